@@ -1,0 +1,3 @@
+from symrates.cli import main
+
+main(prog_name="symrates")

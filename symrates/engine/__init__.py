@@ -1,0 +1,1 @@
+"""From a problem to its cases, each with a certificate."""

@@ -1,0 +1,1 @@
+"""Finite sizes: the exact optimum, sweeps, slopes and their verdicts."""

@@ -1,0 +1,1 @@
+"""Tail inversion and effective dimension: where the bounds of the talk come from."""
