@@ -8,6 +8,10 @@ __version__ = "0.1.0"
 # Names load on first use, so that `derive` pays for neither NumPy nor Matplotlib.
 _HOMES = {
     "InputError": "errors",
+    "Problem": "problem",
+    "build_problem": "problem",
+    "list": "problem",
+    "load": "problem",
     "SymratesError": "errors",
     "Undecided": "errors",
 }

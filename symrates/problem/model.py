@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import sympy as sp
+
+from symrates.problem.evaluate import Evaluator
+from symrates.problem.messages import Key
 
 
 @dataclass(frozen=True)
@@ -18,12 +22,15 @@ class Formula:
     `Pow(a, 1/2)`. Conditions add the six relationals, And, Or, true and false; a chain is an And.
 
     `value` has the names substituted and its arithmetic evaluated. Min, Max and relationals stay
-    unevaluated unless their arguments are all numbers.
+    unevaluated unless their arguments are all numbers. `exp(1)` is SymPy's E there. A claim or an
+    unused name that has no value at the `--set` values has the value nan.
     """
 
     written: sp.Basic
     value: sp.Basic
     from_latex: bool = False
+    #: The user's text; empty if the formula was not given as text.
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,55 @@ class Problem:
     name: str = ""
     #: The user's own LaTeX for some symbols, by name.
     latex: Mapping[str, str] = field(default_factory=dict)
+    #: The caller's own SymPy symbols, for those internal symbols that differ from them.
+    own_symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
 
     @property
     def scale_symbol(self) -> sp.Symbol | None:
         return None if self.scale is None else next(iter(self.scale.free_symbols))
+
+    @property
+    def symbols(self) -> dict[str, sp.Symbol]:
+        """Every symbol and `define` name of the problem and its claims, by name."""
+        trees = [formula.written for _, formula in self.formulas()]
+        trees += [
+            *self.define,
+            *self.fixed,
+            *self.fixed.values(),
+            *self.keep,
+            self.scale or sp.S.One,
+        ]
+        return {symbol.name: symbol for tree in trees for symbol in tree.free_symbols}
+
+    @cached_property
+    def evaluator(self) -> Evaluator:
+        written = {name: part.written for name, part in self.define.items()}
+        return Evaluator({**written, **self.fixed})
+
+    def evaluate(self, node: sp.Basic) -> sp.Basic:
+        """The `value` view of any part of a `written` tree; memoised."""
+        return self.evaluator.value(node)
+
+    def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
+        """The problem with `change(key, formula)` in place of each formula."""
+        return replace(
+            self,
+            define={x: change(("define", x.name), part) for x, part in self.define.items()},
+            bound=change(("bound",), self.bound),
+            assume=tuple(change(("assume", i), fact) for i, fact in enumerate(self.assume)),
+            require=tuple(change(("require", i), side) for i, side in enumerate(self.require)),
+            claims=tuple(
+                Claim(
+                    change(("claim", i, "when"), claim.when),
+                    change(("claim", i, "rate"), claim.rate),
+                    {x: change(("claim", i, "tuning", x.name), f) for x, f in claim.tuning.items()},
+                )
+                for i, claim in enumerate(self.claims)
+            ),
+        )
+
+    def formulas(self) -> list[tuple[Key, Formula]]:
+        """Every formula, with its place in a derivation file."""
+        found: dict[Key, Formula] = {}
+        self.map_formulas(found.setdefault)
+        return list(found.items())

@@ -1,0 +1,1 @@
+"""The built-in cases. This file lets an editable install find the folder."""

@@ -1,0 +1,40 @@
+"""What commands print: one JSON object, or text for a terminal or a pipe."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symrates.errors import SymratesError, Undecided
+
+if TYPE_CHECKING:
+    from symrates.render.page import Page
+
+
+def print_json(data: Mapping[str, Any]) -> None:
+    """Print the command's one JSON object. An error raised after this adds no second one."""
+    click.get_current_context().meta["printed_json"] = True
+    click.echo(json.dumps(data, indent=2))
+
+
+def print_page(page: Page) -> None:
+    """Styled and fitted to the width on a terminal; plain in a pipe."""
+    greek = (sys.stdout.encoding or "").lower().startswith("utf")
+    if sys.stdout.isatty():
+        from symrates.render.styled import styled
+
+        click.echo(styled(page, greek=greek))
+    else:
+        click.echo(page.text(greek=greek))
+
+
+def print_error(error: SymratesError) -> None:
+    word = "not decided" if isinstance(error, Undecided) else "error"
+    lines = [
+        "".join(c if c.isprintable() else "?" for c in line) for line in str(error).split("\n")
+    ]
+    click.echo(click.style(f"{word}: ", fg="red", bold=True) + "\n".join(lines), err=True)

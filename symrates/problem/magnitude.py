@@ -1,0 +1,97 @@
+"""Refuse arithmetic that would make a number too long, before SymPy starts on it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import lcm, log10
+
+import sympy as sp
+
+from symrates.errors import InputError
+from symrates.problem import limits
+
+#: SymPy takes a q-th root by raising prime factors to powers of up to q.
+_ROOT_WORK = 100_000
+_LARGEST = 10**limits.DIGITS
+
+
+def digits(number: sp.Rational) -> float:
+    return log10(max(abs(number.p), number.q))
+
+
+def check_operation(head: type[sp.Basic], args: Sequence[sp.Expr]) -> None:
+    """Check `head(*args)` before it is evaluated."""
+    if head is sp.Pow:
+        _check_power(*args)
+    elif head is sp.exp:
+        _check_exponential(args[0])
+    elif head is sp.Mul:
+        powers = [power for arg in args for power in _numeric_powers(arg)]
+        _check_roots(powers)
+        _at_most(sum(digits(base) for base, _ in powers))
+    elif head is sp.Add:
+        coefficients = [t.as_coeff_Mul()[0] for arg in args for t in sp.Add.make_args(arg)]
+        _at_most(sum(log10(q) for q in {c.q for c in coefficients}))
+
+
+def check_result(value: sp.Basic) -> None:
+    if value.is_Rational:
+        _at_most(digits(value))
+    elif value.is_Add or value.is_Mul or value.is_Pow:
+        for part in value.args:
+            _at_most(digits(part.as_coeff_Mul()[0]))
+        if value.is_number and _rough(value) > _LARGEST:
+            raise _too_long()
+
+
+def _rough(number: sp.Expr) -> sp.Expr:
+    return abs(number.evalf(3))
+
+
+def _numeric_powers(product: sp.Expr) -> list[tuple[sp.Rational, sp.Expr]]:
+    pairs = [(f.base, f.exp) if f.is_Pow else (f, sp.S.One) for f in sp.Mul.make_args(product)]
+    return [(base, power) for base, power in pairs if base.is_Rational and digits(base)]
+
+
+def _check_power(base: sp.Expr, exponent: sp.Expr) -> None:
+    for factor in sp.Mul.make_args(base):
+        if factor is sp.E or isinstance(factor, sp.exp):
+            _check_exponential(factor.as_base_exp()[1] * exponent)
+    powers = [(number, power * exponent) for number, power in _numeric_powers(base)]
+    for number, power in powers:
+        _at_most(_rough(power.as_coeff_Add()[0]) * digits(number))
+    _check_roots(powers)
+    if base.is_number and exponent.is_number and not exponent.is_Rational and base != 0:
+        _at_most(_rough(exponent) * _rough(sp.log(_rough(base), 10)))
+
+
+def _check_roots(powers: list[tuple[sp.Rational, sp.Expr]]) -> None:
+    roots = [(base, power.q) for base, power in powers if power.is_Rational and power.q > 1]
+    length = sum(digits(base) for base, _ in roots)
+    if length > limits.ROOT_DIGITS:
+        raise InputError(f"a number under a root has more than {limits.ROOT_DIGITS} digits")
+    if roots and lcm(*(q for _, q in roots)) > _ROOT_WORK / length:
+        raise InputError(
+            "a number is raised to a fraction too long to take exactly: "
+            "round the exponent, or write it as a short fraction such as 1/3"
+        )
+
+
+def _check_exponential(argument: sp.Expr) -> None:
+    for term in sp.Add.make_args(argument):
+        if term.is_number and term.evalf(3) > limits.DIGITS * 2.302:
+            raise _too_long()
+    # SymPy turns exp(c*log(b)) into b^c, also where c*log(b) is deep inside the argument.
+    for product in argument.atoms(sp.Mul):
+        logs = [factor for factor in product.args if isinstance(factor, sp.log)]
+        for logarithm in logs:
+            _check_power(logarithm.args[0], product.as_coeff_Mul()[0])
+
+
+def _at_most(length: float) -> None:
+    if length > limits.DIGITS:
+        raise _too_long()
+
+
+def _too_long() -> InputError:
+    return InputError(f"this makes a number of more than {limits.DIGITS:,} digits")
