@@ -12,6 +12,7 @@ _HOMES = {
     "build_problem": "problem",
     "list": "problem",
     "load": "problem",
+    "new": "problem.starter",
     "SymratesError": "errors",
     "Undecided": "errors",
 }

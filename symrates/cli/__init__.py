@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 import click
 
 from symrates import __version__
-from symrates.cli.output import print_error, print_json
+from symrates.cli.output import error_json, print_error, print_json
 from symrates.errors import SymratesError
 
 # Each command's summary stands here, so that --help and completion import none of them.
@@ -56,7 +56,7 @@ def _clean_exit(ctx: click.Context) -> Iterator[None]:
 
     def end(message: str, status: int) -> NoReturn:
         if "--json" in ctx.meta["arguments"] and not ctx.meta.get("printed_json"):
-            print_json({"error": message, "status": status})
+            print_json(error_json(message, status))
         sys.exit(status)
 
     try:

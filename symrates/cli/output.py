@@ -13,6 +13,7 @@ from symrates.errors import SymratesError, Undecided
 
 if TYPE_CHECKING:
     from symrates.render.page import Page
+    from symrates.results import Check, Comparison, Derivation
 
 
 def print_json(data: Mapping[str, Any]) -> None:
@@ -38,3 +39,21 @@ def print_error(error: SymratesError) -> None:
         "".join(c if c.isprintable() else "?" for c in line) for line in str(error).split("\n")
     ]
     click.echo(click.style(f"{word}: ", fg="red", bold=True) + "\n".join(lines), err=True)
+
+
+def print_result(
+    result: Derivation | Check | Comparison, as_json: bool, error: SymratesError | None = None
+) -> None:
+    """Print a result, which is partial if `error` cut it short."""
+    if as_json:
+        from symrates.render.json import to_json
+
+        print_json(to_json(result) | (error_json(str(error), error.exit_status) if error else {}))
+    else:
+        from symrates.render.terminal import page
+
+        print_page(page(result))
+
+
+def error_json(message: str, status: int) -> dict[str, Any]:
+    return {"error": message, "status": status}

@@ -10,6 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from symrates.problem.messages import printable
 from symrates.problem.pasted import LETTERS
@@ -17,8 +18,8 @@ from symrates.problem.pasted import LETTERS
 #: Capitals that look like Latin ones, and omicron, stay spelt out.
 _LOOKALIKES = "ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο"
 _GREEK = {name: letter for name, letter in LETTERS.items() if letter not in _LOOKALIKES}
-_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "infinity": "∞"}
-_WORD = re.compile(r"[A-Za-z]+|[<>!]=")
+_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "->": "→", "infinity": "∞"}
+_WORD = re.compile(r"[A-Za-z]+|[<>!]=|->")
 _PIPE_WIDTH = 100
 
 
@@ -42,36 +43,49 @@ class Bad(str):
 Line = Sequence[str]
 
 
+#: A label and its line. An empty label continues the row above.
+Row = tuple[str, Line]
+
+
 @dataclass(frozen=True)
 class Fields:
     """Labelled lines under an optional heading."""
 
-    rows: Sequence[tuple[str, Line]]
+    rows: Sequence[Row]
     heading: Line = ()
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Columns side by side where they fit, and one block of Fields each where they do not."""
+    """Blocks that stand side by side where they fit, and one below another where they do not."""
 
-    labels: Sequence[str]
-    headings: Sequence[Line]
-    #: For each heading, one line per label; a line may be empty.
-    columns: Sequence[Sequence[Line]]
+    columns: Sequence[Fields]
+    #: For each column, rows too long for a table. They follow it, or end their own block.
+    notes: Sequence[Sequence[Row]]
 
-    def rows(self) -> list[list[Line]]:
-        body = zip(self.labels, zip(*self.columns, strict=True), strict=True)
-        return [[[""], *self.headings], *([[label], *cells] for label, cells in body if any(cells))]
+    def table(self) -> list[list[Line]]:
+        """The headings, then one row for each label and each line that continues it."""
+        grouped: dict[str, list[list[Line]]] = {}
+        for i, column in enumerate(self.columns):
+            current = ""
+            for label, line in column.rows:
+                current = label or current
+                grouped.setdefault(current, [[] for _ in self.columns])[i].append(line)
+        table: list[list[Line]] = [[(), *(column.heading for column in self.columns)]]
+        for label, cells in grouped.items():
+            for i, lines in enumerate(zip_longest(*cells, fillvalue=())):
+                table.append([() if i else [label], *lines])
+        return table
 
     def widths(self, greek: bool) -> list[int]:
-        columns = zip(*self.rows(), strict=True)
+        columns = zip(*self.table(), strict=True)
         return [max(len(spell(cell, greek)) for cell in column) for column in columns]
 
-    def stacked(self) -> list[Fields]:
-        return [
-            Fields([row for row in zip(self.labels, column, strict=True) if row[1]], heading)
-            for heading, column in zip(self.headings, self.columns, strict=True)
-        ]
+    def fitted(self, width: int, greek: bool) -> list[Fields | Grid]:
+        pairs = list(zip(self.columns, self.notes, strict=True))
+        if len(pairs) < 2 or sum(w + 3 for w in self.widths(greek)) - 3 > width:
+            return [Fields([*column.rows, *notes], column.heading) for column, notes in pairs]
+        return [self, *(Fields(notes, column.heading) for column, notes in pairs if notes)]
 
 
 @dataclass(frozen=True)
@@ -79,16 +93,11 @@ class Page:
     blocks: Sequence[Fields | Grid]
 
     def fitted(self, width: int, greek: bool) -> list[Fields | Grid]:
-        """The blocks, with each grid that is too wide or has one column taken apart."""
-        fitted: list[Fields | Grid] = []
-        for block in self.blocks:
-            if isinstance(block, Grid) and (
-                len(block.columns) < 2 or sum(w + 3 for w in block.widths(greek)) > width
-            ):
-                fitted += block.stacked()
-            else:
-                fitted.append(block)
-        return fitted
+        return [
+            part
+            for block in self.blocks
+            for part in (block.fitted(width, greek) if isinstance(block, Grid) else [block])
+        ]
 
     def text(self, *, greek: bool = True) -> str:
         """With no colour, no rules and no line breaks inside a formula."""
@@ -96,10 +105,8 @@ class Page:
 
 
 def spell(line: Line, greek: bool) -> str:
-    return "".join(
-        _WORD.sub(_letter, piece) if greek and isinstance(piece, Math) else printable(piece)
-        for piece in line
-    )
+    pieces = (_WORD.sub(_letter, p) if greek and isinstance(p, Math) else p for p in line)
+    return printable("".join(pieces))
 
 
 def _letter(word: re.Match[str]) -> str:
@@ -111,7 +118,7 @@ def _text(block: Fields | Grid, greek: bool) -> str:
         widths = block.widths(greek)
         return "\n".join(
             "   ".join(spell(c, greek).ljust(w) for c, w in zip(row, widths, strict=True)).rstrip()
-            for row in block.rows()
+            for row in block.table()
         )
     labels = [spell([label], greek) for label, _ in block.rows]
     width = max(map(len, labels), default=0)

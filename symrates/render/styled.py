@@ -47,7 +47,7 @@ def _fields(block: Fields, greek: bool) -> Table:
 
 
 def _grid(block: Grid, greek: bool) -> Table:
-    headings, *rows = block.rows()
+    headings, *rows = block.table()
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
     for heading in headings:
         table.add_column(_text(heading, greek), overflow="fold")

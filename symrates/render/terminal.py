@@ -1,0 +1,186 @@
+"""What `derive`, `check` and `compare` show a person: each result as a Page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+import sympy as sp
+
+from symrates.problem.messages import label
+from symrates.problem.model import Formula, Problem
+from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong
+from symrates.render.plain import plain
+from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, names_of, stated
+from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
+
+_VERDICTS = {
+    "tight": Good("tight"),
+    "loose": "loose: true, but the bound gives better",
+    "false": Bad("false"),
+    "undecided": Bad("undecided"),
+}
+
+
+def text(result: Derivation | Check | Comparison) -> str:
+    """The result as the command prints it into a pipe."""
+    return page(result).text()
+
+
+def page(result: Derivation | Check | Comparison) -> Page:
+    if isinstance(result, Check):
+        judgements = [_judgement(i, judgement) for i, judgement in enumerate(result.claims, 1)]
+        return Page([problem_fields(result.derivation.problem), *judgements])
+    if isinstance(result, Comparison):
+        return _comparison(result)
+    alone = len(result.cases) == 1 and not result.gaps
+    cases = Grid([_case(case, alone) for case in result.cases], [_notes(c) for c in result.cases])
+    return Page([problem_fields(result.problem), cases, *_gaps(result)])
+
+
+def problem_fields(problem: Problem, heading: str = "") -> Fields:
+    """The problem as it was read, with the role of every symbol."""
+    scale = problem.scale_symbol
+    limit = "infinity" if problem.scale == scale else "0"
+    lists = {
+        "bound": [stated(problem.bound)],
+        "require": map(stated, problem.require),
+        "assume": map(stated, problem.assume),
+        "set": (f"{x} = {plain(value)}" for x, value in problem.fixed.items()),
+        "scale": [f"{scale} -> {limit}"] if scale is not None else [],
+        "tuned": map(plain, problem.tune),
+        "kept": map(plain, problem.keep),
+        "parameters": map(plain, problem.parameters),
+        "constants": map(plain, problem.constants),
+    }
+    rows: list[Row] = [
+        (name, [Math(joined)]) for name, items in lists.items() if (joined := ", ".join(items))
+    ]
+    readings = [
+        [f"{label(key)} ", formula.text, " as ", Math(stated(formula))]
+        for key, formula in problem.formulas()
+        if formula.from_latex
+    ]
+    rows += _continued("LaTeX read", readings)
+    heading = heading or problem.title or problem.name
+    return Fields(rows, [heading] if heading else ())
+
+
+def _continued(name: str, lines: Iterable[Line]) -> list[Row]:
+    return [("" if i else name, line) for i, line in enumerate(lines)]
+
+
+def _math(formula: sp.Basic) -> Math:
+    return Math(plain(formula))
+
+
+def _where(when: sp.Basic) -> Line:
+    return ["always"] if when is sp.true else ["if ", _math(when)]
+
+
+def _term(term: Term) -> Line:
+    names = names_of(term)
+    return [_math(term.monomial), *([" from ", Math(names)] if names else [])]
+
+
+def _case(case: Case, alone: bool) -> Fields:
+    heading = () if alone and case.when is sp.true else _where(case.when)
+    if case.rate is None:
+        return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
+    rows: list[Row] = [("rate", [Strong(plain(case.rate))])]
+    rows += _continued(
+        "tuning", ([Strong(f"{x} ~ {plain(choice.order)}")] for x, choice in case.tuning.items())
+    )
+    rows += _continued("balance", map(_term, case.balance))
+    rows += _continued("binding", ([Math(stated(side))] for side in case.binding))
+    return Fields(rows, heading)
+
+
+def _notes(case: Case) -> list[Row]:
+    ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
+    rows = _continued("also optimal", ranges)
+    if case.up_to_constants:
+        rows.append(("hypothesis", [UP_TO_CONSTANTS]))
+    if (sharp := case.sharp) and case.rate is not None:
+        lines: list[Line] = [] if sharp.when in (sp.true, case.when) else [_where(sharp.when)]
+        lines.append(["minimum ~ ", _times(sharp.rate, case.rate)])
+        lines += [
+            [Math(f"{x} ~ "), _times(c, case.tuning[x].order)] for x, c in sharp.tuning.items()
+        ]
+        rows += _continued("sharp", lines)
+    return rows
+
+
+def _times(constant: sp.Expr, order: sp.Expr) -> Math:
+    factors = [factor for factor in (constant, order) if factor != 1] or [constant]
+    if len(factors) == 1:
+        return _math(factors[0])
+    return Math(" * ".join(f"({plain(f)})" if f.is_Add else plain(f) for f in factors))
+
+
+def _range(symbol: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Line:
+    start: list[str] = ["any ", _math(symbol)]
+    if low == 0:
+        return start if high is sp.oo else [*start, " up to ", _math(high)]
+    return [*start, " from ", _math(low), *([" up"] if high is sp.oo else [" to ", _math(high)])]
+
+
+def _gaps(derivation: Derivation) -> list[Fields]:
+    return [
+        Fields(
+            [(Bad("not decided"), [gap.reason])], () if gap.when is sp.true else _where(gap.when)
+        )
+        for gap in derivation.gaps
+    ]
+
+
+def _values(values: Mapping[sp.Symbol, sp.Expr]) -> Math:
+    return Math(", ".join(f"{x} = {plain(value)}" for x, value in values.items()))
+
+
+def _judgement(number: int, judgement: Judgement) -> Fields:
+    claim = judgement.claim
+    rows: list[Row] = [("when", [Math(stated(claim.when))])] if _restricts(claim.when) else []
+    rows.append(("rate", [Math(stated(claim.rate))]))
+    rows += _continued("tuning", ([Math(f"{x} = {stated(f)}")] for x, f in claim.tuning.items()))
+    if judgement.reason:
+        rows.append(("because", [judgement.reason]))
+    if example := judgement.counterexample:
+        if example.values:
+            rows.append(("fails at", [_values(example.values)]))
+        rows.append(("because", [example.reason]))
+        if example.term:
+            rows.append(("too large", _term(example.term)))
+        rows.append(("claimed", [_math(example.claimed)]))
+        rows.append(
+            ("right rate", ["none"] if example.rate is None else [Strong(plain(example.rate))])
+        )
+    return Fields(rows, [f"Claim {number} is ", _VERDICTS[judgement.verdict]])
+
+
+def _restricts(when: Formula) -> bool:
+    return when.written is not sp.true
+
+
+def _comparison(comparison: Comparison) -> Page:
+    problems = [comparison.first.problem, comparison.second.problem]
+    names = [problem.name for problem in problems]
+    if not all(names) or names[0] == names[1] or "better" in names:
+        names = ["first", "second"]
+    blocks = [
+        problem_fields(problem, f"{name}: {problem.title}" if problem.title else name)
+        for name, problem in zip(names, problems, strict=True)
+    ]
+    regions = [_region(region, names) for region in comparison.regions]
+    return Page([*blocks, Grid(regions, [[] for _ in regions])])
+
+
+def _region(region: Region, names: list[str]) -> Fields:
+    verdict = {
+        "first": Good(names[0]),
+        "second": Good(names[1]),
+        "equal": "neither: the rates are equal",
+        "neither": "each, for some values of the kept symbols",
+    }[region.better]
+    rates = zip(names, (region.first, region.second), strict=True)
+    rows: list[Row] = [(name, ["no rate" if r is None else _math(r)]) for name, r in rates]
+    return Fields([("better", [verdict]), *rows], _where(region.when))
