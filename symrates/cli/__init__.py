@@ -21,6 +21,7 @@ _COMMANDS = {
     "derive": "Find the best tuning and the rate of a bound, by case.",
     "check": "Judge each claim of a derivation file.",
     "compare": "Find where each of two bounds has the better rate.",
+    "optimize": "Minimise the full bound at one finite size.",
     "list": "Name the built-in cases.",
     "new": "Write a commented derivation file to start from.",
 }

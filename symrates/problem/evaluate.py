@@ -10,9 +10,12 @@ from sympy.core.relational import Relational
 
 from symrates.errors import InputError
 from symrates.problem import limits
-from symrates.problem.magnitude import check_operation, check_result
+from symrates.problem.magnitude import check_exponents, check_operation, check_result
+from symrates.problem.messages import shown
 from symrates.problem.nodes import node
 from symrates.render.plain import plain
+
+_SPARE_DIGITS = 30
 
 
 class Outline(NamedTuple):
@@ -20,6 +23,8 @@ class Outline(NamedTuple):
 
     size: int
     depth: int
+    #: Levels of powers, logs and exponentials.
+    tower: int
     symbols: frozenset[sp.Symbol]
     in_exponents: frozenset[sp.Symbol]
 
@@ -27,8 +32,9 @@ class Outline(NamedTuple):
 class Evaluator:
     """Values of trees in which some symbols are names for other trees."""
 
-    def __init__(self, names: Mapping[sp.Symbol, sp.Basic]) -> None:
+    def __init__(self, names: Mapping[sp.Symbol, sp.Basic], any_exponent: bool = False) -> None:
         self._names = names
+        self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
 
@@ -53,8 +59,8 @@ class Evaluator:
             inner = self.outline(self._names[tree], depth + 1, (*path, tree))
             return inner._replace(depth=inner.depth + 1)
         if not tree.args:
-            return Outline(1, 0, frozenset([tree] if tree.is_Symbol else []), frozenset())
-        sizes, depths, symbols, in_exponents = zip(
+            return Outline(1, 0, 0, frozenset([tree] if tree.is_Symbol else []), frozenset())
+        sizes, depths, towers, symbols, in_exponents = zip(
             *[self.outline(arg, depth + 1, path) for arg in tree.args], strict=True
         )
         if sum(sizes) >= limits.SIZE:
@@ -62,10 +68,14 @@ class Evaluator:
                 f"with its names written out, this has more than {limits.SIZE:,} operations and "
                 "symbols"
             )
+        raises = tree.func in (sp.log, sp.exp) or (tree.is_Pow and tree.exp != -1)
+        if max(towers) + raises > limits.TOWER:
+            raise InputError(f"powers, logs and exp are nested more than {limits.TOWER} deep here")
         exponent = symbols[1] if tree.is_Pow else frozenset()
         return Outline(
             1 + sum(sizes),
             1 + max(depths),
+            max(towers) + raises,
             frozenset().union(*symbols),
             exponent.union(*in_exponents),
         )
@@ -81,21 +91,45 @@ class Evaluator:
             return self.value(self._names[tree])
         if not tree.args:
             return tree
-        head, args = tree.func, [self.value(arg) for arg in tree.args]
-        if head in (sp.And, sp.Or):
-            return _connective(head, args)
-        if isinstance(tree, Relational | sp.Min | sp.Max):
-            return head(*args, evaluate=all(arg.is_number for arg in args))
-        if fault := _undefined(head, args):
-            raise InputError(f"{plain(tree)} {fault}")
-        check_operation(head, args)
-        value = head(*args)
+        args = [self.value(arg) for arg in tree.args]
+        if tree.func in (sp.And, sp.Or):
+            return _connective(tree.func, args)
+        try:
+            if isinstance(tree, Relational | sp.Min | sp.Max):
+                return tree.func(*args, evaluate=all(arg.is_number for arg in args))
+            if tree.func in (sp.ceiling, sp.floor):
+                return _rounded(tree.func, args[0])
+            return self._arithmetic(tree, args)
+        except InputError:
+            raise
+        except (ArithmeticError, TypeError, ValueError):  # how SymPy gives up on a number
+            raise InputError(f"{shown(plain(tree))} has no value that can be worked out") from None
+
+    def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
+        if fault := _undefined(tree.func, args):
+            raise InputError(f"{shown(plain(tree))} {fault}")
+        check_operation(tree.func, args)
+        value = tree.func(*args)
+        if value is sp.nan:
+            raise InputError(f"{shown(plain(tree))} divides by zero")
         check_result(value)
-        if head is sp.Pow and args[1].is_Rational and not args[1].is_Integer:
+        if not self._any_exponent:
+            check_exponents(value)
+        if tree.func is sp.log or (tree.is_Pow and not args[1].is_Integer):
+            if value.has(sp.I, sp.zoo, sp.nan):
+                raise InputError(f"{shown(plain(tree))} is not a real number")
             # A root of a square is an Abs to SymPy, which no later stage knows.
             bars = value.atoms(sp.Abs)
             value = value.xreplace({b: sp.Max(*b.args, -b.args[0], evaluate=False) for b in bars})
         return value
+
+
+def _rounded(head: type, value: sp.Expr) -> sp.Expr:
+    if value.is_number and not value.is_Rational:
+        length = len(str(int(abs(value.evalf(3)))))
+        if length > _SPARE_DIGITS:  # SymPy gives up on long numbers, or searches for a proof
+            return head(sp.Rational(value.evalf(length + _SPARE_DIGITS)))
+    return head(value, evaluate=value.is_number)
 
 
 def _connective(head: type, args: list[sp.Basic]) -> sp.Basic:
@@ -113,8 +147,8 @@ def _undefined(head: type, args: list[sp.Expr]) -> str | None:
         return "is the log of a value that is not positive"
     if head is sp.Pow:
         base, exponent = args
-        if _sign(base) == 0 and exponent.is_nonnegative is not True:
-            return "divides by zero"
+        if _sign(base) == 0 and not (exponent == 0 or exponent.is_positive):
+            return "divides by zero" if exponent.is_number else "may divide by zero"
         if not exponent.is_Integer and _sign(base) == -1:
             return "is a fractional power of a negative value"
     return None
@@ -122,7 +156,7 @@ def _undefined(head: type, args: list[sp.Expr]) -> str | None:
 
 def _sign(value: sp.Expr) -> int | None:
     """-1 or 0 where that is certain. Asking SymPy is slow, so ask only where a minus shows."""
-    if value is sp.S.Zero:
-        return 0
+    if value.is_Rational:
+        return -1 if value.p < 0 else 0 if value.p == 0 else None
     suspect = value.is_number or all(t.as_coeff_Mul()[0].p < 0 for t in sp.Add.make_args(value))
     return -1 if suspect and value.is_negative else None

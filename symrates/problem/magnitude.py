@@ -35,13 +35,17 @@ def check_operation(head: type[sp.Basic], args: Sequence[sp.Expr]) -> None:
 
 
 def check_result(value: sp.Basic) -> None:
-    if value.is_Rational:
-        _at_most(digits(value))
-    elif value.is_Add or value.is_Mul or value.is_Pow:
-        for part in value.args:
-            _at_most(digits(part.as_coeff_Mul()[0]))
-        if value.is_number and _rough(value) > _LARGEST:
-            raise _too_long()
+    for term in sp.Add.make_args(value):
+        for base, _ in _numeric_powers(term):
+            _at_most(digits(base))
+    if value.args and value.is_number and _rough(value) > _LARGEST:
+        raise _too_long()
+
+
+def check_exponents(value: sp.Expr) -> None:
+    for factor in sp.Mul.make_args(value):
+        if factor.is_Pow and factor.exp.is_Rational and abs(factor.exp) > limits.EXPONENT:
+            raise InputError(f"this makes an exponent of more than {limits.EXPONENT:,}")
 
 
 def _rough(number: sp.Expr) -> sp.Expr:

@@ -91,7 +91,8 @@ class Problem:
     @cached_property
     def evaluator(self) -> Evaluator:
         written = {name: part.written for name, part in self.define.items()}
-        return Evaluator({**written, **self.fixed})
+        # A size that is set may be a large exponent, as in (1 - mu*gamma)^T.
+        return Evaluator({**written, **self.fixed}, any_exponent=bool(self.fixed))
 
     def evaluate(self, node: sp.Basic) -> sp.Basic:
         """The `value` view of any part of a `written` tree; memoised."""

@@ -22,8 +22,9 @@ _HEADS = {sp.Add, sp.Mul, sp.Pow, sp.And, sp.Or, *FUNCTIONS.values(), *RELATIONS
 _EATEN = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\n": "n", "\r": "r"}
 #: What is left of a LaTeX command after a string escape has eaten its backslash.
 _EATEN_COMMAND = re.compile(
-    r"[\a\b\f\v]|\t(?=(au|heta|imes|ilde|frac|ext)(?![a-z]))|\n(?=(u|eq)(?![a-z]))"
-    r"|\r(?=(ho|ight|ceil|floor|m)(?![a-z]))"
+    r"[\a\b\f\v]|\t(?=ext|(au|heta|imes|ilde|frac|o)(?![a-z]))"
+    r"|\n(?=e[ \d]|(u|eq|abla|ot|olimits)(?![a-z]))"
+    r"|\r(?=(ho|ight|ceil|floor|brace|brack|angle|[vV]ert|m)(?![a-z]))"
 )
 
 
@@ -55,13 +56,7 @@ class Reader:
         return tree
 
     def _from_text(self, text: str, condition: bool) -> Formula:
-        if eaten := _EATEN_COMMAND.search(text):
-            cause = (
-                f"\\{_EATEN[eaten[0]]} was read as an escape, not as LaTeX: put the formula in "
-                "single quotes in a file, or in a raw string in Python"
-            )
-            restored = _EATEN_COMMAND.sub(lambda match: "\\" + _EATEN[match[0]], text)
-            raise InputError(pointing(cause, restored, eaten.start()))
+        check_escapes(text)
         source = text.strip()
         if len(source) > limits.FORMULA_CHARACTERS:
             raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
@@ -116,6 +111,17 @@ class Reader:
                 "give them the same name and assumptions, or different names"
             )
         return sp.Symbol(name, positive=True)
+
+
+def check_escapes(text: str) -> None:
+    """Refuse text in which a string escape has eaten a LaTeX command, as "\\tau" is a tab."""
+    if eaten := _EATEN_COMMAND.search(text):
+        cause = (
+            f"\\{_EATEN[eaten[0]]} was read as an escape, not as LaTeX: put the text in "
+            "single quotes in a file, or in a raw string in Python"
+        )
+        restored = _EATEN_COMMAND.sub(lambda match: "\\" + _EATEN[match[0]], text)
+        raise InputError(pointing(cause, restored, eaten.start()))
 
 
 def _decimal(number: Any) -> sp.Basic:

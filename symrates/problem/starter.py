@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 
 from symrates.errors import InputError
-from symrates.problem.messages import shown
 
 _STARTER = r"""# A bound for symrates to minimise. Replace the example with your own, then run
 #     symrates derive FILE    for the best tuning and the rate
@@ -55,7 +54,7 @@ def new(path: str | os.PathLike[str]) -> Path:
         with target.open("x", encoding="utf-8") as file:
             file.write(_STARTER)
     except FileExistsError:
-        raise InputError(f"{shown(str(target))} already exists: choose another name") from None
+        raise InputError(f"{target} already exists: choose another name") from None
     except OSError as error:
-        raise InputError(f"cannot write {shown(str(target))}: {error.strerror}") from None
+        raise InputError(f"cannot write {target}: {error.strerror}") from None
     return target

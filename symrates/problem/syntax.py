@@ -68,8 +68,6 @@ def _parser() -> Lark:
 
 def parse(text: str, *, condition: bool = False) -> sp.Basic:
     """The `written` tree of an expression or a condition, on positive symbols."""
-    if len(text) > limits.FORMULA_CHARACTERS:
-        raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
     spelt, origins = respelt(text)
     if not spelt.strip():
         raise InputError("the formula is empty")
@@ -116,11 +114,16 @@ def _diagnosis(text: str, error: UnexpectedInput) -> _Fault:
         return _Fault(opened[-1], "this bracket is never closed: add a )")
     if kind == "$END":
         return _Fault(len(before), "the formula ends too early: a number or a name must follow")
+    if raised := re.search(r"\b(log|ln)\s*\^\s*([\w.]+|\(\w+\))$", before[-40:]):
+        return _Fault(position, f"the power comes last: write {raised[1]}(...)^{raised[2]}")
     if last in _CALLS:
         return _Fault(position, f"{last} needs brackets: write {last}(...)")
     if last and kind in ("NAME", "NUMBER", "OPEN", "ROOT"):
-        joined = f"{last}*{shown(str(token))}"
-        return _Fault(position, f"an operator is missing: for a product, write {joined}")
+        left, right = (
+            "(...)" if last == ")" else last,
+            "(...)" if token == "(" else shown(str(token)),
+        )
+        return _Fault(position, f"an operator is missing: for a product, write {left}*{right}")
     if before[-1:] + str(token) in ("=<", "=>", "<>"):
         return _Fault(position, "the comparisons are <, <=, >, >=, = and !=")
     return _Fault(position, f"a number or a name is missing before {token}")
