@@ -1,0 +1,189 @@
+"""LaTeX as papers type it: what is read, what is refused, and that nothing crashes."""
+# ruff: noqa: E501
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from symrates.errors import InputError
+from symrates.problem import build_problem
+from symrates.problem.latex import latex_to_plain
+
+DEFINED = {"Theta", "C_eta", "N", "bias", "T1", "Neff", "B_cal"}
+
+READ = r"""
+\lambda^{r-\frac12}\,\ell^{-1/2}\left(1+\kappa(\ell\lambda)^{-1/2}\right) => lambda^(r - 1/2)*ell^(-1/2)*(1 + kappa*(ell*lambda)^(-1/2))
+\frac{\kappa M C_\eta}{\sqrt{\ell\lambda}} => kappa*M*C_eta/sqrt(ell*lambda)
+h^{2s}+\frac{\log^2 n}{nh^d} => h^(2*s) + log(n)^2/(n*h^d)
+\lambda^{2(r\wedge 1)} + \tfrac{1}{n}\lambda^{-1/p} => lambda^(2*min(r, 1)) + 1/n*lambda^(-1/p)
+\max\{\lambda, n^{-\alpha}\}^{2r} => max(lambda, n^(-alpha))^(2*r)
+\sqrt[3]{L\sigma^2}\cdot T^{-2/3} + \log(1/\eta) => (L*sigma^2)^(1/3)*T^(-2/3) + log(1/eta)
+R^2 e^{-\mu\gamma T} + \gamma\sigma^2 => R^2*exp(-mu*gamma*T) + gamma*sigma^2
+\Bigl(\frac{\log n}{n}\Bigr)^{\frac{s}{2s+d}} \vee h_1 => max((log(n)/n)^(s/(2*s + d)), h_1)
+\frac1n + \frac ab + \frac\sigma{\sqrt n} + {a+b \over c} => 1/n + a/b + sigma/sqrt(n) + (a + b)/c
+n^\frac12 + \sqrt2n + h^dn + n2^{-k} => n^(1/2) + sqrt(2)*n + h^d*n + n*2^(-k)
+\log n\log\log n + \ln\frac{1}{\delta} + \log n^2 => log(n)*log(log(n)) + log(1/delta) + log(n^2)
+(\log n/n)^a + \log n/\log\log n => (log(n)/n)^a + log(n)/log(log(n))
+\sqrt{\log 1/\delta} + \log n \cdot h + \log(n)h => sqrt(log(1/delta)) + log(n)*h + log(n)*h
+\log_2 n + \log_{10}^2(n) + \log{(n)}^3 => log(n)/log(2) + (log(n)/log(10))^2 + log(n)^3
+\log(en/k) + \mathrm{e}^{x} + \mathrm e + \mathit{e} + e_n => log(exp(1)*n/k) + exp(x) + exp(1) + e + e_n
+\exp\!\big\{-cnh\big\} + \exp\left[-\frac{a}{h}\right] => exp(-c*n*h) + exp(-a/h)
+\min\left(1,\frac{a}{b}\right)\max{\{a; b\}} => min(1, a/b)*max(a, b)
+\lceil n^{1/3}\rceil + k\left\lfloor x\right\rfloor => ceil(n^(1/3)) + k*floor(x)
+m^{2(a-s)_+} + (x)_{+}^2 => m^(2*max(a - s, 0)) + max(x, 0)^2
+\hat\lambda_n + \hat{\lambda_n} + {\hat\lambda}_n^2 => lambda_hat_n + lambda_hat_n + lambda_hat_n^2
+\sigma^2_n + \lambda^* + \lambda_\star + c' + c^{\prime\prime} => sigma_n^2 + lambda_star + lambda_star + c_prime + c_prime_prime
+\lambda_{\min} + d_{\rm eff} + d_\text{eff} + C_{r,p} + L_\infty => lambda_min + d_eff + d_eff + C_r_p + L_infty
+\mathcal{H} + {\cal H} + \widetilde{C} + \bar\sigma => H_cal + H_cal + C_tilde + sigma_bar
+\mathrm{step\_size}\,\text{bias}^2 + \operatorname{log}(n) => step_size*bias^2 + log(n)
+\frac{\mathcal N(\lambda)}{n} + \mathcal{N}(\lambda)^{1/2} => N/n + N^(1/2)
+\mathcal B(\lambda, n) + T_1 + N_{\mathrm{eff}}(\lambda) => B_cal + T1 + Neff
+\lambda^{1/2}\Theta\left(1+\frac{\Theta}{2(1-\Theta)}\right) => lambda^(1/2)*Theta*(1 + Theta/(2*(1 - Theta)))
+C_\eta(\ell\lambda)^{-1/2} + C\left(\frac{\log p}{n}\right) + d(\log n)^2 => C_eta*(ell*lambda)^(-1/2) + C*log(p)/n + d*log(n)^2
+\underbrace{h^2 + h}_{\text{bias, squared}} n + \overbrace{v}^{(i)} => (h^2 + h)*n + v
+\begin{aligned} &a \\[2pt] &\quad + b \nonumber \\ &\times c. \end{aligned} => a + b*c
+2\times10^{-3} + 10\,000 + 1{,}000 + 0.5n + 4\pi^2 => 2*10^(-3) + 10000 + 1000 + 0.5*n + 4*pi^2
+λ^{r} − ℓ·\varepsilon => lambda^r - ell*epsilon
+a - (b + c) + (d + f) - (-x) + ((y)) => a - (b + c) + d + f - (-x) + y
+a\big/(bc) + 1/{2n} + a/b\cdot c + x/\frac{a}{b} => a/(b*c) + 1/(2*n) + a/b*c + x/(a/b)
+(-1)^k + (a^b)^c + a^{b^c} + -x => (-1)^k + (a^b)^c + a^(b^c) + (-x)
+\frac12 \le r \leq 1 => 1/2 <= r <= 1
+\lambda \gtrsim 1/n, => lambda >= 1/n
+r \in (0, 1],\ p \in [1, \infty) => 0 < r <= 1 and p >= 1
+0 < s < \infty => 0 < s
+a, b > 0, c \ne 1 => a > 0 and b > 0 and c != 1
+1 \le a, b => 1 <= a and 1 <= b
+d \in \{1, 2\} \text{ and } s > 0 => (d = 1 or d = 2) and s > 0
+r > 1 \lor r < 0 \land p > 1 => r > 1 or r < 0 and p > 1
+(r > 0) \wedge (p > 1) => r > 0 and p > 1
+h \le a \wedge b => h <= min(a, b)
+"""
+
+REFUSED = r"""
+1/2n => 1/(2*n) or (1/2)*n
+n^{-1/2s} => 1/(2*s) or (1/2)*s
+1/n\log n => 1/(n*log(n)) or (1/n)*log(n)
+\log nh => log(n*h) or log(n)*h
+\log 2n => log(2*n) or log(2)*n
+\log p/n => log(p/n) or log(p)/n
+\log\frac1\delta\sqrt n => log(1/delta*sqrt(n)) or log(1/delta)*sqrt(n)
+\log{n}^2 => log(n)^2 or log(n^2)
+\mathcal M(\lambda) => a function M_cal of lambda
+\mathcal M(a + \lambda)^2 => a function M_cal
+K(1/h) => the product K*(1/h)
+C(d)^2 => a function C of d
+\Gamma(s+1) => a function Gamma
+\operatorname{tr}(A+B) => a function tr
+\mathcal N(2\lambda)^2 => N at another argument
+N(\lambda) + N(\mu) => N at another argument
+\mathcal N(\lambda)/N => a function N_cal
+\mathcal N/n => the defined N
+\tilde O(h^2 + 1/n) => without O(...)
+a + b \wedge c => min(a + b, c) or a + min(b, c)
+a \wedge b \vee c => max(min(a, b), c) or min(a, max(b, c))
+-a \vee b => max(-a, b) or -max(a, b)
+r > 0 \wedge p > 1 => \text{ and }
+0 < a, b < 1 => both sides
+a > 0, b > 0 \text{ or } c > 0 => add brackets
+a > x \quad b > 0 => a new formula
+r < 1\; p < 2 => a new formula
+n^10 => only one digit
+h_12 => only one digit
+n^0.5 => only one digit
+h1 + 1 => h_1 or h \cdot 1
+2\frac12 => 2 + 1/2 or 2*1/2
+2 3 => not one number
+0,5 => decimals take a point
+x^{(k)} => a label
+a^b^c => (a^b)^c
+{a+b}^2 => braces are not printed
+c{a+b} => braces are not printed
+2e => \mathit{e}
+bias^2 => \mathrm{bias}
+log(n) => \log
+\epsilon + \varepsilon => one symbol or two
+h \ll 1 => \lesssim
+\lg n => base 2 or 10
+\|f\|^2 => norms
+\min_h h => under tune
+\max(a) => needs a list
+\lamda => did you mean \lambda?
+x_{t+1} => no arithmetic
+n^-1 => needs braces
+\sqrt(n) h => takes braces
+\frac{a} + b => missing
+(a + b => never closed
+a + b) => closes nothing
+(a + b] => ( is closed by ]
+a + => ends too early
+\, => empty
+5% + x => hides the rest
+r > \infty => never holds
+\input{x} => not known
+"""
+
+
+def rows(table):
+    return [line.split(" => ") for line in table.strip().splitlines()]
+
+
+@pytest.mark.parametrize(("source", "meaning"), rows(READ))
+def test_read(source, meaning):
+    assert latex_to_plain(source, DEFINED) == meaning
+
+
+@pytest.mark.parametrize(("source", "said"), rows(REFUSED))
+def test_refused(source, said):
+    with pytest.raises(InputError) as error:
+        latex_to_plain(source, DEFINED)
+    assert said in str(error.value).splitlines()[0]
+
+
+def test_the_caret_is_under_the_spot():
+    with pytest.raises(InputError) as error:
+        latex_to_plain(r"h^2 + \log nh", ())
+    _, line, caret = str(error.value).splitlines()
+    assert line[: caret.index("^")].endswith(r"\log n")
+
+
+def test_a_problem_in_latex_equals_the_plain_one():
+    typed = build_problem(
+        r"$\lambda^{2r} + \frac{\mathcal N(\lambda)}{\ell}$",
+        tune=r"$\lambda$",
+        scale=r"$\ell$",
+        assume=[r"$r \in (0,1]$"],
+        define={r"$\mathcal N$": r"$\lambda^{-1/p}$"},
+    )
+    plain = build_problem("lambda^(2*r) + lambda^(-1/p)/ell", tune="lambda", scale="ell")
+    assert typed.bound.value == plain.bound.value
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "(" * 5000 + "x" + ")" * 5000,
+        r"\log" * 4000 + " n",
+        r"\hat" * 4000 + " n",
+        r"\sqrt" * 3000 + " n",
+        "x+" * 20_000 + "x",
+        "a," * 4000 + "b > 0",
+    ],
+    ids=range(6),
+)
+def test_past_the_limits(source):
+    with pytest.raises(InputError, match=r"nested|longer|entries"):
+        latex_to_plain(source, ())
+
+
+PIECES = r"""a b n e N 1 2 0 . , + - / ^ _ { } ( ) [ ] \{ \} < = ' * \frac \sqrt \log \exp \min \hat
+\mathcal \mathrm \text{and} \lor \wedge \vee \in \infty \lambda \left \right \, \\ \cdot \lceil
+\rceil \over \underbrace {\rm {a} (n) ^2 _1 % λ ² \ """.split()
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join) | st.text(max_size=12))
+def test_any_input_is_read_or_refused(source):
+    try:
+        assert latex_to_plain(source, DEFINED)
+    except InputError as error:
+        assert str(error).endswith("^")
