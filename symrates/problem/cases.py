@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import tomllib
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
 
 from symrates.errors import InputError
@@ -11,8 +11,8 @@ from symrates.problem.messages import shown, suggestion
 
 
 def _paths() -> dict[str, Path]:
-    entries = files("symrates.derivations").iterdir()
-    return {path.stem: path for path in map(Path, map(str, entries)) if path.suffix == ".toml"}
+    folder = Path(import_module("symrates.derivations").__path__[0])
+    return {path.stem: path for path in folder.glob("*.toml")}
 
 
 def case_names() -> list[str]:

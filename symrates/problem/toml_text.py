@@ -32,6 +32,10 @@ def _toml_fault(message: str, text: str) -> str:
         cause = 'these are curly quotes: use straight ones, "..."'
     elif line[column : column + 1].isspace() and not line[column].isascii():
         cause = "this is a special space, as word processors make: type an ordinary one"
+    elif "\r" in line:
+        cause = "lines end in a lone carriage return: save the file with LF or CRLF line ends"
+    elif line.startswith("```"):
+        cause = "remove this Markdown fence"
     elif "Cannot overwrite" in cause or "Cannot declare" in cause:
         cause = "this key or heading is given twice; each claim starts with [[claim]]"
     elif cause.startswith("Illegal character") or cause == "Unterminated string":

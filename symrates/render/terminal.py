@@ -102,9 +102,10 @@ def _notes(case: Case) -> list[Row]:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
     if (sharp := case.sharp) and case.rate is not None:
         lines: list[Line] = [] if sharp.when in (sp.true, case.when) else [_where(sharp.when)]
-        lines.append(["minimum ~ ", _times(sharp.rate, case.rate)])
+        lines.append(["minimum ", Math("~= "), _times(sharp.rate, case.rate)])
         lines += [
-            [Math(f"{x} ~ "), _times(c, case.tuning[x].order)] for x, c in sharp.tuning.items()
+            ["at ", Math(f"{x} ~= "), _times(c, case.tuning[x].order)]
+            for x, c in sharp.tuning.items()
         ]
         rows += _continued("sharp", lines)
     return rows
@@ -114,7 +115,8 @@ def _times(constant: sp.Expr, order: sp.Expr) -> Math:
     factors = [factor for factor in (constant, order) if factor != 1] or [constant]
     if len(factors) == 1:
         return _math(factors[0])
-    return Math(" * ".join(f"({plain(f)})" if f.is_Add else plain(f) for f in factors))
+    left, right = (f"({plain(f)})" if f.is_Add else plain(f) for f in factors)
+    return Math(left + right[1:] if right.startswith("1/") else f"{left} * {right}")
 
 
 def _range(symbol: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Line:
