@@ -1,0 +1,132 @@
+"""RLS on the frequencies up to m, from the moments of the sample.
+
+The normal equations are Toeplitz, so after one pass over the sample the cost of a lambda does
+not depend on its size. The dropped frequencies add tau = 2 zeta(p, m + 1) to the diagonal of
+the kernel matrix and little elsewhere, so they are put back as lambda + tau / ell.
+
+What is left out moves a prediction by about a row sum of the dropped kernel, over ell lambda,
+times the residual. The moments say how crowded the points are, which gives that row sum.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.special import zeta
+
+from symrates.rls import fourier, normal
+from symrates.rls.fit import Batch
+from symrates.rls.inputs import Complexes, Floats
+from symrates.rls.kernel import eigenvalues, tail_trace
+from symrates.rls.moments import Moments
+
+#: The numbers of frequencies in use. Each is just short of a quarter of a fast FFT length.
+LADDER = np.array([(base << shift) - 1 for shift in range(4, 20) for base in (4, 5, 6, 7)])
+#: So few frequencies cost so little that they are spent on a thousandth of the tolerance.
+_CHEAP = 1023
+
+
+class Truncation:
+    """The normal equations of one sample on `modes` frequencies."""
+
+    def __init__(self, moments: Moments, modes: int, p: float) -> None:
+        self.moments, self.modes = moments, modes
+        self.gram = fourier.Toeplitz(moments.design, modes)
+        self.eigenvalues = eigenvalues(modes, p)
+        self.nugget = tail_trace(modes, p) / moments.size
+
+    def equations(self, lam: float) -> normal.Equations:
+        penalty = normal.penalties(lam + self.nugget, self.eigenvalues)
+        response = self.moments.response[: self.modes + 1]
+        return normal.Equations(self.gram, self.moments.design, penalty, response)
+
+
+def modes_for_even_points(lams: Floats, size: float, p: float, tol: float, limit: int) -> int:
+    """The frequencies that the lambdas within reach of `limit` need, or 0 if there are none."""
+    ladder = LADDER[limit >= LADDER]
+    # The margin allows for the chance crowding of random points.
+    dropped = 1.05 * _dropped(ladder, p, density=1 + 2 * ladder / size, coincidence=1 / size)
+    rungs = [_rung(row, tol) for row in _truncation(dropped, lams) if row[-1] <= tol]
+    return int(ladder[max(rungs)]) if rungs else 0
+
+
+def solve(moments: Moments, lams: Floats, p: float, tol: float) -> Batch:
+    ladder = LADDER[moments.modes >= LADDER]
+    energy = np.cumsum(moments.design.real**2 + moments.design.imag**2)
+    dropped = _dropped(
+        ladder,
+        p,
+        density=2 * energy[ladder] - 1,
+        coincidence=np.maximum((energy[2 * ladder] - energy[ladder]) / ladder, 1 / moments.size),
+    )
+    truncations = _truncation(dropped, lams)
+    errors = np.full(lams.size, np.inf)
+    polynomials = [np.zeros(1, complex)] * lams.size
+    system = None
+    for row in np.argsort(lams):
+        if truncations[row, -1] <= tol:
+            rung = _rung(truncations[row], tol)
+            if system is None or system.modes != ladder[rung]:
+                system = Truncation(moments, int(ladder[rung]), p)
+            polynomials[row], errors[row] = _solve_one(
+                system, lams[row], p, truncations[row, rung], tol
+            )
+    return Batch("toeplitz", errors, partial(fourier.evaluate, polynomials))
+
+
+def _dropped(modes: Floats, p: float, density: Floats, coincidence: Floats | float) -> Floats:
+    """A row sum of the dropped kernel, over ell.
+
+    `density` is the mean density of the sample at its own points, resolved to 1 / modes, and
+    `coincidence` is the chance that two of them are too close to tell apart.
+    """
+    return density * (modes + 1.0) ** -p + 2 * zeta(p, modes + 1) * coincidence
+
+
+def _truncation(dropped: Floats, lams: Floats) -> Floats:
+    """The error for each lambda and each rung. A large lambda shrinks the estimator too."""
+    return np.outer(1 + 1 / lams, dropped)
+
+
+def _rung(errors: Floats, tol: float) -> int:
+    """The first place on the ladder whose error is small enough."""
+    cheap = LADDER[: errors.size] < _CHEAP
+    # A tenth of the tolerance is left for the error in the moments.
+    enough = errors <= np.where(cheap, tol / 1000, 0.9 * tol)
+    enough[-1] = True
+    return int(np.argmax(enough))
+
+
+def _solve_one(
+    system: Truncation, lam: float, p: float, truncation: float, tol: float
+) -> tuple[Complexes, float]:
+    moments = system.moments
+    target = max(truncation / 4, 1e-12) * moments.spread / (1 + lam)
+    equations = system.equations(lam)
+    moment_errors = moments.errors[: system.modes + 1]
+    # Extrapolation into a gap magnifies the error of the moments, which must then be small.
+    solution = normal.solve(equations, target, allow_gaps=moment_errors.max() <= tol / 1000)
+    if not solution.converged:
+        return solution.coefficients, np.inf
+    error = truncation + np.max(moment_errors / (1 + equations.penalty))
+    if not solution.evenly_spread:
+        error += _sensitivity(system, lam, p, solution.coefficients, target)
+    return solution.coefficients, error
+
+
+def _sensitivity(
+    system: Truncation, lam: float, p: float, coefficients: Complexes, target: float
+) -> float:
+    """How far a solution moves when the frequencies are halved and the moments disturbed."""
+    moments = system.moments
+    noise = np.random.default_rng(0).standard_normal(moments.design.size)
+    disturbed = replace(moments, design=moments.design + moments.errors[system.modes] * noise)
+    coarse = normal.solve(Truncation(disturbed, system.modes // 2, p).equations(lam), target)
+    if not coarse.converged:
+        return np.inf
+    change = coefficients.copy()
+    change[: coarse.coefficients.size] -= coarse.coefficients
+    scale = max(moments.spread**2, fourier.inner(coefficients, coefficients))
+    return float(np.sqrt(fourier.inner(change, change) / scale))
