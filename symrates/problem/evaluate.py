@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,7 +10,12 @@ from sympy.core.relational import Relational
 
 from symrates.errors import InputError
 from symrates.problem import limits
-from symrates.problem.magnitude import check_exponents, check_operation, check_result
+from symrates.problem.magnitude import (
+    check_exponents,
+    check_operation,
+    check_result,
+    prime_by_prime,
+)
 from symrates.problem.messages import shown
 from symrates.problem.nodes import node
 from symrates.render.plain import plain
@@ -108,8 +113,7 @@ class Evaluator:
     def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
         if fault := _undefined(tree.func, args):
             raise InputError(f"{shown(plain(tree))} {fault}")
-        check_operation(tree.func, args)
-        value = tree.func(*args)
+        value = _applied(tree.func, args)
         if value is sp.nan:
             raise InputError(f"{shown(plain(tree))} divides by zero")
         check_result(value)
@@ -122,6 +126,13 @@ class Evaluator:
             bars = value.atoms(sp.Abs)
             value = value.xreplace({b: sp.Max(*b.args, -b.args[0], evaluate=False) for b in bars})
         return value
+
+
+def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
+    if head is sp.Pow and (powers := prime_by_prime(*args)):
+        return sp.Mul(*(_applied(sp.Pow, power) for power in powers))
+    check_operation(head, args)
+    return head(*args)
 
 
 def _rounded(head: type, value: sp.Expr) -> sp.Expr:

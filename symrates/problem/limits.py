@@ -14,3 +14,5 @@ DIGITS = 2_000
 EXPONENT = 1_000
 #: Digits of a number under a root, which SymPy tries to factor.
 ROOT_DIGITS = 700
+#: Digits of the order of a root of a number. Past it the root is too near 1 to compare.
+ORDER_DIGITS = 60

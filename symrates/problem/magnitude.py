@@ -10,8 +10,6 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem import limits
 
-#: SymPy takes a q-th root by raising prime factors to powers of up to q.
-_ROOT_WORK = 100_000
 _LARGEST = 10**limits.DIGITS
 
 
@@ -70,15 +68,39 @@ def _check_power(base: sp.Expr, exponent: sp.Expr) -> None:
 
 
 def _check_roots(powers: list[tuple[sp.Rational, sp.Expr]]) -> None:
-    roots = [(base, power.q) for base, power in powers if power.is_Rational and power.q > 1]
-    length = sum(digits(base) for base, _ in roots)
-    if length > limits.ROOT_DIGITS:
+    orders = [(base, power.as_coeff_Add()[0].q) for base, power in powers]
+    roots = [(base, order) for base, order in orders if order > 1]
+    if sum(digits(base) for base, _ in roots) > limits.ROOT_DIGITS:
         raise InputError(f"a number under a root has more than {limits.ROOT_DIGITS} digits")
-    if roots and lcm(*(q for _, q in roots)) > _ROOT_WORK / length:
-        raise InputError(
-            "a number is raised to a fraction too long to take exactly: "
-            "round the exponent, or write it as a short fraction such as 1/3"
-        )
+    if any(log10(order) > limits.ORDER_DIGITS for _, order in roots):
+        raise InputError(f"the exponent of a number has more than {limits.ORDER_DIGITS} decimals")
+    if _work(roots) > limits.DIGITS:
+        _at_most(_work([root for root in roots if _is_uneven(root[0])]))
+
+
+def _work(roots: list[tuple[sp.Rational, int]]) -> sp.Expr:
+    """Digits needed: SymPy writes 12^(p/q) as the q-th root of 2^i*3^j, i and j below q."""
+    return sp.Float(sum(digits(base) for base, _ in roots)) * lcm(*(order for _, order in roots))
+
+
+def _factors(number: sp.Rational) -> dict[int, int]:
+    return sp.factorrat(abs(number), limit=2**15, use_rho=False, use_pm1=False)
+
+
+def _is_uneven(number: sp.Rational) -> bool:
+    """Whether its primes have different multiplicities. Otherwise any root of it is cheap."""
+    return len(set(_factors(number).values())) > 1
+
+
+def prime_by_prime(base: sp.Expr, exponent: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]] | None:
+    """Cheap powers whose product is base^exponent, for a costly one such as (5000*h)^0.3333."""
+    number, rest = base.as_coeff_Mul()
+    if not exponent.is_Rational or exponent.q == 1 or digits(number) > limits.ROOT_DIGITS:
+        return None
+    if _work([(number, exponent.q)]) <= limits.DIGITS or not _is_uneven(number):
+        return None
+    primes = [(sp.Integer(prime), times * exponent) for prime, times in _factors(number).items()]
+    return [*primes, (rest if number > 0 else -rest, exponent)]
 
 
 def _check_exponential(argument: sp.Expr) -> None:

@@ -12,6 +12,7 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem import limits
+from symrates.problem.magnitude import check_result
 from symrates.problem.messages import pointing, shown
 from symrates.problem.model import Formula
 from symrates.problem.nodes import FUNCTIONS, RELATIONS, is_condition, node
@@ -74,7 +75,9 @@ class Reader:
         if isinstance(entry, bool):
             return sp.true if entry else sp.false
         if isinstance(entry, numbers.Rational):
-            return sp.Rational(int(entry.numerator), int(entry.denominator))
+            number = sp.Rational(int(entry.numerator), int(entry.denominator))
+            check_result(number)
+            return number
         if isinstance(entry, sp.Float | Decimal | numbers.Real):
             return _decimal(entry)
         if not isinstance(entry, sp.Basic):

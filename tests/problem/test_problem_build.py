@@ -112,6 +112,12 @@ def test_set_is_exact_and_may_bring_new_parameters():
     assert problem.bound.written == kde(bound="L*h^s + d/(n*h)").bound.written
 
 
+@pytest.mark.parametrize("size", [5000, 3e200, 1e200, 1234567, 0.024])
+def test_a_long_decimal_power_of_a_set_size_keeps_its_value(size):
+    problem = kde(bound="(n*h)^s*n^(s/7)", set={"n": size, "s": 0.987654321, "h": 1}, tune=[])
+    assert float(problem.bound.value) == pytest.approx(size ** (0.987654321 * 8 / 7))
+
+
 def test_set_overrides_a_name_and_ends_a_kept_role():
     problem = kde(define={"d": "2*q"}, keep="L", set={"d": 1, "L": 1})
     assert problem.bound.value == h**s + 1 / (n * h)
