@@ -1,0 +1,167 @@
+"""A minimisation problem, and the smooth pieces into which its switches cut it.
+
+A switch is a min, a max, an `or` or a `!=`. A piece picks one branch of each, and adds the walls
+within which that is the right branch: `max(a, b)` becomes `a`, with the wall `b <= a`. A minimum
+at a kink is then a minimum on a wall, which a smooth method finds exactly. In the same way
+`ceil(a)` becomes a whole number k, with the walls `k - 1 < a <= k`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import mpmath as mp
+import sympy as sp
+
+from symrates.measure.numeric import Values, as_mpf, evaluate, holds
+
+#: The search covers |log(x)| up to this.
+LOG_LIMIT = 1e6
+#: Terms that are smaller than others by more digits than this are not seen.
+MAX_DIGITS = 500
+#: Above this, rounding to a whole number is ignored while searching.
+WHOLE_LIMIT = 10**12
+
+#: How far inside a condition the answer stays, relatively: far enough to survive rounding to a
+#: float, and for a strict condition far enough to show in one.
+MARGINS = {"<=": 4e-15, "<": 1e-12, "=": 0.0}
+
+
+class Constraint(NamedTuple):
+    """`sum(terms) <= 0`, or `== 0`."""
+
+    terms: tuple[sp.Expr, ...]
+    equality: bool = False
+    margin: float = 0.0
+
+
+class Either(NamedTuple):
+    """An `or` that the piece leaves open."""
+
+    branches: tuple[tuple[Constraint | Either, ...], ...]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Minimise `bound` over `symbols`. With no aliases, this is the whole problem."""
+
+    bound: sp.Expr
+    conditions: tuple[sp.Basic, ...]
+    symbols: tuple[sp.Symbol, ...]
+    #: The values of all other symbols.
+    values: Values
+    #: What each resolved switch or rounding stands for.
+    aliases: Mapping[sp.Basic, sp.Basic] = field(default_factory=dict)
+    walls: tuple[Constraint, ...] = ()
+
+    @cached_property
+    def nodes(self) -> list[sp.Basic]:
+        """The parts that depend on the symbols, inner ones first."""
+        varying: dict[sp.Basic, None] = dict.fromkeys(self.symbols)
+        for tree in (self.bound, *self.conditions):
+            for node in sp.postorder_traversal(tree):
+                if any(part in varying for part in node.args):
+                    varying[node] = None
+        return list(varying)
+
+    @cached_property
+    def switches(self) -> list[sp.Basic]:
+        return [node for node in self.nodes if isinstance(node, sp.Min | sp.Max | sp.Or | sp.Ne)]
+
+    @cached_property
+    def roundings(self) -> list[sp.Expr]:
+        return [node for node in self.nodes if isinstance(node, sp.ceiling | sp.floor)]
+
+    @cached_property
+    def constraints(self) -> tuple[Constraint | Either, ...]:
+        stated = [c for condition in self.conditions for c in self._flattened(condition)]
+        return tuple(dict.fromkeys((*stated, *self.walls, *self._domain())))
+
+    def constants(self) -> dict[sp.Basic, mp.mpf]:
+        """The values of the largest parts that do not vary, at the working precision."""
+        varying = set(self.nodes)
+        parts = {part for node in varying for part in node.args} | set(self.values)
+        fixed = (part for part in parts - varying if isinstance(part, sp.Expr))
+        return {part: evaluate(part, self.values) for part in fixed}
+
+    def at(self, logs: Sequence[Any]) -> Values:
+        """The values of all symbols at the point with these logarithms."""
+        given = {x: as_mpf(value) for x, value in self.values.items()}
+        return given | {x: mp.exp(u) for x, u in zip(self.symbols, logs, strict=True)}
+
+    def choose(self, choices: Sequence[int]) -> Piece:
+        """The piece with the given branch of each switch."""
+        aliases, walls = dict(self.aliases), list(self.walls)
+        for switch, choice in zip(self.switches, choices, strict=True):
+            chosen = aliases[switch] = _branches(switch)[choice]
+            if isinstance(switch, sp.Min | sp.Max):
+                sign = 1 if isinstance(switch, sp.Min) else -1
+                walls += [at_most_zero(sign * (chosen - b)) for b in switch.args if b != chosen]
+        return replace(self, aliases=aliases, walls=tuple(walls))
+
+    def choices_at(self, logs: Sequence[float]) -> tuple[int, ...]:
+        """The branch that each switch takes at a point."""
+        values = self.at(logs)
+
+        def choice(switch: sp.Basic) -> int:
+            if isinstance(switch, sp.Min | sp.Max):
+                value = evaluate(switch, values)
+                taken = [evaluate(branch, values) == value for branch in switch.args]
+            else:
+                taken = [holds(branch, values, 1e-6) for branch in _branches(switch)]
+            return taken.index(max(taken))
+
+        return tuple(map(choice, self.switches))
+
+    def rounded(self, wholes: Sequence[int | None]) -> Piece:
+        """The piece on which each rounding has the given value; None drops the rounding."""
+        aliases, walls = dict(self.aliases), list(self.walls)
+        for node, whole in zip(self.roundings, wholes, strict=True):
+            aliases[node] = node.args[0] if whole is None else sp.Integer(whole)
+            if whole is not None:
+                excess = (node.args[0] - whole) * (1 if isinstance(node, sp.ceiling) else -1)
+                walls += [at_most_zero(excess, "<="), at_most_zero(-1 - excess, "<")]
+        return replace(self, aliases=aliases, walls=tuple(walls))
+
+    def _flattened(self, condition: sp.Basic) -> Iterator[Constraint | Either]:
+        if condition in self.aliases:
+            yield from self._flattened(self.aliases[condition])
+        elif not condition.has(*self.symbols):
+            if not holds(condition, self.values):
+                yield Constraint((sp.S.One,))
+        elif isinstance(condition, sp.And):
+            for part in condition.args:
+                yield from self._flattened(part)
+        elif isinstance(condition, sp.Or | sp.Ne):
+            yield Either(tuple(tuple(self._flattened(b)) for b in _branches(condition)))
+        elif isinstance(condition, sp.Eq):
+            yield at_most_zero(condition.lhs - condition.rhs, "=")
+        else:
+            yield at_most_zero(condition.lts - condition.gts, condition.rel_op.replace(">", "<"))
+
+    def _domain(self) -> Iterator[Constraint]:
+        """Where the logs and the roots are real."""
+        for node in self.nodes:
+            root = node.is_Pow and not _is_whole(node.exp, self.values)
+            if (root or isinstance(node, sp.log)) and not node.args[0].is_positive:
+                yield at_most_zero(-node.args[0], "<=" if root else "<")
+
+
+def _is_whole(exponent: sp.Expr, values: Values) -> bool:
+    return exponent.free_symbols <= values.keys() and mp.isint(evaluate(exponent, values))
+
+
+def at_most_zero(difference: sp.Expr, relation: str = "") -> Constraint:
+    """`difference relation 0`; with no relation, a wall that may be touched from either side."""
+    if difference.is_Mul:  # Positive factors would only put the constraint out of scale.
+        difference = sp.Mul(*(f for f in difference.args if not f.is_positive))
+    return Constraint(sp.Add.make_args(difference), relation == "=", MARGINS.get(relation, 0.0))
+
+
+def _branches(switch: sp.Basic) -> tuple[sp.Basic, ...]:
+    if isinstance(switch, sp.Ne):
+        return sp.Lt(*switch.args, evaluate=False), sp.Gt(*switch.args, evaluate=False)
+    return switch.args

@@ -1,0 +1,140 @@
+"""An Optimum as a Page and as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import mpmath as mp
+
+from symrates.measure.numeric import Number
+from symrates.measure.optimum import Optimum, Rule
+from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong
+from symrates.render.plain import plain
+from symrates.render.wording import stated
+
+
+def to_json(optimum: Optimum) -> dict[str, Any]:
+    rule = optimum.rule
+    return {
+        "outcome": optimum.outcome,
+        "tuning": _json_numbers(optimum.tuning) if optimum.outcome != "infeasible" else None,
+        "bound": _json_number(optimum.bound),
+        "unique": optimum.unique,
+        "shares": [
+            {
+                "term": plain(share.term, written=True),
+                "value": _json_number(share.value),
+                "share": _json_number(share.share),
+            }
+            for share in optimum.shares
+        ],
+        "binding": [plain(comparison, written=True) for comparison in optimum.binding],
+        "feasible_from": _json_number(optimum.feasible_from),
+        "rule": rule
+        and {
+            "formulas": {name: plain(formula) for name, formula in rule.formulas.items()},
+            "rate": plain(rule.rate),
+            "sharp": rule.sharp,
+            "tuning": _json_numbers(rule.tuning),
+            "bound": _json_number(rule.bound),
+        },
+        "no_rule": optimum.no_rule or None,
+        "values": _json_numbers(optimum.values),
+    }
+
+
+def _json_number(number: Number | None) -> float | str | None:
+    """A string where a JSON reader would turn the number into 0 or refuse it."""
+    if number is None or mp.isnan(number):
+        return None
+    return number if isinstance(number, float) and mp.isfinite(number) else _digits(number, 17)
+
+
+def _json_numbers(numbers: Mapping[str, Number]) -> dict[str, Any]:
+    return {name: _json_number(number) for name, number in numbers.items()}
+
+
+def _digits(number: Number, count: int = 10) -> str:
+    return f"{number:.{count}g}" if isinstance(number, float) else mp.nstr(number, count)
+
+
+def page(optimum: Optimum) -> Page:
+    problem = optimum.problem
+    given = {
+        "bound": stated(problem.bound),
+        "require": ", ".join(map(stated, problem.require)),
+        "set": ", ".join(f"{name} = {_digits(value)}" for name, value in optimum.values.items()),
+    }
+    rows: list[Row] = [(label, [Math(text)]) for label, text in given.items() if text]
+    title = problem.title or problem.name
+    blocks = [Fields(rows, [title] if title else ())]
+    if optimum.outcome == "infeasible":
+        return Page([*blocks, _infeasible(optimum)])
+    blocks.append(_minimum(optimum) if optimum.outcome == "minimum" else _unattained(optimum))
+    if optimum.rule:
+        blocks.append(_rule(optimum.rule, optimum.bound))
+    elif optimum.no_rule:
+        blocks.append(Fields([(Bad("not derived"), [optimum.no_rule])], ["Asymptotic rule"]))
+    return Page(blocks)
+
+
+def _labelled(label: str, lines: Sequence[Line]) -> list[Row]:
+    return [("" if i else label, line) for i, line in enumerate(lines)]
+
+
+def _minimum(optimum: Optimum) -> Fields:
+    assert optimum.bound is not None
+    rows = _labelled("tuning", [[Strong(f"{x} = {_digits(v)}")] for x, v in optimum.tuning.items()])
+    rows.append(("bound", [Strong(_digits(optimum.bound))]))
+    if len(optimum.shares) > 1 and optimum.bound:
+        shares = [[f"{s.share:6.1%}  ", Math(plain(s.term, written=True))] for s in optimum.shares]
+        rows += _labelled("shares", shares)
+    rows += _labelled("binding", [[Math(plain(c, written=True))] for c in optimum.binding])
+    notes = []
+    if not optimum.unique:
+        notes.append(["other tunings give the same bound"])
+    if any(comparison.rel_op in ("<", ">", "!=") for comparison in optimum.binding):
+        notes.append(["a strict condition binds, so the tuning stands just inside it"])
+    if optimum.bound < 0:
+        notes.append(["the bound is negative: is a side condition missing?"])
+    return Fields(rows + _labelled("note", notes), ["Optimum"])
+
+
+def _unattained(optimum: Optimum) -> Fields:
+    limits = {0: "-> 0", mp.inf: "-> infinity"}
+    lines = [
+        [Strong(f"{x} {limits.get(v) or '= ' + _digits(v)}")] for x, v in optimum.tuning.items()
+    ]
+    rows = _labelled("tuning", lines)
+    if optimum.bound is not None:
+        rows.append(("bound", ["tends to ", Strong(_digits(optimum.bound, 5))]))
+    return Fields(
+        rows, [Bad("No minimum"), ": the bound keeps falling. Limit the tuning with require."]
+    )
+
+
+def _infeasible(optimum: Optimum) -> Fields:
+    size, edge = optimum.problem.scale_symbol, optimum.feasible_from
+    rows: list[Row] = [("feasible", ["at no size that was tried"])] if size is not None else []
+    if size is not None and edge is not None:
+        word = "from " if edge > optimum.values[size.name] else "up to "
+        rows = [("feasible", [word, Strong(f"{size} = {_digits(edge)}")])]
+    return Fields(rows, [Bad("No tuning is feasible"), " at this size"])
+
+
+def _rule(rule: Rule, least: Number | None) -> Fields:
+    lines = [
+        [Math(f"{name} = {_digits(rule.tuning[name], 4)}"), " from ", Math(plain(formula))]
+        for name, formula in rule.formulas.items()
+    ]
+    bound = "none: this tuning breaks a condition at this size"
+    if rule.bound is not None:
+        bound = _digits(rule.bound, 4)
+        if least is not None and least > 0:
+            ratio = mp.nstr(mp.mpf(rule.bound) / least, 4)
+            bound += f", {ratio} times the optimum"
+    rows = [*_labelled("tuning", lines), ("bound", [bound]), ("rate", [Math(plain(rule.rate))])]
+    return Fields(
+        rows, ["Asymptotic rule, ", "with sharp constants" if rule.sharp else "up to constants"]
+    )
