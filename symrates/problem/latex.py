@@ -14,12 +14,13 @@ from collections.abc import Collection
 from functools import cache
 from itertools import pairwise
 
-from lark import Lark, Token, Tree, UnexpectedToken
+from lark import Lark, Token, UnexpectedToken
 
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.latex_expressions import (
     Expressions,
+    Parsed,
     ambiguous,
     bare,
     contents,
@@ -57,7 +58,7 @@ def _parser() -> Lark:
     return Lark.open_from_package("symrates.problem", "latex.lark", parser="lalr", lexer="basic")
 
 
-def _parse(source: str, defined: Collection[str]) -> Tree:
+def _parse(source: str, defined: Collection[str]) -> Parsed:
     parser = _parser().parse_interactive("")
     previous = None
     try:
@@ -81,13 +82,13 @@ def _parse(source: str, defined: Collection[str]) -> Tree:
         raise Refusal(reason, token.start_pos or 0) from None
 
 
-def _unwrapped(tree: Tree) -> Tree:
+def _unwrapped(tree: Parsed) -> Parsed:
     while is_a(inner := bare(tree), "group", "braces"):
         tree = contents(inner)
     return tree
 
 
-def _is_condition(tree: Tree) -> bool:
+def _is_condition(tree: Parsed) -> bool:
     tree = _unwrapped(tree)
     if tree.data == "listing":
         return any(map(_is_condition, items(tree)))
@@ -97,7 +98,7 @@ def _is_condition(tree: Tree) -> bool:
     return tree.data in ("disjunction", "conjunction", "chain")
 
 
-def _condition(tree: Tree, expressions: Expressions) -> str:
+def _condition(tree: Parsed, expressions: Expressions) -> str:
     if not _is_condition(tree):
         raise Refusal(
             r"a condition is expected here; for the smaller or larger of two values, "
@@ -135,7 +136,7 @@ def _has_bare_or(text: str) -> bool:
     return False
 
 
-def _listing(tree: Tree, expressions: Expressions) -> str:
+def _listing(tree: Parsed, expressions: Expressions) -> str:
     """Commas join conditions, and share one among several symbols: `a, b > 0, c > 1`."""
     entries, commas = tree.children[::2], tree.children[1::2]
     if len(entries) > _MAX_LIST:
@@ -170,12 +171,12 @@ def _listing(tree: Tree, expressions: Expressions) -> str:
     return _all(parts)
 
 
-def _is_open(entry: Tree, end: int) -> bool:
+def _is_open(entry: Parsed, end: int) -> bool:
     """Whether a chain has a symbol at this end, so that a list of symbols could go on there."""
     return is_a(entry, "chain") and is_a(bare(entry.children[end], named=True), "NAME")
 
 
-def _directions_differ(first: Tree, second: Tree) -> bool:
+def _directions_differ(first: Parsed, second: Parsed) -> bool:
     return first.children[-2].value[0] != second.children[1].value[0]
 
 
@@ -203,14 +204,14 @@ def _chain(links: list, expressions: Expressions) -> str:
     return " ".join(words) if len(words) > 1 else "true"
 
 
-def _side(tree: Tree, expressions: Expressions) -> str:
+def _side(tree: Parsed, expressions: Expressions) -> str:
     sign, rest = tree.children if is_a(tree, "signed") else ("+", tree)
     if is_a(bare(rest), "INFINITY"):
         return "-oo" if sign == "-" else "oo"
     return expressions.read(tree).text
 
 
-def _membership(value: str, domain: Tree, expressions: Expressions) -> str:
+def _membership(value: str, domain: Parsed, expressions: Expressions) -> str:
     group = bare(domain)
     if is_a(group, "group"):
         opening, inside, closing = group.children

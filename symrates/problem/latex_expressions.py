@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from lark import Token, Tree
@@ -17,12 +18,16 @@ from symrates.problem.latex_names import FUNCTIONS, Name
 from symrates.problem.latex_tokens import MAX_NESTING, Refusal
 from symrates.problem.messages import shown
 
+#: A Tree or a Token. The grammar fixes which stands where.
+Parsed = Any
+
 # How tightly a piece of text holds together.
 _SUM, _SIGNED, _PRODUCT, _POWER, _ATOM = range(5)
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\lceil": r"\rceil", r"\lfloor": r"\rfloor"}
 _ROUNDING = {r"\lceil": "ceil", r"\lfloor": "floor"}
 _WIDE_GAP = re.compile(r"\\\\|\\q?quad")
 _NUMBER = re.compile(r"\d+(\.\d+)?|\.\d+")
+_NUMERIC_FRACTION = re.compile(r"\\[a-z]*frac[\s\d{}]+")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}((\\,|\{,\}|\\ |~)\s*\d{3})+")
 
 
@@ -50,23 +55,23 @@ def _call(function: str, *arguments: Plain) -> Plain:
     return Plain(f"{function}({', '.join(argument.text for argument in arguments)})")
 
 
-def is_a(node: Any, *kinds: str) -> bool:
+def is_a(node: Parsed, *kinds: str) -> bool:
     return (node.data if isinstance(node, Tree) else getattr(node, "type", None)) in kinds
 
 
-def start_of(node: Any) -> int:
+def start_of(node: Parsed) -> int:
     while isinstance(node, Tree):
         node = node.children[0]
     return node.start_pos
 
 
-def _end_of(node: Any) -> int:
+def _end_of(node: Parsed) -> int:
     while isinstance(node, Tree):
         node = node.children[-1]
     return node.end_pos
 
 
-def bare(tree: Any, named: bool = False) -> Any:
+def bare(tree: Parsed, named: bool = False) -> Parsed:
     """The only atom of a term, if it has no scripts, or with `named` only those of a name."""
     if not is_a(tree, "term") or len(tree.children) > 1:
         return None
@@ -74,20 +79,20 @@ def bare(tree: Any, named: bool = False) -> Any:
     return atom if all(named and is_a(s, "SUBSCRIPT", "MARK") for s in scripts) else None
 
 
-def contents(group: Tree) -> Any:
+def contents(group: Parsed) -> Parsed:
     return group.children[1]
 
 
-def items(tree: Any) -> list[Any]:
+def items(tree: Parsed) -> list[Parsed]:
     return tree.children[::2] if is_a(tree, "listing") else [tree]
 
 
-def ambiguous(node: Any, *readings: str) -> Refusal:
+def ambiguous(node: Parsed, *readings: str) -> Refusal:
     named = " or ".join(map(shown, readings))
     return Refusal(f"this is ambiguous: it may mean {named}", start_of(node))
 
 
-def _name_of(factor: Tree) -> Name:
+def _name_of(factor: Parsed) -> Name:
     token, *scripts = factor.children
     name = token.value
     for script in scripts:
@@ -98,19 +103,19 @@ def _name_of(factor: Tree) -> Name:
     return name
 
 
-def _names_in(tree: Tree) -> set[str]:
+def _names_in(tree: Parsed) -> set[str]:
     named = [f for f in tree.iter_subtrees() if is_a(f.children[0], "NAME")]
     return {str(_name_of(f)) for f in named if f.data in ("factor", "argument")}
 
 
-def _starts(row: list[Any], i: int, *kinds: str) -> bool:
+def _starts(row: list[Parsed], i: int, *kinds: str) -> bool:
     return i < len(row) and is_a(row[i], "factor") and is_a(row[i].children[0], *kinds)
 
 
 class Expressions:
     """Translates the expressions of one formula."""
 
-    def __init__(self, source: str, defined: Collection[str], whole: Tree) -> None:
+    def __init__(self, source: str, defined: Collection[str], whole: Parsed) -> None:
         self.source = source
         self._defined = defined
         self._spellings = {name.replace("_", ""): name for name in sorted(defined)}
@@ -118,7 +123,7 @@ class Expressions:
         self._arguments: dict[str, str] = {}
         self._open_logs = 0
 
-    def read(self, tree: Any) -> Plain:
+    def read(self, tree: Parsed) -> Plain:
         parts = tree.children
         if tree.data == "term":
             return self._term(parts)
@@ -134,7 +139,10 @@ class Expressions:
             raise Refusal(reason, start_of(parts[1]))
         raise Refusal("a condition cannot stand inside an expression", start_of(parts[1]))
 
-    def _sum(self, parts: list[Any]) -> Plain:
+    def _typed_as(self, tree: Parsed) -> str:
+        return self.source[start_of(tree) : _end_of(tree)]
+
+    def _sum(self, parts: list[Parsed]) -> Plain:
         operands, operators = [self.read(part) for part in parts[::2]], parts[1::2]
         lattice = [operator for operator in operators if operator.type == "LATTICE"]
         if not lattice:
@@ -143,19 +151,18 @@ class Expressions:
                 keeps = sign == "-" or term.text.startswith("-")
                 text += f" {sign} {term.within(_PRODUCT) if keeps else term.text}"
             return Plain(text, _SUM)
-        if is_a(parts[0], "signed"):
+        if is_a(parts[0], "signed") and parts[0].children[0] == "-":
             a, b, function = self.read(parts[0].children[1]), operands[1], lattice[0].value
-            if parts[0].children[0] == "-":
-                readings = _call(function, operands[0], b).text, f"-{_call(function, a, b).text}"
-                raise ambiguous(lattice[0], *readings)
-        for i, (first, second) in enumerate(zip(operators, operators[1:], strict=False)):
+            readings = _call(function, operands[0], b).text, f"-{_call(function, a, b).text}"
+            raise ambiguous(lattice[0], *readings)
+        for i, (first, second) in enumerate(pairwise(operators)):
             if first != second and "LATTICE" in (first.type, second.type):
                 a, b, c = operands[i : i + 3]
                 left = _joined(_joined(a, first, b), second, c)
                 raise ambiguous(second, left.text, _joined(a, first, _joined(b, second, c)).text)
         return _call(lattice[0].value, *operands)
 
-    def _term(self, row: list[Any]) -> Plain:
+    def _term(self, row: list[Parsed]) -> Plain:
         product, i = self._operand(row, 0, 0)
         while i < len(row):
             operator = row[i] if isinstance(row[i], Token) else None
@@ -172,11 +179,11 @@ class Expressions:
                 product = product.over(value)
         return product
 
-    def _check_neighbours(self, left: Tree, right: Tree) -> None:
+    def _check_neighbours(self, left: Parsed, right: Parsed) -> None:
         """Refuse factors side by side that may not be meant as a product."""
         gap = self.source[_end_of(left) : start_of(right)]
         first, second = left.children[0], right.children[0]
-        whole = self.source[start_of(left) : _end_of(left)]
+        whole = self._typed_as(left)
         if _WIDE_GAP.search(gap) or whole == "0" or (whole == "1" and gap.strip()):
             raise ambiguous(right, r"a product (write \times)", "a new formula (write a comma)")
         if is_a(second, "number") and not gap:
@@ -190,16 +197,15 @@ class Expressions:
             if whole[-1].isalpha() and (len(right.children) == 1 or joined in self._defined):
                 digits = joined[len(whole) :]
                 raise ambiguous(right, f"{whole}_{digits}", rf"{whole} \cdot {digits}")
-        if whole.isdigit() and is_a(second, "fraction") and len(right.children) == 1:
+        if whole.isdigit() and _NUMERIC_FRACTION.fullmatch(self._typed_as(right)):
             fraction = self._atom(second).text
-            if re.fullmatch(r"\d+/\d+", fraction):
-                raise ambiguous(right, f"{whole} + {fraction}", f"{whole}*{fraction}")
+            raise ambiguous(right, f"{whole} + {fraction}", f"{whole}*{fraction}")
         for atom in (first, second):
             hidden = is_a(atom, "braces") and atom.children[2].value != "labelled"
             if hidden and is_a(contents(atom), "sum", "signed"):
                 raise _invisible(atom)
 
-    def _operand(self, row: list[Any], i: int, depth: int) -> tuple[Plain, int]:
+    def _operand(self, row: list[Parsed], i: int, depth: int) -> tuple[Plain, int]:
         """The factor at `i`, with any argument that it takes, and the index after it."""
         if _starts(row, i, "FUNCTION"):
             return self._function(row, i, depth + 1)
@@ -211,7 +217,7 @@ class Expressions:
                 return self._applied(row[i], row[i + 1]), i + 2
         return self._factor(row[i]), i + 1
 
-    def _is_call(self, factor: Tree, bracket: Tree) -> bool:
+    def _is_call(self, factor: Parsed, bracket: Parsed) -> bool:
         """Whether the bracket after a name may hold its arguments."""
         name, inside = _name_of(factor), contents(bracket.children[0])
         if is_a(inside, "listing") or is_a(bare(inside, named=True), "NAME"):
@@ -225,7 +231,7 @@ class Expressions:
         needed = len(bracket.children) > 1 or is_a(inside, "sum", "signed")
         return not needed and len(_names_in(inside)) <= 1
 
-    def _applied(self, factor: Tree, bracket: Tree) -> Plain:
+    def _applied(self, factor: Parsed, bracket: Parsed) -> Plain:
         name = _name_of(factor)
         arguments = items(contents(bracket.children[0]))
         listed = ", ".join(self.read(argument).text for argument in arguments)
@@ -271,7 +277,7 @@ class Expressions:
         fits = name.decorations in (("cal",), ("scr",)) and undecorated not in self._typed
         return undecorated if fits and undecorated in self._defined else None
 
-    def _function(self, row: list[Any], i: int, depth: int) -> tuple[Plain, int]:
+    def _function(self, row: list[Parsed], i: int, depth: int) -> tuple[Plain, int]:
         head, function = row[i], row[i].children[0].value
         if depth > MAX_NESTING:
             raise Refusal(f"the formula is nested more than {MAX_NESTING} deep", start_of(head))
@@ -316,12 +322,12 @@ class Expressions:
         readings = applied(argument.over(divisor)), applied(argument).over(divisor)
         raise ambiguous(row[end], *(reading.text for reading in readings))
 
-    def _is_last_name(self, factor: Tree, before: Tree) -> bool:
+    def _is_last_name(self, factor: Parsed, before: Parsed) -> bool:
         return is_a(before.children[0], "NAME") and _name_of(factor) == _name_of(before)
 
-    def _extremum(self, row: list[Any], i: int) -> Plain:
+    def _extremum(self, row: list[Parsed], i: int) -> Plain:
         head, function = row[i], row[i].children[0].value
-        group = row[i + 1].children[0] if _starts(row, i + 1, "group", "braces") else None
+        group: Parsed = row[i + 1].children[0] if _starts(row, i + 1, "group", "braces") else None
         while is_a(group, "braces") and is_a(inner := bare(contents(group)), "group", "braces"):
             group = inner
         if len(head.children) > 1:
@@ -333,7 +339,7 @@ class Expressions:
         value = _call(function, *map(self.read, items(contents(group))))
         return value.to_the(self._exponent(row[i + 1]))
 
-    def _factor(self, factor: Tree) -> Plain:
+    def _factor(self, factor: Parsed) -> Plain:
         atom, *scripts = factor.children
         if is_a(atom, "NAME"):
             exponent = self._exponent(factor)
@@ -352,7 +358,7 @@ class Expressions:
                 raise _invisible(atom)
         return value.to_the(exponent)
 
-    def _exponent(self, factor: Tree, also: str = "") -> Plain | None:
+    def _exponent(self, factor: Parsed, also: str = "") -> Plain | None:
         """The factor's power. Only a name may have other scripts."""
         atom, *scripts = factor.children
         for script in scripts:
@@ -391,7 +397,7 @@ class Expressions:
             raise Refusal(f"{name} needs an argument", start_of(token))
         return Plain(str(name))
 
-    def _atom(self, atom: Any) -> Plain:
+    def _atom(self, atom: Parsed) -> Plain:
         if is_a(atom, "NAME"):
             return self._symbol(atom.value, atom)
         if is_a(atom, "INFINITY"):
@@ -415,13 +421,13 @@ class Expressions:
         value = self.read(parts[1])
         return _call(_ROUNDING[parts[0]], value) if parts[0] in _ROUNDING else value
 
-    def _check_brackets(self, group: Tree) -> None:
+    def _check_brackets(self, group: Parsed) -> None:
         opening, _, closing = group.children
         if group.data == "group" and _BRACKETS[opening] != closing:
             raise Refusal(f"{opening} is closed by {closing}", start_of(closing))
 
-    def _number(self, number: Tree) -> Plain:
-        typed = self.source[start_of(number) : _end_of(number)]
+    def _number(self, number: Parsed) -> Plain:
+        typed = self._typed_as(number)
         if _THOUSANDS.fullmatch(typed):
             return Plain(re.sub(r"\D", "", typed))
         if not _NUMBER.fullmatch(typed):
@@ -438,7 +444,7 @@ def _joined(left: Plain, operator: Token, right: Plain) -> Plain:
     return Plain(f"{left.text} {operator} {right.within(_PRODUCT)}", _SUM)
 
 
-def _invisible(braces: Tree) -> Refusal:
+def _invisible(braces: Parsed) -> Refusal:
     return Refusal(
         "this is ambiguous: braces are not printed, so the page shows no grouping here; "
         "write round brackets to group, or drop the braces",

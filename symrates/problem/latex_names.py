@@ -7,6 +7,7 @@ marks: `\hat{\mathcal N}_{\mathrm{eff}}^*` is `N_cal_hat_eff_star`.
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -100,3 +101,14 @@ def is_word(run: str, defined: Collection[str]) -> bool:
         or run in LETTERS
         or bool(re.search("log|ln|exp|min|max|(?=[a-z]{4})[a-z]{0,3}[aeiou]", run))
     )
+
+
+def greek_name(character: str) -> str | None:
+    """The name of a Greek letter, or of ℓ, typed as one Unicode character."""
+    if character == "ℓ":
+        return "ell"
+    described = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "")
+    if not (greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", described)):
+        return None
+    name = greek[2].lower().replace("lamda", "lambda")
+    return name if greek[1] == "SMALL" else name.capitalize()

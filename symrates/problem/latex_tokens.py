@@ -7,14 +7,21 @@ because neither holds arithmetic.
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
 
 from lark import Token
 
-from symrates.problem.latex_names import DECORATING, FUNCTIONS, LETTERS, VARIANTS, Name, is_word
+from symrates.problem.latex_names import (
+    DECORATING,
+    FUNCTIONS,
+    LETTERS,
+    VARIANTS,
+    Name,
+    greek_name,
+    is_word,
+)
 
 MAX_NESTING = 40
 
@@ -98,6 +105,7 @@ _STAR = r"(?:\*|\\(?:star|ast)(?![a-zA-Z]))"
 _PRIME = r"\\prime(?![a-zA-Z])"
 _MARK = re.compile(rf"\s*(?:{_STAR}|{_PRIME}|\{{\s*(?:{_STAR}\s*|(?:{_PRIME}\s*)+)\}})")
 _LABELS = {r"\min", r"\max", r"\inf", r"\sup", r"\log"}
+_LABEL_LOOK = {"{", "}", ",", r"\,", r"\;", r"\!", r"\_", r"\rm", r"\it", r"\mathcal", r"\mathbb"}
 _LABEL_SIGNS = {"*": "star", r"\star": "star", r"\ast": "star", r"\infty": "infty"}
 _LABEL_SIGNS |= {"+": "plus", "-": "minus"}
 
@@ -121,7 +129,7 @@ class _Scanner:
             start = self.at
             labelled = self._accept(r"\\(?:under|over)brace\s*(?=\{)")
             kind, value = self._next(previous)
-            if kind in ("COMMA", "DIGIT") and value in ",." and self._at_end():
+            if kind in ("COMMA", "DIGIT") and value in (",", ".") and self._at_end():
                 break  # the punctuation of the sentence around the formula
             previous = Token(kind, value, start_pos=start, end_pos=self.at)
             if kind in ("OPEN", "LBRACE"):
@@ -228,7 +236,7 @@ class _Scanner:
         if re.fullmatch("[a-zA-Z]", atom):
             return atom
         if len(atom) == 1:
-            return _unicode_letter(atom)
+            return greek_name(atom)
         command = atom[1:]
         if not atom.startswith("\\") or (command not in LETTERS and command not in VARIANTS):
             return None
@@ -245,7 +253,7 @@ class _Scanner:
         text = self._argument(fonts=True)
         parts = []
         for atom in re.findall(r"\\[a-zA-Z]+|\\.|[a-zA-Z0-9]+|\S", text):
-            if atom in _UPRIGHT or atom in r"{ } , \, \; \! \_ \rm \it \mathcal \mathbb".split():
+            if atom in _UPRIGHT or atom in _LABEL_LOOK:
                 continue
             if atom in _LABELS or re.fullmatch("[a-zA-Z0-9]+", atom):
                 parts.append(atom.lstrip("\\"))
@@ -302,16 +310,6 @@ def _limit(depth: int, at: int) -> None:
 
 def _decorated(name: Name, decoration: str) -> Name:
     return replace(name, decorations=(*name.decorations, decoration))
-
-
-def _unicode_letter(character: str) -> str | None:
-    if character == "ℓ":
-        return "ell"
-    described = unicodedata.name(unicodedata.normalize("NFKC", character)[0], "")
-    if not (greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", described)):
-        return None
-    name = greek[2].lower().replace("lamda", "lambda")
-    return name if greek[1] == "SMALL" else name.capitalize()
 
 
 def _why_not(atom: str) -> str:

@@ -1,5 +1,8 @@
 """LaTeX as papers type it: what is read, what is refused, and that nothing crashes."""
-# ruff: noqa: E501
+# ruff: noqa: E501, SIM905
+
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -137,6 +140,30 @@ def test_refused(source, said):
     with pytest.raises(InputError) as error:
         latex_to_plain(source, DEFINED)
     assert said in str(error.value).splitlines()[0]
+
+
+def documented(columns):
+    """The formulas in each cell of the manual's tables that have this many columns."""
+    page = (Path(__file__).parents[2] / "docs" / "latex-input.md").read_text(encoding="utf-8")
+    table_rows = [line.split(" | ") for line in page.splitlines() if line.startswith("| `")]
+    return [[re.findall("`(.*?)`", c) for c in row] for row in table_rows if len(row) == columns]
+
+
+def test_the_manual_is_right():
+    assert documented(2) and documented(3)
+    for sources, meanings in documented(2):
+        assert [latex_to_plain(source, ()) for source in sources] == meanings
+    for (refused,), _, (instead,) in documented(3):
+        assert latex_to_plain(instead, ())
+        with pytest.raises(InputError):
+            latex_to_plain(refused, ())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(r"2\frac{", "}{3}"), ("+(", r")\vee b"), ("e^{", "}")]
+)
+def test_deep_nesting_is_read_in_one_pass(before, after):
+    assert "x" in latex_to_plain(before * 39 + "x" + after * 39, ())
 
 
 def test_the_caret_is_under_the_spot():

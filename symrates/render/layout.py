@@ -1,0 +1,342 @@
+r"""SymPy trees arranged as they will stand on the page.
+
+A `written` tree keeps its order. An evaluated one is put in the order of the problem's symbols,
+with its powers gathered as a person would: `n^(-a)*log(n)^a` becomes `(log n / n)^a`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+
+@dataclass(frozen=True)
+class Atom:
+    tex: str
+    #: The name of the symbol; empty for a number.
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Sum:
+    #: Each term, after whether it is subtracted. A lone negative is a Sum too.
+    terms: tuple[tuple[bool, Node], ...]
+
+
+@dataclass(frozen=True)
+class Product:
+    factors: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Fraction:
+    above: Node
+    below: Node
+
+
+@dataclass(frozen=True)
+class Power:
+    base: Node
+    exponent: Node
+
+
+@dataclass(frozen=True)
+class Call:
+    #: sqrt, log, exp, min, max, ceil or floor.
+    function: str
+    arguments: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A chain of comparisons, or conditions joined by `and` or `or`."""
+
+    parts: tuple[Node, ...]
+    joins: tuple[str, ...]
+
+
+Node = Atom | Sum | Product | Fraction | Power | Call | Row
+ONE = Atom("1")
+HALF = Fraction(ONE, Atom("2"))
+
+_FUNCTIONS = {
+    sp.log: "log",
+    sp.exp: "exp",
+    sp.Min: "min",
+    sp.Max: "max",
+    sp.ceiling: "ceil",
+    sp.floor: "floor",
+}
+_CONSTANTS = {
+    sp.pi: r"\pi",
+    sp.E: r"\mathrm{e}",
+    sp.oo: r"\infty",
+    sp.true: r"\text{true}",
+    sp.false: r"\text{false}",
+}
+#: The largest power left inside a bracket when factors share one exponent.
+_INNER_POWER = 6
+
+
+def product(factors: Sequence[Node]) -> Node:
+    flat = [f for x in factors for f in (x.factors if isinstance(x, Product) else (x,))]
+    return Product(tuple(flat)) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def _fraction(above: Sequence[Node], below: Sequence[Node]) -> Node:
+    return Fraction(product(above), product(below)) if below else product(above)
+
+
+def _signed(negative: bool, node: Node) -> Node:
+    return Sum(((True, node),)) if negative else node
+
+
+def _number(number: sp.Rational) -> Node:
+    below = [Atom(str(number.q))] if number.q != 1 else []
+    return _fraction([Atom(str(abs(number.p)))], below)
+
+
+class AsWritten:
+    """Lays a tree out in the order of its arguments."""
+
+    def __init__(self, symbol: Callable[[str], str]) -> None:
+        self._symbol = symbol
+
+    def node(self, tree: sp.Basic) -> Node:
+        if tree.is_Symbol:
+            return Atom(self._symbol(tree.name), tree.name)
+        if tree in _CONSTANTS:
+            return Atom(_CONSTANTS[tree])
+        if tree is sp.S.NegativeInfinity:
+            return _signed(True, self.node(sp.oo))
+        if tree.is_Add:
+            return Sum(tuple(self._terms(tree)))
+        if tree.is_Rational or tree.is_Mul or tree.is_Pow:
+            return _signed(*self._term(tree))
+        if tree.func in _FUNCTIONS:
+            return Call(_FUNCTIONS[tree.func], tuple(map(self.node, self._arguments(tree))))
+        if isinstance(tree, sp.Or):
+            return _joined("or", [self.node(part) for part in tree.args])
+        if isinstance(tree, sp.And | Relational):
+            return self._conjunction(tree.args if isinstance(tree, sp.And) else (tree,))
+        if isinstance(tree, sp.Not):
+            return self.node(tree.to_nnf())
+        return Atom(sp.latex(tree))
+
+    def _arguments(self, call: sp.Basic) -> Sequence[sp.Basic]:
+        return call.args
+
+    def _terms(self, total: sp.Add) -> list[tuple[bool, Node]]:
+        return [self._term(term) for term in total.args]
+
+    def _term(self, term: sp.Expr) -> tuple[bool, Node]:
+        """The sign, and the rest."""
+        factors = list(sp.Mul.make_args(term))
+        coefficient = factors.pop(0) if factors[0].is_Rational else sp.S.One
+        rest = self._product(abs(coefficient), factors) if factors else _number(coefficient)
+        return coefficient.p < 0, rest
+
+    def _product(self, coefficient: sp.Rational, factors: list[sp.Expr]) -> Node:
+        """Each run of divisors goes under the factors before it: a*b/c*d is (ab/c) d."""
+        done: list[Node] = []
+        above: list[Node] = []
+        below: list[Node] = []
+        if coefficient != 1:
+            (above if coefficient.q == 1 else done).append(_number(coefficient))
+        for factor in factors:
+            if factor.is_Pow and factor.exp is sp.S.NegativeOne:
+                below.append(self.node(factor.base))
+                continue
+            if below:
+                done.append(_fraction(above, below))
+                above, below = [], []
+            above.append(self._power(*factor.args) if factor.is_Pow else self.node(factor))
+        if below and not above and len(done) == 1 and coefficient.q != 1:
+            return _fraction([Atom(str(coefficient.p))], [Atom(str(coefficient.q)), *below])
+        return product([*done, _fraction(above, below)])
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        return self._raised(self.node(base), exponent)
+
+    def _raised(self, base: Node, exponent: sp.Expr) -> Node:
+        if exponent is sp.S.Half:
+            return Call("sqrt", (base,))
+        return Power(base, self.node(exponent))
+
+    def _conjunction(self, conditions: Sequence[sp.Basic]) -> Node:
+        """Comparisons that share a side become one chain: 1/2 <= r <= 1."""
+        chains: list[list] = []
+        for condition in conditions:
+            chain = self._link(condition) if isinstance(condition, Relational) else [condition]
+            for i, earlier in enumerate(chains):
+                if longer := _chained(earlier, chain):
+                    chains[i] = longer
+                    break
+            else:
+                chains.append(chain)
+        return _joined("and", [_row([*map(self.node, c[::2])], c[1::2]) for c in chains])
+
+    def _link(self, relation: Relational) -> list:
+        return [relation.lhs, relation.rel_op, relation.rhs]
+
+
+def _row(parts: Sequence[Node], joins: Sequence[str]) -> Node:
+    return Row(tuple(parts), tuple(joins)) if joins else parts[0]
+
+
+def _joined(word: str, parts: list[Node]) -> Node:
+    return _row(parts, [word] * (len(parts) - 1))
+
+
+def _mirrored(chain: list) -> list:
+    swap = str.maketrans("<>", "><")
+    return [x.translate(swap) if isinstance(x, str) else x for x in reversed(chain)]
+
+
+def _chained(first: list, second: list) -> list | None:
+    if any(len(chain) == 1 or chain[1][0] not in "<>" for chain in (first, second)):
+        return None
+    low, high = (chain if chain[1][0] == "<" else _mirrored(chain) for chain in (first, second))
+    as_typed = [(first, second)] if first[1][0] == second[1][0] else []
+    for left, right in (*as_typed, (low, high), (high, low)):
+        if left[-1] == right[0] and right[0].free_symbols:
+            return left + right[1:]
+    return None
+
+
+class Arranged(AsWritten):
+    """Lays an evaluated expression out, with symbols in the order of the given names."""
+
+    def __init__(self, symbol: Callable[[str], str], order: Sequence[str]) -> None:
+        super().__init__(symbol)
+        self._places = {name: place for place, name in enumerate(dict.fromkeys(order))}
+
+    def _rank(self, tree: sp.Basic) -> list[tuple[int, str]]:
+        names = (symbol.name for symbol in tree.free_symbols)
+        return sorted((self._places.get(name, len(self._places)), name) for name in names)
+
+    def _link(self, relation: Relational) -> list:
+        link = super()._link(relation)
+        return _mirrored(link) if relation.lhs.is_number else link
+
+    def _terms(self, total: sp.Add) -> list[tuple[bool, Node]]:
+        """Highest degree first and numbers last, but opening with a positive term: 1 - r."""
+        ordered = sorted(total.args, key=lambda t: (t.is_number, -_degree(t), self._rank(t)))
+        terms = [self._term(term) for term in ordered]
+        otherwise = len(terms) - 1 if ordered[-1].is_number else 0
+        first = next((i for i, (negative, _) in enumerate(terms) if not negative), otherwise)
+        return [terms[first], *terms[:first], *terms[first + 1 :]]
+
+    def _product(self, coefficient: sp.Rational, factors: list[sp.Expr]) -> Node:
+        powers = [factor.args if factor.is_Pow else (factor, sp.S.One) for factor in factors]
+        powers.sort(key=lambda power: self._factor_rank(power[0]))
+        gathered = []
+        for group in _groups(powers):
+            base, exponent = group[0]
+            if len(group) > 1:
+                exponent, number, inner = _under_one_exponent(group)
+                # SymPy makes sqrt(x/3) into sqrt(3)*sqrt(x)/3; undo that.
+                if number != 1 and (1 / exponent).is_Integer and exponent.q <= _INNER_POWER:
+                    merged = number * coefficient ** (1 / exponent)
+                    if _height(merged) <= _height(number) * _height(coefficient):
+                        number, coefficient = merged, sp.S.One
+                node = self._monomial(number, [(self.node(b), power) for b, power in inner])
+            else:
+                node = self.node(base)
+            is_root = len(group) > 1 or exponent is sp.S.Half
+            gathered.append((max(self._factor_rank(base)[0], is_root), is_root, node, exponent))
+        gathered.sort(key=lambda factor: factor[:2])
+        return self._monomial(coefficient, [factor[2:] for factor in gathered])
+
+    def _raised(self, base: Node, exponent: sp.Expr) -> Node:
+        """A sum in an exponent goes over the denominator that its terms share: -(r+1)/2."""
+        if exponent.is_Add:
+            content, rest = exponent.primitive()
+            if content.q > 1 and sum(t.as_coeff_Mul()[0].q > 1 for t in exponent.args) > 1:
+                negative = all(term.as_coeff_Mul()[0].p < 0 for term in rest.args)
+                total = self.node(-rest if negative else rest)
+                return Power(base, _signed(negative, self._monomial(content, [(total, sp.S.One)])))
+        return super()._raised(base, exponent)
+
+    def _factor_rank(self, base: sp.Expr) -> tuple:
+        """Numbers, symbols, brackets, then functions, with log n before log log n."""
+        if base.is_number and not base.is_Function:
+            return 0, not base.is_Rational, []
+        kind = 1 if base.is_Symbol else 3 if base.is_Function else 2
+        return kind, base.count(sp.log) if kind == 3 else 0, self._rank(base)
+
+    def _monomial(self, coefficient: sp.Rational, powers: list[tuple[Node, sp.Expr]]) -> Node:
+        """Negative numeric powers go below the line, unless nothing would be left above it."""
+        negative = [bool(exponent.is_Rational and exponent < 0) for _, exponent in powers]
+        is_busy = any(not (exponent.is_Rational or exponent.is_Symbol) for _, exponent in powers)
+        divides = coefficient != 1 or any(exponent == -1 for _, exponent in powers)
+        divides = divides or not (all(negative) or is_busy)
+        above = [Atom(str(coefficient.p))] * (coefficient.p != 1)
+        below = [Atom(str(coefficient.q))] * (coefficient.q != 1)
+        sides: tuple[list[Node], list[Node]] = [*above], [*below]
+        for (base, exponent), is_negative in zip(powers, negative, strict=True):
+            down = divides and is_negative
+            power = -exponent if down else exponent
+            sides[down].append(base if power == 1 else self._raised(base, power))
+        return _fraction(*sides)
+
+
+Powers = list[tuple[sp.Expr, sp.Expr]]
+
+
+def _groups(powers: Powers) -> list[Powers]:
+    """Factors whose exponents are small multiples of one that is not a whole number."""
+    alike: dict[object, Powers] = {}
+    for i, (base, exponent) in enumerate(powers):
+        multiple, shape = _shape(exponent)
+        key = i if exponent.is_Integer else (shape, multiple.q if shape == 1 else 0)
+        alike.setdefault(key, []).append((base, exponent))
+    groups = []
+    for group in alike.values():
+        multiples = [abs(_shape(exponent)[0]) for _, exponent in group]
+        small = max(multiples) <= _INNER_POWER * reduce(sp.Rational.gcd, multiples)
+        groups += [group] if small else [[power] for power in group]
+    return groups
+
+
+def _under_one_exponent(group: Powers) -> tuple[sp.Expr, sp.Rational, Powers]:
+    """The shared exponent, and the number and the whole powers that stand under it."""
+    multiples = [_shape(exponent)[0] for _, exponent in group]
+    # One of the factors lends its exponent, in the form in which it was given.
+    lender = max(range(len(group)), key=lambda i: (multiples[i].p > 0, -abs(multiples[i])))
+    unit = abs(reduce(sp.Rational.gcd, multiples)) * sp.sign(multiples[lender])
+    inner = [(base, multiple / unit) for (base, _), multiple in zip(group, multiples, strict=True)]
+    number = sp.Mul(*(base**power for base, power in inner if base.is_Rational and base > 0))
+    rest = [(base, power) for base, power in inner if not (base.is_Rational and base > 0)]
+    return group[lender][1] * (unit / multiples[lender]), number, rest
+
+
+def _height(number: sp.Rational) -> int:
+    return number.p * number.q
+
+
+def _degree(term: sp.Expr) -> int:
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
+    return sum(int(e) for base, e in powers if base.is_Symbol and e.is_Integer and e > 0)
+
+
+def _shape(exponent: sp.Expr) -> tuple[sp.Rational, sp.Expr]:
+    """The exponent as a number times something that is the same for all its multiples."""
+    multiple, shape = sp.S.One, []
+    for factor in sp.Mul.make_args(exponent):
+        base, power = factor.as_base_exp()
+        if factor.is_Rational:
+            multiple *= factor
+        elif base.is_Add and power.is_Integer:
+            content, rest = base.primitive()
+            if rest.could_extract_minus_sign():
+                content, rest = -content, -rest
+            multiple *= content**power
+            shape.append(rest**power)
+        else:
+            shape.append(factor)
+    return multiple, sp.Mul(*shape)

@@ -1,0 +1,199 @@
+"""Problems and results as Markdown with mathematics that Jupyter's MathJax typesets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+import sympy as sp
+
+from symrates.problem.messages import printable
+from symrates.problem.model import Formula, Problem
+from symrates.render.latex import Notation
+from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS
+from symrates.results import Case, Check, Comparison, Derivation, Judgement, Term, Tuning
+
+_WIDTH = 48
+#: Characters that would end a table cell or open an HTML tag, and commands that print them.
+_SPELT_OUT = {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
+
+
+def markdown(result: Problem | Case | Derivation | Check | Comparison) -> str:
+    """What `_repr_markdown_` returns."""
+    if isinstance(result, Problem):
+        blocks = _Writer(Notation.of(result)).problem(result)
+    elif isinstance(result, Case):
+        blocks = _Writer(Notation()).cases([result])
+    elif isinstance(result, Derivation):
+        writer = _Writer(Notation.of(result.problem))
+        blocks = [*writer.problem(result.problem), *writer.derivation(result)]
+    elif isinstance(result, Check):
+        problem = result.derivation.problem
+        writer = _Writer(Notation.of(problem))
+        blocks = [*writer.problem(problem), *writer.claims(result.claims)]
+    else:
+        blocks = _comparison(result)
+    return "\n\n".join(filter(None, blocks))
+
+
+def _text(words: str) -> str:
+    """Text that is neither Markdown, HTML nor mathematics.
+
+    MathJax searches the rendered page, so an entity alone would not hide a dollar sign from it;
+    but it pairs no delimiters across elements.
+    """
+
+    def hidden(match: re.Match[str]) -> str:
+        entity = f"&#{ord(match[0])};"
+        return f"<span>{entity}</span>" if match[0] in "$\\" else entity
+
+    return re.sub(r"[\\`*_{}\[\]<>#|$&~!]", hidden, " ".join(printable(words).split()))
+
+
+def _safe(tex: str) -> str:
+    return re.sub(r"\\\||[|<>]", lambda match: _SPELT_OUT[match[0]], tex).strip()
+
+
+def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """A table without its empty columns."""
+    used = [i for i in range(len(heads)) if any(row[i] for row in rows)]
+    lines = [heads, [":--"] * len(heads), *rows] if used else []
+    return "\n".join(f"| {' | '.join(line[i] for i in used)} |" for line in lines)
+
+
+class _Writer:
+    def __init__(self, notation: Notation) -> None:
+        self._notation = notation
+
+    def math(self, formula: Formula | sp.Basic, lead: str = "") -> str:
+        lines = self._notation.lines(formula, lead, width=_WIDTH)
+        tex = lines[0]
+        if len(lines) > 1:
+            tex = r"\begin{aligned}&" + r" \\ &\quad ".join(lines) + r"\end{aligned}"
+        return rf"$\displaystyle {_safe(tex)}$"
+
+    def _related(self, symbol: sp.Symbol, relation: str, formula: Formula | sp.Basic) -> str:
+        return self.math(formula, f"{self._notation.math(symbol)} {relation}")
+
+    def _listed(self, formulas: Iterable[Formula | sp.Basic]) -> str:
+        return ", ".join(map(self.math, formulas))
+
+    def _values(self, values: Mapping[sp.Symbol, Formula | sp.Basic], relation: str = "=") -> str:
+        return ", ".join(self._related(x, relation, value) for x, value in values.items())
+
+    def when(self, condition: Formula | sp.Basic) -> str:
+        tree = condition.written if isinstance(condition, Formula) else condition
+        return "always" if tree is sp.true else self.math(condition)
+
+    def problem(self, problem: Problem) -> list[str]:
+        scale, limit = problem.scale_symbol, ""
+        if scale is not None:
+            limit = self._related(scale, r"\to", sp.oo if problem.scale == scale else sp.S.Zero)
+        entries = [
+            ("Minimise", f"{self.math(problem.bound)} over {self._listed(problem.tune)}"),
+            *(("where", self._values({name: part})) for name, part in problem.define.items()),
+            ("subject to", self._listed(problem.require)),
+            ("assuming", self._listed(problem.assume)),
+            ("with", self._values(problem.fixed)),
+            ("as", limit),
+            ("uniformly in", self._listed(problem.keep)),
+            ("parameters:", self._listed(problem.parameters)),
+            ("constants:", self._listed(problem.constants)),
+        ]
+        title = _text(problem.title or problem.name)
+        items = [f"- {word} {entry}" for word, entry in entries if entry]
+        return [f"**{title}**" if title else "", "\n".join(items)]
+
+    def derivation(self, derivation: Derivation) -> list[str]:
+        gaps = [
+            f"**Not decided**{self._if(gap.when)}: {_text(gap.reason)}" for gap in derivation.gaps
+        ]
+        return [*self.cases(derivation.cases), *gaps]
+
+    def _if(self, condition: sp.Basic) -> str:
+        return "" if condition is sp.true else f" if {self.math(condition)}"
+
+    def cases(self, cases: Sequence[Case]) -> list[str]:
+        rows = [
+            [
+                self.when(case.when),
+                f"none: {OUTCOMES[case.outcome]}" if case.rate is None else self.math(case.rate),
+                "<br>".join(self._tuning(x, choice) for x, choice in case.tuning.items()),
+                "<br>".join(map(self._term, case.balance)),
+                self._listed(case.binding) + f" ({UP_TO_CONSTANTS})" * case.up_to_constants,
+            ]
+            for case in cases
+        ]
+        table = _table(["When", "Rate", "Tuning", "Balance", "Binding"], rows)
+        return [table, *map(self._sharp, cases)]
+
+    def _tuning(self, symbol: sp.Symbol, tuning: Tuning) -> str:
+        choice = self._related(symbol, r"\asymp", tuning.order)
+        if tuning.range is None:
+            return choice
+        low, high = map(self.math, tuning.range)
+        return f"{choice}, or any order from {low} to {high}"
+
+    def _term(self, term: Term) -> str:
+        names = self._listed(map(sp.Symbol, term.names))
+        return self.math(term.monomial) + (f" from {names}" if names else "")
+
+    def _sharp(self, case: Case) -> str:
+        if case.sharp is None or case.rate is None:
+            return ""
+        at = {x: constant * case.tuning[x].order for x, constant in case.sharp.tuning.items()}
+        where = self._if(case.when if case.sharp.when is sp.true else case.sharp.when)
+        minimum = self.math(case.sharp.rate * case.rate)
+        tuning = self._values(at, r"\sim")
+        return f"The minimum is asymptotic to {minimum}{f', at {tuning}' * bool(at)}{where}."
+
+    def claims(self, judgements: Sequence[Judgement]) -> list[str]:
+        rows = [
+            [
+                str(number),
+                self.when(judgement.claim.when),
+                self.math(judgement.claim.rate),
+                self._values(judgement.claim.tuning, r"\asymp"),
+                f"**{judgement.verdict}**",
+            ]
+            for number, judgement in enumerate(judgements, 1)
+        ]
+        reasons = [self._reason(number, x) for number, x in enumerate(judgements, 1)]
+        return [_table(["Claim", "When", "Rate", "Tuning", "Verdict"], rows), *reasons]
+
+    def _reason(self, number: int, judgement: Judgement) -> str:
+        example = judgement.counterexample
+        if example is None:
+            return f"Claim {number}: {_text(judgement.reason)}" if judgement.reason else ""
+        at = f" at {self._values(example.values)}" if example.values else ""
+        sentences = [f"Claim {number} fails{at}: {_text(example.reason).rstrip('.')}."]
+        if example.term:
+            sentences.append(f"The term {self._term(example.term)} is too large.")
+        if example.rate is not None:
+            rates = self.math(example.claimed), self.math(example.rate)
+            sentences.append("The claim gives {}, and the right rate is {}.".format(*rates))
+        return " ".join(sentences)
+
+
+def _comparison(comparison: Comparison) -> list[str]:
+    problems = comparison.first.problem, comparison.second.problem
+    first, second = (_Writer(Notation.of(problem)) for problem in problems)
+    names = [_text(problem.name) for problem in problems]
+    if not all(names) or names[0] == names[1]:
+        names = ["first", "second"]
+    verdicts = {
+        "first": names[0],
+        "second": names[1],
+        "equal": "neither: the rates are equal",
+        "neither": "each, for some values of the kept symbols",
+    }
+    rows = [
+        [
+            second.when(region.when),
+            "no rate" if region.first is None else first.math(region.first),
+            "no rate" if region.second is None else second.math(region.second),
+            verdicts[region.better],
+        ]
+        for region in comparison.regions
+    ]
+    return [_table(["When", *names, "Better"], rows)]
