@@ -17,9 +17,10 @@ if TYPE_CHECKING:
 
 @click.command("derive")
 @problem_options
+@click.option("--plot", metavar="FILE", type=click.Path(), help="Draw to a .png, .pdf or .svg.")
 @timeout_option
 @json_option
-def command(problem: Problem, timeout: float, as_json: bool) -> None:
+def command(problem: Problem, plot: str | None, timeout: float, as_json: bool) -> None:
     """Find the best tuning and the rate of a bound, by case on its parameters.
 
     PROBLEM is a derivation file. Or name a built-in case, or give the bound inline:
@@ -28,10 +29,18 @@ def command(problem: Problem, timeout: float, as_json: bool) -> None:
       symrates derive --case improved --set p=2
       symrates derive --bound "h^(2*s) + 1/(n*h)" --tune h --scale n
     """
+    if plot is not None:
+        from symrates.render.phases import check_drawable
+
+        check_drawable(problem, plot)
     try:
         derivation = symrates.derive(problem, timeout=timeout)
     except Undecided as error:
         if error.derivation is not None:
             print_result(error.derivation, as_json, error)
+            if plot is not None and error.derivation.cases:
+                symrates.plot(error.derivation, plot)
         raise
     print_result(derivation, as_json)
+    if plot is not None:
+        symrates.plot(derivation, plot)

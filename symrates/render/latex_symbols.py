@@ -66,6 +66,8 @@ def checked_latex(name: str, tex: str) -> str:
     try:
         if not 0 < len(tex) <= _MAX_OWN:
             raise ValueError(f"it must have 1 to {_MAX_OWN} characters")
+        if re.match(r"(\s|\\[,;! ])*[_^']", tex):
+            raise ValueError("it must start with a symbol")
         pending = re.findall(r"\\[a-zA-Z]+|\\.|\^\^|\S", tex, re.DOTALL)[::-1]
         _check_row(pending)
         if pending:

@@ -117,7 +117,8 @@ class Typesetter:
         if (
             right_tex[0].isdigit()
             or (follows_number and (left in (Atom("0"), Atom("1")) or isinstance(right, Fraction)))
-            or (opens and name and (is_lone or Name.split(name).suggests_function()))
+            or (opens and isinstance(base, Atom) and is_lone)
+            or (opens and name and Name.split(name).suggests_function())
         ):
             return r" \cdot "
         is_wordy = any(isinstance(x, Atom) and x.tex.startswith(r"\mathrm") for x in (base, right))

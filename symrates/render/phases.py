@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, renamed
-from symrates.render.figures import figure_file
+from symrates.render.figures import figure_file, figure_format
 from symrates.render.phase_labels import Lettering, areas_of, math
 from symrates.render.phase_line import draw_line
 from symrates.render.phase_plane import draw_plane
@@ -27,7 +27,7 @@ from symrates.render.regions import values
 from symrates.results import Case, Derivation, Gap, Tuning
 
 _ASYMP = math(r"\asymp")
-_STYLE = {
+_STYLE: dict = {
     "font.family": "STIXGeneral",
     "font.size": 11,
     "mathtext.fontset": "cm",
@@ -39,13 +39,15 @@ _STYLE = {
 
 def plot(derivation: Derivation, path: str | os.PathLike[str]) -> None:
     """Draw a derivation to a .png, .pdf or .svg file."""
+    check_drawable(derivation.problem, path)
     with figure_file(path) as figure:
         matplotlib.rcParams.update(_STYLE)  # until the file is written
         draw(derivation, figure)
 
 
-def check_drawable(problem: Problem) -> None:
-    """Raise InputError if the problem has too many parameters for a picture."""
+def check_drawable(problem: Problem, path: str | os.PathLike[str]) -> None:
+    """Refuse, before any work, a path that is no picture's or a problem with too many axes."""
+    figure_format(path)
     names = [symbol.name for symbol in problem.parameters]
     if len(names) > 2:
         raise InputError(
@@ -59,7 +61,6 @@ def draw(derivation: Derivation, figure: Figure) -> None:
     """Draw on an empty figure. Axis labels and legends lie outside it, for a tight bounding box."""
     derivation = _in_problem_symbols(derivation)
     problem = derivation.problem
-    check_drawable(problem)
     figure.set_layout_engine("none")  # labels are fitted to axes of a known size
     lettering = Lettering(derivation)
     parameters = sorted(problem.parameters, key=lambda symbol: lettering.order.index(symbol.name))

@@ -113,9 +113,11 @@ def test_own_latex_holds_together():
 
 @pytest.mark.parametrize(
     "tex",
-    r"""\input{x} \write18{x} \def\a{b} \csname {x x} }x{ x^ x_a_b x$ x% a&b #1 ^^5c \hat \frac{a}
-    \text{\input} \left(x \\ x^'""".split()
-    + ["x\\ "],
+    [
+        *r"""\input{x} \write18{x} \def\a{b} \csname {x x} }x{ x^ x_a_b x$ x% a&b #1 ^^5c \hat \frac{a}
+    \text{\input} \left(x \\ x^'""".split(),
+        "x\\ ",
+    ],
 )
 def test_unsafe_own_latex_is_refused(tex):
     with pytest.raises(InputError, match="latex x: cannot use"):

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 import sympy as sp
+from click.testing import CliRunner
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import symrates
+from symrates.cli.derive import command
 from symrates.errors import InputError
 from symrates.problem import build_problem
 from symrates.render.phases import draw
@@ -140,3 +142,11 @@ def test_files_are_deterministic(tmp_path, suffix, magic):
     assert path.read_bytes().startswith(magic)
     symrates.plot(result, again := tmp_path / f"again.{suffix}")
     assert path.read_bytes() == again.read_bytes()
+
+
+def test_the_command_draws_what_it_derives(tmp_path, monkeypatch):
+    result = line(case(sp.true, a / (a + 1)))
+    monkeypatch.setitem(vars(symrates), "derive", lambda problem, timeout: result)
+    arguments = ["--case", "basic", "--plot", str(tmp_path / "rate.svg")]
+    assert CliRunner().invoke(command, arguments).exit_code == 0
+    assert r"n^{-\frac{a}{a+1}}" in (tmp_path / "rate.svg").read_text()
