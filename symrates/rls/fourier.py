@@ -50,11 +50,12 @@ class Toeplitz:
     def __init__(self, design: Complexes, modes: int) -> None:
         self.modes = modes
         self._length = fft.next_fast_len(4 * modes + 1, real=True)
-        self._density = fft.irfft(design[: 2 * modes + 1], self._length, norm="forward")
+        #: The matrix's eigenvalues lie within the range of these values.
+        self.density = fft.irfft(design[: 2 * modes + 1], self._length, norm="forward")
 
     def __call__(self, coefficients: Complexes) -> Complexes:
         values = fft.irfft(coefficients, self._length)
-        values *= self._density
+        values *= self.density
         return fft.rfft(values)[: self.modes + 1]
 
 

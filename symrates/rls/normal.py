@@ -31,6 +31,8 @@ class Equations:
     #: lambda / mu.
     penalty: Floats
     response: Complexes
+    #: A diagonal below the whole matrix, which bounds the error by the residual.
+    lower_bound: Floats
 
     def apply(self, coefficients: Complexes) -> Complexes:
         return self.gram(coefficients) + self.penalty * coefficients
@@ -69,8 +71,7 @@ def _iterate(
     equations: Equations, guess: Complexes, precondition: Operator, target: float, steps: int
 ) -> bool:
     """Improve `guess` in place."""
-    # The matrix is at least diag(penalty), which bounds the error by the residual.
-    certainty = 1 / (equations.penalty * equations.penalty.min())
+    certainty = 1 / (equations.lower_bound * equations.lower_bound.min())
     residual = equations.response - (equations.apply(guess) if guess.any() else 0)
     direction, previous = np.zeros_like(residual), 1.0
     for _ in range(steps):

@@ -28,7 +28,7 @@ from symrates.rls.toeplitz import LADDER, Truncation
 OVERSHOOT = 16
 MAX_MODES = CUT // 2 - 1
 #: The error that CG may leave, as a fraction of the root of the risk.
-_PRECISION = 1e-3
+_PRECISION = 3e-3
 
 
 class Risks(NamedTuple):
@@ -86,8 +86,7 @@ def _risks(model: Model, system: Truncation, lam: float) -> Risks:
     mean -= inner(gain * lost, gain * lost) / system.moments.size
 
     linearised = gain * (equations.response - equations.apply(limit)) - lost
-    # The solver's bound on its error is sqrt(1 / lambda) too large for evenly spread points.
-    solution = normal.solve(equations, _PRECISION * np.sqrt(mean / min(lam, 1)))
+    solution = normal.solve(equations, _PRECISION * np.sqrt(mean))
     if not solution.converged:
         raise Undecided(
             f"RLS did not converge at lambda = {lam:g} on {system.moments.size} samples"

@@ -144,11 +144,13 @@ def _solve_one(
 
     # Twice the frequencies that the preconditioner can use.
     design = fourier.Transform(2 * min(kernel.modes, normal.DIRECT_MODES), 1e-14).at(sample.x)
+    penalty = normal.penalties(1.0, kernel.far)
     equations = normal.Equations(
         gram=lambda coefficients: project(weigh(transform.values(coefficients))),
         design=design.sums(1 / row_sums)[design.modes :],
-        penalty=normal.penalties(1.0, kernel.far),
+        penalty=penalty,
         response=project(weigh(sample.y)),
+        lower_bound=penalty,
     )
     solution = normal.solve(equations, target)
     return solution, weigh(sample.y - transform.values(solution.coefficients))

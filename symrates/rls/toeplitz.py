@@ -40,7 +40,18 @@ class Truncation:
     def equations(self, lam: float) -> normal.Equations:
         penalty = normal.penalties(lam + self.nugget, self.eigenvalues)
         response = self.moments.response[: self.modes + 1]
-        return normal.Equations(self.gram, self.moments.design, penalty, response)
+        lower_bound = self._lower_bound(penalty)
+        return normal.Equations(self.gram, self.moments.design, penalty, response, lower_bound)
+
+    def _lower_bound(self, penalty: Floats) -> Floats:
+        """Where the points are dense, far more than the penalty.
+
+        On the sample, |low + high|^2 >= |low|^2 / 2 - |high|^2. The high frequencies are those at
+        which half of the penalty pays for that last term.
+        """
+        count = max(1, int(np.searchsorted(penalty, 2 * self.gram.density.max())))
+        thinnest = fourier.Toeplitz(self.moments.design, count - 1).density.min()
+        return np.concatenate([penalty[:count] + max(thinnest, 0) / 2, penalty[count:] / 2])
 
 
 def modes_for_even_points(lams: Floats, size: float, p: float, tol: float, limit: int) -> int:
@@ -103,7 +114,7 @@ def _solve_one(
     system: Truncation, lam: float, p: float, truncation: float, tol: float
 ) -> tuple[Complexes, float]:
     moments = system.moments
-    target = max(truncation / 4, 1e-12) * moments.spread / (1 + lam)
+    target = max(truncation / 10, 1e-12) * moments.spread / (1 + lam)
     equations = system.equations(lam)
     moment_errors = moments.errors[: system.modes + 1]
     # Extrapolation into a gap magnifies the error of the moments, which must then be small.
