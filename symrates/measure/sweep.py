@@ -1,0 +1,201 @@
+"""`sweep`: hold the user's own estimator against a derived rate.
+
+The experiment is repeated at the derived tuning over a range of sizes, and the slope of its mean
+error is judged. A loose bound often looks sharp at its own tuning, where one term dominates. So
+pilot runs also search for the best tuning at each size, and fresh runs measure the error there.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from symrates.errors import InputError
+from symrates.measure import runs
+from symrates.measure.curve import LogPoints, log_factor
+from symrates.measure.experiment import (
+    MEASUREMENT,
+    Experiment,
+    Tuning,
+    at_size,
+    best_tuning,
+    limits_of,
+    one_error,
+)
+from symrates.measure.numeric import evaluate
+from symrates.measure.prediction import (
+    Source,
+    exact_number,
+    predict,
+    problem_of,
+    with_values,
+)
+from symrates.measure.run_limits import MAX_REPEATS, checked_seed, checked_sizes, whole_number
+from symrates.measure.setting import by_name
+from symrates.measure.slope import TOLERANCE, Finding, Slope, Verdict, judge, measure_slope
+from symrates.problem import Problem
+from symrates.problem.messages import shown, suggestion
+from symrates.results import Case
+
+DEFAULT_SIZES = tuple(2**power for power in range(7, 15))
+#: Lower-order terms are taken to fade at least as fast as size^-_FADING, relative to the error.
+_FADING = 0.2
+
+
+@dataclass(frozen=True)
+class Series:
+    """The errors at one tuning for each size."""
+
+    tunings: tuple[Tuning, ...]
+    #: For each size, the error of each repeat.
+    errors: tuple[tuple[float, ...], ...] = field(repr=False)
+    slope: Slope
+
+
+@dataclass(frozen=True)
+class Sweep:
+    problem: Problem
+    case: Case
+    sizes: tuple[float, ...]
+    seed: int
+    #: The exponent under test: the derived one, unless another was given.
+    beta: float
+    derived: Series
+    #: None without a search, or if the error kept falling as far as the search goes.
+    best: Series | None
+    verdict: Verdict
+    reason: str
+
+    @property
+    def measured_beta(self) -> float:
+        return self.derived.slope.beta
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.derived.slope.interval
+
+    def __str__(self) -> str:
+        from symrates.render.sweep import page
+
+        return page(self).text()
+
+
+def sweep(
+    experiment: Experiment,
+    problem: Source,
+    *,
+    set: Mapping[Any, Any] | None = None,
+    sizes: Iterable[float] = DEFAULT_SIZES,
+    repeats: int = 32,
+    factors: Mapping[str, float] | None = None,
+    search: bool = True,
+    beta: Any = None,
+    seed: int = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    progress: runs.Progress | None = None,
+    timeout: float = 30,
+) -> Sweep:
+    """Measure the rate of `experiment(size, tuning, rng) -> error`, and judge the derived one.
+
+    `set` gives the problem's parameters their values. `tuning` maps the name of each tuned symbol
+    to a float: its derived order at that size, times its entry in `factors`. With `search`, the
+    experiment is also called at other tunings that meet the problem's `require`.
+    """
+    if not callable(experiment):
+        raise InputError("the first argument must be a function experiment(size, tuning, rng)")
+    grid, seed = checked_sizes(sizes), checked_seed(seed)
+    repeats = whole_number(repeats, "repeats", 1, MAX_REPEATS)
+    workers = runs.Workers(jobs, scheduler)
+    claimed = None if beta is None else float(exact_number(beta, "beta"))
+    problem = with_values(problem_of(problem), set)
+    multiples = _checked_factors(problem, factors or {})
+    prediction = predict(problem, timeout)
+    claimed = prediction.beta if claimed is None else claimed
+    logs = {"log_power": prediction.log_power, "loglog_power": prediction.loglog_power}
+    log_factor(np.array(grid, float), **logs)  # refuses sizes that are too small, before any run
+    tunings = [_derived_tuning(problem, prediction.case, multiples, size) for size in grid]
+    stages = 3 if search else 1
+
+    def run(stage: int, task: Callable[..., Any], rows: list[tuple[Any, ...]]) -> list[Any]:
+        report = progress and (lambda done: progress((stage + done) / stages))
+        return workers.map(task, rows, [row[0] for row in rows], report)
+
+    def series(stage: int, chosen: Sequence[Tuning]) -> Series:
+        pairs = zip(grid, chosen, strict=True)
+        rows = [(size, tuning, MEASUREMENT, i) for size, tuning in pairs for i in range(repeats)]
+        errors = np.array(run(stage, partial(one_error, experiment, seed), rows))
+        slope = measure_slope(np.repeat(np.array(grid, float), repeats), errors, **logs)
+        return Series(tuple(chosen), tuple(map(tuple, errors.reshape(-1, repeats).tolist())), slope)
+
+    derived, best = series(0, tunings), None
+    if search:
+        finder = partial(best_tuning, experiment, seed, max(1, repeats // 4), limits_of(problem))
+        found = run(1, finder, list(zip(grid, tunings, strict=True)))
+        if None not in found:
+            best = series(2, found)
+        elif progress:
+            progress(1.0)
+    finding = _finding(derived.slope, best.slope if best else None, claimed)
+    return Sweep(problem, prediction.case, tuple(grid), seed, claimed, derived, best, *finding)
+
+
+def _finding(derived: Slope, best: Slope | None, claimed: float) -> Finding:
+    verdict, reason = _cautious(derived, claimed)
+    if verdict == "sharp" and best is not None:
+        better = _cautious(best, claimed)
+        if better.verdict == "slack":
+            return Finding("slack", "the claim holds, but the best tuning has a better rate")
+        if better.verdict == "inconclusive" and best.interval[0] > claimed + TOLERANCE:
+            return Finding("inconclusive", f"at the best tuning, {better.reason}")
+    return Finding(verdict, f"at the derived tuning, {reason}")
+
+
+def _cautious(slope: Slope, claimed: float) -> Finding:
+    """A slope that misses the claim counts only if no lower-order term can account for that.
+
+    Such a term bends the curve too little to be seen long after it has tilted it.
+    """
+    finding = judge(slope, claimed)
+    if finding.verdict not in ("violated", "slack"):
+        return finding
+    points = LogPoints.of(slope.curve, slope.log_power, slope.loglog_power)
+    points = points[int(np.searchsorted(slope.curve.sizes, slope.window[0])) :]
+    limit = points.regress(-points.x, [np.exp(-_FADING * (points.x - points.x[0]))], 0.95)
+    side = 1 if finding.verdict == "slack" else -1
+    if side * (limit.value - claimed) > limit.margin + TOLERANCE:
+        return finding
+    return Finding(
+        "inconclusive",
+        "the slope misses the claim, but a lower-order term could account for that: add repeats "
+        "or larger sizes",
+    )
+
+
+def _checked_factors(problem: Problem, factors: Mapping[Any, float]) -> dict[str, float]:
+    multiples = {symbol.name: 1.0 for symbol in problem.tune}
+    for key, factor in factors.items():
+        if (name := str(key)) not in multiples:
+            hint = suggestion(name, multiples, "tuned symbols")
+            raise InputError(f"factors: {shown(name)} is not tuned{hint}")
+        multiples[name] = float(exact_number(factor, "factors", name))
+        if multiples[name] <= 0:
+            raise InputError(f"factors: the factor of {name} must be positive")
+    return multiples
+
+
+def _derived_tuning(problem: Problem, case: Case, multiples: Tuning, size: float) -> Tuning:
+    values, tuning = at_size(problem.scale, size), {}
+    for symbol, choice in case.tuning.items():
+        known = by_name(choice.order, values)
+        if unset := sorted(x.name for x in choice.order.free_symbols - known.keys()):
+            raise InputError(f"the tuning of {symbol} depends on {', '.join(unset)}: use set=")
+        tuning[symbol.name] = multiples[symbol.name] * float(evaluate(choice.order, known))
+        if not 0 < tuning[symbol.name] < math.inf:
+            raise InputError(f"at size {size:g}, {symbol} has no positive value: use other sizes")
+    return tuning

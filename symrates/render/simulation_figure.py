@@ -1,0 +1,71 @@
+"""The risk of RLS against the sample size, beside the derived slope and the full bound."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+
+from symrates.measure.curve import log_factor
+from symrates.measure.simulation.result import Simulation
+from symrates.render.figures import figure_file
+from symrates.render.plain import plain
+
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+_BLUE, _GREEN, _RED = "#0072B2", "#009E73", "#D55E00"
+
+
+def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = True) -> None:
+    """Write a PNG, PDF or SVG file. Leave out the `title` where a caption takes its place."""
+    rows, case = simulation.rows, simulation.case
+    sizes = np.array([row.size for row in rows], float)
+    risks = [row.risk for row in rows]
+    claim = log_factor(sizes, float(case.log_power or 0), float(case.loglog_power or 0))
+    claim *= np.exp(np.clip(-simulation.beta * np.log(sizes / sizes[-1]), -50, 50))
+    bounds = [(row.size, row.bound) for row in rows if row.bound]
+    with figure_file(path) as figure:
+        axes = figure.add_subplot(xscale="log", yscale="log")
+        if bounds:
+            bound_sizes = [size for size, _ in bounds]
+            values, losses = zip(*((bound.value, bound.risk) for _, bound in bounds), strict=True)
+            axes.plot(bound_sizes, values, color=_RED, label=r"the bound $B$ at that $\lambda$")
+            label = r"risk at the $\lambda$ that minimises $B$"
+            axes.plot(bound_sizes, losses, "^:", color=_RED, markersize=4, label=label)
+        low, high = zip(*(row.spread for row in rows), strict=True)
+        band = axes.fill_between(sizes, low, high, color=_BLUE, alpha=0.2, linewidth=0)
+        (mean,) = axes.plot(sizes, risks, "o", color=_BLUE, markersize=4.5, zorder=3)
+        best = [row.best_risk for row in rows]
+        axes.plot(
+            sizes,
+            best,
+            "s-",
+            color=_GREEN,
+            markersize=3,
+            linewidth=1,
+            label=r"risk at the best $\lambda$",
+        )
+        source = "derived" if simulation.beta == float(case.beta or 0) else "claimed"
+        label = rf"{source} slope, $\beta = {simulation.beta:.4g}$"
+        axes.plot(sizes, claim * risks[-1] / claim[-1], "k--", linewidth=1, label=label)
+
+        handles, labels = axes.get_legend_handles_labels()
+        entries: list[Any] = [(band, mean), *handles[::-1]]
+        figure.legend(
+            entries,
+            [r"risk at the derived $\lambda$: mean, 10% to 90%", *labels[::-1]],
+            loc="outside lower center",
+            ncols=2,
+            frameon=False,
+            fontsize="small",
+        )
+        axes.set(xlabel="sample size", ylabel="excess risk")
+        axes.grid(color="0.92")
+        axes.spines[["top", "right"]].set_visible(False)
+        if title:
+            axes.set_title(_title(simulation), fontsize="medium", parse_math=False)
+
+
+def _title(simulation: Simulation) -> str:
+    setting = f"r = {plain(simulation.r)}, p = {plain(simulation.p)}"
+    return f"{setting}: measured β = {simulation.measured_beta:.3f}, {simulation.verdict}"
