@@ -11,6 +11,7 @@ _HOMES = {
     "Problem": "problem",
     "build_problem": "problem",
     "fit": "measure.fitting",
+    "derive": "engine.derive",
     "list": "problem",
     "load": "problem",
     "new": "problem.starter",

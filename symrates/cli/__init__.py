@@ -24,6 +24,8 @@ _COMMANDS = {
     "check": "Judge each claim of a derivation file.",
     "compare": "Find where each of two bounds has the better rate.",
     "optimize": "Minimise the full bound at one finite size.",
+    "fit": "Measure the rate in a table of your own results.",
+    "simulate": "Measure the rate of exact RLS, and judge the derived one.",
     "list": "Name the built-in cases.",
     "new": "Write a commented derivation file to start from.",
 }

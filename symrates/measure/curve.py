@@ -123,9 +123,11 @@ class LogPoints:
         x = self.x - self.x.mean()
         return -float(x @ self.y / (x @ x))
 
-    def regress(self, column: Floats, others: list[Floats], confidence: float) -> Estimate:
+    def regress(
+        self, column: Floats, others: list[Floats], confidence: float, constant: bool = True
+    ) -> Estimate:
         """The coefficient of `column` when y is regressed on it, the `others` and a constant."""
-        design = np.column_stack([column, *others, np.ones(len(self))])
+        design = np.column_stack([column, *others, *[np.ones(len(self))] * constant])
         solver = np.linalg.pinv(design)
         weights = solver[0]
         residual_maker = np.eye(len(self)) - design @ solver
