@@ -120,7 +120,9 @@ class Expressions:
         self._defined = defined
         self._spellings = {name.replace("_", ""): name for name in sorted(defined)}
         self._typed = _names_in(whole)
+        # The defined names that were read as functions, with their arguments, and as factors.
         self._arguments: dict[str, str] = {}
+        self._multiplied: set[str] = set()
         self._open_logs = 0
 
     def read(self, tree: Parsed) -> Plain:
@@ -229,7 +231,11 @@ class Expressions:
             return True
         # Brackets that a product would not need, around one symbol: f(2x), K(1/h).
         needed = len(bracket.children) > 1 or is_a(inside, "sum", "signed")
-        return not needed and len(_names_in(inside)) <= 1
+        if not needed and len(_names_in(inside)) <= 1:
+            return True
+        if known:
+            self._multiplied.add(known)
+        return False
 
     def _applied(self, factor: Parsed, bracket: Parsed) -> Plain:
         name = _name_of(factor)
@@ -250,7 +256,8 @@ class Expressions:
                 start_of(factor),
             )
         are_names = all(is_a(bare(argument, named=True), "NAME") for argument in arguments)
-        if not are_names or self._arguments.setdefault(known, listed) != listed:
+        is_consistent = self._arguments.setdefault(known, listed) == listed
+        if not (are_names and is_consistent) or known in self._multiplied:
             raise Refusal(
                 f"this is ambiguous: it may mean {known} at another argument (give that its own "
                 rf"name under [define]) or the product {known}*({shown(listed)}) (write \cdot)",
@@ -312,7 +319,7 @@ class Expressions:
             readings = applied(argument.times(rest)), applied(argument).times(rest)
             raise ambiguous(row[end], *(reading.text for reading in readings))
         # A slash. Nobody means log(n/n), log(n/log(n)) without brackets, or log(1)/x.
-        if _starts(row, end + 1, "FUNCTION"):
+        if _starts(row, end + 1, "FUNCTION") and argument.text != "1":
             return applied(argument), end
         if _starts(row, end + 1, "NAME") and self._is_last_name(row[end + 1], row[end - 1]):
             return applied(argument), end

@@ -104,7 +104,7 @@ def _check_row(pending: list[str]) -> None:
             _check_argument(pending, r"\\(math|text)(?!tt).*")
 
 
-def _check_argument(pending: list[str], commands: str = r"\\math.*") -> None:
+def _check_argument(pending: list[str], commands: str = "") -> None:
     token = pending[-1] if pending else "}"
     is_letter = token.isalnum() or token in ("*", "+", "-") or token[1:] in {*LETTERS, *VARIANTS}
     is_sign = token in (r"\star", r"\ast", r"\prime", r"\infty", r"\dagger")
