@@ -11,6 +11,8 @@ _HOMES = {
     "Problem": "problem",
     "build_problem": "problem",
     "fit": "measure.fitting",
+    "check": "engine.check",
+    "compare": "engine.compare",
     "derive": "engine.derive",
     "list": "problem",
     "load": "problem",

@@ -1,0 +1,63 @@
+"""What the engine finds at one point: an answer, and the cell on which it is proved."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from symrates.certificate import Cell, Contradiction, Outcome, Refutation
+from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable
+from symrates.engine.point import Point
+from symrates.engine.witness import Leaf
+from symrates.problem.model import Formula
+
+
+@dataclass(frozen=True)
+class Regime:
+    """The condition `left <= right` on the kept symbols, or its negation."""
+
+    left: Order
+    right: Order
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Answer:
+    """Cells with equal answers make one case."""
+
+    outcome: Outcome
+    rate: Order | None = None
+    tuning: tuple[tuple[Variable, Order], ...] = ()
+    #: The size that the tuning gives to each exponential, and the factors that bring it about.
+    multiples: tuple[tuple[Variable, Form], ...] = ()
+    factors: tuple[tuple[Variable, Form], ...] = ()
+    up_to_constants: bool = False
+    regime: Regime | None = None
+
+
+@dataclass(frozen=True)
+class Solution:
+    answer: Answer
+    #: Its region is filled in once all that the point relied on is known.
+    cell: Cell
+    point: Point
+    balance: tuple[Monomial, ...] = ()
+    binding: tuple[Formula, ...] = ()
+    leaf: Leaf | None = None
+
+
+class Solver(Protocol):
+    def solve(self, point: Point) -> list[Solution]:
+        """One solution for each regime of the kept symbols. Raises Obstacle."""
+
+    def confirm(self, point: Point, answer: Answer) -> Solution | None:
+        """A proof that this very answer holds at the point, if it does."""
+
+    def is_shortest(self, point: Point, answer: Answer) -> bool:
+        """Whether every monomial of the rate is needed at the point."""
+
+
+def rows_used(refutation: Refutation) -> list[Row]:
+    if isinstance(refutation, Contradiction):
+        return [row for weight, row in refutation.weighted if weight]
+    return [row for branch in refutation.branches for row in rows_used(branch)]

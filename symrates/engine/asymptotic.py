@@ -1,0 +1,170 @@
+"""The answer at one point of the parameter space, as the scale alone goes to infinity.
+
+The search proposes the best tuning made of powers of the scale and its logs. A refutation then
+shows that no tuning of any kind does better.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symrates.certificate import Cell, Link, Program, Refutation, Witness
+from symrates.certificate.inequalities import (
+    CONSTANT,
+    ESCAPE,
+    FREE,
+    LOG,
+    LOG_FREE,
+    SCALE,
+    Form,
+    Order,
+    Row,
+)
+from symrates.engine.answers import Answer, Solution, rows_used
+from symrates.engine.context import Context
+from symrates.engine.failures import Obstacle
+from symrates.engine.lower import explain_failure, lower_bound
+from symrates.engine.multiples import active_exponentials, with_factors, with_round_multiples
+from symrates.engine.pieces import ByRegion, reduce_problem
+from symrates.engine.point import Point
+from symrates.engine.rescaling import verified
+from symrates.engine.witness import TOP, Leaf, Search, is_plain, pin, without_epsilon
+
+
+class AsymptoticSolver:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._programs = ByRegion(
+            lambda point: tuple(piece.program() for piece in reduce_problem(context, point))
+        )
+
+    def solve(self, point: Point) -> list[Solution]:
+        programs = self._programs.at(point)
+        search = self._search(point, programs)
+        if not search.is_unbounded:
+            attempt = point.fork()
+            attempt.remember(search.reliance.cube)
+            rate = search.best.top if search.best else None
+            if (lower := lower_bound(attempt, programs, rate)) is not None:
+                point.remember(attempt.cube)
+                return [self._solution(point, programs, search, lower)]
+        if all(not program.obstacle or lower_bound(point, [program], None) for program in programs):
+            endless = self._search(point, programs, floor=-self._context.variables.level(LOG_FREE))
+            if endless.best is not None:
+                point.remember(endless.reliance.cube)
+                return [self._solution(point, programs, endless, ())]
+        point.remember(search.reliance.cube)
+        raise Obstacle(explain_failure(self._context, point, programs, search.is_unbounded))
+
+    def confirm(self, point: Point, answer: Answer) -> Solution | None:
+        if not isinstance(answer.rate, Form):
+            return None
+        pins = pin(Form.of(TOP), answer.rate)
+        for variable, order in (*answer.tuning, *answer.multiples):
+            pins += pin(Form.of(variable), _selected(point, order))
+        if not all(point.is_defined(c) for row in pins for c in row.form.values()):
+            return None
+        programs = self._programs.at(point)
+        search = self._search(point, programs, pins=pins)
+        best = search.best
+        if best is None or tuple(best.factors.items()) != answer.factors:
+            return None
+        if best.up_to_constants != answer.up_to_constants:
+            return None
+        point.remember(search.reliance.cube)
+        lower = lower_bound(point, programs, answer.rate)
+        return None if lower is None else self._solution(point, programs, search, lower, answer)
+
+    def is_shortest(self, point: Point, answer: Answer) -> bool:
+        return True
+
+    def _search(
+        self,
+        point: Point,
+        programs: Sequence[Program],
+        pins: Sequence[Row] = (),
+        floor: Form | None = None,
+    ) -> Search:
+        """With `floor`, look for a tuning that takes the bound to 0 while the scale stands still."""
+
+        def heights(link: Link) -> list[int]:
+            if link.variable.kind == "exp":
+                return [SCALE, CONSTANT, ESCAPE, LOG]
+            return [SCALE, CONSTANT, LOG, *([FREE] if floor else [])]
+
+        def finish(attempt: Point, program: Program, leaf: Leaf) -> Leaf | None:
+            if floor and not attempt.level(leaf.top - floor * self._context.space.epsilon) < 0:
+                return None
+            return self._finish(attempt, leaf) if is_plain(leaf.top) else None
+
+        search = Search(self._context, point, heights, finish, FREE if floor else SCALE)
+        top = Form.of(TOP)
+        for program in programs:
+            if not program.obstacle:
+                forms = [term.form for term in program.terms] + ([floor] if floor else [])
+                search.run(program, [Row(form, top) for form in forms], pins)
+        return search
+
+    def _finish(self, point: Point, leaf: Leaf) -> Leaf | None:
+        context = self._context
+        settled = without_epsilon(context, point, leaf, leaf.top)
+        best = None
+        for variant in with_round_multiples(context, point, settled) if settled else ():
+            attempt = point.fork()
+            checked = verified(context, attempt, variant)
+            if checked is not None and active_exponentials(checked):
+                checked = with_factors(context, attempt, checked)
+            if checked is not None and (best is None or not checked.up_to_constants):
+                best = checked, attempt
+                if not checked.up_to_constants:
+                    break
+        if best is None:
+            return None
+        point.remember(best[1].cube)
+        return best[0]
+
+    def _solution(
+        self,
+        point: Point,
+        programs: tuple[Program, ...],
+        search: Search,
+        lower: tuple[Refutation, ...],
+        answer: Answer | None = None,
+    ) -> Solution:
+        leaf, program = search.best, search.program
+        if leaf is None or program is None:
+            return Solution(Answer("infeasible"), Cell({}, programs, None, {}, None, lower), point)
+        index = next(i for i, other in enumerate(programs) if other is program)
+        tuning = {v: leaf.values.get(v, Form()) for v in self._context.variables.tuned}
+        values = {
+            v: f + leaf.rescaling.get(v, Form()) for v, f in {**leaf.values, **tuning}.items()
+        }
+        del values[TOP]
+        cell = Cell({}, programs, leaf.top, tuning, Witness(index, values), lower)
+        if not lower:
+            return Solution(Answer("vanishing", up_to_constants=leaf.up_to_constants), cell, point)
+        answer = answer or Answer(
+            "rate",
+            leaf.top,
+            tuple(tuning.items()),
+            tuple((e.variable, leaf.values[e.variable]) for e, _ in active_exponentials(leaf)),
+            tuple(leaf.factors.items()),
+            leaf.up_to_constants,
+        )
+        tight = [row for row in leaf.rows if not point.level(row.form.substitute(leaf.values))]
+        largest = [t for t in program.terms if any(r.left is t.form for r in tight)]
+        weighed = [row.left for row in rows_used(lower[index])]
+        balance = [t for t in largest if t.form in weighed] or largest
+        binding = {id(r.source): r.source for r in tight if r.role == "require" and r.source}
+        return Solution(answer, cell, point, tuple(balance), tuple(binding.values()), leaf)
+
+
+def _selected(point: Point, order: Order) -> Form:
+    """The member that a min or max of levels selects on the point's cube."""
+    if isinstance(order, Form):
+        return order
+    members = [_selected(point, member) for member in order.members]
+    chosen = (max if order.largest else min)(members, key=point.level)
+    for member in members:
+        point.is_negative(member - chosen if order.largest else chosen - member, strictly=False)
+    return chosen

@@ -1,0 +1,84 @@
+"""SymPy expressions as rational functions of *atoms*: symbols, and whatever is not rational in them.
+
+An atom such as `2^d` or `log(2)` is a further unknown, tied to its arguments by a few true facts.
+What holds for every value that the facts allow holds for the real one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symrates.problem import nodes
+
+# Larger powers stay atoms, since expanding them costs more than it tells.
+LARGEST_POWER = 12
+
+
+def is_rational_power(node: sp.Basic) -> bool:
+    return bool(node.is_Pow and node.exp.is_Integer and abs(node.exp) <= LARGEST_POWER)
+
+
+def atoms_of(trees: Iterable[sp.Basic]) -> Iterator[sp.Expr]:
+    """Each atom after the atoms of its arguments."""
+    for node in trees:
+        if node.is_Rational:
+            continue
+        yield from atoms_of(node.args)
+        structure = node.is_Add or node.is_Mul or is_rational_power(node)
+        condition = isinstance(node, Boolean) and not node.is_Symbol
+        if not (structure or condition):
+            yield node
+
+
+def _compare(left: sp.Expr | int, operator: str, right: sp.Expr | int) -> sp.Basic:
+    return sp.Rel(left, right, operator, evaluate=False)
+
+
+def _any_of(*alternatives: list[sp.Basic]) -> sp.Basic:
+    return nodes.node(sp.Or, [nodes.node(sp.And, a) for a in alternatives])
+
+
+def _same_sign(first: sp.Expr, second: sp.Expr) -> sp.Basic:
+    return _any_of(*([_compare(first, op, 0), _compare(second, op, 0)] for op in ("<", "==", ">")))
+
+
+def facts_about(atom: sp.Expr) -> list[sp.Basic]:
+    if atom.is_Symbol:
+        return [_compare(atom, ">", 0)] if atom.is_positive else []
+    facts = []
+    if atom.is_number and (close := atom.evalf(30)).is_Float:
+        centre = sp.Rational(str(close.evalf(12)))
+        width = (abs(centre) or 1) / sp.Integer(10**10)
+        facts = [_compare(atom, ">", centre - width), _compare(atom, "<", centre + width)]
+    if isinstance(atom, sp.Min | sp.Max):
+        members = atom.args
+        facts += [_compare(atom, "<=" if isinstance(atom, sp.Min) else ">=", m) for m in members]
+        facts.append(_any_of(*([_compare(atom, "==", m)] for m in members)))
+    elif isinstance(atom, sp.floor | sp.ceiling):
+        gap = atom.args[0] - atom if isinstance(atom, sp.floor) else atom - atom.args[0]
+        facts += [_compare(gap, ">=", 0), _compare(gap, "<", 1)]
+        facts.append(_any_of([_compare(atom, "<=", 0)], [_compare(atom, ">=", 1)]))
+        facts.append(_any_of([_compare(atom, "<=", -1)], [_compare(atom, ">=", 0)]))
+    elif isinstance(atom, sp.log):
+        (x,) = atom.args
+        inside = [_same_sign(atom, x - 1), _compare(atom, "<=", x - 1)]
+        facts.append(_any_of([_compare(x, "<=", 0)], [*inside, _compare(atom * x, ">=", x - 1)]))
+    elif isinstance(atom, sp.exp):
+        (x,) = atom.args
+        facts += [_compare(atom, ">", 0), _compare(atom, ">=", 1 + x), _same_sign(atom - 1, x)]
+    elif atom.is_Pow:
+        base, power = atom.args
+        inside = [_compare(atom, ">", 0), _same_sign(atom - 1, (base - 1) * power)]
+        if power.is_Rational and max(abs(power.p), power.q) <= LARGEST_POWER:
+            inside.append(_compare(sp.Pow(atom, power.q, evaluate=False), "==", base**power.p))
+        at_zero = [_compare(base, "==", 0), _compare(atom, "==", 0)]
+        facts.append(_any_of([_compare(base, "<", 0)], at_zero, [_compare(base, ">", 0), *inside]))
+    return facts
+
+
+def is_exact(atom: sp.Expr) -> bool:
+    """Whether its facts leave the atom no value but its true one."""
+    return bool(atom.is_Symbol or isinstance(atom, sp.Min | sp.Max))

@@ -1,0 +1,156 @@
+"""`compare`: where each of two bounds has the better rate."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Literal, TypeAlias
+
+import sympy as sp
+
+from symrates.certificate.exponents import Cube, Junction
+from symrates.engine.cases import both
+from symrates.engine.check import split_when
+from symrates.engine.context import Context, within_context
+from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
+from symrates.engine.domain import restrict
+from symrates.engine.failures import Deadline, Obstacle, OutOfTime
+from symrates.engine.own_symbols import in_own_symbols
+from symrates.engine.point import Point
+from symrates.engine.questions import rate_excess
+from symrates.engine.regions import irredundant, is_thin, union
+from symrates.engine.space import intersection
+from symrates.errors import InputError, Undecided
+from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import renamed
+from symrates.render.plain import plain
+from symrates.results import Case, Comparison, Derivation, Region
+
+_Better: TypeAlias = Literal["first", "second", "equal", "neither"]
+_BEST_FIRST = ("vanishing", "rate", "infeasible")
+_BY_EXCESS: dict[tuple[bool, bool], _Better] = {
+    (False, False): "equal",
+    (False, True): "first",
+    (True, False): "second",
+    (True, True): "neither",
+}
+
+
+def compare(first: Problem, second: Problem, *, timeout: float = DEFAULT_TIMEOUT) -> Comparison:
+    """Compare the best rates of two problems wherever the assumptions of both hold.
+
+    Symbols with the same name are the same symbol, and the two scales are the same quantity.
+    """
+    if not (isinstance(first, Problem) and isinstance(second, Problem)):
+        raise InputError("compare takes two Problems, as symrates.load and build_problem give")
+    deadline = Deadline(timeout)
+    derivations = [derivation_of(problem, Deadline(timeout * 0.4)) for problem in (first, second)]
+    for label, derivation in zip(("first", "second"), derivations, strict=True):
+        if derivation.gaps:
+            raise Undecided(f"the {label} bound is {reason_for(derivation.gaps)}")
+    common = _Common(first, second)
+    try:
+        regions = within_context(
+            common.problem, deadline, lambda c: _regions(c, common, *derivations)
+        )
+    except OutOfTime:
+        raise Undecided(deadline.message) from None
+    except Obstacle as obstacle:
+        raise Undecided(str(obstacle)) from None
+    own = {**second.own_symbols, **first.own_symbols}
+    return in_own_symbols(Comparison(derivations[0], derivations[1], regions), own)
+
+
+class _Common:
+    """The symbols and assumptions that two problems share."""
+
+    def __init__(self, first: Problem, second: Problem) -> None:
+        self._symbols = {**second.symbols, **first.symbols}
+        self._symbols |= {
+            n: x for n, x in second.symbols.items() if x.is_positive and n in first.symbols
+        }
+        self._scale: dict[sp.Basic, sp.Expr] = {}
+        if first.scale is not None and second.scale is not None and first.scale != second.scale:
+            if (
+                second.scale_symbol.name in first.symbols
+                or first.scale_symbol.name in second.symbols
+            ):  # type: ignore[union-attr]
+                raise InputError(
+                    f"the scales {plain(first.scale)} and {plain(second.scale)} differ"
+                )
+            self._scale[second.scale_symbol] = (
+                first.scale if second.scale.is_Symbol else 1 / first.scale
+            )
+        scale = first.scale if first.scale is not None else second.scale
+        keep = tuple(dict.fromkeys(map(self.shared, first.keep + second.keep)))
+        for problem in (first, second):
+            varying = {x.name for x in (*keep, *(scale.free_symbols if scale is not None else ()))}
+            if hidden := varying & {x.name for x in problem.constants + problem.parameters}:
+                raise InputError(f"only one of the problems keeps {hidden.pop()}: keep it in both")
+        assume = dict.fromkeys(self.shared(f.value) for f in first.assume + second.assume)
+        self.problem = Problem(
+            bound=Formula(sp.S.One, sp.S.One),
+            tune=(),
+            scale=scale,
+            keep=keep,
+            assume=tuple(Formula(condition, condition) for condition in assume),
+            parameters=tuple(dict.fromkeys(map(self.shared, first.parameters + second.parameters))),
+        )
+
+    def shared(self, tree: sp.Basic) -> sp.Basic:
+        return renamed(tree, lambda x: self._scale.get(x, self._symbols.get(x.name, x)))
+
+
+def _regions(context: Context, common: _Common, *derivations: Derivation) -> tuple[Region, ...]:
+    if not restrict(context):
+        raise InputError("no values meet the assumptions of both problems")
+    sampler = context.sampler
+    found: dict[tuple[_Better, sp.Expr | None, sp.Expr | None, sp.Basic], list[Cube]] = {}
+    for cases in product(*(derivation.cases for derivation in derivations)):
+        parts = [split_when(context, common.shared(case.when)) for case in cases]
+        inside = Junction(True, tuple(region for region, _ in parts))
+        regime = [condition for _, conditions in parts for condition in conditions]
+        rates = [None if case.rate is None else common.shared(case.rate) for case in cases]
+        done: list[Cube] = []
+        for point in sampler.explore(inside, done):
+            better = _better(context, point, cases, rates, regime)
+            done.append(
+                cube := irredundant(sampler, intersection(point.cube, point.cube_in(inside)))
+            )
+            if better is not None:
+                key = better, rates[0], rates[1], both(*regime)
+                found.setdefault(key, []).append(cube)
+    regions = []
+    for key in sorted(found, key=lambda key: not all(map(is_thin, found[key]))):
+        others = [
+            c
+            for other, cubes in found.items()
+            if other != key and other[::3] == key[::3]
+            for c in cubes
+        ]
+        if all(context.space.is_empty(cube, others) for cube in found[key]):
+            found[key] = []
+    for (better, first, second, regime_condition), cubes in found.items():
+        if cubes:
+            when = both(context.notation.region(union(sampler, cubes)), regime_condition)
+            regions.append(Region(when, better, first, second))
+    return tuple(regions)
+
+
+def _better(
+    context: Context,
+    point: Point,
+    cases: tuple[Case, ...],
+    rates: list[sp.Expr | None],
+    regime: list[sp.Basic],
+) -> _Better | None:
+    """None if the two cases hold for no common values of the kept symbols."""
+    if regime and rate_excess(context, point, sp.S.One, sp.S.Zero, regime) is None:
+        return None
+    first, second = rates
+    if first is None or second is None:
+        a, b = (_BEST_FIRST.index(case.outcome) for case in cases)
+        return _BY_EXCESS[a > b, b > a]
+    return _BY_EXCESS[
+        rate_excess(context, point, first, second, regime) is not None,
+        rate_excess(context, point, second, first, regime) is not None,
+    ]

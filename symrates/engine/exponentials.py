@@ -1,0 +1,139 @@
+"""The order of `exp(W)`: a power if W is a multiple of a log, and otherwise a linked variable.
+
+Constants count inside an exponential, so `exp(-2*x)` and `exp(-x)` share one variable, with the
+exponents -2 and -1.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symrates.certificate import Link
+from symrates.certificate.inequalities import Form, Monomial
+from symrates.engine.constants import constant_sign
+from symrates.engine.piece import Definition
+from symrates.engine.sums import UNIT, Signed, is_known, product, top_level
+from symrates.problem.nodes import node
+
+if TYPE_CHECKING:
+    from symrates.engine.reduction import Reduction
+
+
+def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
+    if reduction.tuning:
+        argument = _substituted(reduction, argument)
+    coefficients: dict[sp.Expr, sp.Expr] = {}
+    for coefficient, rest in _summands(reduction, argument):
+        coefficients[rest] = coefficients.get(rest, sp.S.Zero) + coefficient
+    total = Signed(UNIT)
+    for rest, coefficient in coefficients.items():
+        if isinstance(rest, sp.log):
+            factor = reduction.power(rest.args[0], coefficient)
+        else:
+            factor = Signed((Monomial(_linked(reduction, coefficient, rest)),))
+        total = product(reduction.point, total, factor)
+    return total
+
+
+def _linked(reduction: Reduction, coefficient: sp.Expr, rest: sp.Expr) -> Form:
+    point, context = reduction.point, reduction.context
+    sign, size = reduction.size(rest)
+    if not sign or _is_bounded(reduction, rest):
+        return Form()
+    if rest not in reduction.exponentials:
+        # Parameters go into the variable's exponent, and other constants into the variable.
+        factors = sp.Mul.make_args(sp.factor_terms(coefficient))
+        parameters = set(context.problem.parameters)
+        unit = sp.Mul(*(f for f in factors if not (f.is_Rational or f.free_symbols & parameters)))
+        if not (orientation := constant_sign(point, unit) * sign):
+            return Form()
+        unit *= orientation
+        variable = context.variables.named(sp.exp(unit * rest, evaluate=False), "exp")
+        link = Link(variable, Form.of(variable), reduction.named(size)[0].form)
+        reduction.piece.definitions[variable] = Definition((), (), (), link)
+        reduction.exponentials[rest] = link.inner, unit
+    inner, unit = reduction.exponentials[rest]
+    multiple = sp.factor_terms(sp.expand_log(coefficient, factor=True)) / sp.expand_log(
+        unit, factor=True
+    )
+    return inner * point.exponent(multiple)
+
+
+def _is_bounded(reduction: Reduction, quantity: sp.Expr) -> bool:
+    terms = [term for side in reduction.value(quantity) for term in side]
+    return is_known(terms) and all(
+        reduction.point.is_negative(term.form, strictly=False) for term in terms
+    )
+
+
+def _summands(reduction: Reduction, argument: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Constant coefficients and what they multiply. Bounded errors are left out."""
+    context = reduction.context
+    for term in sp.Add.make_args(argument):
+        coefficient, rest = term.as_independent(*context.varying(term), as_Add=False)
+        if not context.varying(term):
+            continue
+        for factor in sp.Mul.make_args(rest):
+            if (simpler := _simpler(reduction, factor, rest / factor)) is not None:
+                others = coefficient * rest / factor
+                spread = (_tidy(others * part) for part in sp.Add.make_args(simpler))
+                yield from _summands(reduction, sp.Add(*spread))
+                break
+        else:
+            yield coefficient, rest
+
+
+def _simpler(reduction: Reduction, factor: sp.Expr, others: sp.Expr) -> sp.Expr | None:
+    """What may stand for the factor, if the product then changes by a bounded amount."""
+    if factor.is_Add:
+        return factor
+    if isinstance(factor, sp.ceiling | sp.floor) and _is_bounded(reduction, others):
+        return factor.args[0]
+    if isinstance(factor, sp.log) and factor.args[0].is_Add and sp.S.One in factor.args[0].args:
+        small = factor.args[0] - 1
+        if not _is_bounded(reduction, others) and _is_bounded(reduction, others * small**2):
+            return small
+    return None
+
+
+def _substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
+    """With the tuning under test put in, and each min or max resolved where the orders differ."""
+    if reduction.tuning and tree in reduction.tuning:
+        return _substituted(reduction, reduction.tuning[tree])
+    if not reduction.context.varying(tree) or tree.is_Symbol:
+        return tree
+    members = [_substituted(reduction, member) for member in tree.args]
+    if not isinstance(tree, sp.Min | sp.Max):
+        return (
+            _tidy(tree.func(*members)) if tree.is_Mul or tree.is_Pow else node(tree.func, members)
+        )
+    sized = [reduction.size(member) for member in members]
+    if all(sign > 0 and is_known(size) for sign, size in sized):
+        point, direction = reduction.point, 1 if isinstance(tree, sp.Max) else -1
+        levels = [top_level(point, size) for _, size in sized]
+        best = max(range(len(levels)), key=lambda i: point.level(levels[i]) * direction)
+        others = levels[:best] + levels[best + 1 :]
+        if all(point.compare(levels[best] - level) == direction for level in others):
+            return members[best]
+    return node(tree.func, members)
+
+
+def _tidy(monomial: sp.Expr) -> sp.Expr:
+    """One power for each base. SymPy will not do this, as it cannot know that log(n) > 0."""
+    powers: dict[sp.Expr, sp.Expr] = {}
+
+    def collect(factor: sp.Expr, power: sp.Expr) -> None:
+        is_large_log = isinstance(factor, sp.log) and not factor.is_number
+        if factor.is_Mul and (power.is_Integer or not factor.could_extract_minus_sign()):
+            for member in factor.args:
+                collect(member, power)
+        elif factor.is_Pow and not is_large_log and not factor.base.is_Add:
+            collect(factor.base, power * factor.exp)
+        else:
+            powers[factor] = powers.get(factor, sp.S.Zero) + power
+
+    collect(monomial, sp.S.One)
+    return sp.Mul(*(base ** (p if p.is_Atom else sp.cancel(p)) for base, p in powers.items()))

@@ -1,0 +1,43 @@
+"""The ways in which the engine stops short of a proof."""
+
+from __future__ import annotations
+
+import time
+
+from symrates.errors import InputError
+
+
+class Obstacle(Exception):
+    """No proof at this point of the parameter space. The message names the cause."""
+
+
+class Undefined(Obstacle):
+    """A formula has no real value here."""
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        if not seconds > 0:
+            raise InputError("the timeout must be a positive number of seconds")
+        self.seconds = seconds
+        self._start = time.monotonic()
+        self._end = self._start + seconds
+
+    @property
+    def message(self) -> str:
+        return f"out of time after {self.seconds:g} s; raise the timeout, or fix a parameter with --set"
+
+    def allow(self, share: float) -> None:
+        """Move the end to this share of the whole time."""
+        self._end = self._start + share * self.seconds
+
+    def remaining(self) -> float:
+        """The seconds that are left. Raises OutOfTime if there are none."""
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return left

@@ -1,0 +1,149 @@
+"""Linear equations and constraints with the parameters left as symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from symrates.certificate.exponents import ONE, RationalFunction
+from symrates.certificate.inequalities import (
+    Choice,
+    Constraint,
+    Extreme,
+    Form,
+    Order,
+    Role,
+    Row,
+    Variable,
+)
+from symrates.engine.point import Point
+from symrates.problem.model import Formula
+
+
+def solve(
+    point: Point, equations: Iterable[Form], unknowns: Iterable[Variable]
+) -> dict[Variable, Form]:
+    """Make the forms vanish. An unknown that they leave free is 0.
+
+    An equation that adds nothing at the point is skipped, so the caller verifies the result.
+    """
+    remaining = dict.fromkeys(unknowns)
+    steps: list[tuple[Variable, Form]] = []
+    for equation in equations:
+        for variable, value in steps:
+            if variable in equation:
+                equation = equation.substitute({variable: value})
+        pivots = [v for v, c in equation.items() if v in remaining and point.peek(c)]
+        if pivots:
+            pivot = min(pivots, key=lambda v: isinstance(equation[v], RationalFunction))
+            steps.append((pivot, equation.without([pivot]) * (-ONE / equation[pivot])))
+            del remaining[pivot]
+    values = dict.fromkeys(remaining, Form())
+    for variable, value in reversed(steps):
+        values[variable] = value.substitute(values)
+    return values
+
+
+def extreme(members: Iterable[Order], *, largest: bool) -> Order:
+    flat: list[Order] = []
+    for member in members:
+        nested = isinstance(member, Extreme) and member.largest == largest
+        flat += member.members if isinstance(member, Extreme) and nested else [member]
+    distinct = tuple(dict.fromkeys(flat))
+    return distinct[0] if len(distinct) == 1 else Extreme(largest, distinct)
+
+
+def any_of(alternatives: Iterable[Iterable[Constraint]]) -> list[Constraint]:
+    options = tuple(tuple(alternative) for alternative in alternatives)
+    return list(options[0]) if len(options) == 1 else [Choice(options)]
+
+
+def at_most(
+    left: Order, right: Order, role: Role, *, strict: bool = False, source: Formula | None = None
+) -> list[Constraint]:
+    def compare(a: Order, b: Order) -> list[Constraint]:
+        return at_most(a, b, role, strict=strict, source=source)
+
+    # Conjunctions come first, so that a proof splits into as few cases as it can.
+    if isinstance(left, Extreme) and left.largest:
+        return [c for member in left.members for c in compare(member, right)]
+    if isinstance(right, Extreme) and not right.largest:
+        return [c for member in right.members for c in compare(left, member)]
+    if isinstance(left, Extreme):
+        return any_of(compare(member, right) for member in left.members)
+    if isinstance(right, Extreme):
+        return any_of(compare(left, member) for member in right.members)
+    return [Row(left, right, strict, role, source)]
+
+
+def exceeds(left: Order, right: Order) -> list[Constraint]:
+    """`left > right` as a goal. It splits on `left` first, so that a proof goes term by term."""
+    if isinstance(left, Extreme) and left.largest:
+        return any_of(exceeds(member, right) for member in left.members)
+    return at_most(right, left, "goal", strict=True)
+
+
+def equal(left: Order, right: Order, role: Role) -> list[Constraint]:
+    return at_most(left, right, role) + at_most(right, left, role)
+
+
+def negation(constraints: Iterable[Constraint]) -> list[Constraint]:
+    return any_of(
+        [Row(c.right, c.left, not c.strict, "goal", c.source)]
+        if isinstance(c, Row)
+        else [n for alternative in c.alternatives for n in negation(alternative)]
+        for c in constraints
+    )
+
+
+def map_rows(constraints: Iterable[Constraint], change: Callable[[Row], Row]) -> list[Constraint]:
+    return [
+        change(c)
+        if isinstance(c, Row)
+        else Choice(tuple(tuple(map_rows(a, change)) for a in c.alternatives))
+        for c in constraints
+    ]
+
+
+def weakened(constraints: Iterable[Constraint]) -> list[Constraint]:
+    return map_rows(constraints, lambda row: replace(row, strict=False) if row.strict else row)
+
+
+def separate(constraints: Iterable[Constraint]) -> tuple[list[Row], list[Choice]]:
+    everything = list(constraints)
+    return (
+        [c for c in everything if isinstance(c, Row)],
+        [c for c in everything if isinstance(c, Choice)],
+    )
+
+
+def is_met(
+    point: Point, constraint: Constraint, values: Mapping[Variable, Any], *, weakly: bool = False
+) -> bool:
+    """Whether numerical values meet the constraint; `weakly` ignores strictness."""
+    if isinstance(constraint, Choice):
+        return _first_met(point, constraint, values, weakly) is not None
+    coefficients, constant = point.row(constraint)
+    excess = sum((c * values[v] for v, c in coefficients.items() if v in values), constant)
+    return bool(excess <= int(weakly and constraint.strict))
+
+
+def _first_met(
+    point: Point, choice: Choice, values: Mapping[Variable, Any], weakly: bool
+) -> tuple[Constraint, ...] | None:
+    for alternative in choice.alternatives:
+        if all(is_met(point, c, values, weakly=weakly) for c in alternative):
+            return alternative
+    return None
+
+
+def rows_met(
+    point: Point, constraints: Iterable[Constraint], values: Mapping[Variable, Any]
+) -> Iterator[Row]:
+    """The rows through which the values meet the constraints, strictness aside."""
+    for constraint in constraints:
+        if isinstance(constraint, Row):
+            yield constraint
+        else:
+            yield from rows_met(point, _first_met(point, constraint, values, True) or (), values)

@@ -1,0 +1,158 @@
+"""Exponents, monomials and regions as SymPy expressions, in the form a person would write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import sympy as sp
+from flint import fmpq_mpoly
+
+from symrates.certificate.exponents import (
+    NEGATIVE,
+    NULL,
+    POSITIVE,
+    Cube,
+    Exponent,
+    Factor,
+    RationalFunction,
+)
+from symrates.certificate.inequalities import Form, Order
+from symrates.engine.regions import complexity
+from symrates.engine.space import EPSILON, SIGNS, Space, mirror
+from symrates.problem.nodes import node
+
+_OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
+
+
+def polynomial_expression(polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
+    return sp.Add(
+        *(
+            sp.Mul(
+                sp.Rational(int(c.p), int(c.q)),
+                *(g ** int(k) for g, k in zip(generators, powers, strict=True) if k),
+            )
+            for powers, c in polynomial.terms()
+        )
+    )
+
+
+def _size(polynomial: fmpq_mpoly) -> int:
+    """How many symbols it takes to write."""
+    return sum(max(1, sum(k > 0 for k in powers)) for powers in polynomial.monoms())
+
+
+class Notation:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self.generators = (*space.atoms, EPSILON)
+        self.exponent = cache(self._exponent)
+        self.literal = cache(self._literal)
+
+    def _polynomial(self, polynomial: fmpq_mpoly) -> sp.Expr:
+        return polynomial_expression(polynomial, self.generators)
+
+    def _exponent(self, exponent: Exponent) -> sp.Expr:
+        if not isinstance(exponent, RationalFunction):
+            return sp.Rational(int(exponent.p), int(exponent.q))
+        if exponent.den.is_one() and exponent.num.total_degree() == 1:
+            return self._polynomial(exponent.num)
+        above, upper = self._factored(exponent.num)
+        below, lower = self._factored(exponent.den)
+        content = above / below
+        # Without a factor of known sign in front, the minus reads better inside the brackets.
+        for i, (polynomial, power) in enumerate(upper):
+            if content < 0 and power % 2 and self._reads_better_negated(polynomial):
+                content, upper[i] = -content, (-polynomial, power)
+        factors = [self._polynomial(p) ** k for p, k in upper]
+        factors += [self._polynomial(p) ** -k for p, k in lower]
+        product = sp.Mul(*factors)
+        return product if content == 1 else sp.Mul(self._exponent(content), product)
+
+    def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[fmpq_mpoly, int]]]:
+        """Factors that are positive where `assume` gives them a sign."""
+        _, factors = self._space.factorise(RationalFunction(polynomial, self._space.unit))
+        oriented, product = [], self._space.unit
+        for factor, power in factors:
+            negative = not self._space.known(factor) & POSITIVE
+            oriented.append((-factor.polynomial if negative else factor.polynomial, power))
+            product *= oriented[-1][0] ** power
+        return (polynomial / product).leading_coefficient(), oriented
+
+    def _reads_better_negated(self, polynomial: fmpq_mpoly) -> bool:
+        signs = self._space.possible_signs(self._space.polynomial(polynomial))
+        return bool(signs & NEGATIVE) and any(c < 0 for c in polynomial.coeffs())
+
+    def monomial(self, form: Form) -> sp.Expr:
+        """Bases with equal or opposite exponents share one power, as in `(a*b/c)^e`.
+
+        A rate in the scale alone stays a power of the scale times a power of its log.
+        """
+        groups: dict[Exponent, list[tuple[sp.Expr, int]]] = {}
+        powers = []
+        for variable, exponent in form.items():
+            base = variable.quantity
+            if variable.kind == "level" and base.is_Pow:
+                base, exponent = base.base, -exponent
+            if form.is_known or not isinstance(exponent, RationalFunction):
+                powers.append(base ** self.exponent(exponent))
+            elif exponent.num.leading_coefficient() > 0:
+                groups.setdefault(exponent, []).append((base, 1))
+            else:
+                groups.setdefault(-exponent, []).append((base, -1))
+        for exponent, members in groups.items():
+            sides = {side for _, side in members}
+            is_negative = not self._space.possible_signs(exponent) & POSITIVE
+            flip = -1 if sides == {-1} or (len(sides) == 2 and is_negative) else 1
+            base = sp.Mul(*(base ** (side * flip) for base, side in members))
+            powers.append(base ** self.exponent(exponent * flip))
+        return sp.Mul(*powers)
+
+    def sum(self, forms: Iterable[Form]) -> sp.Expr:
+        return sp.Add(*map(self.monomial, forms))
+
+    def order(self, order: Order, *, sums: bool = False) -> sp.Expr:
+        """With `sums`, a maximum is written as a sum, which has the same order."""
+        if isinstance(order, Form):
+            return self.monomial(order)
+        members = [self.order(member, sums=sums) for member in order.members]
+        if order.largest and sums:
+            return sp.Add(*members)
+        return node(sp.Max if order.largest else sp.Min, members)
+
+    def region(self, cubes: Sequence[Cube]) -> sp.Basic:
+        alternatives = []
+        for cube in cubes:
+            factors = sorted(cube, key=lambda f: (complexity(f), str(f.polynomial)))
+            literals = [self.literal(factor, cube[factor]) for factor in factors]
+            if not literals:
+                return sp.true
+            alternatives.append(node(sp.And, literals))
+        return node(sp.Or, alternatives) if alternatives else sp.false
+
+    def _literal(self, factor: Factor, signs: int) -> sp.Basic:
+        """`4*s >= d`, or `gamma >= 2*s/(2*s + 1)` where solving for a symbol is shorter."""
+        polynomial = factor.polynomial
+        known = self._space.known(factor)
+        if signs == NEGATIVE | POSITIVE and known != known | NULL | signs:
+            signs &= known
+        solved = []
+        for i, degree in enumerate(polynomial.degrees()):
+            slope = self._space.polynomial(polynomial.derivative(i))
+            if degree == 1 and (sign := self._space.possible_signs(slope)) in (POSITIVE, NEGATIVE):
+                rest = polynomial.subs({i: 0})
+                length = 1 + _size(rest) + _size(polynomial.derivative(i))
+                solved.append((length, i, self._space.polynomial(-rest) / slope, sign))
+        symbols = sum(degree > 0 for degree in polynomial.degrees())
+        best = min(solved, key=lambda entry: entry[:2], default=None)
+        has_sum = best and len(polynomial.derivative(best[1])) > 1
+        if best and (symbols == 1 or best[0] < _size(polynomial) + bool(has_sum)):
+            _, i, root, sign = best
+            left, right = self.generators[i], self.exponent(root)
+            signs = signs if sign == POSITIVE else mirror(signs)
+        else:
+            above = self._space.ring.from_dict({k: c for k, c in polynomial.terms() if c > 0})
+            left, right = self._polynomial(above), self._polynomial(above - polynomial)
+            if right.is_Symbol and not left.is_Symbol:
+                left, right, signs = right, left, mirror(signs)
+        return sp.Rel(left, right, _OPERATORS[signs], evaluate=False)

@@ -1,0 +1,281 @@
+"""One point of the parameter space, which remembers the signs that an argument relied on.
+
+The engine argues at a single point with the parameters left as symbols. Each sign it needs is read
+off at the point and written into `cube`, so the same argument holds on the whole cube.
+"""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy as sp
+import z3
+from flint import fmpq, fmpq_mpoly
+from z3.z3num import Numeral
+
+from symrates.certificate.exponents import (
+    NULL,
+    POSITIVE,
+    Cube,
+    Exponent,
+    Factor,
+    Junction,
+    RationalFunction,
+    by_powers_of_epsilon,
+    has_epsilon,
+)
+from symrates.certificate.inequalities import Form, Row, Variable
+from symrates.engine.failures import Obstacle
+from symrates.engine.space import Space, bit, intersection, mirror
+from symrates.render.plain import plain
+
+# Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search
+# alone: every result is verified with the true orderings.
+_EPSILON = fmpq(1, 2**64)
+_LEVEL_RATIO = fmpq(2**640)
+
+NumericForm = tuple[dict[Variable, Any], Any]
+
+
+class _Algebraic(Numeral):
+    """An irrational coordinate, with the truth value that flint's rationals have."""
+
+    def __bool__(self) -> bool:
+        return not self.is_zero()
+
+
+def _closed(name: str) -> Any:
+    return lambda self, *other: _Algebraic(getattr(Numeral, name)(self, *other).ast, self.ctx)
+
+
+for _name in ("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv"):
+    setattr(_Algebraic, f"__{_name}__", _closed(f"__{_name}__"))
+_Algebraic.__neg__ = lambda self: self * -1
+
+
+class Point:
+    def __init__(self, space: Space, coordinates: Sequence[Any]) -> None:
+        """`coordinates` are all `fmpq`, or all values of a z3 model."""
+        self.space = space
+        if all(isinstance(c, fmpq) or z3.is_rational_value(c) for c in coordinates):
+            self._field = None
+            self.coordinates = [
+                c if isinstance(c, fmpq) else fmpq(c.numerator_as_long(), c.denominator_as_long())
+                for c in coordinates
+            ]
+        else:
+            self._field = coordinates[0].ctx
+            self.coordinates = [_Algebraic(c.as_ast(), c.ctx) for c in coordinates]
+        self.zero = self._number(fmpq(0))
+        self.cube: Cube = {}
+        self._signs: dict[Factor, int] = {}
+        self._rows: dict[int, tuple[Row, NumericForm]] = {}
+
+    @property
+    def is_rational(self) -> bool:
+        return self._field is None
+
+    def fork(self) -> Point:
+        """The same point with nothing remembered, for an attempt that may be thrown away."""
+        twin = copy.copy(self)
+        twin.cube = {}
+        return twin
+
+    def remember(self, cube: Cube) -> None:
+        for factor, signs in cube.items():
+            if self.space.known(factor) & ~signs:
+                self.cube[factor] = self.cube.get(factor, signs) & signs
+
+    def lies_in(self, region: Cube | Junction) -> bool:
+        if isinstance(region, Junction):
+            return (all if region.every else any)(map(self.lies_in, region.members))
+        return all(bit(self.factor_sign(factor)) & signs for factor, signs in region.items())
+
+    def cube_in(self, region: Cube | Junction) -> Cube:
+        """A cube that holds the point and lies in the region, as the point does."""
+        if not isinstance(region, Junction):
+            return region
+        met = [self.cube_in(member) for member in region.members if self.lies_in(member)]
+        return intersection(*met) if region.every else met[0]
+
+    def exact_coordinates(self) -> list[sp.Expr]:
+        if self._field is None:
+            return [sp.Rational(int(c.p), int(c.q)) for c in self.coordinates]
+        exact = []
+        for value in (z3.simplify(z3.ArithRef(c.ast, c.ctx)) for c in self.coordinates):
+            if z3.is_rational_value(value):
+                exact.append(sp.Rational(value.numerator_as_long(), value.denominator_as_long()))
+            else:
+                coefficients = [c.as_long() for c in reversed(list(value.poly()))]
+                exact.append(sp.Poly(coefficients, sp.Symbol("x")).real_roots()[value.index() - 1])
+        return exact
+
+    # Numbers at the point. These remember nothing.
+
+    def _number(self, rational: fmpq) -> Any:
+        return rational if self._field is None else _Algebraic(str(rational), self._field)
+
+    def _evaluate(self, polynomial: fmpq_mpoly) -> Any:
+        if self._field is None:
+            return polynomial(*self.coordinates, _EPSILON)
+        values = [*self.coordinates, self._number(_EPSILON)]
+        return sum(
+            math.prod(
+                (v for v, k in zip(values, powers, strict=True) for _ in range(k)),
+                start=self._number(coefficient),
+            )
+            for powers, coefficient in polynomial.terms()
+        )
+
+    def value(self, exponent: Exponent) -> Any:
+        if not isinstance(exponent, RationalFunction):
+            return self._number(exponent)
+        if not (below := self._evaluate(exponent.den)):
+            raise Obstacle("an exponent divides by zero")
+        return self._evaluate(exponent.num) / below
+
+    def form(self, form: Form) -> NumericForm:
+        """The coefficients of the unknowns, and the value of the levels."""
+        coefficients, constant = {}, self.zero
+        for variable, exponent in form.items():
+            if variable.height is not None:
+                constant += self.value(exponent) * self._number(_LEVEL_RATIO**variable.height)
+            elif coefficient := self.value(exponent):
+                coefficients[variable] = coefficient
+        return coefficients, constant
+
+    def level(self, form: Form) -> Any:
+        return self.form(form)[1]
+
+    def row(self, row: Row) -> NumericForm:
+        """As `form`. A strict row must hold with the lowest level to spare."""
+        if id(row) not in self._rows:
+            coefficients, constant = self.form(row.form)
+            self._rows[id(row)] = row, (coefficients, constant + int(row.strict))
+        return self._rows[id(row)][1]
+
+    def factor_sign(self, factor: Factor) -> int:
+        if factor not in self._signs:
+            value = self._evaluate(factor.polynomial)
+            self._signs[factor] = (value > 0) - (value < 0)
+        return self._signs[factor]
+
+    def peek(self, exponent: Exponent) -> int:
+        value = self.value(exponent)
+        return (value > 0) - (value < 0)
+
+    # Signs that an argument relies on.
+
+    def sign(self, exponent: Exponent) -> int:
+        return self._first_sign(self._digits([exponent]))
+
+    def compare(self, form: Form) -> int:
+        """The sign of a combination of levels."""
+        return self._first_sign(self._digits(self._by_height(form)))
+
+    def is_defined(self, exponent: Exponent) -> bool:
+        if not isinstance(exponent, RationalFunction):
+            return True
+        return self.sign(self.space.polynomial(exponent.den)) != 0
+
+    def weak_sign(self, exponent: Exponent) -> int:
+        """1 if the exponent is at least 0, else -1 for at most 0."""
+        sign = self.peek(exponent) or (1 if self.space.possible_signs(exponent) & POSITIVE else -1)
+        self.is_positive([exponent * sign], strictly=False)
+        return sign
+
+    def is_positive(self, exponents: Iterable[Exponent], *, strictly: bool) -> bool:
+        """Whether the first nonzero exponent is positive; if there is none, `not strictly`.
+
+        Only the answer True is remembered in full.
+        """
+        digits = self._digits(exponents)
+        for i, digit in enumerate(digits):
+            sign = self.peek(digit)
+            if sign < 0:
+                return False
+            may_vanish = sign == 0 or self._is_always_positive(digits[i + 1 :], strictly)
+            self._rely_on(digit, POSITIVE | NULL if may_vanish else POSITIVE)
+            if sign > 0:
+                return True
+        return not strictly
+
+    def is_negative(self, form: Form, *, strictly: bool) -> bool:
+        """As `is_positive`, for a combination of levels."""
+        return self.is_positive(self._by_height(-form), strictly=strictly)
+
+    def is_never_positive(self, form: Form) -> bool:
+        """Whether `assume` alone keeps a combination of levels at or below 0."""
+        return self._is_always_positive(self._by_height(-form), strictly=False)
+
+    def exponent(self, node: sp.Expr) -> Exponent:
+        """A constant expression, with each min and max replaced by the member that it selects."""
+        return self.space.exponent(node, self._decide)
+
+    def _decide(self, node: sp.Expr) -> Exponent:
+        if node.is_Pow:
+            base = self.exponent(node.base)
+            if not self.sign(base):
+                raise Obstacle(f"there is a division by zero: {plain(node.base)} = 0")
+            return base ** int(node.exp)
+        members = [self.exponent(member) for member in node.args]
+        direction = -1 if isinstance(node, sp.Min) else 1
+        chosen = max(members, key=lambda member: self.value(member) * direction)
+        for member in members:
+            self.is_positive([(chosen - member) * direction], strictly=False)
+        return chosen
+
+    @staticmethod
+    def _by_height(form: Form) -> list[Exponent]:
+        return [form[v] for v in sorted(form, key=lambda v: v.height or 0, reverse=True)]
+
+    def _digits(self, exponents: Iterable[Exponent]) -> list[Exponent]:
+        """Exponents free of epsilon, the first nonzero of which has the same sign."""
+        digits = []
+        for exponent in exponents:
+            if has_epsilon(exponent):
+                above, below = (
+                    [self.space.polynomial(c) for c in by_powers_of_epsilon(polynomial)]
+                    for polynomial in (exponent.num, exponent.den)
+                )
+                sign = self._first_sign(below)
+                digits += [digit * sign for digit in above]
+            elif exponent:
+                digits.append(exponent)
+        return digits
+
+    def _first_sign(self, digits: list[Exponent]) -> int:
+        for digit in digits:
+            sign = self.peek(digit)
+            self._rely_on(digit, bit(sign))
+            if sign:
+                return sign
+        return 0
+
+    def _is_always_positive(self, digits: list[Exponent], strictly: bool) -> bool:
+        for digit in digits:
+            signs = self.space.possible_signs(digit)
+            if signs != POSITIVE | NULL:
+                return signs == POSITIVE
+        return not strictly
+
+    def _rely_on(self, digit: Exponent, allowed: int) -> None:
+        """Remember signs of factors under which `digit` is defined and has an allowed sign."""
+        unit, factors = self.space.factorise(digit)
+        zeros = [(f, power) for f, power in factors if not self.factor_sign(f)]
+        crossing = allowed != NULL and len(zeros) == 1 and zeros[0][1] % 2
+        cube = {}
+        for factor, power in factors:
+            sign = self.factor_sign(factor)
+            unit *= sign ** abs(power) or 1
+            if power < 0 or not allowed & NULL:
+                cube[factor] = bit(sign)
+            elif sign and power % 2 and (crossing or not zeros):
+                cube[factor] = bit(sign) | NULL
+        if zeros:
+            oriented = allowed if unit > 0 else mirror(allowed)
+            cube[zeros[0][0]] = oriented if crossing else NULL
+        self.remember(cube)

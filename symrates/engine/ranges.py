@@ -1,0 +1,107 @@
+"""How far one tuned symbol may move, the others staying put, without harming the rate."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symrates.certificate.exponents import NEGATIVE, ONE, POSITIVE, Cube, Junction
+from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
+from symrates.engine.answers import Solution, Solver
+from symrates.engine.context import Context
+from symrates.engine.cover import confirmed
+from symrates.engine.linear import extreme, separate, weakened
+from symrates.engine.point import Point
+from symrates.engine.witness import TOP, Leaf, holds, is_plain, pin, vertex
+
+_MOST_CELLS = 24
+
+
+def ranges(
+    context: Context, solver: Solver, group: Sequence[Solution], region: Sequence[Cube]
+) -> dict[Variable, tuple[Order, Order]]:
+    """The two ends for each symbol whose best order is not unique. A FREE end is no end at all."""
+    loose = [
+        x
+        for x in context.variables.tuned
+        if any(s.leaf and not _is_held(s.point, s.leaf, x) for s in group)
+    ]
+    samples: list[tuple[Point, Leaf, dict[Variable, tuple[Form, Form]]]] = []
+    done: list[Cube] = []
+    for point in context.sampler.explore(Junction(False, tuple(region)), done) if loose else ():
+        solution = confirmed(solver, point, group[0].answer)
+        if solution is None or solution.leaf is None or len(done) == _MOST_CELLS:
+            return {}
+        leaf = solution.leaf
+        ends = {
+            x: (_end(context, point, leaf, x, -1), _end(context, point, leaf, x, 1)) for x in loose
+        }
+        samples.append((point, leaf, ends))
+        done.append(point.cube)
+    found = {}
+    for x in loose:
+        # The tightest of the cells' ends is safe on each of them.
+        lows, highs = (_tightest(context, region, samples, x, side) for side in (0, 1))
+        if lows is None or highs is None:
+            continue
+        widths = [
+            (max(map(point.level, lows)), point.level(leaf.values[x]), min(map(point.level, highs)))
+            for point, leaf, _ in samples
+        ]
+        if all(a <= b <= c for a, b, c in widths) and any(a < c for a, _, c in widths):
+            found[x] = extreme(lows, largest=True), extreme(highs, largest=False)
+    return found
+
+
+def _is_held(point: Point, leaf: Leaf, x: Variable) -> bool:
+    """Whether tight rows stop x from moving either way."""
+    signs = {
+        point.peek(row.form[x])
+        for row in leaf.rows
+        if x in row.form
+        and row.role != "tuning"
+        and all(v.kind in ("tuned", "level", "other") for v in row.form)
+        and not point.level(row.form.substitute(leaf.values))
+    }
+    return x in leaf.factors or signs >= {1, -1}
+
+
+def _end(context: Context, point: Point, leaf: Leaf, x: Variable, side: int) -> Form:
+    outward = Form.of(x, ONE * side)
+    rows = separate(weakened(row for row in leaf.rows if row.role != "tuning"))[0]
+    fixed = [v for v in leaf.values if v is TOP or (v.kind in ("tuned", "exp") and v is not x)]
+    pins = [row for v in fixed for row in pin(Form.of(v), leaf.values[v])]
+    values = vertex(point, [*rows, Row(outward, context.variables.level(FREE))], -outward, pins)
+    if values is not None and is_plain(values[x]):
+        attempt = point.fork()
+        if all(holds(attempt, row.form.substitute(values), strictly=False) for row in rows):
+            point.remember(attempt.cube)
+            return values[x]
+    return leaf.values[x]
+
+
+def _tightest(
+    context: Context,
+    region: Sequence[Cube],
+    samples: Sequence[tuple[Point, Leaf, dict[Variable, tuple[Form, Form]]]],
+    x: Variable,
+    side: int,
+) -> list[Form] | None:
+    """The distinct ends, less those that another equals on their own cells."""
+    space = context.space
+    ends: list[Form] = []
+    for point, _, found in samples:
+        end = found[x][side]
+        if not any(_coincide(context, point.cube, end, other) for other in ends):
+            ends.append(end)
+    finite = [end for end in ends if all(v.height != FREE for v in end)] or ends[:1]
+    poles = (space.poles(exponent) for end in finite for exponent in end.values())
+    inside = Junction(False, tuple(region))
+    return finite if all(space.is_empty(Junction(True, (inside, p))) for p in poles) else None
+
+
+def _coincide(context: Context, cube: Cube, first: Form, second: Form) -> bool:
+    space = context.space
+    return all(
+        space.is_empty(Junction(True, (cube, space.where(exponent, NEGATIVE | POSITIVE))))
+        for exponent in (first - second).values()
+    )

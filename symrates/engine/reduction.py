@@ -1,0 +1,281 @@
+"""From a formula to its order of magnitude, as a sum of monomials.
+
+Products add logs and sums take the largest term, so `(h^s + 1/sqrt(n*h))^2` becomes the terms
+`2s*log(h)` and `-log(n) - log(h)`. What does not expand into terms, such as a sum in a
+denominator, a min or a log, gets a variable of its own in the `Piece`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import sympy as sp
+
+from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial, Order, Role
+from symrates.engine import exponentials, logarithms
+from symrates.engine.constants import constant_sign
+from symrates.engine.failures import Obstacle, Undefined
+from symrates.engine.linear import any_of, at_most, equal, extreme
+from symrates.engine.margins import Standing
+from symrates.engine.piece import Definition, Piece
+from symrates.engine.space import SIGNS, bit
+from symrates.engine.sums import UNIT, Signed, Sum, is_known, largest, product, pruned, top_level
+from symrates.problem.model import Formula
+from symrates.render.plain import plain
+
+# A product with more terms than this names its sums instead of expanding them.
+_MOST_TERMS = 32
+# The sign of a quantity matters, or only its size; or a negative value is outside the domain.
+Need = Literal["sign", "size", "positive"]
+
+
+class Reduction:
+    def __init__(self, piece: Piece, tuning: Mapping[sp.Symbol, sp.Expr] | None = None) -> None:
+        """With `tuning`, which may be empty, some tuning is being tested rather than sought.
+
+        A quantity that `require` keeps from zero then counts as its larger side, and the need for
+        that side to be the larger joins `implied`.
+        """
+        self.piece, self.context, self.point = piece, piece.context, piece.point
+        self.tuning = tuning
+        self.implied: list[Constraint] = []
+        self.evaluate = self.context.problem.evaluate
+        self._values: dict[sp.Basic, Signed] = {}
+        self._sides: dict[sp.Expr, Standing] = {}
+        #: The variable of each exponential, and its constant factor, by what else is in it.
+        self.exponentials: dict[sp.Expr, tuple[Form, sp.Expr]] = {}
+
+    def value(self, node: sp.Expr) -> Signed:
+        if node not in self._values:
+            self.point.space.deadline.remaining()
+            self._values[node] = self._reduce(node)
+        return self._values[node]
+
+    def size(self, node: sp.Expr, need: Need = "sign") -> tuple[int, Sum]:
+        """The sign of the node on this piece, and the order of its absolute value."""
+        plus, minus = self.value(node)
+        if plus and minus:
+            sign, size = self._dominant_side(node, plus, minus, need)
+        else:
+            sign, size = bool(plus) - bool(minus), plus or minus
+        if need == "positive" and sign < 0:
+            raise Undefined(f"{plain(node)} is negative, but must not be")
+        return sign, size
+
+    def condition(self, node: sp.Basic, role: Role, source: Formula) -> list[Constraint]:
+        if not node.is_Relational:
+            members = [self.condition(member, role, source) for member in node.args]
+            if node is sp.true or isinstance(node, sp.And):
+                return [constraint for member in members for constraint in member]
+            return any_of(members) if all(members) else []
+        if not self.context.varying(node):
+            sign = constant_sign(self.point, self.evaluate(node.lhs) - self.evaluate(node.rhs))
+            return [] if bit(sign) & SIGNS[node.rel_op] else [Choice(())]
+        if node.rel_op == "!=":
+            return []
+        small, large = (node.lhs, node.rhs) if "<" in node.rel_op else (node.rhs, node.lhs)
+        small, large = self._without_common_terms(small, large)
+        left, right = self.value(small), self.value(large)
+        below, above = left.plus + right.minus, right.plus + left.minus
+        constraints = at_most(largest(below), largest(above), role, source=source)
+        if node.rel_op == "==":
+            constraints += at_most(largest(above), largest(below), role, source=source)
+        return constraints
+
+    def _without_common_terms(self, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """`x + n <= n + 1` says far more than its two orders do."""
+        sides = [self.evaluate(left), self.evaluate(right)]
+        if any(side.is_Add for side in sides) and _cancels([sides[0], -sides[1]]):
+            signed = [(t.as_coeff_Mul()[0] < 0, t) for t in sp.Add.make_args(sides[0] - sides[1])]
+            return (
+                sp.Add(*(t for negative, t in signed if not negative)),
+                sp.Add(*(-t for negative, t in signed if negative)),
+            )
+        return left, right
+
+    def _reduce(self, node: sp.Expr) -> Signed:
+        if not self.context.varying(node):
+            return Signed.of(constant_sign(self.point, self.evaluate(node)), UNIT)
+        if node.is_Symbol:
+            return self._symbol(node)
+        if node.is_Add:
+            return self._sum(node)
+        if node.is_Mul:
+            return self._product(node)
+        if node.is_Pow and self.context.varying(node.exp):
+            logarithm = sp.log(self.evaluate(node.base))
+            return exponentials.reduce(self, self.evaluate(node.exp) * logarithm)
+        if node.is_Pow:
+            return self.power(node.base, self.evaluate(node.exp))
+        if isinstance(node, sp.exp):
+            return exponentials.reduce(self, self.evaluate(node.args[0]))
+        if isinstance(node, sp.log):
+            return logarithms.reduce(self, node.args[0])
+        if isinstance(node, sp.Min | sp.Max):
+            return self._extreme(node)
+        return self._rounded(node)
+
+    def _symbol(self, symbol: sp.Symbol) -> Signed:
+        meaning = self.context.meaning(symbol)
+        if meaning is None:
+            if not symbol.is_positive and self.context.margins.may_be_negative(symbol):
+                raise Obstacle(f"{symbol} is kept, so it must not be negative")
+            return Signed((Monomial(self.context.variables.logs[symbol]),))
+        own = (symbol.name,) if symbol in self.context.problem.define else ()
+        return Signed(
+            *(tuple(Monomial(t.form, own + t.names) for t in side) for side in self.value(meaning))
+        )
+
+    def _sum(self, node: sp.Add) -> Signed:
+        values = [self.value(term) for term in node.args]
+        plus = pruned(self.point, (term for value in values for term in value.plus))
+        minus = pruned(self.point, (term for value in values for term in value.minus))
+        if not (plus and minus):
+            return Signed(plus, minus)
+        terms = [self.evaluate(term) for term in node.args]
+        if _cancels(terms):
+            return self.value(sp.Add(*terms))
+        if any(value.plus and value.minus for value in values):
+            return Signed(plus, minus)
+        if is_known(plus + minus) and self._known_side(plus, minus):
+            return Signed.of(*self._dominant_side(node, plus, minus, "sign"))
+        standing = self.context.margins.standing(
+            sp.Add(*(term for term, value in zip(terms, values, strict=True) if value.plus)),
+            sp.Add(*(-term for term, value in zip(terms, values, strict=True) if value.minus)),
+        )
+        if not standing.side:
+            return Signed(plus, minus)
+        large, small = (plus, minus) if standing.side > 0 else (minus, plus)
+        return Signed.of(standing.side, self._guarded(node, large, small, standing))
+
+    def _guarded(self, node: sp.Expr, large: Sum, small: Sum, standing: Standing) -> Sum:
+        """A difference of known sign: as large as its larger side, unless the two sides tie."""
+        if standing.margin and standing.unconditional:
+            return large
+        top, rest = largest(large), largest(small)
+        if standing.margin or (self.tuning is not None and not standing.unconditional):
+            self.keep_apart(rest, top)
+            return large
+        guards = at_most(rest, top, "guard", strict=True)
+        quantity = node if standing.side > 0 else -node
+        variable = self.context.variables.named(quantity, "difference")
+        form = Form.of(variable)
+        whole = at_most(top, form, "part")
+        self.piece.definitions[variable] = Definition(
+            any_of([whole, at_most(top, rest, "part")]), at_most(form, top, "part"), whole + guards
+        )
+        return (Monomial(form),)
+
+    def _known_side(self, plus: Sum, minus: Sum) -> int:
+        return self.point.compare(top_level(self.point, plus) - top_level(self.point, minus))
+
+    def _dominant_side(self, node: sp.Expr, plus: Sum, minus: Sum, need: Need) -> tuple[int, Sum]:
+        if node not in self._sides:
+            known = is_known(plus + minus)
+            side = self._known_side(plus, minus) if known else (1, -1, 0)[self.piece.cut(node, 3)]
+            self._sides[node] = Standing(side)
+            top, rest = (largest(plus), largest(minus))[:: side or 1]
+            if not known:
+                ahead = at_most(rest, top, "piece", strict=True)
+                self.piece.conditions += ahead if side else equal(top, rest, "piece")
+        if side := self._sides[node].side:
+            return side, plus if side > 0 else minus
+        if need == "sign":
+            raise Obstacle(
+                f"the terms of {plain(node)} can cancel, and no condition keeps them apart"
+            )
+        # Its size is anything up to that of its terms, so no tuning here bounds it from below.
+        variable = self.context.variables.named(node, "difference")
+        form = Form.of(variable)
+        self.piece.definitions[variable] = Definition((), at_most(form, largest(plus), "part"))
+        self.piece.guards.append(Choice(()))
+        return 1, (Monomial(form),)
+
+    def _product(self, node: sp.Mul) -> Signed:
+        values = [self.value(factor) for factor in node.args]
+        too_many = math.prod(len(v.plus) + len(v.minus) for v in values) > _MOST_TERMS
+        is_tuned = self.context.is_tuned(node)
+        total = Signed(UNIT)
+        for factor, value in zip(node.args, values, strict=True):
+            if too_many:
+                shown = None if value.minus else factor
+                value = Signed(*(side and self.named(side, shown) for side in value))
+            if is_tuned and not self.context.is_tuned(factor):
+                value = Signed(*(tuple(Monomial(t.form) for t in side) for side in value))
+            total = product(self.point, total, value)
+        return total
+
+    def named(self, terms: Sum, quantity: sp.Expr | None = None) -> Sum:
+        """The sum as a single term."""
+        shared = tuple(name for name in terms[0].names if all(name in t.names for t in terms))
+        return (Monomial(self.piece.name(largest(terms), quantity), shared),)
+
+    def power(self, base: sp.Expr, power: sp.Expr) -> Signed:
+        need: Need = "positive" if not power.is_Integer else "sign" if power % 2 else "size"
+        sign, size = self.size(base, need)
+        exponent = self.point.exponent(power)
+        if not size:
+            if self.point.sign(exponent) < 0:
+                raise Undefined(f"there is a division by zero: {plain(base)} = 0")
+            return Signed() if self.point.sign(exponent) else Signed(UNIT)
+        if len(size) > 1 and not self.point.is_positive([exponent], strictly=False):
+            size = self.named(size, base if sign > 0 else None)
+        raised = pruned(self.point, (Monomial(t.form * exponent, t.names) for t in size))
+        return Signed.of(1 if need == "size" else sign, raised)
+
+    def _extreme(self, node: sp.Min | sp.Max) -> Signed:
+        sized = [self.size(member) for member in node.args]
+        is_max = isinstance(node, sp.Max)
+        sign = (max if is_max else min)(s for s, _ in sized)
+        sizes = [size for s, size in sized if s == sign]
+        if is_max == (sign > 0) or len(sizes) == 1 or not sign:
+            return Signed.of(sign, pruned(self.point, (term for size in sizes for term in size)))
+        smallest = extreme(map(largest, sizes), largest=False)
+        return Signed.of(sign, (Monomial(self.piece.name(smallest, node if sign > 0 else None)),))
+
+    def _rounded(self, node: sp.ceiling | sp.floor) -> Signed:
+        sign, size = self.size(node.args[0])
+        if not sign:
+            return Signed()
+        if isinstance(node, sp.ceiling) == (sign > 0):
+            return Signed.of(sign, pruned(self.point, size + UNIT))
+        quantity = self.evaluate(node.args[0]) * sign
+        standing = self.beside_one(quantity, size)
+        was_cut = any(cut.quantity == sp.log(quantity) for cut in self.piece.cuts)
+        if standing.side < 0 and not standing.margin and not was_cut:
+            raise Obstacle(f"{plain(node)} may be 0 or 1")
+        if not standing.unconditional:
+            self.keep_apart(*(Form(), largest(size))[:: standing.side])
+        return Signed.of(sign, size) if standing.side > 0 else Signed()
+
+    def keep_apart(self, small: Order, large: Order) -> None:
+        if self.tuning is None:
+            self.piece.guards += at_most(small, large, "guard", strict=True)
+        else:
+            self.implied += at_most(small, large, "guard")
+
+    def beside_one(self, quantity: sp.Expr, size: Sum) -> Standing:
+        """On which side of 1 a positive quantity lies on this piece."""
+        if (mirrored := self._sides.get(sp.Tuple(1 / quantity))) is not None:
+            return Standing(-mirrored.side, mirrored.margin, mirrored.unconditional)
+        key = sp.Tuple(quantity)
+        if key not in self._sides:
+            if is_known(size) and (side := self._known_side(size, UNIT)):
+                standing = Standing(side, margin=True, unconditional=True)
+            else:
+                standing = self.context.margins.standing(quantity, sp.S.One)
+            if not standing.side:
+                standing = Standing((1, -1)[self.piece.cut(sp.log(quantity), 2)])
+                self.piece.conditions += at_most(
+                    *(Form(), largest(size))[:: standing.side], "piece"
+                )
+            self._sides[key] = standing
+        return self._sides[key]
+
+
+def _cancels(terms: Sequence[sp.Expr]) -> bool:
+    """Whether like terms meet in the sum."""
+    parts = [part for term in terms for part in sp.Add.make_args(term) if part != 0]
+    return len({part.as_coeff_Mul()[1] for part in parts}) < len(parts)

@@ -1,0 +1,98 @@
+"""Short descriptions of regions. Nothing here changes a region within `assume`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from symrates.certificate.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
+from symrates.engine.sampling import Sampler
+from symrates.engine.space import bit, intersection
+
+
+def complexity(factor: Factor) -> tuple[int, int]:
+    return int(factor.polynomial.total_degree()), len(factor.polynomial)
+
+
+def is_thin(cube: Cube) -> bool:
+    return NULL in cube.values()
+
+
+def irredundant(sampler: Sampler, cube: Cube) -> Cube:
+    """The same cube without the conditions that the others imply."""
+    return _widened(sampler, cube, [cube], complexity)
+
+
+def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
+    """Few cubes, with few conditions each, that have the same union as these irredundant ones."""
+    if len(cubes) == 1:
+        return list(cubes)
+    space = sampler.space
+    members = [point for point in sampler.pool if any(map(point.lies_in, cubes))]
+    borders = {f: s for cube in cubes for f, s in cube.items()}
+    merged: list[Cube] = []
+    for cube in sorted(cubes, key=is_thin):
+        if merged and space.is_empty(cube, merged):
+            continue
+        # The borders of the other cubes may bound the merged one, so they join the candidates.
+        inside = [point for point in members if point.lies_in(cube)]
+        start = dict(cube)
+        for factor in borders.keys() - cube.keys():
+            seen = {point.factor_sign(factor) for point in inside} - {0}
+            for sign in sorted({-1, 1} - {-s for s in seen}):
+                for signs in (bit(sign), bit(sign) | NULL):
+                    if space.is_empty({**cube, factor: ANY_SIGN - signs}):
+                        start.setdefault(factor, signs)
+                        break
+        start = {f: start[f] for f in borders if f in start}
+
+        def inner_first(factor: Factor, start: Cube = start) -> tuple[int, ...]:
+            crossed = sum(not point.lies_in({factor: start[factor]}) for point in members)
+            return crossed > 0, *complexity(factor)
+
+        merged.append(_widened(sampler, start, cubes, inner_first))
+    for cube in reversed(merged):
+        if len(merged) > 1 and space.is_empty(cube, [c for c in merged if c is not cube]):
+            merged = [c for c in merged if c is not cube]
+    return merged
+
+
+def _widened(
+    sampler: Sampler,
+    cube: Cube,
+    within: Sequence[Cube],
+    rank: Callable[[Factor], tuple[int, ...]],
+) -> Cube:
+    """Drop each condition, highest rank first, or else relax it, while the cube stays `within`."""
+    outside = [point for point in sampler.pool if not any(map(point.lies_in, within))]
+    alone = len(within) == 1
+    cube = dict(cube)
+
+    def may_add(factor: Factor, signs: int) -> bool:
+        added = {**cube, factor: signs}
+        if any(point.lies_in(added) for point in outside):
+            return False
+        return sampler.space.is_empty(added, [] if alone else within)
+
+    for factor in sorted(cube, key=rank, reverse=True):
+        if may_add(factor, ANY_SIGN - cube[factor]):
+            del cube[factor]
+    for factor in [] if alone else list(cube):
+        for sign in (NEGATIVE, POSITIVE) if cube[factor] == NULL else (NULL,):
+            if not cube[factor] & sign and may_add(factor, sign):
+                cube[factor] |= sign
+    return cube
+
+
+def difference(sampler: Sampler, cubes: Sequence[Cube], removed: Sequence[Cube]) -> list[Cube]:
+    is_empty = sampler.space.is_empty
+    rest = list(cubes)
+    for hole in removed:
+        pieces = []
+        for cube in rest:
+            if is_empty(intersection(cube, hole)):
+                pieces.append(cube)
+                continue
+            outside = (intersection(cube, {f: ANY_SIGN - signs}) for f, signs in hole.items())
+            pieces += [irredundant(sampler, piece) for piece in outside if not is_empty(piece)]
+        rest = union(sampler, pieces) if pieces else []
+    return rest

@@ -1,0 +1,100 @@
+"""Points of the parameter space, until every part of a region has had one."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+
+from flint import fmpq
+
+from symrates.certificate.exponents import Cube, Factor, Junction
+from symrates.engine.point import Point
+from symrates.engine.space import Space, bit
+
+EVERYWHERE: Cube = {}
+# A large prime denominator keeps a random point off the boundaries between cases.
+_GRAIN = 1009
+_STEPS_PER_GENERATOR = 30
+_POOL_PER_GENERATOR = 10
+
+
+class Sampler:
+    """Keeps a pool of scattered points, which are far cheaper to test than a question to z3."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self._random = random.Random(0)
+        self._fill()
+        space.learn_signs_from(self._signs_seen)
+
+    def _fill(self) -> None:
+        start = self.space.find(EVERYWHERE)
+        self.pool = [] if start is None else self._walk(Point(self.space, start))
+
+    def exclude(self, cubes: Sequence[Cube]) -> None:
+        self.space.exclude(cubes)
+        self._fill()
+
+    def _walk(self, point: Point) -> list[Point]:
+        """A random walk within `assume`, one coordinate at a time."""
+        size = len(point.coordinates)
+        visited = [point]
+        for step in range(_STEPS_PER_GENERATOR * size if point.is_rational else 0):
+            coordinates = list(visited[-1].coordinates)
+            reach = self._random.choice((fmpq(1, 8), fmpq(1, 2), fmpq(1), fmpq(4)))
+            origin = coordinates[step % size] if self._random.random() < 0.6 else reach
+            coordinates[step % size] = self._near(origin, reach)
+            if (moved := Point(self.space, coordinates)).lies_in(self.space.assume):
+                visited.append(moved)
+        stride = max(1, len(visited) // (_POOL_PER_GENERATOR * size or 1))
+        return visited[::-stride][: max(1, len(visited) // stride - 2)]
+
+    def _near(self, origin: fmpq, reach: fmpq) -> fmpq:
+        shifted = origin + reach * fmpq(self._random.randint(-_GRAIN, _GRAIN), _GRAIN)
+        grain = _GRAIN * max(1, int(1 / (8 * reach)))
+        return fmpq((shifted * grain).floor(), grain)
+
+    def _signs_seen(self, factor: Factor) -> int:
+        return sum({bit(point.factor_sign(factor)) for point in self.pool})
+
+    def explore(self, inside: Cube | Junction, done: Sequence[Cube]) -> Iterator[Point]:
+        """Points of `inside` that no cube of `done` holds. The caller adds one cube for each."""
+
+        def is_new(point: Point) -> bool:
+            return point.lies_in(inside) and not any(map(point.lies_in, done))
+
+        for point in list(self.pool):
+            if is_new(point):
+                yield point.fork()
+        while (coordinates := self.space.find(inside, done)) is not None:
+            point = self._off_boundary(Point(self.space, coordinates), is_new)
+            self.pool.append(point)
+            yield point.fork()
+
+    def _off_boundary(self, point: Point, is_new: Callable[[Point], bool]) -> Point:
+        """z3 favours boundaries, whose cells are thin. Step aside if the region has room."""
+        for attempt in range(12 if point.is_rational else 0):
+            reach = fmpq(1, 2 ** (4 + attempt))
+            moved = Point(self.space, [self._near(c, reach) for c in point.coordinates])
+            if is_new(moved) and moved.lies_in(self.space.assume):
+                return moved
+        return point
+
+    def simplest(self, point: Point, inside: Cube | Junction) -> Point:
+        """A point of the same region whose coordinates have small denominators."""
+        for i in range(len(point.coordinates) if point.is_rational else 0):
+            exact = Fraction(int(point.coordinates[i].p), int(point.coordinates[i].q))
+            rounded = [
+                (round(exact * q) + k, q)
+                for q in (1, 2, 4, 3, 5, 8, 10, 20, 100)
+                for k in (0, 1, -1)
+            ]
+            for candidate in [(1, 1), (2, 1), *rounded]:
+                coordinates = list(point.coordinates)
+                coordinates[i] = fmpq(*candidate)
+                moved = Point(self.space, coordinates)
+                if moved.lies_in(inside) and moved.lies_in(self.space.assume):
+                    point = moved
+                    break
+        return point

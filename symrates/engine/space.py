@@ -1,0 +1,246 @@
+"""The parameter space: exact exponents, and questions to z3 about its regions.
+
+A region is a union of *cubes*, each of which fixes the signs of some irreducible polynomials.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+import z3
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+
+from symrates.certificate.exponents import (
+    ANY_SIGN,
+    NEGATIVE,
+    NULL,
+    POSITIVE,
+    Cube,
+    Exponent,
+    Factor,
+    Junction,
+    RationalFunction,
+    ratio,
+)
+from symrates.certificate.smt import nonlinear_solver, smt_text
+from symrates.engine.atoms import atoms_of, facts_about, is_rational_power
+from symrates.engine.failures import Deadline, OutOfTime
+
+EPSILON = sp.Dummy("epsilon", positive=True)
+SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
+# z3's resource limit for a question that may go unanswered. Unlike a time limit, it is repeatable.
+MODEST_EFFORT = 300_000
+
+_SMT = {1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)", 6: "(>= {} 0)"}
+_SMT |= {5: "(not (= {} 0))", 0: "false", 7: "true"}
+
+Factorisation = tuple[int, list[tuple[Factor, int]]]
+
+
+class NewAtoms(Exception):
+    """The ring lacks generators. The caller starts again with them."""
+
+    def __init__(self, atoms: Iterable[sp.Expr]) -> None:
+        self.atoms = list(atoms)
+
+
+def bit(sign: int) -> int:
+    return 1 << (sign + 1)
+
+
+def mirror(signs: int) -> int:
+    return signs & NULL | (signs & NEGATIVE) << 2 | (signs & POSITIVE) >> 2
+
+
+def intersection(*cubes: Cube) -> Cube:
+    common: Cube = {}
+    for cube in cubes:
+        for factor, signs in cube.items():
+            common[factor] = common.get(factor, signs) & signs
+    return common
+
+
+def _product(first: int, second: int) -> int:
+    possible = [[s for s in (-1, 0, 1) if signs & bit(s)] for signs in (first, second)]
+    return sum({bit(a * b) for a in possible[0] for b in possible[1]})
+
+
+class Space:
+    def __init__(
+        self, atoms: Iterable[sp.Expr], assume: Sequence[sp.Basic], deadline: Deadline
+    ) -> None:
+        self.deadline = deadline
+        self.atoms = tuple(dict.fromkeys([*atoms, *atoms_of(assume)]))
+        self.ring = fmpq_mpoly_ctx.get(("g", len(self.atoms) + 1), "deglex")
+        self.unit = self.ring.constant(1)
+        *generators, self.epsilon = (RationalFunction(g, self.unit) for g in self.ring.gens())
+        self._generators = dict(zip(self.atoms, generators, strict=True))
+        self._factors: dict[str, Factor] = {}
+        self._factorisations: dict[str, Factorisation] = {}
+        self._known: dict[Factor, int] = {}
+        self._texts: dict[Factor, str] = {}
+        self._signs_seen: Callable[[Factor], int] = lambda factor: 0
+        facts = [fact for atom in self.atoms for fact in facts_about(atom)]
+        #: What the user assumes; `assume` adds what is known of the atoms.
+        self.stated = Junction(True, tuple(map(self.condition, assume)))
+        self.assume = Junction(True, (*map(self.condition, facts), self.stated))
+        self._names = self.ring.names()[:-1]
+        self._declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
+        self._assume_text = self._text(self.assume)
+
+    def exponent(
+        self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None = None
+    ) -> Exponent:
+        """`decide` gives the value of each Min, Max and negative power."""
+        if node.is_Rational:
+            return fmpq(node.p, node.q)
+        if node.is_Add or node.is_Mul:
+            members = [self.exponent(member, decide) for member in node.args]
+            return reduce(operator.add if node.is_Add else operator.mul, members)
+        if decide and (
+            isinstance(node, sp.Min | sp.Max) or (is_rational_power(node) and node.exp < 0)
+        ):
+            return decide(node)
+        if is_rational_power(node):
+            return self.exponent(node.base, decide) ** int(node.exp)
+        if node not in self._generators:
+            raise NewAtoms(atoms_of([node]))
+        return self._generators[node]
+
+    def condition(self, node: sp.Basic) -> Junction:
+        if not node.is_Relational:
+            every = node is sp.true or isinstance(node, sp.And)
+            return Junction(every, tuple(map(self.condition, node.args)))
+        difference = self.exponent(node.lhs) - self.exponent(node.rhs)
+        return self.where(difference, SIGNS[node.rel_op])
+
+    def where(self, exponent: Exponent, signs: int) -> Junction:
+        """Where `exponent` is defined and has one of the signs."""
+        unit, factors = self.factorise(exponent)
+        cubes: list[tuple[Cube, int]] = [({}, unit)]
+        zeros: list[Cube] = []
+        poles = {factor: NEGATIVE | POSITIVE for factor, power in factors if power < 0}
+        for factor, power in factors:
+            if power > 0 and signs & NULL:
+                zeros.append({**poles, factor: NULL})
+            cubes = [
+                ({**cube, factor: bit(s)}, sign * s ** abs(power))
+                for cube, sign in cubes
+                for s in (-1, 1)
+            ]
+        members = [cube for cube, sign in cubes if bit(sign) & signs] + zeros
+        if len(factors) == 1:
+            only = factors[0][0]
+            members = [{only: sum({cube[only] for cube in members})}]
+        return Junction(False, tuple(members))
+
+    def poles(self, exponent: Exponent) -> Junction:
+        factors = self.factorise(exponent)[1]
+        return Junction(False, tuple({factor: NULL} for factor, power in factors if power < 0))
+
+    def exclude(self, cubes: Iterable[Cube]) -> None:
+        """Narrow `assume` to the outside of the cubes."""
+        outside = (Junction(False, tuple({f: ANY_SIGN - s} for f, s in c.items())) for c in cubes)
+        self.assume = Junction(True, (self.assume, *outside))
+        self._assume_text = self._text(self.assume)
+        self._known.clear()
+
+    def factorise(self, exponent: Exponent) -> Factorisation:
+        """A sign, and factors with their powers: negative for those of the denominator."""
+        if not isinstance(exponent, RationalFunction):
+            return (exponent > 0) - (exponent < 0), []
+        above, upper = self._factorise(exponent.num)
+        if exponent.den.is_one():
+            return above, upper
+        below, lower = self._factorise(exponent.den)
+        return above * below, upper + [(factor, -power) for factor, power in lower]
+
+    def _factorise(self, polynomial: fmpq_mpoly) -> Factorisation:
+        key = str(polynomial)
+        if key not in self._factorisations:
+            content, factors = polynomial.factor()
+            interned = [(self._factors.setdefault(str(f), Factor(f)), int(k)) for f, k in factors]
+            self._factorisations[key] = (1 if content > 0 else -1), interned
+        return self._factorisations[key]
+
+    def polynomial(self, polynomial: fmpq_mpoly) -> Exponent:
+        return ratio(polynomial, self.unit)
+
+    def learn_signs_from(self, signs_seen: Callable[[Factor], int]) -> None:
+        """Let sample points answer most questions about signs before z3 is asked."""
+        self._signs_seen = signs_seen
+
+    def known(self, factor: Factor) -> int:
+        """Signs that include all those which `assume` allows the factor."""
+        if factor not in self._known:
+            self._known[factor] = self._find_signs(factor)
+        return self._known[factor]
+
+    def _find_signs(self, factor: Factor) -> int:
+        used = [a for a, k in zip(self.atoms, factor.polynomial.degrees(), strict=False) if k]
+        if all(c > 0 for c in factor.polynomial.coeffs()) and all(
+            atom.is_Symbol and atom.is_positive for atom in used
+        ):
+            return POSITIVE
+        signs = self._signs_seen(factor)
+        if signs & NEGATIVE and signs & POSITIVE:
+            return ANY_SIGN
+        if signs and self.is_empty({factor: ANY_SIGN - signs}):
+            return signs
+        unseen = (sign for sign in (NEGATIVE, NULL, POSITIVE) if not sign & signs)
+        return signs + sum(sign for sign in unseen if not self.is_empty({factor: sign}))
+
+    def possible_signs(self, exponent: Exponent) -> int:
+        unit, factors = self.factorise(exponent)
+        signs = bit(unit)
+        for factor, power in factors:
+            known = self.known(factor)
+            if power < 0 and known & NULL:
+                return ANY_SIGN
+            squared = (known & NULL) | (POSITIVE if known & ~NULL else 0)
+            signs = _product(signs, known if power % 2 else squared)
+        return signs
+
+    def is_empty(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> bool:
+        """True if z3 shows, with modest effort, that `inside` lies within the cubes `outside`."""
+        return self._ask(inside, outside, MODEST_EFFORT)[0] == z3.unsat
+
+    def find(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> list[Any] | None:
+        """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
+        answer, solver = self._ask(inside, outside, 0)
+        if answer == z3.unknown:
+            raise OutOfTime
+        if answer == z3.unsat:
+            return None
+        model = solver.model()
+        return [model.eval(z3.Real(name, model.ctx), model_completion=True) for name in self._names]
+
+    def _ask(
+        self, inside: Cube | Junction, outside: Iterable[Cube], effort: int
+    ) -> tuple[z3.CheckSatResult, z3.Solver]:
+        solver = nonlinear_solver()
+        milliseconds = math.ceil(min(self.deadline.remaining(), 1e6) * 1000)
+        solver.set("rlimit", effort) if effort else solver.set("timeout", milliseconds)
+        excluded = "".join(f"(assert (not {self._text(cube)}))" for cube in outside)
+        solver.from_string(
+            f"{self._declarations}(assert {self._assume_text})(assert {self._text(inside)})"
+            + excluded
+        )
+        return solver.check(), solver
+
+    def _text(self, region: Cube | Junction) -> str:
+        if isinstance(region, Junction):
+            head = "and true" if region.every else "or false"
+            return f"({head} {' '.join(map(self._text, region.members))})"
+        literals = (_SMT[signs].format(self._factor_text(f)) for f, signs in region.items())
+        return f"(and true {' '.join(literals)})"
+
+    def _factor_text(self, factor: Factor) -> str:
+        if factor not in self._texts:
+            self._texts[factor] = smt_text(factor.polynomial)
+        return self._texts[factor]

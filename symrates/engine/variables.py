@@ -1,0 +1,65 @@
+"""The variables of one run. The same quantity has the same variable in every program."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.certificate.exponents import ONE
+from symrates.certificate.inequalities import (
+    CONSTANT,
+    ESCAPE,
+    FREE,
+    LOG,
+    LOG_FREE,
+    LOG_LOG,
+    SCALE,
+    Form,
+    Kind,
+    Variable,
+)
+from symrates.problem.model import Problem
+
+
+class Variables:
+    def __init__(self, problem: Problem) -> None:
+        self._taken = set(problem.symbols)
+        # Without a scale, a counterexample still needs something that goes to infinity.
+        self.scale = problem.scale if problem.scale is not None else self._fresh("t", "x", "u")
+        free = self._fresh("K", "Z", "Q")
+        log = sp.log(self.scale, evaluate=False)
+        quantities = {
+            CONSTANT: self._fresh("C", "c"),
+            LOG_LOG: sp.log(log, evaluate=False),
+            LOG: log,
+            SCALE: self.scale,
+            LOG_FREE: sp.log(free, evaluate=False),
+            FREE: free,
+        }
+        self.levels = {h: Variable(q, "level", h) for h, q in quantities.items()}
+        self.tuned = tuple(Variable(symbol, "tuned") for symbol in problem.tune)
+        self.kept = tuple(Variable(symbol, "kept") for symbol in problem.keep)
+        #: The log of each symbol that a rate may depend on.
+        self.logs = {v.quantity: Form.of(v) for v in (*self.tuned, *self.kept)}
+        if problem.scale is not None:
+            self.logs[problem.scale_symbol] = self.level(SCALE) * (
+                ONE if problem.scale.is_Symbol else -ONE
+            )
+        self._others: dict[tuple[Kind, sp.Expr], Variable] = {}
+
+    def _fresh(self, *names: str) -> sp.Symbol:
+        numbered = (f"{names[0]}_{i}" for i in range(len(self._taken) + 1))
+        return sp.Symbol(
+            next(n for n in (*names, *numbered) if n not in self._taken), positive=True
+        )
+
+    def level(self, height: int) -> Form:
+        return Form.of(self.levels[height])
+
+    def named(self, quantity: sp.Expr, kind: Kind) -> Variable:
+        return self._others.setdefault((kind, quantity), Variable(quantity, kind))
+
+    def escape(self, variable: Variable, index: int) -> Form:
+        """The level at which the inner side of a link outgrows everything else."""
+        made = Variable(variable.quantity, "level", ESCAPE + index)
+        key = sp.Tuple(variable.quantity, index)
+        return Form.of(self._others.setdefault(("level", key), made))
