@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symrates.errors import SymratesError, Undecided
+from symrates.problem.messages import printable
 
 if TYPE_CHECKING:
     from symrates.render.page import Page
@@ -35,10 +36,9 @@ def print_page(page: Page) -> None:
 
 def print_error(error: SymratesError) -> None:
     word = "not decided" if isinstance(error, Undecided) else "error"
-    lines = [
-        "".join(c if c.isprintable() else "?" for c in line) for line in str(error).split("\n")
-    ]
-    click.echo(click.style(f"{word}: ", fg="red", bold=True) + "\n".join(lines), err=True)
+    message = str(error) if str(error).startswith(word) else f"{word}: {error}"
+    rest = "\n".join(map(printable, message.removeprefix(word).split("\n")))
+    click.echo(click.style(word, fg="red", bold=True) + rest, err=True)
 
 
 def print_result(

@@ -1,6 +1,8 @@
-"""A Page on a terminal: colour, rules, and long lines folded at spaces, never cut short."""
+"""A Page on a terminal: colour, rules, and long lines folded, never cut short."""
 
 from __future__ import annotations
+
+from itertools import accumulate
 
 from rich import box
 from rich.console import Console
@@ -11,6 +13,8 @@ from rich.text import Text
 from symrates.render.page import Bad, Fields, Good, Grid, Line, Page, Strong, spell
 
 _STYLES: dict[type, str] = {Strong: "bold cyan", Good: "bold green", Bad: "bold red"}
+_GUTTER = 3
+_HANG = "  "
 
 
 def styled(page: Page, *, greek: bool, console: Console | None = None) -> str:
@@ -27,7 +31,7 @@ def styled(page: Page, *, greek: bool, console: Console | None = None) -> str:
                 console.print(_text(block.heading, greek, "bold"))
             if block.rows:
                 indent = 2 if block.heading else 0
-                console.print(Padding.indent(_fields(block, greek), indent))
+                console.print(Padding.indent(_fields(block, greek, console.width - indent), indent))
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
@@ -37,13 +41,26 @@ def _text(line: Line, greek: bool, style: str = "") -> Text:
     return Text.assemble(*pieces, style=style, overflow="fold")
 
 
-def _fields(block: Fields, greek: bool) -> Table:
-    table = Table.grid(padding=(0, 3))
-    table.add_column(overflow="fold", max_width=24)
+def _fields(block: Fields, greek: bool, width: int) -> Table:
+    labels = [_text([label], greek, "dim") for label, _ in block.rows]
+    label_width = min(max(label.cell_len for label in labels), width // 3)
+    table = Table.grid(padding=(0, _GUTTER))
+    table.add_column(overflow="fold", width=label_width)
     table.add_column(overflow="fold")
-    for label, line in block.rows:
-        table.add_row(_text([label], greek, "dim"), _text(line, greek))
+    for label, (_, line) in zip(labels, block.rows, strict=True):
+        table.add_row(label, _folded(_text(line, greek), width - label_width - _GUTTER))
     return table
+
+
+def _folded(text: Text, width: int) -> Text:
+    """Break a long line after a space or a factor, outside as many brackets as it can be."""
+    line, cuts = text.plain, [0]
+    depths = list(accumulate((c == "(") - (c == ")") for c in line))
+    while (room := max(width - (len(_HANG) if cuts[-1] else 0), 1)) < len(line) - cuts[-1]:
+        end = cuts[-1] + room
+        spots = [i for i in range(end - 2 * room // 3, end) if line[i] in " */"]
+        cuts.append(max(spots, key=lambda i: (-depths[i], line[i] == " ", i), default=end - 1) + 1)
+    return Text(f"\n{_HANG}").join(text.divide(cuts[1:]))
 
 
 def _grid(block: Grid, greek: bool) -> Table:
