@@ -123,5 +123,5 @@ def _on_cluster(
             client.submit(_remotely, index, task, row, pure=False)
             for index, row in enumerate(arguments)
         ]
-        for _, result in as_completed(futures, loop=client.loop, with_results=True):
-            yield result
+        for future in as_completed(futures, loop=client.loop):
+            yield future.result()

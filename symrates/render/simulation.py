@@ -81,7 +81,7 @@ def _setting(simulation: Simulation) -> Fields:
         ("constants", [Math(truth)]),
     ]
     if own := [f"{x} = {plain(v)}" for x, v in problem.fixed.items() if x.name not in ("r", "p")]:
-        rows.append(("set in B", [Math(", ".join(own))]))
+        rows.append(("in the bound", [Math(", ".join(own))]))
     rows.append(("runs", [f"{simulation.repeats} at each size, seed {simulation.seed}"]))
     return Fields(rows, [problem.title or problem.name or "Regularized least squares"])
 

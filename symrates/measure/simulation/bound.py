@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
@@ -9,7 +10,7 @@ from decimal import ROUND_CEILING, Context
 import sympy as sp
 from scipy.special import bdtrc
 
-from symrates.errors import SymratesError
+from symrates.errors import InputError, SymratesError
 from symrates.measure.optimum import optimize
 from symrates.measure.simulation.plan import solvable
 from symrates.measure.simulation.result import Coverage, SizeRow
@@ -35,6 +36,14 @@ def true_constants(model: Model) -> dict[str, float]:
     """Rounded up to six digits, so that they stay valid and are the same on every machine."""
     rounding = Context(prec=6, rounding=ROUND_CEILING)
     return {name: float(rounding.create_decimal(v)) for name, v in model.constants().items()}
+
+
+def with_default_eta(problem: Problem) -> Problem:
+    """Set before the derivation, which for `log(1/eta)` may need to know that eta < 1."""
+    if any(symbol.name == "eta" for symbol in (*problem.constants, *problem.keep)):
+        with contextlib.suppress(InputError):  # `minima` reports an assumption against it
+            return fix(problem, {"eta": repr(DEFAULT_ETA)})
+    return problem
 
 
 def minima(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -48,6 +48,7 @@ def simulate(
     seed, workers = checked_seed(seed), runs.Workers(jobs, scheduler)
     claimed = None if beta is None else float(exact_number(beta, "beta"))
     problem, r, p = _with_r_and_p(problem_of(problem), set or {})
+    problem = bound.with_default_eta(problem)
     prediction = predict(problem, timeout)
     claimed = prediction.beta if claimed is None else claimed
     tuning = next(choice for x, choice in prediction.case.tuning.items() if x.name == "lambda")
@@ -59,12 +60,12 @@ def simulate(
     minima = bound.minima(problem, constants, schedule.sizes, model.p)
     # The last lambda is the bound's own. Where there is none, the derived one fills its place.
     tasks = [
-        (size, [*lams, minima.at.get(size, lams)[0]], repeat)
+        (size, [*lams, minima.at.get(size, lams)[0]], runs.generator(seed, size, repeat))
         for size, lams in zip(schedule.sizes, schedule.lams.tolist(), strict=True)
         for repeat in range(repeats)
     ]
     costs = [_OVERHEAD + task[0] for task in tasks]
-    results = workers.map(partial(_run, model, seed), tasks, costs, progress)
+    results = workers.map(partial(risks, model), tasks, costs, progress)
     table = np.reshape(results, (len(schedule.sizes), repeats, -1, len(Risks._fields)))
 
     found = exponents.measure(model, schedule, alpha, table[:, :, :-1])
@@ -115,10 +116,6 @@ def _with_r_and_p(problem: Problem, given: Mapping[Any, Any]) -> tuple[Problem, 
         if not least <= float(found[name]) <= most:
             raise InputError(f"set {name}: the test problem takes {name} from {least} to {most}")
     return problem, found["r"], found["p"]
-
-
-def _run(model: Model, seed: int, size: int, lams: Sequence[float], repeat: int) -> list[Risks]:
-    return risks(model, size, lams, runs.generator(seed, size, repeat))
 
 
 def _row(

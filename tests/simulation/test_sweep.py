@@ -1,0 +1,173 @@
+import socket
+
+import numpy as np
+import pytest
+
+import symrates
+from symrates import InputError, rls
+from symrates.measure import runs
+
+SIZES = [4**k for k in range(3, 10)]
+
+
+def problem(bound="h^(2*s) + 1/(n*h)", scale="n", **entries):
+    return symrates.build_problem(bound, tune="h", scale=scale, **entries)
+
+
+def smoother(size, tuning, rng):
+    """An estimator whose error has a second-order bias: its best rate is 4/5."""
+    return (tuning["h"] ** 4 + 1 / (size * tuning["h"])) * rng.gamma(50) / 50
+
+
+def sweep(experiment=smoother, bound=None, **options):
+    options = {"set": {"s": 2}, "sizes": SIZES, **options}
+    return symrates.sweep(experiment, bound or problem(), **options)
+
+
+def test_the_true_rate_is_sharp():
+    result = sweep()
+    assert (result.verdict, result.beta) == ("sharp", 0.8)
+    assert result.measured_beta == pytest.approx(0.8, abs=0.01)
+    assert result.best.tunings[-1]["h"] == pytest.approx((4 * SIZES[-1]) ** -0.2, rel=0.15)
+    assert "sharp" in str(result)
+
+
+def test_a_loose_bound_is_slack_though_it_looks_sharp_at_its_own_tuning():
+    assert sweep(set={"s": 1}, search=False).verdict == "sharp"
+    result = sweep(set={"s": 1})
+    assert result.verdict == "slack"
+    assert result.best.slope.beta == pytest.approx(0.8, abs=0.01)
+
+
+def test_a_false_rate_is_violated():
+    assert sweep(set={"s": 4}, factors={"h": 3}).verdict == "violated"
+    assert sweep(beta=0.9, repeats=100, search=False).verdict == "violated"
+
+
+def test_a_curve_that_bends_is_inconclusive():
+    result = sweep(lambda size, tuning, rng: smoother(size, tuning, rng) + 3e-4)
+    assert result.verdict == "inconclusive" and "bends" in result.reason
+
+
+def test_a_lower_order_term_is_not_taken_for_a_violation():
+    def density_estimate(size, tuning, rng):
+        """The mean integrated squared error of a Gaussian kernel on Gaussian data, with noise."""
+        h = tuning["h"]
+        variance = (1 / h - (1 + h**2) ** -0.5) / size
+        bias = 1 + (1 + h**2) ** -0.5 - 2 * (1 + h**2 / 2) ** -0.5
+        return (variance + bias) * rng.gamma(3) / 3
+
+    sizes = [2**k for k in range(7, 15)]
+    for seed in range(4):
+        result = sweep(density_estimate, sizes=sizes, repeats=128, search=False, seed=seed)
+        assert result.measured_beta < 0.78 and result.verdict != "violated"
+
+
+def test_a_log_factor_is_divided_out():
+    def experiment(size, tuning, rng):
+        return tuning["h"] ** 4 + np.log(size) / (size * tuning["h"])
+
+    result = sweep(experiment, problem("h^(2*s) + log(n)/(n*h)"), repeats=1)
+    assert result.verdict == "sharp" and result.measured_beta == pytest.approx(0.8)
+
+
+def test_the_search_keeps_to_the_conditions():
+    def falling(size, tuning, rng):
+        assert tuning["h"] <= 1
+        return 1 / (size * tuning["h"])
+
+    result = sweep(falling, problem(require="h <= 1"), repeats=1)
+    assert all(0.5 < tuning["h"] <= 1 for tuning in result.best.tunings)
+    assert sweep(lambda size, tuning, rng: 1 / (size * tuning["h"]), repeats=1).best is None
+
+
+def test_a_derivation_and_a_scale_that_goes_to_zero():
+    derivation = symrates.derive(problem("h^(2*s) + epsilon/h", "1/epsilon"))
+    assert sweep(bound=derivation).derived.errors == sweep().derived.errors
+
+
+def test_rls_is_one_such_experiment():
+    result = symrates.sweep(
+        rls.experiment(r=0.75, p=2),
+        "improved",
+        set={"r": 0.75, "p": 2},
+        sizes=[256, 1024, 4096, 16384],
+        search=False,
+    )
+    assert result.interval[0] - 0.02 < 0.75 < result.interval[1] + 0.02
+
+
+def test_a_seed_gives_the_same_numbers_with_any_workers():
+    distributed = pytest.importorskip("distributed")
+
+    def errors(**options):
+        def experiment(size, tuning, rng):
+            return rng.random() * tuning["h"]
+
+        return sweep(experiment, repeats=3, search=False, **options).derived.errors
+
+    expected = errors()
+    assert errors(seed=1) != expected
+    assert len(set(np.ravel(expected))) == 3 * len(SIZES)
+    assert errors(sizes=SIZES[2:]) == expected[2:]
+    assert errors(jobs=2) == expected
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        n_workers=1,
+        threads_per_worker=2,
+    ) as cluster:
+        assert errors(scheduler=cluster.scheduler_address) == expected
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(runs, "_CONNECT_SECONDS", 0.1)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Dask scheduler answers"):
+            sweep(scheduler=f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_progress_rises_to_one():
+    seen = []
+    sweep(progress=seen.append, repeats=2)
+    assert seen == sorted(seen) and seen[0] > 0 and seen[-1] == 1
+
+
+def test_an_interrupt_stops_the_runs():
+    calls = []
+
+    def interrupt(done):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(lambda *arguments: calls.append(arguments) or 1.0, progress=interrupt)
+    assert len(calls) == 1
+
+
+def test_a_failure_names_its_run():
+    with pytest.raises(ZeroDivisionError) as caught:
+        sweep(lambda size, tuning, rng: 1 / (size - 256))
+    assert "at size 256 with h = 0.329877" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"set": {}}, "the rate depends on s"),
+        ({"factors": {"k": 2}}, "k.* is not tuned"),
+        ({"factors": {"h": -1}}, "must be positive"),
+        ({"sizes": range(2, 10**12)}, "at most 64 sizes"),
+        ({"sizes": [10, 100, float("inf")]}, "finite"),
+        ({"repeats": 0}, "repeats must be"),
+        ({"jobs": 2, "scheduler": "inproc://unused"}, "not both"),
+        ({"experiment": lambda *_: None}, "must return one number"),
+        ({"experiment": lambda *_: float("nan")}, "returned nan at size 64"),
+    ],
+)
+def test_bad_input_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        sweep(**options)
