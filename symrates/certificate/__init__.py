@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import sympy as sp
 
@@ -28,6 +28,9 @@ from symrates.certificate.inequalities import (
     Row,
     Variable,
 )
+
+if TYPE_CHECKING:
+    from symrates.engine.notation import Notation
 
 
 @dataclass(frozen=True)
@@ -129,6 +132,8 @@ class Certificate:
     #: The case's condition on the generators.
     when: sp.Basic
     cells: tuple[Cell, ...]
+    #: Writes these exponents, forms and cubes as SymPy expressions, for the printed proof.
+    notation: Notation
 
 
 Outcome: TypeAlias = Literal["rate", "infeasible", "vanishing"]

@@ -9,6 +9,7 @@ cell. What it takes on trust is the reduction of the bound to its programs.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from symrates.certificate import (
@@ -216,15 +217,12 @@ def _either(options: Iterable[list[Constraint]]) -> list[Constraint]:
 
 def _compare(small: Order, large: Order, strict: bool = False) -> list[Constraint]:
     """Constraints that mean `small <= large`."""
-    for every in (True, False):
-        if isinstance(small, Extreme) and small.largest == every:
-            parts = [_compare(member, large, strict) for member in small.members]
-        elif isinstance(large, Extreme) and large.largest != every:
-            parts = [_compare(small, member, strict) for member in large.members]
-        else:
-            continue
-        return [c for part in parts for c in part] if every else _either(parts)
-    assert isinstance(small, Form) and isinstance(large, Form)
+    if isinstance(large, Extreme):
+        parts = [_compare(small, member, strict) for member in large.members]
+        return _either(parts) if large.largest else list(chain(*parts))
+    if isinstance(small, Extreme):
+        parts = [_compare(member, large, strict) for member in small.members]
+        return list(chain(*parts)) if small.largest else _either(parts)
     return [Row(small, large, strict)]
 
 

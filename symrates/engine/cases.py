@@ -29,7 +29,7 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
         when=both(when, _regime(context, answer.regime)),
         outcome=answer.outcome,
         up_to_constants=answer.up_to_constants,
-        certificate=Certificate(notation.generators, context.space.assume, when, cells),
+        certificate=Certificate(notation.generators, context.space.assume, when, cells, notation),
     )
     if answer.rate is None:
         return case

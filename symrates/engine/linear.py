@@ -62,19 +62,14 @@ def any_of(alternatives: Iterable[Iterable[Constraint]]) -> list[Constraint]:
 def at_most(
     left: Order, right: Order, role: Role, *, strict: bool = False, source: Formula | None = None
 ) -> list[Constraint]:
-    def compare(a: Order, b: Order) -> list[Constraint]:
-        return at_most(a, b, role, strict=strict, source=source)
-
-    # Conjunctions come first, so that a proof splits into as few cases as it can.
-    if isinstance(left, Extreme) and left.largest:
-        return [c for member in left.members for c in compare(member, right)]
-    if isinstance(right, Extreme) and not right.largest:
-        return [c for member in right.members for c in compare(left, member)]
-    if isinstance(left, Extreme):
-        return any_of(compare(member, right) for member in left.members)
     if isinstance(right, Extreme):
-        return any_of(compare(left, member) for member in right.members)
-    return [Row(left, right, strict, role, source)]
+        pairs, every = [(left, member) for member in right.members], not right.largest
+    elif isinstance(left, Extreme):
+        pairs, every = [(member, right) for member in left.members], left.largest
+    else:
+        return [Row(left, right, strict, role, source)]
+    parts = [at_most(a, b, role, strict=strict, source=source) for a, b in pairs]
+    return [constraint for part in parts for constraint in part] if every else any_of(parts)
 
 
 def exceeds(left: Order, right: Order) -> list[Constraint]:
