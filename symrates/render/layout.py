@@ -232,19 +232,25 @@ class Arranged(AsWritten):
         return [terms[first], *terms[:first], *terms[first + 1 :]]
 
     def _product(self, coefficient: sp.Rational, factors: list[sp.Expr]) -> Node:
-        powers = [factor.args if factor.is_Pow else (factor, sp.S.One) for factor in factors]
+        powers = [_base_and_exponent(factor) for factor in factors]
         powers.sort(key=lambda power: self._factor_rank(power[0]))
         gathered = []
         for group in _groups(powers):
             base, exponent = group[0]
             if len(group) > 1:
-                exponent, number, inner = _under_one_exponent(group)
+                exponent, inside = _under_one_exponent(group)
+                number, rest = inside.as_coeff_Mul()
                 # SymPy makes sqrt(x/3) into sqrt(3)*sqrt(x)/3; undo that.
-                if number != 1 and (1 / exponent).is_Integer and exponent.q <= _INNER_POWER:
+                if (
+                    number.p > 0
+                    and number != 1
+                    and (1 / exponent).is_Integer
+                    and exponent.q <= _INNER_POWER
+                ):
                     merged = number * coefficient ** (1 / exponent)
                     if _height(merged) <= _height(number) * _height(coefficient):
                         number, coefficient = merged, sp.S.One
-                node = self._monomial(number, [(self.node(b), power) for b, power in inner])
+                node = self.node(number * rest)
             else:
                 node = self.node(base)
             is_root = len(group) > 1 or exponent is sp.S.Half
@@ -288,6 +294,10 @@ class Arranged(AsWritten):
 Powers = list[tuple[sp.Expr, sp.Expr]]
 
 
+def _base_and_exponent(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
+
+
 def _groups(powers: Powers) -> list[Powers]:
     """Factors whose exponents are small multiples of one that is not a whole number."""
     alike: dict[object, Powers] = {}
@@ -303,16 +313,14 @@ def _groups(powers: Powers) -> list[Powers]:
     return groups
 
 
-def _under_one_exponent(group: Powers) -> tuple[sp.Expr, sp.Rational, Powers]:
-    """The shared exponent, and the number and the whole powers that stand under it."""
+def _under_one_exponent(group: Powers) -> tuple[sp.Expr, sp.Expr]:
+    """The shared exponent, and what stands under it."""
     multiples = [_shape(exponent)[0] for _, exponent in group]
     # One of the factors lends its exponent, in the form in which it was given.
     lender = max(range(len(group)), key=lambda i: (multiples[i].p > 0, -abs(multiples[i])))
     unit = abs(reduce(sp.Rational.gcd, multiples)) * sp.sign(multiples[lender])
-    inner = [(base, multiple / unit) for (base, _), multiple in zip(group, multiples, strict=True)]
-    number = sp.Mul(*(base**power for base, power in inner if base.is_Rational and base > 0))
-    rest = [(base, power) for base, power in inner if not (base.is_Rational and base > 0)]
-    return group[lender][1] * (unit / multiples[lender]), number, rest
+    inner = sp.Mul(*(b ** (m / unit) for (b, _), m in zip(group, multiples, strict=True)))
+    return group[lender][1] * (unit / multiples[lender]), inner
 
 
 def _height(number: sp.Rational) -> int:

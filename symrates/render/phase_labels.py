@@ -55,10 +55,19 @@ class Lettering:
                 extent(math(self._notation.symbol(name)), 10)
         except ValueError:  # mathtext knows fewer commands than LaTeX does
             self._notation = Notation.of(replace(derivation.problem, latex={}))
+        self._problem = derivation.problem
         self.order = self._notation.order
 
     def tex(self, formula: sp.Basic) -> str:
         return self._notation.math(formula, inline=True)
+
+    def exponent(self, of: str, letters: Sequence[str] = ("beta", "b", "v", "beta_star")) -> str:
+        """A caption such as "beta in rate n^-beta", with a letter that the problem leaves free."""
+        problem = self._problem
+        letter = sp.Symbol(next((x for x in letters if x not in self.order), letters[-1]))
+        sign = -1 if problem.scale == problem.scale_symbol else 1
+        power = self.tex(problem.scale_symbol ** (sign * letter))
+        return f"{math(self.tex(letter))} in {of} {math(power)}"
 
     def label(self, formula: sp.Basic) -> str:
         lines = self._notation.lines(formula, width=_LEGEND_WIDTH)

@@ -58,10 +58,9 @@ def draw_line(
 
     has_exponents = any(area.case and area.case.beta is not None for area in areas)
     strip, *panels = stack = _stack(figure, 2 * has_exponents, limits)
+    for a, b, area in pieces:
+        strip.axvspan(a, b, facecolor=area.fill, hatch=None if area.case else "//")
     for axes in stack:
-        for a, b, area in pieces:
-            hatch = None if area.case else "//"
-            axes.axvspan(a, b, facecolor=area.fill, hatch=hatch, alpha=1 if axes is strip else 0.4)
         for x in ends[1:-1]:
             axes.axvline(x, color=INK, linewidth=0.6)
     _mark_cuts(stack[-1], [x for x in ends if x in cuts])
@@ -143,18 +142,10 @@ def _draw_exponents(
     rate_axes, tuning_axes = panels
     scale = problem.scale_symbol
     grows = problem.scale == problem.scale_symbol
-    taken = {symbol.name for _, f in problem.formulas() for symbol in f.written.free_symbols}
-    beta = next((x for x in ("beta", "b", "v") if x not in taken), "beta_star")
-    alpha = next((x for x in ("alpha", "a", "u") if x not in taken), "alpha_star")
     tuned = list(solved[0][2].tuning) if solved else []
-    for axes, what, letter in ((rate_axes, "rate", beta), (tuning_axes, "tuning", alpha)):
-        exponent = sp.Symbol(letter)
-        power = lettering.tex(scale ** (-exponent if grows else exponent))
-        if axes is tuning_axes and len(tuned) == 1:
-            what, power = "", rf"{lettering.tex(tuned[0])} \asymp {power}"
-        axes.set_ylabel(
-            f"{math(lettering.tex(exponent))} in {what} {math(power)}".replace("  ", " ")
-        )
+    of = math(rf"{lettering.tex(tuned[0])} \asymp") if len(tuned) == 1 else "tuning"
+    rate_axes.set_ylabel(lettering.exponent("rate"))
+    tuning_axes.set_ylabel(lettering.exponent(of, ("alpha", "a", "u", "alpha_star")))
 
     def curve(exponent: sp.Expr, x: Array) -> Array:
         return np.broadcast_to(values(exponent, {parameter: x}), x.shape)
@@ -173,7 +164,8 @@ def _draw_exponents(
             }
             axes.plot(x, y, marker="o" if a == b else None, zorder=4, **style)
         for i, symbol in enumerate(tuned):
-            if ends := case.tuning[symbol].range:
+            ends = case.tuning[symbol].range
+            if ends and not any(end.has(sp.Min, sp.Max) for end in ends):
                 bands.append((i, x, [curve(_exponent(end, scale, grows), x) for end in ends]))
     for axes, curves in drawn.items():
         banded = [y for _, _, ys in bands for y in ys] if axes is tuning_axes else []

@@ -25,7 +25,7 @@ from symrates.render.regions import (
 )
 
 _STEPS = 401
-_LINE = "#b2182b"
+_LINES = ("#b2182b", "#0b5394", "#1b7837", "#762a83", "#b45f06")
 
 
 def draw_plane(
@@ -67,11 +67,12 @@ def draw_plane(
                 thin.append((area, whole))
 
     if len(areas) == 1 and visible and areas[0].case and areas[0].case.beta is not None:
-        _draw_levels(axes, areas[0].case.beta, grid, visible[0][1])
+        _draw_levels(axes, areas[0].case.beta, grid, visible[0][1], lettering)
 
     clear = np.ones(x.shape, dtype=bool)
+    names = list(dict.fromkeys(area.label for area, _ in thin))
     for area, condition in thin:
-        points = _draw_thin(axes, condition, grid)
+        points = _draw_thin(axes, condition, grid, _LINES[names.index(area.label) % len(_LINES)])
         if len(points):
             fractions = axes.transLimits.transform(points)
             labels.numbered(area.label, fractions[len(points) // 2], apart=True)
@@ -82,7 +83,9 @@ def draw_plane(
     labels.finish(axes)
 
 
-def _draw_levels(axes: Axes, beta: sp.Expr, grid: dict[sp.Symbol, Array], mask: Mask) -> None:
+def _draw_levels(
+    axes: Axes, beta: sp.Expr, grid: dict[sp.Symbol, Array], mask: Mask, lettering: Lettering
+) -> None:
     """With one case there are no borders to show, so show how its exponent varies."""
     heights = np.ma.masked_invalid(np.where(mask, values(beta, grid), np.nan))
     low, high = np.quantile(heights.compressed(), [0.05, 0.97])
@@ -94,10 +97,10 @@ def _draw_levels(axes: Axes, beta: sp.Expr, grid: dict[sp.Symbol, Array], mask: 
         spots = [segment[len(segment) // 4] for segment in longest if len(segment) > 60]
         if spots:
             axes.clabel(curves, manual=spots, fontsize=9)
-        axes.set_title("level curves of the exponent in the rate", size=10, color="#4a5f73")
+        axes.set_title(f"level curves of {lettering.exponent('rate')}", size=10, color="#4a5f73")
 
 
-def _draw_thin(axes: Axes, condition: sp.Basic, grid: dict[sp.Symbol, Array]) -> Array:
+def _draw_thin(axes: Axes, condition: sp.Basic, grid: dict[sp.Symbol, Array], colour: str) -> Array:
     """Draw a case that has no area, as curves or else as a point, and return the points drawn."""
     x, y = grid.values()
     size = np.hypot(np.ptp(x), np.ptp(y))
@@ -112,14 +115,15 @@ def _draw_thin(axes: Axes, condition: sp.Basic, grid: dict[sp.Symbol, Array]) ->
 
     drawn = []
     for curve in curves:
-        if (on := depth(curve, 1e-4) > 0).sum() > 2:
+        in_view = (abs(axes.transLimits.transform(curve) - 0.5) < 0.501).all(axis=1)
+        if (on := in_view & (depth(curve, 1e-4) > 0)).sum() > 2:
             shown = np.where(on[:, None], curve, np.nan)
-            axes.plot(*shown.T, color=_LINE, linewidth=2.2, zorder=3, clip_on=False)
+            axes.plot(*shown.T, color=colour, linewidth=2.2, zorder=3, clip_on=False)
             drawn.append(curve[on])
     if drawn or not curves:
         return max(drawn, key=len, default=np.empty((0, 2)))
     points = np.concatenate(curves)
     depths = depth(points, 1e-2)
     nearest = points[[depths.argmax()]] if depths.max() > 0 else points[:0]
-    axes.plot(*nearest.T, "o", color=_LINE, zorder=4, clip_on=False)
+    axes.plot(*nearest.T, "o", color=colour, zorder=4, clip_on=False)
     return nearest

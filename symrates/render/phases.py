@@ -6,25 +6,24 @@ and the tuning against the scale.
 
 from __future__ import annotations
 
+import logging
 import os
-from collections.abc import Mapping
-from dataclasses import fields, replace
-from typing import Any
 
 import matplotlib
 import numpy as np
 import sympy as sp
 from matplotlib.figure import Figure
 
+from symrates.engine.own_symbols import in_own_symbols
 from symrates.errors import InputError
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, renamed
+from symrates.problem.nodes import node
 from symrates.render.figures import figure_file, figure_format
 from symrates.render.phase_labels import Lettering, areas_of, math
 from symrates.render.phase_line import draw_line
 from symrates.render.phase_plane import draw_plane
 from symrates.render.regions import values
-from symrates.results import Case, Derivation, Gap, Tuning
+from symrates.results import Derivation
 
 _ASYMP = math(r"\asymp")
 _STYLE: dict = {
@@ -40,6 +39,8 @@ _STYLE: dict = {
 def plot(derivation: Derivation, path: str | os.PathLike[str]) -> None:
     """Draw a derivation to a .png, .pdf or .svg file."""
     check_drawable(derivation.problem, path)
+    # Embedding Matplotlib's Computer Modern in a PDF logs a harmless remark on the fonts' dates.
+    logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
     with figure_file(path) as figure:
         matplotlib.rcParams.update(_STYLE)  # until the file is written
         draw(derivation, figure)
@@ -59,8 +60,9 @@ def check_drawable(problem: Problem, path: str | os.PathLike[str]) -> None:
 
 def draw(derivation: Derivation, figure: Figure) -> None:
     """Draw on an empty figure. Axis labels and legends lie outside it, for a tight bounding box."""
-    derivation = _in_problem_symbols(derivation)
     problem = derivation.problem
+    # Cases come in the caller's own SymPy symbols, and assumptions in the problem's.
+    derivation = in_own_symbols(derivation, {own: x for x, own in problem.own_symbols.items()})
     figure.set_layout_engine("none")  # labels are fitted to axes of a known size
     lettering = Lettering(derivation)
     parameters = sorted(problem.parameters, key=lambda symbol: lettering.order.index(symbol.name))
@@ -74,26 +76,6 @@ def draw(derivation: Derivation, figure: Figure) -> None:
         draw_line(figure, problem, parameters[0], allowed, areas, lettering)
     else:
         _draw_against_scale(figure, derivation, lettering)
-
-
-def _in_problem_symbols(derivation: Derivation) -> Derivation:
-    """Cases come in the caller's own SymPy symbols, and assumptions in the problem's."""
-    ours = {theirs: symbol for symbol, theirs in derivation.problem.own_symbols.items()}
-
-    def converted(value: Any) -> Any:
-        if isinstance(value, sp.Basic):
-            return renamed(value, lambda symbol: ours.get(symbol, symbol))
-        if isinstance(value, tuple):
-            return tuple(map(converted, value))
-        if isinstance(value, Mapping):
-            return {converted(key): converted(entry) for key, entry in value.items()}
-        if isinstance(value, Derivation | Case | Gap | Tuning):
-            return replace(
-                value, **{f.name: converted(getattr(value, f.name)) for f in fields(value)}
-            )
-        return value
-
-    return converted(derivation) if ours else derivation
 
 
 def _draw_against_scale(figure: Figure, derivation: Derivation, lettering: Lettering) -> None:
@@ -111,7 +93,7 @@ def _draw_against_scale(figure: Figure, derivation: Derivation, lettering: Lette
     axes = figure.add_axes((0, 0, 1, 1), xscale="log", yscale="log", xlim=(x.min(), x.max()))
     for i, (name, curve) in enumerate(curves.items()):
         y = np.broadcast_to(values(curve, dict.fromkeys(others, 1.0) | {symbol: x}), x.shape)
-        style = {"linestyle": "--", "linewidth": 1.3} if i else {"linewidth": 2.2}
+        style = {"dashes": (2 + 2 * i, 3), "linewidth": 1.3} if i else {"linewidth": 2.2}
         axes.plot(x, y, label=f"{name} {_ASYMP} {lettering.label(curve)}", **style)
     axes.set_xlabel(math(lettering.tex(symbol)), size=13)
     at_one = ", ".join(lettering.tex(other) for other in sorted(others, key=str))

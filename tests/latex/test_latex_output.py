@@ -58,6 +58,7 @@ def document(body, preamble=r"\usepackage[T1]{fontenc}\usepackage{lmodern}"):
         ("B/sqrt(K)/sqrt(R)", r"\frac{B}{\sqrt{K R}}"),
         ("A^(4/3)*B^(2/3)", "(A^2 B)^{2/3}"),
         ("sqrt(x/(3*y))", r"\sqrt{\frac{x}{3 y}}"),
+        ("(M/(2*r))**(2*p)*n^-p", r"\left(\frac{M^2}{4 r^2 n}\right)^p"),
         ("n^(-r/2 - 1/2)", r"n^{-\frac{r+1}{2}}"),
         ("n^(-1/2)*log(n)^(1/p)", r"n^{-1/2} (\log n)^{1/p}"),
         ("r <= 1 and r >= 1/2", r"\frac12 \le r \le 1"),
@@ -114,8 +115,8 @@ def test_own_latex_holds_together():
 @pytest.mark.parametrize(
     "tex",
     [
-        *r"""\input{x} \write18{x} \def\a{b} \csname {x x} }x{ x^ x_a_b x$ x% a&b #1 ^^5c \hat \frac{a}
-    \text{\input} \left(x \\ x^'""".split(),
+        *r"""\input{x} \write18{x} \def\a{b} \csname {x x} }x{ x^ x_a_b x$ x% a&b #1 ^^5c \hat
+        \frac{a} \text{\input} \left(x \\ x^'""".split(),
         "x\\ ",
     ],
 )

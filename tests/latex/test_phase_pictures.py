@@ -144,9 +144,9 @@ def test_files_are_deterministic(tmp_path, suffix, magic):
     assert path.read_bytes() == again.read_bytes()
 
 
-def test_the_command_draws_what_it_derives(tmp_path, monkeypatch):
-    result = line(case(sp.true, a / (a + 1)))
-    monkeypatch.setitem(vars(symrates), "derive", lambda problem, timeout: result)
+def test_the_command_draws_what_it_derives(tmp_path):
     arguments = ["--case", "basic", "--plot", str(tmp_path / "rate.svg")]
     assert CliRunner().invoke(command, arguments).exit_code == 0
-    assert r"n^{-\frac{a}{a+1}}" in (tmp_path / "rate.svg").read_text()
+    drawing = (tmp_path / "rate.svg").read_text(encoding="utf-8")
+    assert r"\ell^{-\frac{4r}{2r+3}}" in drawing
+    assert r"\ell^{-\frac{2r}{2r+1}}" in drawing
