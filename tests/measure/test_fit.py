@@ -128,3 +128,16 @@ def test_bad_options(run, options, message):
     result = run(*options)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_derivation_brings_its_log_factor():
+    errors = NOISE * (np.log(SIZES) ** 2 / SIZES) ** 0.8
+    values = {"r": 1, "p": 2}
+    assert symrates.fit(SIZES, errors, problem="almost-sure", set=values).verdict == "sharp"
+    assert symrates.fit(SIZES, errors, problem="improved", set=values).verdict != "sharp"
+
+
+def test_a_scale_that_vanishes_is_turned_over():
+    table = {"u": 1 / SIZES, "error": NOISE * SIZES ** (-2 / 3)}
+    fit = symrates.fit(table, x="u", y="error", problem="finite-difference", set={"q": 2, "m": 1})
+    assert (fit.size, fit.verdict) == ("1/u", "sharp")

@@ -192,3 +192,36 @@ def test_the_command_names_what_is_missing():
     result = run("--case", "improved", "--set", "r=3/4")
     assert result.exit_code == 2
     assert "ell, C_p, C_r, eta, kappa, M, p" in result.stderr
+
+
+def test_a_rule_with_sharp_constants_reaches_the_optimum():
+    found = symrates.optimize(
+        symrates.load("nearest-neighbours"), set={"n": "1e200", "s": 1, "d": 3, "L": 2, "sigma": 5}
+    )
+    assert found.rule.sharp
+    assert found.rule.tuning == pytest.approx(found.tuning, rel=1e-9, abs=0)
+    assert found.rule.bound == pytest.approx(found.bound, rel=1e-9, abs=0)
+
+
+def test_a_rule_that_breaks_a_condition_has_no_bound():
+    found = symrates.optimize("x + n/x", tune="x", scale="n", require="x >= 50", set={"n": 100})
+    assert (found.tuning, found.rule.tuning, found.rule.bound) == ({"x": 50}, {"x": 10}, None)
+
+
+def test_the_optimum_stands_where_the_engine_cannot_decide():
+    result = run(
+        "--bound",
+        "exp(-1/x) + exp(-n*x)",
+        "--tune",
+        "x",
+        "--scale",
+        "n",
+        "--set",
+        "n=100",
+        "--json",
+    )
+    data = json.loads(result.stdout)
+    x = data["tuning"]["x"]
+    assert math.exp(-1 / x) / x**2 == pytest.approx(100 * math.exp(-100 * x), rel=1e-9)
+    assert (result.exit_code, data["rule"]) == (0, None)
+    assert data["no_rule"]
