@@ -15,9 +15,9 @@ from symrates.problem import limits
 from symrates.problem.magnitude import check_result
 from symrates.problem.messages import pointing, shown
 from symrates.problem.model import Formula
+from symrates.problem.names import RESERVED, plain_name
 from symrates.problem.nodes import FUNCTIONS, RELATIONS, is_condition, node
-from symrates.problem.pasted import respelt
-from symrates.problem.syntax import RESERVED, parse
+from symrates.problem.syntax import parse
 
 _HEADS = {sp.Add, sp.Mul, sp.Pow, sp.And, sp.Or, *FUNCTIONS.values(), *RELATIONS.values()}
 _EATEN = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\n": "n", "\r": "r"}
@@ -103,11 +103,7 @@ class Reader:
         return seen[id(entry)]
 
     def _adopt(self, symbol: sp.Symbol) -> sp.Symbol:
-        name = "_".join(re.findall(r"[A-Za-z0-9]+", respelt(symbol.name)[0]))
-        if re.fullmatch(r"[A-Za-z]\w*", symbol.name, re.ASCII):
-            name = symbol.name
-        if name in RESERVED or not name[:1].isalpha():
-            name = f"x_{name}"
+        name = plain_name(symbol.name)
         if self.own.setdefault(name, symbol) != symbol:
             raise InputError(
                 f"two different SymPy symbols are both read as {name}: "

@@ -16,6 +16,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.messages import closest, pointing, shown
+from symrates.problem.names import CALLS
 from symrates.problem.nodes import FUNCTIONS, RELATIONS, is_condition, negated, node
 from symrates.problem.pasted import respelt
 
@@ -46,9 +47,7 @@ CLOSE: ")"
 COMMA: ","
 %ignore /\s+/
 """
-_CALLS = {*FUNCTIONS, "sqrt", "ln"}
 _WORDS = {"pi": sp.pi, "true": sp.true, "false": sp.false}
-RESERVED = frozenset({*_CALLS, *_WORDS, "and", "or"})
 
 _STRAY = {
     "\\$": "LaTeX must stand between dollar signs, around the whole formula: '$\\lambda^r$'",
@@ -116,7 +115,7 @@ def _diagnosis(text: str, error: UnexpectedInput) -> _Fault:
         return _Fault(len(before), "the formula ends too early: a number or a name must follow")
     if raised := re.search(r"\b(log|ln)\s*\^\s*([\w.]+|\(\w+\))$", before[-40:]):
         return _Fault(position, f"the power comes last: write {raised[1]}(...)^{raised[2]}")
-    if last in _CALLS:
+    if last in CALLS:
         return _Fault(position, f"{last} needs brackets: write {last}(...)")
     if last and kind in ("NAME", "NUMBER", "OPEN", "ROOT"):
         left, right = (
@@ -205,13 +204,13 @@ def _connective(tree: Tree, depth: int) -> sp.Basic:
 
 
 def _call(name: Token, arguments: list[Tree | Token], depth: int) -> sp.Basic:
-    if name not in _CALLS:
-        match = closest(name, sorted(_CALLS)) if len(name) > 2 else None
+    if name not in CALLS:
+        match = closest(name, sorted(CALLS)) if len(name) > 2 else None
         hint = f"did you mean {match}? " if match else ""
         raise _Fault(
             name,
             f"{shown(name)} is not a function: {hint}for a product, write {shown(name)}*(...). "
-            f"The functions are {', '.join(sorted(_CALLS))}",
+            f"The functions are {', '.join(sorted(CALLS))}",
         )
     operands = [_typed(argument, False, depth) for argument in arguments]
     if name not in ("min", "max") and len(operands) > 1:
@@ -224,7 +223,7 @@ def _call(name: Token, arguments: list[Tree | Token], depth: int) -> sp.Basic:
 
 
 def _name(token: Token) -> sp.Basic:
-    if token in _CALLS:
+    if token in CALLS:
         raise _Fault(token, f"{token} is a function: write {token}(...), or {token}(...)^2")
     return _WORDS[token] if token in _WORDS else sp.Symbol(str(token), positive=True)
 

@@ -57,7 +57,7 @@ def problem_json(problem: Problem) -> Json:
         "name": problem.name,
         "title": problem.title,
         "bound": stated(problem.bound),
-        "define": {name.name: stated(part) for name, part in problem.define.items()},
+        "define": {plain(name): stated(part) for name, part in problem.define.items()},
         "assume": [*map(stated, problem.assume)],
         "require": [*map(stated, problem.require)],
         "set": _by_name(problem.fixed),
@@ -83,7 +83,7 @@ def _present(source: object, *keys: str) -> Json:
 
 
 def _by_name(formulas: Mapping[sp.Symbol, sp.Expr]) -> Json:
-    return {symbol.name: plain(formula) for symbol, formula in formulas.items()}
+    return {plain(symbol): plain(formula) for symbol, formula in formulas.items()}
 
 
 def _case(case: Case) -> Json:
@@ -98,7 +98,7 @@ def _case(case: Case) -> Json:
     return {
         **data,
         **_present(case, "beta", "log_power", "loglog_power"),
-        "tuning": {symbol.name: _tuning(choice) for symbol, choice in case.tuning.items()},
+        "tuning": {plain(symbol): _tuning(choice) for symbol, choice in case.tuning.items()},
         "balance": [*map(_term, case.balance)],
         "binding": [*map(stated, case.binding)],
         "up_to_constants": case.up_to_constants,
@@ -122,7 +122,7 @@ def _judgement(judgement: Judgement) -> Json:
     return {
         "when": stated(claim.when),
         "rate": stated(claim.rate),
-        "tuning": {symbol.name: stated(choice) for symbol, choice in claim.tuning.items()},
+        "tuning": {plain(symbol): stated(choice) for symbol, choice in claim.tuning.items()},
         "verdict": judgement.verdict,
         "reason": judgement.reason,
         "counterexample": example and _counterexample(example),

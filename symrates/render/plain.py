@@ -12,6 +12,7 @@ from math import gcd
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symrates.problem.names import plain_name
 from symrates.problem.nodes import FUNCTIONS
 
 # How tightly a piece of text holds together.
@@ -98,7 +99,7 @@ def _has_letter(text: str) -> bool:
 
 def _expression(tree: sp.Basic, written: bool) -> _Text:
     if tree.is_Symbol:
-        return tree.name, _ATOM
+        return plain_name(tree.name), _ATOM
     if tree.is_Rational:
         return str(tree), _SUM if tree.p < 0 else _ATOM if tree.q == 1 else _PRODUCT
     if tree.is_Add:

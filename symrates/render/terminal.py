@@ -10,12 +10,12 @@ from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
 from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong
 from symrates.render.plain import plain
-from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, names_of, stated
+from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
 
 _VERDICTS = {
     "tight": Good("tight"),
-    "loose": "loose: true, but the bound gives better",
+    "loose": "true but loose",
     "false": Bad("false"),
     "undecided": Bad("undecided"),
 }
@@ -45,8 +45,8 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
         "bound": [stated(problem.bound)],
         "require": map(stated, problem.require),
         "assume": map(stated, problem.assume),
-        "set": (f"{x} = {plain(value)}" for x, value in problem.fixed.items()),
-        "scale": [f"{scale} -> {limit}"] if scale is not None else [],
+        "set": (f"{plain(x)} = {plain(value)}" for x, value in problem.fixed.items()),
+        "scale": [f"{plain(scale)} -> {limit}"] if scale is not None else [],
         "tuned": map(plain, problem.tune),
         "kept": map(plain, problem.keep),
         "parameters": map(plain, problem.parameters),
@@ -61,7 +61,7 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
         if formula.from_latex
     ]
     rows += _continued("LaTeX read", readings)
-    heading = heading or problem.title or problem.name
+    heading = heading or problem.title
     return Fields(rows, [heading] if heading else ())
 
 
@@ -78,7 +78,7 @@ def _where(when: sp.Basic) -> Line:
 
 
 def _term(term: Term) -> Line:
-    names = names_of(term)
+    names = ", ".join(term.names)
     return [_math(term.monomial), *([" from ", Math(names)] if names else [])]
 
 
@@ -88,7 +88,8 @@ def _case(case: Case, alone: bool) -> Fields:
         return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
     rows: list[Row] = [("rate", [Strong(plain(case.rate))])]
     rows += _continued(
-        "tuning", ([Strong(f"{x} ~ {plain(choice.order)}")] for x, choice in case.tuning.items())
+        "tuning",
+        ([Strong(f"{plain(x)} ~ {plain(choice.order)}")] for x, choice in case.tuning.items()),
     )
     rows += _continued("balance", map(_term, case.balance))
     rows += _continued("binding", ([Math(stated(side))] for side in case.binding))
@@ -101,12 +102,13 @@ def _notes(case: Case) -> list[Row]:
     if case.up_to_constants:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
     if (sharp := case.sharp) and case.rate is not None:
-        lines: list[Line] = [] if sharp.when in (sp.true, case.when) else [_where(sharp.when)]
-        lines.append(["minimum ", Math("~= "), _times(sharp.rate, case.rate)])
+        lines: list[Line] = [["minimum ", Math("~= "), _times(sharp.rate, case.rate)]]
         lines += [
-            ["at ", Math(f"{x} ~= "), _times(c, case.tuning[x].order)]
+            ["at ", Math(f"{plain(x)} ~= "), _times(c, case.tuning[x].order)]
             for x, c in sharp.tuning.items()
         ]
+        if sharp.when not in (sp.true, case.when):
+            lines.append(["provided ", _math(sharp.when)])
         rows += _continued("sharp", lines)
     return rows
 
@@ -136,14 +138,16 @@ def _gaps(derivation: Derivation) -> list[Fields]:
 
 
 def _values(values: Mapping[sp.Symbol, sp.Expr]) -> Math:
-    return Math(", ".join(f"{x} = {plain(value)}" for x, value in values.items()))
+    return Math(", ".join(f"{plain(x)} = {plain(value)}" for x, value in values.items()))
 
 
 def _judgement(number: int, judgement: Judgement) -> Fields:
     claim = judgement.claim
     rows: list[Row] = [("when", [Math(stated(claim.when))])] if _restricts(claim.when) else []
     rows.append(("rate", [Math(stated(claim.rate))]))
-    rows += _continued("tuning", ([Math(f"{x} = {stated(f)}")] for x, f in claim.tuning.items()))
+    rows += _continued(
+        "tuning", ([Math(f"{plain(x)} = {stated(f)}")] for x, f in claim.tuning.items())
+    )
     if judgement.reason:
         rows.append(("because", [judgement.reason]))
     if example := judgement.counterexample:

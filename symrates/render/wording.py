@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from symrates.problem.model import Formula
 from symrates.render.plain import plain
-from symrates.results import Term
 
 OUTCOMES = {
     "infeasible": "no tuning meets the conditions",
@@ -15,8 +14,4 @@ UP_TO_CONSTANTS = "the conditions need hold only up to constant factors"
 
 def stated(formula: Formula) -> str:
     """The formula in the user's own order and names."""
-    return plain(formula.written, written=True)
-
-
-def names_of(term: Term) -> str:
-    return ", ".join(term.names)
+    return plain(formula.written, written=bool(formula.text))

@@ -25,6 +25,7 @@ d, ell, n, p, r, s = sp.symbols("d ell n p r s", positive=True)
         (sp.Rational(1, 2) ** r, "(1/2)^r"),
         (sp.And(r >= sp.S.Half, r <= 1), "1/2 <= r <= 1"),
         (sp.And(sp.Or(r < 1, sp.Eq(r, 2)), sp.Ne(p, 1)), "p != 1 and (r = 2 or r < 1)"),
+        (sp.Symbol(r"\lambda_{0}") ** sp.Symbol("β"), "lambda_0^beta"),
         (sp.true, "true"),
     ],
 )

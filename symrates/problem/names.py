@@ -1,0 +1,18 @@
+"""Which words may name a symbol in the plain syntax."""
+
+from __future__ import annotations
+
+import re
+
+from symrates.problem.nodes import FUNCTIONS
+from symrates.problem.pasted import respelt
+
+CALLS = frozenset({*FUNCTIONS, "sqrt", "ln"})
+RESERVED = CALLS | {"pi", "true", "false", "and", "or"}
+
+
+def plain_name(name: str) -> str:
+    r"""A name for any SymPy symbol: `λ` and `\lambda` are `lambda`, and `h_{1}` is `h_1`."""
+    if not (name.isascii() and name.isidentifier()):
+        name = "_".join(re.findall(r"[A-Za-z0-9]+", respelt(name)[0]))
+    return name if name[:1].isalpha() and name not in RESERVED else f"x_{name}"
