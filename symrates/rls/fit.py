@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from symrates.rls.inputs import Floats, as_points
 
 EPSILON = float(np.finfo(float).eps)
+#: Lambdas are clipped to this range, so that their squares stay finite. Its ends act as 0 and
+#: infinity on a kernel matrix in double precision.
+LAMBDA_RANGE = (1e-100, 1e100)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from symrates.rls.inputs import Complexes, Floats
 Operator = Callable[[Complexes], Complexes]
 
 _DIAGONAL_STEPS = 40
-_DIRECT_STEPS = 1500
+MAX_STEPS = 1500
 DIRECT_MODES = 1024
 
 
@@ -51,19 +51,22 @@ def penalties(lam: float, eigenvalues: Floats) -> Floats:
     return lam / np.maximum(eigenvalues, lam * 1e-100)
 
 
-def solve(equations: Equations, target: float, *, allow_gaps: bool = True) -> Solution:
-    """Iterate until the error in L2 is provably below `target`, rounding aside."""
+def solve(equations: Equations, target: float, steps: int = MAX_STEPS) -> Solution:
+    """Iterate until the error in L2 is provably below `target`, rounding aside.
+
+    If the diagonal preconditioner does not get there soon, up to `steps` more follow.
+    """
     inverse_diagonal = 1 / (equations.design[0].real + equations.penalty)
     guess = np.zeros_like(equations.response)
     if _iterate(equations, guess, lambda r: inverse_diagonal * r, target, _DIAGONAL_STEPS):
         return Solution(guess, converged=True, evenly_spread=True)
-    if not allow_gaps:
+    if not steps:
         return Solution(guess, converged=False, evenly_spread=False)
     try:
         preconditioner = _direct_on_low_frequencies(equations, inverse_diagonal)
     except LinAlgError:
         return Solution(guess, converged=False, evenly_spread=False)
-    converged = _iterate(equations, guess, preconditioner, target, _DIRECT_STEPS)
+    converged = _iterate(equations, guess, preconditioner, target, steps)
     return Solution(guess, converged, evenly_spread=False)
 
 

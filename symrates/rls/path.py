@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from symrates.errors import InputError, Undecided
 from symrates.rls import dense, moments, spline, split, toeplitz
-from symrates.rls.fit import Batch, Fit
+from symrates.rls.fit import LAMBDA_RANGE, Batch, Fit
 from symrates.rls.inputs import (
     Floats,
     as_decay,
@@ -31,8 +31,6 @@ _SMALL_FOR_SPLINE = 50_000
 _SMALL_FOR_DENSE = 600
 #: Below this size the NUFFT is as fast as binning, and more accurate.
 _SMALL_FOR_BINNING = 50_000
-#: Outside this range a lambda acts as 0 or as infinity, and its square would overflow.
-_LAMBDA_RANGE = (1e-100, 1e100)
 _THREAD_POOLS = ThreadpoolController()
 
 
@@ -107,7 +105,7 @@ def _first_accurate(
     for method in methods:
         # On blocks as small as these, BLAS threads mostly wait for each other.
         with _THREAD_POOLS.limit(limits=1):
-            batch = method(np.clip(lams[pending], *_LAMBDA_RANGE))
+            batch = method(np.clip(lams[pending], *LAMBDA_RANGE))
         if batch:
             for position in np.flatnonzero(batch.errors <= tol):
                 solved[pending[position]] = batch, int(position)
@@ -116,7 +114,7 @@ def _first_accurate(
             return tuple(solved[row] for row in range(lams.size))
     raise Undecided(
         f"lambda = {lams[pending].max():g} cannot be solved to a relative error of {tol:g} on "
-        f"this sample in double precision and bounded memory. {advice}"
+        f"this sample in double precision and bounded time. {advice}"
     )
 
 
@@ -138,8 +136,11 @@ def _methods(x: Floats, y: Floats, p: float, tol: float) -> Iterator[Method]:
     if has_spline and size > _SMALL_FOR_SPLINE:
         yield by_spline
     yield partial(by_nufft, 512)
-    yield partial(split.solve, x, y, p=p, tol=tol)
-    if _SMALL_FOR_DENSE < size <= dense.MAX_SIZE:
+    has_matrix = _SMALL_FOR_DENSE < size <= dense.MAX_SIZE
+    # Splitting gets about twice the time that the matrix would take.
+    work = size**2 * (30 + size / 120) if has_matrix else split.MAX_WORK
+    yield partial(split.solve, x, y, p=p, tol=tol, work=work)
+    if has_matrix:
         yield by_matrix
 
 

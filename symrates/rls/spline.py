@@ -23,10 +23,12 @@ from symrates.rls.inputs import Floats
 
 MIN_SIZE = 3
 #: The fitted values that are kept, 8 bytes each.
-MAX_VALUES = 250_000_000
+_MAX_VALUES = 250_000_000
 
 
-def solve(x: Floats, y: Floats, lams: Floats) -> Batch:
+def solve(x: Floats, y: Floats, lams: Floats) -> Batch | None:
+    if x.size * lams.size > _MAX_VALUES:
+        return None
     order = np.argsort(x)
     x, y = x[order], y[order]
     gaps = np.diff(x, append=x[0] + 1)

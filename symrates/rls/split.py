@@ -28,6 +28,9 @@ from symrates.rls.kernel import at_distance, circular_distance, diagonal, eigenv
 
 #: The z above: both parts are cut where they have fallen by exp(-z).
 _DECAY = 20.0
+#: For one lambda, in entries of the band that CG visits: about a minute.
+MAX_WORK = 3e10
+_FEWEST_STEPS = 40
 _MAX_MODES = 1 << 22
 #: The band is held twice, at 8 bytes an entry.
 _MAX_ENTRIES = 150_000_000
@@ -65,13 +68,16 @@ class _Sample:
     counts: Floats
 
 
-def solve(x: Floats, y: Floats, lams: Floats, p: float, tol: float) -> Batch:
+def solve(
+    x: Floats, y: Floats, lams: Floats, p: float, tol: float, work: float = MAX_WORK
+) -> Batch | None:
+    """None if the points are too many or too crowded to allow a solution within `work`."""
     sample = _merge(x, y)
-    layout = _layout(_fold(sample.x))
+    modes, width, cost = _layout(_fold(sample.x))
+    steps = int(min(work / cost, normal.MAX_STEPS))
+    if steps < _FEWEST_STEPS:
+        return None
     errors = np.full(lams.size, np.inf)
-    if layout is None:
-        return Batch("split", errors, partial(fourier.evaluate, []))
-    modes, width = layout
     kernel = _Kernel(modes, p)
     band = np.zeros((width, sample.x.size), order="F")
     for offset in range(width):
@@ -82,15 +88,15 @@ def solve(x: Floats, y: Floats, lams: Floats, p: float, tol: float) -> Batch:
     weights = np.zeros((lams.size, sample.x.size))
     precision = tol / 1000
     target = precision * np.sqrt(np.mean(y * y))
-    for row, lam in enumerate(lams):
+    for row in np.argsort(-lams):
+        ridge, aim = x.size * lams[row], target / (1 + lams[row])
         try:
-            solution, weights[row] = _solve_one(
-                sample, kernel, band, transform, x.size * lam, target / (1 + lam)
-            )
+            solution, weights[row] = _solve_one(sample, kernel, band, transform, ridge, aim, steps)
         except LinAlgError:
-            continue
-        if solution.converged:
-            polynomials[row], errors[row] = solution.coefficients, precision
+            break
+        if not solution.converged:
+            break  # A smaller lambda is only harder.
+        polynomials[row], errors[row] = solution.coefficients, precision
     entry_error = 100 * EPSILON * diagonal(p) + np.exp(-_DECAY) * abs(band[0, 0])
     errors += relative_to(y, entry_error * np.abs(weights).max(axis=1) * np.sqrt(width))
     return Batch("split", errors, partial(_evaluate, sample.x, kernel, polynomials, weights))
@@ -110,9 +116,9 @@ def _merge(x: Floats, y: Floats) -> _Sample:
     return _Sample(points[order], (np.bincount(index, y) / counts)[order], counts[order] * 1.0)
 
 
-def _layout(folded: Floats) -> tuple[int, int] | None:
-    """The cheapest number of frequencies and the band's width with it; None if none fits."""
-    best, least = None, np.inf
+def _layout(folded: Floats) -> tuple[int, int, float]:
+    """The cheapest number of frequencies, the band's width with it, and the work of a step."""
+    best, least = (0, 0), np.inf
     modes = min(max(64, folded.size // 4), _MAX_MODES)
     while modes <= _MAX_MODES and 40 * modes < least:
         ends = np.searchsorted(folded, folded + _reach(modes))
@@ -121,7 +127,7 @@ def _layout(folded: Floats) -> tuple[int, int] | None:
         if cost < least and folded.size * width <= _MAX_ENTRIES:
             best, least = (modes, width), cost
         modes *= 2
-    return best
+    return *best, least
 
 
 def _solve_one(
@@ -131,6 +137,7 @@ def _solve_one(
     transform: fourier.Transform,
     ridge: float,
     target: float,
+    steps: int,
 ) -> tuple[normal.Solution, Floats]:
     """The far coefficients, and the weights of the near part."""
     system = band.copy(order="F")
@@ -152,7 +159,7 @@ def _solve_one(
         response=project(weigh(sample.y)),
         lower_bound=penalty,
     )
-    solution = normal.solve(equations, target)
+    solution = normal.solve(equations, target, steps)
     return solution, weigh(sample.y - transform.values(solution.coefficients))
 
 

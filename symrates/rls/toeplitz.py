@@ -11,19 +11,22 @@ times the residual. The moments say how crowded the points are, which gives that
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.special import zeta
 
 from symrates.rls import fourier, normal
-from symrates.rls.fit import Batch
+from symrates.rls.fit import LAMBDA_RANGE, Batch
 from symrates.rls.inputs import Complexes, Floats
 from symrates.rls.kernel import eigenvalues, tail_trace
 from symrates.rls.moments import Moments
 
 #: The numbers of frequencies in use. Each is just short of a quarter of a fast FFT length.
 LADDER = np.array([(base << shift) - 1 for shift in range(4, 20) for base in (4, 5, 6, 7)])
+_RUNGS_PER_DOUBLING = 4
+#: Of CG steps times frequencies, for one lambda: a few seconds.
+_MAX_WORK = 50_000_000
 #: So few frequencies cost so little that they are spent on a thousandth of the tolerance.
 _CHEAP = 1023
 
@@ -75,15 +78,19 @@ def solve(moments: Moments, lams: Floats, p: float, tol: float) -> Batch:
     truncations = _truncation(dropped, lams)
     errors = np.full(lams.size, np.inf)
     polynomials = [np.zeros(1, complex)] * lams.size
-    system = None
-    for row in np.argsort(lams):
-        if truncations[row, -1] <= tol:
-            rung = _rung(truncations[row], tol)
-            if system is None or system.modes != ladder[rung]:
-                system = Truncation(moments, int(ladder[rung]), p)
+    system = lru_cache(maxsize=1)(partial(Truncation, moments, p=p))
+    for row in np.argsort(-lams):
+        if truncations[row, -1] > tol:
+            break
+        # Gaps can magnify the truncation error; then the frequencies are doubled.
+        for rung in range(_rung(truncations[row], tol), ladder.size, _RUNGS_PER_DOUBLING):
             polynomials[row], errors[row] = _solve_one(
-                system, lams[row], p, truncations[row, rung], tol
+                system(int(ladder[rung])), lams[row], p, truncations[row, rung], tol
             )
+            if not tol < errors[row] < np.inf:
+                break
+        if errors[row] > tol:
+            break  # A smaller lambda is only harder.
     return Batch("toeplitz", errors, partial(fourier.evaluate, polynomials))
 
 
@@ -98,7 +105,8 @@ def _dropped(modes: Floats, p: float, density: Floats, coincidence: Floats | flo
 
 def _truncation(dropped: Floats, lams: Floats) -> Floats:
     """The error for each lambda and each rung. A large lambda shrinks the estimator too."""
-    return np.outer(1 + 1 / lams, dropped)
+    # For a very large p, a clipped lambda would keep other frequencies than the true one.
+    return np.where(lams[:, None] > LAMBDA_RANGE[0], np.outer(1 + 1 / lams, dropped), np.inf)
 
 
 def _rung(errors: Floats, tol: float) -> int:
@@ -118,13 +126,18 @@ def _solve_one(
     equations = system.equations(lam)
     moment_errors = moments.errors[: system.modes + 1]
     # Extrapolation into a gap magnifies the error of the moments, which must then be small.
-    solution = normal.solve(equations, target, allow_gaps=moment_errors.max() <= tol / 1000)
+    steps = _steps(system.modes) if moment_errors.max() <= tol / 1000 else 0
+    solution = normal.solve(equations, target, steps)
     if not solution.converged:
         return solution.coefficients, np.inf
     error = truncation + np.max(moment_errors / (1 + equations.penalty))
     if not solution.evenly_spread:
         error += _sensitivity(system, lam, p, solution.coefficients, target)
     return solution.coefficients, error
+
+
+def _steps(modes: int) -> int:
+    return min(normal.MAX_STEPS, _MAX_WORK // modes)
 
 
 def _sensitivity(
@@ -134,7 +147,8 @@ def _sensitivity(
     moments = system.moments
     noise = np.random.default_rng(0).standard_normal(moments.design.size)
     disturbed = replace(moments, design=moments.design + moments.errors[system.modes] * noise)
-    coarse = normal.solve(Truncation(disturbed, system.modes // 2, p).equations(lam), target)
+    half = system.modes // 2
+    coarse = normal.solve(Truncation(disturbed, half, p).equations(lam), target, _steps(half))
     if not coarse.converged:
         return np.inf
     change = coefficients.copy()

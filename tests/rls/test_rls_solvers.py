@@ -87,9 +87,22 @@ def test_reported_error_covers_the_true_one(design, p):
     lams = np.array([100, 1e-1, 1e-4, 1e-8])
     fit = rls.solve(x, y, lams, p)
     error = np.sqrt(np.mean((fit.predict(x_new) - by_matrix(x, y, lams, x_new, p)) ** 2, axis=1))
-    assert "dense" not in fit.methods
+    assert fit.methods[0] != "dense"
     assert (fit.errors <= 1e-3).all()
     assert (error <= 2 * fit.errors + 1e-7).all()
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_splitting_is_exact(design):
+    x, y, x_new = sample(300, design)
+    lams = np.array([1e-2, 1e-8])
+    found = predictions(split.solve(x, y, lams, 1.25, 1e-3), x_new)
+    assert found == pytest.approx(by_matrix(x, y, lams, x_new, 1.25), abs=3e-6)
+
+
+def test_splitting_declines_work_that_would_not_end():
+    x, y, _ = sample(50_000)
+    assert split.solve(x**16, y, np.array([1e-6]), 1.5, 1e-3) is None
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -148,6 +161,8 @@ def test_what_cannot_be_solved_accurately_is_refused():
     x, y, _ = sample(50)
     with pytest.raises(Undecided, match="lambda = 1e-40 cannot be solved"):
         rls.solve(x, y, [1e-2, 1e-40], p=12)
+    with pytest.raises(Undecided):
+        rls.solve(x, y, 1e-200, p=300)
     with pytest.raises(Undecided, match="more than the 100 modes"):
         rls.solve_stream([(x, y)], [1e-6], modes=100)
 
