@@ -19,7 +19,7 @@ R_RANGE, P_RANGE = (0.01, 4), (1.01, 16)
 OFFSETS, STEP = np.array([-1, 0, 1]), np.log(1.5)
 
 #: Default sizes stop short of needing more frequencies than this, to keep the run short.
-_QUICK_MODES = 1 << 15
+_QUICK_MODES = 10_000
 _LARGEST_LAMBDA = 1e12
 
 
