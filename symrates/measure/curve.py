@@ -132,7 +132,6 @@ class LogPoints:
         weights = solver[0]
         residual_maker = np.eye(len(self)) - design @ solver
         residuals = residual_maker @ self.y
-        spare = len(self) - design.shape[1]
 
         def margin(counts: Counts) -> float:
             # A size's variance pools its repeats with its residual, scaled to be unbiased if all
@@ -153,13 +152,22 @@ class LogPoints:
 
         width = margin(self.counts)
         # Repeats that share their randomness agree too well. Then go by the residuals alone.
-        expected = (residual_maker**2 @ self.variances).sum()
-        if spare > 0 and (
-            expected == 0 or chdtrc(spare, spare * (residuals @ residuals) / expected) < 0.01
-        ):
+        if self._misfit(residual_maker):
             width = max(width, margin(np.ones_like(self.counts)))
         rounding = 1e-13 * float(np.abs(weights) @ (1 + np.abs(self.y)))
         return Estimate(float(weights @ self.y), width + rounding)
+
+    def off_the_line(self) -> bool:
+        """Whether there are repeats, and a line misses the means by more than they allow."""
+        design = np.vander(self.x - self.x.mean(), 2)
+        residual_maker = np.eye(len(self)) - design @ np.linalg.pinv(design)
+        return bool(self.counts.max() > 1) and self._misfit(residual_maker)
+
+    def _misfit(self, residual_maker: Floats) -> bool:
+        spare = round(np.trace(residual_maker))
+        seen = np.sum((residual_maker @ self.y) ** 2)
+        expected = np.sum(residual_maker**2 @ self.variances)
+        return spare > 0 and bool(expected == 0 or chdtrc(spare, spare * seen / expected) < 0.01)
 
 
 def _pooling(freedom: Counts) -> Floats:

@@ -98,7 +98,7 @@ def optimize(bound: Any, *, timeout: float = 10, **entries: Any) -> Optimum:
         try:
             return replace(optimum, rule=_rule(setting, timeout)) if timeout else optimum
         except SymratesError as error:
-            return replace(optimum, no_rule=str(error))
+            return replace(optimum, no_rule=str(error).removeprefix("not decided: "))
 
 
 def _attained(setting: Setting, found: Minimum) -> Optimum:

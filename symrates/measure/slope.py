@@ -25,7 +25,7 @@ Verdict = Literal["sharp", "slack", "violated", "inconclusive"]
 
 #: Exponents closer than this (relatively, above 1) are not told apart at finite sizes.
 TOLERANCE = 0.02
-#: How often each of the two tests for a bend may take noise for one.
+#: How often each of the two tests for a bend may take noise for one, as a rule.
 FALSE_BENDS = 0.005
 #: A verdict needs the largest size to be this many times the smallest.
 MIN_SPAN = 4
@@ -132,9 +132,11 @@ def _drift(points: LogPoints, confidence: float) -> Estimate:
 def _bends(points: LogPoints) -> bool:
     """Whether the slope changes, smoothly or at a knee, by more than noise and the tolerance."""
     x, tolerance = points.x, _tolerance(points.beta())
-    # Few rows can prove nothing, and to overlook a bend is the worse mistake.
+    # To overlook a bend is the worse mistake. So less evidence will do where there are too few
+    # rows to give more, or where the repeats already show that a line does not fit.
     spare = int(points.counts.sum()) - 3
-    drift = _drift(points, 1 - max(FALSE_BENDS, 0.1 / max(spare, 1) ** 2))
+    risk = max(0.05 if points.off_the_line() else FALSE_BENDS, 0.1 / max(spare, 1) ** 2)
+    drift = _drift(points, 1 - risk)
     if abs(drift.value) <= tolerance:
         return False
     turns = np.diff(np.diff(points.y) / np.diff(x))
@@ -143,7 +145,7 @@ def _bends(points: LogPoints) -> bool:
     if steady or not spare or abs(drift.value) > drift.margin:
         return True
     knees = x[1 : -1 : 1 + len(x) // 10]
-    confidence = 1 - FALSE_BENDS / len(knees)
+    confidence = 1 - min(risk, 0.05) / len(knees)
     kinks = (points.regress(np.maximum(x - knee, 0), [x], confidence) for knee in knees)
     return any(abs(kink.value) > kink.margin for kink in kinks)
 

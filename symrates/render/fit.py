@@ -51,16 +51,18 @@ def _group_json(group: Group) -> dict[str, Any]:
 
 def page(fit: Fit) -> Page:
     claim = fit.claim
-    model = f"{fit.error} ~ {_bracketed(fit.size)}^-beta"
-    model += f" * log({fit.size})^{claim.log_power:.4g}" if claim.log_power else ""
-    model += f" * log(log({fit.size}))^{claim.loglog_power:.4g}" if claim.loglog_power else ""
-    rows: list[Row] = [("model", [model])]
+    model = [f"{fit.error} ~ {_bracketed(fit.size)}", Math("^-beta")]
+    logs = {f"log({fit.size})": claim.log_power, f"log(log({fit.size}))": claim.loglog_power}
+    model += [f" * {log}^{power:.4g}" for log, power in logs.items() if power]
+    rows: list[Row] = [("model", model)]
     if claim.case is not None:
         from symrates.render.plain import plain
 
-        rows.append(("derived", [f"beta = {claim.beta:.4g} from ", Math(plain(claim.case.rate))]))
+        rows.append(
+            ("derived", [Math(f"beta = {claim.beta:.4g}"), " from ", Math(plain(claim.case.rate))])
+        )
     elif claim.beta is not None:
-        rows.append(("claimed", [f"beta = {claim.beta:.4g}"]))
+        rows.append(("claimed", [Math(f"beta = {claim.beta:.4g}")]))
     used, left = sum(g.rows for g in fit.groups), sum(len(s.rows) for s in fit.skipped)
     rows.append(("rows", [f"{used:,} used", *([", ", Bad(f"{left:,} skipped")] if left else [])]))
     rows += [("", [_skipped(skipped, "line" if fit.path else "row")]) for skipped in fit.skipped]

@@ -88,7 +88,7 @@ def _minimum(optimum: Optimum) -> Fields:
     rows = _labelled("tuning", [[Strong(f"{x} = {_digits(v)}")] for x, v in optimum.tuning.items()])
     rows.append(("bound", [Strong(_digits(optimum.bound))]))
     if len(optimum.shares) > 1 and optimum.bound:
-        shares = [[f"{s.share:6.1%}  ", Math(plain(s.term, written=True))] for s in optimum.shares]
+        shares = [[f"{s.share:<6.1%} ", Math(plain(s.term, written=True))] for s in optimum.shares]
         rows += _labelled("shares", shares)
     rows += _labelled("binding", [[Math(plain(c, written=True))] for c in optimum.binding])
     notes = []

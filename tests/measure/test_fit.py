@@ -79,6 +79,10 @@ def test_a_floor_is_noticed_then_subtracted_or_estimated():
     assert symrates.fit(SIZES, errors, beta=0.7, floor="auto").verdict == "violated"
 
 
+def test_too_large_a_floor_shows_as_a_bend():
+    assert symrates.fit(SIZES, NOISE / SIZES, beta=1, floor=6e-6).only.slope.shape == "bending"
+
+
 def test_an_estimated_floor_does_not_hide_a_bend():
     errors = 1e-3 + SIZES**-0.5 + 1e3 * SIZES**-1.5
     assert symrates.fit(SIZES, errors, beta=0.5, floor="auto").verdict == "inconclusive"

@@ -53,11 +53,14 @@ def read_cells(path: str | os.PathLike[str], names: Sequence[str], as_text: bool
     source = "\n".join([separator.join(map(str, range(width))), *[*head, body][row + 1 :]])
     source = source.rstrip("\n")
 
-    def read(text_columns: list[int]) -> pd.DataFrame:
-        return _parse(source, separator, width, text_columns, first_line=row + 1)
+    mark = "," if separator != "," and "." not in source else "."
 
-    # After a semicolon, 1.000 may well be a thousand.
-    as_text = as_text or separator == ";"
+    def read(text_columns: list[int]) -> pd.DataFrame:
+        return _parse(source, separator, mark, width, text_columns, first_line=row + 1)
+
+    # 1,000 may be a thousand, and so may 1.000 after a semicolon: such cells need a closer look.
+    if mark == "," or separator == ";":
+        as_text = as_text or bool(re.search(rf"\{mark}\d{{3}}(?![\deE])", source))
     table = read(wanted if as_text else wanted[2:])
     if not as_text and any(table.dtypes.iloc[i].kind not in "iuf" for i in wanted[:2]):
         table = read(wanted)
@@ -81,12 +84,13 @@ def read_cells(path: str | os.PathLike[str], names: Sequence[str], as_text: bool
 
 
 def _parse(
-    source: str, separator: str, width: int, text_columns: list[int], first_line: int
+    source: str, separator: str, mark: str, width: int, text_columns: list[int], first_line: int
 ) -> pd.DataFrame:
     try:
         return pd.read_csv(
             io.BytesIO(source.encode()),
             sep=r"\s+" if separator == " " else separator,
+            decimal=mark,
             usecols=range(width),
             index_col=False,
             dtype={str(i): object for i in text_columns},
