@@ -18,6 +18,7 @@ _HOMES = {
     "load": "problem",
     "new": "problem.starter",
     "optimize": "measure.optimum",
+    "report": "appendix",
     "simulate": "measure.simulation",
     "sweep": "measure.sweep",
     "plot": "render.phases",

@@ -26,6 +26,7 @@ _COMMANDS = {
     "optimize": "Minimise the full bound at one finite size.",
     "fit": "Measure the rate in a table of your own results.",
     "simulate": "Measure the rate of exact RLS, and judge the derived one.",
+    "report": "Write the result and its proof as a LaTeX appendix.",
     "list": "Name the built-in cases.",
     "new": "Write a commented derivation file to start from.",
 }

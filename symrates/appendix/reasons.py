@@ -1,0 +1,45 @@
+"""The engine's one-line reasons, with the formulas in them found again so as to be typeset."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby
+
+from symrates.errors import InputError
+from symrates.problem.model import Problem
+from symrates.problem.reading import Reader
+from symrates.render.proof_text import Piece, Words
+
+
+def with_formulas(reason: str, problem: Problem) -> Words:
+    """What does not read as a formula stays text."""
+    # "a" is far more often the article.
+    names = problem.symbols.keys() - {"a"}
+
+    def is_mathematics(word: str) -> bool:
+        return word.rstrip(",:;") in names or bool(re.search(r"[\d^*/(+<>=]|^-$", word))
+
+    tokens = reason.split()
+    flags = [
+        is_mathematics(word)
+        or (word == "a" and any(map(_is_operator, tokens[max(i - 1, 0) : i + 2])))
+        for i, word in enumerate(tokens)
+    ]
+    pieces: list[Piece] = []
+    for is_formula, group in groupby(zip(flags, tokens, strict=True), key=lambda pair: pair[0]):
+        run = " ".join(word for _, word in group)
+        body = run.rstrip(",:;")
+        pieces += [" "] * bool(pieces)
+        pieces += [_read(body), run.removeprefix(body)] if is_formula else [run]
+    return tuple(piece for piece in pieces if piece != "")
+
+
+def _is_operator(word: str) -> bool:
+    return bool(re.fullmatch(r"[-+<>!=]=?", word))
+
+
+def _read(text: str) -> Piece:
+    try:
+        return Reader().formula(text, condition=bool(re.search("[<>=]", text)))
+    except InputError:
+        return text

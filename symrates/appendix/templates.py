@@ -1,0 +1,180 @@
+r"""Jinja2 for LaTeX. Whatever a template prints is escaped, unless it is marked as `Tex`.
+
+The delimiters are `<< value >>`, `<% statement %>` and `<# comment #>`, which LaTeX never uses.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import jinja2
+import sympy as sp
+from jinja2.sandbox import SandboxedEnvironment
+
+from symrates.appendix.reasons import with_formulas
+from symrates.appendix.sections import Section
+from symrates.errors import InputError
+from symrates.problem.messages import printable, suggestion
+from symrates.render.latex_text import escape
+from symrates.render.proof_terms import limit
+from symrates.render.proof_text import Display, Lines, Paragraph, chain, listed, times, words
+
+if TYPE_CHECKING:
+    from symrates.measure.simulation.result import Exponent
+
+_NUMERALS = {100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
+
+
+class Tex(str):
+    """LaTeX, which is printed as it is."""
+
+
+class Templates:
+    def __init__(self, folder: str | os.PathLike[str] | None) -> None:
+        """A template in `folder` takes the place of the built-in one of the same name."""
+        built_in = jinja2.PackageLoader("symrates.templates", "")
+        loaders: list[jinja2.BaseLoader] = [built_in, jinja2.PrefixLoader({"symrates": built_in})]
+        self._is_custom = folder is not None
+        if folder is not None:
+            _check_folder(Path(folder))
+            loaders.insert(0, jinja2.FileSystemLoader(folder, encoding="utf-8-sig"))
+        self._environment = SandboxedEnvironment(
+            "<%",
+            "%>",
+            "<<",
+            ">>",
+            "<#",
+            "#>",
+            loader=jinja2.ChoiceLoader(loaders),
+            undefined=jinja2.StrictUndefined,
+            finalize=lambda value: value if isinstance(value, Tex) else escape(str(value)),
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+        )
+        self._environment.filters |= _FILTERS
+        self._environment.globals |= _GLOBALS
+
+    def render(self, name: str, sections: Sequence[Section]) -> str:
+        try:
+            tex = self._environment.get_template(name).render(sections=sections)
+        except Exception as error:
+            if not self._is_custom:
+                raise
+            raise InputError(printable(f"{_place(error)}: {error}")) from None
+        return re.sub(r"\n{3,}", "\n\n", tex)
+
+
+def _check_folder(folder: Path) -> None:
+    name = printable(str(folder))
+    if not os.path.isdir(folder):
+        raise InputError(f"--templates {name}: there is no such folder")
+    known = sorted(f.name for f in files("symrates.templates").iterdir() if f.name.endswith(".j2"))
+    if not any(os.path.isfile(folder / template) for template in known):
+        found = next((path.name for path in sorted(folder.glob("*.j2"))), "")
+        hint = suggestion(found, known, "templates")
+        raise InputError(f"--templates {name}: it holds no template of a known name{hint}")
+
+
+def _place(error: Exception) -> str:
+    """Jinja2 puts the lines of a template into the traceback."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.endswith(".j2")]
+    return f"{frames[-1].filename}, line {frames[-1].lineno}" if frames else "in a template"
+
+
+def _pieces(filler: Any) -> Any:
+    if isinstance(filler, Iterable) and not isinstance(filler, str):
+        return listed(map(_pieces, filler))
+    return filler.pieces if isinstance(filler, _Phrase) else filler
+
+
+class _Phrase:
+    """Words that go into a sentence as they are, whereas a list gets commas and `and`."""
+
+    def __init__(self, pieces: tuple) -> None:
+        self.pieces = pieces
+
+
+def _phrase(text: str, *fillers: Any) -> _Phrase:
+    return _Phrase(words(text, *map(_pieces, fillers)))
+
+
+@jinja2.pass_context
+def _say(context: jinja2.runtime.Context, text: str, *fillers: Any) -> Tex:
+    """A sentence in the notation of the current section, with a filler for each `{}`."""
+    return Tex(context["section"].prose.words(_phrase(text, *fillers).pieces))
+
+
+@jinja2.pass_context
+def _paragraphs(
+    context: jinja2.runtime.Context, paragraphs: Iterable[Paragraph], last: bool = False
+) -> Tex:
+    """With `last`, a display that ends the proof carries its closing square."""
+    tex = "\n\n".join(map(context["section"].prose.paragraph, paragraphs))
+    return Tex(re.sub(r"(?=\n\\end\{\w+\*\}$)", r" \\qedhere", tex) if last else tex)
+
+
+def _each(values: Mapping[sp.Symbol, Any], relation: str, attribute: str = "") -> list:
+    return [
+        chain(x, relation, getattr(v, attribute) if attribute else v) for x, v in values.items()
+    ]
+
+
+def _roman(number: int) -> str:
+    letters = ""
+    for value, numeral in _NUMERALS.items():
+        count, number = divmod(number, value)
+        letters += numeral * count
+    return letters
+
+
+def _scientific(number: float) -> Tex:
+    mantissa, exponent = f"{number:.2e}".split("e")
+    return Tex(rf"${mantissa} \cdot 10^{{{int(exponent)}}}$")
+
+
+def _decimal(number: float) -> str:
+    return f"{number:#.3g}".rstrip(".") if 1e-3 <= number < 999 else _scientific(number)
+
+
+def _estimate(exponent: Exponent) -> Tex:
+    low, high = exponent.interval
+    return Tex(rf"${exponent.value:.3f} \pm {math.ceil(500 * (high - low)) / 1000:.3f}$")
+
+
+def _span(ends: tuple[float, float]) -> str:
+    low, high = (f"{float(f'{end:.2g}'):,g}" for end in ends)
+    return low if low == high else f"{low} to {high}"
+
+
+_FILTERS = {
+    "tex": Tex,
+    "roman": _roman,
+    "scientific": _scientific,
+    "decimal": _decimal,
+    "estimate": _estimate,
+    "span": _span,
+}
+_GLOBALS = {
+    "either": lambda items: _Phrase(listed(items, " or ")),
+    "symbol": sp.Symbol,
+    "say": _say,
+    "phrase": _phrase,
+    "paragraphs": _paragraphs,
+    "chain": chain,
+    "each": _each,
+    "times": times,
+    "limit": limit,
+    "display": Display,
+    "lines": lambda chains, end=".": Lines(tuple((line, ()) for line in chains), end),
+    "reason": lambda text, problem: _Phrase(with_formulas(text, problem)),
+    "always": sp.true,
+    "infinity": sp.oo,
+}

@@ -1,0 +1,194 @@
+"""The sentences and formulas of `proof_text` in LaTeX, with nothing wider than the page."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symrates.render.latex import LINE_WIDTH, Notation
+from symrates.render.latex_text import escape
+from symrates.render.latex_width import width_of
+from symrates.render.layout import Node, Power, Sum, product
+from symrates.render.proof_text import (
+    ALIKE,
+    ASYMPTOTIC,
+    AT_LEAST,
+    AT_MOST,
+    EQUAL,
+    FAR_ABOVE,
+    FAR_BELOW,
+    TENDS,
+    Chain,
+    Display,
+    Lines,
+    Paragraph,
+    Piece,
+    Powers,
+    Quantity,
+    Total,
+    Words,
+)
+
+_RELATIONS = {
+    EQUAL: "=",
+    ASYMPTOTIC: r"\sim",
+    ALIKE: r"\asymp",
+    AT_MOST: r"\lesssim",
+    AT_LEAST: r"\gtrsim",
+    FAR_BELOW: r"\ll",
+    FAR_ABOVE: r"\gg",
+    TENDS: r"\to",
+}
+#: Widths in em. A wider formula leaves its sentence for a line of its own.
+_INLINE, _GUTTER, _HANGING = 17.0, 2.0, 8.0
+_KEPT_TOGETHER = 5
+
+
+class Prose(Notation):
+    """A problem's notation, which also sets chains, sentences and paragraphs."""
+
+    #: The em that a display may take.
+    width = LINE_WIDTH
+
+    def _node(self, formula: Any) -> Node:
+        if isinstance(formula, Total):
+            return Sum(tuple((False, self._node(term)) for term in formula.terms))
+        if isinstance(formula, Powers):
+            return product([self._raised(*factor) for factor in formula.factors])
+        return super()._node(formula)
+
+    def _raised(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        return self._node(base) if exponent == 1 else Power(self._node(base), self._node(exponent))
+
+    def tex(self, math: Quantity | Chain, *, inline: bool = False) -> str:
+        if not isinstance(math, Chain):
+            return self.math(math, inline=inline)
+        signs = ["", *(f" {_RELATIONS[relation]} " for relation in math.relations)]
+        return "".join(
+            sign + self.math(part, inline=inline)
+            for sign, part in zip(signs, math.parts, strict=True)
+        )
+
+    def paragraph(self, paragraph: Paragraph) -> str:
+        heading, body = self.words(paragraph.heading), self.words(paragraph.words)
+        if heading and r"\begin" not in heading:
+            heading = rf"\emph{{{heading}}}"
+        return f"{heading}\n{body}".strip()
+
+    def words(self, pieces: Iterable[Piece]) -> str:
+        """Text is escaped. A formula that is displayed takes the punctuation after it along."""
+        pending, tex = list(pieces)[::-1], ""
+        while pending:
+            piece = pending.pop()
+            if isinstance(piece, str):
+                tex += " " * piece.startswith(" ") + escape(piece)
+                tex += " " * (piece.endswith(" ") and not piece.isspace())
+                continue
+            if not isinstance(piece, Display | Lines):
+                if width_of(inline := self.tex(piece, inline=True)) <= _INLINE:
+                    tex += f"${inline}$"
+                    continue
+                after = pending.pop() if pending and isinstance(pending[-1], str) else ""
+                rest = str(after).lstrip(".,:;)")
+                pending.append(rest)
+                piece = Display(piece, str(after).removesuffix(rest))
+            block = self._table(piece) if isinstance(piece, Lines) else self._display(piece)
+            tex = f"{tex.rstrip()}\n{block}\n"
+        return re.sub(r"(\\end\{\w+\*\})\s+", "\\1\n", tex).strip()
+
+    def _display(self, display: Display) -> str:
+        if not isinstance(display.math, Chain):
+            return self.display(display.math, end=display.end, width=self.width)
+        if width_of(whole := self.tex(display.math)) <= self.width:
+            return _environment("equation*", [whole + display.end])
+        *lines, last = self._broken(display.math, self._hang([display.math]))
+        return _environment("align*", [*lines, last + display.end])
+
+    def _hang(self, chains: Iterable[Chain]) -> float | None:
+        """The room left of the relations, if the first parts are short enough to stand there."""
+        widest = _widest(self.math(chain.parts[0]) for chain in chains)
+        return widest if widest <= _HANGING else None
+
+    def _broken(self, chain: Chain, hang: float | None) -> list[str]:
+        """The lines of an alignment."""
+        lead = "" if hang is None else self.math(chain.parts[0])
+        room = self.width - (hang or 0)
+        lines = [] if lead else _indented(self.lines(chain.parts[0], width=room))
+        indent = "" if lead else r"\quad "
+        for relation, part in zip(chain.relations, chain.parts[1:], strict=True):
+            start, *rest = self.lines(part, _RELATIONS[relation], width=room - width_of(indent))
+            if lines and not rest and width_of(f"{lines[-1]} {start}") <= room:
+                lines[-1] += f" {start}"
+            else:
+                lines += [indent + line for line in _indented([start, *rest])]
+        return [f"{lead} &{lines[0]}".lstrip(), *(f"&{line}" for line in lines[1:])]
+
+    def _table(self, block: Lines) -> str:
+        """As many statements side by side as fit, aligned on their first relations."""
+        ends = [","] * (len(block.rows) - 1) + [block.end]
+        lefts = [self.math(chain.parts[0]) for chain, _ in block.rows]
+        rights = [self.tex(c).removeprefix(x) for (c, _), x in zip(block.rows, lefts, strict=True)]
+        remarks = [self._remark(remark) for _, remark in block.rows]
+        cells = [
+            f"{left} &{right.lstrip()}" + (f" && {remark}" if remark else "") + end
+            for left, right, remark, end in zip(lefts, rights, remarks, ends, strict=True)
+        ]
+        for columns in [1] if any(remarks) else _column_counts(len(cells)):
+            widths = [
+                _widest(part[i::columns])
+                for part in (lefts, rights, remarks)
+                for i in range(columns)
+            ]
+            if sum(widths) + _GUTTER * (columns - 1 + any(remarks)) <= self.width:
+                rows = [" & ".join(cells[i : i + columns]) for i in range(0, len(cells), columns)]
+                if len(rows) == 1:
+                    row = r" \qquad ".join(cell.replace("&", "") for cell in cells)
+                    return _environment("equation*", [row])
+                return _environment("align*", rows)
+        lines: list[str] = []
+        hang = None if any(remarks) else self._hang(chain for chain, _ in block.rows)
+        for (chain, remark), end in zip(block.rows, ends, strict=True):
+            lines += self._broken(chain, hang)
+            for piece in remark:
+                for tex in self._remark_lines(piece):
+                    if width_of(lines[-1] + r"\quad " + tex) > self.width:
+                        lines.append(r"&\quad ")
+                    lines[-1] += r" \quad " * (piece is remark[0]) + tex
+            lines[-1] += end
+        return _environment("align*", lines)
+
+    def _remark(self, remark: Words) -> str:
+        return "".join(_text(x) if isinstance(x, str) else self.tex(x) for x in remark)
+
+    def _remark_lines(self, piece: Piece) -> list[str]:
+        if isinstance(piece, Chain):
+            return [line.removeprefix("&") for line in self._broken(piece, None)]
+        return [self._remark((piece,))]
+
+
+def _text(words: str) -> str:
+    return rf"\text{{{words}}}"
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [lines[0], *(rf"\quad {line}" for line in lines[1:])]
+
+
+def _widest(cells: Iterable[str]) -> float:
+    return max(map(width_of, cells), default=0)
+
+
+def _column_counts(cells: int) -> list[int]:
+    return [2, 1] if cells in (2, 4) else [3, 2, 1]
+
+
+def _environment(name: str, lines: Sequence[str]) -> str:
+    """A page may end inside a long block, but not next to its first or last line."""
+    body = lines[0]
+    for i, line in enumerate(lines[1:], 1):
+        may_break = len(lines) > _KEPT_TOGETHER and 1 < i < len(lines) - 1
+        body += r" \displaybreak[0]" * may_break + f" \\\\\n  {line}"
+    return f"\\begin{{{name}}}\n  {body}\n\\end{{{name}}}"

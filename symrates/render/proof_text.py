@@ -1,0 +1,131 @@
+"""Mathematical prose before it meets a terminal or LaTeX: sentences with formulas in them.
+
+words("Since {}, we have {}", chain(h, AT_MOST, one), Display(chain(B, AT_LEAST, R), "."))
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import sympy as sp
+
+from symrates.problem.model import Formula
+
+# The relations of a chain, as ASCII text spells them.
+EQUAL, ASYMPTOTIC, TENDS = "=", "~=", "->"
+ALIKE, AT_MOST, AT_LEAST, FAR_BELOW, FAR_ABOVE = "~", "<~", ">~", "<<", ">>"
+
+
+@dataclass(frozen=True)
+class Total:
+    """A sum whose terms keep their order."""
+
+    terms: tuple[sp.Expr, ...]
+
+
+@dataclass(frozen=True)
+class Powers:
+    """A product of bases with their exponents, not multiplied out."""
+
+    factors: tuple[tuple[sp.Expr, sp.Expr], ...]
+
+
+#: A Formula is shown as the user wrote it.
+Quantity: TypeAlias = sp.Basic | Formula | Total | Powers
+
+
+@dataclass(frozen=True)
+class Chain:
+    parts: tuple[Quantity, ...]
+    relations: tuple[str, ...]
+
+    def then(self, relation: str, part: Quantity) -> Chain:
+        """The chain one step longer, unless the step says nothing."""
+        if part == self.parts[-1]:
+            return self
+        return Chain((*self.parts, part), (*self.relations, relation))
+
+
+@dataclass(frozen=True)
+class Display:
+    """A formula on a line of its own, and the punctuation after it."""
+
+    math: Quantity | Chain
+    end: str = ""
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Several displayed statements, each with a remark that may be empty."""
+
+    rows: tuple[tuple[Chain, Words], ...]
+    end: str = "."
+
+
+Piece: TypeAlias = str | Quantity | Chain | Display | Lines
+Words: TypeAlias = tuple[Piece, ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    words: Words
+    #: Run in before the first word.
+    heading: Words = ()
+
+
+def displayed(rows: Sequence[tuple[Chain, Words]], end: str) -> Words:
+    """A single statement stays in its sentence."""
+    if len(rows) > 1:
+        return (Lines(tuple(rows), end),)
+    statement, remark = rows[0]
+    return (*sentences([(statement,), remark]), end)
+
+
+def chain(*links: Quantity | str) -> Chain:
+    """From quantities and relations in turn."""
+    return Chain(links[::2], links[1::2])  # type: ignore[arg-type]
+
+
+def times(factor: sp.Expr, rest: sp.Expr) -> sp.Expr | Powers:
+    """A product whose two factors stay apart."""
+    if factor == 1 or rest == 1 or (factor.is_Symbol and sp.numer(rest) == 1 and _is_whole(rest)):
+        return factor * rest
+    first = factor.args if factor.is_Pow and _is_whole(factor) else (factor, sp.S.One)
+    return Powers((first, (rest, sp.S.One)))
+
+
+def _is_whole(monomial: sp.Expr) -> bool:
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(monomial))
+    return all(base.is_Symbol and exponent.is_Integer for base, exponent in powers)
+
+
+def words(template: str, *fillers: Piece | Words) -> Words:
+    """The template with a filler in place of each `{}`."""
+    first, *rest = template.split("{}")
+    pieces: list[Piece] = [first]
+    for filler, text in zip(fillers, rest, strict=True):
+        pieces += [*filler, text] if isinstance(filler, tuple) else [filler, text]
+    return tuple(piece for piece in pieces if not isinstance(piece, str) or piece)
+
+
+def listed(items: Iterable[Piece | Words], conjunction: str = " and ") -> Words:
+    """`a, b and c`."""
+    members = list(items)
+    template = ", ".join(["{}"] * (len(members) - 1))
+    return words(conjunction.join(filter(None, [template, "{}" * bool(members)])), *members)
+
+
+def sentences(parts: Iterable[Words]) -> Words:
+    present = [part for part in parts if part]
+    return words(" ".join(["{}"] * len(present)), *present)
+
+
+def capitalised(sentence: Words) -> Words:
+    first, *rest = sentence
+    return (first[0].upper() + first[1:], *rest) if isinstance(first, str) else sentence
+
+
+def plural(items: Sequence[object], one: str, several: str) -> str:
+    return one if len(items) == 1 else several
