@@ -13,7 +13,7 @@ terms `2s*log(h)` and `-log(n) - log(h)`.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import sympy as sp
@@ -119,6 +119,8 @@ class Cell:
     lower: tuple[Refutation, ...]
     #: In a uniform answer, a condition on the kept symbols that is part of the case.
     regime: tuple[Constraint, ...] = ()
+    #: Further signs that the argument uses. Each follows from the region and those before it.
+    implied: Cube = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

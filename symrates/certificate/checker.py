@@ -1,33 +1,23 @@
-"""An independent check of certificates. It imports nothing from the engine and searches for nothing.
+"""An independent check of certificates. It uses nothing of the engine and searches for nothing.
 
 For each case it confirms that the printed rate and tuning are those of the cells, that the cells
 cover the printed condition, and that on each cell the witness meets every constraint and every
-refutation is valid. Each step comes down to signs of polynomials, which z3 confirms on the whole
-cell. What it takes on trust is the reduction of the bound to its programs.
+refutation is valid. What it takes on trust is the reduction of the bound to its programs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from symrates.certificate import (
-    Cell,
-    Contradiction,
-    Link,
-    Program,
-    Refutation,
-    Substitution,
-    Witness,
-)
+from symrates.certificate import Cell, Link, Program, Refutation, Split, Substitution, Witness
 from symrates.certificate.exponents import ZERO
 from symrates.certificate.inequalities import (
     CONSTANT,
-    ESCAPE,
+    FREE,
     LOG,
     LOG_FREE,
-    LOG_LOG,
     SCALE,
     Choice,
     Constraint,
@@ -39,171 +29,171 @@ from symrates.certificate.inequalities import (
     leaves_of,
 )
 from symrates.certificate.reading import Reader
-from symrates.certificate.signs import Judge, Rejected, all_of, one_of
+from symrates.certificate.signs import Parameters, Rejected, Signs
 
 if TYPE_CHECKING:
     from symrates.problem.model import Problem
     from symrates.results import Case, Derivation
 
-__all__ = ["Rejected", "verify", "verify_case", "verify_coverage"]
+_Values = Mapping[Variable, Form]
 
 
-def verify(derivation: Derivation, seconds: float = 60) -> None:
+def verify(derivation: Derivation, seconds: float = 600) -> None:
     """Raise Rejected unless every case is proved and, if there is no gap, they cover `assume`."""
+    checker = Checker(derivation.problem, derivation.cases, seconds)
     for case in derivation.cases:
-        verify_case(derivation.problem, case, seconds)
+        checker.verify(case)
     if not derivation.gaps:
-        verify_coverage(derivation.cases, seconds)
+        checker.verify_coverage()
 
 
-def verify_coverage(cases: Sequence[Case], seconds: float) -> None:
-    certificates = [case.certificate for case in cases if case.certificate]
-    if not certificates:
-        raise Rejected("there is no case")
-    judge = Judge(certificates[0], seconds)
-    whens = [judge.condition(certificate.when) for certificate in certificates]
-    judge.confirm("true", [one_of(whens)], "the cases leave some parameters out")
+class Checker:
+    def __init__(self, problem: Problem, cases: Sequence[Case], seconds: float) -> None:
+        self._problem = problem
+        self._certificates = [case.certificate for case in cases if case.certificate]
+        if not cases or len(self._certificates) < len(cases):
+            raise Rejected("a certificate is missing")
+        self._parameters = Parameters(self._certificates, seconds)
+
+    def verify_coverage(self) -> None:
+        cubes = [cube for c in self._certificates for cube in self._parameters.cubes(c.when)]
+        self._parameters.confirm({}, cubes, "the cases leave some parameters out")
+
+    def verify(self, case: Case) -> None:
+        parameters, certificate = self._parameters, case.certificate
+        assert certificate is not None
+        reader = Reader(self._problem, parameters, case, certificate)
+        regions = [cell.region for cell in certificate.cells]
+        for cube in parameters.cubes(reader.when()):
+            parameters.confirm(cube, regions, "the cells do not cover the case")
+        for cell in certificate.cells:
+            signs = self._signs_on(cell)
+            _require(reader.agrees(signs, cell), "the answer is not the one that is proved")
+            if case.outcome != "vanishing":
+                _verify_lower(signs, cell, cell.rate if case.outcome == "rate" else None)
+            if case.outcome != "infeasible":
+                _verify_upper(signs, cell, case)
+
+    def _signs_on(self, cell: Cell) -> Signs:
+        whole = cell.region | cell.implied
+        # One sign at a time is the slower way for easy regions, and the only way for hard ones.
+        steps = [{f: s} for f, s in cell.implied.items()]
+        known = dict(cell.region)
+        for step in steps if self._parameters.reals.is_hard(whole) else [cell.implied]:
+            self._parameters.confirm(known, [step], "a cell does not imply one of its signs")
+            known |= step
+        return Signs(self._parameters, whole)
 
 
-def verify_case(problem: Problem, case: Case, seconds: float) -> None:
-    if (certificate := case.certificate) is None:
-        raise Rejected("a case has no certificate")
-    judge = Judge(certificate, seconds)
-    reader = Reader(problem, judge, certificate)
-    regions = [judge.region(cell.region) for cell in certificate.cells]
-    judge.confirm(reader.when(case), [one_of(regions)], "the cells do not cover the case")
-    for cell, region in zip(certificate.cells, regions, strict=True):
-        _Cell(judge, cell, case).verify(region, reader)
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise Rejected(otherwise)
 
 
-class _Cell:
-    def __init__(self, judge: Judge, cell: Cell, case: Case) -> None:
-        self._judge, self._cell, self._case = judge, cell, case
-
-    def verify(self, region: str, reader: Reader) -> None:
-        judge, cell, outcome = self._judge, self._cell, self._case.outcome
-        claims = list(reader.agreement(self._case, cell))
-        if outcome != "vanishing":
-            if len(cell.lower) != len(cell.programs):
-                raise Rejected("a piece has no lower bound")
-            for program, refutation in zip(cell.programs, cell.lower, strict=True):
-                given = [*program.require, *program.facts, *program.axioms, *cell.regime]
-                if outcome == "rate" and cell.rate is not None and not program.obstacle:
-                    given += _compare(_bound(program), cell.rate, strict=True)
-                claims += self._refuted(refutation, set(given))
-        if outcome != "infeasible":
-            if cell.rate is None or cell.upper is None:
-                raise Rejected("there is no upper bound")
-            if outcome == "vanishing":
-                free = [
-                    f.without([v for v in f if (v.height or 0) < LOG_FREE])
-                    for f in leaves_of(cell.rate)
-                ]
-                claims += [judge.below_zero(form, strictly=True) for form in free]
-            if isinstance(cell.upper, Witness):
-                claims += self._witnessed(cell.upper, cell.rate)
-            else:
-                claims += self._substituted(cell.upper, cell.rate)
-        judge.confirm(region, claims, "an inequality fails somewhere in a cell")
-
-    def _refuted(self, refutation: Refutation, given: set[Constraint]) -> list[str]:
-        if not isinstance(refutation, Contradiction):
-            alternatives = refutation.choice.alternatives
-            if refutation.choice not in given or len(alternatives) != len(refutation.branches):
-                raise Rejected("a case split is not exhaustive")
-            pairs = zip(refutation.branches, alternatives, strict=True)
-            return [c for branch, rows in pairs for c in self._refuted(branch, given | set(rows))]
-        judge, weighted = self._judge, refutation.weighted
-        if any(row not in given for _, row in weighted):
-            raise Rejected("a refutation uses an inequality that it was not given")
-        total = sum(((row.left - row.right) * weight for weight, row in weighted), Form())
-        unknowns = [variable for variable in total if variable.height is None]
-        levels = -total.without(unknowns)
-        strict = sum((weight for weight, row in weighted if row.strict), ZERO)
-        tie = all_of(
-            [judge.below_zero(levels, strictly=False), judge.first_positive([strict], True)]
-        )
-        return [
-            *(judge.first_positive([weight], False) for weight, _ in weighted),
-            *(judge.vanishes(total[variable]) for variable in unknowns),
-            one_of([tie, judge.below_zero(levels, strictly=True)]),
-        ]
-
-    def _witnessed(self, witness: Witness, rate: Order) -> list[str]:
-        judge, program = self._judge, self._cell.programs[witness.piece]
-        if program.obstacle or not isinstance(rate, Form):
-            raise Rejected("the witness is of no use")
-        rescaled = witness.values
-        orders = {v: f.without([u for u in f if u.height == CONSTANT]) for v, f in rescaled.items()}
-
-        def met(constraint: Constraint, values: dict[Variable, Form], strictly: bool) -> str:
-            if isinstance(constraint, Choice):
-                options = constraint.alternatives
-                return one_of(
-                    all_of(met(c, values, strictly) for c in option) for option in options
-                )
-            slack = _at(constraint.left - constraint.right, values)
-            return judge.below_zero(slack, strictly=strictly or constraint.strict)
-
-        exact = not self._case.up_to_constants
-        return [
-            *(
-                judge.is_zero(_at(Form.of(x), orders) - order)
-                for x, order in self._cell.tuning.items()
-                if isinstance(order, Form)
-            ),
-            *(met(Row(term.form, rate), orders, False) for term in program.terms),
-            *(met(c, dict(rescaled) if exact else orders, exact) for c in program.require),
-            *(met(c, dict(rescaled), False) for c in (*program.facts, *program.guards)),
-            *(self._linked(link, orders, dict(rescaled)) for link in program.links),
-        ]
-
-    def _linked(
-        self, link: Link, orders: dict[Variable, Form], rescaled: dict[Variable, Form]
-    ) -> str:
-        """The outer side must be the log of the inner side."""
-        judge, is_log = self._judge, link.variable.kind == "log"
-        inner, outer = _at(link.inner, orders), _at(link.outer, orders if is_log else rescaled)
-        bounded = judge.is_zero(outer) if is_log else judge.below_zero(outer, strictly=False)
-        options = [all_of([judge.is_zero(inner), bounded])]
-        for level, exponent in inner.items():
-            height = level.height or 0
-            if height >= ESCAPE:
-                top = max(
-                    (
-                        v.height or 0
-                        for form in orders.values()
-                        for v in form
-                        if (v.height or 0) < ESCAPE
-                    ),
-                    default=SCALE,
-                )
-                floor = LOG_FREE if top >= LOG_FREE else LOG
-                above = outer.without([v for v in outer if v.height == CONSTANT])
-                beyond = judge.exceeds_level(above, floor)
-                options.append(all_of([judge.is_zero(inner - Form.of(level)), beyond]))
-            elif height not in (LOG_LOG, LOG_FREE):
-                higher = Form({v: c for v, c in inner.items() if (v.height or 0) > height})
-                leads = [judge.is_zero(higher), judge.first_positive([exponent], True)]
-                options.append(all_of([*leads, judge.is_level(outer, height - 1)]))
-        return one_of(options)
-
-    def _substituted(self, upper: Substitution, rate: Order) -> list[str]:
-        program = upper.program
-        if program.obstacle:
-            raise Rejected("the substitution is of no use")
-        given = {*program.facts, *program.axioms, *self._cell.regime}
-        for x, order in self._cell.tuning.items():
-            given.update(_compare(Form.of(x), order), _compare(order, Form.of(x)))
-        too_large = _either(
-            _compare(rate, form, strict=True) for form in leaves_of(_bound(program))
-        )
-        claims = self._refuted(upper.attained, given | set(too_large))
-        return claims + self._refuted(upper.feasible, given | set(_fails(program.require)))
+def _verify_lower(signs: Signs, cell: Cell, rate: Order | None) -> None:
+    _require(len(cell.lower) == len(cell.programs) > 0, "a piece has no lower bound")
+    for program, refutation in zip(cell.programs, cell.lower, strict=True):
+        given = {*program.require, *program.facts, *program.axioms, *cell.regime}
+        if rate is not None and not program.obstacle:
+            given.update(_compare(_bound(program), rate, strict=True))
+        _verify_refutation(signs, refutation, given)
 
 
-def _at(form: Form, values: dict[Variable, Form]) -> Form:
+def _verify_upper(signs: Signs, cell: Cell, case: Case) -> None:
+    if cell.rate is None or cell.upper is None:
+        raise Rejected("there is no upper bound")
+    if case.outcome == "vanishing":
+        free = (_above(form, SCALE) for form in leaves_of(cell.rate))
+        _require(all(signs.below_zero(f, strictly=True) for f in free), "the infimum is not 0")
+    if isinstance(cell.upper, Witness):
+        _verify_witness(signs, cell, cell.upper, exactly=not case.up_to_constants)
+    else:
+        _verify_substitution(signs, cell, cell.upper, cell.rate)
+
+
+def _verify_refutation(signs: Signs, refutation: Refutation, given: set[Constraint]) -> None:
+    if isinstance(refutation, Split):
+        alternatives, branches = refutation.choice.alternatives, refutation.branches
+        is_exhaustive = refutation.choice in given and len(alternatives) == len(branches)
+        _require(is_exhaustive, "a case split is not exhaustive")
+        for branch, alternative in zip(branches, alternatives, strict=True):
+            _verify_refutation(signs, branch, given | set(alternative))
+        return
+    weighted = refutation.weighted
+    _require(all(row in given for _, row in weighted), "an inequality is used but was not given")
+    _require(all(signs.first_positive([w], False) for w, _ in weighted), "a weight is negative")
+    total = sum(((row.left - row.right) * weight for weight, row in weighted), Form())
+    levels = Form({v: c for v, c in total.items() if v.height is not None})
+    _require(signs.is_zero(total - levels), "the weights leave a symbol uncancelled")
+    strict_weight = sum((weight for weight, row in weighted if row.strict), ZERO)
+    is_strict = signs.first_positive([strict_weight], True)
+    _require(signs.below_zero(-levels, strictly=not is_strict), "the sum is no contradiction")
+
+
+def _verify_witness(signs: Signs, cell: Cell, witness: Witness, *, exactly: bool) -> None:
+    program, rescaled = cell.programs[witness.piece], witness.values
+    if program.obstacle or not isinstance(cell.rate, Form):
+        raise Rejected("the witness is of no use")
+    orders = {variable: _above(form, CONSTANT) for variable, form in rescaled.items()}
+
+    def met(constraint: Constraint, values: _Values, strictly: bool) -> bool:
+        if isinstance(constraint, Choice):
+            return any(all(met(c, values, strictly) for c in a) for a in constraint.alternatives)
+        slack = _at(constraint.left - constraint.right, values)
+        return signs.below_zero(slack, strictly=strictly or constraint.strict)
+
+    tuned = (isinstance(t, Form) and signs.is_zero(orders[x] - t) for x, t in cell.tuning.items())
+    _require(all(tuned), "the witness is not the tuning")
+    terms = (Row(term.form, cell.rate) for term in program.terms)
+    _require(all(met(row, orders, False) for row in terms), "a term exceeds the rate")
+    feasible = (met(c, rescaled if exactly else orders, exactly) for c in program.require)
+    _require(all(feasible), "the tuning breaks a condition")
+    facts = (met(c, rescaled, False) for c in (*program.facts, *program.guards))
+    _require(all(facts), "a part has the wrong order")
+    ceiling = LOG_FREE if _above(cell.rate, SCALE) else LOG
+    links = (_is_linked(signs, link, orders, rescaled, ceiling) for link in program.links)
+    _require(all(links), "a log or an exponential has the wrong order")
+
+
+def _is_linked(signs: Signs, link: Link, orders: _Values, rescaled: _Values, ceiling: int) -> bool:
+    """Whether the outer side is the log of the inner side."""
+    inner, outer = _at(link.inner, orders), _at(link.outer, orders)
+    moved = _at(link.outer, rescaled) if link.variable.kind == "exp" else outer
+
+    def less(form: Form, height: int) -> Form:
+        level = next((v for v in form if v.height == height), Variable(link.variable.quantity, "level", height))
+        return form - Form.of(level)
+
+    if signs.is_zero(inner):
+        return signs.below_zero(moved, strictly=False) and (link.variable.kind == "exp" or signs.is_zero(outer))
+    if _above(inner, FREE):
+        is_single = len(inner) == 1 and signs.is_zero(inner - Form.of(next(iter(inner))))
+        return is_single and signs.below_zero(-less(outer, ceiling), strictly=True)
+    return any(
+        signs.is_zero(_above(inner, height))
+        and signs.below_zero(-_above(inner, height - 1), strictly=True)
+        and signs.is_zero(less(moved, height - 1))
+        for height in (FREE, SCALE, LOG)
+    )
+
+
+def _verify_substitution(signs: Signs, cell: Cell, upper: Substitution, rate: Order) -> None:
+    program = upper.program
+    _require(not program.obstacle, "the substitution is of no use")
+    given = {*program.facts, *program.axioms, *cell.regime}
+    for x, order in cell.tuning.items():
+        given.update(_compare(Form.of(x), order), _compare(order, Form.of(x)))
+    too_large = _either(_compare(rate, form, strict=True) for form in leaves_of(_bound(program)))
+    _verify_refutation(signs, upper.attained, given | set(too_large))
+    _verify_refutation(signs, upper.feasible, given | set(_fails(program.require)))
+
+
+def _at(form: Form, values: _Values) -> Form:
     return form.substitute({v: values.get(v, Form()) for v in form if v.height is None})
+
+
+def _above(form: Form, height: int) -> Form:
+    return Form({level: c for level, c in form.items() if (level.height or 0) > height})
 
 
 def _bound(program: Program) -> Order:

@@ -1,94 +1,81 @@
-"""The checker's statements about signs, as SMT-LIB text, and its one question to z3."""
+"""The checker's arithmetic of signs.
+
+An exponent is factored. Each factor has the signs that the cell states for it and that z3 finds
+possible under `assume`. A statement is accepted only if it holds for every choice of those signs.
+"""
 
 from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import sympy as sp
-import z3
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symrates.certificate import Certificate
 from symrates.certificate.exponents import (
+    ANY_SIGN,
     NEGATIVE,
     NULL,
     POSITIVE,
     Cube,
     Exponent,
+    Factor,
     Junction,
     RationalFunction,
     by_powers_of_epsilon,
 )
 from symrates.certificate.inequalities import ESCAPE, Form
-from symrates.certificate.smt import nonlinear_solver, smt_text
+from symrates.certificate.reals import Reals
 
-_OPERATORS = {NEGATIVE: "<", NULL: "=", POSITIVE: ">"}
+_BITS = {-1: NEGATIVE, 0: NULL, 1: POSITIVE}
+_MEANS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
 class Rejected(Exception):
     """The certificate does not prove what the case says."""
 
 
-def all_of(statements: Iterable[str]) -> str:
-    return _joined("and", "true", "false", statements)
+class Parameters:
+    """Reads exponents and conditions, and factors polynomials."""
 
-
-def one_of(statements: Iterable[str]) -> str:
-    return _joined("or", "false", "true", statements)
-
-
-def _joined(operator: str, neutral: str, decisive: str, statements: Iterable[str]) -> str:
-    kept = [s for s in dict.fromkeys(statements) if s != neutral]
-    if decisive in kept:
-        return decisive
-    return f"({operator} {' '.join(kept)})" if len(kept) > 1 else kept[0] if kept else neutral
-
-
-class Judge:
-    def __init__(self, certificate: Certificate, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-        ring = fmpq_mpoly_ctx.get(("g", len(certificate.generators)), "deglex")
-        self._one = ring.constant(1)
-        self._generators = {
-            atom: RationalFunction(generator, self._one)
-            for atom, generator in zip(certificate.generators, ring.gens(), strict=True)
+    def __init__(self, certificates: Sequence[Certificate], seconds: float) -> None:
+        generators = certificates[0].generators
+        ring = fmpq_mpoly_ctx.get(("g", len(generators)), "deglex")
+        self.generators = {
+            atom: RationalFunction(generator, ring.constant(1))
+            for atom, generator in zip(generators, ring.gens(), strict=True)
         }
-        self._positive = [bool(g.is_Symbol and g.is_positive) for g in certificate.generators]
-        self._signs = cache(self._signs_of)
-        declarations = "".join(f"(declare-const {name} Real)" for name in ring.names())
-        self._preamble = f"{declarations}(assert {self.region(certificate.assume)})"
+        self._end = time.monotonic() + seconds
+        self.reals = Reals(generators, certificates[0].assume, self._remaining)
+        stated = (f for c in certificates for cell in c.cells for f in (*cell.region, *cell.implied))
+        self._factors = {str(factor.polynomial): factor for factor in stated}
+        self.assumed = cache(self._assumed)
 
-    def confirm(self, region: str, statements: Sequence[str], otherwise: str) -> None:
-        """The statements must hold wherever `assume` and the region do."""
-        if (claim := all_of(statements)) in ("true", region):
-            return
-        solver = nonlinear_solver()
-        solver.set("timeout", max(1, math.ceil(1000 * min(1e6, self._end - time.monotonic()))))
-        solver.from_string(f"{self._preamble}(assert {region})(assert (not {claim}))")
-        if (answer := solver.check()) == z3.unknown:
+    def _remaining(self) -> float:
+        if (left := self._end - time.monotonic()) <= 0:
             raise TimeoutError
-        if answer == z3.sat:
-            raise Rejected(otherwise)
+        return left
 
-    def region(self, region: Cube | Junction) -> str:
-        if isinstance(region, Junction):
-            members = (self.region(member) for member in region.members)
-            return all_of(members) if region.every else one_of(members)
-        return all_of(
-            one_of(
-                f"({op} {smt_text(f.polynomial)} 0)"
-                for bit, op in _OPERATORS.items()
-                if bit & signs
-            )
-            for f, signs in region.items()
-        )
+    def factored(self, polynomial: fmpq_mpoly) -> tuple[int, list[tuple[Factor, int]]]:
+        content, factors = polynomial.factor()
+        interned = [(self._factors.setdefault(str(f), Factor(f)), int(k)) for f, k in factors]
+        return (content > 0) - (content < 0), interned
+
+    def _assumed(self, factor: Factor) -> set[int]:
+        """The signs that the factor takes under `assume`."""
+        if self.reals.is_plainly_positive(factor.polynomial):
+            return {1}
+        for sign, bit in ((1, POSITIVE), (-1, NEGATIVE)):
+            if self.reals.is_empty({factor: ANY_SIGN - bit}, insist=True):
+                return {sign}
+        return {s for s, bit in _BITS.items() if not self.reals.is_empty({factor: bit}, insist=True)}
 
     def exponent(self, node: sp.Expr) -> Exponent:
-        if node in self._generators:
-            return self._generators[node]
+        if node in self.generators:
+            return self.generators[node]
         if node.is_Rational:
             return fmpq(node.p, node.q)
         if node.is_Add:
@@ -99,73 +86,89 @@ class Judge:
             return self.exponent(node.base) ** int(node.exp)
         raise Rejected(f"{node} is not an exponent")
 
-    def condition(self, node: sp.Basic) -> str:
-        if not node.is_Relational:
-            members = map(self.condition, node.args)
-            return (
-                all_of(members) if node is sp.true or isinstance(node, sp.And) else one_of(members)
-            )
-        gap = self.exponent(node.lhs) - self.exponent(node.rhs)
-        if node.rel_op in ("==", "!="):
-            return self.vanishes(gap) if node.rel_op == "==" else f"(not {self.vanishes(gap)})"
-        return self.first_positive([gap if ">" in node.rel_op else -gap], "=" not in node.rel_op)
+    def cubes(self, condition: sp.Basic) -> list[Cube]:
+        """A condition as it is printed: alternatives, each of which compares single factors."""
+        alternatives = condition.args if isinstance(condition, sp.Or) else [condition]
+        cubes = []
+        for alternative in alternatives:
+            cube: Cube = {}
+            for literal in [alternative] if alternative.is_Relational else alternative.args:
+                factor, signs = self._literal(literal)
+                cube[factor] = cube.get(factor, ANY_SIGN) & signs
+            cubes += [] if alternative is sp.false else [cube]
+        return cubes
 
-    def _signs_of(self, exponent: Exponent) -> tuple[str, str, str]:
-        """That it is defined, that it is positive, and that it is zero, for small epsilon."""
+    def _literal(self, literal: sp.Basic) -> tuple[Factor, int]:
+        gap = self.exponent(literal.lhs) - self.exponent(literal.rhs)
+        if not isinstance(gap, RationalFunction):
+            raise Rejected(f"{literal} has no parameter")
+        unit, factors = self.factored(gap.num)
+        below = Signs(self, {}).of(RationalFunction(gap.den, gap.den**0))
+        if [power for _, power in factors] != [1] or below not in ({1}, {-1}):
+            raise Rejected(f"{literal} is not a simple condition")
+        return factors[0][0], sum(_BITS[s * unit * min(below)] for s in _MEANS[literal.rel_op])
+
+    def confirm(self, inside: Cube | Junction, within: Sequence[Cube], otherwise: str) -> None:
+        if not self.reals.is_empty(inside, within, insist=True):
+            raise Rejected(otherwise)
+
+
+class Signs:
+    """What holds on the whole of one cube."""
+
+    def __init__(self, parameters: Parameters, cube: Cube) -> None:
+        self._parameters, self._cube = parameters, cube
+        self.of = cache(self._signs)
+
+    def _signs(self, exponent: Exponent, closely: bool = False) -> set[int]:
+        """The signs that it may have for small epsilon. `closely` asks z3 about stated factors."""
         if not isinstance(exponent, RationalFunction):
-            return "true", str(exponent > 0).lower(), str(exponent == 0).lower()
-        above, below = (self._leading(p) for p in (exponent.num, exponent.den))
-        positive = one_of(all_of([a, b]) for a, b in zip(above[:2], below[:2], strict=True))
-        return one_of(below[:2]), positive, above[2]
+            return {(exponent > 0) - (exponent < 0)}
+        above, below = (self._first(p, closely) for p in (exponent.num, exponent.den))
+        if 0 in below:
+            if not closely:
+                return self.of(exponent, True)
+            raise Rejected("an exponent divides by zero somewhere in a cell")
+        return {a * b for a in above for b in below}
 
-    def _leading(self, polynomial: fmpq_mpoly) -> tuple[str, str, str]:
-        """That the lowest nonzero coefficient in epsilon is positive, is negative, or is absent."""
-        positive, negative, zero = "false", "false", "true"
-        for coefficient in by_powers_of_epsilon(polynomial):
-            signs = {c > 0 for c in coefficient.coeffs()}
-            used = zip(self._positive, coefficient.degrees(), strict=True)
-            if len(signs) == 1 and all(known for known, degree in used if degree):
-                above, below, on = (
-                    ("true", "false", "false") if True in signs else ("false", "true", "false")
-                )
-            else:
-                above, below, on = (f"({op} {smt_text(coefficient)} 0)" for op in "><=")
-            positive = one_of([positive, all_of([zero, above])])
-            negative = one_of([negative, all_of([zero, below])])
-            zero = all_of([zero, on])
-        return positive, negative, zero
+    def _first(self, polynomial: fmpq_mpoly, closely: bool) -> set[int]:
+        signs = {0}
+        has_epsilon = polynomial.degrees()[-1] > 0
+        for coefficient in by_powers_of_epsilon(polynomial) if has_epsilon else [polynomial]:
+            unit, factors = self._parameters.factored(coefficient)
+            own = {unit}
+            for factor, power in factors:
+                stated = {s for s, bit in _BITS.items() if bit & self._cube.get(factor, ANY_SIGN)}
+                if closely or factor not in self._cube:
+                    stated &= self._parameters.assumed(factor)
+                own = {a * b**power for a in own for b in stated}
+            signs = signs - {0} | own
+            if 0 not in signs:
+                break
+        return signs
 
-    def vanishes(self, exponent: Exponent) -> str:
-        defined, _, zero = self._signs(exponent)
-        return all_of([defined, zero])
+    def vanishes(self, exponent: Exponent) -> bool:
+        return self.of(exponent) <= {0} or self.of(exponent, True) <= {0}
 
-    def first_positive(self, exponents: Sequence[Exponent], strictly: bool) -> str:
+    def first_positive(self, exponents: Sequence[Exponent], strictly: bool) -> bool:
         """The first nonzero exponent is positive. If there is none, `not strictly`."""
-        statement = "false" if strictly else "true"
-        for exponent in reversed(exponents):
-            defined, positive, zero = self._signs(exponent)
-            statement = one_of([positive, all_of([defined, zero, statement])])
-        return statement
+        if not exponents:
+            return not strictly
+        first, *rest = exponents
+        return any(
+            signs <= {1} or (signs <= {0, 1} and self.first_positive(rest, strictly))
+            for closely in (False, True)
+            for signs in [self.of(first, closely)]
+        )
 
-    def below_zero(self, form: Form, *, strictly: bool) -> str:
+    def below_zero(self, form: Form, *, strictly: bool) -> bool:
         if not form.is_known:
-            raise Rejected("an unknown is left where only levels may stand")
+            return False
         levels = sorted(form, key=lambda level: level.height or 0, reverse=True)
-        escapes = [
-            self.first_positive([-form[v]], False) for v in levels if (v.height or 0) >= ESCAPE
-        ]
-        return all_of([*escapes, self.first_positive([-form[v] for v in levels], strictly)])
+        escapes = (-form[level] for level in levels if (level.height or 0) >= ESCAPE)
+        return all(self.first_positive([e], False) for e in escapes) and self.first_positive(
+            [-form[level] for level in levels], strictly
+        )
 
-    def is_zero(self, form: Form) -> str:
-        return all_of(map(self.vanishes, form.values()))
-
-    def _less_level(self, form: Form, height: int) -> list[Exponent]:
-        exponents = {level.height or 0: exponent for level, exponent in form.items()}
-        exponents[height] = exponents.get(height, fmpq(0)) - 1
-        return [exponents[h] for h in sorted(exponents, reverse=True)]
-
-    def is_level(self, form: Form, height: int) -> str:
-        return all_of(map(self.vanishes, self._less_level(form, height)))
-
-    def exceeds_level(self, form: Form, height: int) -> str:
-        return self.first_positive(self._less_level(form, height), True)
+    def is_zero(self, form: Form) -> bool:
+        return all(map(self.vanishes, form.values()))

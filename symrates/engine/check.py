@@ -13,7 +13,7 @@ from symrates.engine.context import Context, within_context
 from symrates.engine.counterexamples import Instance
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of
 from symrates.engine.domain import restrict
-from symrates.engine.failures import Deadline, Obstacle, OutOfTime
+from symrates.engine.failures import Deadline, Obstacle
 from symrates.engine.margins import conjuncts
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.engine.point import Point
@@ -44,7 +44,7 @@ def check(bound: Any, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any) -> Ch
     for number, claim in enumerate(problem.claims, 1):
         try:
             judgement = _judge(derivation, claim, number, whole)
-        except OutOfTime:
+        except TimeoutError:
             judgement = Judgement(claim, "undecided", reason=whole.message)
         if judgement is not None:
             judgements.append(judgement)
@@ -142,7 +142,7 @@ class _Judge:
     def _rate_findings(self, derivation: Derivation, subject: str) -> Iterator[Judgement]:
         space = self._context.space
         for gap in derivation.gaps:
-            if space.find(space.condition(gap.when)) is not None:
+            if space.reals.find(space.condition(gap.when)) is not None:
                 yield Judgement(self._claim, "undecided", reason=gap.reason)
         for case in derivation.cases:
             inside, regime = split_when(self._context, case.when)

@@ -13,7 +13,7 @@ from symrates.engine.check import split_when
 from symrates.engine.context import Context, within_context
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
 from symrates.engine.domain import restrict
-from symrates.engine.failures import Deadline, Obstacle, OutOfTime
+from symrates.engine.failures import Deadline, Obstacle
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.engine.point import Point
 from symrates.engine.questions import rate_excess
@@ -52,7 +52,7 @@ def compare(first: Problem, second: Problem, *, timeout: float = DEFAULT_TIMEOUT
         regions = within_context(
             common.problem, deadline, lambda c: _regions(c, common, *derivations)
         )
-    except OutOfTime:
+    except TimeoutError:
         raise Undecided(deadline.message) from None
     except Obstacle as obstacle:
         raise Undecided(str(obstacle)) from None
@@ -127,7 +127,7 @@ def _regions(context: Context, common: _Common, *derivations: Derivation) -> tup
             if other != key and other[::3] == key[::3]
             for c in cubes
         ]
-        if all(context.space.is_empty(cube, others) for cube in found[key]):
+        if all(context.space.reals.is_empty(cube, others) for cube in found[key]):
             found[key] = []
     for (better, first, second, regime_condition), cubes in found.items():
         if cubes:

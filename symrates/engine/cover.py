@@ -13,7 +13,7 @@ from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
 from symrates.engine.linear import extreme
 from symrates.engine.point import Point
-from symrates.engine.regions import irredundant, is_thin
+from symrates.engine.regions import complexity, irredundant, is_thin
 from symrates.engine.sampling import EVERYWHERE
 from symrates.engine.space import bit, intersection
 
@@ -28,8 +28,8 @@ class Cover:
     groups: dict[Answer, list[Solution]] = field(default_factory=dict)
     gaps: list[tuple[Cube, str]] = field(default_factory=list)
 
-    def cubes(self, without: Answer | None = None) -> list[Cube]:
-        groups = (group for answer, group in self.groups.items() if answer != without)
+    def cubes(self, without: Sequence[Answer] = ()) -> list[Cube]:
+        groups = (group for answer, group in self.groups.items() if answer not in without)
         return [solution.cell.region for group in groups for solution in group]
 
     def explore(self) -> None:
@@ -69,7 +69,7 @@ class Cover:
             ]
             points = [solution.point for solution in self.groups[answer]]
             if all(any(map(point.lies_in, elsewhere)) for point in points) and all(
-                self.context.space.is_empty(cube, elsewhere) for cube in cubes
+                self.context.space.reals.is_empty(cube, elsewhere) for cube in cubes
             ):
                 del self.groups[answer]
                 continue
@@ -105,9 +105,11 @@ class Cover:
         if not all(confirmed(self.solver, solution.point.fork(), answer) for solution in old):
             return False
         sampler = self.context.sampler
-        done = [solution.cell.region for solution in self.groups.get(answer, [])]
+        done = self.cubes(without=replaced)
         new = []
-        for point in sampler.explore(region_of(old), done):
+        # The outside of the other cells is open, which z3 finds far easier than these closed ones.
+        inside = region_of(old) if self.gaps else EVERYWHERE
+        for point in sampler.explore(inside, done):
             if (solution := confirmed(self.solver, point, answer)) is None:
                 return False
             done.append(irredundant(sampler, point.cube))
@@ -135,7 +137,11 @@ def length(answer: Answer) -> int:
 
 
 def _on(solution: Solution, region: Cube) -> Solution:
-    return replace(solution, cell=replace(solution.cell, region=region))
+    """`irredundant` drops the most complex signs first, so they are regained last."""
+    relied = solution.point.cube
+    dropped = reversed(sorted(relied, key=complexity, reverse=True))
+    implied = {factor: relied[factor] for factor in dropped if factor not in region}
+    return replace(solution, cell=replace(solution.cell, region=region, implied=implied))
 
 
 def _is_no_weaker(answer: Answer, other: Answer) -> bool:

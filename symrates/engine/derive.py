@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import sympy as sp
 
-from symrates.certificate.checker import Rejected, verify_case, verify_coverage
+from symrates.certificate.checker import Checker
+from symrates.certificate.signs import Rejected
 from symrates.certificate.exponents import ANY_SIGN, Cube
 from symrates.engine.answers import Answer, Solver
 from symrates.engine.asymptotic import AsymptoticSolver
@@ -16,7 +18,7 @@ from symrates.engine.cases import describe, embellish
 from symrates.engine.context import Context, within_context
 from symrates.engine.cover import Cover, length
 from symrates.engine.domain import contradiction, restrict
-from symrates.engine.failures import Deadline, OutOfTime
+from symrates.engine.failures import Deadline
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.engine.regions import difference, irredundant, union
 from symrates.engine.uniform import UniformSolver
@@ -64,7 +66,7 @@ def derivation_of(problem: Problem, deadline: Deadline) -> Derivation:
         )
     try:
         return within_context(problem, deadline, _derive)
-    except OutOfTime:
+    except TimeoutError:
         return Derivation(problem, (), (Gap(sp.true, deadline.message),))
 
 
@@ -78,10 +80,10 @@ def _derive(context: Context) -> Derivation:
     reason = ""
     try:
         cover.explore()
-    except OutOfTime:
+    except TimeoutError:
         reason = deadline.message
     deadline.allow(_TIDYING)
-    with suppress(OutOfTime):
+    with suppress(TimeoutError):
         if not reason:
             cover.merge()
     answers = sorted(cover.groups, key=lambda answer: _place(cover, answer))
@@ -89,26 +91,30 @@ def _derive(context: Context) -> Derivation:
     regions = {answer: region for answer, region in regions.items() if region}
     cases = [describe(context, cover.groups[a], region) for a, region in regions.items()]
     gaps = []
-    with suppress(OutOfTime):
-        for i, (answer, region) in enumerate(regions.items() if not reason else ()):
+    for i, (answer, region) in enumerate(regions.items() if not reason else ()):
+        with suppress(TimeoutError):
             cases[i] = embellish(context, solver, cases[i], cover.groups[answer], region)
     try:
         gaps = [] if reason else _gaps(cover)
-    except OutOfTime:
+    except TimeoutError:
         reason = cover.gaps[0][1]
 
     deadline.allow(1)
     proved: list[tuple[Case, list[Cube]]] = []
     try:
-        for case, region in zip(cases, regions.values(), strict=True):
-            verify_case(context.problem, case, deadline.remaining())
-            proved.append((case, region))
-        if not gaps and not reason:
-            verify_coverage(cases, deadline.remaining())
-    except (OutOfTime, TimeoutError):
+        if cases:
+            checker = Checker(context.problem, cases, deadline.remaining())
+            for case, region in zip(cases, regions.values(), strict=True):
+                checker.verify(case)
+                proved.append((case, region))
+            if not gaps and not reason:
+                checker.verify_coverage()
+    except TimeoutError:
         reason = deadline.message
     except Rejected as rejection:
         reason = f"the checker rejected the proof, which is a fault in symrates: {rejection}"
+    # The certificates' notation still asks z3 about signs when a proof is printed.
+    deadline.allow(math.inf)
     if reason:
         gaps = [Gap(_outside(context, [cube for _, region in proved for cube in region]), reason)]
     return Derivation(context.problem, tuple(case for case, _ in proved), tuple(gaps))
@@ -141,7 +147,7 @@ def _region(cover: Cover, answer: Answer) -> list[Cube]:
     ]
     try:
         return difference(sampler, union(sampler, cubes), shorter)
-    except OutOfTime:
+    except TimeoutError:
         return cubes
 
 

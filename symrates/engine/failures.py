@@ -15,10 +15,6 @@ class Undefined(Obstacle):
     """A formula has no real value here."""
 
 
-class OutOfTime(Exception):
-    pass
-
-
 class Deadline:
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
@@ -36,8 +32,8 @@ class Deadline:
         self._end = self._start + share * self.seconds
 
     def remaining(self) -> float:
-        """The seconds that are left. Raises OutOfTime if there are none."""
+        """The seconds that are left. Raises TimeoutError if there are none."""
         left = self._end - time.monotonic()
         if left <= 0:
-            raise OutOfTime
+            raise TimeoutError
         return left

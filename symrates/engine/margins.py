@@ -70,7 +70,7 @@ class Margins:
 
         def is_never_below(large: sp.Expr, small: sp.Expr, factor: sp.Expr) -> bool:
             gap = space.exponent(large) - space.exponent(small) * space.exponent(factor)
-            return space.is_empty(space.where(gap, NEGATIVE))
+            return space.reals.is_empty(space.where(gap, NEGATIVE))
 
         for side, large, small in ((1, first, second), (-1, second, first)):
             if is_never_below(large, small, sp.S.One):

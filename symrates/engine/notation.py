@@ -19,8 +19,8 @@ from symrates.certificate.exponents import (
 )
 from symrates.certificate.inequalities import Form, Order
 from symrates.engine.regions import complexity
-from symrates.engine.space import EPSILON, SIGNS, Space, mirror
-from symrates.problem.nodes import node
+from symrates.engine.space import SIGNS, Space, mirror
+from symrates.problem.nodes import node, power, product
 
 _OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
 
@@ -45,7 +45,7 @@ def _size(polynomial: fmpq_mpoly) -> int:
 class Notation:
     def __init__(self, space: Space) -> None:
         self._space = space
-        self.generators = (*space.atoms, EPSILON)
+        self.generators = space.generators
         self.exponent = cache(self._exponent)
         self.literal = cache(self._literal)
 
@@ -61,23 +61,23 @@ class Notation:
         below, lower = self._factored(exponent.den)
         content = above / below
         # Without a factor of known sign in front, the minus reads better inside the brackets.
-        for i, (polynomial, power) in enumerate(upper):
-            if content < 0 and power % 2 and self._reads_better_negated(polynomial):
-                content, upper[i] = -content, (-polynomial, power)
+        for i, (polynomial, k) in enumerate(upper):
+            if content < 0 and k % 2 and self._reads_better_negated(polynomial):
+                content, upper[i] = -content, (-polynomial, k)
         factors = [self._polynomial(p) ** k for p, k in upper]
         factors += [self._polynomial(p) ** -k for p, k in lower]
-        product = sp.Mul(*factors)
-        return product if content == 1 else sp.Mul(self._exponent(content), product)
+        whole = sp.Mul(*factors)
+        return whole if content == 1 else sp.Mul(self._exponent(content), whole)
 
     def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[fmpq_mpoly, int]]]:
         """Factors that are positive where `assume` gives them a sign."""
         _, factors = self._space.factorise(RationalFunction(polynomial, self._space.unit))
-        oriented, product = [], self._space.unit
-        for factor, power in factors:
+        oriented, whole = [], self._space.unit
+        for factor, k in factors:
             negative = not self._space.known(factor) & POSITIVE
-            oriented.append((-factor.polynomial if negative else factor.polynomial, power))
-            product *= oriented[-1][0] ** power
-        return (polynomial / product).leading_coefficient(), oriented
+            oriented.append((-factor.polynomial if negative else factor.polynomial, k))
+            whole *= oriented[-1][0] ** k
+        return (polynomial / whole).leading_coefficient(), oriented
 
     def _reads_better_negated(self, polynomial: fmpq_mpoly) -> bool:
         signs = self._space.possible_signs(self._space.polynomial(polynomial))
@@ -95,7 +95,7 @@ class Notation:
             if variable.kind == "level" and base.is_Pow:
                 base, exponent = base.base, -exponent
             if form.is_known or not isinstance(exponent, RationalFunction):
-                powers.append(base ** self.exponent(exponent))
+                powers.append(power(base, self.exponent(exponent)))
             elif exponent.num.leading_coefficient() > 0:
                 groups.setdefault(exponent, []).append((base, 1))
             else:
@@ -105,8 +105,8 @@ class Notation:
             is_negative = not self._space.possible_signs(exponent) & POSITIVE
             flip = -1 if sides == {-1} or (len(sides) == 2 and is_negative) else 1
             base = sp.Mul(*(base ** (side * flip) for base, side in members))
-            powers.append(base ** self.exponent(exponent * flip))
-        return sp.Mul(*powers)
+            powers.append(power(base, self.exponent(exponent * flip)))
+        return product(powers)
 
     def sum(self, forms: Iterable[Form]) -> sp.Expr:
         return sp.Add(*map(self.monomial, forms))

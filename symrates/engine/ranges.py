@@ -11,6 +11,7 @@ from symrates.engine.context import Context
 from symrates.engine.cover import confirmed
 from symrates.engine.linear import extreme, separate, weakened
 from symrates.engine.point import Point
+from symrates.engine.regions import irredundant
 from symrates.engine.witness import TOP, Leaf, holds, is_plain, pin, vertex
 
 _MOST_CELLS = 24
@@ -27,7 +28,8 @@ def ranges(
     ]
     samples: list[tuple[Point, Leaf, dict[Variable, tuple[Form, Form]]]] = []
     done: list[Cube] = []
-    for point in context.sampler.explore(Junction(False, tuple(region)), done) if loose else ():
+    points = (p for cube in region for p in context.sampler.explore(cube, done, optional=True))
+    for point in points if loose else ():
         solution = confirmed(solver, point, group[0].answer)
         if solution is None or solution.leaf is None or len(done) == _MOST_CELLS:
             return {}
@@ -36,7 +38,7 @@ def ranges(
             x: (_end(context, point, leaf, x, -1), _end(context, point, leaf, x, 1)) for x in loose
         }
         samples.append((point, leaf, ends))
-        done.append(point.cube)
+        done.append(irredundant(context.sampler, point.cube))
     found = {}
     for x in loose:
         # The tightest of the cells' ends is safe on each of them.
@@ -96,12 +98,12 @@ def _tightest(
     finite = [end for end in ends if all(v.height != FREE for v in end)] or ends[:1]
     poles = (space.poles(exponent) for end in finite for exponent in end.values())
     inside = Junction(False, tuple(region))
-    return finite if all(space.is_empty(Junction(True, (inside, p))) for p in poles) else None
+    return finite if all(space.reals.is_empty(Junction(True, (inside, p))) for p in poles) else None
 
 
 def _coincide(context: Context, cube: Cube, first: Form, second: Form) -> bool:
     space = context.space
     return all(
-        space.is_empty(Junction(True, (cube, space.where(exponent, NEGATIVE | POSITIVE))))
+        space.reals.is_empty(Junction(True, (cube, space.where(exponent, NEGATIVE | POSITIVE))))
         for exponent in (first - second).values()
     )

@@ -31,7 +31,7 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
     borders = {f: s for cube in cubes for f, s in cube.items()}
     merged: list[Cube] = []
     for cube in sorted(cubes, key=is_thin):
-        if merged and space.is_empty(cube, merged):
+        if merged and space.reals.is_empty(cube, merged):
             continue
         # The borders of the other cubes may bound the merged one, so they join the candidates.
         inside = [point for point in members if point.lies_in(cube)]
@@ -40,7 +40,7 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
             seen = {point.factor_sign(factor) for point in inside} - {0}
             for sign in sorted({-1, 1} - {-s for s in seen}):
                 for signs in (bit(sign), bit(sign) | NULL):
-                    if space.is_empty({**cube, factor: ANY_SIGN - signs}):
+                    if space.reals.is_empty({**cube, factor: ANY_SIGN - signs}):
                         start.setdefault(factor, signs)
                         break
         start = {f: start[f] for f in borders if f in start}
@@ -51,7 +51,7 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
 
         merged.append(_widened(sampler, start, cubes, inner_first))
     for cube in reversed(merged):
-        if len(merged) > 1 and space.is_empty(cube, [c for c in merged if c is not cube]):
+        if len(merged) > 1 and space.reals.is_empty(cube, [c for c in merged if c is not cube]):
             merged = [c for c in merged if c is not cube]
     return merged
 
@@ -71,7 +71,7 @@ def _widened(
         added = {**cube, factor: signs}
         if any(point.lies_in(added) for point in outside):
             return False
-        return sampler.space.is_empty(added, [] if alone else within)
+        return sampler.space.reals.is_empty(added, [] if alone else within)
 
     for factor in sorted(cube, key=rank, reverse=True):
         if may_add(factor, ANY_SIGN - cube[factor]):
@@ -84,7 +84,7 @@ def _widened(
 
 
 def difference(sampler: Sampler, cubes: Sequence[Cube], removed: Sequence[Cube]) -> list[Cube]:
-    is_empty = sampler.space.is_empty
+    is_empty = sampler.space.reals.is_empty
     rest = list(cubes)
     for hole in removed:
         pieces = []

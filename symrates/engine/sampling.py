@@ -29,7 +29,7 @@ class Sampler:
         space.learn_signs_from(self._signs_seen)
 
     def _fill(self) -> None:
-        start = self.space.find(EVERYWHERE)
+        start = self.space.reals.find(EVERYWHERE)
         self.pool = [] if start is None else self._walk(Point(self.space, start))
 
     def exclude(self, cubes: Sequence[Cube]) -> None:
@@ -58,8 +58,14 @@ class Sampler:
     def _signs_seen(self, factor: Factor) -> int:
         return sum({bit(point.factor_sign(factor)) for point in self.pool})
 
-    def explore(self, inside: Cube | Junction, done: Sequence[Cube]) -> Iterator[Point]:
-        """Points of `inside` that no cube of `done` holds. The caller adds one cube for each."""
+    def explore(
+        self, inside: Cube | Junction, done: Sequence[Cube], *, optional: bool = False
+    ) -> Iterator[Point]:
+        """Points of `inside` that no cube of `done` holds. The caller adds one cube for each.
+
+        An optional search raises TimeoutError rather than put a hard question to z3.
+        """
+        reals = self.space.reals
 
         def is_new(point: Point) -> bool:
             return point.lies_in(inside) and not any(map(point.lies_in, done))
@@ -67,7 +73,13 @@ class Sampler:
         for point in list(self.pool):
             if is_new(point):
                 yield point.fork()
-        while (coordinates := self.space.find(inside, done)) is not None:
+        while True:
+            if optional and reals.is_hard(Junction(True, (inside, *done))):
+                if reals.is_empty(inside, done):
+                    return
+                raise TimeoutError
+            if (coordinates := reals.find(inside, done)) is None:
+                return
             point = self._off_boundary(Point(self.space, coordinates), is_new)
             self.pool.append(point)
             yield point.fork()

@@ -5,14 +5,11 @@ A region is a union of *cubes*, each of which fixes the signs of some irreducibl
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from typing import Any
 
 import sympy as sp
-import z3
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symrates.certificate.exponents import (
@@ -27,17 +24,12 @@ from symrates.certificate.exponents import (
     RationalFunction,
     ratio,
 )
-from symrates.certificate.smt import nonlinear_solver, smt_text
+from symrates.certificate.reals import Reals, outside_of
 from symrates.engine.atoms import atoms_of, facts_about, is_rational_power
-from symrates.engine.failures import Deadline, OutOfTime
+from symrates.engine.failures import Deadline
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
-# z3's resource limit for a question that may go unanswered. Unlike a time limit, it is repeatable.
-MODEST_EFFORT = 300_000
-
-_SMT = {1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)", 6: "(>= {} 0)"}
-_SMT |= {5: "(not (= {} 0))", 0: "false", 7: "true"}
 
 Factorisation = tuple[int, list[tuple[Factor, int]]]
 
@@ -76,6 +68,7 @@ class Space:
     ) -> None:
         self.deadline = deadline
         self.atoms = tuple(dict.fromkeys([*atoms, *atoms_of(assume)]))
+        self.generators = (*self.atoms, EPSILON)
         self.ring = fmpq_mpoly_ctx.get(("g", len(self.atoms) + 1), "deglex")
         self.unit = self.ring.constant(1)
         *generators, self.epsilon = (RationalFunction(g, self.unit) for g in self.ring.gens())
@@ -83,15 +76,12 @@ class Space:
         self._factors: dict[str, Factor] = {}
         self._factorisations: dict[str, Factorisation] = {}
         self._known: dict[Factor, int] = {}
-        self._texts: dict[Factor, str] = {}
         self._signs_seen: Callable[[Factor], int] = lambda factor: 0
         facts = [fact for atom in self.atoms for fact in facts_about(atom)]
         #: What the user assumes; `assume` adds what is known of the atoms.
         self.stated = Junction(True, tuple(map(self.condition, assume)))
         self.assume = Junction(True, (*map(self.condition, facts), self.stated))
-        self._names = self.ring.names()[:-1]
-        self._declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
-        self._assume_text = self._text(self.assume)
+        self.reals = Reals(self.generators, self.assume, deadline.remaining)
 
     def exponent(
         self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None = None
@@ -145,9 +135,8 @@ class Space:
 
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""
-        outside = (Junction(False, tuple({f: ANY_SIGN - s} for f, s in c.items())) for c in cubes)
-        self.assume = Junction(True, (self.assume, *outside))
-        self._assume_text = self._text(self.assume)
+        self.assume = Junction(True, (self.assume, *map(outside_of, cubes)))
+        self.reals = Reals(self.generators, self.assume, self.deadline.remaining)
         self._known.clear()
 
     def factorise(self, exponent: Exponent) -> Factorisation:
@@ -182,18 +171,17 @@ class Space:
         return self._known[factor]
 
     def _find_signs(self, factor: Factor) -> int:
-        used = [a for a, k in zip(self.atoms, factor.polynomial.degrees(), strict=False) if k]
-        if all(c > 0 for c in factor.polynomial.coeffs()) and all(
-            atom.is_Symbol and atom.is_positive for atom in used
-        ):
+        if self.reals.is_plainly_positive(factor.polynomial):
             return POSITIVE
+        if factor.polynomial.degrees()[-1]:
+            return ANY_SIGN
         signs = self._signs_seen(factor)
         if signs & NEGATIVE and signs & POSITIVE:
             return ANY_SIGN
-        if signs and self.is_empty({factor: ANY_SIGN - signs}):
+        if signs and self.reals.is_empty({factor: ANY_SIGN - signs}):
             return signs
         unseen = (sign for sign in (NEGATIVE, NULL, POSITIVE) if not sign & signs)
-        return signs + sum(sign for sign in unseen if not self.is_empty({factor: sign}))
+        return signs + sum(sign for sign in unseen if not self.reals.is_empty({factor: sign}))
 
     def possible_signs(self, exponent: Exponent) -> int:
         unit, factors = self.factorise(exponent)
@@ -206,41 +194,3 @@ class Space:
             signs = _product(signs, known if power % 2 else squared)
         return signs
 
-    def is_empty(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> bool:
-        """True if z3 shows, with modest effort, that `inside` lies within the cubes `outside`."""
-        return self._ask(inside, outside, MODEST_EFFORT)[0] == z3.unsat
-
-    def find(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> list[Any] | None:
-        """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
-        answer, solver = self._ask(inside, outside, 0)
-        if answer == z3.unknown:
-            raise OutOfTime
-        if answer == z3.unsat:
-            return None
-        model = solver.model()
-        return [model.eval(z3.Real(name, model.ctx), model_completion=True) for name in self._names]
-
-    def _ask(
-        self, inside: Cube | Junction, outside: Iterable[Cube], effort: int
-    ) -> tuple[z3.CheckSatResult, z3.Solver]:
-        solver = nonlinear_solver()
-        milliseconds = math.ceil(min(self.deadline.remaining(), 1e6) * 1000)
-        solver.set("rlimit", effort) if effort else solver.set("timeout", milliseconds)
-        excluded = "".join(f"(assert (not {self._text(cube)}))" for cube in outside)
-        solver.from_string(
-            f"{self._declarations}(assert {self._assume_text})(assert {self._text(inside)})"
-            + excluded
-        )
-        return solver.check(), solver
-
-    def _text(self, region: Cube | Junction) -> str:
-        if isinstance(region, Junction):
-            head = "and true" if region.every else "or false"
-            return f"({head} {' '.join(map(self._text, region.members))})"
-        literals = (_SMT[signs].format(self._factor_text(f)) for f, signs in region.items())
-        return f"(and true {' '.join(literals)})"
-
-    def _factor_text(self, factor: Factor) -> str:
-        if factor not in self._texts:
-            self._texts[factor] = smt_text(factor.polynomial)
-        return self._texts[factor]

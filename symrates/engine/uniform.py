@@ -7,7 +7,7 @@ of monomials for each way of resolving the mins, and refutations prove both dire
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from symrates.certificate import Cell, Program, Substitution
@@ -98,7 +98,7 @@ class UniformSolver:
                 solutions = [self._prove(attempt, programs, *answer) for answer in answers]
                 if all(solutions):
                     point.remember(attempt.cube)
-                    return [solution for solution in solutions if solution]
+                    return [replace(s, point=point) for s in solutions if s]
         if any(isinstance(c, Choice) for c in programs.minimised.require):
             raise Obstacle("which alternative of require can be met depends on the kept symbols")
         raise Obstacle(explain_failure(self._context, point, programs.pieces, False))

@@ -17,7 +17,7 @@ from symrates.problem.magnitude import (
     prime_by_prime,
 )
 from symrates.problem.messages import shown
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, power, product
 from symrates.render.plain import plain
 
 _SPARE_DIGITS = 30
@@ -130,9 +130,11 @@ class Evaluator:
 
 def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     if head is sp.Pow and (powers := prime_by_prime(*args)):
-        return sp.Mul(*(_applied(sp.Pow, power) for power in powers))
+        return sp.Mul(*(_applied(sp.Pow, pair) for pair in powers))
     check_operation(head, args)
-    return head(*args)
+    if head is sp.Pow:
+        return power(*args)
+    return product(args) if head is sp.Mul else head(*args)
 
 
 def _rounded(head: type, value: sp.Expr) -> sp.Expr:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cmp_to_key
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -57,3 +58,28 @@ def comparisons(condition: sp.Basic) -> Iterator[Relational]:
     else:
         for part in condition.args:
             yield from comparisons(part)
+
+
+def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """`base**exponent`. SymPy takes milliseconds to find that a symbolic power stays as it is."""
+    is_plain = base.is_Symbol or isinstance(base, sp.log) or (base.is_Integer and base > 1)
+    if is_plain and exponent.free_symbols and not exponent.has(sp.log):
+        return sp.Pow(base, exponent, evaluate=False)
+    return base**exponent
+
+
+def product(factors: Sequence[sp.Expr]) -> sp.Expr:
+    """`Mul(*factors)`, without raising each base to its power again when no two share a base."""
+    flat = [f for factor in factors for f in sp.Mul.make_args(factor)]
+    numbers = [factor for factor in flat if factor.is_Rational]
+    others = [factor for factor in flat if not factor.is_Rational]
+    bases = {factor.base if factor.is_Pow else factor for factor in others}
+    coefficient = sp.Mul(*numbers)
+    if len(bases) < len(others) or not coefficient or not all(map(_is_inert, bases)):
+        return sp.Mul(*factors)
+    others.sort(key=cmp_to_key(sp.Basic.compare))
+    return sp.Mul._from_args(others if coefficient == 1 else [coefficient, *others])
+
+
+def _is_inert(base: sp.Expr) -> bool:
+    return bool(base.is_Symbol or isinstance(base, sp.log))

@@ -15,7 +15,7 @@ import sympy as sp
 
 import symrates
 from symrates.engine.atoms import atoms_of
-from symrates.engine.failures import Deadline, OutOfTime
+from symrates.engine.failures import Deadline
 from symrates.engine.space import Space
 from symrates.errors import InputError, Undecided
 from symrates.problem import Problem
@@ -59,7 +59,7 @@ def limit_of_beta(
     def possible(*conditions: sp.Basic) -> bool:
         both = sp.And(*conditions).to_nnf()
         space = Space(atoms_of([both]), facts, deadline)
-        return space.find(space.condition(both)) is not None
+        return space.reals.find(space.condition(both)) is not None
 
     def tidied(condition: sp.Basic, given: sp.Basic) -> sp.Basic:
         """Without the comparisons that are settled by `assume` and by what is given."""
@@ -82,7 +82,7 @@ def limit_of_beta(
                     when = region & tidied(branch, region)
                     limits[value] = tidied(limits.get(value, sp.false) | when, sp.true)
         everywhere = [value for value, when in limits.items() if not possible(~when)]
-    except OutOfTime:
+    except TimeoutError:
         raise Undecided(f"the limit was not found within {timeout:g} s") from None
     if everywhere:
         limits = {everywhere[0]: sp.true}
