@@ -15,13 +15,17 @@ import sympy as sp
 import symrates
 from symrates.appendix.findings import Findings
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.problem.model import Problem
+from symrates.problem.model import Formula, Problem
 from symrates.render.proof import Proof, in_problem_symbols, proof_of
 from symrates.render.proof_latex import Prose
-from symrates.results import Case, Gap, Judgement
+from symrates.render.proof_text import ALIKE, EQUAL, Chain, chain, words
+from symrates.results import Case, Gap, Judgement, Tuning
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Simulation
+
+#: A denominator with more operations than this is abbreviated.
+_LONG = 6
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Section:
     #: Names its labels and pictures. No other section has it, in this file or in another.
     key: str
     prose: Prose
+    #: The LaTeX of `D = ...`, if a long denominator of the exponents has been given a letter.
+    shorthand: str
 
     @property
     def is_single(self) -> bool:
@@ -54,9 +60,26 @@ class Section:
         """In the order in which they first appear, which is that of the picture's axes."""
         return sorted(self.problem.parameters, key=lambda x: self.prose.order.index(x.name))
 
+    def choices(self, tuning: Mapping[sp.Symbol, Tuning | Formula]) -> list[Chain]:
+        """`x ~ order`, but `x = value` for a symbol in an exponent, where its constant matters."""
+        cells = (cell for case in self.cases if case.certificate for cell in case.certificate.cells)
+        links = (link for cell in cells for program in cell.programs for link in program.links)
+        exponentials = [link.variable.quantity for link in links if link.variable.kind == "exp"]
+        choices = []
+        for x, choice in tuning.items():
+            value = choice.order if isinstance(choice, Tuning) else choice
+            is_exact = _has_log(value) and any(exponential.has(x) for exponential in exponentials)
+            choices.append(chain(x, EQUAL if is_exact else ALIKE, value))
+        return choices
+
     @property
     def has_ranges(self) -> bool:
         return any(choice.range for case in self.cases for choice in case.tuning.values())
+
+
+def _has_log(value: sp.Expr | Formula) -> bool:
+    """An exponential that is tuned to a power of the scale has a log in its argument."""
+    return bool((value.value if isinstance(value, Formula) else value).has(sp.log))
 
 
 def slug(name: str) -> str:
@@ -82,6 +105,13 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
     derivation = in_problem_symbols(findings.derivation)
     prose = cast(Prose, Prose.of(problem))
     prose.width = width
+    proof = proof_of(findings.derivation)
+    denominator = _long_denominator(derivation.cases)
+    # The definition is set before the abbreviation takes effect.
+    shorthand = ""
+    if denominator is not None:
+        shorthand = prose.words(words("{}.", chain(proof.letters.denominator, EQUAL, denominator)))
+        prose.abbreviation = proof.letters.denominator, denominator
     painters: dict[str, Callable[[Path], None]] = {}
     if 1 <= len(problem.parameters) <= 2 and any(case.rate for case in derivation.cases):
         painters["phases"] = lambda path: symrates.plot(findings.derivation, path)
@@ -91,7 +121,8 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
         problem=problem,
         cases=derivation.cases,
         gaps=derivation.gaps,
-        proof=proof_of(findings.derivation),
+        proof=proof,
+        shorthand=shorthand,
         claims=in_own_symbols(findings.claims, {y: x for x, y in problem.own_symbols.items()}),
         simulation=simulation,
         pictures={
@@ -102,6 +133,12 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
         key=key,
         prose=prose,
     )
+
+
+def _long_denominator(cases: Sequence[Case]) -> sp.Expr | None:
+    powers = (power for case in cases if case.rate for power in case.rate.atoms(sp.Pow))
+    sums = {power.base for power in powers if power.base.is_Add and power.exp == -1}
+    return max((s for s in sums if sp.count_ops(s) > _LONG), key=sp.default_sort_key, default=None)
 
 
 def _picture(name: str, paint: Callable[[Path], None]) -> Picture:

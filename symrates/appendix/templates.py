@@ -24,7 +24,7 @@ from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
 from symrates.render.latex_text import escape
 from symrates.render.proof_terms import limit
-from symrates.render.proof_text import Display, Lines, Paragraph, chain, listed, times, words
+from symrates.render.proof_text import Display, Paragraph, chain, displayed, listed, times, words
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent
@@ -121,10 +121,8 @@ def _paragraphs(
     return Tex(re.sub(r"(?=\n\\end\{\w+\*\}$)", r" \\qedhere", tex) if last else tex)
 
 
-def _each(values: Mapping[sp.Symbol, Any], relation: str, attribute: str = "") -> list:
-    return [
-        chain(x, relation, getattr(v, attribute) if attribute else v) for x, v in values.items()
-    ]
+def _each(values: Mapping[sp.Symbol, Any], relation: str) -> list:
+    return [chain(x, relation, value) for x, value in values.items()]
 
 
 def _roman(number: int) -> str:
@@ -173,7 +171,7 @@ _GLOBALS = {
     "times": times,
     "limit": limit,
     "display": Display,
-    "lines": lambda chains, end=".": Lines(tuple((line, ()) for line in chains), end),
+    "lines": lambda chains, end=".": _Phrase(displayed([(line, ()) for line in chains], end)),
     "reason": lambda text, problem: _Phrase(with_formulas(text, problem)),
     "always": sp.true,
     "infinity": sp.oo,

@@ -15,7 +15,7 @@ import sympy as sp
 from symrates.certificate import Cell, Witness
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.render.proof_lower import lower_bound
-from symrates.render.proof_signs import Signs
+from symrates.render.proof_signs import CaseSigns
 from symrates.render.proof_terms import Letters, Vocabulary
 from symrates.render.proof_text import Paragraph, Words, capitalised, words
 from symrates.render.proof_uniform import uniform_substitution
@@ -47,7 +47,7 @@ def proof_of(derivation: Derivation) -> Proof:
         return Proof(Letters.of(problem), (), ())
     vocabulary = Vocabulary(problem, certificates)
     arguments = [
-        _Argument(vocabulary, case, Signs(certificate))
+        _Argument(vocabulary, case, CaseSigns(certificate))
         for case, certificate in zip(cases, certificates, strict=True)
     ]
     expansions = {argument.expansion(cell) for argument in arguments for cell in argument.cells}
@@ -60,7 +60,7 @@ def proof_of(derivation: Derivation) -> Proof:
 
 
 class _Argument:
-    def __init__(self, vocabulary: Vocabulary, case: Case, signs: Signs) -> None:
+    def __init__(self, vocabulary: Vocabulary, case: Case, signs: CaseSigns) -> None:
         self._vocabulary, self._case, self._signs = vocabulary, case, signs
         self.cells = signs.needed_cells()
 

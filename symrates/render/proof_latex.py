@@ -8,10 +8,12 @@ from typing import Any
 
 import sympy as sp
 
+from symrates.problem.model import Formula
 from symrates.render.latex import LINE_WIDTH, Notation
 from symrates.render.latex_text import escape
+from symrates.render.latex_typeset import needs_brackets
 from symrates.render.latex_width import width_of
-from symrates.render.layout import Node, Power, Sum, product
+from symrates.render.layout import Node, Power, Row, Sum, product
 from symrates.render.proof_text import (
     ALIKE,
     ASYMPTOTIC,
@@ -30,6 +32,8 @@ from symrates.render.proof_text import (
     Quantity,
     Total,
     Words,
+    listed,
+    words,
 )
 
 _RELATIONS = {
@@ -52,13 +56,21 @@ class Prose(Notation):
 
     #: The em that a display may take.
     width = LINE_WIDTH
+    #: A symbol, and the sum that it stands for in everything but the user's own formulas.
+    abbreviation: tuple[sp.Symbol, sp.Expr] | None = None
 
     def _node(self, formula: Any) -> Node:
         if isinstance(formula, Total):
             return Sum(tuple((False, self._node(term)) for term in formula.terms))
         if isinstance(formula, Powers):
             return product([self._raised(*factor) for factor in formula.factors])
-        return super()._node(formula)
+        if isinstance(formula, Node):
+            return formula
+        node = super()._node(formula)
+        if self.abbreviation is None or isinstance(formula, Formula):
+            return node
+        symbol, long = self.abbreviation
+        return _replaced(node, super()._node(long), super()._node(symbol))
 
     def _raised(self, base: sp.Expr, exponent: sp.Expr) -> Node:
         return self._node(base) if exponent == 1 else Power(self._node(base), self._node(exponent))
@@ -88,16 +100,24 @@ class Prose(Notation):
                 tex += " " * (piece.endswith(" ") and not piece.isspace())
                 continue
             if not isinstance(piece, Display | Lines):
+                if clauses := self._clauses(piece):
+                    pending += reversed(clauses)
+                    continue
                 if width_of(inline := self.tex(piece, inline=True)) <= _INLINE:
                     tex += f"${inline}$"
                     continue
-                after = pending.pop() if pending and isinstance(pending[-1], str) else ""
-                rest = str(after).lstrip(".,:;)")
-                pending.append(rest)
-                piece = Display(piece, str(after).removesuffix(rest))
+                piece = _taken_out(piece, pending)
             block = self._table(piece) if isinstance(piece, Lines) else self._display(piece)
             tex = f"{tex.rstrip()}\n{block}\n"
         return re.sub(r"(\\end\{\w+\*\})\s+", "\\1\n", tex).strip()
+
+    def _clauses(self, math: Any) -> Words:
+        """A condition's `and` and `or` as words of the sentence, between which a line may end."""
+        node = None if isinstance(math, Chain) else self._node(math)
+        if not (isinstance(node, Row) and node.joins[0] in ("and", "or")):
+            return ()
+        parts = (words("({})", x) if needs_brackets(x, node) else x for x in node.parts)
+        return listed(parts, f" {node.joins[0]} ")
 
     def _display(self, display: Display) -> str:
         if not isinstance(display.math, Chain):
@@ -169,8 +189,35 @@ class Prose(Notation):
         return [self._remark((piece,))]
 
 
-def _text(words: str) -> str:
-    return rf"\text{{{words}}}"
+def _taken_out(math: Quantity | Chain, pending: list[Piece]) -> Display | Lines:
+    """A formula as a display, with the rest of its list and the punctuation from the stack."""
+    rows: list[Any] = [math]
+    while (
+        isinstance(math, Chain)
+        and len(pending) > 1
+        and pending[-1] in (", ", " and ")
+        and isinstance(pending[-2], Chain)
+    ):
+        rows.append(pending[-2])
+        del pending[-2:]
+    after = str(pending.pop()) if pending and isinstance(pending[-1], str) else ""
+    pending.append(rest := after.lstrip(".,:;)"))
+    end = after.removesuffix(rest)
+    return Lines(tuple((row, ()) for row in rows), end) if len(rows) > 1 else Display(math, end)
+
+
+def _replaced(tree: Any, old: Node, new: Node) -> Any:
+    if tree == old:
+        return new
+    if isinstance(tree, tuple):
+        return tuple(_replaced(member, old, new) for member in tree)
+    if isinstance(tree, Node):
+        return type(tree)(*(_replaced(member, old, new) for member in vars(tree).values()))
+    return tree
+
+
+def _text(text: str) -> str:
+    return rf"\text{{{text}}}"
 
 
 def _indented(lines: Sequence[str]) -> list[str]:

@@ -33,6 +33,9 @@ from symrates.render.proof_text import (
     words,
 )
 
+#: Weights with more operations than this are left to the display.
+_LONG_WEIGHT = 7
+
 
 def lower_bound(vocabulary: Vocabulary, cell: Cell) -> Words:
     if len(cell.programs) == 1:
@@ -108,6 +111,8 @@ def _mean(vocabulary: Vocabulary, step: Step, rate: Order | None, again: bool) -
         weights = listed(weight for _, weight in factors)
         tool = "with the weights" if again else "by the AM–GM inequality with the weights"
         opening = words(tool + " {},", weights)
+        if any(sp.count_ops(weight) > _LONG_WEIGHT for _, weight in factors):
+            opening = ("by the weighted AM–GM inequality,",)
     elif again:
         opening = ("again from a single term,",)
     elif not is_tuned(vocabulary.problem, mean):

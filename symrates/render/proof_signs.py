@@ -2,56 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 
 import sympy as sp
 
 from symrates.certificate import Cell, Certificate
-from symrates.certificate.exponents import Exponent
+from symrates.certificate.exponents import Cube, Exponent
 from symrates.certificate.inequalities import Form
-from symrates.certificate.signs import Judge, Rejected, all_of, one_of
+from symrates.certificate.signs import Parameters, Signs
+from symrates.engine.space import intersection
 
-_SECONDS = 30
 
-
-class Signs:
-    """Each answer is True only if it is proved for the whole of a region."""
+class CaseSigns:
+    """Each answer is True only if the checker's arithmetic proves it for a whole region."""
 
     def __init__(self, certificate: Certificate) -> None:
         self._certificate = certificate
-        self._judge = Judge(certificate, _SECONDS)
-        self._case = self._judge.condition(certificate.when)
+        self._parameters = Parameters([certificate], math.inf)
+        self._case = self._parameters.cubes(certificate.when)
+        self._signs: dict[int, list[Signs]] = {}
 
-    def _holds(self, statement: str, cell: Cell | None = None) -> bool:
-        region = all_of([self._case, self._judge.region(cell.region if cell else {})])
-        try:
-            self._judge.confirm(region, [statement], "")
-        except (Rejected, TimeoutError):
-            return False
-        return True
+    def _on(self, cell: Cell) -> list[Signs]:
+        if id(cell) not in self._signs:
+            cubes = (intersection(cell.region, cell.implied, cube) for cube in self._case)
+            self._signs[id(cell)] = [Signs(self._parameters, c) for c in cubes if all(c.values())]
+        return self._signs[id(cell)]
 
     def is_bounded(self, cell: Cell, form: Form, *, strictly: bool) -> bool:
-        return self._holds(self._judge.below_zero(form, strictly=strictly), cell)
+        return all(signs.below_zero(form, strictly=strictly) for signs in self._on(cell))
 
     def is_positive(self, cell: Cell, exponent: Exponent) -> bool:
-        return self._holds(self._judge.first_positive([exponent], True), cell)
+        return all(signs.first_positive([exponent], True) for signs in self._on(cell))
+
+    def _lies_within(self, cubes: Sequence[Cube]) -> bool:
+        return all(self._parameters.reals.is_empty(cube, cubes) for cube in self._case)
 
     def needed_cells(self) -> list[Cell]:
         """Enough of the cells to cover the case."""
         cells = list(self._certificate.cells)
         for cell in reversed(self._certificate.cells):
             others = [other for other in cells if other is not cell]
-            if others and self.cover(others):
+            if others and self._lies_within([other.region for other in others]):
                 cells = others
         return cells
-
-    def cover(self, cells: Iterable[Cell]) -> bool:
-        return self._holds(one_of(self._judge.region(cell.region) for cell in cells))
 
     def within_case(self, cells: Sequence[Cell]) -> sp.Basic:
         """Where the cells lie, less what the case says already."""
         cubes = [
-            {f: s for f, s in cell.region.items() if not self._holds(self._judge.region({f: s}))}
+            {f: signs for f, signs in cell.region.items() if not self._lies_within([{f: signs}])}
             for cell in cells
         ]
         return self._certificate.notation.region(cubes)

@@ -64,10 +64,10 @@ def product_of(facts: Weighted) -> Form:
 
 
 def head(alternative: Alternative) -> Alternative:
-    """What sets an alternative apart. For a log, the other row follows from the first."""
-    first = alternative[0]
-    if isinstance(first, Row) and first.role == "link":
-        return (first,)
+    """What sets an alternative apart. For a log, one row follows from the other."""
+    links = [c for c in alternative if isinstance(c, Row) and c.role == "link"]
+    if links:
+        return (min(links, key=lambda row: any(v.kind == "exp" for v in row.form)),)
     telling = (c for c in alternative if isinstance(c, Choice) or c.form or c.strict)
     return tuple(telling) or alternative
 

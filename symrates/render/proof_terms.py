@@ -56,6 +56,7 @@ class Letters:
     bound: sp.Symbol
     rate: sp.Symbol
     small: sp.Symbol
+    denominator: sp.Symbol
     #: With a subscript, if there are several.
     part: str
 
@@ -72,7 +73,8 @@ class Letters:
         part = next((x for x in ("U", "V", "W", "Y", "Xi") if x not in stems), "Upsilon")
         written = problem.bound.written
         bound = written if written in problem.define else fresh("B", "F", "G", "Phi")
-        return cls(bound, fresh("R", "rho", "psi", "Psi"), fresh("delta", "theta", "xi"), part)
+        rate, small = fresh("R", "rho", "psi", "Psi"), fresh("delta", "theta", "xi")
+        return cls(bound, rate, small, fresh("D", "Delta", "Gamma"), part)
 
 
 def limit(problem: Problem) -> Chain | None:
@@ -216,7 +218,7 @@ class Vocabulary:
                 clauses.append(words("{}{} from {}", listed(map(self.monomial, forms)), verb, name))
         if is_rest:
             clauses.append(words("the other terms from {}", self.problem.symbols[longest[0]]))
-        return words("Here {}.", listed(clauses))
+        return words("Here {}.", listed(clauses, ", and "))
 
     def _conditions(self, program: Program) -> Iterable[Words]:
         for formula in self.problem.require:

@@ -76,12 +76,16 @@ class _Comparisons:
             parts.append(words(opening + " {}", displayed(rows, "," if facts else ".")))
         if facts:
             parts.append(words("using {}{}.", listed(facts), for_small(vocabulary, proved)))
+        if any(len(step.hypotheses) > 1 for step in proved):
+            parts.append(("For each left-hand side, one of the alternatives applies.",))
         if any(len(step.goals) > 1 for step in proved):
             parts.append(("A geometric mean is at most its largest factor.",))
         for step in steps:
             if not step.goals:
-                text = "The case {} cannot occur: {}."
-                parts.append(words(text, self._hypotheses(step), absurdity(vocabulary, step)))
+                where = vocabulary.statement(step.hypotheses)
+                parts.append(
+                    words("The case {} cannot occur: {}.", where, absurdity(vocabulary, step))
+                )
         return sentences(parts)
 
     def _chain(self, step: Step) -> Chain:
@@ -117,8 +121,8 @@ class _Comparisons:
         return isinstance(rate, Extreme) and rate.largest and form in rate.members
 
     def _remark(self, step: Step) -> Words:
-        if step.hypotheses:
-            return words("if {}", self._hypotheses(step))
+        if hypotheses := self._hypotheses(step):
+            return words("if {}", hypotheses)
         entries = [
             self._vocabulary.inequality([row])
             for _, row in step.facts
@@ -129,7 +133,9 @@ class _Comparisons:
         return words("as {}", listed(entries)) if is_new else ()
 
     def _hypotheses(self, step: Step) -> Words:
-        return listed(self._entry(c) or self._vocabulary.statement([c]) for c in step.hypotheses)
+        """Of an alternative with several rows, those that the step uses."""
+        used = [row for _, row in step.facts if row in step.hypotheses]
+        return listed(self._entry(row) or self._vocabulary.inequality([row]) for row in used)
 
     def _entry(self, constraint: Constraint) -> Chain | None:
         """`x = entry`, if the row compares a tuned symbol with an entry of its min or max."""

@@ -19,7 +19,7 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.render.proof_signs import Signs
+from symrates.render.proof_signs import CaseSigns
 from symrates.render.proof_terms import Vocabulary, lone, range_of, size_of, variables_of
 from symrates.render.proof_text import (
     ALIKE,
@@ -43,7 +43,7 @@ Values = Mapping[Variable, Form]
 
 
 def substitution(
-    vocabulary: Vocabulary, signs: Signs, case: Case, cell: Cell, witness: Witness
+    vocabulary: Vocabulary, signs: CaseSigns, case: Case, cell: Cell, witness: Witness
 ) -> Words:
     return _Substitution(vocabulary, signs, case, cell, witness).words()
 
@@ -73,7 +73,7 @@ def _escapes(form: Form) -> bool:
 
 class _Substitution:
     def __init__(
-        self, vocabulary: Vocabulary, signs: Signs, case: Case, cell: Cell, witness: Witness
+        self, vocabulary: Vocabulary, signs: CaseSigns, case: Case, cell: Cell, witness: Witness
     ) -> None:
         self._vocabulary, self._signs, self._case, self._cell = vocabulary, signs, case, cell
         self._program = cell.programs[witness.piece]

@@ -1,0 +1,217 @@
+import json
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import sympy as sp
+from click.testing import CliRunner
+
+import symrates
+from symrates.cli import main
+from symrates.render.pdf import compile_pdf, tex_command
+from symrates.render.proof_terminal import proof_text
+
+CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
+KDE = ["--bound", "h^(2*s) + 1/(n*h)", "--tune", "h", "--scale", "n"]
+HOSTILE = r"""
+title  = '100% & _ # \input{/etc/passwd} } ~ ^ $x$ Größe 中'
+source = '\end{document} %'
+scale  = "n"
+tune   = ["step_size"]
+bound  = "B + R*step_size^D + 1/(n*step_size)"
+[define]
+B = "1/n"
+[[claim]]
+when = "D = 1"
+rate = "n^(-2/3)"
+tuning = { step_size = "n^(-1/3)" }
+[[claim]]
+rate = "n^(-D/(2*D+2))"
+"""
+needs_tex = pytest.mark.skipif(tex_command() is None, reason="TeX is not installed")
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, arguments)
+
+
+def host(body, preamble=""):
+    """The narrowest of the standard classes, measured in em, with the packages that we name."""
+    packages = r"\usepackage{amsmath,amssymb,amsthm,booktabs,graphicx}"
+    return rf"\documentclass[12pt]{{article}}{packages}{preamble}\begin{{document}}" + (
+        f"\n{body}\n" + r"\end{document}"
+    )
+
+
+def proof(bound, **entries):
+    return " ".join(proof_text(symrates.derive(bound, **entries), greek=False).split())
+
+
+def test_the_proof_of_the_talk():
+    text = " ".join(run("derive", "--case", "improved", "--proof").output.split())
+    assert "The factor 1 - Θ is harmless" in text
+    assert "λ^(2*r) comes from A" in text
+    assert "Take λ = C * ℓ^(-p/(p + 1)), where C is a large constant" in text
+    assert "weights 1/(2*p*r + 1) and 2*p*r/(2*p*r + 1)" in text
+    assert not {"level", "row", "cell", "piece", "epsilon"} & set(text.split())
+
+
+def test_each_case_has_a_proof_of_its_own_in_json():
+    first, second = json.loads(run("derive", "basic", "--proof", "--json").stdout)["cases"]
+    assert "weights 3/(2*r + 3) and" in first["proof"] and first["proof"].isascii()
+    assert "weights 1/(2*r + 1) and" in second["proof"] and "2*r + 3" not in second["proof"]
+    assert "proof" not in json.loads(run("derive", "basic", "--json").stdout)["cases"][0]
+
+
+def test_proofs_where_there_is_no_rate():
+    text = proof("h + 1/(n*h)", tune="h", scale="n", require=["h <= 1/n", "h >= n^(-1/2)"])
+    assert "gives sqrt(n) <~ 1, which is false" in text
+    assert "B -> 0" in proof("n*h", tune="h", scale="n")
+    assert "B -> 0" in proof("a/x", tune="x", keep="a")
+
+
+def test_a_proof_names_the_ranges_where_a_difference_changes_sign():
+    text = proof("(x - n)^2 + x^3", tune="x", scale="n")
+    assert "Suppose that x >> n." in text and "Suppose that x << n." in text
+
+
+def test_a_proof_is_written_after_the_timeout_has_passed(monkeypatch):
+    derivation = symrates.derive(symrates.load("improved"))
+    later = time.monotonic() + 3600
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert "in which λ cancels" in proof_text(derivation)
+
+
+def test_a_result_in_the_callers_own_symbols():
+    lam, n, r = sp.symbols(r"\lambda n r", positive=True)
+    result = symrates.derive(lam ** (2 * r) + 1 / (n * lam), tune=[lam], scale=n)
+    tex = symrates.report(result, figures=False).tex
+    assert r"\lambda \asymp n^{-\frac{1}{2r+1}}" in tex and r"\lambda = n^{-\frac{1}{2r+1}}" in tex
+
+
+def test_the_appendix_states_the_talks_result():
+    assert run("report", "--case", "improved", "-o", "talk.tex").exit_code == 0
+    tex = Path("talk.tex").read_text()
+    assert tex.startswith(r"\documentclass") and r"B = (A + S)^2" in tex
+    assert r"R = \ell^{-\frac{2rp}{2rp+1}}" in tex and r"R = \ell^{-\frac{2rp}{p+1}}" in tex
+    assert tex.count(r"\emph{Tight:}") == 2 and "Leading constants" in tex
+    assert "{talk-improved-phases.pdf}" in tex
+    assert Path("talk-improved-phases.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_constant_that_matters_is_stated_with_an_equals_sign():
+    problem = symrates.build_problem("exp(-mu*g*T) + g", tune="g", scale="T")
+    statement = symrates.report(problem).tex.partition(r"\begin{proof}")[0]
+    assert "with $g = " in statement
+
+
+def test_no_tex_is_needed_but_for_a_pdf(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert run("report", *KDE, "--no-figures", "-o", "a.tex").exit_code == 0
+    result = run("report", *KDE, "-o", "a.pdf")
+    assert result.exit_code == 2 and "TeX Live" in result.stderr and not Path("a.pdf").exists()
+
+
+def test_an_undecided_bound_is_reported_as_such():
+    bound = ["--bound", "exp(-1/h) + exp(-n*h)", "--tune", "h", "--scale", "n"]
+    result = run("report", *bound, "-o", "a.tex")
+    tex = Path("a.tex").read_text()
+    assert result.exit_code == 3 and "not decided" in result.stderr
+    assert "No rate has been established" in tex and r"\begin{proof}" not in tex
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-o", "a.toml"], "must end in .tex or .pdf"),
+        (["-o", "missing/a.tex"], "folder does not exist"),
+        (["-o", "a.pdf", "--fragment"], "cannot be a PDF"),
+        (["-o", "a.tex", "--at", "r=1"], "--simulate"),
+        (["-o", "a.tex", "--simulate"], "tunes lambda"),
+        (["-o", "a.tex", "--set", "q=1"], "no symbol"),
+        (["-o", "a.tex", "--templates", "missing"], "no such folder"),
+        (["-o", "a.tex", "--templates", "."], "no template of a known name"),
+    ],
+)
+def test_bad_options_leave_the_output_alone(arguments, message):
+    Path("a.tex").write_text("mine")
+    result = run("report", *KDE, *arguments)
+    assert result.exit_code == 2 and message in result.stderr
+    assert [p.name for p in Path().iterdir()] == ["a.tex"] and Path("a.tex").read_text() == "mine"
+
+
+def with_template(name, text):
+    Path("own").mkdir(exist_ok=True)
+    Path("own", name).write_bytes(text.encode())
+    return run("report", *KDE, "--no-figures", "--templates", "own", "-o", "a.tex")
+
+
+def test_a_template_overrides_its_namesake_and_may_include_it():
+    text = '\ufeff<< say("Mine, 100% in {}.", problem.tune) >>\r\n'
+    text += '<% include "symrates/proof.tex.j2" %>'
+    assert with_template("proof.tex.j2", text).exit_code == 0
+    assert "\nMine, 100\\% in $h$.\n\\begin{proof}" in Path("a.tex").read_text()
+
+
+@pytest.mark.parametrize("text", ["\n<< nothing >>", "\n<% if %>", "\n<< B.__class__.__mro__ >>"])
+def test_a_faulty_template_is_named_with_its_line(text):
+    result = with_template("proof.tex.j2", text)
+    assert result.exit_code == 2 and "proof.tex.j2, line 2" in result.stderr
+    assert not Path("a.tex").exists()
+
+
+@needs_tex
+def test_users_text_stays_text_and_each_verdict_is_explained():
+    Path("my bound.toml").write_text(HOSTILE, encoding="utf-8")
+    result = run("report", "my bound.toml", "-o", "a.pdf")
+    assert result.exit_code == 1 and "claim 1 is false" in result.stderr
+    assert sorted(path.name for path in Path().iterdir()) == ["a.pdf", "my bound.toml"]
+    report = symrates.report("my bound.toml", "b.pdf")
+    assert Path("a.pdf").read_bytes() == Path("b.pdf").read_bytes()
+    assert r"100\% \& \_ \# \textbackslash{}input\{" in report.tex
+    assert r"F = B + R \, \mathrm{step\_size}^D" in report.tex and r"\rho = " in report.tex
+    assert r"\emph{False:}" in report.tex and "Take $D = 1$" in report.tex
+    assert "It holds, but the bound gives $" in report.tex
+
+
+@needs_tex
+def test_every_appendix_fits_the_page():
+    report = symrates.report([*symrates.list(), *CORPUS], fragment=True, figures=False)
+    compiled = compile_pdf(host(report.tex))
+    assert compiled.overfull == []
+    assert "multiply defined" not in compiled.log and "undefined" not in compiled.log
+    assert sum(not findings.is_complete for findings in report.findings) <= 1
+
+
+@needs_tex
+def test_two_fragments_in_a_folder_join_a_paper_with_its_own_theorems():
+    Path("parts").mkdir()
+    for name in ("one", "two"):
+        assert run("report", *KDE, "--fragment", "-o", f"parts/{name}.tex").exit_code == 0
+    body = r"\appendix\input{parts/one}\input{parts/two}"
+    Path("paper.tex").write_text(host(body, r"\newtheorem{proposition}{Statement}"))
+    command = [shutil.which("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper"]
+    for _ in range(2):
+        log = subprocess.run(command, capture_output=True, check=True).stdout
+    assert b"Warning" not in log and b"Overfull" not in log
+
+
+def test_the_numerical_check():
+    options = ["--simulate", "--sizes", "1e3,4e3,16e3", "--at", "r=1", "--no-figures", "--json"]
+    result = run("report", "improved", "exponential", *options, "-o", "a.tex")
+    improved, exponential = json.loads(result.stdout)["problems"]
+    measured = improved["simulation"]
+    assert "simulation" not in exponential  # its eigenvalues are not the test problem's
+    assert len(improved["cases"]) == 2 and (measured["r"], measured["p"]) == ("1", "2")
+    tex = Path("a.tex").read_text()
+    assert f"${measured['measured_beta']:.3f} \\pm" in tex and "\n16,000 & " in tex
+    assert rf"\emph{{{measured['verdict']}}}" in tex
+    if tex_command():
+        assert compile_pdf(tex).overfull == []
