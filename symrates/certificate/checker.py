@@ -161,11 +161,16 @@ def _is_linked(signs: Signs, link: Link, orders: _Values, rescaled: _Values, cei
     moved = _at(link.outer, rescaled) if link.variable.kind == "exp" else outer
 
     def less(form: Form, height: int) -> Form:
-        level = next((v for v in form if v.height == height), Variable(link.variable.quantity, "level", height))
+        level = next(
+            (v for v in form if v.height == height),
+            Variable(link.variable.quantity, "level", height),
+        )
         return form - Form.of(level)
 
     if signs.is_zero(inner):
-        return signs.below_zero(moved, strictly=False) and (link.variable.kind == "exp" or signs.is_zero(outer))
+        return signs.below_zero(moved, strictly=False) and (
+            link.variable.kind == "exp" or signs.is_zero(outer)
+        )
     if _above(inner, FREE):
         is_single = len(inner) == 1 and signs.is_zero(inner - Form.of(next(iter(inner))))
         return is_single and signs.below_zero(-less(outer, ceiling), strictly=True)

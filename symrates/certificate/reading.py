@@ -42,7 +42,9 @@ class Reader:
                 fresh = Form.of(Variable(quantity, "level", height))
                 self._levels.append(self._logs.setdefault(quantity, fresh))
                 quantity = sp.log(quantity, evaluate=False)
-            self._logs[problem.scale_symbol] = self._levels[0] * (ONE if problem.scale.is_Symbol else -ONE)
+            self._logs[problem.scale_symbol] = self._levels[0] * (
+                ONE if problem.scale.is_Symbol else -ONE
+            )
 
     def _own(self, node: sp.Basic) -> sp.Basic:
         return renamed(node, lambda x: self._internal.get(x, x)) if self._internal else node
@@ -64,16 +66,26 @@ class Reader:
             return False
         pairs = [(self._order(self._own(case.rate)), cell.rate)]
         # Beside an exponential, an order carries a constant; its exponents are checked below.
-        if self._is_uniform or not any(e.variable.kind == "exp" for p in cell.programs for e in p.links):
-            pairs += [(self._order(self._own(stated[x.quantity].order)), o) for x, o in cell.tuning.items()]
+        if self._is_uniform or not any(
+            e.variable.kind == "exp" for p in cell.programs for e in p.links
+        ):
+            pairs += [
+                (self._order(self._own(stated[x.quantity].order)), o)
+                for x, o in cell.tuning.items()
+            ]
         if not self._is_uniform:
             pairs.append((self._powers(case.beta, case), cell.rate))
-            pairs += [(self._powers(stated[x.quantity].alpha, stated[x.quantity]), o) for x, o in cell.tuning.items()]
+            pairs += [
+                (self._powers(stated[x.quantity].alpha, stated[x.quantity]), o)
+                for x, o in cell.tuning.items()
+            ]
         return all(_is_same(signs, printed, proved) for printed, proved in pairs)
 
     def _powers(self, power: sp.Expr | None, logs: Case | Tuning) -> Order:
         if isinstance(power, sp.Min | sp.Max):
-            return Extreme(isinstance(power, sp.Min), tuple(self._powers(m, logs) for m in power.args))
+            return Extreme(
+                isinstance(power, sp.Min), tuple(self._powers(m, logs) for m in power.args)
+            )
         if power is None or logs.log_power is None or logs.loglog_power is None:
             raise Rejected("an exponent is missing")
         powers = (power, logs.log_power, logs.loglog_power)
@@ -120,6 +132,8 @@ def _selects(signs: Signs, printed: Order, proved: Form) -> bool:
     def at_most(order: Order, side: int) -> bool:
         if isinstance(order, Form):
             return signs.below_zero((order - proved) * (ONE * side), strictly=False)
-        return (all if order.largest == (side > 0) else any)(at_most(m, side) for m in order.members)
+        return (all if order.largest == (side > 0) else any)(
+            at_most(m, side) for m in order.members
+        )
 
     return at_most(printed, 1) and at_most(printed, -1)

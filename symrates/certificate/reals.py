@@ -1,8 +1,9 @@
-"""Questions to z3 about regions of the parameter space, always within `assume`.
+"""Questions about regions of the parameter space, always within `assume`.
 
-z3 is quick on strict inequalities. It can take minutes on a closed corner between curves of high
-degree, where it must compute with algebraic numbers. So such a region is first widened to an open
-one: if even that is empty, the answer is exact and cheap.
+z3 answers them in a millisecond, until several curves of high degree meet. It can then take
+minutes over the algebraic numbers of their corners. For such a *hard* region the interior goes to
+`Covering`, flat borders are eliminated by substitution, and z3 sees only curved borders that
+belong to the region. To prove a hard region empty it is first widened, so that there are none.
 """
 
 from __future__ import annotations
@@ -10,13 +11,15 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import sympy as sp
 import z3
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly
 
+from symrates.certificate.covering import Coincidence, Covering
 from symrates.certificate.exponents import (
     ANY_SIGN,
     NEGATIVE,
@@ -27,21 +30,24 @@ from symrates.certificate.exponents import (
     Junction,
 )
 
-_EXACT = {
+_SMT = {
     0: "false",
-    NEGATIVE: "(< {0} 0)",
-    NULL: "(= {0} 0)",
-    POSITIVE: "(> {0} 0)",
-    NEGATIVE | NULL: "(<= {0} 0)",
-    POSITIVE | NULL: "(>= {0} 0)",
-    NEGATIVE | POSITIVE: "(not (= {0} 0))",
+    NEGATIVE: "(< {} 0)",
+    NULL: "(= {} 0)",
+    POSITIVE: "(> {} 0)",
+    NEGATIVE | NULL: "(<= {} 0)",
+    POSITIVE | NULL: "(>= {} 0)",
+    NEGATIVE | POSITIVE: "(not (= {} 0))",
     ANY_SIGN: "true",
 }
 # Each coefficient of a widened polynomial moves by one part in this many.
 _WIDENING = 4096
-# The most that an optional question may take. Ordinary ones take a millisecond.
+# The most that z3 may spend on an optional question.
 _OPTIONAL_SECONDS = 1.0
+# Beyond this many generators the covering is no faster than z3.
+_MOST_COVERED = 4
 
+_Region = Cube | Junction
 _local = threading.local()
 
 
@@ -53,31 +59,34 @@ class Reals:
     def __init__(
         self, generators: Sequence[sp.Expr], assume: Junction, remaining: Callable[[], float]
     ) -> None:
-        """`remaining` gives the seconds that are left, or raises TimeoutError."""
+        """The last generator is epsilon. `remaining` gives the seconds left, or raises."""
         self._names = [f"g{i}" for i in range(len(generators))]
         self._is_positive = [bool(g.is_Symbol and g.is_positive) for g in generators]
-        self._remaining = remaining
-        self._literal = cache(self._literal_text)
+        self._assume, self._remaining = assume, remaining
+        self._covering = Covering(len(generators) - 1, remaining)
+        self._polynomial = cache(self._polynomial_text)
+        self._widened = cache(self._widened_literal)
+        self._restricted = cache(self._restricted_factor)
         declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
-        self._preamble = f"{declarations}(assert {self._text(assume, False)})"
-        self._stalls = 0
+        self._preamble = f"{declarations}(assert {self._text(assume)})"
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         used = zip(self._is_positive, polynomial.degrees(), strict=True)
         return min(polynomial.coeffs()) > 0 and all(known for known, degree in used if degree)
 
-    def find(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> list[Any] | None:
+    def is_hard(self, *regions: _Region) -> bool:
+        factors = {factor for region in regions for factor, _ in _literals(region)}
+        curved = sorted(
+            (d for f in factors if (d := f.polynomial.total_degree()) > 1), reverse=True
+        )
+        return len(curved) > 5 or (len(curved) > 2 and curved[0] * curved[1] > 6)
+
+    def find(self, inside: _Region, outside: Iterable[Cube] = ()) -> list[Any] | None:
         """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
-        solver = self._solver(_rest(inside, outside), False, math.inf)
-        if (answer := solver.check()) == z3.unknown:
-            raise TimeoutError
-        if answer == z3.unsat:
-            return None
-        model = solver.model()
-        return [model.eval(z3.Real(name, model.ctx), True) for name in self._names[:-1]]
+        return self._find(_rest(inside, outside), math.inf)
 
     def is_empty(
-        self, inside: Cube | Junction, outside: Iterable[Cube] = (), *, insist: bool = False
+        self, inside: _Region, outside: Iterable[Cube] = (), *, insist: bool = False
     ) -> bool:
         """Whether `inside` lies within the cubes `outside`. True is always a proof.
 
@@ -86,24 +95,76 @@ class Reals:
         region = _rest(inside, outside)
         if any(isinstance(m, Junction) and not (m.every or m.members) for m in region.members):
             return True
-        if self.is_hard(region):
-            if (insist or self._stalls < 3) and self._is_refuted(region, True, insist):
+        is_hard = self.is_hard(region)
+        try:
+            attempt = _mapped(region, self._widened) if is_hard else region
+            if self._find(attempt, math.inf if insist else _OPTIONAL_SECONDS) is None:
                 return True
-            if not insist:
-                return False
-        return self.find(region) is None if insist else self._is_refuted(region, False, False)
+        except TimeoutError:
+            self._remaining()
+            if insist:
+                raise
+        return insist and is_hard and self._find(region, math.inf) is None
 
-    def is_hard(self, region: Cube | Junction) -> bool:
-        degrees = sorted((int(f.polynomial.total_degree()) for f in set(_factors(region))), reverse=True)
-        curved = [degree for degree in degrees if degree > 1]
-        return len(curved) > 2 and (curved[0] * curved[1] > 6 or self._stalls > 0)
+    def _find(self, region: Junction, seconds: float) -> list[Any] | None:
+        if self.is_hard(region) and len(self._names) <= _MOST_COVERED + 1:
+            with suppress(Coincidence):
+                return self._stratified(Junction(True, (self._assume, region)), seconds)
+        return self._ask_z3(region, seconds)
 
-    def _is_refuted(self, region: Junction, widen: bool, patiently: bool) -> bool:
-        answer = self._solver(region, widen, math.inf if patiently else _OPTIONAL_SECONDS).check()
-        self._stalls += answer == z3.unknown
-        return bool(answer == z3.unsat)
+    def _stratified(
+        self, region: Junction, seconds: float, flats: Cube | None = None
+    ) -> list[Any] | None:
+        """A point of the region is interior to it, or lies on a border that the region includes.
 
-    def _solver(self, region: Junction, widen: bool, seconds: float) -> z3.Solver:
+        `flats` are the hyperplanes that have been substituted into the region so far.
+        """
+        flats = flats or {}
+        if (point := self._covering.interior_point(region)) is not None:
+            for flat in reversed(flats):
+                index, value = _solved(flat)
+                point[index] = value(*point, fmpq(0))
+            return point
+        for border in dict.fromkeys(f for f, signs in _literals(region) if signs & NULL):
+            if border.polynomial.total_degree() == 1:
+                on_it = _mapped(region, lambda f, s, flat=border: self._on_flat(flat, f, s))
+                found = self._stratified(on_it, seconds, {**flats, border: NULL})
+            else:
+                found = self._ask_z3(Junction(True, (region, {**flats, border: NULL})), seconds)
+            if found is not None:
+                return found
+            region = _mapped(region, lambda f, s, done=border: {f: s & ~NULL if f is done else s})
+        return None
+
+    def _on_flat(self, flat: Factor, factor: Factor, signs: int) -> _Region:
+        polynomial = (restricted := self._restricted(flat, factor)).polynomial
+        if not polynomial.is_constant():
+            return {restricted: signs}
+        value = polynomial.leading_coefficient() if polynomial else 0
+        return Junction(bool(signs & (POSITIVE if value > 0 else NEGATIVE if value else NULL)), ())
+
+    def _restricted_factor(self, flat: Factor, factor: Factor) -> Factor:
+        index, value = _solved(flat)
+        if not factor.polynomial.degrees()[index]:
+            return factor
+        generators = list(flat.polynomial.context().gens())
+        generators[index] = value
+        return Factor(factor.polynomial.compose(*generators))
+
+    def _widened_literal(self, factor: Factor, signs: int) -> _Region:
+        polynomial = factor.polynomial
+        if not signs & NULL or polynomial.total_degree() == 1:
+            return {factor: signs}
+        ring = polynomial.context()
+        margin = ring.from_dict({powers: abs(c) for powers, c in polynomial.terms()})
+        margin = (margin if self.is_plainly_positive(margin) else ring.constant(1)) / _WIDENING
+        sides = (
+            (polynomial + margin, POSITIVE, NEGATIVE),
+            (polynomial - margin, NEGATIVE, POSITIVE),
+        )
+        return {Factor(moved): sign for moved, sign, opposite in sides if not signs & opposite}
+
+    def _ask_z3(self, region: Junction, seconds: float) -> list[Any] | None:
         # A context takes milliseconds to make, and may serve one thread only.
         if not hasattr(_local, "tactic"):
             context = z3.Context()
@@ -112,36 +173,31 @@ class Reals:
         solver = _local.tactic.solver()
         solver.set("timeout", math.ceil(1000 * min(seconds, self._remaining(), 1e6)))
         # z3 reads text far faster than it builds terms through Python.
-        solver.from_string(f"{self._preamble}(assert {self._text(region, widen)})")
-        return solver
+        solver.from_string(f"{self._preamble}(assert {self._text(region)})")
+        if (answer := solver.check()) == z3.unknown:
+            raise TimeoutError
+        if answer == z3.unsat:
+            return None
+        model = solver.model()
+        return [model.eval(z3.Real(name, model.ctx), True) for name in self._names[:-1]]
 
-    def _text(self, region: Cube | Junction, widen: bool) -> str:
+    def _text(self, region: _Region) -> str:
         if isinstance(region, Junction):
-            members = (self._text(member, widen) for member in region.members)
-            return f"({'and true' if region.every else 'or false'} {' '.join(members)})"
-        return f"(and true {' '.join(self._literal(f, s, widen) for f, s in region.items())})"
+            members = " ".join(map(self._text, region.members))
+            return f"(and true {members})" if region.every else f"(or false {members})"
+        literals = (_SMT[signs].format(self._polynomial(f)) for f, signs in region.items())
+        return f"(and true {' '.join(literals)})"
 
-    def _literal_text(self, factor: Factor, signs: int, widen: bool) -> str:
-        polynomial = factor.polynomial
-        if not widen or not signs & NULL or polynomial.total_degree() == 1:
-            return _EXACT[signs].format(self._polynomial(polynomial))
-        ring = polynomial.context()
-        margin = ring.from_dict({powers: abs(c) for powers, c in polynomial.terms()})
-        margin = (margin if self.is_plainly_positive(margin) else ring.constant(1)) / _WIDENING
-        above = "" if signs & NEGATIVE else f"(> {self._polynomial(polynomial + margin)} 0)"
-        below = "" if signs & POSITIVE else f"(< {self._polynomial(polynomial - margin)} 0)"
-        return f"(and true {above}{below})"
-
-    def _polynomial(self, polynomial: fmpq_mpoly) -> str:
-        common = math.lcm(*(int(c.q) for c in polynomial.coeffs()))
+    def _polynomial_text(self, factor: Factor) -> str:
+        common = math.lcm(*(int(c.q) for c in factor.polynomial.coeffs()))
         terms = []
-        for powers, c in (polynomial * common).terms():
+        for powers, c in (factor.polynomial * common).terms():
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
 
 
-def _rest(inside: Cube | Junction, outside: Iterable[Cube]) -> Junction:
+def _rest(inside: _Region, outside: Iterable[Cube]) -> Junction:
     """`inside` less the cubes. A border that they share with it is no border of what is left."""
     if isinstance(inside, dict):
         outside = (
@@ -152,9 +208,22 @@ def _rest(inside: Cube | Junction, outside: Iterable[Cube]) -> Junction:
     return Junction(True, (inside, *map(outside_of, outside)))
 
 
-def _factors(region: Cube | Junction) -> Iterator[Factor]:
+def _solved(flat: Factor) -> tuple[int, fmpq_mpoly]:
+    """A generator, and its value on the hyperplane."""
+    polynomial = flat.polynomial
+    index = max(i for i, degree in enumerate(polynomial.degrees()) if degree)
+    return index, -polynomial.subs({index: 0}) / polynomial.derivative(index)
+
+
+def _literals(region: _Region) -> Iterator[tuple[Factor, int]]:
     if isinstance(region, Junction):
         for member in region.members:
-            yield from _factors(member)
+            yield from _literals(member)
     else:
-        yield from region
+        yield from region.items()
+
+
+def _mapped(region: _Region, change: Callable[[Factor, int], _Region]) -> Junction:
+    if isinstance(region, Junction):
+        return Junction(region.every, tuple(_mapped(member, change) for member in region.members))
+    return Junction(True, tuple(change(factor, signs) for factor, signs in region.items()))

@@ -50,7 +50,9 @@ class Parameters:
         }
         self._end = time.monotonic() + seconds
         self.reals = Reals(generators, certificates[0].assume, self._remaining)
-        stated = (f for c in certificates for cell in c.cells for f in (*cell.region, *cell.implied))
+        stated = (
+            f for c in certificates for cell in c.cells for f in (*cell.region, *cell.implied)
+        )
         self._factors = {str(factor.polynomial): factor for factor in stated}
         self.assumed = cache(self._assumed)
 
@@ -71,7 +73,9 @@ class Parameters:
         for sign, bit in ((1, POSITIVE), (-1, NEGATIVE)):
             if self.reals.is_empty({factor: ANY_SIGN - bit}, insist=True):
                 return {sign}
-        return {s for s, bit in _BITS.items() if not self.reals.is_empty({factor: bit}, insist=True)}
+        return {
+            s for s, bit in _BITS.items() if not self.reals.is_empty({factor: bit}, insist=True)
+        }
 
     def exponent(self, node: sp.Expr) -> Exponent:
         if node in self.generators:

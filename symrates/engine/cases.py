@@ -58,7 +58,7 @@ def embellish(
     context: Context, solver: Solver, case: Case, group: Sequence[Solution], region: Sequence[Cube]
 ) -> Case:
     """Add the ranges of the tuning if it is not unique, and the sharp constants if it is."""
-    if case.outcome != "rate":
+    if case.outcome != "rate" or context.space.reals.is_hard(*region):
         return case
     tuning = dict(case.tuning)
     found = ranges(context, solver, _solid(group), region)

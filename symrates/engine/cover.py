@@ -93,6 +93,9 @@ class Cover:
             self._adopt(blend, [first, second])
             for first, second in combinations(blendable, 2)
             if (first.rate, first.up_to_constants) == (second.rate, second.up_to_constants)
+            if not self.context.space.reals.is_hard(
+                region_of(self.groups[first] + self.groups[second])
+            )
             for blend in islice(_blends(first, second), _MOST_BLENDS)
         )
 

@@ -24,9 +24,9 @@ def irredundant(sampler: Sampler, cube: Cube) -> Cube:
 
 def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
     """Few cubes, with few conditions each, that have the same union as these irredundant ones."""
-    if len(cubes) == 1:
-        return list(cubes)
     space = sampler.space
+    if len(cubes) == 1 or space.reals.is_hard(*cubes):
+        return list(cubes)
     members = [point for point in sampler.pool if any(map(point.lies_in, cubes))]
     borders = {f: s for cube in cubes for f, s in cube.items()}
     merged: list[Cube] = []

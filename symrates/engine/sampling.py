@@ -74,7 +74,7 @@ class Sampler:
             if is_new(point):
                 yield point.fork()
         while True:
-            if optional and reals.is_hard(Junction(True, (inside, *done))):
+            if optional and reals.is_hard(inside, *done):
                 if reals.is_empty(inside, done):
                     return
                 raise TimeoutError

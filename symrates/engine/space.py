@@ -193,4 +193,3 @@ class Space:
             squared = (known & NULL) | (POSITIVE if known & ~NULL else 0)
             signs = _product(signs, known if power % 2 else squared)
         return signs
-

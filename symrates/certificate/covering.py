@@ -1,0 +1,193 @@
+"""Whether a region has an interior, by cylindrical algebraic covering with rational samples only.
+
+Fix all coordinates but the last. At a sample on that line a few polynomials show that the point
+is outside the region, and they go on showing it up to their nearest roots. Once such intervals
+cover the line, they keep covering it while the earlier coordinates move, until a leading
+coefficient, a discriminant or a resultant changes sign. Those polynomials are the reason one
+level down, where the same is done again.
+
+Points on the roots themselves are never visited, so no algebraic number is ever computed with.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import flint
+from flint import fmpq, fmpq_mpoly, fmpq_poly
+
+from symrates.certificate.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
+
+_Prefix = tuple[fmpq, ...]
+
+
+class Coincidence(Exception):
+    """A sample fell on a root, or two roots could not be told apart. Nothing is concluded."""
+
+
+class _Root(NamedTuple):
+    low: fmpq
+    high: fmpq
+    factor: Factor
+
+
+class _Interval(NamedTuple):
+    """None stands for an infinite end."""
+
+    start: _Root | None
+    end: _Root | None
+    reason: frozenset[Factor]
+
+
+class Covering:
+    def __init__(self, size: int, remaining: Callable[[], float]) -> None:
+        self._size, self._remaining = size, remaining
+        self._interned: dict[str, Factor] = {}
+        self._level = cache(lambda f: max(i for i, k in enumerate(f.polynomial.degrees()) if k))
+        self._irreducible = cache(lambda factor: self._factors(factor.polynomial))
+        self._singular = cache(self._singularities)
+        self._crossings = cache(self._resultant)
+        self._roots = lru_cache(maxsize=100_000)(self._real_roots)
+
+    def _factors(self, polynomial: fmpq_mpoly) -> list[Factor]:
+        return [self._interned.setdefault(str(f), Factor(f)) for f, _ in polynomial.factor()[1]]
+
+    def interior_point(self, region: Junction) -> list[fmpq] | None:
+        """A point around which the region is solid. None proves that there is no such point."""
+        found = self._cover(region, ())
+        return found if isinstance(found, list) else None
+
+    def _cover(self, region: Junction, prefix: _Prefix) -> list[fmpq] | frozenset[Factor]:
+        if len(prefix) == self._size:
+            reason = self._objection(region, (*prefix, fmpq(0)), {})
+            return list(prefix) if reason is None else frozenset(reason)
+        self._remaining()
+        intervals: list[_Interval] = []
+        while True:
+            chain, gap = _chained(intervals)
+            if gap is None:
+                return frozenset(self._projection(chain, len(prefix)))
+            sample = _between(*gap, level=len(prefix))
+            reason = self._cover(region, (*prefix, sample))
+            if isinstance(reason, list):
+                return reason
+            own = (factor for factor in reason if self._level(factor) == len(prefix))
+            roots = [root for factor in own for root in self._roots(factor, prefix)]
+            below, above = (
+                [r for r in roots if r.high < sample],
+                [r for r in roots if r.low > sample],
+            )
+            if len(below) + len(above) < len(roots):
+                raise Coincidence
+            start = _outermost(below, lambda a, b: _precedes(b, a))
+            intervals.append(_Interval(start, _outermost(above, _precedes), reason))
+
+    def _objection(
+        self, region: Cube | Junction, point: _Prefix, signs: dict[Factor, int]
+    ) -> list[Factor] | None:
+        """Factors whose signs put the point outside the region; None if it is inside."""
+        if isinstance(region, dict):
+            for factor, allowed in region.items():
+                if factor not in signs:
+                    if not (value := factor.polynomial(*point)):
+                        raise Coincidence
+                    signs[factor] = POSITIVE if value > 0 else NEGATIVE
+                if not signs[factor] & allowed:
+                    return self._irreducible(factor)
+            return None
+        reasons = []
+        for member in region.members:
+            reason = self._objection(member, point, signs)
+            if (reason is not None) == region.every:
+                return reason
+            reasons += reason or []
+        return None if region.every else reasons
+
+    def _projection(self, chain: list[_Interval], level: int) -> Iterable[Factor]:
+        pairs = [(a.end.factor, b.start.factor) for a, b in pairwise(chain) if a.end and b.start]
+        for start, end, reason in chain:
+            for factor in reason:
+                if self._level(factor) < level:
+                    yield factor
+                elif level:
+                    yield from self._singular(factor)
+                    pairs += [(root.factor, factor) for root in (start, end) if root]
+        for pair in pairs if level else ():
+            yield from self._crossings(frozenset(pair))
+
+    def _singularities(self, factor: Factor) -> list[Factor]:
+        """Where roots in the last variable meet or run off: the resultant with the derivative."""
+        polynomial, level = factor.polynomial, self._level(factor)
+        return self._factors(polynomial.resultant(polynomial.derivative(level), level))
+
+    def _resultant(self, pair: frozenset[Factor]) -> list[Factor]:
+        if len(pair) == 1:
+            return []
+        first, second = pair
+        resultant = first.polynomial.resultant(second.polynomial, self._level(first))
+        return self._factors(resultant)
+
+    def _real_roots(self, factor: Factor, prefix: _Prefix) -> list[_Root]:
+        line = factor.polynomial.subs(dict(enumerate(prefix)))
+        coefficients = {int(powers[len(prefix)]): c for powers, c in line.terms()}
+        polynomial = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)])
+        if polynomial.degree() == 1:
+            root = -polynomial[0] / polynomial[1]
+            return [_Root(root, root, factor)]
+        # flint gives the real roots an imaginary part of exactly zero.
+        balls = [z.real for z, _ in polynomial.complex_roots() if z.imag.is_zero()]
+        middles = [(_exact(ball.mid()), _exact(ball.rad())) for ball in balls]
+        return [_Root(middle - radius, middle + radius, factor) for middle, radius in middles]
+
+
+def _exact(number: flint.arb) -> fmpq:
+    mantissa, exponent = number.man_exp()
+    return fmpq(mantissa) * fmpq(2) ** int(exponent)
+
+
+def _precedes(first: _Root, second: _Root) -> bool:
+    """Whether the first root is at or before the second."""
+    if first == second or first.high < second.low:
+        return True
+    if second.high < first.low:
+        return False
+    raise Coincidence
+
+
+def _outermost(roots: list[_Root], beats: Callable[[_Root, _Root], bool]) -> _Root | None:
+    best = None
+    for root in roots:
+        best = root if best is None or beats(root, best) else best
+    return best
+
+
+def _chained(
+    intervals: list[_Interval],
+) -> tuple[list[_Interval], tuple[_Root | None, _Root | None] | None]:
+    """Overlapping intervals from minus infinity on, and the first gap that they leave."""
+    chain: list[_Interval] = []
+    reached = None
+    rest = intervals
+    while rest:
+        joining = [i for i in rest if i.start is None or (reached and _precedes(i.start, reached))]
+        if not joining:
+            break
+        endless = next((interval for interval in joining if interval.end is None), None)
+        if endless:
+            return [*chain, endless], None
+        reached = _outermost([i.end for i in joining if i.end], lambda a, b: _precedes(b, a))
+        chain.append(next(interval for interval in joining if interval.end == reached))
+        rest = [i for i in rest if i.end is None or (reached and not _precedes(i.end, reached))]
+    return chain, (reached, _outermost([i.start for i in rest if i.start], _precedes))
+
+
+def _between(start: _Root | None, end: _Root | None, level: int) -> fmpq:
+    """A short fraction in the gap, irregular enough to miss every root."""
+    low = start.high if start else end.low - 4 if end else fmpq(0)
+    high = end.low if end else low + 1 + abs(low)
+    grain = 1000003 * ((1 / (high - low)).ceil())
+    inside = low + (high - low) * fmpq(3821 + 977 * level % 3000, 10007)
+    return fmpq((inside * grain).floor(), grain)
