@@ -1,0 +1,80 @@
+"""True and perturbed claims, and whether the verdicts of `symrates.check` on them are right."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from oracle.audit import Probe
+from oracle.formulas import operands, substitute, write
+from oracle.points import sample, truth
+
+from symrates.render.plain import plain
+
+
+def variants(statement, answer, rng):
+    """(claim, the verdicts that can be right) for a case that the oracle has accepted."""
+    n = statement.growing
+    base = rng.choice((n, ("log", n), ("log", ("log", n))))
+    power = Fraction(1, rng.choice((1, 2, 4))) if base == n else Fraction(rng.choice((2, 3)))
+    up, down = ("pow", base, power), ("pow", base, -power)
+    yield answer, {"tight"}
+    bare = replace(answer, tuning={})
+    yield replace(bare, rate=("mul", answer.rate, up)), {"loose"}
+    yield replace(bare, rate=("mul", answer.rate, down)), {"false"}
+    x = rng.choice(statement.tune)
+    moved = {**answer.tuning, x: ("mul", answer.tuning[x], rng.choice((up, down, Fraction(1, 3))))}
+    yield replace(answer, tuning=moved), {"tight", "false"}
+    yield replace(answer, tuning=moved, rate=("mul", answer.rate, up)), {"loose", "false"}
+    yield replace(answer, when=("and",)), {"tight", "loose", "false"}
+    terms = operands(substitute(answer.rate, {}), "add")
+    if len(terms) > 1:
+        yield replace(bare, rate=("add", *rng.sample(terms, len(terms) - 1))), {"false"}
+
+
+def as_table(claim):
+    tuning = {x: write(order) for x, order in claim.tuning.items()}
+    return {"when": write(claim.when), "rate": write(claim.rate), "tuning": tuning}
+
+
+def _refutes(probe, claim, answers):
+    """Whether the claim fails at the probe; None if no answer is known there."""
+    answer = next((a for a in answers if probe.within(a.when)), None)
+    if answer is None:
+        return None
+    if claim.tuning:
+        relaxed = replace(claim, up_to_constants=True)
+        return bool(probe.confirmed(Probe.misses, claim.tuning, relaxed))
+    if answer.rate is None:
+        return answer.outcome == "infeasible"
+    return bool(probe.confirmed(Probe.exceeds, answer.rate, claim.rate))
+
+
+def misjudged(statement, answers, claim, judgement, rng):
+    if judgement.verdict == "false":
+        example = judgement.counterexample
+        values = {x.name: statement.read(plain(value)) for x, value in example.values.items()}
+        kept = {x: values.pop(x) for x in statement.keep if x in values}
+        given = {x: substitute(value, {}) for x, value in values.items()}
+        if not all(isinstance(value, Fraction) for value in given.values()):
+            return
+        point = sample(statement, [claim.when], rng, 1)[0] | given
+        if not statement.allows(point) or truth(claim.when, point) is False:
+            yield f"the counterexample {example.values} is outside the claim"
+        elif len(kept) < len(statement.keep) or not statement.admits(point, kept):
+            yield f"the counterexample {example.values} does not meet the assumptions"
+        elif _refutes(Probe(statement, point, kept), claim, answers) is False:
+            yield f"the claim holds at the counterexample {example.values}: {example.reason}"
+        return
+    for point in sample(statement, [claim.when, *(a.when for a in answers)], rng, 3):
+        for kept in statement.spread(point, rng, 4):
+            probe = Probe(statement, point, kept)
+            if not probe.within(claim.when):
+                continue
+            if _refutes(probe, claim, answers):
+                yield f"called {judgement.verdict}, but it fails at [{probe}]"
+            elif judgement.verdict == "tight":
+                for answer in answers:
+                    if probe.within(answer.when):
+                        if answer.rate:
+                            yield from probe.confirmed(Probe.differs, answer.rate, claim.rate)
+                        elif answer.outcome == "vanishing":
+                            yield f"called tight, but the bound vanishes at [{probe}]"

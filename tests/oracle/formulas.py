@@ -1,0 +1,119 @@
+"""Formulas as nested tuples, read by Python's own parser so that symrates' reader is tested too.
+
+`2*x^r <= n` is `("<=", ("mul", 2, ("pow", "x", "r")), "n")`: a leaf is a name or a Fraction.
+"""
+
+import ast
+import math
+import operator
+import re
+from fractions import Fraction
+
+ONE, MINUS_ONE = Fraction(1), Fraction(-1)
+RELATIONS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, "!=": operator.ne}
+_COMPARISONS = {ast.LtE: "<=", ast.Lt: "<", ast.Eq: "=", ast.NotEq: "!="}
+_REVERSED = {ast.GtE: "<=", ast.Gt: "<"}
+_EXACT = {
+    "add": sum,
+    "mul": math.prod,
+    "min": min,
+    "max": max,
+    "ceil": lambda args: Fraction(math.ceil(*args)),
+    "floor": lambda args: Fraction(math.floor(*args)),
+}
+
+
+def parse(text):
+    text = re.sub(r"(?<![<>!=])=(?!=)", "==", text.replace("^", "**"))
+    # The prefix keeps names such as `lambda` apart from Python's keywords.
+    text = re.sub(r"\b(?!and\b|or\b)([A-Za-z]\w*)", r"_\1", text)
+    return _convert(ast.parse(text.strip(), mode="eval").body)
+
+
+def _convert(tree):
+    match tree:
+        case ast.Constant(value):
+            return Fraction(str(value))
+        case ast.Name(name):
+            return {"_true": ("and",), "_false": ("or",), "_pi": ("pi",)}.get(name, name[1:])
+        case ast.UnaryOp(ast.USub(), operand):
+            return ("mul", MINUS_ONE, _convert(operand))
+        case ast.BinOp(left, op, right):
+            a, b = _convert(left), _convert(right)
+            return {
+                ast.Add: ("add", a, b),
+                ast.Sub: difference(a, b),
+                ast.Mult: ("mul", a, b),
+                ast.Div: quotient(a, b),
+                ast.Pow: ("pow", a, b),
+            }[type(op)]
+        case ast.Call(ast.Name("_sqrt"), [argument]):
+            return ("pow", _convert(argument), Fraction(1, 2))
+        case ast.Call(ast.Name(name), arguments):
+            return ("log" if name == "_ln" else name[1:], *map(_convert, arguments))
+        case ast.BoolOp(op, parts):
+            return ("and" if isinstance(op, ast.And) else "or", *map(_convert, parts))
+        case ast.Compare(left, ops, rest):
+            sides = [_convert(side) for side in (left, *rest)]
+            return ("and", *map(_relation, map(type, ops), sides, sides[1:]))
+    raise ValueError(ast.dump(tree))
+
+
+def _relation(op, a, b):
+    return (_REVERSED[op], b, a) if op in _REVERSED else (_COMPARISONS[op], a, b)
+
+
+def difference(a, b):
+    return ("add", a, ("mul", MINUS_ONE, b))
+
+
+def quotient(a, b):
+    return ("mul", a, ("pow", b, MINUS_ONE))
+
+
+def write(node):
+    """The plain syntax of `node`, with brackets everywhere."""
+    if not isinstance(node, tuple):
+        return node if isinstance(node, str) else f"({node})"
+    kind, *args = node
+    if not args:
+        return {"and": "true", "or": "false", "pi": "pi"}[kind]
+    if kind in ("log", "exp", "min", "max", "ceil", "floor"):
+        return f"{kind}({', '.join(map(write, args))})"
+    sign = {"add": "+", "mul": "*", "pow": "^"}.get(kind, kind)
+    text = f" {sign} ".join(map(write, args))
+    return text if kind in RELATIONS or kind == "and" else f"({text})"
+
+
+def walk(node):
+    yield node
+    if isinstance(node, tuple):
+        for arg in node[1:]:
+            yield from walk(arg)
+
+
+def names(node):
+    return {leaf for leaf in walk(node) if isinstance(leaf, str)}
+
+
+def operands(node, kind):
+    return node[1:] if isinstance(node, tuple) and node[0] == kind else (node,)
+
+
+def substitute(node, values):
+    """Put `values` in for names, and do all the arithmetic that is exact."""
+    if not isinstance(node, tuple):
+        return values.get(node, node) if isinstance(node, str) else node
+    kind, args = node[0], [substitute(arg, values) for arg in node[1:]]
+    if kind in ("add", "mul", "and", "or"):
+        args = [part for arg in args for part in operands(arg, kind)]
+    if all(isinstance(arg, Fraction) for arg in args):
+        if kind in _EXACT:
+            return _EXACT[kind](args)
+        if kind == "pow" and args[1].denominator == 1:
+            return args[0] ** args[1]
+        if kind in RELATIONS:
+            return ("and",) if RELATIONS[kind](*args) else ("or",)
+    if kind == "pow" and args[1] == 0:
+        return ONE
+    return (kind, *args)

@@ -1,0 +1,103 @@
+"""The numerical minimum of one bound at one size."""
+
+import contextlib
+import itertools
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from mpmath import mp
+from oracle.guesses import guesses
+from oracle.magnitudes import Undefined, magnitude, settled, violation
+from scipy.optimize import minimize
+
+
+class _Reached(Exception):
+    pass
+
+
+@dataclass
+class Task:
+    """A bound and its conditions at log log n = `loglog`. A point holds the logs of the tuning."""
+
+    bound: tuple
+    require: tuple
+    tune: tuple
+    #: The logs of the scale and of the kept symbols.
+    logs: dict
+    loglog: int
+    #: The search covers |log x| <= log(n)^reach.
+    reach: float = 1.2
+    constant_parts: dict = field(default_factory=dict)
+    terms: dict = field(default_factory=dict)
+    sizes_of_logs: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.size = mp.exp(self.loglog)
+        self.box = self.size * mp.exp((self.reach - 1) * self.loglog)
+
+    @cached_property
+    def quick_bound(self):
+        return settled(self.bound, self.logs)
+
+    def at(self, point):
+        return {**self.logs, **point}
+
+    def log(self, node, point=None):
+        """The log of a formula; -inf if it is not positive, and +inf if it has no value."""
+        try:
+            sign, log = magnitude(node, self.at(point or {}))
+        except Undefined:
+            return mp.inf
+        return log if sign > 0 else -mp.inf
+
+    def value(self, point):
+        return self.log(self.quick_bound, point)
+
+    def violation(self, point):
+        return violation(self.require, self.at(point))
+
+    def minimum(self, allowance=0):
+        """(log of the bound, point) for the best few guesses, the best first.
+
+        Each misses the conditions by a factor of at most exp(allowance).
+        """
+        feasible = (point for point in guesses(self) if self.violation(point) <= allowance)
+        values = ((self.value(point), point) for point in feasible)
+        found = itertools.islice((entry for entry in values if entry[0] < mp.inf), 4)
+        return sorted(found, key=lambda entry: entry[0])
+
+    def descend(self, point):
+        """Walk downhill along each axis, in steps of every order of magnitude."""
+        best = self.value(point)
+        steps = (self.size / 50, self.loglog / 5, 2, 0.05)
+        for step, x in itertools.product(steps, self.tune):
+            for move in (step, -step):
+                trial = {**point, x: point[x] + move}
+                value = self.value(trial)
+                if value < best - 1e-9 and self.violation(trial) <= 0:
+                    best, point = value, trial
+                    break
+        return best, point
+
+    def moved(self, point, shifts):
+        return {x: point[x] + float(shift) for x, shift in zip(self.tune, shifts, strict=True)}
+
+    def best_shifts(self, cost, step, calls, enough=-math.inf):
+        """The constant shifts of the logs of the tuning that make `cost` least (Nelder-Mead)."""
+        best = [math.inf, np.zeros(len(self.tune))]
+
+        def record(shifts):
+            value = float(max(-1e200, min(1e200, cost(shifts))))
+            if value < best[0]:
+                best[:] = value, shifts.copy()
+            if value <= enough:
+                raise _Reached
+            return value
+
+        simplex = np.vstack([best[1], step * np.eye(len(self.tune))])
+        options = {"initial_simplex": simplex, "maxfev": calls, "xatol": 3e-3, "fatol": 1e-3}
+        with contextlib.suppress(_Reached):
+            minimize(record, best[1], method="Nelder-Mead", options=options)
+        return best

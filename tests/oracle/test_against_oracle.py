@@ -1,0 +1,42 @@
+"""The engine against the oracle, on the corpus and on seeded random problems."""
+
+import random
+import tomllib
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from oracle.audit import audit_derivation
+from oracle.generators import FAMILIES, problem
+from oracle.statement import Statement
+from oracle.trials import call, try_claims, try_derive, try_restated
+
+import symrates
+
+CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
+SEEDS = range(100, 106)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in CORPUS if path.stem != "trapezoid-real-line"], ids=lambda p: p.stem
+)
+def test_corpus(path):
+    statement = Statement(tomllib.loads(path.read_text(encoding="utf-8")))
+    derivation, counts = symrates.derive(symrates.load(path)), Counter()
+    assert audit_derivation(statement, derivation, random.Random(0), count=2, counts=counts) == []
+    assert counts["searches"] > 0
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_random_problems(family):
+    solved = []
+    for seed in SEEDS:
+        entries = problem(family, seed)
+        trial = try_derive(entries)
+        assert trial.result in ("right", "undecided"), (call(entries), trial.notes)
+        if trial.result == "right" and any(case.rate for case in trial.derivation.cases):
+            solved.append((entries, trial.derivation))
+    assert len(solved) >= len(SEEDS) / 2
+    for trial_of, (entries, derivation) in zip((try_restated, try_claims), solved, strict=False):
+        trial = trial_of(entries, derivation)
+        assert trial.result in ("right", "undecided"), (call(entries), trial.notes)

@@ -1,0 +1,137 @@
+"""The oracle itself: it evaluates formulas rightly, and it rejects wrong answers."""
+
+import random
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+from mpmath import ceil, exp, floor, log, mp, mpf, sqrt
+from oracle.audit import Answer, audit
+from oracle.formulas import parse
+from oracle.magnitudes import magnitude, precision, to_real
+from oracle.points import sample
+from oracle.statement import Statement
+
+
+@pytest.mark.parametrize(
+    ("text", "direct"),
+    [
+        ("(x + 1/n)^(3/2) / (1 - x)", lambda x, n: (x + 1 / n) ** 1.5 / (1 - x)),
+        ("log(x)^3 - sqrt(n*x)", lambda x, n: log(x) ** 3 - sqrt(n * x)),
+        ("(1 - x)^n * 2^(1/x) + exp(-n*x)", lambda x, n: (1 - x) ** n * 2 ** (1 / x) + exp(-n * x)),
+        ("min(x, 1/n) * max(-n, -1/x)", lambda x, n: min(x, 1 / n) * max(-n, -1 / x)),
+        (
+            "ceil(n*x) + floor(x) + log(1 + x/n)",
+            lambda x, n: ceil(n * x) + floor(x) + log(1 + x / n),
+        ),
+    ],
+)
+def test_magnitudes_agree_with_direct_evaluation(text, direct):
+    with precision(100):
+        x, n = mpf(3) / 7, mpf(50)
+        found = to_real(magnitude(parse(text), {"x": log(x), "n": log(n)}))
+        assert abs(found / direct(x, n) - 1) < 1e-12
+
+
+def test_a_tiny_step_is_not_rounded_away():
+    with precision(100):
+        _, found = magnitude(parse("(1 - 1/n)^n"), {"n": mp.exp(100)})
+        assert abs(found + 1) < 1e-12
+
+
+def answer(rate, when="true", **tuning):
+    return Answer(parse(when), rate=parse(rate), tuning={x: parse(f) for x, f in tuning.items()})
+
+
+def faults(problem, *answers):
+    statement = Statement({"scale": "n", "tune": ["h"], **problem})
+    return " ".join(audit(statement, list(answers), random.Random(0), count=4))
+
+
+KDE = {"bound": "h^(2*s) + 1/(n*h)"}
+KDE_RATE, KDE_H = "n^(-2*s/(2*s + 1))", "n^(-1/(2*s + 1))"
+SLIGHT = ["n^(1/100)", "log(n)^(1/20)", "log(log(n))"]
+
+
+@pytest.mark.parametrize("factor", SLIGHT)
+def test_a_rate_that_is_slightly_off_either_way(factor):
+    assert not faults(KDE, answer(KDE_RATE, h=KDE_H))
+    assert "does not attain" in faults(KDE, answer(f"{KDE_RATE}/{factor}", h=KDE_H))
+    assert "beats the rate" in faults(KDE, answer(f"{KDE_RATE}*{factor}", h=KDE_H))
+
+
+@pytest.mark.parametrize("factor", ["n^(1/100)", "log(n)^(1/20)", "log(log(n))"])
+def test_a_poor_tuning_is_found_out_even_with_its_own_rate(factor):
+    problem = {"bound": "h + k + 1/(n*h*k)", "tune": ["h", "k"]}
+    h, k = f"n^(-1/3)*{factor}", "n^(-1/3)"
+    assert "does not attain" in faults(problem, answer("n^(-1/3)", h=h, k=k))
+    assert "beats the rate" in faults(problem, answer(h, h=h, k=k))
+
+
+def test_a_local_minimum_is_not_taken_for_the_global_one():
+    problem = {"bound": "min(h + 1/(n*h), h/n^3 + n/h)"}
+    assert not faults(problem, answer("1/n", h="n^2"))
+    assert "beats the rate" in faults(problem, answer("n^(-1/2)", h="n^(-1/2)"))
+
+
+def test_a_tuning_that_breaks_a_condition():
+    problem = {"bound": "h + 1/(n*h)", "require": ["h >= 5*log(n)/sqrt(n)"]}
+    assert not faults(problem, answer("log(n)/sqrt(n)", h="log(n)/sqrt(n)"))
+    assert "not feasible" in faults(problem, answer("1/sqrt(n)", h="1/sqrt(n)"))
+
+
+def test_the_constant_in_an_exponent_counts():
+    problem = {"bound": "exp(-n*h) + h"}
+    assert not faults(problem, answer("log(n)/n", h="log(n)/n"))
+    assert "does not attain" in faults(problem, answer("log(n)/n", h="0.9*log(n)/n"))
+
+
+def test_a_range_that_is_too_wide():
+    right = answer("n^(-1/4)", h="n^(-1/2)")
+    problem = {"bound": "h + 1/(n*h) + n^(-1/4)"}
+    assert not faults(problem, replace(right, ends=[{"h": parse("n^(-1/4)")}]))
+    assert "range" in faults(problem, replace(right, ends=[{"h": parse("log(n)*n^(-1/4)")}]))
+
+
+@pytest.mark.parametrize(
+    ("constant", "factor", "fault"),
+    [("4", "2", None), ("3.5", "2", "off the sharp rate"), ("5", "1", "below the sharp constant")],
+)
+def test_sharp_constants(constant, factor, fault):
+    sharp = parse("true"), parse(constant), {"h": parse(factor)}
+    found = faults({"bound": "h + 4/(n*h)"}, replace(answer("n^(-1/2)", h="n^(-1/2)"), sharp=sharp))
+    assert fault in found if fault else not found
+
+
+def test_cases_must_cover_their_boundary_and_be_right_on_it():
+    problem = {"bound": "h + 1/(n*h) + log(n)*n^(-7*a)"}
+    below = answer("log(n)*n^(-7*a)", "14*a <= 1", h="n^(-1/2)")
+    above = answer("n^(-1/2)", "14*a > 1", h="n^(-1/2)")
+    assert not faults(problem, below, above)
+    assert "no case holds" in faults(problem, replace(below, when=parse("14*a < 1")), above)
+    assert "a=1/14" in faults(problem, below, replace(above, when=parse("14*a >= 1")))
+
+
+def test_points_fall_on_corners():
+    statement = Statement({"bound": "h^a + h^(-b)/n", "tune": ["h"], "scale": "n"})
+    corner = parse("a + 3*b = 2 and 11*a = b")
+    points = sample(statement, [corner], random.Random(0), 20)
+    assert {"a": Fraction(1, 17), "b": Fraction(11, 17)} in points
+
+
+def test_outcomes_without_a_rate():
+    infeasible, vanishing = (Answer(parse("true"), kind) for kind in ("infeasible", "vanishing"))
+    assert not faults({"bound": "h", "require": ["n <= h <= n/log(n)"]}, infeasible)
+    assert "is feasible" in faults({"bound": "h", "require": ["n <= h <= 2*n"]}, infeasible)
+    assert not faults({"bound": "n/log(h)", "require": ["h >= 2"]}, vanishing)
+    assert "the minimum stays" in faults({"bound": "h + n^(-9)"}, vanishing)
+
+
+def test_a_uniform_rate_has_each_monomial_that_it_needs_and_no_other():
+    problem = {"bound": "A/(n*h) + h", "require": ["h <= 1/B"], "keep": ["A", "B"]}
+    h = "min(1/B, sqrt(A/n))"
+    assert not faults(problem, answer("sqrt(A/n) + A*B/n", h=h))
+    assert "does not attain" in faults(problem, answer("sqrt(A/n)", h=h))
+    assert "beats the rate" in faults(problem, answer("sqrt(A/n) + A*B/n + 1/n", h=h))
+    between = "(A/n)^(3/4)*sqrt(B)"
+    assert "redundant" in faults(problem, answer(f"sqrt(A/n) + A*B/n + {between}", h=h))
