@@ -11,13 +11,13 @@ Points on the roots themselves are never visited, so no algebraic number is ever
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-import flint
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
 from symrates.certificate.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
 
@@ -29,8 +29,9 @@ class Coincidence(Exception):
 
 
 class _Root(NamedTuple):
-    low: fmpq
-    high: fmpq
+    #: Floats rounded outwards, since they compare far faster than fractions.
+    low: float
+    high: float
     factor: Factor
 
 
@@ -70,15 +71,15 @@ class Covering:
             chain, gap = _chained(intervals)
             if gap is None:
                 return frozenset(self._projection(chain, len(prefix)))
-            sample = _between(*gap, level=len(prefix))
-            reason = self._cover(region, (*prefix, sample))
+            position = _between(*gap, level=len(prefix))
+            reason = self._cover(region, (*prefix, fmpq(*position.as_integer_ratio())))
             if isinstance(reason, list):
                 return reason
             own = (factor for factor in reason if self._level(factor) == len(prefix))
             roots = [root for factor in own for root in self._roots(factor, prefix)]
             below, above = (
-                [r for r in roots if r.high < sample],
-                [r for r in roots if r.low > sample],
+                [r for r in roots if r.high < position],
+                [r for r in roots if r.low > position],
             )
             if len(below) + len(above) < len(roots):
                 raise Coincidence
@@ -135,17 +136,18 @@ class Covering:
         coefficients = {int(powers[len(prefix)]): c for powers, c in line.terms()}
         polynomial = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)])
         if polynomial.degree() == 1:
-            root = -polynomial[0] / polynomial[1]
-            return [_Root(root, root, factor)]
-        # flint gives the real roots an imaginary part of exactly zero.
-        balls = [z.real for z, _ in polynomial.complex_roots() if z.imag.is_zero()]
-        middles = [(_exact(ball.mid()), _exact(ball.rad())) for ball in balls]
-        return [_Root(middle - radius, middle + radius, factor) for middle, radius in middles]
-
-
-def _exact(number: flint.arb) -> fmpq:
-    mantissa, exponent = number.man_exp()
-    return fmpq(mantissa) * fmpq(2) ** int(exponent)
+            balls = [arb(-polynomial[0] / polynomial[1])]
+        else:
+            # flint gives the real roots an imaginary part of exactly zero.
+            balls = [z.real for z, _ in polynomial.complex_roots() if z.imag.is_zero()]
+        return [
+            _Root(
+                math.nextafter(float(x.lower()), -math.inf),
+                math.nextafter(float(x.upper()), math.inf),
+                factor,
+            )
+            for x in balls
+        ]
 
 
 def _precedes(first: _Root, second: _Root) -> bool:
@@ -184,10 +186,12 @@ def _chained(
     return chain, (reached, _outermost([i.start for i in rest if i.start], _precedes))
 
 
-def _between(start: _Root | None, end: _Root | None, level: int) -> fmpq:
-    """A short fraction in the gap, irregular enough to miss every root."""
-    low = start.high if start else end.low - 4 if end else fmpq(0)
+def _between(start: _Root | None, end: _Root | None, level: int) -> float:
+    """A short binary fraction in the gap, irregular enough to miss every root."""
+    low = start.high if start else end.low - 1 - abs(end.low) if end else 0.0
     high = end.low if end else low + 1 + abs(low)
-    grain = 1000003 * ((1 / (high - low)).ceil())
-    inside = low + (high - low) * fmpq(3821 + 977 * level % 3000, 10007)
-    return fmpq((inside * grain).floor(), grain)
+    inside = low + (high - low) * (0.35 + 0.3 * math.modf(math.pi * (level + 3))[0])
+    grain = 20 - math.frexp(high - low)[1]
+    if not low < (position := math.ldexp(round(math.ldexp(inside, grain)), -grain)) < high:
+        raise Coincidence
+    return position

@@ -7,6 +7,7 @@ from flint import fmpq
 
 from symrates.certificate.exponents import Junction
 from symrates.certificate.inequalities import ESCAPE, Form
+from symrates.engine.algebraic import exact_value
 from symrates.engine.atoms import is_exact
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
@@ -26,7 +27,7 @@ class Instance:
         atoms = context.space.atoms
         simplest = context.sampler.simplest(point, region)
         self.lies_in = simplest.lies_in
-        coordinates = simplest.exact_coordinates()
+        coordinates = map(exact_value, simplest.coordinates)
         self._numbers = {a: c for a, c in zip(atoms, coordinates, strict=True) if a.is_Symbol}
         if not all(map(is_exact, atoms)):
             self._confirm(region)

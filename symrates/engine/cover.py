@@ -28,9 +28,8 @@ class Cover:
     groups: dict[Answer, list[Solution]] = field(default_factory=dict)
     gaps: list[tuple[Cube, str]] = field(default_factory=list)
 
-    def cubes(self, without: Sequence[Answer] = ()) -> list[Cube]:
-        groups = (group for answer, group in self.groups.items() if answer not in without)
-        return [solution.cell.region for group in groups for solution in group]
+    def cubes(self) -> list[Cube]:
+        return [solution.cell.region for group in self.groups.values() for solution in group]
 
     def explore(self) -> None:
         sampler = self.context.sampler
@@ -93,9 +92,6 @@ class Cover:
             self._adopt(blend, [first, second])
             for first, second in combinations(blendable, 2)
             if (first.rate, first.up_to_constants) == (second.rate, second.up_to_constants)
-            if not self.context.space.reals.is_hard(
-                region_of(self.groups[first] + self.groups[second])
-            )
             for blend in islice(_blends(first, second), _MOST_BLENDS)
         )
 
@@ -105,18 +101,24 @@ class Cover:
             s.answer.outcome != "rate" or s.answer.regime for s in old
         ):
             return False
+        if self.context.space.reals.is_hard(region_of(old)):
+            return False
         if not all(confirmed(self.solver, solution.point.fork(), answer) for solution in old):
             return False
         sampler = self.context.sampler
-        done = self.cubes(without=replaced)
+        done = [solution.cell.region for solution in self.groups.get(answer, [])]
         new = []
-        # The outside of the other cells is open, which z3 finds far easier than these closed ones.
-        inside = region_of(old) if self.gaps else EVERYWHERE
-        for point in sampler.explore(inside, done):
-            if (solution := confirmed(self.solver, point, answer)) is None:
-                return False
-            done.append(irredundant(sampler, point.cube))
-            new.append(_on(solution, done[-1]))
+        try:
+            for point in (
+                p for s in old for p in sampler.explore(s.cell.region, done, optional=True)
+            ):
+                if (solution := confirmed(self.solver, point, answer)) is None:
+                    return False
+                done.append(irredundant(sampler, point.cube))
+                new.append(_on(solution, done[-1]))
+        except TimeoutError:
+            self.context.space.deadline.remaining()
+            return False
         kept = self.groups.get(answer, [])
         for other in replaced:
             del self.groups[other]

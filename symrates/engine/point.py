@@ -12,13 +12,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy as sp
-import z3
 from flint import fmpq, fmpq_mpoly
-from z3.z3num import Numeral
 
 from symrates.certificate.exponents import (
     NULL,
     POSITIVE,
+    ZERO,
     Cube,
     Exponent,
     Factor,
@@ -40,43 +39,15 @@ _LEVEL_RATIO = fmpq(2**640)
 NumericForm = tuple[dict[Variable, Any], Any]
 
 
-class _Algebraic(Numeral):
-    """An irrational coordinate, with the truth value that flint's rationals have."""
-
-    def __bool__(self) -> bool:
-        return not self.is_zero()
-
-
-def _closed(name: str) -> Any:
-    return lambda self, *other: _Algebraic(getattr(Numeral, name)(self, *other).ast, self.ctx)
-
-
-for _name in ("add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv"):
-    setattr(_Algebraic, f"__{_name}__", _closed(f"__{_name}__"))
-_Algebraic.__neg__ = lambda self: self * -1
-
-
 class Point:
     def __init__(self, space: Space, coordinates: Sequence[Any]) -> None:
-        """`coordinates` are all `fmpq`, or all values of a z3 model."""
-        self.space = space
-        if all(isinstance(c, fmpq) or z3.is_rational_value(c) for c in coordinates):
-            self._field = None
-            self.coordinates = [
-                c if isinstance(c, fmpq) else fmpq(c.numerator_as_long(), c.denominator_as_long())
-                for c in coordinates
-            ]
-        else:
-            self._field = coordinates[0].ctx
-            self.coordinates = [_Algebraic(c.as_ast(), c.ctx) for c in coordinates]
-        self.zero = self._number(fmpq(0))
+        """`coordinates` are all `fmpq`, or all `Algebraic`."""
+        self.space, self.coordinates = space, list(coordinates)
+        self.is_rational = all(isinstance(c, fmpq) for c in coordinates)
+        self.zero = ZERO if self.is_rational else coordinates[0] * 0
         self.cube: Cube = {}
         self._signs: dict[Factor, int] = {}
         self._rows: dict[int, tuple[Row, NumericForm]] = {}
-
-    @property
-    def is_rational(self) -> bool:
-        return self._field is None
 
     def fork(self) -> Point:
         """The same point with nothing remembered, for an attempt that may be thrown away."""
@@ -101,38 +72,21 @@ class Point:
         met = [self.cube_in(member) for member in region.members if self.lies_in(member)]
         return intersection(*met) if region.every else met[0]
 
-    def exact_coordinates(self) -> list[sp.Expr]:
-        if self._field is None:
-            return [sp.Rational(int(c.p), int(c.q)) for c in self.coordinates]
-        exact = []
-        for value in (z3.simplify(z3.ArithRef(c.ast, c.ctx)) for c in self.coordinates):
-            if z3.is_rational_value(value):
-                exact.append(sp.Rational(value.numerator_as_long(), value.denominator_as_long()))
-            else:
-                coefficients = [c.as_long() for c in reversed(list(value.poly()))]
-                exact.append(sp.Poly(coefficients, sp.Symbol("x")).real_roots()[value.index() - 1])
-        return exact
-
     # Numbers at the point. These remember nothing.
 
-    def _number(self, rational: fmpq) -> Any:
-        return rational if self._field is None else _Algebraic(str(rational), self._field)
-
     def _evaluate(self, polynomial: fmpq_mpoly) -> Any:
-        if self._field is None:
-            return polynomial(*self.coordinates, _EPSILON)
-        values = [*self.coordinates, self._number(_EPSILON)]
-        return sum(
-            math.prod(
-                (v for v, k in zip(values, powers, strict=True) for _ in range(k)),
-                start=self._number(coefficient),
-            )
-            for powers, coefficient in polynomial.terms()
+        values = [*self.coordinates, _EPSILON]
+        if self.is_rational:
+            return polynomial(*values)
+        terms = (
+            math.prod((v for v, k in zip(values, powers, strict=True) for _ in range(k)), start=c)
+            for powers, c in polynomial.terms()
         )
+        return sum(terms, self.zero)
 
     def value(self, exponent: Exponent) -> Any:
         if not isinstance(exponent, RationalFunction):
-            return self._number(exponent)
+            return exponent if self.is_rational else self.zero + exponent
         if not (below := self._evaluate(exponent.den)):
             raise Obstacle("an exponent divides by zero")
         return self._evaluate(exponent.num) / below
@@ -142,7 +96,7 @@ class Point:
         coefficients, constant = {}, self.zero
         for variable, exponent in form.items():
             if variable.height is not None:
-                constant += self.value(exponent) * self._number(_LEVEL_RATIO**variable.height)
+                constant += self.value(exponent) * _LEVEL_RATIO**variable.height
             elif coefficient := self.value(exponent):
                 coefficients[variable] = coefficient
         return coefficients, constant

@@ -5,10 +5,13 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from typing import Any
 
+import sympy as sp
 from flint import fmpq
 
 from symrates.certificate.exponents import Cube, Factor, Junction
+from symrates.engine.algebraic import exact_value, in_one_field
 from symrates.engine.point import Point
 from symrates.engine.space import Space, bit
 
@@ -17,6 +20,7 @@ EVERYWHERE: Cube = {}
 _GRAIN = 1009
 _STEPS_PER_GENERATOR = 30
 _POOL_PER_GENERATOR = 10
+_NEIGHBOURS = 60
 
 
 class Sampler:
@@ -30,7 +34,7 @@ class Sampler:
 
     def _fill(self) -> None:
         start = self.space.reals.find(EVERYWHERE)
-        self.pool = [] if start is None else self._walk(Point(self.space, start))
+        self.pool = [] if start is None else self._walk(self._settled(start, lambda _: True))
 
     def exclude(self, cubes: Sequence[Cube]) -> None:
         self.space.exclude(cubes)
@@ -80,18 +84,32 @@ class Sampler:
                 raise TimeoutError
             if (coordinates := reals.find(inside, done)) is None:
                 return
-            point = self._off_boundary(Point(self.space, coordinates), is_new)
+            point = self._settled(coordinates, is_new)
             self.pool.append(point)
             yield point.fork()
+            # A hard search is long, and small cells come in clusters.
+            for neighbour in self._around(point) if reals.is_hard(inside, *done) else ():
+                if is_new(neighbour) and neighbour.lies_in(self.space.assume):
+                    self.pool.append(neighbour)
+                    yield neighbour.fork()
 
-    def _off_boundary(self, point: Point, is_new: Callable[[Point], bool]) -> Point:
+    def _around(self, point: Point) -> Iterator[Point]:
+        for i in range(_NEIGHBOURS if point.is_rational else 0):
+            reach = fmpq(1, 2 ** (i % 6))
+            yield Point(
+                self.space, [self._near(c, reach * (abs(c) + reach)) for c in point.coordinates]
+            )
+
+    def _settled(self, coordinates: Sequence[Any], is_new: Callable[[Point], bool]) -> Point:
         """z3 favours boundaries, whose cells are thin. Step aside if the region has room."""
-        for attempt in range(12 if point.is_rational else 0):
+        exact = [exact_value(c) for c in coordinates]
+        near = in_one_field([c if c.is_Rational else sp.Rational(c.evalf(30)) for c in exact])
+        for attempt in range(12):
             reach = fmpq(1, 2 ** (4 + attempt))
-            moved = Point(self.space, [self._near(c, reach) for c in point.coordinates])
+            moved = Point(self.space, [self._near(c, reach) for c in near])
             if is_new(moved) and moved.lies_in(self.space.assume):
                 return moved
-        return point
+        return Point(self.space, in_one_field(exact))
 
     def simplest(self, point: Point, inside: Cube | Junction) -> Point:
         """A point of the same region whose coordinates have small denominators."""

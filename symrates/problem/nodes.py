@@ -62,8 +62,9 @@ def comparisons(condition: sp.Basic) -> Iterator[Relational]:
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base**exponent`. SymPy takes milliseconds to find that a symbolic power stays as it is."""
-    is_plain = base.is_Symbol or isinstance(base, sp.log) or (base.is_Integer and base > 1)
-    if is_plain and exponent.free_symbols and not exponent.has(sp.log):
+    is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul)
+    is_symbolic = exponent.free_symbols and not exponent.has(sp.log)
+    if is_symbolic and (is_plain or (base.is_Integer and base > 1)):
         return sp.Pow(base, exponent, evaluate=False)
     return base**exponent
 
@@ -71,15 +72,18 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 def product(factors: Sequence[sp.Expr]) -> sp.Expr:
     """`Mul(*factors)`, without raising each base to its power again when no two share a base."""
     flat = [f for factor in factors for f in sp.Mul.make_args(factor)]
-    numbers = [factor for factor in flat if factor.is_Rational]
-    others = [factor for factor in flat if not factor.is_Rational]
-    bases = {factor.base if factor.is_Pow else factor for factor in others}
-    coefficient = sp.Mul(*numbers)
-    if len(bases) < len(others) or not coefficient or not all(map(_is_inert, bases)):
+    inert = [factor for factor in flat if _is_inert(factor)]
+    rest = [factor for factor in flat if not _is_inert(factor) and not factor.is_Rational]
+    scalar, others = sp.Mul(*rest).as_coeff_Mul()
+    symbolic = inert + [factor for factor in sp.Mul.make_args(others) if factor != 1]
+    coefficient = sp.Mul(scalar, *(factor for factor in flat if factor.is_Rational))
+    bases = {factor.base if factor.is_Pow else factor for factor in symbolic}
+    if not inert or not coefficient.is_Rational or not coefficient or len(bases) < len(symbolic):
         return sp.Mul(*factors)
-    others.sort(key=cmp_to_key(sp.Basic.compare))
-    return sp.Mul._from_args(others if coefficient == 1 else [coefficient, *others])
+    symbolic.sort(key=cmp_to_key(sp.Basic.compare))
+    return sp.Mul._from_args(symbolic if coefficient == 1 else [coefficient, *symbolic])
 
 
-def _is_inert(base: sp.Expr) -> bool:
-    return bool(base.is_Symbol or isinstance(base, sp.log))
+def _is_inert(factor: sp.Expr) -> bool:
+    """Whether it is a power that no factor with another base can change."""
+    return bool(factor.is_Pow and factor.exp.free_symbols and factor.base.free_symbols)
