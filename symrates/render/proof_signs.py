@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import cache
 
 import sympy as sp
 
 from symrates.certificate import Cell, Certificate
-from symrates.certificate.exponents import Cube, Exponent
+from symrates.certificate.exponents import Cube, Exponent, Factor
 from symrates.certificate.inequalities import Form
-from symrates.certificate.signs import Parameters, Signs
-from symrates.engine.space import intersection
+from symrates.certificate.signs import Parameters, Rejected, Signs
+from symrates.engine.space import bit, intersection
 
 
 class CaseSigns:
@@ -23,17 +25,34 @@ class CaseSigns:
         self._case = self._parameters.cubes(certificate.when)
         self._signs: dict[int, list[Signs]] = {}
 
-    def _on(self, cell: Cell) -> list[Signs]:
+    def _signs_on(self, cube: Cube) -> Signs:
+        """The proof asks about factors on which the cell is silent, so z3 is told the cube too."""
+
+        def possible(factor: Factor) -> set[int]:
+            is_empty = self._parameters.reals.is_empty
+            return {s for s in (-1, 0, 1) if not is_empty(intersection(cube, {factor: bit(s)}))}
+
+        narrowed = copy(self._parameters)
+        narrowed.assumed = cache(possible)
+        return Signs(narrowed, cube)
+
+    def _holds(self, cell: Cell, question: Callable[[Signs], bool]) -> bool:
         if id(cell) not in self._signs:
             cubes = (intersection(cell.region, cell.implied, cube) for cube in self._case)
-            self._signs[id(cell)] = [Signs(self._parameters, c) for c in cubes if all(c.values())]
-        return self._signs[id(cell)]
+            self._signs[id(cell)] = [self._signs_on(cube) for cube in cubes if all(cube.values())]
+        try:
+            return all(map(question, self._signs[id(cell)]))
+        except Rejected:  # a denominator may vanish
+            return False
 
     def is_bounded(self, cell: Cell, form: Form, *, strictly: bool) -> bool:
-        return all(signs.below_zero(form, strictly=strictly) for signs in self._on(cell))
+        return self._holds(cell, lambda signs: signs.below_zero(form, strictly=strictly))
 
     def is_positive(self, cell: Cell, exponent: Exponent) -> bool:
-        return all(signs.first_positive([exponent], True) for signs in self._on(cell))
+        return self._holds(cell, lambda signs: signs.first_positive([exponent], True))
+
+    def is_defined(self, cell: Cell, exponent: Exponent) -> bool:
+        return self._holds(cell, lambda signs: bool(signs.of(exponent)))
 
     def _lies_within(self, cubes: Sequence[Cube]) -> bool:
         return all(self._parameters.reals.is_empty(cube, cubes) for cube in self._case)

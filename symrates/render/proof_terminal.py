@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
@@ -102,7 +103,7 @@ class _Writer:
         yield from self._folded(run)
 
     def _folded(self, run: Iterable[Piece]) -> list[str]:
-        text = self._inline(run, _TIE).strip()
+        text = re.sub(f"{_TIE}(and|or){_TIE}", r" \1 ", self._inline(run, _TIE)).strip()
         lines = textwrap.wrap(text, self._width, break_long_words=False, break_on_hyphens=False)
         return [line.replace(_TIE, " ") for line in lines]
 
@@ -127,7 +128,8 @@ class _Writer:
         """A long chain breaks before a relation, and a long sum before a term."""
         lines: list[str] = []
         for part in self._parts(math):
-            if lines and len(_INDENT + lines[-1] + part) < self._width - 1:
+            is_bare = len(lines) == 1 and " " not in lines[0]
+            if is_bare or (lines and len(_INDENT + lines[-1] + part) < self._width - 1):
                 lines[-1] += f" {part}"
             else:
                 lines.append("  " * bool(lines) + part)

@@ -163,12 +163,15 @@ class Vocabulary:
         return chain(small, FAR_BELOW if first.strict else AT_MOST, large)
 
     def statement(self, constraints: Iterable[Constraint]) -> Words:
-        groups: dict[object, list] = {}
+        groups: dict[tuple[Form, bool], list[Row]] = {}
+        choices = []
         for c in constraints:
-            groups.setdefault(c if isinstance(c, Choice) else (c.right, c.strict), []).append(c)
+            if isinstance(c, Choice):
+                choices.append(self._either(c))
+            else:
+                groups.setdefault((c.right, c.strict), []).append(c)
         return listed(
-            self._either(key) if isinstance(key, Choice) else self.inequality(rows)
-            for key, rows in groups.items()
+            [*map(self.inequality, groups.values()), *choices], ", and " if choices else " and "
         )
 
     def _either(self, choice: Choice) -> Words:
@@ -234,22 +237,24 @@ class Vocabulary:
             pairs = (words("{} below {}", *map(self.monomial, (r.left, r.right))) for r in kept)
             text = "No difference is small, as the conditions keep {}, by a margin."
             return words(text, listed(dict.fromkeys(pairs))) if kept else ()
-        text = plural(
-            found,
-            "The factor {} is harmless: it never exceeds its positive part, and a good tuning "
-            "keeps it of that order.",
-            "The factors {} are harmless: none exceeds its positive part, and a good tuning "
-            "keeps each of that order.",
+        text = (
+            "The factor {} is harmless: it is at most of order {}, "
+            "and a good tuning keeps it of that order."
         )
-        is_guarded = any(lone(row.right) in found for row in rows_of(program.guards))
-        return words(text, listed(self.monomial(Form.of(v)) for v in found)) if is_guarded else ()
+        guards = [row for row in rows_of(program.guards) if row.role == "part"]
+        sides = {v: [row.left for row in guards if lone(row.right) is v] for v in found}
+        return sentences(
+            words(text, self.monomial(Form.of(v)), self.total(side))
+            for v, side in sides.items()
+            if side and any(v in term.form for term in program.terms)
+        )
 
 
 def _as_power(exponential: sp.Expr) -> sp.Expr:
-    """`2^x` again, for `exp(x*log(2))`."""
+    """`2^x` again for `exp(x*log(2))`, and likewise `(1 - h)^n`."""
     factors = sp.Mul.make_args(exponential.args[0])
-    log = next((f for f in factors if isinstance(f, sp.log) and f.args[0].is_Rational), None)
-    return exponential if log is None else log.args[0] ** (exponential.args[0] / log)
+    logs = [factor for factor in factors if isinstance(factor, sp.log)]
+    return logs[0].args[0] ** (exponential.args[0] / logs[0]) if len(logs) == 1 else exponential
 
 
 def range_of(program: Program) -> list[Constraint]:

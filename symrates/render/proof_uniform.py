@@ -36,7 +36,7 @@ def uniform_substitution(
     )
     parts = [words("Take {}.", listed(choices))]
     if len(cell.programs) > 1 or upper.program.terms != cell.programs[0].terms:
-        where = "Where each difference has the order of its positive part, {}"
+        where = "Where each difference has the order of its larger side, {}"
         parts.append(words(where, vocabulary.expansion(upper.program)))
     parts.append(writer.shown("Term by term,", upper.attained))
     if case.outcome == "vanishing":

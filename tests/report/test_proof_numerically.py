@@ -145,9 +145,9 @@ def read_upper_bound(problem, proof, case, argument, paragraph, rng):
         if isinstance(chain, Chain) and all(holds(proviso, at) for proviso in provisos):
             assert holds(chain, at), chain
             statements += 1
-    for chain, _ in pieces_of(proof.opening):
-        if isinstance(chain, Chain):
-            assert holds(chain, at), chain
+    for expansion in (p for opening in proof.opening for p in opening.words):
+        if isinstance(expansion, Display):
+            assert holds(expansion.math, at), expansion
     return statements
 
 

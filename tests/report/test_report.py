@@ -82,6 +82,11 @@ def test_a_proof_names_the_ranges_where_a_difference_changes_sign():
     assert "Suppose that x >> n." in text and "Suppose that x << n." in text
 
 
+def test_a_difference_is_given_its_true_size():
+    text = proof("(n - x)/x^3 + x/n + 1/n^(1/8)", tune="x", scale="n", require="x < n")
+    assert "n - x ~ n." in text
+
+
 def test_a_proof_is_written_after_the_timeout_has_passed(monkeypatch):
     derivation = symrates.derive(symrates.load("improved"))
     later = time.monotonic() + 3600
