@@ -8,10 +8,17 @@ from typing import TYPE_CHECKING, Literal
 
 import sympy as sp
 
-from symrates.problem.model import Claim, Formula, Problem
+from symrates.problem.model import Claim, Formula, Problem, Typeset
 
 if TYPE_CHECKING:
-    from symrates.certificate import Certificate
+    from symrates.certificate import Certificate, Outcome
+
+
+class _Printable(Typeset):
+    def __str__(self) -> str:
+        from symrates.render.terminal import text
+
+        return text(self)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -49,13 +56,13 @@ class SharpConstants:
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(Typeset):
     """The answer on one region of the parameters."""
 
     #: Read together with `assume`.
     when: sp.Basic
     #: "infeasible": no tuning meets `require`. "vanishing": the infimum is 0. Neither has a rate.
-    outcome: Literal["rate", "infeasible", "vanishing"]
+    outcome: Outcome
     #: `scale^-beta * log^log_power * loglog^loglog_power`; with `keep`, a (min of) sum(s).
     rate: sp.Expr | None = None
     beta: sp.Expr | None = None
@@ -81,7 +88,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Derivation:
+class Derivation(_Printable):
     """Cases that, with the gaps, cover all that `assume` allows."""
 
     problem: Problem
@@ -114,7 +121,7 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(_Printable):
     derivation: Derivation
     claims: tuple[Judgement, ...]
 
@@ -131,7 +138,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(_Printable):
     first: Derivation
     second: Derivation
     regions: tuple[Region, ...]

@@ -68,6 +68,8 @@ class Checker:
             parameters.confirm(cube, regions, "the cells do not cover the case")
         for cell in certificate.cells:
             signs = self._signs_on(cell)
+            orders = (order for order in (cell.rate, *cell.tuning.values()) if order)
+            signs.confirm_defined(leaf for order in orders for leaf in leaves_of(order))
             _require(reader.agrees(signs, cell), "the answer is not the one that is proved")
             if case.outcome != "vanishing":
                 _verify_lower(signs, cell, cell.rate if case.outcome == "rate" else None)
@@ -134,6 +136,7 @@ def _verify_witness(signs: Signs, cell: Cell, witness: Witness, *, exactly: bool
     program, rescaled = cell.programs[witness.piece], witness.values
     if program.obstacle or not isinstance(cell.rate, Form):
         raise Rejected("the witness is of no use")
+    signs.confirm_defined(rescaled.values())
     orders = {variable: _above(form, CONSTANT) for variable, form in rescaled.items()}
 
     def met(constraint: Constraint, values: _Values, strictly: bool) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import sympy as sp
@@ -150,6 +150,12 @@ class Signs:
             if 0 not in signs:
                 break
         return signs
+
+    def confirm_defined(self, forms: Iterable[Form]) -> None:
+        """A pole may cancel in a sum, so each value is tested on its own."""
+        for exponent in (exponent for form in forms for exponent in form.values()):
+            if isinstance(exponent, RationalFunction):
+                self.of(RationalFunction(exponent.den**0, exponent.den))
 
     def vanishes(self, exponent: Exponent) -> bool:
         return self.of(exponent) <= {0} or self.of(exponent, True) <= {0}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from symrates.certificate import Cell, Contradiction, Outcome, Refutation
-from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable
+from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable, leaves_of
+from symrates.engine.failures import Obstacle
 from symrates.engine.point import Point
 from symrates.engine.witness import Leaf
 from symrates.problem.model import Formula
@@ -34,6 +35,14 @@ class Answer:
     up_to_constants: bool = False
     regime: Regime | None = None
 
+    def outranks(self, other: Answer) -> bool:
+        """Whether it says more, where both hold: with no hypothesis, or in fewer monomials."""
+        ours, theirs = (
+            (answer.up_to_constants, len([*leaves_of(answer.rate or Form())]))
+            for answer in (self, other)
+        )
+        return ours < theirs
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -55,6 +64,13 @@ class Solver(Protocol):
 
     def is_shortest(self, point: Point, answer: Answer) -> bool:
         """Whether every monomial of the rate is needed at the point."""
+
+
+def confirmed(solver: Solver, point: Point, answer: Answer) -> Solution | None:
+    try:
+        return solver.confirm(point, answer)
+    except Obstacle:
+        return None
 
 
 def rows_used(refutation: Refutation) -> list[Row]:

@@ -7,6 +7,7 @@ shows that no tuning of any kind does better.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symrates.certificate import Cell, Link, Program, Refutation, Witness
 from symrates.certificate.inequalities import (
@@ -49,10 +50,13 @@ class AsymptoticSolver:
                 point.remember(attempt.cube)
                 return [self._solution(point, programs, search, lower)]
         if all(not program.obstacle or lower_bound(point, [program], None) for program in programs):
-            endless = self._search(point, programs, floor=-self._context.variables.level(LOG_FREE))
-            if endless.best is not None:
-                point.remember(endless.reliance.cube)
-                return [self._solution(point, programs, endless, ())]
+            for height in (FREE, LOG_FREE):
+                endless = self._search(
+                    point, programs, floor=-self._context.variables.level(height)
+                )
+                if endless.best is not None:
+                    point.remember(endless.reliance.cube)
+                    return [self._solution(point, programs, endless, ())]
         point.remember(search.reliance.cube)
         raise Obstacle(explain_failure(self._context, point, programs, search.is_unbounded))
 
@@ -62,7 +66,7 @@ class AsymptoticSolver:
         pins = pin(Form.of(TOP), answer.rate)
         for variable, order in (*answer.tuning, *answer.multiples):
             pins += pin(Form.of(variable), _selected(point, order))
-        if not all(point.is_defined(c) for row in pins for c in row.form.values()):
+        if not point.are_defined(row.form for row in pins):
             return None
         programs = self._programs.at(point)
         search = self._search(point, programs, pins=pins)
@@ -93,8 +97,10 @@ class AsymptoticSolver:
             return [SCALE, CONSTANT, LOG, *([FREE] if floor else [])]
 
         def finish(attempt: Point, program: Program, leaf: Leaf) -> Leaf | None:
-            if floor and not attempt.level(leaf.top - floor * self._context.space.epsilon) < 0:
+            if floor and attempt.level(leaf.top - floor):
                 return None
+            if floor:
+                leaf = replace(leaf, values={**leaf.values, TOP: floor})
             return self._finish(attempt, leaf) if is_plain(leaf.top) else None
 
         search = Search(self._context, point, heights, finish, FREE if floor else SCALE)

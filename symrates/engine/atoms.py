@@ -15,6 +15,8 @@ from symrates.problem import nodes
 
 # Larger powers stay atoms, since expanding them costs more than it tells.
 LARGEST_POWER = 12
+# Enough to see that log(log(x)) > 0 for x >= 3, and log(log(log(x))) > 0 for x >= 16.
+_LOG_MARKS = [(sp.Rational(x), sp.Rational(log)) for x, log in (("2.72", "1.0006"), (16, "2.77"))]
 
 
 def is_rational_power(node: sp.Basic) -> bool:
@@ -65,6 +67,9 @@ def facts_about(atom: sp.Expr) -> list[sp.Basic]:
     elif isinstance(atom, sp.log):
         (x,) = atom.args
         inside = [_same_sign(atom, x - 1), _compare(atom, "<=", x - 1)]
+        for mark, below in _LOG_MARKS:
+            inside.append(_any_of([_compare(x, "<", mark)], [_compare(atom, ">", below)]))
+            inside.append(_any_of([_compare(x, ">", 1 / mark)], [_compare(atom, "<", -below)]))
         facts.append(_any_of([_compare(x, "<=", 0)], [*inside, _compare(atom * x, ">=", x - 1)]))
     elif isinstance(atom, sp.exp):
         (x,) = atom.args

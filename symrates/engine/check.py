@@ -168,12 +168,9 @@ class _Judge:
                 yield self._false(instance, f"{subject} meets require", None)
         elif excess := rate_excess(context, point, case.rate, claimed, regime):
             instance = Instance(context, point, inside, excess.leaf)
-            terms = " and ".join(plain(term.monomial) for term in case.balance)
+            terms = " + ".join(plain(term.monomial) for term in case.balance)
             size = plain(instance.order(excess.term.form)) if excess.term else ""
-            quantifier = (
-                ("", "", "both ")[len(case.balance)] if len(case.balance) < 3 else "all of "
-            )
-            reason = f"{subject} brings {quantifier}{terms} below the order {size}"
+            reason = f"{subject} brings {terms} below the order {size}"
             yield self._false(instance, reason, case.balance[0] if case.balance else None)
         elif rate_excess(context, point, claimed, case.rate, regime):
             yield Judgement(

@@ -16,6 +16,8 @@ from symrates.engine.witness import Leaf
 from symrates.render.plain import plain
 
 _DIGITS = 60
+_FAR = sp.Float(10) ** 12
+_MULTIPLES = [sp.Integer(c) ** side for c in (1, 2, 3, 10, 100, 10**4) for side in (1, -1)]
 
 
 class Instance:
@@ -40,7 +42,22 @@ class Instance:
         shown = decisive | set(context.problem.parameters)
         self.values = {symbol: c for symbol, c in self._numbers.items() if symbol in shown}
         self._kept = {x.quantity: self.order(Form.of(x)) for x in context.variables.kept if leaf}
+        for symbol in self._kept:
+            self._kept[symbol] *= max(_MULTIPLES, key=lambda c: self._conditions_met(symbol, c))
         self.values |= self._kept
+
+    def _conditions_met(self, symbol: sp.Symbol, multiple: sp.Expr) -> int:
+        """The witness fixes only an order. `K >= 2` also needs a constant."""
+        context = self._context
+        scale = context.variables.scale
+        far = {next(iter(scale.free_symbols)): _FAR if scale.is_Symbol else 1 / _FAR}
+        kept = {**self._kept, symbol: self._kept[symbol] * multiple}
+        conditions = [c for c, _ in context.growth if c.has(symbol) and c.is_Relational]
+        gaps = ((c.lhs - c.rhs).subs(self._numbers).subs(kept).subs(far) for c in conditions)
+        return sum(
+            bool(gap.is_comparable and c.func(gap, 0) == sp.true)
+            for c, gap in zip(conditions, gaps, strict=True)
+        )
 
     def _confirm(self, region: Junction) -> None:
         """An atom such as log(2) stood for any value near its own. Try the true one."""

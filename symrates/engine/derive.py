@@ -10,15 +10,16 @@ from typing import Any
 import sympy as sp
 
 from symrates.certificate.checker import Checker
-from symrates.certificate.signs import Rejected
 from symrates.certificate.exponents import ANY_SIGN, Cube
+from symrates.certificate.signs import Rejected
 from symrates.engine.answers import Answer, Solver
 from symrates.engine.asymptotic import AsymptoticSolver
 from symrates.engine.cases import describe, embellish
 from symrates.engine.context import Context, within_context
-from symrates.engine.cover import Cover, length
+from symrates.engine.cover import Cover
 from symrates.engine.domain import contradiction, restrict
 from symrates.engine.failures import Deadline
+from symrates.engine.merging import merge
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.engine.regions import difference, irredundant, union
 from symrates.engine.uniform import UniformSolver
@@ -85,7 +86,7 @@ def _derive(context: Context) -> Derivation:
     deadline.allow(_TIDYING)
     with suppress(TimeoutError):
         if not reason:
-            cover.merge()
+            merge(cover)
     answers = sorted(cover.groups, key=lambda answer: _place(cover, answer))
     regions = {answer: _region(cover, answer) for answer in answers}
     regions = {answer: region for answer, region in regions.items() if region}
@@ -138,15 +139,10 @@ def _place(cover: Cover, answer: Answer) -> tuple[Any, ...]:
 
 def _region(cover: Cover, answer: Answer) -> list[Cube]:
     sampler = cover.context.sampler
-    cubes = [solution.cell.region for solution in cover.groups[answer]]
-    shorter = [
-        solution.cell.region
-        for other, group in cover.groups.items()
-        if 0 < length(other) < length(answer) and not other.regime
-        for solution in group
-    ]
+    cubes = cover.cubes([answer])
+    stronger = [a for a in cover.groups if a.outranks(answer) and not a.regime]
     try:
-        return difference(sampler, union(sampler, cubes), shorter)
+        return difference(sampler, union(sampler, cubes), cover.cubes(stronger))
     except TimeoutError:
         return cubes
 

@@ -79,7 +79,7 @@ def _summands(reduction: Reduction, argument: sp.Expr) -> Iterator[tuple[sp.Expr
         for factor in sp.Mul.make_args(rest):
             if (simpler := _simpler(reduction, factor, rest / factor)) is not None:
                 others = coefficient * rest / factor
-                spread = (_tidy(others * part) for part in sp.Add.make_args(simpler))
+                spread = (others * part for part in sp.Add.make_args(simpler))
                 yield from _summands(reduction, sp.Add(*spread))
                 break
         else:
@@ -107,9 +107,10 @@ def _substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
         return tree
     members = [_substituted(reduction, member) for member in tree.args]
     if not isinstance(tree, sp.Min | sp.Max):
-        return (
-            _tidy(tree.func(*members)) if tree.is_Mul or tree.is_Pow else node(tree.func, members)
-        )
+        whole = node(tree.func, members)
+        if tree.is_Mul or tree.is_Pow:
+            return _tidy(reduction, whole)
+        return sp.Add(*members) if tree.is_Add else whole
     sized = [reduction.size(member) for member in members]
     if all(sign > 0 and is_known(size) for sign, size in sized):
         point, direction = reduction.point, 1 if isinstance(tree, sp.Max) else -1
@@ -121,19 +122,22 @@ def _substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
     return node(tree.func, members)
 
 
-def _tidy(monomial: sp.Expr) -> sp.Expr:
+def _tidy(reduction: Reduction, monomial: sp.Expr) -> sp.Expr:
     """One power for each base. SymPy will not do this, as it cannot know that log(n) > 0."""
     powers: dict[sp.Expr, sp.Expr] = {}
 
     def collect(factor: sp.Expr, power: sp.Expr) -> None:
-        is_large_log = isinstance(factor, sp.log) and not factor.is_number
-        if factor.is_Mul and (power.is_Integer or not factor.could_extract_minus_sign()):
+        if factor.is_Mul:
             for member in factor.args:
                 collect(member, power)
-        elif factor.is_Pow and not is_large_log and not factor.base.is_Add:
+        elif factor.is_Pow and not reduction.context.varying(factor.exp):
             collect(factor.base, power * factor.exp)
         else:
+            if reduction.size(factor)[0] < 0:
+                factor = sp.log(1 / factor.args[0]) if isinstance(factor, sp.log) else -factor
             powers[factor] = powers.get(factor, sp.S.Zero) + power
 
+    if not (sign := reduction.size(monomial)[0]):
+        return sp.S.Zero
     collect(monomial, sp.S.One)
-    return sp.Mul(*(base ** (p if p.is_Atom else sp.cancel(p)) for base, p in powers.items()))
+    return sp.Mul(sign, *(base ** (p if p.is_Atom else sp.cancel(p)) for base, p in powers.items()))

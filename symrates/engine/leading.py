@@ -13,6 +13,7 @@ import sympy as sp
 
 from symrates.certificate.exponents import ONE, Exponent, RationalFunction
 from symrates.certificate.inequalities import LOG, Form, Variable
+from symrates.engine.atoms import atoms_of
 from symrates.engine.constants import constant_sign
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
@@ -96,22 +97,24 @@ class Leading:
             return Lead(Form(), 0, Form())
         if node.is_Mul:
             return Lead(Form(), sign, sum((self.factors(f) for f in node.args), Form()))
-        if node.is_Pow and value.free_symbols <= set(context.space.atoms) | node.base.free_symbols:
-            exponent = context.problem.evaluate(node.exp)
-            if all(
-                atom.is_Symbol
-                for atom in exponent.atoms(sp.Function, sp.Pow, sp.Symbol)
-                if not (atom.is_Pow and atom.exp.is_Integer)
-            ):
-                return self._power(self.constant(node.base), exponent)
-        if value.is_Rational or (
-            value.is_Add
-            and value.is_polynomial()
-            and value.free_symbols <= set(context.space.atoms)
-        ):
+        if node.is_Pow and self._is_exponent(power := context.problem.evaluate(node.exp)):
+            return self._power(self.constant(node.base), power)
+        if value.is_Rational or (value.is_Add and self._is_exponent(value)):
             return Lead(Form(), sign, self.number(point.exponent(value) * sign))
-        shown = value if node in context.problem.fixed or not node.is_Symbol else node
-        return Lead(Form(), sign, self._base(shown * sign))
+        if node in context.problem.fixed or not node.is_Symbol:
+            node = value
+        if sign < 0:
+            node = (
+                sp.log(1 / node.args[0])
+                if isinstance(node, sp.log) and not node.is_number
+                else -node
+            )
+        return Lead(Form(), sign, self._base(node))
+
+    def _is_exponent(self, value: sp.Expr) -> bool:
+        """Whether it is a rational function of the parameters, or their min or max."""
+        atoms = (atom for atom in atoms_of([value]) if not isinstance(atom, sp.Min | sp.Max))
+        return all(atom.is_Symbol and atom in self._context.space.atoms for atom in atoms)
 
     def factors(self, node: sp.Expr) -> Form:
         return self.constant(node).constant or Form()
@@ -184,6 +187,10 @@ class Leading:
             excess = self.of(value - 1)
             if self.compare(excess.order) < 0:
                 return excess
+        for side in (1, -1) if not self._context.is_tuned(value) else ():
+            # The log of a kept symbol stands in the rate as it is.
+            if kept := self._context.variables.find(sp.log(value**side, evaluate=False), "log"):
+                return Lead(Form.of(kept), side, Form())
         inner = self.of(argument)
         level = next_level(self._point, inner.order) if inner.order.is_known else None
         if level is None or inner.sign <= 0:

@@ -57,7 +57,10 @@ def explain_failure(
         )
     causes = []
     if quantities("difference"):
-        causes.append(f"{quantities('difference')} may come arbitrarily close to 0")
+        causes.append(
+            f"{quantities('difference')} may come arbitrarily close to 0 (if the optimum lies there, "
+            "tune that difference itself)"
+        )
     if transcendental := " and ".join(filter(None, map(quantities, ("exp", "log")))):
         causes.append(
             f"through {transcendental} the optimum may depend on constant factors, or not be a "

@@ -83,13 +83,9 @@ def with_factors(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
     residues = (equation.substitute(factors) for equation in equations)
     if any(point.sign(exponent) for residue in residues for exponent in residue.values()):
         return None
-    if not all(_is_finite(point, factor) for factor in factors.values()):
+    if not point.are_defined(factors.values()):
         return None
     return replace(leaf, factors={v: factor for v, factor in factors.items() if factor})
-
-
-def _is_finite(point: Point, form: Form) -> bool:
-    return all(point.is_defined(exponent) for exponent in form.values())
 
 
 def _is_monomial(context: Context, argument: sp.Expr) -> bool:

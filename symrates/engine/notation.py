@@ -133,9 +133,9 @@ class Notation:
     def _literal(self, factor: Factor, signs: int) -> sp.Basic:
         """`4*s >= d`, or `gamma >= 2*s/(2*s + 1)` where solving for a symbol is shorter."""
         polynomial = factor.polynomial
-        known = self._space.known(factor)
-        if signs == NEGATIVE | POSITIVE and known != known | NULL | signs:
-            signs &= known
+        possible = signs & self._space.known(factor)
+        if possible == NULL or signs == NEGATIVE | POSITIVE:
+            signs = possible or signs
         solved = []
         for i, degree in enumerate(polynomial.degrees()):
             slope = self._space.polynomial(polynomial.derivative(i))
@@ -145,7 +145,9 @@ class Notation:
                 solved.append((length, i, self._space.polynomial(-rest) / slope, sign))
         symbols = sum(degree > 0 for degree in polynomial.degrees())
         best = min(solved, key=lambda entry: entry[:2], default=None)
-        has_sum = best and len(polynomial.derivative(best[1])) > 1
+        # `x*(2*a + 1) <= 1` is solved for x, unless some symbol stands alone in the expanded form.
+        has_lone_symbol = any(polynomial.derivative(i).is_constant() for _, i, _, _ in solved)
+        has_sum = best and not has_lone_symbol and len(polynomial.derivative(best[1])) > 1
         if best and (symbols == 1 or best[0] < _size(polynomial) + bool(has_sum)):
             _, i, root, sign = best
             left, right = self.generators[i], self.exponent(root)

@@ -65,7 +65,7 @@ class Reduced:
         def size() -> Sum:
             sign, terms = self.reduction.size(bound)
             if sign < 0:
-                raise Obstacle(f"{plain(bound)} can be negative")
+                raise Obstacle(f"{plain(bound)} may be negative, as far as assume and require show")
             return terms
 
         return self.attempt(size, ())

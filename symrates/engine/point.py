@@ -26,7 +26,7 @@ from symrates.certificate.exponents import (
     by_powers_of_epsilon,
     has_epsilon,
 )
-from symrates.certificate.inequalities import Form, Row, Variable
+from symrates.certificate.inequalities import Form, Order, Row, Variable, leaves_of
 from symrates.engine.failures import Obstacle
 from symrates.engine.space import Space, bit, intersection, mirror
 from symrates.render.plain import plain
@@ -130,10 +130,14 @@ class Point:
         """The sign of a combination of levels."""
         return self._first_sign(self._digits(self._by_height(form)))
 
-    def is_defined(self, exponent: Exponent) -> bool:
-        if not isinstance(exponent, RationalFunction):
-            return True
-        return self.sign(self.space.polynomial(exponent.den)) != 0
+    def are_defined(self, orders: Iterable[Order]) -> bool:
+        """Whether no exponent has a pole. One may cancel in a row, so the rows do not show this."""
+        exponents = (c for order in orders for leaf in leaves_of(order) for c in leaf.values())
+        return all(
+            self.sign(self.space.polynomial(exponent.den))
+            for exponent in exponents
+            if isinstance(exponent, RationalFunction)
+        )
 
     def weak_sign(self, exponent: Exponent) -> int:
         """1 if the exponent is at least 0, else -1 for at most 0."""

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from symrates.certificate.exponents import NEGATIVE, ONE, POSITIVE, Cube, Junction
 from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
-from symrates.engine.answers import Solution, Solver
+from symrates.engine.answers import Solution, Solver, confirmed
 from symrates.engine.context import Context
-from symrates.engine.cover import confirmed
 from symrates.engine.linear import extreme, separate, weakened
 from symrates.engine.point import Point
 from symrates.engine.regions import irredundant
@@ -35,7 +34,8 @@ def ranges(
             return {}
         leaf = solution.leaf
         ends = {
-            x: (_end(context, point, leaf, x, -1), _end(context, point, leaf, x, 1)) for x in loose
+            x: (farthest(context, point, leaf, x, -1), farthest(context, point, leaf, x, 1))
+            for x in loose
         }
         samples.append((point, leaf, ends))
         done.append(irredundant(context.sampler, point.cube))
@@ -67,7 +67,8 @@ def _is_held(point: Point, leaf: Leaf, x: Variable) -> bool:
     return x in leaf.factors or signs >= {1, -1}
 
 
-def _end(context: Context, point: Point, leaf: Leaf, x: Variable, side: int) -> Form:
+def farthest(context: Context, point: Point, leaf: Leaf, x: Variable, side: int) -> Form:
+    """The order at one end of x's range: the lower for side -1, the upper for 1."""
     outward = Form.of(x, ONE * side)
     rows = separate(weakened(row for row in leaf.rows if row.role != "tuning"))[0]
     fixed = [v for v in leaf.values if v is TOP or (v.kind in ("tuned", "exp") and v is not x)]
@@ -75,7 +76,9 @@ def _end(context: Context, point: Point, leaf: Leaf, x: Variable, side: int) -> 
     values = vertex(point, [*rows, Row(outward, context.variables.level(FREE))], -outward, pins)
     if values is not None and is_plain(values[x]):
         attempt = point.fork()
-        if all(holds(attempt, row.form.substitute(values), strictly=False) for row in rows):
+        if attempt.are_defined(values.values()) and all(
+            holds(attempt, row.form.substitute(values), strictly=False) for row in rows
+        ):
             point.remember(attempt.cube)
             return values[x]
     return leaf.values[x]

@@ -45,6 +45,8 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
             break
     else:
         return None
+    if not point.are_defined([*leaf.values.values(), *shift.values()]):
+        return None
     if up_to_constants and _constants_matter(leaf, tight):
         return None
     for row, slack in slacks:

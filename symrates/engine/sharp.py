@@ -106,8 +106,7 @@ def _optimum(
     equations = [term - leading.number(share) for term, share in zip(terms, shares, strict=True)]
     logs = solve(point, equations, unknowns)
     exact = not any(equation.substitute(logs) for equation in equations)
-    finite = all(point.is_defined(c) for form in logs.values() for c in form.values())
-    return logs if exact and finite else None
+    return logs if exact and point.are_defined(logs.values()) else None
 
 
 def _is_unique(

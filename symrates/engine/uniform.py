@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 
 from symrates.certificate import Cell, Program, Substitution
 from symrates.certificate.inequalities import (
@@ -75,7 +75,8 @@ class UniformSolver:
         for link in minimised.links:
             if context.is_tuned(link.variable.quantity):
                 raise Obstacle(
-                    f"with keep, a tuned symbol may not stand in {plain(link.variable.quantity)}"
+                    f"with keep, a tuned symbol may not stand in {plain(link.variable.quantity)}; "
+                    "drop keep, or define each kept symbol as a power of the scale"
                 )
         reversed_rows = [Row(Form(), term.form) for term in reduced.terms]
         tested = reduced.program([*reversed_rows, *negation(reduced.require)])
@@ -104,9 +105,7 @@ class UniformSolver:
         raise Obstacle(explain_failure(self._context, point, programs.pieces, False))
 
     def confirm(self, point: Point, answer: Answer) -> Solution | None:
-        orders = [order for _, order in answer.tuning] + [answer.rate or Form()]
-        exponents = (c for order in orders for leaf in leaves_of(order) for c in leaf.values())
-        if answer.outcome != "rate" or answer.regime or not all(map(point.is_defined, exponents)):
+        if answer.outcome != "rate" or answer.regime:
             return None
         found = self._prove(point, self._programs.at(point), answer.rate, dict(answer.tuning), None)
         return found if found and found.answer == answer else None
@@ -143,6 +142,13 @@ class UniformSolver:
         tunings = {total: branch.tuning(total) for total, branch in sums.items()}
         for tuning in tunings.values():
             yield [(rate, tuning, regime), *otherwise]
+        tuned = self._context.variables.tuned
+        for sides in islice(product((True, False), repeat=len(tuned)), 16) if len(sums) > 1 else ():
+            blend = {
+                x: extreme((tuning[x] for tuning in tunings.values()), largest=side)
+                for x, side in zip(tuned, sides, strict=True)
+            }
+            yield [(rate, blend, regime), *otherwise]
         if len(sums) > 1 and regime is None:
             yield [
                 (rate, tuning, Regime(total, extreme(set_aside, largest=False), True))
@@ -207,8 +213,7 @@ class UniformSolver:
         tested, given = programs.tested, _constraints(regime)
         known = [c for x, order in tuning.items() for c in equal(Form.of(x), order, "tuning")]
         known += [*given, *tested.facts, *tested.axioms]
-        orders = (leaf for order in (rate, *tuning.values()) for leaf in leaves_of(order))
-        if not all(point.is_defined(c) for leaf in orders for c in leaf.values()):
+        if not point.are_defined([rate, *tuning.values()]):
             return None
         attained = refute(point, [*exceeds(largest(tested.terms), rate), *known])
         feasible = attained and refute(point, [*negation(tested.require), *known])
@@ -248,14 +253,18 @@ class UniformSolver:
                 for group in (rows, steady if rows else [])
             )
             shift = direction(self._context, point, lowered, not_raised)
-            return shift is not None and all(
-                holds(
-                    point,
-                    form.substitute({v: shift.get(v, Form()) for v in form}),
-                    strictly=strictly,
+            return (
+                shift is not None
+                and point.are_defined(shift.values())
+                and all(
+                    holds(
+                        point,
+                        form.substitute({v: shift.get(v, Form()) for v in form}),
+                        strictly=strictly,
+                    )
+                    for forms, strictly in ((lowered, True), (not_raised, False))
+                    for form in forms
                 )
-                for forms, strictly in ((lowered, True), (not_raised, False))
-                for form in forms
             )
 
         is_exact = can_lower(binding)

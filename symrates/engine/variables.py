@@ -58,6 +58,9 @@ class Variables:
     def named(self, quantity: sp.Expr, kind: Kind) -> Variable:
         return self._others.setdefault((kind, quantity), Variable(quantity, kind))
 
+    def find(self, quantity: sp.Expr, kind: Kind) -> Variable | None:
+        return self._others.get((kind, quantity))
+
     def escape(self, variable: Variable, index: int) -> Form:
         """The level at which the inner side of a link outgrows everything else."""
         made = Variable(variable.quantity, "level", ESCAPE + index)

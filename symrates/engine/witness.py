@@ -17,6 +17,8 @@ from symrates.certificate.exponents import ONE, has_epsilon
 from symrates.certificate.inequalities import (
     CONSTANT,
     ESCAPE,
+    FREE,
+    LOG_FREE,
     LOG_LOG,
     SCALE,
     Choice,
@@ -184,8 +186,9 @@ def without_epsilon(context: Context, point: Point, leaf: Leaf, cap: Form) -> Le
     level = context.variables.level
     rows = [*separate(weakened(leaf.rows))[0], Row(Form.of(TOP), cap)]
     pins = [row for row in leaf.rows if row.role == "tuning"]
+    ceiling = FREE if any(v.height in (FREE, LOG_FREE) for v in cap) else SCALE
     targets = [
-        (link.outer, level(SCALE)) if height == ESCAPE else (link.inner, level(height))
+        (link.outer, level(ceiling)) if height == ESCAPE else (link.inner, level(height))
         for link, height in leaf.regimes.items()
         if height != CONSTANT
     ]

@@ -12,6 +12,15 @@ from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key
 
 
+class Typeset:
+    """Shown as mathematics in a notebook."""
+
+    def _repr_markdown_(self) -> str:
+        from symrates.render.notebook import markdown
+
+        return markdown(self)  # type: ignore[arg-type]
+
+
 @dataclass(frozen=True)
 class Formula:
     """An expression or a condition, in two views.
@@ -43,7 +52,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Typeset):
     """Minimise `bound` over `tune` subject to `require`, as `scale` goes to infinity."""
 
     bound: Formula
