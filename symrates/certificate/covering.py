@@ -15,7 +15,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
@@ -63,8 +63,8 @@ class Covering:
 
     def _cover(self, region: Junction, prefix: _Prefix) -> list[fmpq] | frozenset[Factor]:
         if len(prefix) == self._size:
-            reason = self._objection(region, (*prefix, fmpq(0)), {})
-            return list(prefix) if reason is None else frozenset(reason)
+            objection = self._objection(region, (*prefix, fmpq(0)), {})
+            return list(prefix) if objection is None else frozenset(objection)
         self._remaining()
         intervals: list[_Interval] = []
         while True:
@@ -139,7 +139,8 @@ class Covering:
             balls = [arb(-polynomial[0] / polynomial[1])]
         else:
             # flint gives the real roots an imaginary part of exactly zero.
-            balls = [z.real for z, _ in polynomial.complex_roots() if z.imag.is_zero()]
+            roots: list[Any] = polynomial.complex_roots()
+            balls = [z.real for z, _ in roots if z.imag.is_zero()]
         return [
             _Root(
                 math.nextafter(float(x.lower()), -math.inf),

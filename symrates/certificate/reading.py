@@ -37,7 +37,8 @@ class Reader:
         #: The log of each quantity that the answer may mention.
         self._logs = {v.quantity: Form.of(v) for o in orders for f in leaves_of(o) for v in f}
         self._levels = []
-        if (quantity := problem.scale) is not None:
+        if problem.scale is not None:
+            quantity = problem.scale
             for height in (SCALE, LOG, LOG_LOG):
                 fresh = Form.of(Variable(quantity, "level", height))
                 self._levels.append(self._logs.setdefault(quantity, fresh))

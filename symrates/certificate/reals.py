@@ -12,7 +12,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import Any
 
 import sympy as sp
@@ -67,8 +67,7 @@ class Reals:
         self._polynomial = cache(self._polynomial_text)
         self._widened = cache(self._widened_literal)
         self._restricted = cache(self._restricted_factor)
-        declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
-        self._preamble = f"{declarations}(assert {self._text(assume)})"
+        self._limit = 0.0
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         used = zip(self._is_positive, polynomial.degrees(), strict=True)
@@ -93,8 +92,6 @@ class Reals:
         Unless the caller insists, a hard question may be answered False.
         """
         region = _rest(inside, outside)
-        if any(isinstance(m, Junction) and not (m.every or m.members) for m in region.members):
-            return True
         is_hard = self.is_hard(region)
         try:
             attempt = _mapped(region, self._widened) if is_hard else region
@@ -107,6 +104,8 @@ class Reals:
         return insist and is_hard and self._find(region, math.inf) is None
 
     def _find(self, region: Junction, seconds: float) -> list[Any] | None:
+        if any(isinstance(m, Junction) and not (m.every or m.members) for m in region.members):
+            return None
         if self.is_hard(region) and len(self._names) <= _MOST_COVERED + 1:
             with suppress(Coincidence):
                 return self._stratified(Junction(True, (self._assume, region)), seconds)
@@ -127,13 +126,13 @@ class Reals:
             return point
         for border in dict.fromkeys(f for f, signs in _literals(region) if signs & NULL):
             if border.polynomial.total_degree() == 1:
-                on_it = _mapped(region, lambda f, s, flat=border: self._on_flat(flat, f, s))
+                on_it = _mapped(region, partial(self._on_flat, border))
                 found = self._stratified(on_it, seconds, {**flats, border: NULL})
             else:
                 found = self._ask_z3(Junction(True, (region, {**flats, border: NULL})), seconds)
             if found is not None:
                 return found
-            region = _mapped(region, lambda f, s, done=border: {f: s & ~NULL if f is done else s})
+            region = _mapped(region, partial(_off_border, border))
         return None
 
     def _on_flat(self, flat: Factor, factor: Factor, signs: int) -> _Region:
@@ -165,21 +164,38 @@ class Reals:
         return {Factor(moved): sign for moved, sign, opposite in sides if not signs & opposite}
 
     def _ask_z3(self, region: Junction, seconds: float) -> list[Any] | None:
+        solver, limit = self._solver, min(seconds, self._remaining(), 1e6)
+        if not 0.95 * limit < self._limit < 1.05 * limit:
+            self._limit = limit
+            solver.set("timeout", math.ceil(1000 * limit))
+        solver.push()
+        try:
+            # z3 reads text far faster than it builds terms through Python.
+            solver.from_string(f"(assert {self._text(region)})")
+            if (answer := solver.check()) == z3.unknown:
+                raise TimeoutError
+            if answer == z3.unsat:
+                return None
+            model = solver.model()
+            return [model.eval(name, True) for name in self._unknowns]
+        finally:
+            solver.pop()
+
+    @cached_property
+    def _solver(self) -> z3.Solver:
         # A context takes milliseconds to make, and may serve one thread only.
         if not hasattr(_local, "tactic"):
             context = z3.Context()
             steps = (z3.Tactic(name, context) for name in ("simplify", "tseitin-cnf", "nlsat"))
             _local.tactic = z3.Then(*steps, ctx=context)
         solver = _local.tactic.solver()
-        solver.set("timeout", math.ceil(1000 * min(seconds, self._remaining(), 1e6)))
-        # z3 reads text far faster than it builds terms through Python.
-        solver.from_string(f"{self._preamble}(assert {self._text(region)})")
-        if (answer := solver.check()) == z3.unknown:
-            raise TimeoutError
-        if answer == z3.unsat:
-            return None
-        model = solver.model()
-        return [model.eval(z3.Real(name, model.ctx), True) for name in self._names[:-1]]
+        declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
+        solver.from_string(f"{declarations}(assert {self._text(self._assume)})")
+        return solver
+
+    @cached_property
+    def _unknowns(self) -> list[z3.ArithRef]:
+        return [z3.Real(name, self._solver.ctx) for name in self._names[:-1]]
 
     def _text(self, region: _Region) -> str:
         if isinstance(region, Junction):
@@ -206,6 +222,10 @@ def _rest(inside: _Region, outside: Iterable[Cube]) -> Junction:
             if all(inside.get(f, ANY_SIGN) & signs for f, signs in cube.items())
         )
     return Junction(True, (inside, *map(outside_of, outside)))
+
+
+def _off_border(border: Factor, factor: Factor, signs: int) -> Cube:
+    return {factor: signs & ~NULL if factor is border else signs}
 
 
 def _solved(flat: Factor) -> tuple[int, fmpq_mpoly]:

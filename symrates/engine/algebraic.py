@@ -1,4 +1,4 @@
-"""Exact arithmetic at a point with irrational coordinates, as on a curved boundary between cases."""
+"""Exact arithmetic at a point with irrational coordinates, as on a curved boundary."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ class AsymptoticSolver:
         pins: Sequence[Row] = (),
         floor: Form | None = None,
     ) -> Search:
-        """With `floor`, look for a tuning that takes the bound to 0 while the scale stands still."""
+        """With `floor`, look for a tuning that takes the bound to 0 at a fixed scale."""
 
         def heights(link: Link) -> list[int]:
             if link.variable.kind == "exp":

@@ -1,4 +1,4 @@
-"""SymPy expressions as rational functions of *atoms*: symbols, and whatever is not rational in them.
+"""SymPy expressions as rational functions of *atoms*: symbols, and what is not rational in them.
 
 An atom such as `2^d` or `log(2)` is a further unknown, tied to its arguments by a few true facts.
 What holds for every value that the facts allow holds for the real one.

@@ -70,16 +70,12 @@ class _Common:
         }
         self._scale: dict[sp.Basic, sp.Expr] = {}
         if first.scale is not None and second.scale is not None and first.scale != second.scale:
-            if (
-                second.scale_symbol.name in first.symbols
-                or first.scale_symbol.name in second.symbols
-            ):  # type: ignore[union-attr]
+            (ours,), (theirs,) = first.scale.free_symbols, second.scale.free_symbols
+            if theirs.name in first.symbols or ours.name in second.symbols:
                 raise InputError(
                     f"the scales {plain(first.scale)} and {plain(second.scale)} differ"
                 )
-            self._scale[second.scale_symbol] = (
-                first.scale if second.scale.is_Symbol else 1 / first.scale
-            )
+            self._scale[theirs] = first.scale if second.scale.is_Symbol else 1 / first.scale
         scale = first.scale if first.scale is not None else second.scale
         keep = tuple(dict.fromkeys(map(self.shared, first.keep + second.keep)))
         for problem in (first, second):

@@ -62,6 +62,6 @@ class Cover:
         relied = solutions[0].point.cube
         region = irredundant(self.context.sampler, relied)
         # `irredundant` drops the most complex signs first, so they are regained last.
-        dropped = reversed(sorted(relied, key=complexity, reverse=True))
+        dropped = sorted(relied, key=complexity, reverse=True)[::-1]
         implied = {factor: relied[factor] for factor in dropped if factor not in region}
         return [replace(s, cell=replace(s.cell, region=region, implied=implied)) for s in solutions]

@@ -2,7 +2,7 @@
 
 Over `lo <= x <= hi`, the largest of some falling and some rising terms is least at
 `x = max(lo, min(hi, min over rising of max over falling of their crossing))`. The least value has
-one term for each crossing and one for each end, and x no longer stands in it. Repeat for the next x.
+one term for each crossing and one for each end, and is free of x. Repeat for the next x.
 
 This module only proposes, at one point of the parameter space; `uniform` proves what it proposes.
 """

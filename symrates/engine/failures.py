@@ -25,7 +25,7 @@ class Deadline:
 
     @property
     def message(self) -> str:
-        return f"out of time after {self.seconds:g} s; raise the timeout, or fix a parameter with --set"
+        return f"out of time after {self.seconds:g} s; raise the timeout, or set a parameter"
 
     def allow(self, share: float) -> None:
         """Move the end to this share of the whole time."""

@@ -141,7 +141,7 @@ class Leading:
         exponent = self._point.exponent(power)
         if not base.sign and self._point.sign(exponent) <= 0:
             raise Obstacle("a negligible term stands in a denominator")
-        sign = abs(base.sign) if power.is_even else base.sign
+        sign = abs(base.sign) if power.is_Integer and power.p % 2 == 0 else base.sign
         constant = None if base.constant is None else base.constant * exponent
         return Lead(base.order * exponent, sign, constant)
 

@@ -58,8 +58,8 @@ def explain_failure(
     causes = []
     if quantities("difference"):
         causes.append(
-            f"{quantities('difference')} may come arbitrarily close to 0 (if the optimum lies there, "
-            "tune that difference itself)"
+            f"{quantities('difference')} may come arbitrarily close to 0 "
+            "(if the optimum lies there, tune that difference itself)"
         )
     if transcendental := " and ".join(filter(None, map(quantities, ("exp", "log")))):
         causes.append(

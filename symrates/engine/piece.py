@@ -92,7 +92,8 @@ class Piece:
         search a choice. `goal` will be put to the program, so its needs count too.
         """
         facts = [*self.conditions, *assume]
-        guards, links = list(self.guards), []
+        guards = list(self.guards)
+        links: list[Link] = []
         forms = [term.form for term in terms]
         forms += [row.form for row in rows_of([*require, *facts, *goal, *guards])]
         for variable, definition in reversed(self.definitions.items()):

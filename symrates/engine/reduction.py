@@ -268,9 +268,8 @@ class Reduction:
                 standing = self.context.margins.standing(quantity, sp.S.One)
             if not standing.side:
                 standing = Standing((1, -1)[self.piece.cut(sp.log(quantity), 2)])
-                self.piece.conditions += at_most(
-                    *(Form(), largest(size))[:: standing.side], "piece"
-                )
+                small, large = (Form(), largest(size))[:: standing.side]
+                self.piece.conditions += at_most(small, large, "piece")
             self._sides[key] = standing
         return self._sides[key]
 

@@ -2,7 +2,7 @@
 
 Put `x = c * order` for each tuned symbol and keep the leading terms. What is left to minimise over
 the c's is a geometric programme. If it has one term more than unknowns, the AM-GM weights are
-unique, each term equals its share of its sum at the optimum, and those equations are linear in logs.
+unique, and at the optimum each term equals its share of its sum: linear equations in the logs.
 """
 
 from __future__ import annotations

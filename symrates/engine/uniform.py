@@ -39,6 +39,8 @@ from symrates.problem.model import Formula
 from symrates.render.plain import plain
 
 _MOST_BRANCHES = 64
+#: A rate and a tuning for one regime of the kept symbols. No rate means that it is infeasible.
+_Proposal = tuple[Order | None, dict[Variable, Order], Regime | None]
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class UniformSolver:
 
     def _proposals(
         self, point: Point, programs: _Programs, expand: bool
-    ) -> Iterator[list[tuple[Order | None, dict[Variable, Order], Regime | None]]]:
+    ) -> Iterator[list[_Proposal]]:
         """Answers to try, simplest first. Each is a rate and a tuning for every regime.
 
         With `expand`, sums and mins of kept symbols are taken apart into monomials too.
@@ -138,7 +140,9 @@ class UniformSolver:
         if not sums:
             return
         rate = extreme(sorted(sums, key=repr), largest=False)
-        otherwise = [(None, {}, Regime(regime.left, regime.right, False))] if regime else []
+        otherwise: list[_Proposal] = (
+            [(None, {}, Regime(regime.left, regime.right, False))] if regime else []
+        )
         tunings = {total: branch.tuning(total) for total, branch in sums.items()}
         for tuning in tunings.values():
             yield [(rate, tuning, regime), *otherwise]
@@ -217,9 +221,11 @@ class UniformSolver:
             return None
         attained = refute(point, [*exceeds(largest(tested.terms), rate), *known])
         feasible = attained and refute(point, [*negation(tested.require), *known])
+        if attained is None or feasible is None:
+            return None
         vanishes = any(v.height == FREE for leaf in leaves_of(rate) for v in leaf)
-        lower = () if vanishes else feasible and lower_bound(point, programs.pieces, rate, given)
-        if attained is None or feasible is None or lower is None:
+        lower = () if vanishes else lower_bound(point, programs.pieces, rate, given)
+        if lower is None:
             return None
         binding, up_to_constants = self._binding(point, programs, known)
         upper = Substitution(tested, attained, feasible)

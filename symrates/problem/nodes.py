@@ -62,7 +62,9 @@ def comparisons(condition: sp.Basic) -> Iterator[Relational]:
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base**exponent`. SymPy takes milliseconds to find that a symbolic power stays as it is."""
-    is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul)
+    if base.is_Pow and base.base.is_Symbol and base.base.is_positive:
+        return power(base.base, base.exp * exponent)
+    is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul | sp.Min | sp.Max)
     is_symbolic = exponent.free_symbols and not exponent.has(sp.log)
     if is_symbolic and (is_plain or (base.is_Integer and base > 1)):
         return sp.Pow(base, exponent, evaluate=False)
