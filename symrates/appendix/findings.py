@@ -7,8 +7,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-import sympy as sp
-
 import symrates
 from symrates.errors import InputError, Undecided
 from symrates.problem.build import fix_each
@@ -100,9 +98,13 @@ def _derived(problem: Problem, known: object, timeout: float) -> Findings:
     """`known` is reused if it is a result already."""
     if isinstance(known, Check):
         return Findings(known.derivation, known.claims)
-    if any(claim.when.value is not sp.false for claim in problem.claims):
-        check = symrates.check(problem, timeout=timeout)
-        return Findings(check.derivation, check.claims)
+    if problem.claims:
+        try:
+            check = symrates.check(problem, timeout=timeout)
+            return Findings(check.derivation, check.claims)
+        except InputError as error:
+            if not str(error).startswith("no claim applies"):
+                raise
     if isinstance(known, Derivation):
         return Findings(known)
     try:

@@ -19,7 +19,7 @@ def with_formulas(reason: str, problem: Problem) -> Words:
     def is_mathematics(word: str) -> bool:
         return word.rstrip(",:;") in names or bool(re.search(r"[\d^*/(+<>=]|^-$", word))
 
-    tokens = reason.split()
+    tokens = reason.partition("; raise the timeout")[0].split()  # advice is not for the paper
     flags = [
         is_mathematics(word)
         or (word == "a" and any(map(_is_operator, tokens[max(i - 1, 0) : i + 2])))
@@ -39,6 +39,8 @@ def _is_operator(word: str) -> bool:
 
 
 def _read(text: str) -> Piece:
+    if re.fullmatch(r"[\d.]+", text):
+        return text
     try:
         return Reader().formula(text, condition=bool(re.search("[<>=]", text)))
     except InputError:

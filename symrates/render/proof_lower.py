@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symrates.certificate import Cell, Refutation
+from symrates.certificate import Cell, Program, Refutation
 from symrates.certificate.inequalities import Form, Order, rows_of
 from symrates.render.proof_steps import (
     Fork,
@@ -39,14 +39,14 @@ _LONG_WEIGHT = 7
 
 def lower_bound(vocabulary: Vocabulary, cell: Cell) -> Words:
     if len(cell.programs) == 1:
-        parts = list(_refutation(vocabulary, cell.lower[0], cell.rate))
+        parts = list(_refutation(vocabulary, cell.programs[0], cell.lower[0], cell.rate))
     else:
         parts = [("Along a subsequence, the tuning stays in one of the following ranges.",)]
         for program, refutation in zip(cell.programs, cell.lower, strict=True):
             parts.append(words("Suppose that {}.", vocabulary.statement(range_of(program))))
             if expansion := vocabulary.expansion(program):
                 parts.append(words("Then {}", expansion))
-            parts += _refutation(vocabulary, refutation, cell.rate)
+            parts += _refutation(vocabulary, program, refutation, cell.rate)
     if cell.rate is not None and not isinstance(cell.rate, Form):
         letters = vocabulary.letters
         parts.append(words("Together these give {}.", chain(letters.bound, AT_LEAST, letters.rate)))
@@ -54,7 +54,7 @@ def lower_bound(vocabulary: Vocabulary, cell: Cell) -> Words:
 
 
 def _refutation(
-    vocabulary: Vocabulary, refutation: Refutation, rate: Order | None
+    vocabulary: Vocabulary, program: Program, refutation: Refutation, rate: Order | None
 ) -> Iterator[Words]:
     steps = list(dict.fromkeys(steps_of(refutation)))
     if not steps:
@@ -65,7 +65,7 @@ def _refutation(
         elif step.goals:
             earlier = [s for s in steps[:i] if isinstance(s, Step) and s.goals]
             again = any((len(s.goals) > 1) == (len(step.goals) > 1) for s in earlier)
-            yield _mean(vocabulary, step, rate, again)
+            yield _mean(vocabulary, step, rate, again, len(program.terms))
         else:
             yield _impossible(vocabulary, step)
 
@@ -83,11 +83,13 @@ def _fork(vocabulary: Vocabulary, fork: Fork) -> Words:
 def _impossible(vocabulary: Vocabulary, step: Step) -> Words:
     reason = absurdity(vocabulary, step)
     if not step.hypotheses:
-        return words("No such tuning is admissible: {}.", reason)
+        is_supposed = any(row.role == "piece" for _, row in step.facts)
+        verdict = "This is impossible" if is_supposed else "The conditions cannot be met"
+        return words("{}: {}.", verdict, reason)
     return words("The case {} cannot occur: {}.", vocabulary.statement(step.hypotheses), reason)
 
 
-def _mean(vocabulary: Vocabulary, step: Step, rate: Order | None, again: bool) -> Words:
+def _mean(vocabulary: Vocabulary, step: Step, rate: Order | None, again: bool, terms: int) -> Words:
     """The bound is at least a mean of its terms, from which the facts remove the tuning."""
     root, letters = step.root or 1, vocabulary.letters
     factors = tuple(
@@ -113,6 +115,8 @@ def _mean(vocabulary: Vocabulary, step: Step, rate: Order | None, again: bool) -
         opening = words(tool + " {},", weights)
         if any(sp.count_ops(weight) > _LONG_WEIGHT for _, weight in factors):
             opening = ("by the weighted AM–GM inequality,",)
+    elif terms == 1:
+        opening = ("we also have" if again else "we have",)
     elif again:
         opening = ("again from a single term,",)
     elif not is_tuned(vocabulary.problem, mean):

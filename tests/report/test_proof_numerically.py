@@ -15,7 +15,9 @@ from symrates.render.proof import proof_of
 from symrates.render.proof_text import Chain, Display, Lines, Paragraph, Powers, Total
 
 CORPUS = Path(__file__).parents[1] / "corpus"
-FILES = [path for path in sorted(CORPUS.glob("*/*.toml")) if path.stem != "trapezoid-real-line"]
+# One has no rate, and the other's narrow regions take seconds to sample.
+LEFT_OUT = ("trapezoid-real-line", "bourgain-large-values")
+FILES = [path for path in sorted(CORPUS.glob("*/*.toml")) if path.stem not in LEFT_OUT]
 NAMES = ["basic", "improved", "exponential", "confidence", "minibatch", "sgd-step"]
 VALUES = [sp.Rational(k, 20) for k in (1, 2, 4, 5, 8, 10, 12, 15, 16, 17, 18, 20, 25, 30, 60, 160)]
 # log(scale) grows ten thousandfold between these, so that a stray power of it shows.

@@ -117,6 +117,15 @@ def test_a_constant_that_matters_is_stated_with_an_equals_sign():
     assert "with $g = " in statement
 
 
+def test_set_reaches_the_problems_that_have_the_symbol_and_may_leave_no_claim():
+    Path("kde.toml").write_text(
+        'scale = "n"\ntune = "h"\nbound = "h^(2*s) + 1/(n*h^d)"\nassume = "d >= 1"\n'
+        '[[claim]]\nwhen = "d < s"\nrate = "1/n"'
+    )
+    tex = symrates.report(["kde.toml", "amise"], set={"s": "1/2"}, figures=False).tex
+    assert r"We set $s = \frac12$." in tex and "Stated rate" not in tex.split(r"\section")[1]
+
+
 def test_no_tex_is_needed_but_for_a_pdf(monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert run("report", *KDE, "--no-figures", "-o", "a.tex").exit_code == 0
