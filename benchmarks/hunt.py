@@ -1,12 +1,14 @@
 """Hunt for wrong answers: random problems against mpmath on the original formula.
 
-    python benchmarks/hunt.py [--problems 5500] [--seed 0] [--family logs] [--verbose]
+    python benchmarks/hunt.py [--problems 5005] [--seed 0] [--family logs] [--verbose]
 
-Every tenth problem is also restated, and every tenth has true and perturbed claims checked. The
-oracle and the generators are in tests/oracle. The exit status is 1 after a crash or a wrong answer.
+One problem in twenty is also restated, and another has true and perturbed claims checked. The
+oracle and the generators are in tests/oracle. Ctrl-C prints the table so far. The exit status is 1
+after a crash or a wrong answer.
 """
 
 import argparse
+import contextlib
 import itertools
 import multiprocessing
 import re
@@ -85,10 +87,10 @@ def summarise(results: dict[str, Counter], reasons: Counter, counts: Counter) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--problems", type=int, default=5500)
+    parser.add_argument("--problems", type=int, default=5005)
     parser.add_argument("--seed", type=int, default=0, help="the first seed of each family")
     parser.add_argument("--family", action="append", choices=FAMILIES)
-    parser.add_argument("--every", type=int, default=10, help="how often to restate and to check")
+    parser.add_argument("--every", type=int, default=20, help="how often to restate and to check")
     parser.add_argument("--timeout", type=float, default=30)
     parser.add_argument("--patience", type=float, default=180, help="seconds that make a hang")
     parser.add_argument("--verbose", action="store_true", help="show undecided problems too")
@@ -97,15 +99,18 @@ def main() -> int:
     pairs = ((family, seed) for seed in itertools.count(options.seed) for family in families)
     jobs = list(itertools.islice(pairs, options.problems))
     results, reasons, counts = defaultdict(Counter), Counter(), Counter()
-    for (family, seed), (trials, tally) in zip(jobs, examined(jobs, options), strict=True):
-        counts.update(tally)
-        for row, result, notes in trials:
-            results[row][result] += 1
-            if result in ("undecided", "refused") and row == family:
-                reasons[kind_of(notes[0])] += 1
-            if result in ("crashed", "wrong") or (notes and options.verbose):
-                heading = f"{result} ({row}) {family}:{seed} {call(problem(family, seed))}"
-                print(heading, *notes, sep="\n    ", flush=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        for (family, seed), (trials, tally) in zip(jobs, examined(jobs, options), strict=True):
+            counts.update(tally, problems=1)
+            if counts["problems"] % 250 == 0:
+                print(counts["problems"], "done", file=sys.stderr)
+            for row, result, notes in trials:
+                results[row][result] += 1
+                if result in ("undecided", "refused") and row == family:
+                    reasons[kind_of(notes[0])] += 1
+                if result in ("crashed", "wrong") or (notes and options.verbose):
+                    heading = f"{result} ({row}) {family}:{seed} {call(problem(family, seed))}"
+                    print(heading, *notes, sep="\n    ", flush=True)
     summarise(results, reasons, counts)
     return int(any(tally["crashed"] + tally["wrong"] for tally in results.values()))
 

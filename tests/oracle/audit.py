@@ -8,6 +8,7 @@ import itertools
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
 from mpmath import mp
 from oracle.formulas import operands, parse, substitute, write
 from oracle.magnitudes import precision, violation
@@ -101,13 +102,16 @@ class Probe:
             return violation(substitute(region, self.point), self.large.logs) <= 0
 
     def logs(self, node):
-        node = substitute(node, self.point)
-        return [task.log(node) for task in self.tasks]
+        try:
+            node = substitute(node, self.point)
+        except ZeroDivisionError:
+            return [mp.inf, mp.inf]
+        return [task.log(node, exact=bool(self.statement.rigid)) for task in self.tasks]
 
     def drift(self, values, rate):
         """How much log(value/rate) grows from the smaller size to the larger."""
         small, large = (a - b for a, b in zip(values, self.logs(rate), strict=True))
-        return large - small if mp.isfinite(large) else large
+        return large - small if mp.isfinite(large) else mp.inf if mp.isnan(large) else large
 
     def differs(self, first, second):
         drift = self.drift(self.logs(first), second)
@@ -125,37 +129,47 @@ class Probe:
         if not all(mp.isfinite(log) for point in points for log in point.values()):
             return None
 
+        movable = np.array([x not in rigid for x in self.statement.tune])
+
         def shifted(shifts):
-            shifts = shifts * [x not in rigid for x in self.statement.tune]
-            return [(t, t.moved(p, shifts)) for t, p in zip(self.tasks, points, strict=True)]
+            return [self.large.moved(point, shifts * movable) for point in points]
+
+        def violations(moved):
+            """(at the smaller size, at the larger) for each condition."""
+            places = list(map(Task.at, self.tasks, moved))
+            sides = operands(self.large.require, "and")
+            return [[violation(side, logs) for logs in places] for side in sides]
 
         def excess(shifts):
-            places = [task.at(point) for task, point in shifted(shifts)]
-            sides = operands(self.large.require, "and")
-            pairs = ([violation(side, logs) for logs in places] for side in sides)
+            moved = shifted(shifts)
             # A condition that still holds, but by a shrinking factor, fails later on.
             worst = max(
-                (max(a, b, 1 if b > max(a + DRIFT, -50) else a) for a, b in pairs), default=0
+                (max(a, b, 1 if b > max(a + DRIFT, -50) else a) for a, b in violations(moved)),
+                default=0,
             )
-            usable = worst > 0 or mp.isfinite(self.large.value(shifted(shifts)[1][1]))
+            usable = worst > 0 or mp.isfinite(self.large.value(moved[1]))
             return (worst if usable else 5) + mp.mpf(max(0, max(abs(shifts)) - 40))
 
-        best, shifts = mp.inf, None
+        def worsens(moved):
+            return any(b > max(a, 0) + DRIFT for a, b in violations(moved))
+
+        if not self.statement.rigid and worsens(points):
+            return None
         for step in (1, -1, 6, -6):
-            found = self.large.best_shifts(excess, step, 60 * len(points[0]), enough=0)
-            best, shifts = min((best, shifts), found, key=lambda entry: entry[0])
-            if best <= 0:
-                return [point for _, point in shifted(shifts)]
+            least, shifts = self.large.best_shifts(excess, step, 50 * len(movable), enough=0)
+            if least <= 0:
+                return shifted(shifts)
             if up_to_constants:
-                small, large = (t.violation(p) for t, p in zip(self.tasks, points, strict=True))
-                bounded = large < 60 and large - max(small, 0) <= DRIFT
-                if bounded and mp.isfinite(self.large.value(points[1])):
-                    return points
+                for shifts in itertools.product((0, -2, 2, -6, 6), repeat=len(movable)):
+                    moved = shifted(np.array(shifts))
+                    bounded = self.large.violation(moved[1]) < 60 and not worsens(moved)
+                    if bounded and mp.isfinite(self.large.value(moved[1])):
+                        return moved
         return None
 
     def misses(self, tuning, answer):
         """Faults of the upper bound: the tuning is not feasible, or does not attain the rate."""
-        shown = ", ".join(f"{x}={write(substitute(f, self.point))}" for x, f in tuning.items())
+        shown = ", ".join(f"{x}={write(f)}" for x, f in tuning.items())
         readings = [(answer.up_to_constants, ())]
         if self.statement.rigid:
             readings.append((True, self.statement.rigid))

@@ -18,7 +18,6 @@ from oracle.formulas import MINUS_ONE, names, operands, walk
 from oracle.magnitudes import Undefined, magnitude, signed_terms
 from oracle.programmes import minimise
 
-MOST_SKETCHES = 100
 _PLAIN = ("<", "<=", "mul", "pow")
 
 
@@ -235,11 +234,11 @@ class Sketch:
 def guesses(task):
     """The minima of the best sketches: of all if they are few, else of a random sample."""
     found, script, rng = [], [], random.Random(0)
-    for count in range(MOST_SKETCHES):
-        sketch = Sketch(task, script, rng if count >= MOST_SKETCHES // 2 else None)
+    for count in range(task.sketches):
+        sketch = Sketch(task, script, rng if count >= task.sketches // 2 else None)
         if solution := sketch.solve():
             found.append((*solution, sketch))
-        if sketch.rng or count + 1 == MOST_SKETCHES // 2:
+        if sketch.rng or count + 1 == task.sketches // 2:
             script = []
             continue
         script = sketch.script[: len(sketch.widths)]

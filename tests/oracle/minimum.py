@@ -29,6 +29,8 @@ class Task:
     loglog: int
     #: The search covers |log x| <= log(n)^reach.
     reach: float = 1.2
+    #: The most convex pieces that the search looks at.
+    sketches: int = 100
     constant_parts: dict = field(default_factory=dict)
     terms: dict = field(default_factory=dict)
     sizes_of_logs: dict = field(default_factory=dict)
@@ -44,10 +46,10 @@ class Task:
     def at(self, point):
         return {**self.logs, **point}
 
-    def log(self, node, point=None):
+    def log(self, node, point=None, exact=False):
         """The log of a formula; -inf if it is not positive, and +inf if it has no value."""
         try:
-            sign, log = magnitude(node, self.at(point or {}))
+            sign, log = magnitude(node, self.at(point or {}), exact)
         except Undefined:
             return mp.inf
         return log if sign > 0 else -mp.inf

@@ -28,24 +28,29 @@ def _least(statement, point, ratio, size, log_of_scale, **options):
 def redundant(statement, rate, points):
     """The monomials that are at most a constant times the others, at each of `points`."""
 
-    def needed(ratio, point, log_of_scale):
+    def needed(ratio, point, log_of_scale, sketches):
         with precision(SIZES[1]):
-            small, large = (_least(statement, point, ratio, s, log_of_scale)[0] for s in SIZES)
-        return not large >= small - DRIFT
+            small, large = (
+                _least(statement, point, ratio, size, log_of_scale, sketches=sketches)[0]
+                for size in SIZES
+            )
+        return large < small - DRIFT
 
     # In the later regimes the logs of the kept symbols are powers of the scale.
     powers = (30, 12, 6, 3, 1.5, 0.7, 0.3) if statement.logs_of_kept else ()
     regimes = [mp.exp, *(lambda size, power=power: size / power for power in powers)]
+    tries = [(p, regime, effort) for effort in (4, 100) for regime in regimes for p in points]
     return [
         term
         for term, ratio in _against_the_rest(rate)
-        if points and not any(needed(ratio, point, r) for r in regimes for point in points)
+        if points and not any(needed(ratio, *attempt) for attempt in tries)
     ]
 
 
 def strongholds(statement, rate, point):
     """For each monomial, values of the kept symbols at which it leads by most."""
     size, n = SIZES[0], statement.growing
+    reach = 1 + math.log(12) / size
 
     def formula(log):
         if abs(log) < 12:
@@ -55,6 +60,6 @@ def strongholds(statement, rate, point):
 
     for _, ratio in _against_the_rest(rate):
         with precision(size):
-            _, logs = _least(statement, point, ratio, size, mp.exp, reach=1 + math.log(12) / size)
+            _, logs = _least(statement, point, ratio, size, mp.exp, reach=reach, sketches=10)
         if logs and statement.admits(point, kept := {x: formula(log) for x, log in logs.items()}):
             yield kept
