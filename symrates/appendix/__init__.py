@@ -15,7 +15,7 @@ from symrates.errors import InputError
 from symrates.problem.messages import printable
 from symrates.render.files import write_atomically
 from symrates.render.latex import LINE_WIDTH
-from symrates.render.pdf import compile_pdf, tex_command
+from symrates.render.pdf import compile_pdf, require_tex
 
 __all__ = ["Report", "report"]
 
@@ -88,6 +88,6 @@ def _checked(path: Path, fragment: bool) -> Path:
         raise InputError(f"cannot write {name}: its folder does not exist")
     if suffix == ".pdf" and fragment:
         raise InputError("a fragment is a .tex file to \\input: it cannot be a PDF by itself")
-    if suffix == ".pdf" and tex_command() is None:
-        compile_pdf("")  # raises, and says how to get TeX
+    if suffix == ".pdf":
+        require_tex()
     return path

@@ -52,13 +52,18 @@ def tex_command() -> list[str] | None:
     return None
 
 
+def require_tex() -> list[str]:
+    """The command, or an error that says how to get one."""
+    if (command := tex_command()) is None:
+        raise SymratesError(_NO_TEX)
+    return command
+
+
 def compile_pdf(
     source: str, files: Mapping[str, bytes] | None = None, *, timeout: float = 120
 ) -> Compiled:
     """Compile a whole document. `files` holds its figures, by the bare names that it uses."""
-    command = tex_command()
-    if command is None:
-        raise SymratesError(_NO_TEX)
+    command = require_tex()
     with TemporaryDirectory(prefix="symrates-") as name:
         folder = Path(name)
         for file, data in {**(files or {}), f"{_JOB}.tex": source.encode()}.items():

@@ -66,7 +66,7 @@ def case_proofs(derivation: Derivation) -> list[str]:
 def _legend(problem: Problem, proof: Proof) -> Paragraph:
     f, g = sp.symbols("f g")
     text = words(
-        "Call the bound {}. Write {} if f/g is bounded, {} if also g/f is, and {} if f/g vanishes",
+        "Call the bound {}. Write {} if f/g is bounded, {} if g/f is too, and {} if f/g tends to 0",
         proof.letters.bound,
         *(chain(f, relation, g) for relation in (AT_MOST, ALIKE, FAR_BELOW)),
     )
