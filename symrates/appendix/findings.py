@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import symrates
 from symrates.errors import InputError, Undecided
+from symrates.measure.prediction import problem_of
 from symrates.problem.build import fix_each
-from symrates.problem.files import load
 from symrates.problem.model import Problem
 from symrates.problem.reading import Reader
 from symrates.results import Check, Derivation, Judgement
@@ -53,7 +53,7 @@ def findings_of(
     given = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
         raise InputError("no problem is given")
-    problems = [_problem(source) for source in given]
+    problems = [problem_of(s.derivation if isinstance(s, Check) else s) for s in given]
     values, at = _by_name(values), _by_name(at)
     simulated: list[bool] = [False] * len(problems)
     if runs is not None:
@@ -80,18 +80,6 @@ def findings_of(
 
 def _by_name(values: Mapping[Any, Any]) -> dict[str, Any]:
     return {Reader().symbol(key).name: value for key, value in values.items()}
-
-
-def _problem(source: Any) -> Problem:
-    if isinstance(source, Check):
-        return source.derivation.problem
-    if isinstance(source, Derivation):
-        return source.problem
-    if isinstance(source, str | os.PathLike):
-        return load(source)
-    if not isinstance(source, Problem):
-        raise InputError("expected a Problem, a Derivation, a built-in case's name or a path")
-    return source
 
 
 def _derived(problem: Problem, known: object, timeout: float) -> Findings:

@@ -51,9 +51,6 @@ class CaseSigns:
     def is_positive(self, cell: Cell, exponent: Exponent) -> bool:
         return self._holds(cell, lambda signs: signs.first_positive([exponent], True))
 
-    def is_defined(self, cell: Cell, exponent: Exponent) -> bool:
-        return self._holds(cell, lambda signs: bool(signs.of(exponent)))
-
     def _lies_within(self, cubes: Sequence[Cube]) -> bool:
         return all(self._parameters.reals.is_empty(cube, cubes) for cube in self._case)
 

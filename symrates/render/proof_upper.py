@@ -73,9 +73,6 @@ class _Substitution:
             parts.append(words("As {}, {}", statement, self._vocabulary.expansion(self._program)))
         parts += [self._parts("Then", ("log", "exp", "part")), *self._outgrowing()]
         parts += [self._conditions(), self._parts("For the same reason", ("difference",))]
-        if self._large and self._sizes.has_pole():
-            text = "Where a power of {} is undefined, this holds up to constant factors without it."
-            parts.append(words(text, self._large.quantity))
         return sentences([*parts, self._terms()])
 
     def _choice(self) -> Words:

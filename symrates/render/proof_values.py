@@ -51,11 +51,6 @@ class Sizes:
         size = self.of(row.form)
         return order_of(size) if self._loosely and row.role == "require" else size
 
-    def has_pole(self) -> bool:
-        """Whether a power of the large constant lacks a value somewhere in the cell."""
-        sizes = (self.of(Form.of(x)) for x in self._cell.tuning)
-        return not all(self._signs.is_defined(self._cell, e) for f in sizes for e in f.values())
-
     def rows_met(self, constraints: Iterable[Constraint]) -> Iterator[Row]:
         for c in constraints:
             if isinstance(c, Row):
