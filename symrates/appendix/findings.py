@@ -50,7 +50,7 @@ def findings_of(
     timeout: float,
 ) -> tuple[Findings, ...]:
     """`runs` holds the options of the simulation, and is None if there is to be none."""
-    given = list(sources) if isinstance(sources, list | tuple) else [sources]
+    given: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not given:
         raise InputError("no problem is given")
     problems = [problem_of(s.derivation if isinstance(s, Check) else s) for s in given]
