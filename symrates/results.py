@@ -34,6 +34,8 @@ class Tuning:
     #: Where the optimum is not unique: any order between these two keeps the rate, while the
     #: other symbols stay at their `order`. The ends may be 0 and oo.
     range: tuple[sp.Expr, sp.Expr] | None = None
+    #: Where conditions bind, `order * C^rescaling` meets them for every large enough constant C.
+    rescaling: sp.Expr | None = None
 
 
 @dataclass(frozen=True)

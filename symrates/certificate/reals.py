@@ -44,6 +44,7 @@ _SMT = {
 _WIDENING = 4096
 # The most that z3 may spend on an optional question.
 _OPTIONAL_SECONDS = 1.0
+_QUICK_STEPS = 4000
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
 
@@ -67,7 +68,6 @@ class Reals:
         self._polynomial = cache(self._polynomial_text)
         self._widened = cache(self._widened_literal)
         self._restricted = cache(self._restricted_factor)
-        self._limit = 0.0
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         used = zip(self._is_positive, polynomial.degrees(), strict=True)
@@ -164,15 +164,22 @@ class Reals:
         return {Factor(moved): sign for moved, sign, opposite in sides if not signs & opposite}
 
     def _ask_z3(self, region: Junction, seconds: float) -> list[Any] | None:
-        solver, limit = self._solver, min(seconds, self._remaining(), 1e6)
-        if not 0.95 * limit < self._limit < 1.05 * limit:
-            self._limit = limit
-            solver.set("timeout", math.ceil(1000 * limit))
+        left = min(seconds, self._remaining(), 1e6)
+        # z3 reads text far faster than it builds terms through Python.
+        question = f"(assert {self._text(region)})"
+        with suppress(TimeoutError):
+            return self._answer(self._quick_solver, question)
+        patient = self._new_solver()
+        patient.set("timeout", math.ceil(1000 * left))
+        return self._answer(patient, question)
+
+    def _answer(self, solver: z3.Solver, question: str) -> list[Any] | None:
         solver.push()
         try:
-            # z3 reads text far faster than it builds terms through Python.
-            solver.from_string(f"(assert {self._text(region)})")
+            solver.from_string(question)
             if (answer := solver.check()) == z3.unknown:
+                if "interrupt" in solver.reason_unknown():
+                    raise KeyboardInterrupt
                 raise TimeoutError
             if answer == z3.unsat:
                 return None
@@ -182,7 +189,13 @@ class Reals:
             solver.pop()
 
     @cached_property
-    def _solver(self) -> z3.Solver:
+    def _quick_solver(self) -> z3.Solver:
+        """A timer and a signal handler cost more than most questions do. This has neither."""
+        solver = self._new_solver()
+        solver.set("rlimit", _QUICK_STEPS, "ctrl_c", False)
+        return solver
+
+    def _new_solver(self) -> z3.Solver:
         # A context takes milliseconds to make, and may serve one thread only.
         if not hasattr(_local, "tactic"):
             context = z3.Context()
@@ -195,7 +208,7 @@ class Reals:
 
     @cached_property
     def _unknowns(self) -> list[z3.ArithRef]:
-        return [z3.Real(name, self._solver.ctx) for name in self._names[:-1]]
+        return [z3.Real(name, self._quick_solver.ctx) for name in self._names[:-1]]
 
     def _text(self, region: _Region) -> str:
         if isinstance(region, Junction):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from symrates.certificate import Cell, Contradiction, Outcome, Refutation
 from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable, leaves_of
 from symrates.engine.failures import Obstacle
 from symrates.engine.point import Point
+from symrates.engine.regions import is_thin
 from symrates.engine.witness import Leaf
 from symrates.problem.model import Formula
 
@@ -53,6 +55,8 @@ class Solution:
     balance: tuple[Monomial, ...] = ()
     binding: tuple[Formula, ...] = ()
     leaf: Leaf | None = None
+    #: The leaf's rescaling, for the variables of the conditions that bind.
+    rescaling: Mapping[Variable, Form] = field(default_factory=dict)
 
 
 class Solver(Protocol):
@@ -71,6 +75,11 @@ def confirmed(solver: Solver, point: Point, answer: Answer) -> Solution | None:
         return solver.confirm(point, answer)
     except Obstacle:
         return None
+
+
+def solid(group: Sequence[Solution]) -> Sequence[Solution]:
+    """The solutions whose cells are not mere boundaries, if there are any."""
+    return [solution for solution in group if not is_thin(solution.cell.region)] or group
 
 
 def rows_used(refutation: Refutation) -> list[Row]:

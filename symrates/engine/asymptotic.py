@@ -162,7 +162,12 @@ class AsymptoticSolver:
         weighed = [row.left for row in rows_used(lower[index])]
         balance = [t for t in largest if t.form in weighed] or largest
         binding = {id(r.source): r.source for r in tight if r.role == "require" and r.source}
-        return Solution(answer, cell, point, tuple(balance), tuple(binding.values()), leaf)
+        held = [row for row in tight if row.role not in ("goal", "tuning")]
+        binds = any(row.role in ("require", "guard", "piece") for row in held)
+        moved = {variable for row in held for variable in row.form if binds}
+        rescaling = {v: shift for v, shift in leaf.rescaling.items() if v in moved}
+        sources = tuple(binding.values())
+        return Solution(answer, cell, point, tuple(balance), sources, leaf, rescaling)
 
 
 def _selected(point: Point, order: Order) -> Form:

@@ -9,12 +9,21 @@ import sympy as sp
 
 from symrates.certificate import Certificate
 from symrates.certificate.exponents import ZERO, Cube
-from symrates.certificate.inequalities import FREE, LOG, LOG_LOG, SCALE, Form, Order
-from symrates.engine.answers import Regime, Solution, Solver
+from symrates.certificate.inequalities import (
+    CONSTANT,
+    FREE,
+    LOG,
+    LOG_LOG,
+    SCALE,
+    Form,
+    Order,
+    Variable,
+)
+from symrates.engine.answers import Regime, Solution, solid
 from symrates.engine.context import Context
 from symrates.engine.margins import conjuncts
 from symrates.engine.ranges import ranges
-from symrates.engine.regions import irredundant, is_thin
+from symrates.engine.regions import irredundant
 from symrates.engine.sharp import sharp_constants
 from symrates.engine.space import NewAtoms, intersection
 from symrates.problem.nodes import node
@@ -33,14 +42,15 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
     )
     if answer.rate is None:
         return case
-    solid = _solid(group)
     factors = dict(answer.factors)
     tuning = {}
     for x, order in answer.tuning:
         whole = order + factors[x] if isinstance(order, Form) and x in factors else order
-        tuning[x.quantity] = Tuning(notation.order(whole), *_powers(context, order))
-    terms = {term.form: term for solution in solid for term in solution.balance}
-    binding = {id(formula): formula for solution in solid for formula in solution.binding}
+        tuning[x.quantity] = Tuning(
+            notation.order(whole), *_powers(context, order), rescaling=_rescaling(context, group, x)
+        )
+    terms = {term.form: term for solution in solid(group) for term in solution.balance}
+    binding = {id(formula): formula for solution in solid(group) for formula in solution.binding}
     beta, log_power, loglog_power = _powers(context, answer.rate)
     return replace(
         case,
@@ -55,17 +65,17 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
 
 
 def embellish(
-    context: Context, solver: Solver, case: Case, group: Sequence[Solution], region: Sequence[Cube]
+    context: Context, case: Case, group: Sequence[Solution], region: Sequence[Cube]
 ) -> Case:
     """Add the ranges of the tuning if it is not unique, and the sharp constants if it is."""
     if case.outcome != "rate" or context.space.reals.is_hard(*region):
         return case
     tuning = dict(case.tuning)
-    found = ranges(context, solver, _solid(group), region)
+    found = ranges(context, group, region)
     for x, (low, high) in found.items():
         ends = _end(context, low, sp.S.Zero), _end(context, high, sp.oo)
         tuning[x.quantity] = replace(tuning[x.quantity], range=ends)
-    sharp = None if found else _sharp(context, _solid(group)[0], region)
+    sharp = None if found else _sharp(context, solid(group)[0], region)
     return replace(case, tuning=tuning, sharp=sharp)
 
 
@@ -74,8 +84,11 @@ def both(*conditions: sp.Basic) -> sp.Basic:
     return node(sp.And, flat) if flat else sp.true
 
 
-def _solid(group: Sequence[Solution]) -> Sequence[Solution]:
-    return [solution for solution in group if not is_thin(solution.cell.region)] or group
+def _rescaling(context: Context, group: Sequence[Solution], x: Variable) -> sp.Expr | None:
+    """None unless the cells agree on a power other than 0."""
+    constant = context.variables.levels[CONSTANT]
+    powers = {solution.rescaling.get(x, Form()).get(constant, ZERO) for solution in solid(group)}
+    return context.notation.exponent(powers.pop()) if len(powers) == 1 and any(powers) else None
 
 
 def _sharp(context: Context, solution: Solution, region: Sequence[Cube]) -> SharpConstants | None:

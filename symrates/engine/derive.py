@@ -94,7 +94,7 @@ def _derive(context: Context) -> Derivation:
     gaps = []
     for i, (answer, region) in enumerate(regions.items() if not reason else ()):
         with suppress(TimeoutError):
-            cases[i] = embellish(context, solver, cases[i], cover.groups[answer], region)
+            cases[i] = embellish(context, cases[i], cover.groups[answer], region)
     try:
         gaps = [] if reason else _gaps(cover)
     except TimeoutError:

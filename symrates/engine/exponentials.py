@@ -6,7 +6,7 @@ exponents -2 and -1.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -36,6 +36,23 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
             factor = Signed((Monomial(_linked(reduction, coefficient, rest)),))
         total = product(reduction.point, total, factor)
     return total
+
+
+def without_cancellation(reduction: Reduction, terms: Sequence[sp.Expr]) -> sp.Expr | None:
+    """`exp(W) - 1` has the sign of W and the order of `min(|W|, 1) * max(exp(W), 1)`."""
+    if len(terms) != 2:
+        return None
+    for first, second in (terms, terms[::-1]):
+        base, exponent = (quotient := -first / second).as_base_exp()
+        if reduction.context.varying(exponent):
+            argument = exponent * sp.log(base)
+            if sign := reduction.size(argument)[0]:
+                near, far = (
+                    node(sp.Min, [argument * sign, sp.S.One]),
+                    node(sp.Max, [quotient, sp.S.One]),
+                )
+                return node(sp.Mul, [-second * sign, near, far])
+    return None
 
 
 def _linked(reduction: Reduction, coefficient: sp.Expr, rest: sp.Expr) -> Form:
@@ -134,7 +151,8 @@ def _tidy(reduction: Reduction, monomial: sp.Expr) -> sp.Expr:
             collect(factor.base, power * factor.exp)
         else:
             if reduction.size(factor)[0] < 0:
-                factor = sp.log(1 / factor.args[0]) if isinstance(factor, sp.log) else -factor
+                is_simple_log = isinstance(factor, sp.log) and not factor.args[0].is_Add
+                factor = sp.log(1 / factor.args[0]) if is_simple_log else -factor
             powers[factor] = powers.get(factor, sp.S.Zero) + power
 
     if not (sign := reduction.size(monomial)[0]):

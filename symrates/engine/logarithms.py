@@ -32,12 +32,14 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
     if is_known(size) and (level := next_level(reduction.point, top_level(reduction.point, size))):
         return Signed.of(level[0], (Monomial(reduction.context.variables.level(level[1])),))
     if value.is_Add and sp.S.One in value.args:
-        return _near_one(reduction, value, size)
+        return _near_one(reduction, value, size, value - 1)
     if is_known(size) and not value.has(sp.Add, sp.Min, sp.Max, sp.exp, sp.ceiling, sp.floor):
         # The power of the scale is 0 here, so only the constant is left.
         constant = value.as_independent(*reduction.context.varying(value), as_Add=False)[0]
         if _is_plain_power(reduction, value / constant):
             return Signed.of(constant_sign(reduction.point, sp.log(constant)), UNIT)
+    if is_known(size) and value.has(sp.Add):
+        return _near_one(reduction, value, size, sp.factor(value - 1))
     standing = reduction.beside_one(value, size)
     inner = reduction.named(size, argument)[0].form * (ONE * standing.side)
     return Signed.of(standing.side, _linked(reduction, value**standing.side, inner, standing))
@@ -58,9 +60,9 @@ def next_level(point: Point, form: Form) -> tuple[int, int] | None:
     return None
 
 
-def _near_one(reduction: Reduction, value: sp.Expr, size: Sum) -> Signed:
+def _near_one(reduction: Reduction, value: sp.Expr, size: Sum, less_one: sp.Expr) -> Signed:
     """`log(1 + Y)` has the order of `min(Y, log(2 + Y))`, and `log(X)` is `-log(1 + (1-X)/X)`."""
-    sign, excess = reduction.size(value - 1)
+    sign, excess = reduction.size(less_one)
     if not sign:
         return Signed()
     if sign < 0:
@@ -85,7 +87,7 @@ def _linked(reduction: Reduction, argument: sp.Expr, inner: Form, standing: Stan
     guards = []
     if reduction.tuning is not None and not standing.unconditional:
         reduction.implied.append(Row(Form(), inner, role="guard"))
-    elif not (standing.margin and standing.unconditional):
+    if not (standing.margin and (standing.unconditional or reduction.tuning is not None)):
         guards.append(Row(Form(), inner, strict=True, role="guard"))
     away = [Row(Form(), outer, role="link")] if standing.margin else []
     definitions.setdefault(variable, Definition(away, (), guards, Link(variable, inner, outer)))

@@ -66,4 +66,4 @@ def explain_failure(
             f"through {transcendental} the optimum may depend on constant factors, or not be a "
             f"product of powers of {scale} and its logs"
         )
-    return ", or ".join(causes) or "a difference or a floor may vanish at the best tuning"
+    return ", or ".join(causes) or "no tuning was found that attains the lower bound"

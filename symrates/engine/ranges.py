@@ -4,41 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symrates.certificate.exponents import NEGATIVE, ONE, POSITIVE, Cube, Junction
+from symrates.certificate.exponents import ANY_SIGN, NEGATIVE, ONE, POSITIVE, Cube, Junction
 from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
-from symrates.engine.answers import Solution, Solver, confirmed
+from symrates.engine.answers import Solution, solid
 from symrates.engine.context import Context
 from symrates.engine.linear import extreme, separate, weakened
 from symrates.engine.point import Point
-from symrates.engine.regions import irredundant
+from symrates.engine.space import intersection
 from symrates.engine.witness import TOP, Leaf, holds, is_plain, pin, vertex
 
 _MOST_CELLS = 24
+_Sample = tuple[Point, Leaf, dict[Variable, tuple[Form, ...]]]
 
 
 def ranges(
-    context: Context, solver: Solver, group: Sequence[Solution], region: Sequence[Cube]
+    context: Context, group: Sequence[Solution], region: Sequence[Cube]
 ) -> dict[Variable, tuple[Order, Order]]:
     """The two ends for each symbol whose best order is not unique. A FREE end is no end at all."""
     loose = [
         x
         for x in context.variables.tuned
-        if any(s.leaf and not _is_held(s.point, s.leaf, x) for s in group)
+        if any(s.leaf and not _is_held(s.point, s.leaf, x) for s in solid(group))
     ]
-    samples: list[tuple[Point, Leaf, dict[Variable, tuple[Form, Form]]]] = []
+    samples: list[_Sample] = []
     done: list[Cube] = []
     points = (p for cube in region for p in context.sampler.explore(cube, done, optional=True))
     for point in points if loose else ():
-        solution = confirmed(solver, point, group[0].answer)
+        solution = next((s for s in group if point.lies_in(s.cell.region)), None)
         if solution is None or solution.leaf is None or len(done) == _MOST_CELLS:
             return {}
-        leaf = solution.leaf
+        leaf, cell = solution.leaf, solution.cell
         ends = {
-            x: (farthest(context, point, leaf, x, -1), farthest(context, point, leaf, x, 1))
-            for x in loose
+            x: tuple(farthest(context, point, leaf, x, side) for side in (-1, 1)) for x in loose
         }
+        known = cell.region | cell.implied
+        more = {f: signs for f, signs in point.cube.items() if known.get(f, ANY_SIGN) & ~signs}
+        point.cube = intersection(cell.region, more)
         samples.append((point, leaf, ends))
-        done.append(irredundant(context.sampler, point.cube))
+        done.append(point.cube)
     found = {}
     for x in loose:
         # The tightest of the cells' ends is safe on each of them.
@@ -87,7 +90,7 @@ def farthest(context: Context, point: Point, leaf: Leaf, x: Variable, side: int)
 def _tightest(
     context: Context,
     region: Sequence[Cube],
-    samples: Sequence[tuple[Point, Leaf, dict[Variable, tuple[Form, Form]]]],
+    samples: Sequence[_Sample],
     x: Variable,
     side: int,
 ) -> list[Form] | None:

@@ -137,6 +137,8 @@ class Reduction:
         terms = [self.evaluate(term) for term in node.args]
         if _cancels(terms):
             return self.value(sp.Add(*terms))
+        if (factored := exponentials.without_cancellation(self, terms)) is not None:
+            return self.value(factored)
         if any(value.plus and value.minus for value in values):
             return Signed(plus, minus)
         if is_known(plus + minus) and self._known_side(plus, minus):
@@ -156,7 +158,7 @@ class Reduction:
             return large
         top, rest = largest(large), largest(small)
         if standing.margin or (self.tuning is not None and not standing.unconditional):
-            self.keep_apart(rest, top)
+            self._keep_apart(rest, top)
             return large
         guards = at_most(rest, top, "guard", strict=True)
         quantity = node if standing.side > 0 else -node
@@ -247,10 +249,13 @@ class Reduction:
         if standing.side < 0 and not standing.margin and not was_cut:
             raise Obstacle(f"{plain(node)} may be 0 or 1")
         if not standing.unconditional:
-            self.keep_apart(*(Form(), largest(size))[:: standing.side])
+            small, large = (Form(), largest(size))[:: standing.side]
+            self._keep_apart(small, large)
+            if was_cut and self.tuning is not None:
+                self.piece.guards += at_most(small, large, "guard", strict=True)
         return Signed.of(sign, size) if standing.side > 0 else Signed()
 
-    def keep_apart(self, small: Order, large: Order) -> None:
+    def _keep_apart(self, small: Order, large: Order) -> None:
         if self.tuning is None:
             self.piece.guards += at_most(small, large, "guard", strict=True)
         else:

@@ -77,10 +77,10 @@ def _widened(
         if may_add(factor, ANY_SIGN - cube[factor]):
             del cube[factor]
     for factor in [] if alone else list(cube):
-        for sign in (NEGATIVE, POSITIVE) if cube[factor] == NULL else (NULL,):
+        for sign in (NULL, NEGATIVE, POSITIVE):
             if not cube[factor] & sign and may_add(factor, sign):
                 cube[factor] |= sign
-    return cube
+    return {factor: signs for factor, signs in cube.items() if signs != ANY_SIGN}
 
 
 def difference(sampler: Sampler, cubes: Sequence[Cube], removed: Sequence[Cube]) -> list[Cube]:

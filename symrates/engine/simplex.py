@@ -16,6 +16,7 @@ from symrates.engine.point import Point
 
 @dataclass(frozen=True)
 class Vertex:
+    #: Rows whose equalities fix the vertex. A variable that nothing restricts is held at 0.
     tight: list[Row]
     values: dict[Variable, Any]
     #: The least value of the objective; None if it has none.
@@ -82,4 +83,5 @@ def minimise(point: Point, rows: Sequence[Row], objective: Form) -> Vertex | Inf
 
     values = dict.fromkeys(unknowns, zero)
     values.update((v, table[i][-1]) for i, v in enumerate(basic) if not isinstance(v, int))
-    return Vertex([rows[nonbasic[j]] for j in columns], values, cost[-1] if bounded else None)
+    tight = [rows[k] if isinstance(k, int) else Row(Form.of(k), Form()) for k in nonbasic]
+    return Vertex(tight, values, cost[-1] if bounded else None)

@@ -69,9 +69,10 @@ class UniformSolver:
         if obstacle := next((r.obstacle for r in live if r.obstacle), None):
             raise obstacle
         if len(live) > 1:
+            cut = reduced.reduction.piece.cuts[0]
             raise Obstacle(
                 "with keep, each difference and log must have one sign: "
-                f"add a condition that fixes the sign of {plain(live[0].reduction.piece.cuts[0].quantity)}"
+                f"add a condition that fixes the sign of {plain(cut.quantity)}"
             )
         minimised = reduced.program()
         for link in minimised.links:

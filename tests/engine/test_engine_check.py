@@ -1,0 +1,110 @@
+import pytest
+import sympy as sp
+from engine_support import at, same
+
+import symrates
+from symrates.render.plain import plain
+
+
+def judge(claim, bound="x^(2*s) + 1/(n*x)", **entries):
+    entries = {"tune": "x", "scale": "n", **entries}
+    (judgement,) = symrates.check(bound, claims=[claim], **entries).claims
+    return judgement
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ({"rate": "n^(-2*s/(2*s+1))", "tuning": {"x": "3*n^(-1/(2*s+1))"}}, "tight"),
+        ({"rate": "n^(-2*s/(2*s+1))*log(n)"}, "loose"),
+        ({"rate": "n^(-2*s/(2*s+1))/log(log(n))"}, "false"),
+        ({"rate": "n^(-2/3)", "when": "s >= 1"}, "loose"),
+        ({"rate": "n^(-2/3)", "when": "s = 1"}, "tight"),
+        ({"rate": "n^(-2/3)", "when": "s >= 0.999"}, "false"),
+        ({"rate": "n^(-2*s/(2*s+1))", "tuning": {"x": "n^(-1/3)"}}, "false"),
+    ],
+)
+def test_verdicts(claim, verdict):
+    assert judge(claim).verdict == verdict
+
+
+def test_a_false_claim_gets_exact_values_the_term_and_the_right_rate():
+    found = judge({"rate": "n^(-2/3)", "tuning": {"x": "n^(-1/3)"}}).counterexample
+    (s,) = found.values.values()
+    assert s.is_Rational and 0 < s < 1
+    assert same(found.term.monomial, "x^(2*s)")
+    assert same(found.rate, f"n^(-2*({s})/(2*({s}) + 1))")
+
+
+def test_a_claim_that_fails_only_at_an_irrational_point():
+    bound = "x + 1/(n*x) + log(n)*n^(-1/2 - (a^2 - 2)^2)"
+    found = judge({"rate": "n^(-1/2)"}, bound).counterexample
+    assert [sp.simplify(value - sp.sqrt(2)) for value in found.values.values()] == [0]
+
+
+def test_a_tuning_that_breaks_a_condition_is_false_even_if_a_log_depends_on_it():
+    claim = {"rate": "n^9", "tuning": {"x": "n"}}
+    found = judge(claim, "x + log(1/x)/n", require="x <= 1/2").counterexample
+    assert "breaks x <= 1/2" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("bound", "order", "verdict"),
+    [
+        ("exp(-mu*x*n)/x + x", "2*log(n)/(mu*n)", "tight"),
+        ("exp(-mu*x*n)/x + x", "log(n)/(mu*n)", "false"),
+        ("exp(-mu*x*n)/x + x", "2*log(n)/n", "false"),
+        ("x + n^2*(1 - x)^n/sqrt(x)", "7*log(n)/n", "tight"),
+        ("x + n^2*(1 - x)^n/sqrt(x)", "3*log(n)/n", "false"),
+    ],
+)
+def test_the_constant_in_an_exponential_counts(bound, order, verdict):
+    claim = {"rate": "log(n)/n", "tuning": {"x": order}}
+    assert judge(claim, bound, require="x <= 1/2").verdict == verdict
+
+
+def test_a_root_of_a_squared_log_in_an_exponential():
+    claim = {"rate": "log(n)^2", "tuning": {"x": "log(1/n)^2"}}
+    assert judge(claim, "x", require="exp(-2*sqrt(x)) <= 1/n").verdict == "tight"
+
+
+def test_a_missing_monomial_is_refuted_at_values_that_meet_assume():
+    entries = {"keep": "B", "assume": "2 <= B <= n", "require": "x <= 1/2"}
+    found = judge({"rate": "B^3/n"}, "x^(3/2)*sqrt(log(B)) + B^3/(n*x)", **entries).counterexample
+    (kept,) = found.values.values()
+    assert 2 <= at(kept, n=10**12) <= 10**12
+    assert at(found.rate / found.claimed, n=10**60) > 1000
+
+
+def test_a_tuning_of_some_symbols_leaves_the_others_free():
+    entries = {"bound": "x + y + 1/(n*x*y)", "tune": ["x", "y"]}
+    assert judge({"rate": "n^(-1/3)", "tuning": {"x": "n^(-1/3)"}}, **entries).verdict == "tight"
+    assert judge({"rate": "n^(-1/3)", "tuning": {"x": "n^(-1/2)"}}, **entries).verdict == "false"
+
+
+def test_claims_where_there_is_no_rate():
+    assert judge({"rate": "1"}, "x/n").verdict == "loose"
+    assert judge({"rate": "1"}, "x", require=["x <= 1", "x >= n"]).verdict == "false"
+    assert judge({"rate": "1"}, "x + 1/(n - x)").verdict == "undecided"
+
+
+def test_set_leaves_out_the_claims_that_it_excludes():
+    result = symrates.check(symrates.load("improved"), set={"r": "3/4"})
+    assert [(j.claim.when.text, j.verdict) for j in result.claims] == [("r > 1/2", "tight")]
+    with pytest.raises(symrates.InputError, match="claim 1: no values meet"):
+        judge({"rate": "1", "when": "s > 2"}, assume="s < 1")
+
+
+def problem(bound, **entries):
+    return symrates.build_problem(bound, **{"tune": "x", "scale": "n", **entries})
+
+
+def test_compare_splits_where_the_rates_cross():
+    result = symrates.compare(problem("x + 1/(n*x)"), problem("x^s + 1/(m*x)", scale="m"))
+    regions = {plain(region.when): region.better for region in result.regions}
+    assert regions == {"s < 1": "first", "s = 1": "equal", "s > 1": "second"}
+
+
+def test_uniform_bounds_may_not_be_comparable():
+    first, second = problem("L*x + 1/(n*x)", keep="L"), problem("L^2*x + 1/(n*x)", keep="L")
+    assert [region.better for region in symrates.compare(first, second).regions] == ["neither"]
