@@ -35,6 +35,49 @@ DESIGNS = {
     "300 x 1": np.geomspace(100, 100_000, 300),
 }
 
+#: Sizes, repeats and the sigma of lognormal noise.
+EXPERIMENTS = {
+    "2^7..2^14, 8 x 128, sigma 0.55": (np.repeat(2.0 ** np.arange(7, 15), 128), 0.55),
+    "1e2..1e5, 8 x 5, sigma 0.2": (DESIGNS["8 x 5"], 0.2),
+    "1e2..1e5, 8 x 30, sigma 0.2": (DESIGNS["8 x 30"], 0.2),
+    "1e2..1e6, 9 x 10, sigma 0.1": (np.repeat(np.geomspace(100, 1e6, 9), 10), 0.1),
+}
+
+
+def density_error(n):
+    """The mean integrated squared error of a Gaussian kernel on Gaussian data, up to a factor."""
+    h = n**-0.2
+    return (1 / h - (1 + h**2) ** -0.5) / n + 1 + (1 + h**2) ** -0.5 - 2 * (1 + h**2 / 2) ** -0.5
+
+
+def power_law(beta=0.8, share=0.0, fading=0.0):
+    """With a lower-order term that is `share` times the leading one at the smallest size."""
+    return lambda n: n**-beta * (1 + share * (n / n.min()) ** -fading)
+
+
+#: Mean errors, each to be held against the claim beta = 0.8.
+LAWS = {
+    "true: a pure power": power_law(),
+    "true: kernel density estimate": density_error,
+    "true: -30% fading as n^-0.2": power_law(share=-0.3, fading=0.2),
+    "true: +50% fading as n^-0.2": power_law(share=0.5, fading=0.2),
+    "true: -50% fading as n^-0.2": power_law(share=-0.5, fading=0.2),
+    "true: +100% fading as n^-0.2": power_law(share=1, fading=0.2),
+    "true: +100% fading as n^-0.5": power_law(share=1, fading=0.5),
+    "too good by 0.05": power_law(0.75),
+    "too good by 0.1": power_law(0.7),
+    "too good by 0.2": power_law(0.6),
+    "too modest by 0.05": power_law(0.85),
+    "too modest by 0.1": power_law(0.9),
+}
+
+
+def verdicts_on(law, sizes, sigma, trials):
+    """How many of the trials end in each verdict on the claim beta = 0.8."""
+    rng = np.random.default_rng(0)
+    runs = (law(sizes) * rng.lognormal(0, sigma, len(sizes)) for _ in range(trials))
+    return Counter(symrates.fit(sizes, errors, beta=0.8).verdict for errors in runs)
+
 
 def simulate(sizes, noise, trials, *, floor=0.0, claim=BETA, seed=0):
     """The share of intervals that cover BETA, and the share of each verdict on the claim."""
@@ -64,9 +107,13 @@ def main(trials):
             coverage, verdicts = simulate(sizes, noise, trials, floor=floor, seed=seed)
             cells.append(f"{coverage:.1%} ({verdicts['violated'] + verdicts['slack']:.1%})")
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
-    for excess in (0.05, 0.1):
-        verdicts = simulate(DESIGNS["8 x 30"], mild, trials, claim=BETA + excess)[1]
-        print(f"\nToo good by {excess} (8 x 30, sigma 0.2): {verdicts['violated']:.1%} violated")
+    print("\nViolated or slack (sharp) on the claim beta = 0.8\n")
+    print("| the claim is |", " | ".join(EXPERIMENTS), "|")
+    print("| --- " * (len(EXPERIMENTS) + 1) + "|")
+    for name, law in LAWS.items():
+        counts = [verdicts_on(law, *experiment, trials) for experiment in EXPERIMENTS.values()]
+        shares = [((c["violated"] + c["slack"]) / trials, c["sharp"] / trials) for c in counts]
+        print(f"| {name} |", " | ".join(f"{a:.0%} ({b:.0%})" for a, b in shares), "|", flush=True)
 
 
 if __name__ == "__main__":

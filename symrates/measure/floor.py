@@ -14,7 +14,7 @@ from scipy.optimize import least_squares
 
 from symrates.errors import InputError
 from symrates.measure.curve import Curve, Estimate, Floats, LogPoints, log_factor
-from symrates.measure.slope import FALSE_BENDS, TOLERANCE, Slope
+from symrates.measure.slope import FALSE_BENDS, LIMIT_CONFIDENCE, TOLERANCE, Slope, lower_order
 
 #: Three to fit the model, and two to see whether it fits.
 MIN_SIZES = 5
@@ -56,6 +56,7 @@ def slope_above_floor(
     drift = regress(share * x**2 / (2 * np.ptp(x)), [share * x, share, by_floor], 1 - FALSE_BENDS)
     bends = abs(drift.value) > max(drift.margin, TOLERANCE * max(1, abs(slope)))
     change = drift.value if bends else 0.0
+    tilt = regress(share * x, [share, by_floor, share * lower_order(x)], LIMIT_CONFIDENCE)
     measured = Slope(
         beta=-slope,
         interval=(-slope - margin, -slope + margin),
@@ -63,6 +64,7 @@ def slope_above_floor(
         shape="bending" if bends else "straight",
         early=-slope + change / 2,
         late=-slope - change / 2,
+        limit=Estimate(-slope - tilt.value, tilt.margin),
         window=(float(curve.sizes[0]), float(curve.sizes[-1])),
         intercept=float(level + unit - slope * centre),
         log_power=log_power,

@@ -4,6 +4,8 @@ Repeats are averaged, and a line is fitted to log(mean error) against log(size),
 counting once. The interval comes from the scatter of the rows about that line, size by size, so
 the noise may differ between sizes. A slope says little about the limit while the curve bends,
 so the curvature is tested too, and `judge` gives no verdict on a curve that is not straight.
+A lower-order term tilts the line long before its bend can be seen. So a slope that misses the claim
+counts against it only if such a term is an unlikely cause.
 
     slope = measure_slope([10, 100, 1000, 10000], [0.1, 0.01, 0.001, 0.0001])
     slope.beta, slope.shape, judge(slope, 1.0).verdict      # 1.0, "straight", "sharp"
@@ -11,6 +13,7 @@ so the curvature is tested too, and `judge` gives no verdict on a curve that is 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,7 +21,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from symrates.errors import InputError
-from symrates.measure.curve import Curve, Estimate, LogPoints, mean_curve
+from symrates.measure.curve import Curve, Estimate, Floats, LogPoints, mean_curve
 
 Shape = Literal["straight", "bending", "floor"]
 Verdict = Literal["sharp", "slack", "violated", "inconclusive"]
@@ -29,6 +32,12 @@ TOLERANCE = 0.02
 FALSE_BENDS = 0.005
 #: A verdict needs the largest size to be this many times the smallest.
 MIN_SPAN = 4
+#: Lower-order terms are taken to fade at least as fast as size^-FADING, relative to the error.
+FADING = 0.2
+#: They often move the error by up to the first factor across the sizes, and hardly by the second.
+COMMON_SHIFT, UTMOST_SHIFT = 1.35, 3.0
+#: Only one end of the limit's interval is ever used, so this is a test at the 5% level.
+LIMIT_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,8 @@ class Slope:
     #: beta over the smallest and over the largest sizes of the window.
     early: float
     late: float
+    #: beta with a lower-order term fitted too. It is far less precise.
+    limit: Estimate
     #: The first and last size fitted. Small sizes are left out if the curve bends only there.
     window: tuple[float, float]
     #: The fitted line is `exp(intercept) * size^-beta`, times the given log factor.
@@ -87,6 +98,7 @@ def measure_slope(
         shape=shape,
         early=early,
         late=late,
+        limit=points.regress(-points.x, [lower_order(points.x)], LIMIT_CONFIDENCE),
         window=(float(curve.sizes[-len(points)]), float(curve.sizes[-1])),
         intercept=float(points.y.mean() + beta * points.x.mean()),
         log_power=log_power,
@@ -106,9 +118,16 @@ def judge(slope: Slope, claimed: float) -> Finding:
     if slope.window[1] < MIN_SPAN * slope.window[0]:
         return Finding("inconclusive", f"the sizes span less than a factor of {MIN_SPAN}")
     tolerance = _tolerance(claimed)
-    if high < claimed - tolerance and slope.late < claimed - tolerance:
-        return Finding("violated", "the error is of larger order than claimed")
-    if low > claimed + tolerance and slope.late > claimed + tolerance:
+    slower = max(high, slope.late) < claimed - tolerance
+    if slower or min(low, slope.late) > claimed + tolerance:
+        if _may_be_lower_order(slope, claimed):
+            return Finding(
+                "inconclusive",
+                "the slope misses the claim, but a lower-order term could account for that: add "
+                "larger sizes or repeats",
+            )
+        if slower:
+            return Finding("violated", "the error is of larger order than claimed")
         return Finding("slack", "the error is of smaller order than claimed")
     if not low - tolerance <= claimed <= high + tolerance:
         return Finding("inconclusive", f"only the largest sizes agree with the claim: {change}")
@@ -117,6 +136,23 @@ def judge(slope: Slope, claimed: float) -> Finding:
     if not low <= claimed <= high:
         return Finding("sharp", f"the claim is within {tolerance:.2g} of the interval")
     return Finding("sharp", "the claim lies in the interval")
+
+
+def lower_order(x: Floats) -> Floats:
+    """The shape of the slowest lower-order term, against x = log(size)."""
+    return np.exp(-FADING * (x - x[0]))
+
+
+def _may_be_lower_order(slope: Slope, claimed: float) -> bool:
+    """The further the interval is from the claim, the less straight the curve need be shown."""
+    miss = min(abs(end - claimed) for end in slope.interval)
+    log_shift = miss * math.log(slope.window[1] / slope.window[0])
+    if log_shift > math.log(UTMOST_SHIFT):
+        return False
+    # The limit takes the term to first order. The second order raises it, whatever the term's sign.
+    limit = slope.limit.value
+    lasting = limit - claimed - TOLERANCE if slope.beta > claimed else claimed - limit
+    return lasting <= (0 if log_shift > math.log(COMMON_SHIFT) else slope.limit.margin)
 
 
 def _tolerance(beta: float) -> float:

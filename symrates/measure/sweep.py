@@ -17,7 +17,7 @@ import numpy as np
 
 from symrates.errors import InputError
 from symrates.measure import runs
-from symrates.measure.curve import LogPoints, log_factor
+from symrates.measure.curve import log_factor
 from symrates.measure.experiment import (
     MEASUREMENT,
     Experiment,
@@ -43,8 +43,6 @@ from symrates.problem.messages import shown, suggestion
 from symrates.results import Case
 
 DEFAULT_SIZES = tuple(2**power for power in range(7, 15))
-#: Lower-order terms are taken to fade at least as fast as size^-_FADING, relative to the error.
-_FADING = 0.2
 
 
 @dataclass(frozen=True)
@@ -146,35 +144,14 @@ def sweep(
 
 
 def _finding(derived: Slope, best: Slope | None, claimed: float) -> Finding:
-    verdict, reason = _cautious(derived, claimed)
+    verdict, reason = judge(derived, claimed)
     if verdict == "sharp" and best is not None:
-        better = _cautious(best, claimed)
+        better = judge(best, claimed)
         if better.verdict == "slack":
             return Finding("slack", "the claim holds, but the best tuning has a better rate")
         if better.verdict == "inconclusive" and best.interval[0] > claimed + TOLERANCE:
             return Finding("inconclusive", f"at the best tuning, {better.reason}")
     return Finding(verdict, f"at the derived tuning, {reason}")
-
-
-def _cautious(slope: Slope, claimed: float) -> Finding:
-    """A slope that misses the claim counts only if no lower-order term can account for that.
-
-    Such a term bends the curve too little to be seen long after it has tilted it.
-    """
-    finding = judge(slope, claimed)
-    if finding.verdict not in ("violated", "slack"):
-        return finding
-    points = LogPoints.of(slope.curve, slope.log_power, slope.loglog_power)
-    points = points[int(np.searchsorted(slope.curve.sizes, slope.window[0])) :]
-    limit = points.regress(-points.x, [np.exp(-_FADING * (points.x - points.x[0]))], 0.95)
-    side = 1 if finding.verdict == "slack" else -1
-    if side * (limit.value - claimed) > limit.margin + TOLERANCE:
-        return finding
-    return Finding(
-        "inconclusive",
-        "the slope misses the claim, but a lower-order term could account for that: add repeats "
-        "or larger sizes",
-    )
 
 
 def _checked_factors(problem: Problem, factors: Mapping[Any, float]) -> dict[str, float]:

@@ -1,5 +1,7 @@
 import json
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,23 @@ def test_the_interval_covers_as_often_as_it_says(design, noise, floor):
     coverage, verdicts = COVERAGE["simulate"](sizes, factors, 200, floor=floor)
     assert 0.9 <= coverage <= 0.99
     assert verdicts["violated"] + verdicts["slack"] <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("law", "experiment", "allowed"),
+    [
+        ("true: kernel density estimate", 0, {"sharp", "inconclusive"}),
+        ("true: +50% fading as n^-0.2", 2, {"sharp", "inconclusive"}),
+        ("true: a pure power", 0, {"sharp"}),
+        ("too good by 0.1", 2, {"violated"}),
+        ("too good by 0.05", 3, {"violated"}),
+        ("too modest by 0.05", 3, {"slack"}),
+    ],
+)
+def test_a_lower_order_term_is_told_from_a_wrong_claim(law, experiment, allowed):
+    design = [*COVERAGE["EXPERIMENTS"].values()][experiment]
+    counts = COVERAGE["verdicts_on"](COVERAGE["LAWS"][law], *design, 100)
+    assert sum(counts[verdict] for verdict in allowed) >= 90
 
 
 def test_every_form_of_data_gives_the_same_fit():
@@ -145,3 +164,10 @@ def test_a_scale_that_vanishes_is_turned_over():
     table = {"u": 1 / SIZES, "error": NOISE * SIZES ** (-2 / 3)}
     fit = symrates.fit(table, x="u", y="error", problem="finite-difference", set={"q": 2, "m": 1})
     assert (fit.size, fit.verdict) == ("1/u", "sharp")
+
+
+def test_the_command_needs_no_sympy_without_a_problem(methods, tmp_path):
+    methods.to_csv(table := tmp_path / "runs.csv")
+    command = [sys.executable, "-X", "importtime", "-m", "symrates", "fit", table]
+    result = subprocess.run([*command, "--x=n", "--y=error"], capture_output=True, check=True)
+    assert b"pandas" in result.stderr and b"sympy" not in result.stderr
