@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from symrates.errors import InputError
@@ -133,12 +132,15 @@ def _read_text(path: str | os.PathLike[str]) -> str:
             data = file.read(MAX_BYTES)
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}") from None
-    # The library ranks by how much the text looks like prose, which says little about a table.
-    matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1e9)
-    match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise InputError("not a text file: save the table as CSV")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    advice = 'save the table as CSV in UTF-8 ("CSV UTF-8" in Excel)'
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"line {line} is not UTF-8 text: {advice}") from None
+    if "\0" in text:
+        raise InputError(f"not UTF-8 text: {advice}")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _find_header(lines: Sequence[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
