@@ -10,7 +10,7 @@ import click
 import symrates
 from symrates.cli.options import json_option, problem_options, timeout_option
 from symrates.cli.output import print_result
-from symrates.errors import InputError, Undecided
+from symrates.errors import Undecided
 
 if TYPE_CHECKING:
     from symrates.problem.model import Problem
@@ -25,10 +25,6 @@ def command(problem: Problem, timeout: float, as_json: bool) -> None:
 
     The exit status is 1 if a claim is false, and otherwise 3 if one is undecided.
     """
-    if not problem.claims:
-        raise InputError(
-            'there is no claim to check: add [[claim]] and rate = "..." to a derivation file'
-        )
     result = symrates.check(problem, timeout=timeout)
     print_result(result, as_json)
     verdicts = {judgement.verdict for judgement in result.claims}

@@ -2,31 +2,20 @@
 
 from __future__ import annotations
 
-import functools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 import symrates
-from symrates.cli.options import Callback, _pairs, json_option, problem_options, timeout_option
+from symrates.cli.options import json_option, problem_options, settings_apart, timeout_option
 from symrates.cli.output import print_json, print_page
 
 if TYPE_CHECKING:
     from symrates.problem import Problem
 
 
-def _settings_apart(callback: Callback) -> Callback:
-    """Hand --set on as `values`: `optimize` keeps the size out of the formulas."""
-
-    @functools.wraps(callback)
-    def run(settings: tuple[str, ...], **options: Any) -> Any:
-        return callback(settings=(), values=_pairs("--set", settings), **options)
-
-    return run
-
-
 @click.command("optimize")
-@_settings_apart
+@settings_apart
 @problem_options
 @click.option("--no-rule", is_flag=True, help="Leave out the asymptotic rule.")
 @timeout_option

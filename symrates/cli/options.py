@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
+import symrates
 from symrates.errors import InputError
 from symrates.problem.cases import case_names, case_path
 from symrates.problem.messages import shown
@@ -82,6 +83,27 @@ timeout_option = click.option(
 )
 
 
+def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> list[float] | None:
+    """A list, or FIRST..LAST with about one size for each doubling."""
+    if text is None:
+        return None
+    try:
+        if ".." not in text:
+            return [float(part) for part in text.split(",")]
+        first, last = map(float, text.split(".."))
+        steps = min(max(2, round(math.log2(last / first))), 60)
+        return [round(first * (last / first) ** (step / steps)) for step in range(steps + 1)]
+    except (ValueError, ArithmeticError):
+        raise click.BadParameter(
+            "expected a range, as in 1e3..1e8, or a list: 500,2000,8000"
+        ) from None
+
+
+sizes_option = click.option(
+    "--sizes", metavar="SIZES", callback=_sizes, help="To simulate: 1e3..1e8, or 500,2000,8000."
+)
+
+
 def problem_options(callback: Callback) -> Callback:
     """Exactly one problem, passed as `problem`."""
     return _with_problems(callback, "[PROBLEM]", lambda found: {"problem": _single(found)})
@@ -97,6 +119,16 @@ def optional_problem_options(callback: Callback) -> Callback:
 def problems_options(callback: Callback) -> Callback:
     """One or more problems, passed as `problems` in the order of the command line."""
     return _with_problems(callback, "[PROBLEM]...", lambda found: {"problems": _some(found)})
+
+
+def settings_apart(callback: Callback) -> Callback:
+    """Above a problem's options: pass --set on as `values`, and leave the problem as it is."""
+
+    @functools.wraps(callback)
+    def run(settings: tuple[str, ...], **options: Any) -> Any:
+        return callback(settings=(), values=pairs("--set", settings), **options)
+
+    return run
 
 
 def _some(problems: list[Problem]) -> list[Problem]:
@@ -118,7 +150,7 @@ def _with_problems(
     def run(**options: Any) -> Any:
         inline = {key: options.pop(key) for key in _INLINE}
         problems = _read(options.pop("paths"), options.pop("cases"), options.pop("bounds"), inline)
-        problems = _fixed(problems, _pairs("--set", options.pop("settings")))
+        problems = _fixed(problems, pairs("--set", options.pop("settings")))
         return callback(**select(problems), **options)
 
     paths = click.argument("paths", metavar=metavar, nargs=-1, shell_complete=_complete_problem)
@@ -131,8 +163,6 @@ def _with_problems(
 def _read(
     paths: Iterable[str], cases: Iterable[str], bounds: Iterable[str], inline: dict[str, Any]
 ) -> list[Problem]:
-    from symrates.problem import build_problem, load
-
     if not bounds and (stray := [key for key, value in inline.items() if value]):
         raise InputError(f"--{stray[0]} goes with --bound; a file or a case has its own")
     if bounds and not inline["tune"]:
@@ -140,11 +170,11 @@ def _read(
     if len(inline["scale"]) > 1:
         raise InputError("--scale is given twice: list the other symbols with --keep")
     inline["scale"] = inline["scale"][0] if inline["scale"] else None
-    inline["define"] = _pairs("--define", inline["define"])
+    inline["define"] = pairs("--define", inline["define"])
 
-    found = [(word, load(Path(word) if Path(word).is_file() else word)) for word in paths]
-    found += [(word, load(case_path(word))) for word in cases]
-    found += [(word, build_problem(word, **inline)) for word in bounds]
+    found = [(word, symrates.load(Path(word) if Path(word).is_file() else word)) for word in paths]
+    found += [(word, symrates.load(case_path(word))) for word in cases]
+    found += [(word, symrates.build_problem(word, **inline)) for word in bounds]
     # Click keeps no order between different options and arguments.
     words = [w.partition("=")[2] if w.startswith("--") else w for w in _arguments()]
     found.sort(key=lambda item: words.index(item[0]) if item[0] in words else 0)
@@ -156,19 +186,22 @@ def _arguments() -> list[str]:
 
 
 def _fixed(problems: list[Problem], values: dict[str, str]) -> list[Problem]:
+    if not values:
+        return problems
+    if not problems:
+        raise InputError(f"--set needs a problem: {_HOW}")
     from symrates.problem.build import fix_each
 
-    if values and not problems:
-        raise InputError(f"--set needs a problem: {_HOW}")
     return fix_each(problems, values)
 
 
-def _pairs(flag: str, entries: Iterable[str]) -> dict[str, str]:
-    pairs: dict[str, str] = {}
+def pairs(flag: str, entries: Iterable[str]) -> dict[str, str]:
+    """The entries of a repeatable NAME=VALUE option."""
+    values: dict[str, str] = {}
     for entry in entries:
         name, equals, value = (part.strip() for part in entry.partition("="))
         if not (name and equals and value):
             raise InputError(f"{flag} {shown(entry)}: expected NAME=VALUE, such as r=3/4")
-        if pairs.setdefault(name, value) != value:
+        if values.setdefault(name, value) != value:
             raise InputError(f"{flag} gives {shown(name)} two values")
-    return pairs
+    return values

@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import symrates
-from symrates.cli.optimize import _settings_apart
-from symrates.cli.options import _pairs, json_option, problems_options, timeout_option
+from symrates.cli.options import (
+    json_option,
+    pairs,
+    problems_options,
+    settings_apart,
+    sizes_option,
+    timeout_option,
+)
 from symrates.cli.output import print_json
-from symrates.cli.simulate import _sizes
 from symrates.errors import Undecided
 from symrates.problem.messages import printable
 
@@ -21,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @click.command("report")
-@_settings_apart
+@settings_apart
 @problems_options
 @click.option(
     "-o", "--output", required=True, metavar="FILE", type=click.Path(), help="A .tex or a .pdf."
@@ -33,7 +38,7 @@ if TYPE_CHECKING:
 @click.option(
     "--at", multiple=True, metavar="NAME=VALUE", help="Simulate here; r=3/4 and p=2 by default."
 )
-@click.option("--sizes", metavar="SIZES", callback=_sizes, help="As for simulate: 1e3..1e6.")
+@sizes_option
 @click.option("--seed", default=0, metavar="S", show_default=True, help="Of the simulation.")
 @click.option("--jobs", default=1, metavar="J", show_default=True, help="Its processes.")
 @timeout_option
@@ -54,7 +59,7 @@ def command(
       symrates report my-bound.toml -o appendix.tex --fragment
       symrates report basic improved --simulate -o talk.pdf
     """
-    report = symrates.report(problems, set=values, at=_pairs("--at", at), **options)
+    report = symrates.report(problems, set=values, at=pairs("--at", at), **options)
     if as_json:
         files = [str(path) for path in report.files]
         print_json({"files": files, "problems": [*map(_json, report.findings)]})

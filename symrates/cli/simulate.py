@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,30 +10,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import symrates
-from symrates.cli.optimize import _settings_apart
-from symrates.cli.options import json_option, problem_options, timeout_option
+from symrates.cli.options import (
+    json_option,
+    problem_options,
+    settings_apart,
+    sizes_option,
+    timeout_option,
+)
 from symrates.cli.output import print_json, print_page
 from symrates.measure.run_limits import checked_rls_runs
 from symrates.render.figures import figure_format
 
 if TYPE_CHECKING:
     from symrates.problem import Problem
-
-
-def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> list[float] | None:
-    """A list, or FIRST..LAST with about one size for each doubling."""
-    if text is None:
-        return None
-    try:
-        if ".." not in text:
-            return [float(part) for part in text.split(",")]
-        first, last = map(float, text.split(".."))
-        steps = min(max(2, round(math.log2(last / first))), 60)
-        return [round(first * (last / first) ** (step / steps)) for step in range(steps + 1)]
-    except (ValueError, ArithmeticError):
-        raise click.BadParameter(
-            "expected a range, as in 1e3..1e8, or a list: 500,2000,8000"
-        ) from None
 
 
 @contextlib.contextmanager
@@ -52,12 +40,10 @@ def _progress_bar() -> Iterator[Callable[[float], None] | None]:
 
 
 @click.command("simulate")
-@_settings_apart
+@settings_apart
 @problem_options
 @click.option("--beta", metavar="B", help="Test this exponent in place of the derived one.")
-@click.option(
-    "--sizes", metavar="SIZES", callback=_sizes, help="1e3..1e8, or a list: 500,2000,8000."
-)
+@sizes_option
 @click.option("--repeats", default=16, metavar="N", show_default=True, help="Runs at each size.")
 @click.option("--seed", default=0, metavar="S", show_default=True, help="Fixes every number.")
 @click.option(
