@@ -11,6 +11,7 @@ from sympy.core.relational import Relational
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.magnitude import (
+    RootBudget,
     check_exponents,
     check_operation,
     check_result,
@@ -42,6 +43,7 @@ class Evaluator:
         self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
+        self._roots = RootBudget()
 
     def outline(self, tree: sp.Basic, depth: int = 0, path: tuple[sp.Symbol, ...] = ()) -> Outline:
         """Measure a tree without expanding it; refuse circles and growth past the limits."""
@@ -113,6 +115,8 @@ class Evaluator:
     def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
         if fault := _undefined(tree.func, args):
             raise InputError(f"{shown(plain(tree))} {fault}")
+        if tree.is_Pow:
+            self._roots.spend(*args)
         value = _applied(tree.func, args)
         if value is sp.nan:
             raise InputError(f"{shown(plain(tree))} divides by zero")

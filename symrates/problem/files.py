@@ -56,7 +56,7 @@ def _read_text(path: Path, name: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: not UTF-8 text: save the file as UTF-8") from None
 
 
@@ -93,10 +93,16 @@ def _check_misplaced(table: dict[str, Any]) -> None:
 def _latex(table: Any) -> dict[str, str]:
     if not isinstance(table, dict):
         raise KeyedError(("latex",), "expected a table of names and their LaTeX")
+    if not table:
+        return {}
+    from symrates.render.latex_symbols import checked_latex
+
     result = {}
     for name, latex in table.items():
         with at("latex", name):
             if not isinstance(latex, str) or not latex.isprintable():
                 raise InputError("expected LaTeX in single quotes, such as '\\tau_0'")
-            result[Reader().symbol(name).name] = latex.strip().strip("$")
+            bare = latex.strip().strip("$")
+            checked_latex(name, bare)
+            result[Reader().symbol(name).name] = bare
     return result

@@ -36,8 +36,37 @@ def check_result(value: sp.Basic) -> None:
     for term in sp.Add.make_args(value):
         for base, _ in _numeric_powers(term):
             _at_most(digits(base))
-    if value.args and value.is_number and _rough(value) > _LARGEST:
-        raise _too_long()
+    if value.args and value.is_number:
+        if _tower(value) > limits.NUMBER_TOWER:
+            raise InputError(
+                f"roots, logs and exp of a number are nested more than {limits.NUMBER_TOWER} deep"
+            )
+        if _rough(value) > _LARGEST:
+            raise _too_long()
+
+
+def _tower(number: sp.Basic) -> int:
+    raises = number.is_Function or (number.is_Pow and not number.exp.is_Integer)
+    return max(map(_tower, number.args), default=0) + raises
+
+
+class RootBudget:
+    """Each root of a long number is slow, so a problem may take only so many."""
+
+    def __init__(self) -> None:
+        self._numbers: set[sp.Rational] = set()
+        self._digits = 0.0
+
+    def spend(self, base: sp.Expr, exponent: sp.Expr) -> None:
+        number = base.as_coeff_Mul()[0]
+        if exponent.is_Integer or number in self._numbers:
+            return
+        if self._digits + digits(number) > limits.ALL_ROOT_DIGITS:
+            raise InputError(
+                f"the numbers under roots have more than {limits.ALL_ROOT_DIGITS:,} digits in all"
+            )
+        self._numbers.add(number)
+        self._digits += digits(number)
 
 
 def check_exponents(value: sp.Expr) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key
+from symrates.problem.nodes import Packed, packed, unpacked
 
 
 class Typeset:
@@ -40,6 +42,14 @@ class Formula:
     from_latex: bool = False
     #: The user's text; empty if the formula was not given as text.
     text: str = ""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy evaluates and sorts a tree as it copies or unpickles it.
+        return _formula, (packed(self.written), packed(self.value), self.from_latex, self.text)
+
+
+def _formula(written: Packed, value: Packed, from_latex: bool, text: str) -> Formula:
+    return Formula(unpacked(written), unpacked(value), from_latex, text)
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,9 @@ class Problem(Typeset):
     latex: Mapping[str, str] = field(default_factory=dict)
     #: The caller's own SymPy symbols, for those internal symbols that differ from them.
     own_symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: entry for name, entry in vars(self).items() if name != "evaluator"}
 
     @property
     def scale_symbol(self) -> sp.Symbol | None:

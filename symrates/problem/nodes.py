@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cmp_to_key
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -18,6 +19,8 @@ FUNCTIONS = {
     "floor": sp.floor,
 }
 RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
+
+Packed: TypeAlias = sp.Basic | tuple[Any, ...]
 
 
 def node(head: type, args: Sequence[sp.Basic]) -> sp.Basic:
@@ -50,6 +53,15 @@ def renamed(tree: sp.Basic, rename: Callable[[sp.Symbol], sp.Symbol]) -> sp.Basi
     if tree.is_Symbol:
         return rename(tree)
     return node(tree.func, [renamed(arg, rename) for arg in tree.args]) if tree.args else tree
+
+
+def packed(tree: sp.Basic) -> Packed:
+    """The tree as nested tuples, which `pickle` and `copy` leave as they are."""
+    return (tree.func, *map(packed, tree.args)) if tree.args else tree
+
+
+def unpacked(tree: Packed) -> sp.Basic:
+    return node(tree[0], [*map(unpacked, tree[1:])]) if isinstance(tree, tuple) else tree
 
 
 def comparisons(condition: sp.Basic) -> Iterator[Relational]:

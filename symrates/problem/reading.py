@@ -37,6 +37,7 @@ class Reader:
         self.own: dict[str, sp.Symbol] = {}
         #: The `define` names, which LaTeX may apply like functions.
         self.defined: Collection[str] = ()
+        self._characters = 0
 
     def formula(self, entry: Any, *, condition: bool = False) -> Formula:
         """A formula whose value is still its written tree."""
@@ -61,6 +62,11 @@ class Reader:
         source = text.strip()
         if len(source) > limits.FORMULA_CHARACTERS:
             raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
+        self._characters += len(source)
+        if self._characters > limits.PROBLEM_CHARACTERS:
+            raise InputError(
+                f"the formulas have more than {limits.PROBLEM_CHARACTERS:,} characters in all"
+            )
         from_latex = len(source) > 1 and source[0] == source[-1] == "$"
         if from_latex:
             from symrates.problem.latex import latex_to_plain

@@ -61,6 +61,21 @@ def check_roles(problem: Problem) -> None:
                 hint = suggestion(symbol.name, (x.name for x in problem.tune), "tuned symbols")
                 raise KeyedError(("claim", i, "tuning"), f"{symbol} is not tuned{hint}")
     _check_euler(problem, {*scale, *problem.tune, *problem.keep}, roles.keys() | assumed)
+    _check_claims(problem, {*scale, *problem.keep}, {*scale, *problem.keep} | used | assumed)
+
+
+def _check_claims(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:
+    """A misspelt symbol would get a true claim called false. A new constant factor is harmless."""
+    lookalikes = {symbol.name.lower() for symbol in varying}
+    for key, formula in problem.formulas():
+        if key[0] != "claim":
+            continue
+        outline = problem.evaluator.outline(formula.written)
+        for symbol in sorted(outline.symbols - known, key=str):
+            matters = key[2] == "when" or symbol in outline.in_exponents
+            if matters or symbol.name.lower() in lookalikes:
+                hint = suggestion(symbol.name, sorted(x.name for x in known), "symbols")
+                raise KeyedError(key, f"{symbol} is not a symbol of the problem{hint}")
 
 
 def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from symrates.errors import InputError
 from symrates.problem.latex_names import DECORATIONS, LETTERS, VARIANTS, Name
-from symrates.problem.messages import shown
+from symrates.problem.messages import KeyedError, shown
 from symrates.render.latex_text import escape
 
 _SHAPES = {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "infty": r"\infty"}
@@ -73,7 +72,7 @@ def checked_latex(name: str, tex: str) -> str:
         if pending:
             raise ValueError("a } closes nothing")
     except ValueError as fault:
-        raise InputError(f"latex {shown(name)}: cannot use {shown(tex)}: {fault}") from None
+        raise KeyedError(("latex", name), f"cannot use {shown(tex)}: {fault}") from None
     # Something like 1-\gamma would not hold together in a product.
     is_loose = re.search(r"(?<![_^])[-+/]", outermost(tex))
     return f"({tex})" if is_loose else tex

@@ -1,9 +1,12 @@
+import copy
+import pickle
 from pathlib import Path
 
 import pytest
 
 import symrates
 from symrates import InputError
+from symrates.render.wording import stated
 
 CLEAN = """\
 scale  = "n"
@@ -79,6 +82,9 @@ def test_files_as_people_save_them(load, variant):
         ("A = ", "λ = ", 10, "needs quotes"),
         ("[define]", '[define]\nrequire = "lambda <= 1"', 10, "move require above"),
         ("[define]", '[latex]\nA = "\\tau"\n[define]', 10, "single quotes"),
+        ("[define]", "[latex]\nA = '\\input{x}'\n[define]", 10, "latex A: cannot use"),
+        ('rate   = "1/sqrt(n)"', 'rate = "n^(-R)"', 17, "did you mean r?"),
+        ('rate   = "1/sqrt(n)"', 'rate = "1/sqrt(N)"', 17, "did you mean n?"),
         ("scale ", "format = 2\nscale ", 1, "format 1"),
     ],
 )
@@ -110,6 +116,21 @@ def test_every_built_in_case_and_corpus_file_loads():
     for source in (*symrates.list(), *corpus):
         problem = symrates.load(source)
         assert problem.name == Path(source).stem and problem.title
+
+
+def test_a_claim_may_have_a_constant_of_its_own_but_no_parameter(load):
+    assert len(load(CLEAN + '[[claim]]\nrate = "C*n^(-r)"').claims) == 3
+    with pytest.raises(InputError, match="claim 3 when: q is not a symbol of the problem"):
+        load(CLEAN + '[[claim]]\nwhen = "q < 1"\nrate = "n^(-r)"')
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_keeps_the_formulas_as_written(duplicate):
+    problem = symrates.load("improved", set={"p": 2})
+    twin = duplicate(problem)
+    assert twin == problem
+    assert [stated(f) for _, f in twin.formulas()] == [stated(f) for _, f in problem.formulas()]
+    assert twin.evaluate(twin.bound.written) == problem.bound.value
 
 
 def test_new_writes_a_problem_and_never_overwrites(tmp_path):
