@@ -60,7 +60,7 @@ class Grid:
     """Blocks that stand side by side where they fit, and one below another where they do not."""
 
     columns: Sequence[Fields]
-    #: For each column, rows too long for a table. They follow it, or end their own block.
+    #: For each column, its last rows. Where they make the table too wide, they follow it.
     notes: Sequence[Sequence[Row]]
 
     def table(self) -> list[list[Line]]:
@@ -83,9 +83,15 @@ class Grid:
 
     def fitted(self, width: int, greek: bool) -> list[Fields | Grid]:
         pairs = list(zip(self.columns, self.notes, strict=True))
-        if len(pairs) < 2 or sum(w + 3 for w in self.widths(greek)) - 3 > width:
-            return [Fields([*column.rows, *notes], column.heading) for column, notes in pairs]
+        blocks = [Fields([*column.rows, *notes], column.heading) for column, notes in pairs]
+        if len(pairs) < 2 or not self._fits(width, greek):
+            return [*blocks]
+        if (whole := Grid(blocks, [[] for _ in blocks]))._fits(width, greek):
+            return [whole]
         return [self, *(Fields(notes, column.heading) for column, notes in pairs if notes)]
+
+    def _fits(self, width: int, greek: bool) -> bool:
+        return sum(w + 3 for w in self.widths(greek)) - 3 <= width
 
 
 @dataclass(frozen=True)

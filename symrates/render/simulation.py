@@ -114,6 +114,7 @@ def _bound(simulation: Simulation) -> Fields:
     if coverage is None:
         return Fields([(Bad("not evaluated"), [note])], ["The full bound B"])
     rows: list[Row] = [
+        ("read as", ["a bound on the risk, which is the squared L2 error"]),
         ("held", _held(coverage)),
         ("B", [f"{_span(coverage.bound_to_risk)} times the risk"]),
         ("risk", [f"{_span(coverage.risk_to_best)} times that of the best lambda"]),

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
-
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
@@ -55,12 +53,27 @@ def _fields(block: Fields, greek: bool, width: int) -> Table:
 def _folded(text: Text, width: int) -> Text:
     """Break a long line after a space or a factor, outside as many brackets as it can be."""
     line, cuts = text.plain, [0]
-    depths = list(accumulate((c == "(") - (c == ")") for c in line))
+    depths = _depths(line)
     while (room := max(width - (len(_HANG) if cuts[-1] else 0), 1)) < len(line) - cuts[-1]:
         end = cuts[-1] + room
         spots = [i for i in range(end - 2 * room // 3, end) if line[i] in " */"]
-        cuts.append(max(spots, key=lambda i: (-depths[i], line[i] == " ", i), default=end - 1) + 1)
+        cuts.append(
+            max(spots, key=lambda i: (-depths[i], -" */".index(line[i]), i), default=end - 1) + 1
+        )
     return Text(f"\n{_HANG}").join(text.divide(cuts[1:]))
+
+
+def _depths(line: str) -> list[int]:
+    """How deep in brackets each character is. Those of an exponent are the worst to break."""
+    opened: list[int] = []
+    depths = []
+    for i, character in enumerate(line):
+        if character == "(":
+            opened.append(3 if line[i - 1 : i] == "^" else 1)
+        elif character == ")" and opened:
+            opened.pop()
+        depths.append(sum(opened))
+    return depths
 
 
 def _grid(block: Grid, greek: bool) -> Table:

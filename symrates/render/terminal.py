@@ -8,6 +8,7 @@ import sympy as sp
 
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
+from symrates.render.gathering import gathered
 from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong
 from symrates.render.plain import plain
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
@@ -19,6 +20,10 @@ _VERDICTS = {
     "false": Bad("false"),
     "undecided": Bad("undecided"),
 }
+#: Longer sharp constants would swamp the cases, and nobody copies them from a terminal.
+_LONGEST_CONSTANT = 110
+#: A longer rate is not written out again beside its constant.
+_LONGEST_REPEAT = 16
 
 
 def text(result: Derivation | Check | Comparison) -> str:
@@ -34,7 +39,7 @@ def page(result: Derivation | Check | Comparison) -> Page:
         return _comparison(result)
     alone = len(result.cases) == 1 and not result.gaps
     cases = Grid([_case(case, alone) for case in result.cases], [_notes(c) for c in result.cases])
-    return Page([problem_fields(result.problem), cases, *_gaps(result)])
+    return Page([problem_fields(result.problem), cases, *_sharp(result.cases), *_gaps(result)])
 
 
 def problem_fields(problem: Problem, heading: str = "") -> Fields:
@@ -86,10 +91,10 @@ def _case(case: Case, alone: bool) -> Fields:
     heading = () if alone and case.when is sp.true else _where(case.when)
     if case.rate is None:
         return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
-    rows: list[Row] = [("rate", [Strong(plain(case.rate))])]
+    rows: list[Row] = [("rate", [Strong(gathered(case.rate))])]
     rows += _continued(
         "tuning",
-        ([Strong(f"{plain(x)} ~ {plain(choice.order)}")] for x, choice in case.tuning.items()),
+        ([Strong(f"{plain(x)} ~ {gathered(choice.order)}")] for x, choice in case.tuning.items()),
     )
     rows += _continued("balance", map(_term, case.balance))
     rows += _continued("binding", ([Math(stated(side))] for side in case.binding))
@@ -101,31 +106,56 @@ def _notes(case: Case) -> list[Row]:
     rows = _continued("also optimal", ranges)
     if case.up_to_constants:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
-    if (sharp := case.sharp) and case.rate is not None:
-        lines: list[Line] = [["minimum ", Math("~= "), _times(sharp.rate, case.rate)]]
-        lines += [
-            ["at ", Math(f"{plain(x)} ~= "), _times(c, case.tuning[x].order)]
-            for x, c in sharp.tuning.items()
-        ]
-        if sharp.when not in (sp.true, case.when):
-            lines.append(["provided ", _math(sharp.when)])
-        rows += _continued("sharp", lines)
     return rows
 
 
+def _sharp(cases: Iterable[Case]) -> list[Fields]:
+    """The leading constants. They follow all the cases, and hold on regions of their own."""
+    blocks, left_out = [], False
+    for case in cases:
+        if (sharp := case.sharp) is None or case.rate is None:
+            continue
+        if any(len(gathered(c)) > _LONGEST_CONSTANT for c in (sharp.rate, *sharp.tuning.values())):
+            left_out = True
+            continue
+        rate = case.rate if len(plain(case.rate)) <= _LONGEST_REPEAT else sp.Symbol("rate")
+        rows: list[Row] = [("minimum", [Math("~= "), _times(sharp.rate, rate)])]
+        rows += [
+            (_math(x), [Math("~= "), _times(c, case.tuning[x].order)])
+            for x, c in sharp.tuning.items()
+        ]
+        where = [] if sharp.when is sp.true else [" ", *_where(sharp.when)]
+        blocks.append(Fields(rows, ["Sharp constants", *where]))
+    if left_out:
+        name = "Other sharp constants" if blocks else "Sharp constants"
+        blocks.append(Fields([(name, ["too long to show here; --json and report give them"])]))
+    return blocks
+
+
 def _times(constant: sp.Expr, order: sp.Expr) -> Math:
-    factors = [factor for factor in (constant, order) if factor != 1] or [constant]
-    if len(factors) == 1:
-        return _math(factors[0])
-    left, right = (f"({plain(f)})" if f.is_Add else plain(f) for f in factors)
-    return Math(left + right[1:] if right.startswith("1/") else f"{left} * {right}")
+    """The constant, with its fraction first, then the order: `5/4*C^(1/5) * n^(-4/5)`."""
+    if 1 in (constant, order):
+        return Math(gathered(order if constant == 1 else constant))
+    number, rest = constant.as_coeff_Mul()
+    left, right = map(_factor, (constant, order))
+    if number.p > 1 and number.q > 1 and rest != 1:
+        left = _factor(rest)
+        left = f"{number}*({left})" if left.startswith("1/") else f"{number}*{left}"
+    if right.startswith("1/") and "/" not in left:
+        return Math(left + right[1:])
+    return Math(f"{left} * {right}")
+
+
+def _factor(formula: sp.Expr) -> str:
+    return f"({gathered(formula)})" if formula.is_Add else gathered(formula)
 
 
 def _range(symbol: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Line:
     start: list[str] = ["any ", _math(symbol)]
+    first, last = Math(gathered(low)), Math(gathered(high))
     if low == 0:
-        return start if high is sp.oo else [*start, " up to ", _math(high)]
-    return [*start, " from ", _math(low), *([" up"] if high is sp.oo else [" to ", _math(high)])]
+        return start if high is sp.oo else [*start, " up to ", last]
+    return [*start, " from ", first, *([" up"] if high is sp.oo else [" to ", last])]
 
 
 def _gaps(derivation: Derivation) -> list[Fields]:
@@ -188,5 +218,5 @@ def _region(region: Region, names: list[str]) -> Fields:
         "neither": "each, for some values of the kept symbols",
     }[region.better]
     rates = zip(names, (region.first, region.second), strict=True)
-    rows: list[Row] = [(name, ["no rate" if r is None else _math(r)]) for name, r in rates]
+    rows: list[Row] = [(name, ["no rate" if r is None else Math(gathered(r))]) for name, r in rates]
     return Fields([("better", [verdict]), *rows], _where(region.when))

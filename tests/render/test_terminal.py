@@ -1,12 +1,16 @@
 """The layout of results, made by hand so that every kind of row is present."""
 
 import io
+import random
+from dataclasses import replace
 
 import pytest
 import sympy as sp
 from rich.console import Console
 
 from symrates.problem import build_problem
+from symrates.problem.syntax import parse
+from symrates.render.gathering import gathered
 from symrates.render.json import to_json
 from symrates.render.styled import styled
 from symrates.render.terminal import page, text
@@ -54,7 +58,8 @@ def on_terminal(result, width=80, **options):
     [
         *["ℓ → ∞", "parameters r", "constants C", r"define A $C \lambda^r$ as C*λ^r"],
         *["λ ~ ℓ^(-r)", "λ^r from A", "binding λ ≤ 1", "any λ from 1/ℓ up"],
-        *["up to constant factors", "minimum ≈ (C + 1)/ℓ at λ ≈ 2/C * ℓ^(-r)", "no tuning meets"],
+        *["up to constant factors", "no tuning meets"],
+        "Sharp constants if r < 1 minimum ≈ (C + 1)/ℓ λ ≈ 2/C * ℓ^(-r)",
         *["if 1 ≤ r ≤ 2 not decided out of time", "[red]alpha[/red] ?[2J"],
     ],
 )
@@ -75,7 +80,33 @@ def test_long_formulas_fold_and_lose_nothing(width):
     shown = on_terminal(result, width)
     assert max(map(len, shown.splitlines())) <= width
     rate = "".join(to_json(result)["cases"][0]["rate"].replace("ell", "ℓ").split())
-    assert "".join(shown.split()).count(rate) == 2 * 4  # as the rate and with its constant
+    assert "".join(shown.split()).count(rate) == 4
+
+
+def test_a_long_sharp_constant_is_left_to_json():
+    sharp = SharpConstants(r < 1, sp.Add(*sp.symbols("q:30")), {lam: c})
+    result = Derivation(PROBLEM, (replace(case(r < 1), sharp=sharp),))
+    assert "q29" not in text(result) and "--json" in text(result)
+    assert "q29" in to_json(result)["cases"][0]["sharp"]["rate"]
+
+
+def test_a_shared_exponent_is_written_once():
+    power = r / (2 * r + 1)
+    assert gathered(ell**-power * sp.log(ell) ** power) == "(log(ell)/ell)^(r/(2*r + 1))"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_gathered_powers_read_back_with_the_same_value(seed):
+    choice = random.Random(seed).choice
+    bases = [ell, sp.log(ell), c / 3, sp.Integer(2), 2 * r + 1, c * lam]
+    above = [1, -2, r, -4 * r, r - c, 2 * r * c, sp.Rational(3, 4)]
+    below = [2 * r + 1, 2 * r + 1, 2 * (2 * r + 1), r, sp.S.One]
+    powers = [choice(bases) ** (choice(above) / choice(below)) for _ in range(7)]
+    formula = sp.Max(-3 * sp.Mul(*powers[:4]) + sp.Mul(*powers[4:]), -(10**9), evaluate=False)
+    values = {ell: 7.3, c: 1.7, r: 0.6, lam: 0.4}
+    assert float(parse(gathered(formula)).subs(values)) == pytest.approx(
+        float(formula.subs(values))
+    )
 
 
 def test_json_holds_formulas_as_plain_text():
