@@ -10,7 +10,6 @@ import os
 import re
 import traceback
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from symrates.appendix.reasons import with_formulas
 from symrates.appendix.sections import Section
+from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
 from symrates.render.latex_text import escape
@@ -39,7 +39,7 @@ class Tex(str):
 class Templates:
     def __init__(self, folder: str | os.PathLike[str] | None) -> None:
         """A template in `folder` takes the place of the built-in one of the same name."""
-        built_in = jinja2.PackageLoader("symrates.templates", "")
+        built_in = jinja2.FileSystemLoader(data_folder("templates"))
         loaders: list[jinja2.BaseLoader] = [built_in, jinja2.PrefixLoader({"symrates": built_in})]
         self._is_custom = folder is not None
         if folder is not None:
@@ -76,7 +76,7 @@ def _check_folder(folder: Path) -> None:
     name = printable(str(folder))
     if not os.path.isdir(folder):
         raise InputError(f"--templates {name}: there is no such folder")
-    known = sorted(f.name for f in files("symrates.templates").iterdir() if f.name.endswith(".j2"))
+    known = sorted(path.name for path in data_folder("templates").glob("*.j2"))
     if not any(os.path.isfile(folder / template) for template in known):
         found = next((path.name for path in sorted(folder.glob("*.j2"))), "")
         hint = suggestion(found, known, "templates")

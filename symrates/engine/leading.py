@@ -101,7 +101,8 @@ class Leading:
             return self._power(self.constant(node.base), power)
         if value.is_Rational or (value.is_Add and self._is_exponent(value)):
             return Lead(Form(), sign, self.number(point.exponent(value) * sign))
-        if node in context.problem.fixed or not node.is_Symbol:
+        # A constant keeps its `define` name, unless it is a plain number.
+        if node not in context.problem.define or value.is_number:
             node = value
         if sign < 0:
             node = (

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import tomllib
-from importlib import import_module
 from pathlib import Path
 
+from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import shown, suggestion
 
 
 def _paths() -> dict[str, Path]:
-    folder = Path(import_module("symrates.derivations").__path__[0])
-    return {path.stem: path for path in folder.glob("*.toml")}
+    return {path.stem: path for path in data_folder("derivations").glob("*.toml")}
 
 
 def case_names() -> list[str]:

@@ -1,12 +1,11 @@
 """The engine on the two bounds of the talk."""
 
-from importlib.resources import files
-
 import pytest
 import sympy as sp
 from engine_support import at, cases_at, same, tuning
 
 import symrates
+from symrates.data import data_folder
 from symrates.render.plain import plain
 
 
@@ -62,7 +61,7 @@ def test_sharp_constant_of_basic(basic):
 
 
 def test_editing_the_bound_changes_the_answer(tmp_path):
-    text = files("symrates.derivations").joinpath("basic.toml").read_text()
+    text = (data_folder("derivations") / "basic.toml").read_text()
     path = tmp_path / "edited.toml"
     path.write_text(text.replace("C_r * lambda^r", "C_r * lambda^(2*r)"))
     (case,) = cases_at(symrates.derive(symrates.load(path)), r="3/4")

@@ -1,1 +1,0 @@
-"""The built-in cases. This file lets an editable install find the folder."""

@@ -1,1 +1,0 @@
-"""The Jinja2 templates of `symrates report`."""
