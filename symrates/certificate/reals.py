@@ -9,7 +9,6 @@ belong to the region. To prove a hard region empty it is first widened, so that 
 from __future__ import annotations
 
 import math
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -49,21 +48,36 @@ _QUICK_STEPS = 4000
 _MOST_COVERED = 4
 
 _Region = Cube | Junction
-_local = threading.local()
 
 
 def outside_of(cube: Cube) -> Junction:
     return Junction(False, tuple({factor: ANY_SIGN - signs} for factor, signs in cube.items()))
 
 
+def new_procedure() -> z3.Tactic:
+    """z3's decision procedure, in a context of its own.
+
+    The points that it finds depend on all it was asked before, and it may serve one thread only.
+    It takes milliseconds to make, so each run makes one.
+    """
+    context = z3.Context()
+    steps = (z3.Tactic(name, context) for name in ("simplify", "tseitin-cnf", "nlsat"))
+    return z3.Then(*steps, ctx=context)
+
+
 class Reals:
     def __init__(
-        self, generators: Sequence[sp.Expr], assume: Junction, remaining: Callable[[], float]
+        self,
+        generators: Sequence[sp.Expr],
+        assume: Junction,
+        remaining: Callable[[], float],
+        procedure: z3.Tactic | None = None,
     ) -> None:
         """The last generator is epsilon. `remaining` gives the seconds left, or raises."""
         self._names = [f"g{i}" for i in range(len(generators))]
         self._is_positive = [bool(g.is_Symbol and g.is_positive) for g in generators]
         self._assume, self._remaining = assume, remaining
+        self._procedure = procedure or new_procedure()
         self._covering = Covering(len(generators) - 1, remaining)
         self._polynomial = cache(self._polynomial_text)
         self._widened = cache(self._widened_literal)
@@ -196,12 +210,7 @@ class Reals:
         return solver
 
     def _new_solver(self) -> z3.Solver:
-        # A context takes milliseconds to make, and may serve one thread only.
-        if not hasattr(_local, "tactic"):
-            context = z3.Context()
-            steps = (z3.Tactic(name, context) for name in ("simplify", "tseitin-cnf", "nlsat"))
-            _local.tactic = z3.Then(*steps, ctx=context)
-        solver = _local.tactic.solver()
+        solver = self._procedure.solver()
         declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
         solver.from_string(f"{declarations}(assert {self._text(self._assume)})")
         return solver

@@ -97,9 +97,9 @@ class AsymptoticSolver:
             return [SCALE, CONSTANT, LOG, *([FREE] if floor else [])]
 
         def finish(attempt: Point, program: Program, leaf: Leaf) -> Leaf | None:
-            if floor and attempt.level(leaf.top - floor):
-                return None
             if floor:
+                if attempt.level(leaf.top - floor):
+                    return None
                 leaf = replace(leaf, values={**leaf.values, TOP: floor})
             return self._finish(attempt, leaf) if is_plain(leaf.top) else None
 

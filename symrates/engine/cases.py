@@ -132,4 +132,6 @@ def _regime(context: Context, regime: Regime | None) -> sp.Basic:
     )
     if isinstance(regime.left, Form) and not regime.right:
         left, right = sp.fraction(left)
+    if left.is_number:
+        return (sp.Ge if regime.holds else sp.Lt)(right, left, evaluate=False)
     return (sp.Le if regime.holds else sp.Gt)(left, right, evaluate=False)

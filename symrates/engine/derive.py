@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -32,7 +33,8 @@ from symrates.results import Case, Derivation, Gap
 
 DEFAULT_TIMEOUT = 30.0
 # The shares of the time by which each stage must end, so that what is proved can still be checked.
-_EXPLORING, _TIDYING = 0.7, 0.85
+_EXPLORING, _TIDYING = 0.7, 0.8
+_LONGEST_REGION = 120
 
 
 def derive(bound: Any, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any) -> Derivation:
@@ -50,12 +52,9 @@ def derive(bound: Any, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any) -> D
 
 
 def reason_for(gaps: Sequence[Gap]) -> str:
-    where = (
-        ""
-        if gaps[0].when is sp.true or len(plain(gaps[0].when)) > 120
-        else f" where {plain(gaps[0].when)}"
-    )
-    return f"not decided{where}: {gaps[0].reason}"
+    region = plain(gaps[0].when)
+    is_worth_naming = gaps[0].when is not sp.true and len(region) <= _LONGEST_REGION
+    return f"not decided{f' where {region}' if is_worth_naming else ''}: {gaps[0].reason}"
 
 
 def derivation_of(problem: Problem, deadline: Deadline) -> Derivation:
@@ -78,62 +77,66 @@ def _derive(context: Context) -> Derivation:
         raise contradiction(context)
     solver: Solver = (UniformSolver if context.problem.keep else AsymptoticSolver)(context)
     cover = Cover(context, solver)
-    reason = ""
+    failure = ""
     try:
         cover.explore()
-    except TimeoutError:
-        reason = deadline.message
-    deadline.allow(_TIDYING)
-    with suppress(TimeoutError):
-        if not reason:
-            merge(cover)
-    answers = sorted(cover.groups, key=lambda answer: _place(cover, answer))
-    regions = {answer: _region(cover, answer) for answer in answers}
-    regions = {answer: region for answer, region in regions.items() if region}
-    cases = [describe(context, cover.groups[a], region) for a, region in regions.items()]
-    gaps = []
-    for i, (answer, region) in enumerate(regions.items() if not reason else ()):
+        deadline.allow(_TIDYING)
         with suppress(TimeoutError):
-            cases[i] = embellish(context, cases[i], cover.groups[answer], region)
-    try:
-        gaps = [] if reason else _gaps(cover)
+            merge(cover)
     except TimeoutError:
-        reason = cover.gaps[0][1]
+        failure = deadline.message
+    answers = sorted(cover.groups, key=partial(_place, cover, _splitting(cover)))
+    regions = {answer: region for answer in answers if (region := _region(cover, answer))}
 
     deadline.allow(1)
-    proved: list[tuple[Case, list[Cube]]] = []
+    proved: dict[Answer, Case] = {}
+    gaps: list[Gap] = []
     try:
-        if cases:
-            checker = Checker(context.problem, cases, deadline.remaining())
-            for case, region in zip(cases, regions.values(), strict=True):
-                checker.verify(case)
-                proved.append((case, region))
-            if not gaps and not reason:
-                checker.verify_coverage()
+        gaps = [] if failure else _gaps(cover)
+        for answer, case in _verified(cover, regions, is_whole=not (failure or gaps)):
+            proved[answer] = case
     except TimeoutError:
-        reason = deadline.message
+        failure = deadline.message
     except Rejected as rejection:
-        reason = f"the checker rejected the proof, which is a fault in symrates: {rejection}"
-    # The certificates' notation still asks z3 about signs when a proof is printed.
+        failure = f"the checker rejected the proof, which is a fault in symrates: {rejection}"
+    for answer, case in proved.items() if not failure else ():
+        with suppress(TimeoutError):
+            proved[answer] = embellish(context, case, cover.groups[answer], regions[answer])
+
+    # The notation still asks z3 about signs, here and when a proof is printed.
     deadline.allow(math.inf)
-    if reason:
-        gaps = [Gap(_outside(context, [cube for _, region in proved for cube in region]), reason)]
-    return Derivation(context.problem, tuple(case for case, _ in proved), tuple(gaps))
+    if failure:
+        gaps = [Gap(_outside(context, [c for answer in proved for c in regions[answer]]), failure)]
+    return Derivation(context.problem, tuple(proved.values()), tuple(gaps))
 
 
-def _place(cover: Cover, answer: Answer) -> tuple[Any, ...]:
+def _verified(
+    cover: Cover, regions: dict[Answer, list[Cube]], *, is_whole: bool
+) -> Iterator[tuple[Answer, Case]]:
+    context = cover.context
+    cases = {a: describe(context, cover.groups[a], region) for a, region in regions.items()}
+    if cases or is_whole:
+        deadline = context.space.deadline
+        checker = Checker(
+            context.problem, [*cases.values()], deadline.remaining(), deadline.procedure
+        )
+        for answer, case in cases.items():
+            checker.verify(case)
+            yield answer, case
+        if is_whole:
+            checker.verify_coverage()
+
+
+def _splitting(cover: Cover) -> list[int]:
+    """The generators that the cases split on."""
+    degrees = [factor.polynomial.degrees() for cube in cover.cubes() for factor in cube]
+    return [i for i, column in enumerate(zip(*degrees, strict=True)) if any(column)]
+
+
+def _place(cover: Cover, splitting: list[int], answer: Answer) -> tuple[Any, ...]:
     """Cases with a rate come first, in the order of the first parameter that they split on."""
-    group = cover.groups[answer]
-    split = [
-        max(k)
-        for k in zip(*(f.polynomial.degrees() for c in cover.cubes() for f in c), strict=True)
-    ]
-    points = [s.point for s in group if s.point.is_rational]
-    centre = [
-        sum(point.coordinates[i] for point in points) / len(points)
-        for i, degree in enumerate(split)
-        if degree > 0 and points
-    ]
+    points = [s.point for s in cover.groups[answer] if s.point.is_rational]
+    centre = [sum(p.coordinates[i] for p in points) / len(points) for i in splitting if points]
     return answer.outcome != "rate", centre
 
 

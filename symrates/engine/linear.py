@@ -105,6 +105,10 @@ def weakened(constraints: Iterable[Constraint]) -> list[Constraint]:
     return map_rows(constraints, lambda row: replace(row, strict=False) if row.strict else row)
 
 
+def strengthened(constraints: Iterable[Constraint]) -> list[Constraint]:
+    return map_rows(constraints, lambda row: replace(row, strict=True))
+
+
 def separate(constraints: Iterable[Constraint]) -> tuple[list[Row], list[Choice]]:
     everything = list(constraints)
     return (

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symrates.certificate import Program
 from symrates.certificate.exponents import Cube
-from symrates.certificate.inequalities import Constraint
+from symrates.certificate.inequalities import Constraint, Role
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import weakened
@@ -49,17 +49,10 @@ class Reduced:
 
     def read_assumptions(self) -> None:
         for condition, source in self.reduction.context.growth:
-            self.read_assumption(condition, source)
+            self.assume += self.read_condition(condition, "assume", source)
 
-    def read_assumption(self, condition: sp.Basic, source: Formula) -> None:
-        self.assume += self.attempt(
-            lambda: self.reduction.condition(condition, "assume", source), []
-        )
-
-    def read_requirement(self, formula: Formula) -> list[Constraint]:
-        return self.attempt(
-            lambda: self.reduction.condition(formula.written, "require", formula), []
-        )
+    def read_condition(self, condition: sp.Basic, role: Role, source: Formula) -> list[Constraint]:
+        return self.attempt(lambda: self.reduction.condition(condition, role, source), [])
 
     def read(self, bound: sp.Expr) -> Sum:
         def size() -> Sum:
@@ -96,7 +89,7 @@ def reduce_problem(context: Context, point: Point, *, testing: bool = False) -> 
         reduced = Reduced(Reduction(piece, {} if testing else None))
         reduced.read_assumptions()
         for formula in context.problem.require:
-            reduced.require += reduced.read_requirement(formula)
+            reduced.require += reduced.read_condition(formula.written, "require", formula)
         reduced.terms = reduced.read(context.problem.bound.written)
         reduced.require += weakened(reduced.reduction.implied)
         return reduced

@@ -25,7 +25,7 @@ from symrates.certificate.inequalities import (
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.linear import equal, exceeds, map_rows, negation
+from symrates.engine.linear import equal, exceeds, map_rows, negation, strengthened
 from symrates.engine.lower import feasibility
 from symrates.engine.piece import Piece
 from symrates.engine.pieces import Reduced, each_piece
@@ -59,7 +59,10 @@ def rate_excess(
 
     def goals(reduced: Reduced) -> list[_Goal]:
         for condition in given:
-            reduced.read_assumption(condition, Formula(condition, condition))
+            rows = reduced.read_condition(condition, "assume", Formula(condition, condition))
+            # The strict one of two regimes holds only where the orders differ.
+            is_strict = isinstance(condition, sp.Gt | sp.Lt)
+            reduced.assume += strengthened(rows) if is_strict else rows
         return _too_large(reduced.read(small), reduced.read(large))
 
     return _first_excess(context, point, {}, goals)
@@ -78,7 +81,13 @@ def tuning_excess(
                 reduced.assume += equal(context.variables.logs[symbol], largest(terms), "part")
         failures: list[_Goal] = []
         for formula in context.problem.require:
-            failures.append((None, formula, negation(reduced.read_requirement(formula))))
+            failures.append(
+                (
+                    None,
+                    formula,
+                    negation(reduced.read_condition(formula.written, "require", formula)),
+                )
+            )
         terms, limit = reduced.read(context.problem.bound.written), reduced.read(rate)
         # These come first and one by one, since the later ones presuppose the earlier.
         implied: list[_Goal] = [(None, None, negation([c])) for c in reduced.reduction.implied]

@@ -70,7 +70,7 @@ class Reduction:
             if node is sp.true or isinstance(node, sp.And):
                 return [constraint for member in members for constraint in member]
             return any_of(members) if all(members) else []
-        if not self.context.varying(node):
+        if not any(self.context.varying(self.evaluate(side)) for side in node.args):
             sign = constant_sign(self.point, self.evaluate(node.lhs) - self.evaluate(node.rhs))
             return [] if bit(sign) & SIGNS[node.rel_op] else [Choice(())]
         if node.rel_op == "!=":

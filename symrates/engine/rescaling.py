@@ -75,8 +75,10 @@ def _is_strict(row: Row) -> bool:
 def _direction_for(
     context: Context, point: Point, leaf: Leaf, rows: Sequence[Row], up_to_constants: bool
 ) -> dict[Variable, Form] | None:
+    excused = [row for row in rows if up_to_constants and row.role == "require"]
     rows = [row for row in rows if not (up_to_constants and row.role == "require")]
-    steady = [row.form for row in rows if not _is_strict(row)]
+    # A floor may be 0, or a difference positive, only by a move that `require` does not oppose.
+    steady = [row.form for row in excused] + [row.form for row in rows if not _is_strict(row)]
     for link, height in leaf.regimes.items():
         if link.variable.kind != "exp" or height == ESCAPE:
             continue

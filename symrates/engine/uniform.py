@@ -27,7 +27,7 @@ from symrates.engine.answers import Answer, Regime, Solution, rows_used
 from symrates.engine.context import Context
 from symrates.engine.elimination import Elimination, System, undominated
 from symrates.engine.failures import Obstacle
-from symrates.engine.linear import at_most, equal, exceeds, extreme, map_rows, negation
+from symrates.engine.linear import at_most, equal, exceeds, extreme, negation, strengthened
 from symrates.engine.lower import explain_failure, feasibility, lower_bound
 from symrates.engine.pieces import ByRegion, reduce_problem
 from symrates.engine.point import Point
@@ -246,8 +246,7 @@ class UniformSolver:
         """The conditions that bind for some kept values, and whether no rescaling meets them."""
         binding: list[Row] = []
         for constraint in programs.tested.require:
-            strictly = map_rows([constraint], lambda row: Row(row.left, row.right, True))
-            if refute(point, [*negation(strictly), *known]) is None:
+            if refute(point, [*negation(strengthened([constraint])), *known]) is None:
                 binding += rows_of([constraint])
         steady = list(rows_of(c for c in programs.minimised.facts if self._is_tuned(c)))
 

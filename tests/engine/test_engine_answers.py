@@ -96,6 +96,11 @@ def test_a_condition_that_no_rescaling_meets_on_a_boundary():
     assert [case.up_to_constants for case in cases_at(derivation, b=1)] == [False]
 
 
+def test_a_condition_with_nothing_left_to_tune_is_taken_literally():
+    (case,) = derive("x + 1/(n*x)", require="10*x/x <= 1/2").cases
+    assert case.outcome == "infeasible"
+
+
 def test_a_log_that_lives_on_an_irrational_boundary():
     derivation = derive("x + 1/(n*x) + n^(-a^2) + log(n)*n^(-1/2)*x^(a^2 - 1/2)")
     (case,) = [case for case in derivation.cases if plain(case.when) == "2*a^2 = 1"]
@@ -140,6 +145,11 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
         ("(1 - x)*n + sqrt(n)/(1 - x)^2", {"require": "x < 1"}, "1 - x may come arbitrarily"),
         ("exp(-n*x) + x^5", {"require": "x <= 2*log(n)/n"}, "may depend on constant factors"),
         ("x + sqrt(d*log(1/x)/n)", {"keep": "d", "require": "x <= 1/2"}, "may not stand in log"),
+        (
+            "floor(x*n^(-a)) + x/n",
+            {"require": "x >= 2", "assume": "a >= 0"},
+            "attains the lower bound",
+        ),
         ("1/x + x/n", {"require": "log(x) >= 0.9*log(n)"}, "through log"),
     ],
 )

@@ -88,6 +88,12 @@ def test_claims_where_there_is_no_rate():
     assert judge({"rate": "1"}, "x + 1/(n - x)").verdict == "undecided"
 
 
+def test_a_claim_on_the_feasible_side_of_a_kept_symbol():
+    entries = {"keep": "A", "require": ["x >= 1", "x <= A"]}
+    assert judge({"rate": "1/A", "when": "A >= 1"}, "1/x", **entries).verdict == "tight"
+    assert judge({"rate": "1/A"}, "1/x", **entries).verdict == "false"
+
+
 def test_set_leaves_out_the_claims_that_it_excludes():
     result = symrates.check(symrates.load("improved"), set={"r": "3/4"})
     assert [(j.claim.when.text, j.verdict) for j in result.claims] == [("r > 1/2", "tight")]
