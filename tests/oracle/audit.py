@@ -74,11 +74,11 @@ def answer_of(case, statement):
 class Probe:
     """The problem at one point of the parameters and the kept symbols, at two sizes."""
 
-    def __init__(self, statement, point, kept, sizes=SIZES, counts=None):
+    def __init__(self, statement, point, kept, sizes=SIZES, counts=None, **search):
         self.statement, self.point, self.kept, self.sizes = statement, point, kept, sizes
         self.counts = Counter() if counts is None else counts
         with precision(sizes[1]):
-            self.tasks = [statement.task(point, kept, size) for size in sizes]
+            self.tasks = [statement.task(point, kept, size, **search) for size in sizes]
         self.large = self.tasks[1]
 
     def __str__(self):
@@ -86,11 +86,11 @@ class Probe:
         return ", ".join(f"{x}={value}" for x, value in values.items())
 
     def confirmed(self, method, *args):
-        """The faults that a method finds at these sizes and again at larger ones."""
+        """The faults that a method finds at these sizes and again, harder, at larger ones."""
         with precision(self.sizes[1]):
             if not any(method(self, *args)):
                 return []
-        again = Probe(self.statement, self.point, self.kept, LARGER_SIZES)
+        again = Probe(self.statement, self.point, self.kept, LARGER_SIZES, sketches=600)
         with precision(LARGER_SIZES[1]):
             return [f"at [{self}]: {fault}" for fault in method(again, *args)]
 
@@ -102,10 +102,7 @@ class Probe:
             return violation(substitute(region, self.point), self.large.logs) <= 0
 
     def logs(self, node):
-        try:
-            node = substitute(node, self.point)
-        except ZeroDivisionError:
-            return [mp.inf, mp.inf]
+        node = substitute(node, self.point)
         return [task.log(node, exact=bool(self.statement.rigid)) for task in self.tasks]
 
     def drift(self, values, rate):
@@ -148,15 +145,15 @@ class Probe:
                 default=0,
             )
             usable = worst > 0 or mp.isfinite(self.large.value(moved[1]))
-            return (worst if usable else 5) + mp.mpf(max(0, max(abs(shifts)) - 40))
+            return (worst if usable else 5) + mp.mpf(max(0, max(abs(shifts)) - 200))
 
         def worsens(moved):
             return any(b > max(a, 0) + DRIFT for a, b in violations(moved))
 
         if not self.statement.rigid and worsens(points):
             return None
-        for step in (1, -1, 6, -6):
-            least, shifts = self.large.best_shifts(excess, step, 50 * len(movable), enough=0)
+        for step in (1, -1, 6, -6, 40, -40):
+            least, shifts = self.large.best_shifts(excess, step, 70 * len(movable), enough=0)
             if least <= 0:
                 return shifted(shifts)
             if up_to_constants:
@@ -227,7 +224,8 @@ class Probe:
                 yield f"said to be infeasible, but {self.describe(found[0][1])} is feasible"
             return
         found = found or self.large.minimum(ALLOWANCE)
-        nearer = self.statement.task(self.point, self.kept, self.sizes[1], reach=1.05)
+        options = {"reach": 1.05, "sketches": self.large.sketches}
+        nearer = self.statement.task(self.point, self.kept, self.sizes[1], **options)
         near = nearer.minimum() or nearer.minimum(ALLOWANCE)
         if not found:
             yield "said to vanish, but no feasible tuning was found"

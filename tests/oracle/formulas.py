@@ -110,7 +110,7 @@ def substitute(node, values):
     if all(isinstance(arg, Fraction) for arg in args):
         if kind in _EXACT:
             return _EXACT[kind](args)
-        if kind == "pow" and args[1].denominator == 1:
+        if kind == "pow" and args[1].denominator == 1 and (args[0] or args[1] >= 0):
             return args[0] ** args[1]
         if kind in RELATIONS:
             return ("and",) if RELATIONS[kind](*args) else ("or",)

@@ -11,10 +11,7 @@ _FAR = [Fraction(k) for k in ("-2", "-1", "-1/2", "0", "0", "1/10", "4", "5", "6
 
 def truth(condition, point):
     """Whether `condition` holds at `point`; None if that depends on more than the point."""
-    try:
-        return _truth(substitute(condition, point))
-    except ZeroDivisionError:
-        return False
+    return _truth(substitute(condition, point))
 
 
 def _truth(condition):
@@ -27,10 +24,7 @@ def _truth(condition):
 
 
 def _height(edge, point):
-    try:
-        value = point and substitute(edge, point)
-    except ZeroDivisionError:
-        return None
+    value = point and substitute(edge, point)
     return value if isinstance(value, Fraction) else None
 
 

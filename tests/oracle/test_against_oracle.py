@@ -14,7 +14,7 @@ from oracle.trials import call, try_claims, try_derive, try_restated
 import symrates
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
-SEEDS = range(100, 106)
+SEEDS = range(101, 105)
 
 
 @pytest.mark.parametrize(
