@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import z3
@@ -149,14 +150,14 @@ def against_z3():
     print(f"geometric mean: {statistics.geometric_mean(ratios):.2f}x")
 
 
-def random_bound(rng, tuned, terms, parameters):
-    """Each symbol has a rising and a falling term. One exponent in three has a parameter."""
+def random_bound(rng, tuned, terms, parameters, share=1 / 3):
+    """Each symbol has a rising and a falling term. `share` of the exponents hold a parameter."""
     symbols, names = [f"x{i}" for i in range(tuned)], "abc"[:parameters]
 
     def size():
         number = rng.choice(["1", "2", "3", "1/2", "3/2"])
         forms = [f"{number}*{rng.choice(names)}", f"{number} + {rng.choice(names)}"]
-        return rng.choice(forms) if rng.random() < 1 / 3 else number
+        return rng.choice(forms) if rng.random() < share else number
 
     def term(signs):
         factors = [f"{x}^({sign}({size()}))" for x, sign in signs.items()]
@@ -182,11 +183,13 @@ def product_of_sums(rng):
 def large_bounds(count=8):
     one = unit()
     families = {
-        "3 tuned, 12 terms, 2 parameters": lambda rng: random_bound(rng, 3, 12, 2),
-        "4 tuned, 20 terms, 2 parameters": lambda rng: random_bound(rng, 4, 20, 2),
-        "3 tuned, 12 terms, 3 parameters": lambda rng: random_bound(rng, 3, 12, 3),
-        "product of 20 two-term sums": product_of_sums,
+        f"{tuned} tuned, {terms} terms, {parameters} parameters in 1/{rarity} of the exponents": (
+            partial(random_bound, tuned=tuned, terms=terms, parameters=parameters, share=1 / rarity)
+        )
+        for tuned, terms, parameters in ((3, 12, 2), (4, 20, 2), (3, 12, 3))
+        for rarity in (6, 3)
     }
+    families["product of 20 two-term sums"] = product_of_sums
     for name, make in families.items():
         runs = []
         for seed in range(count):

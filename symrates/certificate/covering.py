@@ -43,6 +43,27 @@ class _Interval(NamedTuple):
     reason: frozenset[Factor]
 
 
+class _Tree(NamedTuple):
+    """All, or any, of some signs and some further trees."""
+
+    every: bool
+    literals: list[tuple[Factor, int]]
+    subtrees: list[Any]
+
+
+def _flattened(region: Cube | Junction) -> _Tree:
+    if isinstance(region, dict):
+        return _Tree(True, list(region.items()), [])
+    tree = _Tree(region.every, [], [])
+    for member in map(_flattened, region.members):
+        if member.every == tree.every or len(member.literals) + len(member.subtrees) == 1:
+            tree.literals.extend(member.literals)
+            tree.subtrees.extend(member.subtrees)
+        else:
+            tree.subtrees.append(member)
+    return tree
+
+
 class Covering:
     def __init__(self, size: int, remaining: Callable[[], float]) -> None:
         self._size, self._remaining = size, remaining
@@ -58,10 +79,10 @@ class Covering:
 
     def interior_point(self, region: Junction) -> list[fmpq] | None:
         """A point around which the region is solid. None proves that there is no such point."""
-        found = self._cover(region, ())
+        found = self._cover(_flattened(region), ())
         return found if isinstance(found, list) else None
 
-    def _cover(self, region: Junction, prefix: _Prefix) -> list[fmpq] | frozenset[Factor]:
+    def _cover(self, region: _Tree, prefix: _Prefix) -> list[fmpq] | frozenset[Factor]:
         if len(prefix) == self._size:
             objection = self._objection(region, (*prefix, fmpq(0)), {})
             return list(prefix) if objection is None else frozenset(objection)
@@ -87,25 +108,28 @@ class Covering:
             intervals.append(_Interval(start, _outermost(above, _precedes), reason))
 
     def _objection(
-        self, region: Cube | Junction, point: _Prefix, signs: dict[Factor, int]
+        self, region: _Tree, point: _Prefix, signs: dict[Factor, int]
     ) -> list[Factor] | None:
         """Factors whose signs put the point outside the region; None if it is inside."""
-        if isinstance(region, dict):
-            for factor, allowed in region.items():
-                if factor not in signs:
-                    if not (value := factor.polynomial(*point)):
-                        raise Coincidence
-                    signs[factor] = POSITIVE if value > 0 else NEGATIVE
-                if not signs[factor] & allowed:
-                    return self._irreducible(factor)
-            return None
-        reasons = []
-        for member in region.members:
-            reason = self._objection(member, point, signs)
-            if (reason is not None) == region.every:
+        every, literals, subtrees = region
+        reasons: list[Factor] = []
+        for factor, allowed in literals:
+            if (sign := signs.get(factor)) is None:
+                if not (value := factor.polynomial(*point)):
+                    raise Coincidence
+                sign = signs[factor] = POSITIVE if value > 0 else NEGATIVE
+            if not sign & allowed:
+                reasons += self._irreducible(factor)
+            if every == (not sign & allowed):
+                return reasons if every else None
+        for i, subtree in enumerate(subtrees):
+            reason = self._objection(subtree, point, signs)
+            if (reason is not None) == every:
+                # The next sample is close by, so the same member will most likely decide it.
+                subtrees.insert(0, subtrees.pop(i))
                 return reason
             reasons += reason or []
-        return None if region.every else reasons
+        return None if every else reasons
 
     def _projection(self, chain: list[_Interval], level: int) -> Iterable[Factor]:
         pairs = [(a.end.factor, b.start.factor) for a, b in pairwise(chain) if a.end and b.start]
@@ -137,6 +161,8 @@ class Covering:
         polynomial = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)])
         if polynomial.degree() == 1:
             balls = [arb(-polynomial[0] / polynomial[1])]
+        elif polynomial.degree() == 2 and polynomial.discriminant() < 0:
+            balls = []
         else:
             # flint gives the real roots an imaginary part of exactly zero.
             roots: list[Any] = polynomial.complex_roots()

@@ -31,8 +31,10 @@ def merge(cover: Cover) -> None:
         if thin:
             candidates += _on_boundary(cover, answer)
         any(_adopt(cover, candidate, [answer]) for candidate in candidates)
-    while any(_unite(cover, *pair) for pair in combinations(list(cover.groups), 2)):
-        pass
+    tried: set[tuple[Answer, ...]] = set()
+    while pair := next((p for p in _rivals(cover) if p not in tried), None):
+        tried.add(pair)
+        _unite(cover, *pair)
     for answer in list(cover.groups):
         _close(cover, answer)
 
@@ -93,12 +95,15 @@ def _close(cover: Cover, answer: Answer) -> None:
                     _extend(cover, answer, [{**cube, factor: NULL}])
 
 
+def _rivals(cover: Cover) -> Iterator[tuple[Answer, Answer]]:
+    """Pairs of groups that differ only in their tuning."""
+    for first, second in combinations(cover.groups, 2):
+        is_alike = (first.rate, first.up_to_constants) == (second.rate, second.up_to_constants)
+        if is_alike and not cover.context.space.reals.is_hard(cover.region(first, second)):
+            yield first, second
+
+
 def _unite(cover: Cover, first: Answer, second: Answer) -> bool:
-    """One tuning for two groups with the same rate."""
-    if (first.rate, first.up_to_constants) != (second.rate, second.up_to_constants):
-        return False
-    if cover.context.space.reals.is_hard(cover.region(first, second)):
-        return False
     candidates = dict.fromkeys([*_range_ends(cover, first), *_range_ends(cover, second)])
     tried = [*candidates, *islice(_blends(first, second), _MOST_TUNINGS)]
     return any(_adopt(cover, a, [first, second]) for a in tried if a not in cover.groups)
