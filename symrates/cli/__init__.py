@@ -74,7 +74,8 @@ def _clean_exit(ctx: click.Context) -> Iterator[None]:
     except click.exceptions.Exit:
         raise
     except SymratesError as error:
-        print_error(error)
+        if error is not ctx.meta.get("error_on_screen"):
+            print_error(error)
         end(str(error), error.exit_status)
     except click.ClickException as error:
         error.show()

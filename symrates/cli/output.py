@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +39,14 @@ def print_page(page: Page) -> None:
 def print_error(error: SymratesError) -> None:
     word = "not decided" if isinstance(error, Undecided) else "error"
     message = str(error) if str(error).startswith(word) else f"{word}: {error}"
-    rest = "\n".join(map(printable, message.removeprefix(word).split("\n")))
+    # The lines after the first point at a spot in a formula, so they must stay as they are.
+    cause, *excerpt = map(printable, message.split("\n"))
+    if sys.stderr.isatty():
+        width = shutil.get_terminal_size().columns
+        cause = textwrap.fill(
+            cause, width, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False
+        )
+    rest = "\n".join([cause, *excerpt])[len(word) :]
     click.echo(click.style(word, fg="red", bold=True) + rest, err=True)
 
 
@@ -53,6 +62,8 @@ def print_result(
         from symrates.render.terminal import page
 
         print_page(page(result))
+        if sys.stdout.isatty() and sys.stderr.isatty():  # the page has named the gaps
+            click.get_current_context().meta["error_on_screen"] = error
 
 
 def error_json(message: str, status: int) -> dict[str, Any]:

@@ -48,6 +48,8 @@ def check_roles(problem: Problem) -> None:
         # A bound need not depend on the scale or a kept symbol, so these need a likely misspelling.
         if role == "tune" or closest(symbol.name, spare):
             hint = suggestion(symbol.name, spare, "other symbols") or ": remove it"
+            if joined := _run_together(symbol.name, spare, {x.name for x in roles}):
+                hint = f": for a product, write {'*'.join(joined)} in place of {joined}"
             raise KeyedError((role,), f"{symbol} occurs in neither the bound nor require{hint}")
 
     for i, fact in enumerate(problem.assume):
@@ -62,6 +64,11 @@ def check_roles(problem: Problem) -> None:
                 raise KeyedError(("claim", i, "tuning"), f"{symbol} is not tuned{hint}")
     _check_euler(problem, {*scale, *problem.tune, *problem.keep}, roles.keys() | assumed)
     _check_claims(problem, {*scale, *problem.keep}, {*scale, *problem.keep} | used | assumed)
+
+
+def _run_together(letter: str, names: list[str], letters: set[str]) -> str | None:
+    """A name such as nh, where n and h are symbols."""
+    return next((name for name in names if letter in set(name) <= letters), None)
 
 
 def _check_claims(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:

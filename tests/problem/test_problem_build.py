@@ -137,3 +137,8 @@ def test_as_problem_passes_a_problem_through():
         as_problem(problem, assume="r > 1/2")
     with pytest.raises(InputError, match="tune="):
         as_problem("h + 1/(n*h)", scale="n")
+
+
+def test_symbols_run_together_are_noticed():
+    with pytest.raises(InputError, match=r"write n\*h in place of nh"):
+        kde(bound="h^2 + 1/(nh)")
