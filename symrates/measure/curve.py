@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc, stdtrit
 
 from symrates.errors import InputError
+from symrates.measure.run_limits import FEWEST_SIZES
 
 Floats = NDArray[np.float64]
 Counts = NDArray[np.intp]
 
-MIN_SIZES = 3
 #: More distinct sizes than this are pooled into half as many bins, of equal width in log(size).
 MAX_SIZES = 64
 #: The degrees of freedom that each size's variance borrows from the sizes near it.
@@ -50,8 +50,10 @@ def mean_curve(sizes: ArrayLike, errors: ArrayLike) -> Curve:
         edges = np.linspace(x.min(), x.max(), MAX_SIZES // 2 + 1)[1:-1]
         group = np.unique(np.digitize(x, edges), return_inverse=True)[1]
         centres = np.exp(np.bincount(group, x) / np.bincount(group))
-    if len(centres) < MIN_SIZES:
-        raise InputError(f"a slope needs at least {MIN_SIZES} different sizes, not {len(centres)}")
+    if len(centres) < FEWEST_SIZES:
+        raise InputError(
+            f"a slope needs at least {FEWEST_SIZES} different sizes, not {len(centres)}"
+        )
     curve = _average(centres, group, error)
     for _ in range(2 if pooled else 0):  # Carry each error along the line to its bin's centre.
         beta = LogPoints.of(curve).beta()

@@ -75,6 +75,11 @@ class Optimum:
     #: Why there is no `rule`.
     no_rule: str = ""
 
+    def __str__(self) -> str:
+        from symrates.render.optimum import page
+
+        return page(self).text()
+
 
 def optimize(bound: Any, *, timeout: float = 10, **entries: Any) -> Optimum:
     """Minimise the full bound, with every symbol that is not tuned given a value by `set`.

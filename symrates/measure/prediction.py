@@ -13,7 +13,7 @@ import symrates
 from symrates.errors import InputError
 from symrates.measure.numeric import evaluate
 from symrates.problem import Problem, fix, load
-from symrates.problem.evaluate import Evaluator
+from symrates.problem.evaluate import value_of
 from symrates.problem.messages import at
 from symrates.problem.reading import Reader
 from symrates.problem.roles import complete
@@ -50,7 +50,7 @@ def with_values(problem: Problem, values: Mapping[Any, Any] | None) -> Problem:
 def exact_number(entry: Any, *place: str) -> sp.Expr:
     """A number as the user gave it: 0.75, "3/4" or a SymPy number."""
     with at(*place):
-        value = Evaluator({}).value(Reader().formula(entry).written)
+        value = value_of(Reader().formula(entry).written)
         if not (value.is_number and abs(evaluate(value, {})) < 1e300):
             raise InputError("expected a number, such as 3/4")
     return value

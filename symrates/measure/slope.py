@@ -20,7 +20,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symrates.errors import InputError
 from symrates.measure.curve import Curve, Estimate, Floats, LogPoints, mean_curve
 
 Shape = Literal["straight", "bending", "floor"]
@@ -75,8 +74,6 @@ def measure_slope(
     confidence: float = 0.95,
 ) -> Slope:
     """Measure beta from one error per row; a size may stand in many rows."""
-    if not 0 < confidence < 1:
-        raise InputError(f"the confidence must lie between 0 and 1, not {confidence:g}")
     curve = mean_curve(sizes, errors)
     whole = LogPoints.of(curve, log_power, loglog_power)
     points, bends = whole, _bends(whole)

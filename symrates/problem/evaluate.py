@@ -132,6 +132,13 @@ class Evaluator:
         return value
 
 
+def value_of(written: sp.Basic) -> sp.Basic:
+    """The value of a tree that stands outside any problem, under the same limits."""
+    evaluator = Evaluator({})
+    evaluator.outline(written)
+    return evaluator.value(written)
+
+
 def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     if head is sp.Pow and (powers := prime_by_prime(*args)):
         return sp.Mul(*(_applied(sp.Pow, pair) for pair in powers))

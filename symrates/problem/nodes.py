@@ -18,7 +18,10 @@ FUNCTIONS = {
     "ceil": sp.ceiling,
     "floor": sp.floor,
 }
+FUNCTION_NAMES = {head: name for name, head in FUNCTIONS.items()}
 RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
+#: Each `rel_op` of SymPy, as it reads from right to left.
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 Packed: TypeAlias = sp.Basic | tuple[Any, ...]
 

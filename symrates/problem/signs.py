@@ -8,9 +8,7 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.evaluate import Evaluator
-from symrates.problem.nodes import comparisons
-
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+from symrates.problem.nodes import MIRRORED, comparisons
 
 
 def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.Symbol]:
@@ -27,9 +25,9 @@ def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.S
         relation = comparison.rel_op
         if len(left.free_symbols | right.free_symbols) == 1:
             left, right = left - right, sp.S.Zero
-            readings = [(left, relation, right), (-left, _MIRRORED[relation], right)]
+            readings = [(left, relation, right), (-left, MIRRORED[relation], right)]
         else:
-            readings = [(left, relation, right), (right, _MIRRORED[relation], left)]
+            readings = [(left, relation, right), (right, MIRRORED[relation], left)]
         for side, relation, other in readings:
             if line := _rising_line(side):
                 symbol, offset = line

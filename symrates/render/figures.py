@@ -19,8 +19,12 @@ from symrates.problem.messages import printable
 from symrates.render.files import write_atomically
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# Okabe and Ito's colours, which readers with any colour vision can tell apart.
+BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
+COLOURS = BLUE, RED, GREEN, "#CC79A7", "#E69F00", "#56B4E9"
 #: The formats, each with the metadata that would make its output vary.
 _FORMATS: dict[str, dict[str, Any]] = {
     "png": {},
@@ -58,3 +62,13 @@ def figure_file(
         data = io.BytesIO()
         figure.savefig(data, format=kind, metadata=_FORMATS[kind])
     write_atomically(path, data.getvalue())
+
+
+def log_log_axes(figure: Figure, xlabel: str, ylabel: str) -> Axes:
+    """The labels are text, never mathematics: they may be a user's column names."""
+    axes = figure.add_subplot(xscale="log", yscale="log")
+    axes.set_xlabel(xlabel, parse_math=False)
+    axes.set_ylabel(ylabel, parse_math=False)
+    axes.grid(color="0.92")
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes

@@ -7,7 +7,7 @@ from typing import Any
 
 from symrates.measure.fitting import Fit, Group
 from symrates.measure.table.rows import Skipped
-from symrates.render.page import Bad, Fields, Good, Math, Page, Row, Strong
+from symrates.render.page import Bad, Fields, Math, Page, Row, Strong, verdict_row
 
 #: The page names this many rows for each reason. JSON names them all.
 _NAMED_ROWS = 12
@@ -96,8 +96,7 @@ def _group(group: Group) -> Fields:
             text = f"none seen; at most {floor.value + floor.margin:.2g}"
         rows.append(("floor", [text]))
     if group.verdict:
-        style = {"sharp": Good, "violated": Bad}.get(group.verdict, Strong)
-        rows.append(("verdict", [style(group.verdict), f": {group.reason}"]))
+        rows.append(verdict_row(group.verdict, group.reason))
     if slope and slope.shape == "floor" and not floor:
         rows.append(("", ["--floor VALUE subtracts a known floor, and --floor auto estimates it"]))
     return Fields(rows, [group.name] if group.name else ())

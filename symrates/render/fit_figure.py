@@ -12,21 +12,20 @@ from symrates.measure.curve import Floats, log_factor
 from symrates.measure.fitting import Fit, Group
 from symrates.measure.slope import Slope
 from symrates.problem.messages import shown
-from symrates.render.figures import figure_file
+from symrates.render.figures import COLOURS, figure_file, log_log_axes
 
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
 _MARKERS = "os^Dv"
 #: More groups than this would leave no room for the axes.
 _MAX_LEGEND = 12
 
 
 def draw(fit: Fit, path: str | os.PathLike[str]) -> None:
+    given = any(group.floor and not group.floor.margin for group in fit.groups)
     with figure_file(path) as figure:
-        axes = figure.add_subplot(xscale="log", yscale="log")
+        axes = log_log_axes(figure, shown(fit.size), shown(fit.error) + " less the floor" * given)
         handles: list[Any] = []
         labels = []
-        for group, colour, marker in zip(fit.groups, cycle(_COLOURS), cycle(_MARKERS)):
+        for group, colour, marker in zip(fit.groups, cycle(COLOURS), cycle(_MARKERS)):
             if (slope := group.slope) is None:
                 continue
             # A floor that was estimated is still in the means. One that was given is not.
@@ -52,12 +51,8 @@ def draw(fit: Fit, path: str | os.PathLike[str]) -> None:
         legend = figure.legend(
             handles, labels, loc="outside lower center", frameon=False, fontsize="small"
         )
-        given = any(group.floor and not group.floor.margin for group in fit.groups)
-        axes.set(xlabel=shown(fit.size), ylabel=shown(fit.error) + " less the floor" * given)
-        for text in (*legend.get_texts(), axes.xaxis.label, axes.yaxis.label):
+        for text in legend.get_texts():
             text.set_parse_math(False)
-        axes.grid(color="0.92")
-        axes.spines[["top", "right"]].set_visible(False)
 
 
 def _fitted(slope: Slope, sizes: Floats) -> Floats:

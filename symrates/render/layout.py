@@ -13,6 +13,9 @@ from functools import reduce
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symrates.problem.nodes import FUNCTION_NAMES
+from symrates.render.chains import Chain, chained, link, mirrored
+
 
 @dataclass(frozen=True)
 class Atom:
@@ -63,14 +66,6 @@ Node = Atom | Sum | Product | Fraction | Power | Call | Row
 ONE = Atom("1")
 HALF = Fraction(ONE, Atom("2"))
 
-_FUNCTIONS = {
-    sp.log: "log",
-    sp.exp: "exp",
-    sp.Min: "min",
-    sp.Max: "max",
-    sp.ceiling: "ceil",
-    sp.floor: "floor",
-}
 _CONSTANTS = {
     sp.pi: r"\pi",
     sp.E: r"\mathrm{e}",
@@ -117,8 +112,8 @@ class AsWritten:
             return Sum(tuple(self._terms(tree)))
         if tree.is_Rational or tree.is_Mul or tree.is_Pow:
             return _signed(*self._term(tree))
-        if tree.func in _FUNCTIONS:
-            return Call(_FUNCTIONS[tree.func], tuple(map(self.node, self._arguments(tree))))
+        if tree.func in FUNCTION_NAMES:
+            return Call(FUNCTION_NAMES[tree.func], tuple(map(self.node, self._arguments(tree))))
         if isinstance(tree, sp.Or):
             return _joined("or", [self.node(part) for part in tree.args])
         if isinstance(tree, sp.And | Relational):
@@ -168,20 +163,11 @@ class AsWritten:
         return Power(base, self.node(exponent))
 
     def _conjunction(self, conditions: Sequence[sp.Basic]) -> Node:
-        """Comparisons that share a side become one chain: 1/2 <= r <= 1."""
-        chains: list[list] = []
-        for condition in conditions:
-            chain = self._link(condition) if isinstance(condition, Relational) else [condition]
-            for i, earlier in enumerate(chains):
-                if longer := _chained(earlier, chain):
-                    chains[i] = longer
-                    break
-            else:
-                chains.append(chain)
+        chains = chained(map(self._link, conditions), rearrange=True)
         return _joined("and", [_row([*map(self.node, c[::2])], c[1::2]) for c in chains])
 
-    def _link(self, relation: Relational) -> list:
-        return [relation.lhs, relation.rel_op, relation.rhs]
+    def _link(self, condition: sp.Basic) -> Chain:
+        return link(condition)
 
 
 def _row(parts: Sequence[Node], joins: Sequence[str]) -> Node:
@@ -190,22 +176,6 @@ def _row(parts: Sequence[Node], joins: Sequence[str]) -> Node:
 
 def _joined(word: str, parts: list[Node]) -> Node:
     return _row(parts, [word] * (len(parts) - 1))
-
-
-def _mirrored(chain: list) -> list:
-    swap = str.maketrans("<>", "><")
-    return [x.translate(swap) if isinstance(x, str) else x for x in reversed(chain)]
-
-
-def _chained(first: list, second: list) -> list | None:
-    if any(len(chain) == 1 or chain[1][0] not in "<>" for chain in (first, second)):
-        return None
-    low, high = (chain if chain[1][0] == "<" else _mirrored(chain) for chain in (first, second))
-    as_typed = [(first, second)] if first[1][0] == second[1][0] else []
-    for left, right in (*as_typed, (low, high), (high, low)):
-        if left[-1] == right[0] and right[0].free_symbols:
-            return left + right[1:]
-    return None
 
 
 class Arranged(AsWritten):
@@ -219,9 +189,9 @@ class Arranged(AsWritten):
         names = (symbol.name for symbol in tree.free_symbols)
         return sorted((self._places.get(name, len(self._places)), name) for name in names)
 
-    def _link(self, relation: Relational) -> list:
-        link = super()._link(relation)
-        return _mirrored(link) if relation.lhs.is_number else link
+    def _link(self, condition: sp.Basic) -> Chain:
+        chain = link(condition)
+        return mirrored(chain) if len(chain) > 1 and chain[0].is_number else chain
 
     def _terms(self, total: sp.Add) -> list[tuple[bool, Node]]:
         """Highest degree first and numbers last, but opening with a positive term: 1 - r."""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import mpmath as mp
+import sympy as sp
 
-from symrates.measure.numeric import Number
+from symrates.measure.numeric import Number, as_mpf, as_number
 from symrates.measure.optimum import Optimum, Rule
-from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong
+from symrates.render.gathering import gathered
+from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong, continued
 from symrates.render.plain import plain
 from symrates.render.wording import stated
 
@@ -73,24 +75,21 @@ def page(optimum: Optimum) -> Page:
         return Page([*blocks, _infeasible(optimum)])
     blocks.append(_minimum(optimum) if optimum.outcome == "minimum" else _unattained(optimum))
     if optimum.rule:
-        blocks.append(_rule(optimum.rule, optimum.bound))
+        name = "optimum" if optimum.outcome == "minimum" else "infimum"
+        blocks.append(_rule(optimum.rule, optimum.bound, name))
     elif optimum.no_rule:
         blocks.append(Fields([(Bad("not derived"), [optimum.no_rule])], ["Asymptotic rule"]))
     return Page(blocks)
 
 
-def _labelled(label: str, lines: Sequence[Line]) -> list[Row]:
-    return [("" if i else label, line) for i, line in enumerate(lines)]
-
-
 def _minimum(optimum: Optimum) -> Fields:
     assert optimum.bound is not None
-    rows = _labelled("tuning", [[Strong(f"{x} = {_digits(v)}")] for x, v in optimum.tuning.items()])
+    rows = continued("tuning", [[Strong(f"{x} = {_digits(v)}")] for x, v in optimum.tuning.items()])
     rows.append(("bound", [Strong(_digits(optimum.bound))]))
     if len(optimum.shares) > 1 and optimum.bound:
         shares = [[f"{s.share:<6.1%} ", Math(plain(s.term, written=True))] for s in optimum.shares]
-        rows += _labelled("shares", shares)
-    rows += _labelled("binding", [[Math(plain(c, written=True))] for c in optimum.binding])
+        rows += continued("shares", shares)
+    rows += continued("binding", [[Math(plain(c, written=True))] for c in optimum.binding])
     notes = []
     if not optimum.unique:
         notes.append(["other tunings give the same bound"])
@@ -98,7 +97,7 @@ def _minimum(optimum: Optimum) -> Fields:
         notes.append(["a strict condition binds, so the tuning stands just inside it"])
     if optimum.bound < 0:
         notes.append(["the bound is negative: is a side condition missing?"])
-    return Fields(rows + _labelled("note", notes), ["Optimum"])
+    return Fields(rows + continued("note", notes), ["Optimum"])
 
 
 def _unattained(optimum: Optimum) -> Fields:
@@ -106,7 +105,7 @@ def _unattained(optimum: Optimum) -> Fields:
     lines = [
         [Strong(f"{x} {limits.get(v) or '= ' + _digits(v)}")] for x, v in optimum.tuning.items()
     ]
-    rows = _labelled("tuning", lines)
+    rows = continued("tuning", lines)
     if optimum.bound is not None:
         rows.append(("bound", ["tends to ", Strong(_digits(optimum.bound, 5))]))
     return Fields(
@@ -123,18 +122,32 @@ def _infeasible(optimum: Optimum) -> Fields:
     return Fields(rows, [Bad("No tuning is feasible"), " at this size"])
 
 
-def _rule(rule: Rule, least: Number | None) -> Fields:
+def _origin(formula: sp.Expr) -> Line:
+    return [] if formula.is_Integer else [" from ", _rounded(formula)]
+
+
+def _rounded(formula: sp.Expr) -> Math:
+    """With its leading number in decimals, as it would go into a program: `0.7579*n^(-1/5)`."""
+    number, rest = formula.as_independent(*formula.free_symbols, as_Add=False)
+    text = gathered(rest)
+    if number.is_Rational or rest.is_Add:
+        return Math(gathered(formula))
+    digits = _digits(as_number(as_mpf(number)), 4)
+    return Math(digits if rest == 1 else digits + (text[1:] if text[:2] == "1/" else f"*{text}"))
+
+
+def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
     lines = [
-        [Math(f"{name} = {_digits(rule.tuning[name], 4)}"), " from ", Math(plain(formula))]
-        for name, formula in rule.formulas.items()
+        [Math(f"{x} = {_digits(rule.tuning[x], 4)}"), *_origin(formula)]
+        for x, formula in rule.formulas.items()
     ]
     bound = "none: this tuning breaks a condition at this size"
     if rule.bound is not None:
         bound = _digits(rule.bound, 4)
         if least is not None and least > 0:
-            ratio = mp.nstr(mp.mpf(rule.bound) / least, 4)
-            bound += f", {ratio} times the optimum"
-    rows = [*_labelled("tuning", lines), ("bound", [bound]), ("rate", [Math(plain(rule.rate))])]
+            ratio = mp.nstr(mp.mpf(rule.bound) / least, 4, strip_zeros=False).rstrip(".")
+            bound += f", {ratio} times the {name}"
+    rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(gathered(rule.rate))])]
     return Fields(
         rows, ["Asymptotic rule, ", "with sharp constants" if rule.sharp else "up to constants"]
     )

@@ -8,7 +8,7 @@ Formulas are held in the plain syntax and marked as such, so that only they turn
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -47,6 +47,15 @@ Line = Sequence[str]
 Row = tuple[str, Line]
 
 
+def continued(label: str, lines: Iterable[Line]) -> list[Row]:
+    return [("" if i else label, line) for i, line in enumerate(lines)]
+
+
+def verdict_row(verdict: str, reason: str) -> Row:
+    style = {"sharp": Good, "violated": Bad}.get(verdict, Strong)
+    return "verdict", [style(verdict), f": {reason}"]
+
+
 @dataclass(frozen=True)
 class Fields:
     """Labelled lines under an optional heading."""
@@ -61,7 +70,9 @@ class Grid:
 
     columns: Sequence[Fields]
     #: For each column, its last rows. Where they make the table too wide, they follow it.
-    notes: Sequence[Sequence[Row]]
+    notes: Sequence[Sequence[Row]] = ()
+    #: The heading of the labels.
+    corner: Line = ()
 
     def table(self) -> list[list[Line]]:
         """The headings, then one row for each label and each line that continues it."""
@@ -71,7 +82,7 @@ class Grid:
             for label, line in column.rows:
                 current = label or current
                 grouped.setdefault(current, [[] for _ in self.columns])[i].append(line)
-        table: list[list[Line]] = [[(), *(column.heading for column in self.columns)]]
+        table: list[list[Line]] = [[self.corner, *(column.heading for column in self.columns)]]
         for label, cells in grouped.items():
             for i, lines in enumerate(zip_longest(*cells, fillvalue=())):
                 table.append([() if i else [label], *lines])
@@ -82,11 +93,11 @@ class Grid:
         return [max(len(spell(cell, greek)) for cell in column) for column in columns]
 
     def fitted(self, width: int, greek: bool) -> list[Fields | Grid]:
-        pairs = list(zip(self.columns, self.notes, strict=True))
+        pairs = list(zip(self.columns, self.notes or [()] * len(self.columns), strict=True))
         blocks = [Fields([*column.rows, *notes], column.heading) for column, notes in pairs]
         if len(pairs) < 2 or not self._fits(width, greek):
             return [*blocks]
-        if (whole := Grid(blocks, [[] for _ in blocks]))._fits(width, greek):
+        if (whole := Grid(blocks, corner=self.corner))._fits(width, greek):
             return [whole]
         return [self, *(Fields(notes, column.heading) for column, notes in pairs if notes)]
 

@@ -13,15 +13,14 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symrates.problem.names import plain_name
-from symrates.problem.nodes import FUNCTIONS
+from symrates.problem.nodes import FUNCTION_NAMES
+from symrates.render.chains import Chain, chained, link
 
 # How tightly a piece of text holds together.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _Text = tuple[str, int]
 
-_CALLS = {head: name for name, head in FUNCTIONS.items()}
 _WORDS = {sp.E: "exp(1)", sp.true: "true", sp.false: "false", sp.oo: "infinity"}
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def plain(formula: sp.Basic, *, written: bool | None = None) -> str:
@@ -34,10 +33,10 @@ def plain(formula: sp.Basic, *, written: bool | None = None) -> str:
         written = not _is_evaluated(formula)
     if isinstance(formula, sp.Or):
         return " or ".join(plain(part, written=written) for part in formula.args)
-    if isinstance(formula, sp.And):
-        return _conjunction(formula.args, written)
-    if isinstance(formula, Relational):
-        return " ".join(_comparison(formula, written))
+    if isinstance(formula, sp.And | Relational):
+        parts = formula.args if isinstance(formula, sp.And) else [formula]
+        chains = chained(map(link, parts), rearrange=not written)
+        return " and ".join(_chain(chain, written) for chain in chains)
     return _expression(formula, written)[0]
 
 
@@ -52,49 +51,14 @@ def _is_evaluated(tree: sp.Basic) -> bool:
     return all(map(_is_evaluated, tree.args))
 
 
-def _comparison(relation: Relational, written: bool) -> list[str]:
-    left, right = (_expression(side, written)[0] for side in relation.args)
-    return [left, relation.rel_op.replace("==", "="), right]
-
-
-def _conjunction(parts: tuple[sp.Basic, ...], written: bool) -> str:
-    """Join comparisons into chains where they share a side: `1/2 <= r <= 1`."""
-    chains: list[list[str]] = []
-    for part in parts:
-        if not isinstance(part, Relational):
-            text = plain(part, written=written)
-            chains.append([f"({text})" if isinstance(part, sp.Or) else text])
-            continue
-        link = _comparison(part, written)
-        for i, chain in enumerate(chains):
-            if joined := _joined(chain, link, written):
-                chains[i] = joined
-                break
-        else:
-            chains.append(link)
-    return " and ".join(" ".join(chain) for chain in chains)
-
-
-def _joined(first: list[str], second: list[str], written: bool) -> list[str] | None:
-    if len(first) == 1 or first[1] not in _MIRRORED or second[1] not in _MIRRORED:
-        return None
-    if first[1][0] == second[1][0] and first[-1] == second[0] and _has_letter(second[0]):
-        return first + second[1:]
-    if written:
-        return None
-    first, second = _rising(first), _rising(second)
-    for lower, upper in ((first, second), (second, first)):
-        if lower[-1] == upper[0] and _has_letter(upper[0]):
-            return lower + upper[1:]
-    return None
-
-
-def _rising(chain: list[str]) -> list[str]:
-    return chain if chain[1][0] == "<" else [_MIRRORED.get(part, part) for part in chain[::-1]]
-
-
-def _has_letter(text: str) -> bool:
-    return any(map(str.isalpha, text))
+def _chain(chain: Chain, written: bool) -> str:
+    if len(chain) == 1:
+        text = plain(chain[0], written=written)
+        return f"({text})" if isinstance(chain[0], sp.Or) else text
+    return " ".join(
+        part.replace("==", "=") if isinstance(part, str) else _expression(part, written)[0]
+        for part in chain
+    )
 
 
 def _expression(tree: sp.Basic, written: bool) -> _Text:
@@ -107,9 +71,9 @@ def _expression(tree: sp.Basic, written: bool) -> _Text:
     if tree.is_Mul or tree.is_Pow:
         negative, piece = _product(tree, written)
         return (f"-{_within(piece, _PRODUCT)}", _SUM) if negative else piece
-    if tree.func in _CALLS:
+    if tree.func in FUNCTION_NAMES:
         arguments = ", ".join(_expression(arg, written)[0] for arg in tree.args)
-        return f"{_CALLS[tree.func]}({arguments})", _ATOM
+        return f"{FUNCTION_NAMES[tree.func]}({arguments})", _ATOM
     return _WORDS.get(tree) or str(tree), _ATOM
 
 

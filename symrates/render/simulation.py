@@ -8,10 +8,11 @@ from typing import Any
 
 from symrates.measure.simulation.result import Coverage, Exponent, Simulation, SizeRow
 from symrates.render.json import problem_json
-from symrates.render.page import Bad, Fields, Good, Grid, Math, Page, Row, Strong
+from symrates.render.page import Bad, Fields, Good, Grid, Math, Page, Row, Strong, verdict_row
 from symrates.render.plain import plain
-from symrates.render.sweep import claim_row, estimate, verdict_row
+from symrates.render.sweep import claim_row, estimate
 
+_LAMBDA = Math("lambda")
 _COLUMNS: dict[str, Callable[[SizeRow], float | None]] = {
     "lambda": lambda row: row.lam,
     "risk": lambda row: row.risk,
@@ -53,9 +54,9 @@ def to_json(simulation: Simulation) -> dict[str, Any]:
 def page(simulation: Simulation) -> Page:
     rate = [
         claim_row(simulation.case, simulation.beta),
-        ("corrected", [Strong(_estimate(simulation.corrected)), " at the derived lambda"]),
+        ("corrected", [Strong(_estimate(simulation.corrected)), " at the derived ", _LAMBDA]),
         ("raw", [_estimate(simulation.raw), " before the finite-size drift is removed"]),
-        ("best", [_estimate(simulation.best), " at the best lambda, corrected"]),
+        ("best", [_estimate(simulation.best), " at the best ", _LAMBDA, ", corrected"]),
         verdict_row(simulation.verdict, simulation.reason),
     ]
     return Page(
@@ -93,7 +94,7 @@ def _table(simulation: Simulation) -> Grid:
         if any(cells.values()):
             rows = [(size, [f"{v:.2e}" if v else "-"]) for size, v in cells.items()]
             columns.append(Fields(rows, [Math(heading)]))
-    return Grid(columns, [[] for _ in columns])
+    return Grid(columns, corner=["size"])
 
 
 def _tuning(simulation: Simulation) -> Fields:
@@ -104,9 +105,9 @@ def _tuning(simulation: Simulation) -> Fields:
         ("best", [_estimate(best) if best else "not measured: the risk has no clear minimum"]),
     ]
     if simulation.lambda_factor > 1:
-        note = f"lambda is {simulation.lambda_factor:.3g} times its order, so that it can be solved"
-        rows.append(("note", [note]))
-    return Fields(rows, ["Exponent of ", Math("lambda"), ", ", Math("alpha")])
+        note = f" is {simulation.lambda_factor:.3g} times its order, so that it can be solved"
+        rows.append(("note", [_LAMBDA, note]))
+    return Fields(rows, ["Exponent of ", _LAMBDA, ", ", Math("alpha")])
 
 
 def _bound(simulation: Simulation) -> Fields:
@@ -117,11 +118,11 @@ def _bound(simulation: Simulation) -> Fields:
         ("read as", ["a bound on the risk, which is the squared L2 error"]),
         ("held", _held(coverage)),
         ("B", [f"{_span(coverage.bound_to_risk)} times the risk"]),
-        ("risk", [f"{_span(coverage.risk_to_best)} times that of the best lambda"]),
+        ("risk", [f"{_span(coverage.risk_to_best)} times that of the best ", _LAMBDA]),
     ]
     if note:
         rows.append(("left out", [note]))
-    return Fields(rows, ["The full bound B, at the lambda that minimises it"])
+    return Fields(rows, ["The full bound B, at the ", _LAMBDA, " that minimises it"])
 
 
 def _held(coverage: Coverage) -> list[str]:

@@ -9,11 +9,8 @@ import numpy as np
 
 from symrates.measure.curve import log_factor
 from symrates.measure.simulation.result import Simulation
-from symrates.render.figures import figure_file
+from symrates.render.figures import BLUE, GREEN, RED, figure_file, log_log_axes
 from symrates.render.plain import plain
-
-# Okabe and Ito's colours, which readers with any colour vision can tell apart.
-_BLUE, _GREEN, _RED = "#0072B2", "#009E73", "#D55E00"
 
 
 def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = True) -> None:
@@ -25,22 +22,22 @@ def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = 
     claim *= np.exp(np.clip(-simulation.beta * np.log(sizes / sizes[-1]), -50, 50))
     bounds = [(row.size, row.bound) for row in rows if row.bound]
     with figure_file(path) as figure:
-        axes = figure.add_subplot(xscale="log", yscale="log")
+        axes = log_log_axes(figure, "sample size", "excess risk")
         if bounds:
             bound_sizes = [size for size, _ in bounds]
             values, losses = zip(*((bound.value, bound.risk) for _, bound in bounds), strict=True)
-            axes.plot(bound_sizes, values, color=_RED, label=r"the bound $B$ at that $\lambda$")
+            axes.plot(bound_sizes, values, color=RED, label=r"the bound $B$ at that $\lambda$")
             label = r"risk at the $\lambda$ that minimises $B$"
-            axes.plot(bound_sizes, losses, "^:", color=_RED, markersize=4, label=label)
+            axes.plot(bound_sizes, losses, "^:", color=RED, markersize=4, label=label)
         low, high = zip(*(row.spread for row in rows), strict=True)
-        band = axes.fill_between(sizes, low, high, color=_BLUE, alpha=0.2, linewidth=0)
-        (mean,) = axes.plot(sizes, risks, "o", color=_BLUE, markersize=4.5, zorder=3)
+        band = axes.fill_between(sizes, low, high, color=BLUE, alpha=0.2, linewidth=0)
+        (mean,) = axes.plot(sizes, risks, "o", color=BLUE, markersize=4.5, zorder=3)
         best = [row.best_risk for row in rows]
         axes.plot(
             sizes,
             best,
             "s-",
-            color=_GREEN,
+            color=GREEN,
             markersize=3,
             linewidth=1,
             label=r"risk at the best $\lambda$",
@@ -59,9 +56,6 @@ def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = 
             frameon=False,
             fontsize="small",
         )
-        axes.set(xlabel="sample size", ylabel="excess risk")
-        axes.grid(color="0.92")
-        axes.spines[["top", "right"]].set_visible(False)
         if title:
             axes.set_title(_title(simulation), fontsize="medium", parse_math=False)
 

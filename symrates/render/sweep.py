@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from symrates.render.page import Bad, Fields, Good, Math, Page, Row, Strong
+from symrates.render.page import Fields, Math, Page, Row, Strong, verdict_row
 from symrates.render.plain import plain
 
 if TYPE_CHECKING:
@@ -36,8 +36,3 @@ def claim_row(case: Case, beta: float) -> Row:
     if beta == derived:
         return "derived", [f"{beta:.4f} from the rate ", rate]
     return "claimed", [f"{beta:.4f} in place of {derived:.4f} from the derived rate ", rate]
-
-
-def verdict_row(verdict: str, reason: str) -> Row:
-    style = {"sharp": Good, "violated": Bad}.get(verdict, Strong)
-    return "verdict", [style(verdict), f": {reason}"]

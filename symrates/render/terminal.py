@@ -9,7 +9,7 @@ import sympy as sp
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
 from symrates.render.gathering import gathered
-from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong
+from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong, continued
 from symrates.render.plain import plain
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
@@ -65,13 +65,9 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
         for key, formula in problem.formulas()
         if formula.from_latex
     ]
-    rows += _continued("LaTeX read", readings)
+    rows += continued("LaTeX read", readings)
     heading = heading or problem.title
     return Fields(rows, [heading] if heading else ())
-
-
-def _continued(name: str, lines: Iterable[Line]) -> list[Row]:
-    return [("" if i else name, line) for i, line in enumerate(lines)]
 
 
 def _math(formula: sp.Basic) -> Math:
@@ -92,18 +88,18 @@ def _case(case: Case, alone: bool) -> Fields:
     if case.rate is None:
         return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
     rows: list[Row] = [("rate", [Strong(gathered(case.rate))])]
-    rows += _continued(
+    rows += continued(
         "tuning",
         ([Strong(f"{plain(x)} ~ {gathered(choice.order)}")] for x, choice in case.tuning.items()),
     )
-    rows += _continued("balance", map(_term, case.balance))
-    rows += _continued("binding", ([Math(stated(side))] for side in case.binding))
+    rows += continued("balance", map(_term, case.balance))
+    rows += continued("binding", ([Math(stated(side))] for side in case.binding))
     return Fields(rows, heading)
 
 
 def _notes(case: Case) -> list[Row]:
     ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
-    rows = _continued("also optimal", ranges)
+    rows = continued("also optimal", ranges)
     if case.up_to_constants:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
     return rows
@@ -175,7 +171,7 @@ def _judgement(number: int, judgement: Judgement) -> Fields:
     claim = judgement.claim
     rows: list[Row] = [("when", [Math(stated(claim.when))])] if _restricts(claim.when) else []
     rows.append(("rate", [Math(stated(claim.rate))]))
-    rows += _continued(
+    rows += continued(
         "tuning", ([Math(f"{plain(x)} = {stated(f)}")] for x, f in claim.tuning.items())
     )
     if judgement.reason:
@@ -207,14 +203,14 @@ def _comparison(comparison: Comparison) -> Page:
         for name, problem in zip(names, problems, strict=True)
     ]
     regions = [_region(region, names) for region in comparison.regions]
-    return Page([*blocks, Grid(regions, [[] for _ in regions])])
+    return Page([*blocks, Grid(regions)])
 
 
 def _region(region: Region, names: list[str]) -> Fields:
     verdict = {
         "first": Good(names[0]),
         "second": Good(names[1]),
-        "equal": "neither: the rates are equal",
+        "equal": "neither (equal)",
         "neither": "each, for some values of the kept symbols",
     }[region.better]
     rates = zip(names, (region.first, region.second), strict=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from symrates.problem.evaluate import Evaluator
+from symrates.problem.evaluate import value_of
 from symrates.problem.messages import at
 from symrates.problem.reading import Reader
 
@@ -19,9 +19,7 @@ class Formulas:
 
     def expression(self, entry: Any, name: str) -> sp.Expr:
         with at(name):
-            written, evaluator = self._reader.formula(entry).written, Evaluator({})
-            evaluator.outline(written)
-            return evaluator.value(written)
+            return value_of(self._reader.formula(entry).written)
 
     def symbol(self, entry: Any, name: str) -> sp.Symbol:
         with at(name):

@@ -203,6 +203,13 @@ def test_a_rule_with_sharp_constants_reaches_the_optimum():
     assert found.rule.bound == pytest.approx(found.bound, rel=1e-9, abs=0)
 
 
+def test_a_rule_may_use_a_named_constant():
+    values = dict.fromkeys(["kappa", "M", "C_r"], 1) | {"ell": "1e200", "r": "3/4", "eta": 0.05}
+    found = symrates.optimize(symrates.load("basic"), set=values)
+    assert found.rule.tuning == pytest.approx(found.tuning, rel=1e-9, abs=0)
+    assert "from 4.152*ℓ^(-2/5)" in str(found)
+
+
 def test_a_rule_that_breaks_a_condition_has_no_bound():
     found = symrates.optimize("x + n/x", tune="x", scale="n", require="x >= 50", set={"n": 100})
     assert (found.tuning, found.rule.tuning, found.rule.bound) == ({"x": 50}, {"x": 10}, None)
