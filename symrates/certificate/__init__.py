@@ -137,5 +137,12 @@ class Certificate:
     #: Writes these exponents, forms and cubes as SymPy expressions, for the printed proof.
     notation: Notation
 
+    def __deepcopy__(self, memo: object) -> Certificate:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        # flint's polynomials cannot be pickled, so a pickled case has None for its certificate.
+        return type(None), ()
+
 
 Outcome: TypeAlias = Literal["rate", "infeasible", "vanishing"]

@@ -10,7 +10,7 @@ import click
 
 import symrates
 from symrates.cli.options import json_option, problem_options, timeout_option
-from symrates.cli.output import error_json, print_json, print_result
+from symrates.cli.output import error_json, print_json, print_result, prints_greek
 from symrates.errors import Undecided
 
 if TYPE_CHECKING:
@@ -67,5 +67,4 @@ def _print(
         return
     print_result(derivation, as_json, error)
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 100
-    greek = (sys.stdout.encoding or "").lower().startswith("utf")
-    click.echo("\n" + proof_text(derivation, greek=greek, width=width))
+    click.echo("\n" + proof_text(derivation, greek=prints_greek(), width=width))

@@ -27,7 +27,7 @@ def print_json(data: Mapping[str, Any]) -> None:
 
 def print_page(page: Page) -> None:
     """Styled and fitted to the width on a terminal; plain in a pipe."""
-    greek = (sys.stdout.encoding or "").lower().startswith("utf")
+    greek = prints_greek()
     if sys.stdout.isatty():
         from symrates.render.styled import styled
 
@@ -68,3 +68,7 @@ def print_result(
 
 def error_json(message: str, status: int) -> dict[str, Any]:
     return {"error": message, "status": status}
+
+
+def prints_greek() -> bool:
+    return (sys.stdout.encoding or "").lower().startswith("utf")

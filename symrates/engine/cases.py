@@ -46,8 +46,10 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
     tuning = {}
     for x, order in answer.tuning:
         whole = order + factors[x] if isinstance(order, Form) and x in factors else order
+        alpha, log_power, loglog_power = _powers(context, order)
+        rescaling = _rescaling(context, group, x)
         tuning[x.quantity] = Tuning(
-            notation.order(whole), *_powers(context, order), rescaling=_rescaling(context, group, x)
+            notation.order(whole), alpha, log_power, loglog_power, None, rescaling
         )
     terms = {term.form: term for solution in solid(group) for term in solution.balance}
     binding = {id(formula): formula for solution in solid(group) for formula in solution.binding}

@@ -21,7 +21,8 @@ from symrates.engine.questions import Excess, rate_excess, tuning_excess
 from symrates.engine.sampling import EVERYWHERE
 from symrates.errors import InputError
 from symrates.problem import as_problem
-from symrates.problem.model import Claim
+from symrates.problem.model import Claim, Formula, Problem
+from symrates.problem.nodes import node
 from symrates.render.plain import plain
 from symrates.results import Case, Check, Counterexample, Derivation, Judgement, Term
 
@@ -95,6 +96,22 @@ def _resolved(tuning: dict[sp.Symbol, sp.Expr], number: int) -> dict[sp.Symbol, 
     raise InputError(f"claim {number}: its tunings are defined through each other")
 
 
+def _with_some_tuned(problem: Problem, tuning: Mapping[sp.Symbol, sp.Expr]) -> Problem:
+    """A tuning counts up to constants, but exactly where it stands in an exponential."""
+    formulas = [formula.value for formula in (problem.bound, *problem.require)]
+    exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
+    exact = {x: value for x, value in tuning.items() if any(e.has(x) for e in exponents)}
+    equations = (node(sp.Eq, [x, value]) for x, value in tuning.items() if x not in exact)
+    partial = replace(
+        problem,
+        tune=tuple(x for x in problem.tune if x not in exact),
+        require=(*problem.require, *(Formula(equation, equation) for equation in equations)),
+        fixed={**problem.fixed, **exact},
+        claims=(),
+    )
+    return partial.map_formulas(lambda _, f: replace(f, value=partial.evaluate(f.written)))
+
+
 class _Judge:
     def __init__(self, context: Context, derivation: Derivation, claim: Claim) -> None:
         self._context, self._derivation, self._claim = context, derivation, claim
@@ -106,11 +123,7 @@ class _Judge:
             yield from self._tuning_findings(tuning)
         yield from self._rate_findings(self._derivation, "no tuning")
         if 0 < len(tuning) < len(problem.tune):
-            rest = tuple(x for x in problem.tune if x not in tuning)
-            partial = replace(problem, tune=rest, fixed={**problem.fixed, **tuning}, claims=())
-            partial = partial.map_formulas(
-                lambda _, f: replace(f, value=partial.evaluate(f.written))
-            )
+            partial = _with_some_tuned(problem, tuning)
             derivation = derivation_of(partial, Deadline(self._context.space.deadline.remaining()))
             given = " and ".join(f"{x} = {plain(value)}" for x, value in tuning.items())
             yield from self._rate_findings(derivation, f"no tuning with {given}")
@@ -164,15 +177,18 @@ class _Judge:
             if case.outcome == "vanishing":
                 yield Judgement(self._claim, "loose", reason=f"the infimum is 0{where}")
             else:
-                instance = Instance(context, point, inside, anywhere.leaf)
+                instance = Instance(context, point, inside, anywhere.leaf, regime)
                 yield self._false(instance, f"{subject} meets require", None)
         elif excess := rate_excess(context, point, case.rate, claimed, regime):
-            instance = Instance(context, point, inside, excess.leaf)
+            instance = Instance(context, point, inside, excess.leaf, regime)
             terms = " + ".join(plain(term.monomial) for term in case.balance)
             size = plain(instance.order(excess.term.form)) if excess.term else ""
             reason = f"{subject} brings {terms} below the order {size}"
             yield self._false(instance, reason, case.balance[0] if case.balance else None)
-        elif rate_excess(context, point, claimed, case.rate, regime):
+        elif slack := rate_excess(context, point, claimed, case.rate, regime):
+            Instance(
+                context, point, inside, slack.leaf, regime
+            )  # raises unless real values show it
             yield Judgement(
                 self._claim, "loose", reason=f"the bound gives {plain(case.rate)}{where}"
             )
@@ -181,7 +197,7 @@ class _Judge:
         rates = (
             case.rate
             for case in self._derivation.cases
-            if instance.lies_in(split_when(self._context, case.when)[0])
+            if instance.meets(*split_when(self._context, case.when))
         )
         rate = next(rates, None)
         claimed = instance.at(self._claim.rate.value)

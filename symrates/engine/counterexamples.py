@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import sympy as sp
 from flint import fmpq
 
 from symrates.certificate.exponents import Junction
 from symrates.certificate.inequalities import ESCAPE, Form
-from symrates.engine.algebraic import exact_value
+from symrates.engine.algebraic import exact_value, in_one_field
 from symrates.engine.atoms import is_exact
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
@@ -16,20 +18,26 @@ from symrates.engine.witness import Leaf
 from symrates.render.plain import plain
 
 _DIGITS = 60
-_FAR = sp.Float(10) ** 12
+_FAR = sp.Float(10) ** 100
 _MULTIPLES = [sp.Integer(c) ** side for c in (1, 2, 3, 10, 100, 10**4) for side in (1, -1)]
 
 
 class Instance:
     """Exact values of the parameters and, as functions of the scale, of the kept symbols."""
 
-    def __init__(self, context: Context, point: Point, inside: Junction, leaf: Leaf | None) -> None:
+    def __init__(
+        self,
+        context: Context,
+        point: Point,
+        inside: Junction,
+        leaf: Leaf,
+        regime: Sequence[sp.Basic] = (),
+    ) -> None:
         self._context, self._leaf = context, leaf
         region = Junction(True, (point.cube, inside))
         atoms = context.space.atoms
-        simplest = context.sampler.simplest(point, region)
-        self.lies_in = simplest.lies_in
-        coordinates = map(exact_value, simplest.coordinates)
+        self._point = context.sampler.simplest(point, region)
+        coordinates = map(exact_value, self._point.coordinates)
         self._numbers = {a: c for a, c in zip(atoms, coordinates, strict=True) if a.is_Symbol}
         if not all(map(is_exact, atoms)):
             self._confirm(region)
@@ -41,40 +49,47 @@ class Instance:
         }
         shown = decisive | set(context.problem.parameters)
         self.values = {symbol: c for symbol, c in self._numbers.items() if symbol in shown}
-        self._kept = {x.quantity: self.order(Form.of(x)) for x in context.variables.kept if leaf}
-        for symbol in self._kept:
-            self._kept[symbol] *= max(_MULTIPLES, key=lambda c: self._conditions_met(symbol, c))
+        self._kept = {x.quantity: self.order(Form.of(x)) for x in context.variables.kept}
+        # The witness fixes only an order. `K >= 2` also needs a constant.
+        conditions = [*(condition for condition, _ in context.growth), *regime]
+        for symbol, order in self._kept.items():
+            options = ({**self._kept, symbol: order * multiple} for multiple in _MULTIPLES)
+            self._kept = min(options, key=lambda kept: len(self._broken(conditions, kept)))
+        if self._kept and (broken := self._broken(conditions, self._kept)):
+            raise Obstacle(f"the verdict depends on the constants in {plain(broken[0])}")
         self.values |= self._kept
 
-    def _conditions_met(self, symbol: sp.Symbol, multiple: sp.Expr) -> int:
-        """The witness fixes only an order. `K >= 2` also needs a constant."""
-        context = self._context
-        scale = context.variables.scale
+    def meets(self, inside: Junction, regime: Sequence[sp.Basic]) -> bool:
+        return self._point.lies_in(inside) and not self._broken(regime, self._kept)
+
+    def _broken(
+        self, conditions: Sequence[sp.Basic], kept: Mapping[sp.Expr, sp.Expr]
+    ) -> list[sp.Basic]:
+        """The conditions that fail far out along the scale."""
+        scale = self._context.variables.scale
         far = {next(iter(scale.free_symbols)): _FAR if scale.is_Symbol else 1 / _FAR}
-        kept = {**self._kept, symbol: self._kept[symbol] * multiple}
-        conditions = [c for c, _ in context.growth if c.has(symbol) and c.is_Relational]
-        gaps = ((c.lhs - c.rhs).subs(self._numbers).subs(kept).subs(far) for c in conditions)
-        return sum(
-            bool(gap.is_comparable and c.func(gap, 0) == sp.true)
-            for c, gap in zip(conditions, gaps, strict=True)
-        )
+        gaps = {
+            c: (c.lhs - c.rhs).subs(self._numbers).subs(kept).subs(far)
+            for c in conditions
+            if c.is_Relational
+        }
+        return [c for c, gap in gaps.items() if gap.is_comparable and c.func(gap, 0) == sp.false]
 
     def _confirm(self, region: Junction) -> None:
         """An atom such as log(2) stood for any value near its own. Try the true one."""
         space = self._context.space
-        true = [sp.Rational(atom.subs(self._numbers).evalf(_DIGITS)) for atom in space.atoms]
-        for direction in range(3):
+        values = [atom.subs(self._numbers) for atom in space.atoms]
+        rounded = in_one_field(
+            [v if v.is_Rational else sp.Rational(v.evalf(_DIGITS)) for v in values]
+        )
+        for turn in range(3):
+            # The region must hold on both sides of each rounding.
+            errors = [0 if v.is_Rational else (i + turn) % 3 - 1 for i, v in enumerate(values)]
             nudged = [
-                fmpq(c.p, c.q)
-                + (
-                    0
-                    if atom.subs(self._numbers).is_Rational
-                    else fmpq((i + direction) % 3 - 1, 10**40)
-                )
-                for i, (atom, c) in enumerate(zip(space.atoms, true, strict=True))
+                c + fmpq(error, 10 ** (_DIGITS - 20))
+                for c, error in zip(rounded, errors, strict=True)
             ]
-            stated = Junction(True, (region, space.stated))
-            if not Point(space, nudged).lies_in(stated):
+            if not Point(space, nudged).lies_in(Junction(True, (region, space.stated))):
                 inexact = " and ".join(plain(atom) for atom in space.atoms if not is_exact(atom))
                 raise Obstacle(f"the answer depends on the exact value of {inexact}")
 
@@ -83,7 +98,6 @@ class Instance:
 
     def order(self, form: Form) -> sp.Expr:
         """The order of a monomial along the witness."""
-        assert self._leaf is not None
         value = form.substitute(
             {v: self._leaf.values.get(v, Form()) for v in form if v.kind != "level"}
         )

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
     if reduction.tuning:
-        argument = _substituted(reduction, argument)
+        argument = substituted(reduction, argument)
     coefficients: dict[sp.Expr, sp.Expr] = {}
     for coefficient, rest in _summands(reduction, argument):
         coefficients[rest] = coefficients.get(rest, sp.S.Zero) + coefficient
@@ -116,13 +116,13 @@ def _simpler(reduction: Reduction, factor: sp.Expr, others: sp.Expr) -> sp.Expr 
     return None
 
 
-def _substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
+def substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
     """With the tuning under test put in, and each min or max resolved where the orders differ."""
     if reduction.tuning and tree in reduction.tuning:
-        return _substituted(reduction, reduction.tuning[tree])
+        return substituted(reduction, reduction.tuning[tree])
     if not reduction.context.varying(tree) or tree.is_Symbol:
         return tree
-    members = [_substituted(reduction, member) for member in tree.args]
+    members = [substituted(reduction, member) for member in tree.args]
     if not isinstance(tree, sp.Min | sp.Max):
         whole = node(tree.func, members)
         if tree.is_Mul or tree.is_Pow:

@@ -84,11 +84,8 @@ def _linked(reduction: Reduction, argument: sp.Expr, inner: Form, standing: Stan
                 return (Monomial(Form.of(variable)),)
     variable = reduction.context.variables.named(sp.log(argument, evaluate=False), "log")
     outer = Form.of(variable)
-    guards = []
-    if reduction.tuning is not None and not standing.unconditional:
-        reduction.implied.append(Row(Form(), inner, role="guard"))
-    if not (standing.margin and (standing.unconditional or reduction.tuning is not None)):
-        guards.append(Row(Form(), inner, strict=True, role="guard"))
+    is_apart = standing.margin and (standing.unconditional or reduction.tuning is not None)
+    guards = [] if is_apart else [Row(Form(), inner, strict=True, role="guard")]
     away = [Row(Form(), outer, role="link")] if standing.margin else []
     definitions.setdefault(variable, Definition(away, (), guards, Link(variable, inner, outer)))
     return (Monomial(outer),)

@@ -11,6 +11,7 @@ import sympy as sp
 from symrates.certificate import Program
 from symrates.certificate.exponents import Cube
 from symrates.certificate.inequalities import Constraint, Role
+from symrates.engine.conditions import constraints_of
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import weakened
@@ -52,7 +53,7 @@ class Reduced:
             self.assume += self.read_condition(condition, "assume", source)
 
     def read_condition(self, condition: sp.Basic, role: Role, source: Formula) -> list[Constraint]:
-        return self.attempt(lambda: self.reduction.condition(condition, role, source), [])
+        return self.attempt(lambda: constraints_of(self.reduction, condition, role, source), [])
 
     def read(self, bound: sp.Expr) -> Sum:
         def size() -> Sum:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symrates.certificate.exponents import ANY_SIGN, NEGATIVE, ONE, POSITIVE, Cube, Junction
+from symrates.certificate.exponents import ANY_SIGN, ONE, Cube
 from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
 from symrates.engine.answers import Solution, solid
 from symrates.engine.context import Context
@@ -14,7 +14,7 @@ from symrates.engine.space import intersection
 from symrates.engine.witness import TOP, Leaf, holds, is_plain, pin, vertex
 
 _MOST_CELLS = 24
-_Sample = tuple[Point, Leaf, dict[Variable, tuple[Form, ...]]]
+_Sample = tuple[Point, dict[Variable, tuple[Form, ...]]]
 
 
 def ranges(
@@ -40,20 +40,14 @@ def ranges(
         known = cell.region | cell.implied
         more = {f: signs for f, signs in point.cube.items() if known.get(f, ANY_SIGN) & ~signs}
         point.cube = intersection(cell.region, more)
-        samples.append((point, leaf, ends))
+        samples.append((point, ends))
         done.append(point.cube)
     found = {}
     for x in loose:
-        # The tightest of the cells' ends is safe on each of them.
-        lows, highs = (_tightest(context, region, samples, x, side) for side in (0, 1))
-        if lows is None or highs is None:
-            continue
-        widths = [
-            (max(map(point.level, lows)), point.level(leaf.values[x]), min(map(point.level, highs)))
-            for point, leaf, _ in samples
-        ]
-        if all(a <= b <= c for a, b, c in widths) and any(a < c for a, _, c in widths):
-            found[x] = extreme(lows, largest=True), extreme(highs, largest=False)
+        if any(point.level(ends[x][1] - ends[x][0]) for point, ends in samples):
+            low, high = (_combined(context, samples, x, side) for side in (-1, 1))
+            if low is not None and high is not None:
+                found[x] = low, high
     return found
 
 
@@ -87,29 +81,27 @@ def farthest(context: Context, point: Point, leaf: Leaf, x: Variable, side: int)
     return leaf.values[x]
 
 
-def _tightest(
-    context: Context,
-    region: Sequence[Cube],
-    samples: Sequence[_Sample],
-    x: Variable,
-    side: int,
-) -> list[Form] | None:
-    """The distinct ends, less those that another equals on their own cells."""
-    space = context.space
-    ends: list[Form] = []
-    for point, _, found in samples:
-        end = found[x][side]
-        if not any(_coincide(context, point.cube, end, other) for other in ends):
-            ends.append(end)
-    finite = [end for end in ends if all(v.height != FREE for v in end)] or ends[:1]
-    poles = (space.poles(exponent) for end in finite for exponent in end.values())
-    inside = Junction(False, tuple(region))
-    return finite if all(space.reals.is_empty(Junction(True, (inside, p))) for p in poles) else None
+def _combined(context: Context, samples: Sequence[_Sample], x: Variable, side: int) -> Order | None:
+    """One formula for an end: on each cell, the tightest of the cells' ends must be its own."""
+    ends = [found[x][side > 0] for _, found in samples]
+    finite = dict.fromkeys(end for end in ends if all(v.height != FREE for v in end))
+    distinct = list(finite) or ends[:1]
 
+    def is_own(candidates: list[Form]) -> bool:
+        for (point, _), own in zip(samples, ends, strict=True):
+            attempt = point.fork()
+            gaps = [(own - end) * (ONE * side) for end in candidates] if finite else [Form()]
+            if not (
+                attempt.are_defined(candidates)
+                and all(attempt.is_negative(gap, strictly=False) for gap in gaps)
+                and any(not point.level(gap) and not attempt.compare(gap) for gap in gaps)
+                and context.space.reals.is_empty(point.cube, [attempt.cube])
+            ):
+                return False
+        return True
 
-def _coincide(context: Context, cube: Cube, first: Form, second: Form) -> bool:
-    space = context.space
-    return all(
-        space.reals.is_empty(Junction(True, (cube, space.where(exponent, NEGATIVE | POSITIVE))))
-        for exponent in (first - second).values()
-    )
+    # A boundary cell may have written the same end in another way.
+    for end in reversed(distinct):
+        if (fewer := [other for other in distinct if other is not end]) and is_own(fewer):
+            distinct = fewer
+    return extreme(distinct, largest=side < 0) if is_own(distinct) else None

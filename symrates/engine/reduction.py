@@ -8,21 +8,29 @@ denominator, a min or a log, gets a variable of its own in the `Piece`.
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Literal
 
 import sympy as sp
 
-from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial, Order, Role
+from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial, Order
 from symrates.engine import exponentials, logarithms
 from symrates.engine.constants import constant_sign
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import any_of, at_most, equal, extreme
 from symrates.engine.margins import Standing
 from symrates.engine.piece import Definition, Piece
-from symrates.engine.space import SIGNS, bit
-from symrates.engine.sums import UNIT, Signed, Sum, is_known, largest, product, pruned, top_level
-from symrates.problem.model import Formula
+from symrates.engine.sums import (
+    UNIT,
+    Signed,
+    Sum,
+    has_like_terms,
+    is_known,
+    largest,
+    product,
+    pruned,
+    top_level,
+)
 from symrates.render.plain import plain
 
 # A product with more terms than this names its sums instead of expanding them.
@@ -64,37 +72,6 @@ class Reduction:
             raise Undefined(f"{plain(node)} is negative, but must not be")
         return sign, size
 
-    def condition(self, node: sp.Basic, role: Role, source: Formula) -> list[Constraint]:
-        if not node.is_Relational:
-            members = [self.condition(member, role, source) for member in node.args]
-            if node is sp.true or isinstance(node, sp.And):
-                return [constraint for member in members for constraint in member]
-            return any_of(members) if all(members) else []
-        if not any(self.context.varying(self.evaluate(side)) for side in node.args):
-            sign = constant_sign(self.point, self.evaluate(node.lhs) - self.evaluate(node.rhs))
-            return [] if bit(sign) & SIGNS[node.rel_op] else [Choice(())]
-        if node.rel_op == "!=":
-            return []
-        small, large = (node.lhs, node.rhs) if "<" in node.rel_op else (node.rhs, node.lhs)
-        small, large = self._without_common_terms(small, large)
-        left, right = self.value(small), self.value(large)
-        below, above = left.plus + right.minus, right.plus + left.minus
-        constraints = at_most(largest(below), largest(above), role, source=source)
-        if node.rel_op == "==":
-            constraints += at_most(largest(above), largest(below), role, source=source)
-        return constraints
-
-    def _without_common_terms(self, left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-        """`x + n <= n + 1` says far more than its two orders do."""
-        sides = [self.evaluate(left), self.evaluate(right)]
-        if any(side.is_Add for side in sides) and _cancels([sides[0], -sides[1]]):
-            signed = [(t.as_coeff_Mul()[0] < 0, t) for t in sp.Add.make_args(sides[0] - sides[1])]
-            return (
-                sp.Add(*(t for negative, t in signed if not negative)),
-                sp.Add(*(-t for negative, t in signed if negative)),
-            )
-        return left, right
-
     def _reduce(self, node: sp.Expr) -> Signed:
         if not self.context.varying(node):
             return Signed.of(constant_sign(self.point, self.evaluate(node)), UNIT)
@@ -135,8 +112,13 @@ class Reduction:
         if not (plus and minus):
             return Signed(plus, minus)
         terms = [self.evaluate(term) for term in node.args]
-        if _cancels(terms):
+        if has_like_terms(terms):
             return self.value(sp.Add(*terms))
+        if self.tuning and self.context.is_tuned(node):
+            # A claimed tuning such as 1 - 1/n says more than its order does.
+            tuned = [exponentials.substituted(self, term) for term in terms]
+            if has_like_terms(tuned) and (exact := sp.Add(*tuned)) != 0:
+                return self.value(exact)
         if (factored := exponentials.without_cancellation(self, terms)) is not None:
             return self.value(factored)
         if any(value.plus and value.minus for value in values):
@@ -154,19 +136,19 @@ class Reduction:
 
     def _guarded(self, node: sp.Expr, large: Sum, small: Sum, standing: Standing) -> Sum:
         """A difference of known sign: as large as its larger side, unless the two sides tie."""
-        if standing.margin and standing.unconditional:
-            return large
         top, rest = largest(large), largest(small)
-        if standing.margin or (self.tuning is not None and not standing.unconditional):
-            self._keep_apart(rest, top)
+        self._rely_on(rest, top, standing)
+        is_tested = self.tuning is not None and not standing.unconditional
+        if standing.margin or (is_tested and not self.tuning):
             return large
-        guards = at_most(rest, top, "guard", strict=True)
         quantity = node if standing.side > 0 else -node
         variable = self.context.variables.named(quantity, "difference")
         form = Form.of(variable)
         whole = at_most(top, form, "part")
         self.piece.definitions[variable] = Definition(
-            any_of([whole, at_most(top, rest, "part")]), at_most(form, top, "part"), whole + guards
+            whole if is_tested else any_of([whole, at_most(top, rest, "part")]),
+            at_most(form, top, "part"),
+            whole + at_most(rest, top, "guard", strict=True),
         )
         return (Monomial(form),)
 
@@ -248,18 +230,20 @@ class Reduction:
         was_cut = any(cut.quantity == sp.log(quantity) for cut in self.piece.cuts)
         if standing.side < 0 and not standing.margin and not was_cut:
             raise Obstacle(f"{plain(node)} may be 0 or 1")
-        if not standing.unconditional:
+        if was_cut and self.tuning is not None:
             small, large = (Form(), largest(size))[:: standing.side]
-            self._keep_apart(small, large)
-            if was_cut and self.tuning is not None:
-                self.piece.guards += at_most(small, large, "guard", strict=True)
+            self.piece.guards += at_most(small, large, "guard", strict=True)
         return Signed.of(sign, size) if standing.side > 0 else Signed()
 
-    def _keep_apart(self, small: Order, large: Order) -> None:
-        if self.tuning is None:
-            self.piece.guards += at_most(small, large, "guard", strict=True)
-        else:
+    def _rely_on(self, small: Order, large: Order, standing: Standing) -> None:
+        """Keep the fact that fixed a sign. The condition that gave it may now reduce to nothing."""
+        if standing.unconditional:
+            self.piece.conditions += at_most(small, large, "piece")
+        elif self.tuning is not None:
             self.implied += at_most(small, large, "guard")
+        else:
+            self.piece.conditions += at_most(small, large, "piece")
+            self.piece.guards += at_most(small, large, "guard", strict=True)
 
     def beside_one(self, quantity: sp.Expr, size: Sum) -> Standing:
         """On which side of 1 a positive quantity lies on this piece."""
@@ -268,18 +252,15 @@ class Reduction:
         key = sp.Tuple(quantity)
         if key not in self._sides:
             if is_known(size) and (side := self._known_side(size, UNIT)):
-                standing = Standing(side, margin=True, unconditional=True)
-            else:
-                standing = self.context.margins.standing(quantity, sp.S.One)
-            if not standing.side:
+                return Standing(side, margin=True, unconditional=True)
+            standing = self.context.margins.standing(quantity, sp.S.One)
+            is_cut = not standing.side
+            if is_cut:
                 standing = Standing((1, -1)[self.piece.cut(sp.log(quantity), 2)])
-                small, large = (Form(), largest(size))[:: standing.side]
+            small, large = (Form(), largest(size))[:: standing.side]
+            if is_cut and self.tuning is not None:
                 self.piece.conditions += at_most(small, large, "piece")
+            else:
+                self._rely_on(small, large, standing)
             self._sides[key] = standing
         return self._sides[key]
-
-
-def _cancels(terms: Sequence[sp.Expr]) -> bool:
-    """Whether like terms meet in the sum."""
-    parts = [part for term in terms for part in sp.Add.make_args(term) if part != 0]
-    return len({part.as_coeff_Mul()[1] for part in parts}) < len(parts)

@@ -9,8 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import sympy as sp
+
+from symrates.certificate.exponents import ONE
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row, Variable
 from symrates.engine.context import Context
+from symrates.engine.failures import Obstacle
+from symrates.engine.leading import Leading
+from symrates.engine.margins import conjuncts
 from symrates.engine.point import Point
 from symrates.engine.witness import Leaf, holds, vertex
 
@@ -47,7 +53,9 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
         return None
     if not point.are_defined([*leaf.values.values(), *shift.values()]):
         return None
-    if up_to_constants and _constants_matter(leaf, tight):
+    if up_to_constants and (
+        _constants_matter(leaf, tight) or _plainly_fails(context, point, leaf, tight)
+    ):
         return None
     for row, slack in slacks:
         is_exact = row.role in _RESCALED and not (up_to_constants and row.role == "require")
@@ -92,14 +100,41 @@ def _direction_for(
 def _constants_matter(leaf: Leaf, tight: Sequence[Row]) -> bool:
     """Whether a constant in a binding condition could change the exponents of the answer.
 
-    It can in `log(x) >= log(n)/2`, and in `x <= log(n)` when `exp(-x)` is in the bound.
+    It can in `log(x)^2 >= log(n)^2/2`, and in `x <= log(n)` when `exp(-x)` is in the bound.
     """
     active = [link for link, height in leaf.regimes.items() if height not in (CONSTANT, ESCAPE)]
     inside = {v for link in active if link.variable.kind == "exp" for v in link.outer}
     inside -= {v for v in inside if v.kind == "level"}
+    for row in reversed(tight):
+        if row.role == "part" and any(v.kind == "part" for v in inside.intersection(row.form)):
+            inside |= {v for v in row.form if v.kind != "level"}
     logs = {link.variable for link in active if link.variable.kind == "log"}
     return any(
         not inside.isdisjoint(row.form) or (not logs.isdisjoint(row.form) and not _moving(row.form))
         for row in tight
         if row.role == "require"
     )
+
+
+def _plainly_fails(context: Context, point: Point, leaf: Leaf, tight: Sequence[Row]) -> bool:
+    """Whether a condition fails by a number that no constant in the tuning changes.
+
+    `1/(1 + x) <= 1/2` holds "up to constants" at x = 1/n, but nobody who wrote it meant that.
+    """
+    orders = {x: leaf.values.get(x, Form()) for x in context.variables.tuned}
+    leading = Leading(context, point.fork(), orders)
+    sources = {id(row.source): row.source for row in tight if row.role == "require" and row.source}
+    for condition in (c for source in sources.values() for c in conjuncts(source.value)):
+        if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
+            try:
+                small, large = leading.of(condition.lts), leading.of(condition.gts)
+            except Obstacle:
+                continue
+            if small.constant is None or large.constant is None or small.sign != large.sign:
+                continue
+            ratio = (small.constant - large.constant) * (ONE * small.sign)
+            is_number = all(v.quantity.is_number for v in ratio)
+            is_tie = is_number and not leading.compare(small.order - large.order)
+            if is_tie and (context.notation.monomial(ratio) - 1).is_nonnegative:
+                return True
+    return False

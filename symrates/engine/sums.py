@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
+import sympy as sp
+
 from symrates.certificate.inequalities import Form, Monomial, Order
 from symrates.engine.linear import extreme
 from symrates.engine.point import Point
@@ -72,3 +74,8 @@ def product(point: Point, first: Signed, second: Signed) -> Signed:
         pruned(point, times(first.plus, second.plus) + times(first.minus, second.minus)),
         pruned(point, times(first.plus, second.minus) + times(first.minus, second.plus)),
     )
+
+
+def has_like_terms(terms: Iterable[sp.Expr]) -> bool:
+    parts = [part for term in terms for part in sp.Add.make_args(term) if part != 0]
+    return len({part.as_coeff_Mul()[1] for part in parts}) < len(parts)

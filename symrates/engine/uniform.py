@@ -68,11 +68,12 @@ class UniformSolver:
         reduced = (live or testing)[0]
         if obstacle := next((r.obstacle for r in live if r.obstacle), None):
             raise obstacle
-        if len(live) > 1:
-            cut = reduced.reduction.piece.cuts[0]
+        if len(live) > 1 or Choice(()) in reduced.reduction.piece.guards:
+            cuts = reduced.reduction.piece.cuts
+            unsigned = plain(cuts[0].quantity) if cuts else "each"
             raise Obstacle(
                 "with keep, each difference and log must have one sign: "
-                f"add a condition that fixes the sign of {plain(cut.quantity)}"
+                f"add a condition that fixes the sign of {unsigned}"
             )
         minimised = reduced.program()
         for link in minimised.links:

@@ -22,13 +22,14 @@ from symrates.problem.model import Problem
 
 class Variables:
     def __init__(self, problem: Problem) -> None:
-        self._taken = set(problem.symbols)
         # Without a scale, a counterexample still needs something that goes to infinity.
-        self.scale = problem.scale if problem.scale is not None else self._fresh("t", "x", "u")
-        free = self._fresh("K", "Z", "Q")
+        self.scale = (
+            problem.scale if problem.scale is not None else problem.fresh_symbol("t", "x", "u")
+        )
+        free = problem.fresh_symbol("K", "Z", "Q")
         log = sp.log(self.scale, evaluate=False)
         quantities = {
-            CONSTANT: self._fresh("C", "c"),
+            CONSTANT: problem.fresh_symbol("C", "c"),
             LOG_LOG: sp.log(log, evaluate=False),
             LOG: log,
             SCALE: self.scale,
@@ -45,12 +46,6 @@ class Variables:
                 ONE if problem.scale.is_Symbol else -ONE
             )
         self._others: dict[tuple[Kind, sp.Expr], Variable] = {}
-
-    def _fresh(self, *names: str) -> sp.Symbol:
-        numbered = (f"{names[0]}_{i}" for i in range(len(self._taken) + 1))
-        return sp.Symbol(
-            next(n for n in (*names, *numbered) if n not in self._taken), positive=True
-        )
 
     def level(self, height: int) -> Form:
         return Form.of(self.levels[height])

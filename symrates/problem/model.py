@@ -97,7 +97,7 @@ class Problem(Typeset):
     def scale_symbol(self) -> sp.Symbol | None:
         return None if self.scale is None else next(iter(self.scale.free_symbols))
 
-    @property
+    @cached_property
     def symbols(self) -> dict[str, sp.Symbol]:
         """Every symbol and `define` name of the problem and its claims, by name."""
         trees = [formula.written for _, formula in self.formulas()]
@@ -119,6 +119,12 @@ class Problem(Typeset):
     def evaluate(self, node: sp.Basic) -> sp.Basic:
         """The `value` view of any part of a `written` tree; memoised."""
         return self.evaluator.value(node)
+
+    def fresh_symbol(self, *names: str) -> sp.Symbol:
+        """A symbol with the first of the names that the problem does not use."""
+        taken = self.symbols
+        numbered = (f"{names[0]}_{i}" for i in range(len(taken) + 1))
+        return sp.Symbol(next(x for x in (*names, *numbered) if x not in taken), positive=True)
 
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
         """The problem with `change(key, formula)` in place of each formula."""

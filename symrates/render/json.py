@@ -107,7 +107,7 @@ def _case(case: Case) -> Json:
 
 
 def _tuning(choice: Tuning) -> Json:
-    data = _present(choice, "order", "alpha", "log_power", "loglog_power")
+    data = _present(choice, "order", "alpha", "log_power", "loglog_power", "rescaling")
     if choice.range:
         data["range"] = [None if end is sp.oo else plain(end) for end in choice.range]
     return data

@@ -38,7 +38,8 @@ def page(result: Derivation | Check | Comparison) -> Page:
     if isinstance(result, Comparison):
         return _comparison(result)
     alone = len(result.cases) == 1 and not result.gaps
-    cases = Grid([_case(case, alone) for case in result.cases], [_notes(c) for c in result.cases])
+    notes = [_notes(case, result.problem) for case in result.cases]
+    cases = Grid([_case(case, alone) for case in result.cases], notes)
     return Page([problem_fields(result.problem), cases, *_sharp(result.cases), *_gaps(result)])
 
 
@@ -97,9 +98,21 @@ def _case(case: Case, alone: bool) -> Fields:
     return Fields(rows, heading)
 
 
-def _notes(case: Case) -> list[Row]:
+def _rescaled(powers: Mapping[sp.Symbol, sp.Expr], problem: Problem) -> Line:
+    (x, power), *others = powers.items()
+    if not others and (power.is_positive or power.is_negative):
+        return [_math(x), f" times a {'large' if power.is_positive else 'small'} constant"]
+    large = problem.fresh_symbol("C", "K", "Z")
+    moved = ", ".join(plain(x * large**power) for x, power in powers.items())
+    return [Math(moved), " with ", _math(large), " large"]
+
+
+def _notes(case: Case, problem: Problem) -> list[Row]:
     ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
     rows = continued("also optimal", ranges)
+    powers = {x: choice.rescaling for x, choice in case.tuning.items() if choice.rescaling}
+    if powers and not case.sharp:
+        rows.append(("take", _rescaled(powers, problem)))
     if case.up_to_constants:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
     return rows

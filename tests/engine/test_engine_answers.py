@@ -1,5 +1,7 @@
 """Small bounds whose answers are known by hand, one kind of structure each."""
 
+import copy
+import pickle
 import time
 
 import pytest
@@ -96,6 +98,41 @@ def test_a_condition_that_no_rescaling_meets_on_a_boundary():
     assert [case.up_to_constants for case in cases_at(derivation, b=1)] == [False]
 
 
+@pytest.mark.parametrize(
+    ("bound", "condition", "beta"),
+    [
+        ("x + 1/(n*x)", "x - 1 >= 0", 0),
+        ("x + 1/(n*x)", "log(x) >= 0", 0),
+        ("x + 1/(n*x)", "x*log(x) > 0", 0),
+        ("1/x + x/n", "1 - 2*L*x >= 0", 0),
+        ("1/x + x/n", "x*(1 - L*x) > 0", 0),
+        ("1/x", "n - x >= 0", 1),
+        ("1/x", "x - n = 0", 1),
+        ("x", "exp(-n*x) <= 1/20", 1),
+        ("x", "1 - exp(-n*x) >= 0.95", 1),
+        ("x + 1/(n*x)", "floor(x) >= 0", "1/2"),
+        ("1/x + x/n", "log(x/n) = 0", 0),
+        ("1/x + x/n", "log(x) >= 0.9*log(n)", "1/10"),
+        ("1/x + x/n", "x + n <= n + 1", 0),
+    ],
+)
+def test_a_condition_counts_however_it_is_arranged(bound, condition, beta):
+    (case,) = derive(bound, require=condition).cases
+    assert case.beta == sp.Rational(beta)
+
+
+@pytest.mark.parametrize("fact", ["d <= n", "n - d >= 0", "log(n/d) >= 0", "d*(n - d) > 0"])
+def test_so_does_an_assumption(fact):
+    (case,) = derive("x + d/(n*x) + 1", keep="d", assume=fact).cases
+    assert case.rate == 1
+
+
+def test_zero_is_at_most_zero():
+    derivation = derive("1/x + x/n", assume=["s >= 0", "t >= 0"], require="s*x <= t*n")
+    assert {case.outcome for case in cases_at(derivation, s=0, t=0)} == {"rate"}
+    assert {case.outcome for case in cases_at(derivation, s=1, t=0)} == {"infeasible"}
+
+
 def test_a_condition_with_nothing_left_to_tune_is_taken_literally():
     (case,) = derive("x + 1/(n*x)", require="10*x/x <= 1/2").cases
     assert case.outcome == "infeasible"
@@ -118,6 +155,25 @@ def test_range_where_the_optimum_is_not_unique():
     assert same(low, "n^(1/2)")
     assert same(high, "n^2")
     assert case.sharp is None
+
+
+def test_no_range_where_the_cells_of_a_case_disagree_on_it():
+    bound = "x^(-1/(a + 2)) + x^3/n + y + max(a - 1, 0)*y^(-2/3)*n^(-2*a)"
+    derivation = derive(bound, tune=["x", "y"], assume="a > -1", require=["x >= 2", "y <= 1/3"])
+    for case in cases_at(derivation, a=0):
+        ends = tuning(case, "y").range
+        assert ends is None or at(ends[0], a=0, n=10**6) <= at(ends[1], a=0, n=10**6)
+
+
+def test_a_floor_that_must_be_zero_needs_a_small_constant():
+    (case,) = derive("3/sqrt(x) + n*floor(x)").cases
+    assert (tuning(case).order, tuning(case).rescaling) == (1, -1)
+
+
+def test_a_derivation_can_be_copied_and_pickled():
+    derivation = derive("x^s + 1/(n*x)")
+    assert pickle.loads(pickle.dumps(derivation)).cases == derivation.cases
+    assert copy.deepcopy(derivation).cases[0].certificate is derivation.cases[0].certificate
 
 
 def test_one_rate_with_two_tunings_is_one_case():
@@ -150,7 +206,9 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
             {"require": "x >= 2", "assume": "a >= 0"},
             "attains the lower bound",
         ),
-        ("1/x + x/n", {"require": "log(x) >= 0.9*log(n)"}, "through log"),
+        ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "attains the lower bound"),
+        ("exp(-min(x, n)) + 1/n", {"require": "x <= log(n)/4"}, "constant factors"),
+        ("x*(c*d - d)^2 + 1/x", {"keep": "d"}, "must have one sign"),
     ],
 )
 def test_what_cannot_be_proved_is_refused_with_its_cause(bound, entries, cause):

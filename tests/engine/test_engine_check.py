@@ -82,6 +82,28 @@ def test_a_tuning_of_some_symbols_leaves_the_others_free():
     assert judge({"rate": "n^(-1/3)", "tuning": {"x": "n^(-1/2)"}}, **entries).verdict == "false"
 
 
+def test_a_tuning_of_some_symbols_counts_up_to_constants():
+    entries = {"bound": "1/x + y + 1/(n*y)", "tune": ["x", "y"], "require": "x <= 1/2"}
+    assert judge({"rate": "1", "tuning": {"x": "1"}}, **entries).verdict == "tight"
+
+
+def test_a_value_that_a_power_cannot_take_makes_no_claim_loose():
+    claim = {"when": "d <= 1", "rate": "n^(-2)"}
+    assert judge(claim, "min(n^(-2^d), n^(-2)) + x").verdict != "loose"
+
+
+def test_a_tuning_that_makes_a_difference_small():
+    claim = {"rate": "1/n", "tuning": {"x": "1 - 1/n"}}
+    assert judge(claim, "1/n + (1 - x)", require="x <= 1").verdict != "false"
+    claim = {"rate": "1/n", "tuning": {"x": "n - 1"}}
+    assert judge(claim, "1/x + 1/(n - x)", require="x < n").verdict == "false"
+
+
+@pytest.mark.parametrize("fact", ["log(d) <= log(n)/2", "1/(1 + sqrt(n)/d) <= 1/2"])
+def test_no_counterexample_lies_outside_assume(fact):
+    assert judge({"rate": "n^(-1/4)"}, "x + d/(n*x)", keep="d", assume=fact).verdict != "false"
+
+
 def test_claims_where_there_is_no_rate():
     assert judge({"rate": "1"}, "x/n").verdict == "loose"
     assert judge({"rate": "1"}, "x", require=["x <= 1", "x >= n"]).verdict == "false"
