@@ -112,8 +112,6 @@ def substitute(node, values):
             return _EXACT[kind](args)
         if kind == "pow" and args[1].denominator == 1 and (args[0] or args[1] >= 0):
             return args[0] ** args[1]
-        if kind in RELATIONS:
-            return ("and",) if RELATIONS[kind](*args) else ("or",)
     if kind == "pow" and args[1] == 0:
         return ONE
     return (kind, *args)

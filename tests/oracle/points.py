@@ -17,7 +17,7 @@ def truth(condition, point):
 def _truth(condition):
     kind, *args = condition
     if kind in RELATIONS:
-        return None
+        return RELATIONS[kind](*args) if all(isinstance(a, Fraction) for a in args) else None
     parts = [_truth(arg) for arg in args]
     decisive = kind == "or"
     return decisive if decisive in parts else None if None in parts else not decisive

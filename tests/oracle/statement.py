@@ -17,6 +17,16 @@ DRIFT = 0.15
 _SIZE = "scale of the oracle"
 
 
+def _real_powers(node):
+    """Keep log(x)^a undefined for x < 1 even at the values of `a` that are whole numbers."""
+    if not isinstance(node, tuple):
+        return node
+    kind, *args = node[0], *map(_real_powers, node[1:])
+    if kind == "pow" and names(args[1]) and isinstance(args[0], tuple) and args[0][0] == "log":
+        return "pow", ("pow", args[0], Fraction(1, 2)), ("mul", Fraction(2), args[1])
+    return kind, *args
+
+
 class Statement:
     def __init__(self, entries):
         self.define = {x: parse(text) for x, text in entries.get("define", {}).items()}
@@ -69,7 +79,7 @@ class Statement:
         """The problem at `point`, with each kept symbol a formula in the scale."""
         logs = {self.scale: self.direction * mp.exp(loglog)}
         logs |= {x: magnitude(substitute(f, point), logs)[1] for x, f in kept.items()}
-        bound, require = substitute(self.bound, point), substitute(self.require, point)
+        bound, require = (substitute(_real_powers(f), point) for f in (self.bound, self.require))
         return Task(bound, require, self.tune, logs, loglog, **options)
 
     def admits(self, point, kept):
@@ -84,7 +94,7 @@ class Statement:
             kept = {x: self._kept_value(rng) for x in self.keep}
             if self.logs_of_kept and rng.random() < 0.3:
                 # The scale is small beside the kept symbols, so that their logs rival its powers.
-                power = Fraction(self.direction * rng.choice((1, 2, 6, 24)), 4)
+                power = Fraction(self.direction * rng.choice((3, 6, 12, 30)), 2)
                 kept[self.scale] = ("pow", ("log", self.growing), power)
             if len(found) == count:
                 break
