@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from symrates.problem import list as list
     from symrates.problem import load as load
     from symrates.problem.starter import new as new
-    from symrates.render.phases import plot as plot
+    from symrates.render.figures.phases import plot as plot
 
 __version__ = "0.1.0"
 
@@ -39,7 +39,7 @@ _HOMES = {
     "load": "problem",
     "new": "problem.starter",
     "optimize": "measure.optimum",
-    "plot": "render.phases",
+    "plot": "render.figures.phases",
     "report": "appendix",
     "simulate": "measure.simulation",
     "sweep": "measure.sweep",

@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from symrates.cli import main
-from symrates.render.pdf import tex_command
+from symrates.render.latex.pdf import tex_command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

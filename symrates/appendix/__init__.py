@@ -14,8 +14,8 @@ from symrates.appendix.templates import Templates
 from symrates.errors import InputError
 from symrates.problem.messages import printable
 from symrates.render.files import write_atomically
-from symrates.render.latex import LINE_WIDTH
-from symrates.render.pdf import compile_pdf, require_tex
+from symrates.render.latex.notation import LINE_WIDTH
+from symrates.render.latex.pdf import compile_pdf, require_tex
 
 __all__ = ["Report", "report"]
 

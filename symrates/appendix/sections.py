@@ -16,9 +16,9 @@ import symrates
 from symrates.appendix.findings import Findings
 from symrates.engine.own_symbols import in_own_symbols
 from symrates.problem.model import Formula, Problem
-from symrates.render.proof import Proof, in_problem_symbols, proof_of
-from symrates.render.proof_latex import Prose
-from symrates.render.proof_text import ALIKE, EQUAL, Chain, chain, words
+from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
+from symrates.render.proof.latex import Prose
+from symrates.render.proof.text import ALIKE, EQUAL, Chain, chain, words
 from symrates.results import Case, Gap, Judgement, Tuning
 
 if TYPE_CHECKING:

@@ -22,9 +22,9 @@ from symrates.appendix.sections import Section
 from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
-from symrates.render.latex_text import escape
-from symrates.render.proof_terms import limit
-from symrates.render.proof_text import Display, Paragraph, chain, displayed, listed, times, words
+from symrates.render.latex.text import escape
+from symrates.render.proof.terms import limit
+from symrates.render.proof.text import Display, Paragraph, chain, displayed, listed, times, words
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent

@@ -34,7 +34,7 @@ def command(problem: Problem, plot: str | None, proof: bool, timeout: float, as_
       symrates derive --bound "h^(2*s) + 1/(n*h)" --tune h --scale n
     """
     if plot is not None:
-        from symrates.render.phases import check_drawable
+        from symrates.render.figures.phases import check_drawable
 
         check_drawable(problem, plot)
     try:
@@ -57,7 +57,7 @@ def _print(
         print_result(derivation, as_json, error)
         return
     from symrates.render.json import to_json
-    from symrates.render.proof_terminal import case_proofs, proof_text
+    from symrates.render.proof.terminal import case_proofs, proof_text
 
     if as_json:
         data = to_json(derivation)

@@ -10,7 +10,7 @@ import click
 import symrates
 from symrates.cli.options import json_option, optional_problem_options, timeout_option
 from symrates.cli.output import print_json, print_page
-from symrates.render.figures import figure_format
+from symrates.render.figures.saving import figure_format
 
 
 @click.command("fit")

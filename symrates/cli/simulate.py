@@ -19,7 +19,7 @@ from symrates.cli.options import (
 )
 from symrates.cli.output import print_json, print_page
 from symrates.measure.run_limits import checked_rls_runs
-from symrates.render.figures import figure_format
+from symrates.render.figures.saving import figure_format
 
 if TYPE_CHECKING:
     from symrates.problem import Problem

@@ -97,7 +97,7 @@ class Fit:
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the errors and the fitted rates to a .png, .pdf or .svg file."""
-        from symrates.render.fit_figure import draw
+        from symrates.render.figures.fit import draw
 
         draw(self, path)
 

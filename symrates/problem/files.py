@@ -95,7 +95,7 @@ def _latex(table: Any) -> dict[str, str]:
         raise KeyedError(("latex",), "expected a table of names and their LaTeX")
     if not table:
         return {}
-    from symrates.render.latex_symbols import checked_latex
+    from symrates.render.latex.symbols import checked_latex
 
     result = {}
     for name, latex in table.items():

@@ -69,7 +69,7 @@ class Reader:
             )
         from_latex = len(source) > 1 and source[0] == source[-1] == "$"
         if from_latex:
-            from symrates.problem.latex import latex_to_plain
+            from symrates.problem.latex.translate import latex_to_plain
 
             text = latex_to_plain(source.strip("$"), self.defined)
         tree = parse(text, condition=condition)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.problem.messages import printable
 from symrates.problem.model import Formula, Problem
-from symrates.render.latex import Notation
+from symrates.render.latex.notation import Notation
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Term, Tuning
 

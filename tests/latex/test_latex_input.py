@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from symrates.errors import InputError
 from symrates.problem import build_problem
-from symrates.problem.latex import latex_to_plain
+from symrates.problem.latex.translate import latex_to_plain
 
 DEFINED = {"Theta", "C_eta", "N", "bias", "T1", "Neff", "B_cal"}
 

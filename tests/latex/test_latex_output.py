@@ -14,13 +14,13 @@ from hypothesis import strategies as st
 
 import symrates
 from symrates.errors import InputError, SymratesError
-from symrates.problem.latex import latex_to_plain
+from symrates.problem.latex.translate import latex_to_plain
 from symrates.problem.model import Formula
 from symrates.problem.syntax import parse
-from symrates.render import pdf
-from symrates.render.latex import Notation, latex
-from symrates.render.latex_symbols import symbol_latex
-from symrates.render.latex_text import escape
+from symrates.render.latex import pdf
+from symrates.render.latex.notation import Notation, latex
+from symrates.render.latex.symbols import symbol_latex
+from symrates.render.latex.text import escape
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
 needs_tex = pytest.mark.skipif(pdf.tex_command() is None, reason="TeX is not installed")

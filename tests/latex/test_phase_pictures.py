@@ -11,7 +11,7 @@ import symrates
 from symrates.cli.derive import command
 from symrates.errors import InputError
 from symrates.problem import build_problem
-from symrates.render.phases import draw
+from symrates.render.figures.phases import draw
 from symrates.results import Case, Derivation, Gap, Tuning
 
 n, h, a, b = sp.symbols("n h a b", positive=True)

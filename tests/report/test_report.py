@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 import symrates
 from symrates.cli import main
-from symrates.render.pdf import compile_pdf, tex_command
-from symrates.render.proof_terminal import proof_text
+from symrates.render.latex.pdf import compile_pdf, tex_command
+from symrates.render.proof.terminal import proof_text
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
 KDE = ["--bound", "h^(2*s) + 1/(n*h)", "--tune", "h", "--scale", "n"]

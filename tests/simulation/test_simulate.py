@@ -9,7 +9,7 @@ import symrates
 from symrates import InputError
 from symrates.cli import main
 from symrates.measure.simulation import exponents
-from symrates.render.simulation_figure import draw
+from symrates.render.figures.simulation import draw
 from symrates.rls.model import Model
 
 SIZES = [2**10, 2**12, 2**14, 2**16]

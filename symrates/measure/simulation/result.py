@@ -102,7 +102,7 @@ class Simulation:
 
     def plot(self, path: str | os.PathLike[str], *, title: bool = True) -> None:
         """Draw the risks, the derived slope and the bound to a .png, .pdf or .svg file."""
-        from symrates.render.simulation_figure import draw
+        from symrates.render.figures.simulation import draw
 
         draw(self, path, title=title)
 

@@ -6,9 +6,9 @@ import sympy as sp
 
 from symrates.certificate import Cell, Refutation, Substitution
 from symrates.certificate.inequalities import Constraint, Extreme, Form, Row
-from symrates.render.proof_steps import Step, absurdity, for_small, product_of, steps_of
-from symrates.render.proof_terms import Vocabulary, is_tuned, lone
-from symrates.render.proof_text import (
+from symrates.render.proof.steps import Step, absurdity, for_small, product_of, steps_of
+from symrates.render.proof.terms import Vocabulary, is_tuned, lone
+from symrates.render.proof.text import (
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -23,7 +23,7 @@ from symrates.render.proof_text import (
     times,
     words,
 )
-from symrates.render.proof_upper import free_symbol
+from symrates.render.proof.upper import free_symbol
 from symrates.results import Case
 
 

@@ -4,7 +4,7 @@ r"""LaTeX, as papers type it, to the plain syntax.
     r \in (0, 1],\ p > 1                 ->    0 < r <= 1 and p > 1
 
 Where a careful reader could take a formula in two ways, it is refused with both readings.
-latex_tokens.py scans, latex.lark parses, latex_expressions.py translates expressions, and this
+tokens.py scans, grammar.lark parses, expressions.py translates expressions, and this
 module translates the conditions around them.
 """
 
@@ -18,7 +18,7 @@ from lark import Lark, Token, UnexpectedToken
 
 from symrates.errors import InputError
 from symrates.problem import limits
-from symrates.problem.latex_expressions import (
+from symrates.problem.latex.expressions import (
     Expressions,
     Parsed,
     ambiguous,
@@ -28,7 +28,7 @@ from symrates.problem.latex_expressions import (
     items,
     start_of,
 )
-from symrates.problem.latex_tokens import Refusal, tokens
+from symrates.problem.latex.tokens import Refusal, tokens
 from symrates.problem.messages import pointing, shown
 
 _MAX_LIST = 50
@@ -55,7 +55,9 @@ def latex_to_plain(source: str, defined: Collection[str]) -> str:
 
 @cache
 def _parser() -> Lark:
-    return Lark.open_from_package("symrates.problem", "latex.lark", parser="lalr", lexer="basic")
+    return Lark.open_from_package(
+        "symrates.problem.latex", "grammar.lark", parser="lalr", lexer="basic"
+    )
 
 
 def _parse(source: str, defined: Collection[str]) -> Parsed:

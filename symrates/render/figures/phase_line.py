@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from symrates.problem.model import Problem
-from symrates.render.phase_labels import INK, Area, Labels, Lettering, math
-from symrates.render.regions import Array, boundaries, difference, margin, values, window
+from symrates.render.figures.phase_labels import INK, Area, Labels, Lettering, math
+from symrates.render.figures.regions import Array, boundaries, difference, margin, values, window
 from symrates.results import Case
 
 _COLOURS = ("#0b5394", "#b45f06", "#1b7837", "#762a83", "#b2182b", "#555555")

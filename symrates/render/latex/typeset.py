@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 from enum import Enum
 
-from symrates.problem.latex_names import Name, is_word
-from symrates.render.latex_symbols import outermost
-from symrates.render.layout import Atom, Call, Fraction, Node, Power, Product, Row, Sum
+from symrates.problem.latex.names import Name, is_word
+from symrates.render.latex.layout import Atom, Call, Fraction, Node, Power, Product, Row, Sum
+from symrates.render.latex.symbols import outermost
 
 JOINS = {
     "<": "<",

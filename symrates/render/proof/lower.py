@@ -8,7 +8,7 @@ import sympy as sp
 
 from symrates.certificate import Cell, Program, Refutation
 from symrates.certificate.inequalities import Form, Order, rows_of
-from symrates.render.proof_steps import (
+from symrates.render.proof.steps import (
     Fork,
     Step,
     absurdity,
@@ -18,8 +18,8 @@ from symrates.render.proof_steps import (
     raised,
     steps_of,
 )
-from symrates.render.proof_terms import Vocabulary, is_tuned, range_of
-from symrates.render.proof_text import (
+from symrates.render.proof.terms import Vocabulary, is_tuned, range_of
+from symrates.render.proof.text import (
     AT_LEAST,
     EQUAL,
     Display,

@@ -12,7 +12,7 @@ from symrates.measure.curve import Floats, log_factor
 from symrates.measure.fitting import Fit, Group
 from symrates.measure.slope import Slope
 from symrates.problem.messages import shown
-from symrates.render.figures import COLOURS, figure_file, log_log_axes
+from symrates.render.figures.saving import COLOURS, figure_file, log_log_axes
 
 _MARKERS = "os^Dv"
 #: More groups than this would leave no room for the axes.

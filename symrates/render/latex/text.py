@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from symrates.problem.latex_names import LETTERS, greek_name
+from symrates.problem.latex.names import LETTERS, greek_name
 
 
 def _pairs(table: str) -> dict[str, str]:

@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import MathTextParser
 
-from symrates.render.latex import Notation
-from symrates.render.regions import Mask
+from symrates.render.figures.regions import Mask
+from symrates.render.latex.notation import Notation
 from symrates.results import Case, Derivation
 
 INK = "#222222"

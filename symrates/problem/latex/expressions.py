@@ -14,8 +14,8 @@ from typing import Any
 
 from lark import Token, Tree
 
-from symrates.problem.latex_names import FUNCTIONS, Name
-from symrates.problem.latex_tokens import MAX_NESTING, Refusal
+from symrates.problem.latex.names import FUNCTIONS, Name
+from symrates.problem.latex.tokens import MAX_NESTING, Refusal
 from symrates.problem.messages import shown
 
 #: A Tree or a Token. The grammar fixes which stands where.

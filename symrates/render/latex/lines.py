@@ -10,9 +10,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from symrates.render.latex_typeset import CALLS, JOINS, Style, Typesetter, needs_brackets, open_log
-from symrates.render.latex_width import width_of
-from symrates.render.layout import (
+from symrates.render.latex.layout import (
     HALF,
     ONE,
     Atom,
@@ -25,6 +23,8 @@ from symrates.render.layout import (
     Sum,
     product,
 )
+from symrates.render.latex.typeset import CALLS, JOINS, Style, Typesetter, needs_brackets, open_log
+from symrates.render.latex.width import width_of
 
 #: The em that a continuation line gives to its indent and its operator.
 _MARGIN = 2.5

@@ -15,9 +15,9 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.render.proof_signs import CaseSigns
-from symrates.render.proof_terms import Vocabulary, range_of
-from symrates.render.proof_text import (
+from symrates.render.proof.signs import CaseSigns
+from symrates.render.proof.terms import Vocabulary, range_of
+from symrates.render.proof.text import (
     ALIKE,
     AT_MOST,
     EQUAL,
@@ -32,7 +32,7 @@ from symrates.render.proof_text import (
     times,
     words,
 )
-from symrates.render.proof_values import Sizes, order_of
+from symrates.render.proof.values import Sizes, order_of
 from symrates.results import Case
 
 

@@ -11,9 +11,9 @@ import sympy as sp
 from symrates.problem.model import Formula, Problem
 from symrates.render.page import Math, spell
 from symrates.render.plain import plain
-from symrates.render.proof import Proof, in_problem_symbols, proof_of
-from symrates.render.proof_terms import limit
-from symrates.render.proof_text import (
+from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
+from symrates.render.proof.terms import limit
+from symrates.render.proof.text import (
     ALIKE,
     AT_LEAST,
     AT_MOST,

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from symrates.problem.nodes import node
-from symrates.render.phase_labels import INK, Area, Labels, Lettering, math
-from symrates.render.regions import (
+from symrates.render.figures.phase_labels import INK, Area, Labels, Lettering, math
+from symrates.render.figures.regions import (
     Array,
     Mask,
     boundaries,

@@ -13,7 +13,7 @@ from difflib import get_close_matches
 
 from lark import Token
 
-from symrates.problem.latex_names import (
+from symrates.problem.latex.names import (
     DECORATING,
     FUNCTIONS,
     LETTERS,
@@ -111,7 +111,7 @@ _LABEL_SIGNS |= {"+": "plus", "-": "minus"}
 
 
 def tokens(source: str, defined: Collection[str]) -> Iterator[Token]:
-    """The tokens of latex.lark. The value of a NAME is a Name, that of a SUBSCRIPT a tuple."""
+    """The tokens of grammar.lark. The value of a NAME is a Name, that of a SUBSCRIPT a tuple."""
     return _Scanner(source, defined).tokens()
 
 

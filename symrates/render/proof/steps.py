@@ -14,8 +14,8 @@ import sympy as sp
 from symrates.certificate import Contradiction, Refutation
 from symrates.certificate.exponents import ONE, ZERO, Exponent, RationalFunction
 from symrates.certificate.inequalities import Choice, Constraint, Form, Row, rows_of
-from symrates.render.proof_terms import Vocabulary, epsilon_root
-from symrates.render.proof_text import (
+from symrates.render.proof.terms import Vocabulary, epsilon_root
+from symrates.render.proof.text import (
     AT_MOST,
     FAR_BELOW,
     Words,

@@ -6,7 +6,7 @@ r"""Formulas and conditions in LaTeX, as a mathematician writes them.
     notation.display(problem.bound, "B =")    # an environment, broken to fit the page
 
 The output needs amsmath and amssymb only, and the LaTeX reader reads it back. For users' text,
-see `latex_text.escape`.
+see `text.escape`.
 """
 
 from __future__ import annotations
@@ -16,10 +16,10 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symrates.problem.model import Formula, Problem
-from symrates.render.latex_lines import broken
-from symrates.render.latex_symbols import checked_latex, symbol_latex
-from symrates.render.latex_typeset import Style, Typesetter
-from symrates.render.layout import Arranged, AsWritten, Node
+from symrates.render.latex.layout import Arranged, AsWritten, Node
+from symrates.render.latex.lines import broken
+from symrates.render.latex.symbols import checked_latex, symbol_latex
+from symrates.render.latex.typeset import Style, Typesetter
 
 #: The em that a formula may take in the `article` class at any size, beside an equation number.
 LINE_WIDTH = 30.0

@@ -18,11 +18,11 @@ from symrates.engine.own_symbols import in_own_symbols
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
-from symrates.render.figures import figure_file, figure_format
-from symrates.render.phase_labels import Lettering, areas_of, math
-from symrates.render.phase_line import draw_line
-from symrates.render.phase_plane import draw_plane
-from symrates.render.regions import values
+from symrates.render.figures.phase_labels import Lettering, areas_of, math
+from symrates.render.figures.phase_line import draw_line
+from symrates.render.figures.phase_plane import draw_plane
+from symrates.render.figures.regions import values
+from symrates.render.figures.saving import figure_file, figure_format
 from symrates.results import Derivation
 
 _ASYMP = math(r"\asymp")

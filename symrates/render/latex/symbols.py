@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from symrates.problem.latex_names import DECORATIONS, LETTERS, VARIANTS, Name
+from symrates.problem.latex.names import DECORATIONS, LETTERS, VARIANTS, Name
 from symrates.problem.messages import KeyedError, shown
-from symrates.render.latex_text import escape
+from symrates.render.latex.text import escape
 
 _SHAPES = {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "infty": r"\infty"}
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from symrates.measure.curve import log_factor
 from symrates.measure.simulation.result import Simulation
-from symrates.render.figures import BLUE, GREEN, RED, figure_file, log_log_axes
+from symrates.render.figures.saving import BLUE, GREEN, RED, figure_file, log_log_axes
 from symrates.render.plain import plain
 
 

@@ -1,4 +1,4 @@
-"""The sentences and formulas of `proof_text` in LaTeX, with nothing wider than the page."""
+"""The sentences and formulas of `text` in LaTeX, with nothing wider than the page."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from typing import Any
 import sympy as sp
 
 from symrates.problem.model import Formula
-from symrates.render.latex import LINE_WIDTH, Notation
-from symrates.render.latex_text import escape
-from symrates.render.latex_typeset import needs_brackets
-from symrates.render.latex_width import width_of
-from symrates.render.layout import Node, Power, Row, Sum, product
-from symrates.render.proof_text import (
+from symrates.render.latex.layout import Node, Power, Row, Sum, product
+from symrates.render.latex.notation import LINE_WIDTH, Notation
+from symrates.render.latex.text import escape
+from symrates.render.latex.typeset import needs_brackets
+from symrates.render.latex.width import width_of
+from symrates.render.proof.text import (
     ALIKE,
     ASYMPTOTIC,
     AT_LEAST,

@@ -25,7 +25,7 @@ from symrates.certificate.inequalities import (
 from symrates.engine.notation import polynomial_expression
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons
-from symrates.render.proof_text import (
+from symrates.render.proof.text import (
     ALIKE,
     AT_LEAST,
     AT_MOST,

@@ -2,7 +2,7 @@
 
 For `h^(2*s) + 1/(n*h)` it says: take `h = n^(-1/(2*s+1))`, and both terms have the order of the
 rate; and for any h, their geometric mean with the weights `1/(2*s+1)` and `2*s/(2*s+1)` is the
-rate. `proof_terminal` and `proof_latex` set the result.
+rate. `terminal` and `latex` set the result.
 """
 
 from __future__ import annotations
@@ -14,12 +14,12 @@ import sympy as sp
 
 from symrates.certificate import Cell, Witness
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.render.proof_lower import lower_bound
-from symrates.render.proof_signs import CaseSigns
-from symrates.render.proof_terms import Letters, Vocabulary
-from symrates.render.proof_text import Paragraph, Words, capitalised, words
-from symrates.render.proof_uniform import uniform_substitution
-from symrates.render.proof_upper import substitution
+from symrates.render.proof.lower import lower_bound
+from symrates.render.proof.signs import CaseSigns
+from symrates.render.proof.terms import Letters, Vocabulary
+from symrates.render.proof.text import Paragraph, Words, capitalised, words
+from symrates.render.proof.uniform import uniform_substitution
+from symrates.render.proof.upper import substitution
 from symrates.results import Case, Derivation
 
 

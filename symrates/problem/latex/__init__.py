@@ -1,0 +1,1 @@
+"""Reads LaTeX as papers type it."""

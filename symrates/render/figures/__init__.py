@@ -1,0 +1,1 @@
+"""Pictures of derivations, fits and simulations."""

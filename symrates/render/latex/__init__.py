@@ -1,0 +1,1 @@
+"""Formulas and text as LaTeX, and LaTeX as PDF."""

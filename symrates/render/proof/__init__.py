@@ -1,0 +1,1 @@
+"""A certificate as an argument that a reader can follow by hand."""
