@@ -72,10 +72,10 @@ def _sides(reduction: Reduction, comparison: sp.Rel) -> tuple[Sum, Sum]:
     varying = [
         t.as_independent(*context.varying(t), as_Add=False)[1] for t in terms if context.varying(t)
     ]
-    if all(isinstance(factor, sp.log) for factor in varying):
+    if all(map(_is_log_of_monomial, varying)):
         # `log(x) >= log(n)/2` is `x >= sqrt(n)`, where its two orders say only that x is a power.
         terms = [node(sp.exp, [left]), node(sp.Mul, [sp.S.NegativeOne, node(sp.exp, [right])])]
-    elif has_like_terms(terms) or any(_has_minus(side) for side in (left, right)):
+    elif has_like_terms(terms) or 0 in (left, right):
         terms = list(sp.Add.make_args(sp.Add(*terms)))
     else:
         terms = [comparison.lhs, node(sp.Mul, [sp.S.NegativeOne, comparison.rhs])]
@@ -86,8 +86,9 @@ def _sides(reduction: Reduction, comparison: sp.Rel) -> tuple[Sum, Sum]:
     )
 
 
-def _has_minus(side: sp.Expr) -> bool:
-    return bool(side.is_Add and any(term.as_coeff_Mul()[0] < 0 for term in side.args))
+def _is_log_of_monomial(factor: sp.Expr) -> bool:
+    bases = (f.as_base_exp()[0] for f in sp.Mul.make_args(factor.args[0])) if factor.args else ()
+    return isinstance(factor, sp.log) and all(base.is_Atom for base in bases)
 
 
 def _may_vanish(reduction: Reduction, terms: Sum) -> bool:

@@ -108,6 +108,9 @@ def test_a_condition_that_no_rescaling_meets_on_a_boundary():
         ("1/x + x/n", "x*(1 - L*x) > 0", 0),
         ("1/x", "n - x >= 0", 1),
         ("1/x", "x - n = 0", 1),
+        ("1/x + x/n", "exp(x) - 1 <= 1/n", -1),
+        ("x", "log(1 + x) >= log(1 + 1/n)", 1),
+        ("x + 1/(n*x)", "log(1 + x) >= 1", 0),
         ("x", "exp(-n*x) <= 1/20", 1),
         ("x", "1 - exp(-n*x) >= 0.95", 1),
         ("x + 1/(n*x)", "floor(x) >= 0", "1/2"),
@@ -125,6 +128,11 @@ def test_a_condition_counts_however_it_is_arranged(bound, condition, beta):
 def test_so_does_an_assumption(fact):
     (case,) = derive("x + d/(n*x) + 1", keep="d", assume=fact).cases
     assert case.rate == 1
+
+
+def test_a_difference_of_kept_symbols_in_a_condition_stays_whole():
+    (case,) = derive("1/x", keep="d", assume="d < n", require="x <= n - d").cases
+    assert same(case.rate, "1/(n - d)")
 
 
 def test_zero_is_at_most_zero():
