@@ -26,6 +26,7 @@ from symrates.certificate.inequalities import (
     Order,
     Row,
     Variable,
+    is_void,
     leaves_of,
 )
 from symrates.certificate.reading import Reader
@@ -190,6 +191,7 @@ def _is_linked(signs: Signs, link: Link, orders: _Values, rescaled: _Values, cei
 def _verify_substitution(signs: Signs, cell: Cell, upper: Substitution, rate: Order) -> None:
     program = upper.program
     _require(not program.obstacle, "the substitution is of no use")
+    _require(not any(map(is_void, [rate, *cell.tuning.values()])), "an order is empty")
     given = {*program.facts, *program.axioms, *cell.regime}
     for x, order in cell.tuning.items():
         given.update(_compare(Form.of(x), order), _compare(order, Form.of(x)))

@@ -158,3 +158,8 @@ def leaves_of(order: Order) -> Iterator[Form]:
     else:
         for member in order.members:
             yield from leaves_of(member)
+
+
+def is_void(order: Order) -> bool:
+    """Whether it holds a min or max of nothing, which no quantity can equal."""
+    return isinstance(order, Extreme) and (not order.members or any(map(is_void, order.members)))

@@ -82,6 +82,10 @@ class _Common:
             varying = {x.name for x in (*keep, *(scale.free_symbols if scale is not None else ()))}
             if hidden := varying & {x.name for x in problem.constants + problem.parameters}:
                 raise InputError(f"only one of the problems keeps {hidden.pop()}: keep it in both")
+        for problem, other in ((first, second), (second, first)):
+            settled = {x.name for x in (*problem.fixed, *problem.define)}
+            if clash := settled & {x.name for x in other.parameters + other.keep}:
+                raise InputError(f"{clash.pop()} has a value in only one of the problems")
         assume = dict.fromkeys(self.shared(f.value) for f in first.assume + second.assume)
         self.problem = Problem(
             bound=Formula(sp.S.One, sp.S.One),

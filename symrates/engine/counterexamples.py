@@ -18,6 +18,7 @@ from symrates.engine.witness import Leaf
 from symrates.render.plain import plain
 
 _DIGITS = 60
+_LARGEST_ATOM = 10**15
 _FAR = sp.Float(10) ** 100
 _MULTIPLES = [sp.Integer(c) ** side for c in (1, 2, 3, 10, 100, 10**4) for side in (1, -1)]
 
@@ -55,7 +56,7 @@ class Instance:
         for symbol, order in self._kept.items():
             options = ({**self._kept, symbol: order * multiple} for multiple in _MULTIPLES)
             self._kept = min(options, key=lambda kept: len(self._broken(conditions, kept)))
-        if self._kept and (broken := self._broken(conditions, self._kept)):
+        if broken := self._broken(conditions, self._kept):
             raise Obstacle(f"the verdict depends on the constants in {plain(broken[0])}")
         self.values |= self._kept
 
@@ -78,6 +79,11 @@ class Instance:
     def _confirm(self, region: Junction) -> None:
         """An atom such as log(2) stood for any value near its own. Try the true one."""
         space = self._context.space
+        for atom in space.atoms:
+            # Inner atoms come first, so a tower of powers is stopped before it is worked out.
+            size = atom.evalf(subs=self._numbers)
+            if not (size.is_real and abs(size) < _LARGEST_ATOM):
+                raise Obstacle(f"{plain(atom)} has no value that can be worked out")
         values = [atom.subs(self._numbers) for atom in space.atoms]
         rounded = in_one_field(
             [v if v.is_Rational else sp.Rational(v.evalf(_DIGITS)) for v in values]

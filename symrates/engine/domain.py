@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import sympy as sp
+
 from symrates.certificate.exponents import Cube
 from symrates.certificate.inequalities import rows_of
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
+from symrates.engine.leading import Leading
 from symrates.engine.linear import rows_met
 from symrates.engine.lower import feasibility
 from symrates.engine.piece import Piece
@@ -45,6 +48,13 @@ def _is_excluded(context: Context, point: Point) -> bool:
         reduced.read_assumptions()
         return reduced
 
+    leading = Leading(context, point, {})
+    for condition, _ in context.growth:
+        # Where the orders tie, as in `d < n` at gamma = 1, the constants decide.
+        if (ratio := leading.ratio(condition)) is not None:
+            is_exact = isinstance(condition, sp.Lt | sp.Gt) and not condition.has(sp.Add)
+            if ratio > 1 or (ratio == 1 and is_exact and not condition.atoms(sp.Function)):
+                return True
     for reduced in list(each_piece(context, point, read)):
         if refute(point, feasibility(reduced.program())) is None:
             known = [c for c in reduced.assume if all(r.form.is_known for r in rows_of([c]))]

@@ -49,6 +49,24 @@ class Leading:
             raise Obstacle("which term leads depends on the kept symbols")
         return self._point.compare(form)
 
+    def ratio(self, condition: sp.Basic) -> sp.Expr | None:
+        """The limit of the smaller side over the larger, if that is a plain positive number."""
+        if not isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
+            return None
+        try:
+            small, large = self.of(condition.lts), self.of(condition.gts)
+            if small.sign != large.sign or self.compare(small.order - large.order):
+                return None
+        except Obstacle:
+            return None
+        if small.constant is None or large.constant is None:
+            return None
+        ratio = self._context.notation.monomial(
+            (small.constant - large.constant) * (ONE * small.sign)
+        )
+        is_plain = all(variable.kind == "other" for variable in small.constant - large.constant)
+        return ratio if is_plain and ratio.is_number and small.sign else None
+
     def _find(self, node: sp.Expr) -> Lead:
         context = self._context
         if not context.varying(node):

@@ -122,19 +122,17 @@ def is_met(
 ) -> bool:
     """Whether numerical values meet the constraint; `weakly` ignores strictness."""
     if isinstance(constraint, Choice):
-        return _first_met(point, constraint, values, weakly) is not None
+        return bool(alternatives_met(point, constraint, values, weakly=weakly))
     coefficients, constant = point.row(constraint)
     excess = sum((c * values[v] for v, c in coefficients.items() if v in values), constant)
     return bool(excess <= int(weakly and constraint.strict))
 
 
-def _first_met(
-    point: Point, choice: Choice, values: Mapping[Variable, Any], weakly: bool
-) -> tuple[Constraint, ...] | None:
-    for alternative in choice.alternatives:
-        if all(is_met(point, c, values, weakly=weakly) for c in alternative):
-            return alternative
-    return None
+def alternatives_met(
+    point: Point, choice: Choice, values: Mapping[Variable, Any], *, weakly: bool = True
+) -> list[tuple[Constraint, ...]]:
+    alternatives = choice.alternatives
+    return [a for a in alternatives if all(is_met(point, c, values, weakly=weakly) for c in a)]
 
 
 def rows_met(
@@ -145,4 +143,5 @@ def rows_met(
         if isinstance(constraint, Row):
             yield constraint
         else:
-            yield from rows_met(point, _first_met(point, constraint, values, True) or (), values)
+            for alternative in alternatives_met(point, constraint, values)[:1]:
+                yield from rows_met(point, alternative, values)

@@ -31,7 +31,8 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
         raise Undefined(f"log({plain(argument)}) is the log of zero")
     if is_known(size) and (level := next_level(reduction.point, top_level(reduction.point, size))):
         return Signed.of(level[0], (Monomial(reduction.context.variables.level(level[1])),))
-    if value.is_Add and sp.S.One in value.args:
+    is_near_one = value.is_Add and sp.S.One in value.args
+    if is_near_one and not reduction.context.margins.standing(value, sp.S.One).margin:
         return _near_one(reduction, value, size, value - 1)
     if is_known(size) and not value.has(sp.Add, sp.Min, sp.Max, sp.exp, sp.ceiling, sp.floor):
         # The power of the scale is 0 here, so only the constant is left.

@@ -19,6 +19,7 @@ from symrates.engine.piece import Piece
 from symrates.engine.point import Point
 from symrates.engine.reduction import Reduction
 from symrates.engine.sums import Sum
+from symrates.errors import InputError
 from symrates.problem.model import Formula
 from symrates.render.plain import plain
 
@@ -46,6 +47,10 @@ class Reduced:
             return step()
         except Obstacle as obstacle:
             self.obstacle = self.obstacle or obstacle
+            return otherwise
+        except InputError as error:
+            # The problem itself was read, so it is a claimed tuning that leaves the domain.
+            self.obstacle = self.obstacle or Obstacle(str(error))
             return otherwise
 
     def read_assumptions(self) -> None:

@@ -27,7 +27,8 @@ from symrates.certificate.exponents import (
     has_epsilon,
 )
 from symrates.certificate.inequalities import Form, Order, Row, Variable, leaves_of
-from symrates.engine.failures import Obstacle
+from symrates.engine.atoms import is_rational_power
+from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.space import Space, bit, intersection, mirror
 from symrates.render.plain import plain
 
@@ -174,11 +175,15 @@ class Point:
         return self.space.exponent(node, self._decide)
 
     def _decide(self, node: sp.Expr) -> Exponent:
-        if node.is_Pow:
-            base = self.exponent(node.base)
-            if not self.sign(base):
-                raise Obstacle(f"there is a division by zero: {plain(node.base)} = 0")
-            return base ** int(node.exp)
+        if isinstance(node, sp.Pow | sp.log):
+            base = self.exponent(node.args[0])
+            sign = self.sign(base)
+            if is_rational_power(node) and sign:
+                return base ** int(node.exp)
+            is_power = node.is_Pow and (node.exp.is_positive if not sign else node.exp.is_Integer)
+            if sign <= 0 and not is_power:
+                raise Undefined(f"the exponent {plain(node)} has no real value")
+            return self.space.exponent(node)
         members = [self.exponent(member) for member in node.args]
         direction = -1 if isinstance(node, sp.Min) else 1
         chosen = max(members, key=lambda member: self.value(member) * direction)

@@ -9,12 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import sympy as sp
-
-from symrates.certificate.exponents import ONE
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row, Variable
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
 from symrates.engine.leading import Leading
 from symrates.engine.margins import conjuncts
 from symrates.engine.point import Point
@@ -124,17 +120,5 @@ def _plainly_fails(context: Context, point: Point, leaf: Leaf, tight: Sequence[R
     orders = {x: leaf.values.get(x, Form()) for x in context.variables.tuned}
     leading = Leading(context, point.fork(), orders)
     sources = {id(row.source): row.source for row in tight if row.role == "require" and row.source}
-    for condition in (c for source in sources.values() for c in conjuncts(source.value)):
-        if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
-            try:
-                small, large = leading.of(condition.lts), leading.of(condition.gts)
-            except Obstacle:
-                continue
-            if small.constant is None or large.constant is None or small.sign != large.sign:
-                continue
-            ratio = (small.constant - large.constant) * (ONE * small.sign)
-            is_number = all(v.quantity.is_number for v in ratio)
-            is_tie = is_number and not leading.compare(small.order - large.order)
-            if is_tie and (context.notation.monomial(ratio) - 1).is_nonnegative:
-                return True
-    return False
+    conditions = (c for source in sources.values() for c in conjuncts(source.value))
+    return any(ratio is not None and ratio >= 1 for ratio in map(leading.ratio, conditions))

@@ -88,15 +88,14 @@ class Space:
     def exponent(
         self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None = None
     ) -> Exponent:
-        """`decide` gives the value of each Min, Max and negative power."""
+        """`decide` gives the value of each Min and Max, and of whatever may be undefined."""
         if node.is_Rational:
             return fmpq(node.p, node.q)
         if node.is_Add or node.is_Mul:
             members = [self.exponent(member, decide) for member in node.args]
             return reduce(operator.add if node.is_Add else operator.mul, members)
-        if decide and (
-            isinstance(node, sp.Min | sp.Max) or (is_rational_power(node) and node.exp < 0)
-        ):
+        is_polynomial = is_rational_power(node) and node.exp > 0
+        if decide and not is_polynomial and isinstance(node, sp.Min | sp.Max | sp.Pow | sp.log):
             return decide(node)
         if is_rational_power(node):
             return self.exponent(node.base, decide) ** int(node.exp)

@@ -20,6 +20,7 @@ from symrates.certificate.inequalities import (
     Order,
     Row,
     Variable,
+    is_void,
     leaves_of,
     rows_of,
 )
@@ -187,10 +188,12 @@ class UniformSolver:
             limits = tuple(row.form for row in rows)
             parts = dict.fromkeys(v for form in terms + limits for v in form if is_unknown(v))
             unknowns = [*parts, *self._context.variables.tuned]
-            found = Elimination(point, System(terms, limits), unknowns, facts)
+            # A fact that defines an unknown would make that unknown's own limits look redundant.
+            known = [c for c in facts if all(parts.keys().isdisjoint(r.form) for r in rows_of([c]))]
+            found = Elimination(point, System(terms, limits), unknowns, known)
             if not found.result.terms:
                 floor = -self._context.variables.level(FREE)
-                return [Elimination(point, System((*terms, floor), limits), unknowns, facts)]
+                return [Elimination(point, System((*terms, floor), limits), unknowns, known)]
             eliminations.append(found)
         return eliminations
 
@@ -219,7 +222,8 @@ class UniformSolver:
         tested, given = programs.tested, _constraints(regime)
         known = [c for x, order in tuning.items() for c in equal(Form.of(x), order, "tuning")]
         known += [*given, *tested.facts, *tested.axioms]
-        if not point.are_defined([rate, *tuning.values()]):
+        orders = [rate, *tuning.values()]
+        if any(map(is_void, orders)) or not point.are_defined(orders):
             return None
         attained = refute(point, [*exceeds(largest(tested.terms), rate), *known])
         feasible = attained and refute(point, [*negation(tested.require), *known])

@@ -29,12 +29,13 @@ from symrates.certificate.inequalities import (
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.linear import is_met, rows_met, separate, solve, weakened
+from symrates.engine.linear import alternatives_met, rows_met, separate, solve, weakened
 from symrates.engine.point import Point
 from symrates.engine.simplex import Infeasible, minimise
 
 #: What the search minimises. The goal's rows keep it above the terms.
 TOP = Variable(sp.Dummy("top"), "other")
+_MOST_RETRIES = 32
 
 
 @dataclass(frozen=True)
@@ -110,16 +111,16 @@ class Search:
         #: Whether some branch beat every power of the scale.
         self.is_unbounded = False
         self._minimum: Any = None
+        self._retries = _MOST_RETRIES
 
     def run(self, program: Program, goal: Sequence[Constraint], pins: Sequence[Row] = ()) -> None:
-        constraints = [*goal, *program.require, *program.facts, *program.guards]
-        self._current, self._pins, self._constraints = program, list(pins), constraints
-        self._relaxed = weakened(constraints)
-        self._visit(*separate(self._relaxed), {})
+        self._current, self._pins = program, list(pins)
+        self._visit(*separate([*goal, *program.require, *program.facts, *program.guards]), {})
 
     def _visit(self, rows: list[Row], choices: list[Choice], regimes: dict[Link, int]) -> None:
+        """A strict row counts as weak here. A rescaling must then make it strict."""
         point = self._point
-        solution = minimise(point, self._pins + rows, Form.of(TOP))
+        solution = minimise(point, [*self._pins, *separate(weakened(rows))[0]], Form.of(TOP))
         if isinstance(solution, Infeasible) or self._is_beaten(solution.minimum):
             return
         if len(regimes) < len(self._current.links):
@@ -128,20 +129,24 @@ class Search:
                 more = self._regime(link, height, len(regimes))
                 self._visit(rows + more, choices, {**regimes, link: height})
             return
-        bounded = solution.minimum is not None
-        broken = (c for c in choices if not (bounded and is_met(point, c, solution.values)))
-        if (choice := next(broken, None)) is not None:
-            others = [c for c in choices if c is not choice]
-            for alternative in choice.alternatives:
-                more_rows, more_choices = separate(alternative)
-                self._visit(rows + more_rows, more_choices + others, regimes)
-        elif not bounded:
-            self.is_unbounded = True
+        if solution.minimum is None:
+            self.is_unbounded |= not choices
+            choice = next(iter(choices), None)
         else:
-            chosen = [*rows_met(point, self._constraints, solution.values)]
-            chosen += [r for i, e in enumerate(regimes.items()) for r in self._regime(*e, i)]
-            values = _in_symbols(point, [*self._pins, *solution.tight], [*rows, *chosen])
-            self._consider(Leaf(values, (*self._pins, *chosen), regimes), solution.minimum)
+            met = {id(c): alternatives_met(point, c, solution.values) for c in choices}
+            choice = next((c for c in choices if not met[id(c)]), None)
+            if choice is None:
+                chosen = [*rows, *rows_met(point, choices, solution.values)]
+                values = _in_symbols(point, [*self._pins, *solution.tight], chosen)
+                leaf = Leaf(values, (*self._pins, *chosen), regimes)
+                if not self._consider(leaf, solution.minimum) and self._retries:
+                    # Where alternatives tie, only one of them may allow the rescaling.
+                    self._retries -= 1
+                    choice = next((c for c in choices if len(met[id(c)]) > 1), None)
+        for alternative in choice.alternatives if choice else ():
+            more_rows, more_choices = separate(alternative)
+            others = [other for other in choices if other is not choice]
+            self._visit(rows + more_rows, more_choices + others, regimes)
 
     def _is_beaten(self, minimum: Any) -> bool:
         if self.best is None or minimum is None:
@@ -150,17 +155,18 @@ class Search:
             minimum == self._minimum and not self.best.up_to_constants
         )
 
-    def _consider(self, leaf: Leaf, minimum: Any) -> None:
+    def _consider(self, leaf: Leaf, minimum: Any) -> bool:
         attempt = self._point.fork()
         if minimum < 0 and any((v.height or 0) >= ESCAPE for v in leaf.top):
             self.is_unbounded = True
         try:
             finished = self._finish(attempt, self._current, leaf)
         except Obstacle:
-            return
+            return False
         if finished is not None:
             self.best, self.program, self.reliance = finished, self._current, attempt
             self._minimum = minimum
+        return finished is not None
 
     def _regime(self, link: Link, height: int, index: int) -> list[Row]:
         variables, epsilon = self._context.variables, self._context.space.epsilon

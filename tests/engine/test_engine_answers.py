@@ -27,6 +27,8 @@ RATES = [
     ("exp(-a*x) + exp(b*x)/n", {}, "n^(-a/(a + b))", "log(n)/(a + b)"),
     ("rho^x + x/n", {"assume": "rho < 1"}, "log(n)/n", "log(n)/log(1/rho)"),
     ("(1 - mu*x)^n + x", {"require": "x <= 1/(2*mu)"}, "log(n)/n", "2*log(n)/(mu*n)"),
+    ("(1 - x)^n + 1/(n*x)", {"require": "x <= 1/2"}, "1/n", "1"),
+    ("x + log(1 + d)/(n*x)", {"keep": "d", "assume": "d >= 1"}, "sqrt(log(1 + d)/n)", None),
     ("(exp(x) - 1)*n + 1/x", {}, "n^(1/2)", "n^(-1/2)"),
     ("1/(1 - exp(-x)) + x*n", {}, "n^(1/2)", "n^(-1/2)"),
     ("x + exp(-n/L) + 1/(n*x)", {}, "n^(-1/2)", "n^(-1/2)"),
@@ -216,6 +218,8 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
         ),
         ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "attains the lower bound"),
         ("exp(-min(x, n)) + 1/n", {"require": "x <= log(n)/4"}, "constant factors"),
+        ("x + log(p)/(n*x)", {"keep": "p"}, "log(p)"),
+        ("x^sqrt(a - 1) + 1/(n*x)", {}, "where a < 1: the exponent sqrt(a - 1) has no real value"),
         ("x*(c*d - d)^2 + 1/x", {"keep": "d"}, "must have one sign"),
     ],
 )

@@ -104,6 +104,18 @@ def test_no_counterexample_lies_outside_assume(fact):
     assert judge({"rate": "n^(-1/4)"}, "x + d/(n*x)", keep="d", assume=fact).verdict != "false"
 
 
+@pytest.mark.parametrize("when", ["d < n", "d <= n/2"])
+def test_a_claim_is_not_judged_where_its_condition_fails_by_a_constant(when):
+    claim = {"when": when, "rate": "1/log(n)"}
+    assert judge(claim, "x + d/(n*x)", define={"d": "n^g"}).verdict == "loose"
+
+
+@pytest.mark.parametrize("bound", ["x^(2^(2^(2^d))) + 1/(n*x)", "(1 - x)^n + x^d"])
+def test_values_that_cannot_be_worked_out_do_not_stop_the_check(bound):
+    claim = {"rate": "1/n", "tuning": {"x": "1"}}
+    assert judge(claim, bound, assume="d >= 5", require="x <= 1").verdict in ("false", "undecided")
+
+
 def test_claims_where_there_is_no_rate():
     assert judge({"rate": "1"}, "x/n").verdict == "loose"
     assert judge({"rate": "1"}, "x", require=["x <= 1", "x >= n"]).verdict == "false"
@@ -131,6 +143,11 @@ def test_compare_splits_where_the_rates_cross():
     result = symrates.compare(problem("x + 1/(n*x)"), problem("x^s + 1/(m*x)", scale="m"))
     regions = {plain(region.when): region.better for region in result.regions}
     assert regions == {"s < 1": "first", "s = 1": "equal", "s > 1": "second"}
+
+
+def test_compare_needs_a_name_to_mean_one_thing():
+    with pytest.raises(symrates.InputError, match="d has a value in only one"):
+        symrates.compare(problem("x + 1/(n*x^d)", set={"d": 2}), problem("x + 1/(n*x^d)"))
 
 
 def test_uniform_bounds_may_not_be_comparable():
