@@ -5,7 +5,7 @@ from fractions import Fraction
 from oracle.formulas import RELATIONS, difference, names, substitute, walk
 
 _PLAIN = [Fraction(k, 4) for k in (1, 2, 2, 3, 4, 4, 4, 6, 8, 8, 12)]
-_ODD = [Fraction(k, d) for d in (3, 5, 7) for k in range(1, 3 * d)]
+_ODD = [Fraction(k, d) for d in (3, 5, 7) for k in range(1 - d, 3 * d)]
 _FAR = [Fraction(k) for k in ("-2", "-1", "-1/2", "0", "0", "1/10", "4", "5", "6", "9", "14")]
 
 
