@@ -28,6 +28,7 @@ from symrates.certificate.inequalities import (
     Variable,
     is_void,
     leaves_of,
+    rows_of,
 )
 from symrates.certificate.reading import Reader
 from symrates.certificate.signs import Parameters, Rejected, Signs
@@ -192,6 +193,8 @@ def _verify_substitution(signs: Signs, cell: Cell, upper: Substitution, rate: Or
     program = upper.program
     _require(not program.obstacle, "the substitution is of no use")
     _require(not any(map(is_void, [rate, *cell.tuning.values()])), "an order is empty")
+    presumed = (row for row in rows_of(program.facts) if row.role not in ("part", "link"))
+    _require(all(cell.tuning.keys().isdisjoint(r.form) for r in presumed), "the tuning is presumed")
     given = {*program.facts, *program.axioms, *cell.regime}
     for x, order in cell.tuning.items():
         given.update(_compare(Form.of(x), order), _compare(order, Form.of(x)))

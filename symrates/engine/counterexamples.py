@@ -20,7 +20,7 @@ from symrates.render.plain import plain
 _DIGITS = 60
 _LARGEST_ATOM = 10**15
 _FAR = sp.Float(10) ** 100
-_MULTIPLES = [sp.Integer(c) ** side for c in (1, 2, 3, 10, 100, 10**4) for side in (1, -1)]
+_MULTIPLES = [sp.Rational(c) ** side for c in (1, 2, 3, "4/3", 10, 100, 10**4) for side in (1, -1)]
 
 
 class Instance:
@@ -53,9 +53,17 @@ class Instance:
         self._kept = {x.quantity: self.order(Form.of(x)) for x in context.variables.kept}
         # The witness fixes only an order. `K >= 2` also needs a constant.
         conditions = [*(condition for condition, _ in context.growth), *regime]
-        for symbol, order in self._kept.items():
-            options = ({**self._kept, symbol: order * multiple} for multiple in _MULTIPLES)
-            self._kept = min(options, key=lambda kept: len(self._broken(conditions, kept)))
+
+        def faults(kept: dict[sp.Expr, sp.Expr]) -> int:
+            return len(self._broken(conditions, kept))
+
+        orders = self._kept
+        if faults(orders):
+            self._kept = min(
+                ({x: o * c for x, o in orders.items()} for c in _MULTIPLES), key=faults
+            )
+        for symbol, order in orders.items() if faults(self._kept) else ():
+            self._kept = min(({**self._kept, symbol: order * c} for c in _MULTIPLES), key=faults)
         if broken := self._broken(conditions, self._kept):
             raise Obstacle(f"the verdict depends on the constants in {plain(broken[0])}")
         self.values |= self._kept

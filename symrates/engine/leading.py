@@ -96,8 +96,10 @@ class Leading:
             return self._log(node.args[0])
         if isinstance(node, sp.ceiling | sp.floor):
             inner = self.of(node.args[0])
-            if self.compare(inner.order) > 0:
+            if (growth := self.compare(inner.order)) > 0:
                 return inner
+            if growth < 0 and inner.sign > 0 and isinstance(node, sp.ceiling):
+                return Lead(Form(), 1, Form())
         if isinstance(node, sp.exp):
             inner = self.of(node.args[0])
             if self.compare(inner.order) < 0:

@@ -31,8 +31,7 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
         raise Undefined(f"log({plain(argument)}) is the log of zero")
     if is_known(size) and (level := next_level(reduction.point, top_level(reduction.point, size))):
         return Signed.of(level[0], (Monomial(reduction.context.variables.level(level[1])),))
-    is_near_one = value.is_Add and sp.S.One in value.args
-    if is_near_one and not reduction.context.margins.standing(value, sp.S.One).margin:
+    if value.is_Add and sp.S.One in value.args and not _is_far_from_one(reduction, value):
         return _near_one(reduction, value, size, value - 1)
     if is_known(size) and not value.has(sp.Add, sp.Min, sp.Max, sp.exp, sp.ceiling, sp.floor):
         # The power of the scale is 0 here, so only the constant is left.
@@ -44,6 +43,11 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
     standing = reduction.beside_one(value, size)
     inner = reduction.named(size, argument)[0].form * (ONE * standing.side)
     return Signed.of(standing.side, _linked(reduction, value**standing.side, inner, standing))
+
+
+def _is_far_from_one(reduction: Reduction, value: sp.Expr) -> bool:
+    context = reduction.context
+    return not context.is_tuned(value) and context.margins.standing(value, sp.S.One).margin
 
 
 def _is_plain_power(reduction: Reduction, node: sp.Expr) -> bool:

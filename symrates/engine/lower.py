@@ -66,4 +66,8 @@ def explain_failure(
             f"through {transcendental} the optimum may depend on constant factors, or not be a "
             f"product of powers of {scale} and its logs"
         )
-    return ", or ".join(causes) or "no tuning was found that attains the lower bound"
+    conditions = " and ".join(plain(formula.written) for formula in context.problem.require)
+    return ", or ".join(causes) or (
+        f"the optimum depends on the constant factors in {conditions or 'a floor'}; "
+        "solve the condition for the tuned symbol"
+    )

@@ -22,6 +22,7 @@ from symrates.certificate.inequalities import (
     Form,
     Monomial,
     Row,
+    rows_of,
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
@@ -124,8 +125,12 @@ def _first_excess(
             if reduced.obstacle and not goal:
                 doubts.append(str(reduced.obstacle))
             elif (leaf := _witness(context, point, program, goal)) is None:
-                about = " and ".join(plain(link.variable.quantity) for link in program.links)
-                doubts.append(f"the size of {about or 'a difference'} is not known closely enough")
+                variables = (v for row in rows_of([*goal, *program.axioms]) for v in row.form)
+                vague = (
+                    plain(v.quantity) for v in variables if v.kind in ("log", "exp", "difference")
+                )
+                about = " and ".join(dict.fromkeys(vague)) or "a floor or a difference"
+                doubts.append(f"the size of {about} is not known closely enough")
             elif term or condition:
                 return Excess(term, condition, leaf)
             else:

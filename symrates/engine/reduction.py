@@ -17,6 +17,7 @@ from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial
 from symrates.engine import exponentials, logarithms
 from symrates.engine.constants import constant_sign
 from symrates.engine.failures import Obstacle, Undefined
+from symrates.engine.leading import Leading
 from symrates.engine.linear import any_of, at_most, equal, extreme
 from symrates.engine.margins import Standing
 from symrates.engine.piece import Definition, Piece
@@ -114,11 +115,9 @@ class Reduction:
         terms = [self.evaluate(term) for term in node.args]
         if has_like_terms(terms):
             return self.value(sp.Add(*terms))
-        if self.tuning and self.context.is_tuned(node):
-            # A claimed tuning such as 1 - 1/n says more than its order does.
-            tuned = [exponentials.substituted(self, term) for term in terms]
-            if has_like_terms(tuned) and (exact := sp.Add(*tuned)) != 0:
-                return self.value(exact)
+        is_claimed = self.tuning and self.context.is_tuned(node)
+        if is_claimed and (exact := self._after_cancelling(terms, values)) is not None:
+            return self.value(exact)
         if (factored := exponentials.without_cancellation(self, terms)) is not None:
             return self.value(factored)
         if any(value.plus and value.minus for value in values):
@@ -133,6 +132,15 @@ class Reduction:
             return Signed(plus, minus)
         large, small = (plus, minus) if standing.side > 0 else (minus, plus)
         return Signed.of(standing.side, self._guarded(node, large, small, standing))
+
+    def _after_cancelling(self, terms: list[sp.Expr], values: list[Signed]) -> sp.Expr | None:
+        """The sum at a claimed tuning such as 1 - 1/n, which says more than its order does."""
+        tuned = [exponentials.substituted(self, term) for term in terms]
+        plus = sp.Add(*(term for term, value in zip(tuned, values, strict=True) if value.plus))
+        minus = plus - (exact := sp.Add(*tuned))
+        ratio = Leading(self.context, self.point, {}).ratio(sp.Le(minus, plus, evaluate=False))
+        cancels = has_like_terms(tuned) or ratio == 1
+        return sp.factor(exact) if cancels and exact != 0 else None
 
     def _guarded(self, node: sp.Expr, large: Sum, small: Sum, standing: Standing) -> Sum:
         """A difference of known sign: as large as its larger side, unless the two sides tie."""

@@ -41,20 +41,17 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
     tight = [row for row, slack in rescaled if not point.level(slack)]
     # One rescaling for all the rows serves on the edges of the cell too, where more of them bind.
     movable = tight + [row for row, _ in rescaled if _moving(row.form)]
-    for rows, up_to_constants in ((movable, False), (tight, False), (tight, True)):
-        shift = _direction_for(context, point, leaf, rows, up_to_constants)
-        if shift is not None:
-            break
-    else:
-        return None
-    if not point.are_defined([*leaf.values.values(), *shift.values()]):
-        return None
-    if up_to_constants and (
-        _constants_matter(leaf, tight) or _plainly_fails(context, point, leaf, tight)
-    ):
+    excused: set[int] = set()
+    shift = _direction_for(context, point, leaf, movable, excused)
+    if shift is None:
+        shift = _direction_for(context, point, leaf, tight, excused)
+    if shift is None and not _plainly_fails(context, point, leaf, tight):
+        excused = _excusable(leaf, tight)
+        shift = _direction_for(context, point, leaf, tight, excused)
+    if shift is None or not point.are_defined([*leaf.values.values(), *shift.values()]):
         return None
     for row, slack in slacks:
-        is_exact = row.role in _RESCALED and not (up_to_constants and row.role == "require")
+        is_exact = row.role in _RESCALED and id(row) not in excused
         if is_exact:
             slack += Form({v: c for v, c in row.form.items() if v in shift}).substitute(shift)
         if not holds(point, slack, strictly=is_exact and _is_strict(row)):
@@ -69,7 +66,7 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
             )
             if not all(holds(point, move, strictly=False) for move in moves):
                 return None
-    return replace(leaf, rescaling=shift, up_to_constants=up_to_constants)
+    return replace(leaf, rescaling=shift, up_to_constants=bool(excused))
 
 
 def _is_strict(row: Row) -> bool:
@@ -77,12 +74,11 @@ def _is_strict(row: Row) -> bool:
 
 
 def _direction_for(
-    context: Context, point: Point, leaf: Leaf, rows: Sequence[Row], up_to_constants: bool
+    context: Context, point: Point, leaf: Leaf, rows: Sequence[Row], excused: set[int]
 ) -> dict[Variable, Form] | None:
-    excused = [row for row in rows if up_to_constants and row.role == "require"]
-    rows = [row for row in rows if not (up_to_constants and row.role == "require")]
-    # A floor may be 0, or a difference positive, only by a move that `require` does not oppose.
-    steady = [row.form for row in excused] + [row.form for row in rows if not _is_strict(row)]
+    # An excused row need not fall. But it must not rise, as it might to make a floor 0.
+    lowered = [row.form for row in rows if _is_strict(row) and id(row) not in excused]
+    steady = [row.form for row in rows if not _is_strict(row) or id(row) in excused]
     for link, height in leaf.regimes.items():
         if link.variable.kind != "exp" or height == ESCAPE:
             continue
@@ -90,26 +86,31 @@ def _direction_for(
             steady += [link.outer, -link.outer]
         elif not point.level(link.outer.substitute(leaf.values)):
             steady.append(link.outer)
-    return direction(context, point, [row.form for row in rows if _is_strict(row)], steady)
+    return direction(context, point, lowered, steady)
 
 
-def _constants_matter(leaf: Leaf, tight: Sequence[Row]) -> bool:
-    """Whether a constant in a binding condition could change the exponents of the answer.
+def _excusable(leaf: Leaf, tight: Sequence[Row]) -> set[int]:
+    """The ids of the rows of `require` that may be read up to constants.
 
-    It can in `log(x)^2 >= log(n)^2/2`, and in `x <= log(n)` when `exp(-x)` is in the bound.
+    Not so a row whose constant could change an exponent of the answer: one that holds a growing
+    log, or the argument of an exponential, as `x <= 2*log(n)` does beside `exp(-x)`.
     """
-    active = [link for link, height in leaf.regimes.items() if height not in (CONSTANT, ESCAPE)]
-    inside = {v for link in active if link.variable.kind == "exp" for v in link.outer}
-    inside -= {v for v in inside if v.kind == "level"}
+    delicate: set[Variable] = set()
+    bounded = {link.variable for link, height in leaf.regimes.items() if height == CONSTANT}
+    for link, height in leaf.regimes.items():
+        if height not in (CONSTANT, ESCAPE):
+            delicate.update(link.outer)
     for row in reversed(tight):
-        if row.role == "part" and any(v.kind == "part" for v in inside.intersection(row.form)):
-            inside |= {v for v in row.form if v.kind != "level"}
-    logs = {link.variable for link in active if link.variable.kind == "log"}
-    return any(
-        not inside.isdisjoint(row.form) or (not logs.isdisjoint(row.form) and not _moving(row.form))
-        for row in tight
+        if row.role == "part" and any(v.kind == "part" for v in delicate.intersection(row.form)):
+            delicate.update(row.form)
+    delicate = {variable for variable in delicate if variable.kind != "level"}
+    return {
+        id(row)
+        for row in leaf.rows
         if row.role == "require"
-    )
+        and delicate.isdisjoint(row.form)
+        and (bounded.isdisjoint(row.form) or _moving(row.form))
+    }
 
 
 def _plainly_fails(context: Context, point: Point, leaf: Leaf, tight: Sequence[Row]) -> bool:

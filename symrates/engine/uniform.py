@@ -76,6 +76,10 @@ class UniformSolver:
                 "with keep, each difference and log must have one sign: "
                 f"add a condition that fixes the sign of {unsigned}"
             )
+        # That a tuning lies in this piece has to be proved, like any other condition.
+        piece = reduced.reduction.piece
+        reduced.require += filter(self._is_tuned, piece.conditions)
+        piece.conditions = [c for c in piece.conditions if not self._is_tuned(c)]
         minimised = reduced.program()
         for link in minimised.links:
             if context.is_tuned(link.variable.quantity):
@@ -279,7 +283,7 @@ class UniformSolver:
             )
 
         is_exact = can_lower(binding)
-        if not is_exact and not can_lower([row for row in binding if row.role == "guard"]):
+        if not is_exact and not can_lower([row for row in binding if row.role != "require"]):
             raise Obstacle("no constant in the tuning keeps a difference away from 0")
         sources = {id(row.source): row.source for row in binding if row.source}
         return tuple(sources.values()), not is_exact

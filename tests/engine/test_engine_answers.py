@@ -29,6 +29,7 @@ RATES = [
     ("(1 - mu*x)^n + x", {"require": "x <= 1/(2*mu)"}, "log(n)/n", "2*log(n)/(mu*n)"),
     ("(1 - x)^n + 1/(n*x)", {"require": "x <= 1/2"}, "1/n", "1"),
     ("x + log(1 + d)/(n*x)", {"keep": "d", "assume": "d >= 1"}, "sqrt(log(1 + d)/n)", None),
+    ("x + 1/(n*x*(1 + B))", {"keep": "B", "assume": "B <= 1/2"}, "n^(-1/2)", "n^(-1/2)"),
     ("(exp(x) - 1)*n + 1/x", {}, "n^(1/2)", "n^(-1/2)"),
     ("1/(1 - exp(-x)) + x*n", {}, "n^(1/2)", "n^(-1/2)"),
     ("x + exp(-n/L) + 1/(n*x)", {}, "n^(-1/2)", "n^(-1/2)"),
@@ -175,6 +176,11 @@ def test_no_range_where_the_cells_of_a_case_disagree_on_it():
         assert ends is None or at(ends[0], a=0, n=10**6) <= at(ends[1], a=0, n=10**6)
 
 
+def test_a_uniform_tuning_stays_where_the_bound_has_a_value():
+    for case in cases_at(derive("d + d*n^(a - 1)/floor(x)", keep="d"), a="1/2"):
+        assert at(tuning(case).order, a="1/2", n=100) >= 1
+
+
 def test_a_floor_that_must_be_zero_needs_a_small_constant():
     (case,) = derive("3/sqrt(x) + n*floor(x)").cases
     assert (tuning(case).order, tuning(case).rescaling) == (1, -1)
@@ -214,12 +220,19 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
         (
             "floor(x*n^(-a)) + x/n",
             {"require": "x >= 2", "assume": "a >= 0"},
-            "attains the lower bound",
+            "depends on the constant factors",
         ),
-        ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "attains the lower bound"),
+        ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "depends on the constant factors"),
         ("exp(-min(x, n)) + 1/n", {"require": "x <= log(n)/4"}, "constant factors"),
         ("x + log(p)/(n*x)", {"keep": "p"}, "log(p)"),
         ("x^sqrt(a - 1) + 1/(n*x)", {}, "where a < 1: the exponent sqrt(a - 1) has no real value"),
+        ("x + 1/(n*x)", {"require": "ceil(x) >= 2"}, "constant factors in ceil(x) >= 2"),
+        (
+            "1/x + 1/n",
+            {"tune": ["x", "y"], "require": "log(x) <= y <= log(n)/2"},
+            "constant factors",
+        ),
+        ("x", {"require": "exp(-n*x) + exp(-n*x^2) <= 1/9"}, "through exp"),
         ("x*(c*d - d)^2 + 1/x", {"keep": "d"}, "must have one sign"),
     ],
 )

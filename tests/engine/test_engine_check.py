@@ -116,6 +116,17 @@ def test_values_that_cannot_be_worked_out_do_not_stop_the_check(bound):
     assert judge(claim, bound, assume="d >= 5", require="x <= 1").verdict in ("false", "undecided")
 
 
+def test_kept_symbols_that_need_a_constant_together():
+    entries = {"keep": ["s", "d"], "assume": "2 <= s <= d <= n"}
+    assert judge({"rate": "1"}, "x + s*d/(n*x*s)", **entries).verdict == "loose"
+
+
+@pytest.mark.parametrize("order", ["1 - 1/n", "n/(n + 1)", "exp(-1/n)"])
+def test_a_tuning_that_nearly_reaches_a_pole(order):
+    claim = {"rate": "1", "tuning": {"x": order}}
+    assert judge(claim, "1/(1 - x^2) + 1/(n*x)", require="x < 1").verdict != "tight"
+
+
 def test_claims_where_there_is_no_rate():
     assert judge({"rate": "1"}, "x/n").verdict == "loose"
     assert judge({"rate": "1"}, "x", require=["x <= 1", "x >= n"]).verdict == "false"
