@@ -30,7 +30,7 @@ from symrates.certificate.inequalities import (
 )
 
 if TYPE_CHECKING:
-    from symrates.engine.notation import Notation
+    from symrates.engine.parameters.notation import Notation
 
 
 @dataclass(frozen=True)

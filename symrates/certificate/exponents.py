@@ -107,7 +107,7 @@ ANY_SIGN = NEGATIVE | NULL | POSITIVE
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """An irreducible polynomial in the parameters. Each exists once, so identity is equality."""
+    """A polynomial in the parameters. Those of a cell are irreducible, and each exists once."""
 
     polynomial: fmpq_mpoly
 

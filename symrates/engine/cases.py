@@ -19,13 +19,13 @@ from symrates.certificate.inequalities import (
     Order,
     Variable,
 )
-from symrates.engine.answers import Regime, Solution, solid
 from symrates.engine.context import Context
-from symrates.engine.margins import conjuncts
+from symrates.engine.parameters.regions import irredundant
+from symrates.engine.parameters.space import NewAtoms, intersection
 from symrates.engine.ranges import ranges
-from symrates.engine.regions import irredundant
+from symrates.engine.reduction.margins import conjuncts
 from symrates.engine.sharp import sharp_constants
-from symrates.engine.space import NewAtoms, intersection
+from symrates.engine.solving.answers import Regime, Solution, solid
 from symrates.problem.nodes import node
 from symrates.results import Case, SharpConstants, Term, Tuning
 

@@ -14,11 +14,11 @@ from symrates.engine.counterexamples import Instance
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of
 from symrates.engine.domain import restrict
 from symrates.engine.failures import Deadline, Obstacle
-from symrates.engine.margins import conjuncts
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.point import Point
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.sampling import EVERYWHERE
 from symrates.engine.questions import Excess, rate_excess, tuning_excess
-from symrates.engine.sampling import EVERYWHERE
+from symrates.engine.reduction.margins import conjuncts
 from symrates.errors import InputError
 from symrates.problem import as_problem
 from symrates.problem.model import Claim, Formula, Problem

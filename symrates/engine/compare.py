@@ -15,10 +15,10 @@ from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
 from symrates.engine.domain import restrict
 from symrates.engine.failures import Deadline, Obstacle
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.point import Point
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.regions import irredundant, is_thin, union
+from symrates.engine.parameters.space import intersection
 from symrates.engine.questions import rate_excess
-from symrates.engine.regions import irredundant, is_thin, union
-from symrates.engine.space import intersection
 from symrates.errors import InputError, Undecided
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import renamed

@@ -8,10 +8,10 @@ from typing import TypeVar
 import sympy as sp
 
 from symrates.engine.failures import Deadline
-from symrates.engine.margins import Margins, conjuncts
-from symrates.engine.notation import Notation
-from symrates.engine.sampling import Sampler
-from symrates.engine.space import NewAtoms, Space
+from symrates.engine.parameters.notation import Notation
+from symrates.engine.parameters.sampling import Sampler
+from symrates.engine.parameters.space import NewAtoms, Space
+from symrates.engine.reduction.margins import Margins, conjuncts
 from symrates.engine.variables import Variables
 from symrates.problem.model import Formula, Problem
 

@@ -9,12 +9,12 @@ from flint import fmpq
 
 from symrates.certificate.exponents import Junction
 from symrates.certificate.inequalities import ESCAPE, Form
-from symrates.engine.algebraic import exact_value, in_one_field
-from symrates.engine.atoms import is_exact
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.point import Point
-from symrates.engine.witness import Leaf
+from symrates.engine.parameters.algebraic import exact_value, in_one_field
+from symrates.engine.parameters.atoms import is_exact
+from symrates.engine.parameters.point import Point
+from symrates.engine.solving.witness import Leaf
 from symrates.render.plain import plain
 
 _DIGITS = 60
@@ -118,6 +118,6 @@ class Instance:
         escapes = {v: exponent for v, exponent in value.items() if (v.height or 0) >= ESCAPE}
         product = self._context.notation.monomial(value.without(escapes))
         for level, exponent in escapes.items():
-            link = next(e for e in self._leaf.regimes if e.variable.quantity == level.quantity)
+            link = next(e for e in self._leaf.heights if e.variable.quantity == level.quantity)
             product *= sp.exp(self._context.notation.exponent(exponent) * self.order(link.outer))
         return product.subs(self._numbers)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from symrates.certificate.exponents import Cube, Junction
-from symrates.engine.answers import Answer, Solution, Solver
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.point import Point
-from symrates.engine.regions import complexity, irredundant
-from symrates.engine.sampling import EVERYWHERE
-from symrates.engine.space import bit, intersection
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.regions import complexity, irredundant
+from symrates.engine.parameters.sampling import EVERYWHERE
+from symrates.engine.parameters.space import bit, intersection
+from symrates.engine.solving.answers import Answer, Solution, Solver
 
 
 @dataclass
@@ -61,7 +61,7 @@ class Cover:
         """The solutions of one point, with the region on which their argument holds."""
         relied = solutions[0].point.cube
         region = irredundant(self.context.sampler, relied)
-        # `irredundant` drops the most complex signs first, so they are regained last.
+        # `irredundant` drops the most complex signs first, so they are regained last, ties too.
         dropped = sorted(relied, key=complexity, reverse=True)[::-1]
         implied = {factor: relied[factor] for factor in dropped if factor not in region}
         return [replace(s, cell=replace(s.cell, region=region, implied=implied)) for s in solutions]

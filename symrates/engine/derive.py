@@ -13,8 +13,6 @@ import sympy as sp
 from symrates.certificate.checker import Checker
 from symrates.certificate.exponents import ANY_SIGN, Cube
 from symrates.certificate.signs import Rejected
-from symrates.engine.answers import Answer, Solver
-from symrates.engine.asymptotic import AsymptoticSolver
 from symrates.engine.cases import describe, embellish
 from symrates.engine.context import Context, within_context
 from symrates.engine.cover import Cover
@@ -22,8 +20,10 @@ from symrates.engine.domain import contradiction, restrict
 from symrates.engine.failures import Deadline
 from symrates.engine.merging import merge
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.regions import difference, irredundant, union
-from symrates.engine.uniform import UniformSolver
+from symrates.engine.parameters.regions import difference, irredundant, union
+from symrates.engine.solving.answers import Answer, Solver
+from symrates.engine.solving.asymptotic import AsymptoticSolver
+from symrates.engine.solving.uniform import UniformSolver
 from symrates.errors import InputError, Undecided
 from symrates.problem import as_problem
 from symrates.problem.model import Problem

@@ -10,15 +10,15 @@ from symrates.certificate.exponents import Cube
 from symrates.certificate.inequalities import rows_of
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.leading import Leading
 from symrates.engine.linear import rows_met
-from symrates.engine.lower import feasibility
-from symrates.engine.piece import Piece
-from symrates.engine.pieces import Reduced, each_piece
-from symrates.engine.point import Point
-from symrates.engine.reduction import Reduction
-from symrates.engine.refutation import refute
-from symrates.engine.sampling import EVERYWHERE
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.sampling import EVERYWHERE
+from symrates.engine.reduction.expressions import Reduction
+from symrates.engine.reduction.leading import Leading
+from symrates.engine.reduction.piece import Piece
+from symrates.engine.reduction.pieces import Reduced, each_piece
+from symrates.engine.solving.lower import feasibility
+from symrates.engine.solving.refutation import refute
 from symrates.errors import InputError
 from symrates.render.plain import plain
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from symrates.certificate.exponents import ONE, RationalFunction
+import sympy as sp
+
+from symrates.certificate.exponents import ONE, ZERO, Exponent, RationalFunction
 from symrates.certificate.inequalities import (
     Choice,
     Constraint,
@@ -17,7 +19,7 @@ from symrates.certificate.inequalities import (
     Row,
     Variable,
 )
-from symrates.engine.point import Point
+from symrates.engine.parameters.point import Point
 from symrates.problem.model import Formula
 
 
@@ -43,6 +45,20 @@ def solve(
     for variable, value in reversed(steps):
         values[variable] = value.substitute(values)
     return values
+
+
+def cancelling_weights(
+    point: Point, forms: Sequence[Form], cancelled: Iterable[Variable], averaged: Iterable[int]
+) -> list[Exponent]:
+    """Weights under which the variables cancel, and of which those at `averaged` sum to 1."""
+    unit, *weights = (Variable(sp.E, "other") for _ in range(len(forms) + 1))
+    equations = [
+        Form({w: form[v] for w, form in zip(weights, forms, strict=True) if v in form})
+        for v in cancelled
+    ]
+    equations.append(Form({**{weights[i]: ONE for i in averaged}, unit: -ONE}))
+    solution = solve(point, equations, weights)
+    return [solution[weight].get(unit, ZERO) for weight in weights]
 
 
 def extreme(members: Iterable[Order], *, largest: bool) -> Order:

@@ -27,15 +27,15 @@ from symrates.certificate.inequalities import (
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
 from symrates.engine.linear import equal, exceeds, map_rows, negation, strengthened
-from symrates.engine.lower import feasibility
-from symrates.engine.piece import Piece
-from symrates.engine.pieces import Reduced, each_piece
-from symrates.engine.point import Point
-from symrates.engine.reduction import Reduction
-from symrates.engine.refutation import refute
-from symrates.engine.rescaling import verified
-from symrates.engine.sums import Sum, largest
-from symrates.engine.witness import TOP, Leaf, Search, holds, is_plain, without_epsilon
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.expressions import Reduction
+from symrates.engine.reduction.piece import Piece
+from symrates.engine.reduction.pieces import Reduced, each_piece
+from symrates.engine.reduction.sums import Sum, largest
+from symrates.engine.solving.lower import feasibility
+from symrates.engine.solving.refutation import refute
+from symrates.engine.solving.rescaling import verified
+from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, without_epsilon
 from symrates.problem.model import Formula
 from symrates.render.plain import plain
 
@@ -111,7 +111,7 @@ def _first_excess(
     goals: Callable[[Reduced], list[_Goal]],
 ) -> Excess | None:
     def read(piece: Piece) -> tuple[Reduced, list[_Goal]]:
-        reduced = Reduced(Reduction(piece, tuning))
+        reduced = Reduced(Reduction(piece, testing=True, claimed=tuning))
         reduced.read_assumptions()
         return reduced, goals(reduced)
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from symrates.certificate.exponents import ANY_SIGN, ONE, Cube
 from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
-from symrates.engine.answers import Solution, solid
 from symrates.engine.context import Context
 from symrates.engine.linear import extreme, separate, weakened
-from symrates.engine.point import Point
-from symrates.engine.space import intersection
-from symrates.engine.witness import TOP, Leaf, holds, is_plain, pin, vertex
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.space import intersection
+from symrates.engine.solving.answers import Solution, solid
+from symrates.engine.solving.witness import TOP, Leaf, holds, is_plain, pin, vertex
 
 _MOST_CELLS = 24
 _Sample = tuple[Point, dict[Variable, tuple[Form, ...]]]

@@ -14,19 +14,17 @@ import sympy as sp
 from symrates.certificate import Program
 from symrates.certificate.exponents import ZERO, Exponent
 from symrates.certificate.inequalities import Choice, Form, Row, Variable
-from symrates.engine.answers import Solution
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.leading import Leading
-from symrates.engine.linear import any_of, at_most, solve
-from symrates.engine.lower import feasibility
-from symrates.engine.margins import conjuncts
-from symrates.engine.point import Point
-from symrates.engine.refutation import refute
-from symrates.engine.sums import largest
-from symrates.engine.witness import TOP
-
-_UNIT = Variable(sp.E, "other")
+from symrates.engine.linear import any_of, at_most, cancelling_weights, solve
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.leading import Leading
+from symrates.engine.reduction.margins import conjuncts
+from symrates.engine.reduction.sums import largest
+from symrates.engine.solving.answers import Solution
+from symrates.engine.solving.lower import feasibility
+from symrates.engine.solving.refutation import refute
+from symrates.engine.solving.witness import TOP
 
 
 def sharp_constants(
@@ -89,14 +87,7 @@ def _optimum(
         own = [t - Form.of(variable) for s in leading.sums[variable] for t in s]
         if any(point.sign(t[variable]) < 0 for t in terms if variable in t and t not in own):
             return None
-    weights = [Variable(sp.E, "other") for _ in terms]
-    cancellations = [
-        Form({w: term[v] for w, term in zip(weights, terms, strict=True) if v in term})
-        for v in unknowns
-    ]
-    cancellations[0] += Form.of(_UNIT)
-    solution = solve(point, cancellations, weights)
-    values = iter(solution[w].get(_UNIT, ZERO) for w in weights)
+    values = iter(cancelling_weights(point, terms, unknowns[1:], averaged=[0]))
     shares: list[Exponent] = []
     for members in sums:
         own_weights = [next(values) for _ in members]

@@ -14,9 +14,9 @@ from typing import Any
 import sympy as sp
 
 import symrates
-from symrates.engine.atoms import atoms_of
 from symrates.engine.failures import Deadline
-from symrates.engine.space import Space
+from symrates.engine.parameters.atoms import atoms_of
+from symrates.engine.parameters.space import Space
 from symrates.errors import InputError, Undecided
 from symrates.problem import Problem
 from symrates.problem.messages import suggestion

@@ -139,7 +139,7 @@ def test_a_uniform_answer_with_a_monomial_left_out():
 
 
 def test_the_engine_reports_no_case_that_the_checker_rejects(monkeypatch):
-    from symrates.engine import asymptotic
+    from symrates.engine.solving import asymptotic
 
     monkeypatch.setattr(asymptotic, "lower_bound", lambda *_: (Contradiction(()),))
     with pytest.raises(symrates.Undecided, match="the checker rejected") as caught:

@@ -8,7 +8,7 @@ from flint import fmpq_mpoly_ctx
 
 from symrates.certificate.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
 from symrates.certificate.reals import Reals
-from symrates.engine.algebraic import exact_value, in_one_field
+from symrates.engine.parameters.algebraic import exact_value, in_one_field
 
 SIGNS = [NEGATIVE, POSITIVE, NEGATIVE, POSITIVE, NEGATIVE | NULL, POSITIVE | NULL]
 

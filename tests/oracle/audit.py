@@ -51,7 +51,11 @@ def answer_of(case, statement):
     if case.outcome != "rate":
         return answer
     answer.rate = read(case.rate)
-    answer.tuning = {x.name: read(tuning.order) for x, tuning in case.tuning.items()}
+    # Sharp constants multiply the bare order. Without them, take the stated rescaling with C = 50.
+    answer.tuning = {
+        x.name: read(t.order * 50**t.rescaling if t.rescaling and not case.sharp else t.order)
+        for x, t in case.tuning.items()
+    }
     reported = [(answer.rate, case.beta, case)]
     for x, tuning in case.tuning.items():
         reported.append((answer.tuning[x.name], tuning.alpha, tuning))

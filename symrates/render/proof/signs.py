@@ -13,7 +13,7 @@ from symrates.certificate import Cell, Certificate
 from symrates.certificate.exponents import Cube, Exponent, Factor
 from symrates.certificate.inequalities import Form
 from symrates.certificate.signs import Parameters, Rejected, Signs
-from symrates.engine.space import bit, intersection
+from symrates.engine.parameters.space import bit, intersection
 
 
 class CaseSigns:

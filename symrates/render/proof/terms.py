@@ -22,7 +22,7 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.engine.notation import polynomial_expression
+from symrates.engine.parameters.notation import polynomial_expression
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons
 from symrates.render.proof.text import (

@@ -11,9 +11,9 @@ import sympy as sp
 from flint import fmpq
 
 from symrates.certificate.exponents import Cube, Factor, Junction
-from symrates.engine.algebraic import exact_value, in_one_field
-from symrates.engine.point import Point
-from symrates.engine.space import Space, bit
+from symrates.engine.parameters.algebraic import exact_value, in_one_field
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.space import Space, bit
 
 EVERYWHERE: Cube = {}
 # A large prime denominator keeps a random point off the boundaries between cases.

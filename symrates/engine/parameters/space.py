@@ -25,8 +25,8 @@ from symrates.certificate.exponents import (
     ratio,
 )
 from symrates.certificate.reals import Reals, outside_of
-from symrates.engine.atoms import atoms_of, facts_about, is_rational_power
 from symrates.engine.failures import Deadline
+from symrates.engine.parameters.atoms import atoms_of, facts_about, is_rational_power
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
@@ -129,10 +129,6 @@ class Space:
             only = factors[0][0]
             members = [{only: sum({cube[only] for cube in members})}]
         return Junction(False, tuple(members))
-
-    def poles(self, exponent: Exponent) -> Junction:
-        factors = self.factorise(exponent)[1]
-        return Junction(False, tuple({factor: NULL} for factor, power in factors if power < 0))
 
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""

@@ -15,16 +15,16 @@ from symrates.certificate import Link
 from symrates.certificate.exponents import ONE
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row
 from symrates.engine.context import Context
-from symrates.engine.leading import Leading
 from symrates.engine.linear import separate, solve, weakened
-from symrates.engine.point import Point
-from symrates.engine.witness import TOP, Leaf, pin, vertex, without_epsilon
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.leading import Leading
+from symrates.engine.solving.witness import TOP, Leaf, pin, vertex, without_epsilon
 
 
 def active_exponentials(leaf: Leaf) -> list[tuple[Link, int]]:
     return [
         (link, height)
-        for link, height in leaf.regimes.items()
+        for link, height in leaf.heights.items()
         if link.variable.kind == "exp" and height not in (CONSTANT, ESCAPE)
     ]
 

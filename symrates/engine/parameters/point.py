@@ -27,9 +27,9 @@ from symrates.certificate.exponents import (
     has_epsilon,
 )
 from symrates.certificate.inequalities import Form, Order, Row, Variable, leaves_of
-from symrates.engine.atoms import is_rational_power
 from symrates.engine.failures import Obstacle, Undefined
-from symrates.engine.space import Space, bit, intersection, mirror
+from symrates.engine.parameters.atoms import is_rational_power
+from symrates.engine.parameters.space import Space, bit, intersection, mirror
 from symrates.render.plain import plain
 
 # Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search

@@ -9,17 +9,17 @@ import sympy as sp
 from symrates.certificate import Link
 from symrates.certificate.exponents import ONE
 from symrates.certificate.inequalities import LOG_LOG, Form, Monomial, Row
-from symrates.engine.constants import constant_sign
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import extreme
-from symrates.engine.margins import Standing
-from symrates.engine.piece import Definition
-from symrates.engine.point import Point
-from symrates.engine.sums import UNIT, Signed, Sum, is_known, largest, top_level
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.constants import constant_sign
+from symrates.engine.reduction.margins import Standing
+from symrates.engine.reduction.piece import Definition
+from symrates.engine.reduction.sums import UNIT, Signed, Sum, is_known, largest, top_level
 from symrates.render.plain import plain
 
 if TYPE_CHECKING:
-    from symrates.engine.reduction import Reduction
+    from symrates.engine.reduction.expressions import Reduction
 
 
 def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
@@ -31,7 +31,7 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
         raise Undefined(f"log({plain(argument)}) is the log of zero")
     if is_known(size) and (level := next_level(reduction.point, top_level(reduction.point, size))):
         return Signed.of(level[0], (Monomial(reduction.context.variables.level(level[1])),))
-    if value.is_Add and sp.S.One in value.args and not _is_far_from_one(reduction, value):
+    if is_one_plus(value) and not _is_far_from_one(reduction, value):
         return _near_one(reduction, value, size, value - 1)
     if is_known(size) and not value.has(sp.Add, sp.Min, sp.Max, sp.exp, sp.ceiling, sp.floor):
         # The power of the scale is 0 here, so only the constant is left.
@@ -43,6 +43,10 @@ def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
     standing = reduction.beside_one(value, size)
     inner = reduction.named(size, argument)[0].form * (ONE * standing.side)
     return Signed.of(standing.side, _linked(reduction, value**standing.side, inner, standing))
+
+
+def is_one_plus(value: sp.Expr) -> bool:
+    return bool(value.is_Add and sp.S.One in value.args)
 
 
 def _is_far_from_one(reduction: Reduction, value: sp.Expr) -> bool:
@@ -89,7 +93,7 @@ def _linked(reduction: Reduction, argument: sp.Expr, inner: Form, standing: Stan
                 return (Monomial(Form.of(variable)),)
     variable = reduction.context.variables.named(sp.log(argument, evaluate=False), "log")
     outer = Form.of(variable)
-    is_apart = standing.margin and (standing.unconditional or reduction.tuning is not None)
+    is_apart = standing.margin and (standing.unconditional or reduction.testing)
     guards = [] if is_apart else [Row(Form(), inner, strict=True, role="guard")]
     away = [Row(Form(), outer, role="link")] if standing.margin else []
     definitions.setdefault(variable, Definition(away, (), guards, Link(variable, inner, outer)))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from symrates.certificate import Cell, Contradiction, Outcome, Refutation
 from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable, leaves_of
 from symrates.engine.failures import Obstacle
-from symrates.engine.point import Point
-from symrates.engine.regions import is_thin
-from symrates.engine.witness import Leaf
+from symrates.engine.parameters.point import Point
+from symrates.engine.parameters.regions import is_thin
+from symrates.engine.solving.witness import Leaf
 from symrates.problem.model import Formula
 
 
@@ -82,7 +82,13 @@ def solid(group: Sequence[Solution]) -> Sequence[Solution]:
     return [solution for solution in group if not is_thin(solution.cell.region)] or group
 
 
-def rows_used(refutation: Refutation) -> list[Row]:
+def terms_used(terms: Iterable[Monomial], refutations: Iterable[Refutation]) -> list[Monomial]:
+    """The terms that carry weight in a lower bound."""
+    weighed = {row.left for refutation in refutations for row in _rows_used(refutation)}
+    return list(dict.fromkeys(term for term in terms if term.form in weighed))
+
+
+def _rows_used(refutation: Refutation) -> list[Row]:
     if isinstance(refutation, Contradiction):
         return [row for weight, row in refutation.weighted if weight]
-    return [row for branch in refutation.branches for row in rows_used(branch)]
+    return [row for branch in refutation.branches for row in _rows_used(branch)]

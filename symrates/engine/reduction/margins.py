@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symrates.certificate.exponents import NEGATIVE
-from symrates.engine.atoms import atoms_of
 from symrates.engine.failures import Deadline
-from symrates.engine.space import Space
+from symrates.engine.parameters.atoms import atoms_of
+from symrates.engine.parameters.space import Space
 from symrates.problem.model import Problem
 
 _MARGIN = 1 + sp.Rational(1, 10**6)

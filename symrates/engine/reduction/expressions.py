@@ -14,14 +14,14 @@ from typing import Literal
 import sympy as sp
 
 from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial, Order
-from symrates.engine import exponentials, logarithms
-from symrates.engine.constants import constant_sign
 from symrates.engine.failures import Obstacle, Undefined
-from symrates.engine.leading import Leading
 from symrates.engine.linear import any_of, at_most, equal, extreme
-from symrates.engine.margins import Standing
-from symrates.engine.piece import Definition, Piece
-from symrates.engine.sums import (
+from symrates.engine.reduction import exponentials, logarithms
+from symrates.engine.reduction.constants import constant_sign
+from symrates.engine.reduction.leading import Leading
+from symrates.engine.reduction.margins import Standing
+from symrates.engine.reduction.piece import Definition, Piece
+from symrates.engine.reduction.sums import (
     UNIT,
     Signed,
     Sum,
@@ -36,23 +36,27 @@ from symrates.render.plain import plain
 
 # A product with more terms than this names its sums instead of expanding them.
 _MOST_TERMS = 32
+_NONE: Mapping[sp.Symbol, sp.Expr] = {}
 # The sign of a quantity matters, or only its size; or a negative value is outside the domain.
 Need = Literal["sign", "size", "positive"]
 
 
 class Reduction:
-    def __init__(self, piece: Piece, tuning: Mapping[sp.Symbol, sp.Expr] | None = None) -> None:
-        """With `tuning`, which may be empty, some tuning is being tested rather than sought.
+    def __init__(
+        self, piece: Piece, *, testing: bool = False, claimed: Mapping[sp.Symbol, sp.Expr] = _NONE
+    ) -> None:
+        """When `testing` a tuning rather than seeking one, `require` is not taken for granted.
 
-        A quantity that `require` keeps from zero then counts as its larger side, and the need for
-        that side to be the larger joins `implied`.
+        Each sign that rests on it then joins `implied`, as one more condition to prove. A `claimed`
+        tuning is put in exactly where constants matter: in exponentials and in differences.
         """
         self.piece, self.context, self.point = piece, piece.context, piece.point
-        self.tuning = tuning
+        self.testing, self.claimed = testing, claimed
         self.implied: list[Constraint] = []
         self.evaluate = self.context.problem.evaluate
         self._values: dict[sp.Basic, Signed] = {}
-        self._sides: dict[sp.Expr, Standing] = {}
+        self._sides: dict[sp.Expr, int] = {}
+        self._beside_one: dict[sp.Expr, Standing] = {}
         #: The variable of each exponential, and its constant factor, by what else is in it.
         self.exponentials: dict[sp.Expr, tuple[Form, sp.Expr]] = {}
 
@@ -115,7 +119,7 @@ class Reduction:
         terms = [self.evaluate(term) for term in node.args]
         if has_like_terms(terms):
             return self.value(sp.Add(*terms))
-        is_claimed = self.tuning and self.context.is_tuned(node)
+        is_claimed = self.claimed and self.context.is_tuned(node)
         if is_claimed and (exact := self._after_cancelling(terms, values)) is not None:
             return self.value(exact)
         if (factored := exponentials.without_cancellation(self, terms)) is not None:
@@ -146,8 +150,8 @@ class Reduction:
         """A difference of known sign: as large as its larger side, unless the two sides tie."""
         top, rest = largest(large), largest(small)
         self._rely_on(rest, top, standing)
-        is_tested = self.tuning is not None and not standing.unconditional
-        if standing.margin or (is_tested and not self.tuning):
+        is_tested = self.testing and not standing.unconditional
+        if standing.margin or (is_tested and not self.claimed):
             return large
         quantity = node if standing.side > 0 else -node
         variable = self.context.variables.named(quantity, "difference")
@@ -167,12 +171,12 @@ class Reduction:
         if node not in self._sides:
             known = is_known(plus + minus)
             side = self._known_side(plus, minus) if known else (1, -1, 0)[self.piece.cut(node, 3)]
-            self._sides[node] = Standing(side)
+            self._sides[node] = side
             top, rest = (largest(plus), largest(minus))[:: side or 1]
             if not known:
                 ahead = at_most(rest, top, "piece", strict=True)
                 self.piece.conditions += ahead if side else equal(top, rest, "piece")
-        if side := self._sides[node].side:
+        if side := self._sides[node]:
             return side, plus if side > 0 else minus
         if need == "sign":
             raise Obstacle(
@@ -238,7 +242,7 @@ class Reduction:
         was_cut = any(cut.quantity == sp.log(quantity) for cut in self.piece.cuts)
         if standing.side < 0 and not standing.margin and not was_cut:
             raise Obstacle(f"{plain(node)} may be 0 or 1")
-        if was_cut and self.tuning is not None:
+        if was_cut and self.testing:
             small, large = (Form(), largest(size))[:: standing.side]
             self.piece.guards += at_most(small, large, "guard", strict=True)
         return Signed.of(sign, size) if standing.side > 0 else Signed()
@@ -247,7 +251,7 @@ class Reduction:
         """Keep the fact that fixed a sign. The condition that gave it may now reduce to nothing."""
         if standing.unconditional:
             self.piece.conditions += at_most(small, large, "piece")
-        elif self.tuning is not None:
+        elif self.testing:
             self.implied += at_most(small, large, "guard")
         else:
             self.piece.conditions += at_most(small, large, "piece")
@@ -255,10 +259,9 @@ class Reduction:
 
     def beside_one(self, quantity: sp.Expr, size: Sum) -> Standing:
         """On which side of 1 a positive quantity lies on this piece."""
-        if (mirrored := self._sides.get(sp.Tuple(1 / quantity))) is not None:
+        if (mirrored := self._beside_one.get(1 / quantity)) is not None:
             return Standing(-mirrored.side, mirrored.margin, mirrored.unconditional)
-        key = sp.Tuple(quantity)
-        if key not in self._sides:
+        if quantity not in self._beside_one:
             if is_known(size) and (side := self._known_side(size, UNIT)):
                 return Standing(side, margin=True, unconditional=True)
             standing = self.context.margins.standing(quantity, sp.S.One)
@@ -266,9 +269,9 @@ class Reduction:
             if is_cut:
                 standing = Standing((1, -1)[self.piece.cut(sp.log(quantity), 2)])
             small, large = (Form(), largest(size))[:: standing.side]
-            if is_cut and self.tuning is not None:
+            if is_cut and self.testing:
                 self.piece.conditions += at_most(small, large, "piece")
             else:
                 self._rely_on(small, large, standing)
-            self._sides[key] = standing
-        return self._sides[key]
+            self._beside_one[quantity] = standing
+        return self._beside_one[quantity]

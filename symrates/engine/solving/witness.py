@@ -1,6 +1,6 @@
 """The search for the best tuning whose logs are combinations of levels.
 
-Branch and bound. Each link is put into a *regime*, which ties its two sides to levels, and a choice
+Branch and bound. Each link is given a height, which ties its two sides to levels, and a choice
 is split only when the optimum breaks it. What remains is a linear programme.
 """
 
@@ -30,8 +30,8 @@ from symrates.certificate.inequalities import (
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
 from symrates.engine.linear import alternatives_met, rows_met, separate, solve, weakened
-from symrates.engine.point import Point
-from symrates.engine.simplex import Infeasible, minimise
+from symrates.engine.parameters.point import Point
+from symrates.engine.solving.simplex import Infeasible, minimise
 
 #: What the search minimises. The goal's rows keep it above the terms.
 TOP = Variable(sp.Dummy("top"), "other")
@@ -45,7 +45,7 @@ class Leaf:
     values: Mapping[Variable, Form]
     rows: tuple[Row, ...]
     #: The height of each link's inner side: CONSTANT if it is bounded.
-    regimes: Mapping[Link, int]
+    heights: Mapping[Link, int]
     #: The rescaling under which the strict conditions hold, as multiples of the CONSTANT level.
     rescaling: Mapping[Variable, Form] = field(default_factory=dict)
     up_to_constants: bool = False
@@ -98,12 +98,12 @@ class Search:
         finish: Callable[[Point, Program, Leaf], Leaf | None],
         ceiling: int = SCALE,
     ) -> None:
-        """`heights` are the regimes to try. `finish` verifies a leaf, or turns it down.
+        """`heights` gives those to try for a link. `finish` verifies a leaf, or turns it down.
 
         An escape must outgrow the level `ceiling`.
         """
         self._context, self._point = context, point
-        self._heights, self._finish, self._ceiling = heights, finish, ceiling
+        self._options, self._finish, self._ceiling = heights, finish, ceiling
         self.best: Leaf | None = None
         self.program: Program | None = None
         #: The signs that the best leaf relies on.
@@ -117,17 +117,17 @@ class Search:
         self._current, self._pins = program, list(pins)
         self._visit(*separate([*goal, *program.require, *program.facts, *program.guards]), {})
 
-    def _visit(self, rows: list[Row], choices: list[Choice], regimes: dict[Link, int]) -> None:
+    def _visit(self, rows: list[Row], choices: list[Choice], heights: dict[Link, int]) -> None:
         """A strict row counts as weak here. A rescaling must then make it strict."""
         point = self._point
         solution = minimise(point, [*self._pins, *separate(weakened(rows))[0]], Form.of(TOP))
         if isinstance(solution, Infeasible) or self._is_beaten(solution.minimum):
             return
-        if len(regimes) < len(self._current.links):
-            link = self._current.links[len(regimes)]
-            for height in self._heights(link):
-                more = self._regime(link, height, len(regimes))
-                self._visit(rows + more, choices, {**regimes, link: height})
+        if len(heights) < len(self._current.links):
+            link = self._current.links[len(heights)]
+            for height in self._options(link):
+                more = self._placed(link, height, len(heights))
+                self._visit(rows + more, choices, {**heights, link: height})
             return
         if solution.minimum is None:
             self.is_unbounded |= not choices
@@ -138,7 +138,7 @@ class Search:
             if choice is None:
                 chosen = [*rows, *rows_met(point, choices, solution.values)]
                 values = _in_symbols(point, [*self._pins, *solution.tight], chosen)
-                leaf = Leaf(values, (*self._pins, *chosen), regimes)
+                leaf = Leaf(values, (*self._pins, *chosen), heights)
                 if not self._consider(leaf, solution.minimum) and self._retries:
                     # Where alternatives tie, only one of them may allow the rescaling.
                     self._retries -= 1
@@ -146,7 +146,7 @@ class Search:
         for alternative in choice.alternatives if choice else ():
             more_rows, more_choices = separate(alternative)
             others = [other for other in choices if other is not choice]
-            self._visit(rows + more_rows, more_choices + others, regimes)
+            self._visit(rows + more_rows, more_choices + others, heights)
 
     def _is_beaten(self, minimum: Any) -> bool:
         if self.best is None or minimum is None:
@@ -168,7 +168,7 @@ class Search:
             self._minimum = minimum
         return finished is not None
 
-    def _regime(self, link: Link, height: int, index: int) -> list[Row]:
+    def _placed(self, link: Link, height: int, index: int) -> list[Row]:
         variables, epsilon = self._context.variables, self._context.space.epsilon
         if height == CONSTANT:
             rows = pin(link.inner, Form()) + pin(link.outer, Form())
@@ -195,7 +195,7 @@ def without_epsilon(context: Context, point: Point, leaf: Leaf, cap: Form) -> Le
     ceiling = FREE if any(v.height in (FREE, LOG_FREE) for v in cap) else SCALE
     targets = [
         (link.outer, level(ceiling)) if height == ESCAPE else (link.inner, level(height))
-        for link, height in leaf.regimes.items()
+        for link, height in leaf.heights.items()
         if height != CONSTANT
     ]
     targets += [(Form.of(v), Form()) for v in leaf.values if v.kind in ("tuned", "kept")]

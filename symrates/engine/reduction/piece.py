@@ -29,7 +29,7 @@ from symrates.certificate.inequalities import (
 )
 from symrates.engine.context import Context
 from symrates.engine.linear import at_most
-from symrates.engine.point import Point
+from symrates.engine.parameters.point import Point
 
 _ZERO = Form()
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symrates.certificate.inequalities import Form, Row, Variable
-from symrates.engine.point import Point
+from symrates.engine.parameters.point import Point
 
 
 @dataclass(frozen=True)

@@ -21,15 +21,19 @@ from symrates.certificate.inequalities import (
     Order,
     Row,
 )
-from symrates.engine.answers import Answer, Solution, rows_used
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.lower import explain_failure, lower_bound
-from symrates.engine.multiples import active_exponentials, with_factors, with_round_multiples
-from symrates.engine.pieces import ByRegion, reduce_problem
-from symrates.engine.point import Point
-from symrates.engine.rescaling import verified
-from symrates.engine.witness import TOP, Leaf, Search, is_plain, pin, without_epsilon
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.pieces import ByRegion, reduce_problem
+from symrates.engine.solving.answers import Answer, Solution, terms_used
+from symrates.engine.solving.lower import explain_failure, lower_bound
+from symrates.engine.solving.multiples import (
+    active_exponentials,
+    with_factors,
+    with_round_multiples,
+)
+from symrates.engine.solving.rescaling import verified
+from symrates.engine.solving.witness import TOP, Leaf, Search, is_plain, pin, without_epsilon
 
 
 class AsymptoticSolver:
@@ -159,8 +163,7 @@ class AsymptoticSolver:
         )
         tight = [row for row in leaf.rows if not point.level(row.form.substitute(leaf.values))]
         largest = [t for t in program.terms if any(r.left is t.form for r in tight)]
-        weighed = [row.left for row in rows_used(lower[index])]
-        balance = [t for t in largest if t.form in weighed] or largest
+        balance = terms_used(largest, [lower[index]]) or largest
         binding = {id(r.source): r.source for r in tight if r.role == "require" and r.source}
         held = [row for row in tight if row.role not in ("goal", "tuning")]
         binds = any(row.role in ("require", "guard", "piece") for row in held)

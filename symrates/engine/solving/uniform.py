@@ -24,18 +24,18 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.engine.answers import Answer, Regime, Solution, rows_used
 from symrates.engine.context import Context
-from symrates.engine.elimination import Elimination, System, undominated
 from symrates.engine.failures import Obstacle
 from symrates.engine.linear import at_most, equal, exceeds, extreme, negation, strengthened
-from symrates.engine.lower import explain_failure, feasibility, lower_bound
-from symrates.engine.pieces import ByRegion, reduce_problem
-from symrates.engine.point import Point
-from symrates.engine.refutation import is_contradictory, refute
-from symrates.engine.rescaling import direction
-from symrates.engine.sums import largest
-from symrates.engine.witness import holds
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.pieces import ByRegion, reduce_problem
+from symrates.engine.reduction.sums import largest
+from symrates.engine.solving.answers import Answer, Regime, Solution, terms_used
+from symrates.engine.solving.elimination import Elimination, System, undominated
+from symrates.engine.solving.lower import explain_failure, feasibility, lower_bound
+from symrates.engine.solving.refutation import is_contradictory, refute
+from symrates.engine.solving.rescaling import direction
+from symrates.engine.solving.witness import holds
 from symrates.problem.model import Formula
 from symrates.render.plain import plain
 
@@ -244,8 +244,7 @@ class UniformSolver:
             return Solution(
                 Answer("vanishing", up_to_constants=up_to_constants, regime=regime), cell, point
             )
-        weighed = [row.left for refutation in lower for row in rows_used(refutation)]
-        terms = dict.fromkeys(t for p in programs.pieces for t in p.terms if t.form in weighed)
+        terms = terms_used((term for piece in programs.pieces for term in piece.terms), lower)
         answer = Answer("rate", rate, tuple(tuning.items()), (), (), up_to_constants, regime)
         return Solution(answer, cell, point, tuple(terms), binding)
 

@@ -8,17 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import sympy as sp
-
 from symrates.certificate import Contradiction, Refutation, Split
-from symrates.certificate.exponents import ONE, ZERO
-from symrates.certificate.inequalities import Choice, Constraint, Form, Row, Variable
+from symrates.certificate.exponents import ZERO
+from symrates.certificate.inequalities import Choice, Constraint, Form, Row
 from symrates.engine.failures import Obstacle
-from symrates.engine.linear import is_met, separate, solve
-from symrates.engine.point import Point
-from symrates.engine.simplex import Infeasible, minimise
-
-_UNIT = Variable(sp.E, "other")
+from symrates.engine.linear import cancelling_weights, is_met, separate
+from symrates.engine.parameters.point import Point
+from symrates.engine.solving.simplex import Infeasible, minimise
 
 
 def is_contradictory(point: Point, constraints: Iterable[Constraint]) -> bool:
@@ -58,17 +54,12 @@ def _search(
 def _weigh(point: Point, sketch: Refutation) -> Refutation:
     if isinstance(sketch, Split):
         return Split(sketch.choice, tuple(_weigh(point, branch) for branch in sketch.branches))
-    rows = {Variable(sp.E, "other"): row for _, row in sketch.weighted}
-    cancellations: dict[Variable, Form] = {}
-    for weight, row in rows.items():
-        for variable, coefficient in row.form.items():
-            if variable.kind != "level":
-                cancellations.setdefault(variable, Form())[weight] = coefficient
+    rows = [row for _, row in sketch.weighted]
+    cancelled = dict.fromkeys(v for row in rows for v in row.form if v.kind != "level")
     # Weights that sum to 1 stay finite where a determinant vanishes, and read as a mean.
-    averaged = [w for w, row in rows.items() if row.role == "goal"] or list(rows)
-    mean = Form({**dict.fromkeys(averaged, ONE), _UNIT: -ONE})
-    solution = solve(point, [*cancellations.values(), mean], rows)
-    weighted = tuple((solution[w].get(_UNIT, ZERO), row) for w, row in rows.items())
+    averaged = [i for i, row in enumerate(rows) if row.role == "goal"] or range(len(rows))
+    weights = cancelling_weights(point, [row.form for row in rows], cancelled, averaged)
+    weighted = tuple(zip(weights, rows, strict=True))
 
     total = sum((row.form * weight for weight, row in weighted), Form())
     unknowns = [v for v in total if v.kind != "level"]

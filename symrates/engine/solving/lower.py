@@ -8,9 +8,9 @@ from symrates.certificate import Program, Refutation
 from symrates.certificate.inequalities import Constraint, Order, rows_of
 from symrates.engine.context import Context
 from symrates.engine.linear import at_most
-from symrates.engine.point import Point
-from symrates.engine.refutation import is_contradictory, refute
-from symrates.engine.sums import largest
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.sums import largest
+from symrates.engine.solving.refutation import is_contradictory, refute
 from symrates.render.plain import plain
 
 

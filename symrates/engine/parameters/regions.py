@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from symrates.certificate.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
-from symrates.engine.sampling import Sampler
-from symrates.engine.space import bit, intersection
+from symrates.engine.parameters.sampling import Sampler
+from symrates.engine.parameters.space import bit, intersection
 
 
 def complexity(factor: Factor) -> tuple[int, int]:

@@ -11,14 +11,14 @@ import sympy as sp
 from symrates.certificate import Program
 from symrates.certificate.exponents import Cube
 from symrates.certificate.inequalities import Constraint, Role
-from symrates.engine.conditions import constraints_of
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import weakened
-from symrates.engine.piece import Piece
-from symrates.engine.point import Point
-from symrates.engine.reduction import Reduction
-from symrates.engine.sums import Sum
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.conditions import constraints_of
+from symrates.engine.reduction.expressions import Reduction
+from symrates.engine.reduction.piece import Piece
+from symrates.engine.reduction.sums import Sum
 from symrates.errors import InputError
 from symrates.problem.model import Formula
 from symrates.render.plain import plain
@@ -92,7 +92,7 @@ def reduce_problem(context: Context, point: Point, *, testing: bool = False) -> 
     """The pieces on which the bound has a value. See `Reduction` for what `testing` changes."""
 
     def read(piece: Piece) -> Reduced:
-        reduced = Reduced(Reduction(piece, {} if testing else None))
+        reduced = Reduced(Reduction(piece, testing=testing))
         reduced.read_assumptions()
         for formula in context.problem.require:
             reduced.require += reduced.read_condition(formula.written, "require", formula)

@@ -23,9 +23,9 @@ from symrates.certificate.inequalities import (
     leaves_of,
 )
 from symrates.engine.linear import any_of, equal, exceeds, extreme
-from symrates.engine.point import Point
-from symrates.engine.refutation import is_contradictory
-from symrates.engine.witness import TOP
+from symrates.engine.parameters.point import Point
+from symrates.engine.solving.refutation import is_contradictory
+from symrates.engine.solving.witness import TOP
 
 
 @dataclass(frozen=True)

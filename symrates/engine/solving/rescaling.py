@@ -11,10 +11,10 @@ from dataclasses import replace
 
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row, Variable
 from symrates.engine.context import Context
-from symrates.engine.leading import Leading
-from symrates.engine.margins import conjuncts
-from symrates.engine.point import Point
-from symrates.engine.witness import Leaf, holds, vertex
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.leading import Leading
+from symrates.engine.reduction.margins import conjuncts
+from symrates.engine.solving.witness import Leaf, holds, vertex
 
 _RESCALED = ("require", "assume", "piece", "guard", "part")
 
@@ -56,7 +56,7 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
             slack += Form({v: c for v, c in row.form.items() if v in shift}).substitute(shift)
         if not holds(point, slack, strictly=is_exact and _is_strict(row)):
             return None
-    for link, height in leaf.regimes.items():
+    for link, height in leaf.heights.items():
         moved = Form({v: c for v, c in link.outer.items() if v in shift}).substitute(shift)
         if link.variable.kind == "exp" and height != ESCAPE:
             moves = (
@@ -79,7 +79,7 @@ def _direction_for(
     # An excused row need not fall. But it must not rise, as it might to make a floor 0.
     lowered = [row.form for row in rows if _is_strict(row) and id(row) not in excused]
     steady = [row.form for row in rows if not _is_strict(row) or id(row) in excused]
-    for link, height in leaf.regimes.items():
+    for link, height in leaf.heights.items():
         if link.variable.kind != "exp" or height == ESCAPE:
             continue
         if height != CONSTANT:
@@ -96,8 +96,8 @@ def _excusable(leaf: Leaf, tight: Sequence[Row]) -> set[int]:
     log, or the argument of an exponential, as `x <= 2*log(n)` does beside `exp(-x)`.
     """
     delicate: set[Variable] = set()
-    bounded = {link.variable for link, height in leaf.regimes.items() if height == CONSTANT}
-    for link, height in leaf.regimes.items():
+    bounded = {link.variable for link, height in leaf.heights.items() if height == CONSTANT}
+    for link, height in leaf.heights.items():
         if height not in (CONSTANT, ESCAPE):
             delicate.update(link.outer)
     for row in reversed(tight):

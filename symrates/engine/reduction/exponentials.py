@@ -13,17 +13,18 @@ import sympy as sp
 
 from symrates.certificate import Link
 from symrates.certificate.inequalities import Form, Monomial
-from symrates.engine.constants import constant_sign
-from symrates.engine.piece import Definition
-from symrates.engine.sums import UNIT, Signed, is_known, product, top_level
+from symrates.engine.reduction.constants import constant_sign
+from symrates.engine.reduction.logarithms import is_one_plus
+from symrates.engine.reduction.piece import Definition
+from symrates.engine.reduction.sums import UNIT, Signed, is_known, product, top_level
 from symrates.problem.nodes import node
 
 if TYPE_CHECKING:
-    from symrates.engine.reduction import Reduction
+    from symrates.engine.reduction.expressions import Reduction
 
 
 def reduce(reduction: Reduction, argument: sp.Expr) -> Signed:
-    if reduction.tuning:
+    if reduction.claimed:
         argument = substituted(reduction, argument)
     coefficients: dict[sp.Expr, sp.Expr] = {}
     for coefficient, rest in _summands(reduction, argument):
@@ -109,7 +110,7 @@ def _simpler(reduction: Reduction, factor: sp.Expr, others: sp.Expr) -> sp.Expr 
         return factor
     if isinstance(factor, sp.ceiling | sp.floor) and _is_bounded(reduction, others):
         return factor.args[0]
-    if isinstance(factor, sp.log) and factor.args[0].is_Add and sp.S.One in factor.args[0].args:
+    if isinstance(factor, sp.log) and is_one_plus(factor.args[0]):
         small = factor.args[0] - 1
         if not _is_bounded(reduction, others) and _is_bounded(reduction, others * small**2):
             return small
@@ -118,8 +119,8 @@ def _simpler(reduction: Reduction, factor: sp.Expr, others: sp.Expr) -> sp.Expr 
 
 def substituted(reduction: Reduction, tree: sp.Expr) -> sp.Expr:
     """With the tuning under test put in, and each min or max resolved where the orders differ."""
-    if reduction.tuning and tree in reduction.tuning:
-        return substituted(reduction, reduction.tuning[tree])
+    if tree in reduction.claimed:
+        return substituted(reduction, reduction.claimed[tree])
     if not reduction.context.varying(tree) or tree.is_Symbol:
         return tree
     members = [substituted(reduction, member) for member in tree.args]

@@ -13,12 +13,12 @@ import sympy as sp
 
 from symrates.certificate.exponents import ONE, Exponent, RationalFunction
 from symrates.certificate.inequalities import LOG, Form, Variable
-from symrates.engine.atoms import atoms_of
-from symrates.engine.constants import constant_sign
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.logarithms import next_level
-from symrates.engine.point import Point
+from symrates.engine.parameters.atoms import atoms_of
+from symrates.engine.parameters.point import Point
+from symrates.engine.reduction.constants import constant_sign
+from symrates.engine.reduction.logarithms import is_one_plus, next_level
 from symrates.render.plain import plain
 
 # Factoring a longer number would take longer than it is worth.
@@ -204,7 +204,7 @@ class Leading:
 
     def _log(self, argument: sp.Expr) -> Lead:
         value = self._context.problem.evaluate(argument)
-        if value.is_Add and sp.S.One in value.args:
+        if is_one_plus(value):
             excess = self.of(value - 1)
             if self.compare(excess.order) < 0:
                 return excess

@@ -6,9 +6,9 @@ import math
 
 import sympy as sp
 
-from symrates.engine.atoms import atoms_of
 from symrates.engine.failures import Undefined
-from symrates.engine.point import Point
+from symrates.engine.parameters.atoms import atoms_of
+from symrates.engine.parameters.point import Point
 from symrates.render.plain import plain
 
 

@@ -18,8 +18,8 @@ from symrates.certificate.exponents import (
     RationalFunction,
 )
 from symrates.certificate.inequalities import Form, Order
-from symrates.engine.regions import complexity
-from symrates.engine.space import SIGNS, Space, mirror
+from symrates.engine.parameters.regions import complexity
+from symrates.engine.parameters.space import SIGNS, Space, mirror
 from symrates.problem.nodes import node, power, product
 
 _OPERATORS = {signs: operator for operator, signs in SIGNS.items()}

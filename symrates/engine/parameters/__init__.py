@@ -1,0 +1,1 @@
+"""The parameter space: its points, its regions and their signs."""

@@ -1,0 +1,1 @@
+"""From formulas to linear inequalities between logs."""

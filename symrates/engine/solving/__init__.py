@@ -1,0 +1,1 @@
+"""The answer at one point of the parameter space, with the argument that proves it."""
