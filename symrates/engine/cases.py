@@ -87,10 +87,12 @@ def both(*conditions: sp.Basic) -> sp.Basic:
 
 
 def _rescaling(context: Context, group: Sequence[Solution], x: Variable) -> sp.Expr | None:
-    """None unless the cells agree on a power other than 0."""
-    constant = context.variables.levels[CONSTANT]
-    powers = {solution.rescaling.get(x, Form()).get(constant, ZERO) for solution in solid(group)}
-    return context.notation.exponent(powers.pop()) if len(powers) == 1 and any(powers) else None
+    """None unless a power other than 0 is needed, and every cell was proved with that power."""
+    needed = {solution.rescaling[x] for solution in solid(group) if solution.rescaling.get(x)}
+    proved = {solution.leaf.rescaling.get(x) for solution in group if solution.leaf}
+    if len(needed) != 1 or proved != needed:
+        return None
+    return context.notation.exponent(needed.pop()[context.variables.levels[CONSTANT]])
 
 
 def _sharp(context: Context, solution: Solution, region: Sequence[Cube]) -> SharpConstants | None:

@@ -186,6 +186,11 @@ def test_a_floor_that_must_be_zero_needs_a_small_constant():
     assert (tuning(case).order, tuning(case).rescaling) == (1, -1)
 
 
+def test_a_constant_that_is_needed_only_on_the_edge_of_a_case():
+    for case in cases_at(derive("floor(1/x) + x/n + n^(a - 2)/x"), a=1):
+        assert at(tuning(case).rescaling, a=1) > 0
+
+
 def test_a_derivation_can_be_copied_and_pickled():
     derivation = derive("x^s + 1/(n*x)")
     assert pickle.loads(pickle.dumps(derivation)).cases == derivation.cases

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symrates.certificate import Cell, Link, Program, Refutation, Witness
+from symrates.certificate.exponents import ANY_SIGN
 from symrates.certificate.inequalities import (
     CONSTANT,
     ESCAPE,
@@ -20,6 +21,7 @@ from symrates.certificate.inequalities import (
     Form,
     Order,
     Row,
+    Variable,
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
@@ -33,7 +35,7 @@ from symrates.engine.solving.multiples import (
     with_round_multiples,
 )
 from symrates.engine.solving.rescaling import verified
-from symrates.engine.solving.witness import TOP, Leaf, Search, is_plain, pin, without_epsilon
+from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, pin, without_epsilon
 
 
 class AsymptoticSolver:
@@ -165,12 +167,23 @@ class AsymptoticSolver:
         largest = [t for t in program.terms if any(r.left is t.form for r in tight)]
         balance = terms_used(largest, [lower[index]]) or largest
         binding = {id(r.source): r.source for r in tight if r.role == "require" and r.source}
-        held = [row for row in tight if row.role not in ("goal", "tuning")]
-        binds = any(row.role in ("require", "guard", "piece") for row in held)
-        moved = {variable for row in held for variable in row.form if binds}
-        rescaling = {v: shift for v, shift in leaf.rescaling.items() if v in moved}
         sources = tuple(binding.values())
-        return Solution(answer, cell, point, tuple(balance), sources, leaf, rescaling)
+        return Solution(
+            answer, cell, point, tuple(balance), sources, leaf, _needed(point, leaf, tight)
+        )
+
+
+def _needed(point: Point, leaf: Leaf, tight: list[Row]) -> dict[Variable, Form]:
+    """The rescaling of the variables in rows that bind, or in guards that do on an edge."""
+    held = [row for row in tight if row.role not in ("goal", "tuning")]
+    for guard in (row for row in leaf.rows if row.role == "guard"):
+        slack = point.fork()
+        holds(slack, guard.form.substitute(leaf.values), strictly=True)
+        if any(point.cube.get(f, ANY_SIGN) & ~signs for f, signs in slack.cube.items()):
+            held.append(guard)
+    if not any(row.role in ("require", "guard", "piece") for row in held):
+        return {}
+    return {v: shift for v, shift in leaf.rescaling.items() if any(v in row.form for row in held)}
 
 
 def _selected(point: Point, order: Order) -> Form:
