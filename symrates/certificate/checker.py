@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from symrates.certificate import Cell, Link, Program, Refutation, Split, Substitution, Witness
 from symrates.certificate.exponents import ZERO
@@ -50,14 +50,12 @@ def verify(derivation: Derivation, seconds: float = 600) -> None:
 
 
 class Checker:
-    def __init__(
-        self, problem: Problem, cases: Sequence[Case], seconds: float, procedure: Any = None
-    ) -> None:
+    def __init__(self, problem: Problem, cases: Sequence[Case], seconds: float) -> None:
         self._problem = problem
         self._certificates = [case.certificate for case in cases if case.certificate]
         if not cases or len(self._certificates) < len(cases):
             raise Rejected("a certificate is missing")
-        self._parameters = Parameters(self._certificates, seconds, procedure)
+        self._parameters = Parameters(self._certificates, seconds)
 
     def verify_coverage(self) -> None:
         cubes = [cube for c in self._certificates for cube in self._parameters.cubes(c.when)]

@@ -9,6 +9,7 @@ belong to the region. To prove a hard region empty it is first widened, so that 
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
@@ -48,21 +49,24 @@ _QUICK_STEPS = 4000
 _MOST_COVERED = 4
 
 _Region = Cube | Junction
+_local = threading.local()
 
 
 def outside_of(cube: Cube) -> Junction:
     return Junction(False, tuple({factor: ANY_SIGN - signs} for factor, signs in cube.items()))
 
 
-def new_procedure() -> z3.Tactic:
-    """z3's decision procedure, in a context of its own.
-
-    The points that it finds depend on all it was asked before, and it may serve one thread only.
-    It takes milliseconds to make, so each run makes one.
-    """
+def _new_procedure() -> z3.Tactic:
     context = z3.Context()
     steps = (z3.Tactic(name, context) for name in ("simplify", "tseitin-cnf", "nlsat"))
     return z3.Then(*steps, ctx=context)
+
+
+def _shared_procedure() -> z3.Tactic:
+    """A z3 context takes milliseconds to make, and may serve one thread only."""
+    if not hasattr(_local, "procedure"):
+        _local.procedure = _new_procedure()
+    return _local.procedure
 
 
 class Reals:
@@ -77,7 +81,7 @@ class Reals:
         self._names = [f"g{i}" for i in range(len(generators))]
         self._is_positive = [bool(g.is_Symbol and g.is_positive) for g in generators]
         self._assume, self._remaining = assume, remaining
-        self._procedure = procedure or new_procedure()
+        self._generators, self._procedure = generators, procedure or _shared_procedure()
         self._covering = Covering(len(generators) - 1, remaining)
         self._polynomial = cache(self._polynomial_text)
         self._widened = cache(self._widened_literal)
@@ -96,7 +100,16 @@ class Reals:
 
     def find(self, inside: _Region, outside: Iterable[Cube] = ()) -> list[Any] | None:
         """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
-        return self._find(_rest(inside, outside), math.inf)
+        region = _rest(inside, outside)
+        point = self._find(region, math.inf)
+        if point is None or all(isinstance(coordinate, fmpq) for coordinate in point):
+            return point
+        return self._private._find(region, math.inf)
+
+    @cached_property
+    def _private(self) -> Reals:
+        """Which point z3 finds depends on all that it was asked before. Runs must be repeatable."""
+        return Reals(self._generators, self._assume, self._remaining, _new_procedure())
 
     def is_empty(
         self, inside: _Region, outside: Iterable[Cube] = (), *, insist: bool = False

@@ -10,7 +10,6 @@ import math
 import time
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
@@ -42,9 +41,7 @@ class Rejected(Exception):
 class Parameters:
     """Reads exponents and conditions, and factors polynomials."""
 
-    def __init__(
-        self, certificates: Sequence[Certificate], seconds: float, procedure: Any = None
-    ) -> None:
+    def __init__(self, certificates: Sequence[Certificate], seconds: float) -> None:
         generators = certificates[0].generators
         ring = fmpq_mpoly_ctx.get(("g", len(generators)), "deglex")
         self.generators = {
@@ -52,7 +49,7 @@ class Parameters:
             for atom, generator in zip(generators, ring.gens(), strict=True)
         }
         self._end = time.monotonic() + seconds
-        self.reals = Reals(generators, certificates[0].assume, self._remaining, procedure)
+        self.reals = Reals(generators, certificates[0].assume, self._remaining)
         stated = (
             f for c in certificates for cell in c.cells for f in (*cell.region, *cell.implied)
         )

@@ -116,10 +116,7 @@ def _verified(
     context = cover.context
     cases = {a: describe(context, cover.groups[a], region) for a, region in regions.items()}
     if cases or is_whole:
-        deadline = context.space.deadline
-        checker = Checker(
-            context.problem, [*cases.values()], deadline.remaining(), deadline.procedure
-        )
+        checker = Checker(context.problem, [*cases.values()], context.space.deadline.remaining())
         for answer, case in cases.items():
             checker.verify(case)
             yield answer, case

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 
-from symrates.certificate.reals import new_procedure
 from symrates.errors import InputError
 
 
@@ -17,13 +16,10 @@ class Undefined(Obstacle):
 
 
 class Deadline:
-    """The time that one run has, and the z3 procedure that it spends it with."""
-
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise InputError("the timeout must be a positive number of seconds")
         self.seconds = seconds
-        self.procedure = new_procedure()
         self._start = time.monotonic()
         self._end = self._start + seconds
 

@@ -21,6 +21,7 @@ _GRAIN = 1009
 _STEPS_PER_GENERATOR = 30
 _POOL_PER_GENERATOR = 10
 _NEIGHBOURS = 60
+_GUESSES = 100
 
 
 class Sampler:
@@ -33,8 +34,17 @@ class Sampler:
         space.learn_signs_from(self._signs_seen)
 
     def _fill(self) -> None:
-        start = self.space.reals.find(EVERYWHERE)
-        self.pool = [] if start is None else self._walk(self._settled(start, lambda _: True))
+        guesses = (
+            Point(self.space, [self._near(centre, centre) for centre in self._centres()])
+            for _ in range(_GUESSES)
+        )
+        start = next((point for point in guesses if point.lies_in(self.space.assume)), None)
+        if start is None and (found := self.space.reals.find(EVERYWHERE)) is not None:
+            start = self._settled(found, lambda _: True)
+        self.pool = [] if start is None else self._walk(start)
+
+    def _centres(self) -> list[fmpq]:
+        return self._random.choices((fmpq(1, 4), fmpq(1, 2), fmpq(2)), k=len(self.space.atoms))
 
     def exclude(self, cubes: Sequence[Cube]) -> None:
         self.space.exclude(cubes)

@@ -81,9 +81,7 @@ class Space:
         #: What the user assumes; `assume` adds what is known of the atoms.
         self.stated = Junction(True, tuple(map(self.condition, assume)))
         self.assume = Junction(True, (*map(self.condition, facts), self.stated))
-        self.reals = Reals(
-            self.generators, self.assume, deadline.remaining, self.deadline.procedure
-        )
+        self.reals = Reals(self.generators, self.assume, deadline.remaining)
 
     def exponent(
         self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None = None
@@ -133,9 +131,7 @@ class Space:
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""
         self.assume = Junction(True, (self.assume, *map(outside_of, cubes)))
-        self.reals = Reals(
-            self.generators, self.assume, self.deadline.remaining, self.deadline.procedure
-        )
+        self.reals = Reals(self.generators, self.assume, self.deadline.remaining)
         self._known.clear()
 
     def factorise(self, exponent: Exponent) -> Factorisation:
