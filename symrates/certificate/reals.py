@@ -96,8 +96,7 @@ class Reals:
         curved = sorted(
             (d for f in factors if (d := f.polynomial.total_degree()) > 1), reverse=True
         )
-        is_crowded = len(curved) > 5 or (len(curved) > 2 and curved[0] * curved[1] > 6)
-        return is_crowded or any(degree > 5 for degree in curved)
+        return len(curved) > 5 or (len(curved) > 2 and curved[0] * curved[1] > 6)
 
     def find(self, inside: _Region, outside: Iterable[Cube] = ()) -> list[Any] | None:
         """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""

@@ -31,6 +31,8 @@ from symrates.engine.parameters.atoms import atoms_of, facts_about, is_rational_
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 
+# The sign of a polynomial of higher degree can take z3 seconds, and is seldom fixed by `assume`.
+_HIGHEST_DEGREE = 3
 Factorisation = tuple[int, list[tuple[Factor, int]]]
 
 
@@ -168,7 +170,7 @@ class Space:
     def _find_signs(self, factor: Factor) -> int:
         if self.reals.is_plainly_positive(factor.polynomial):
             return POSITIVE
-        if factor.polynomial.degrees()[-1]:
+        if factor.polynomial.degrees()[-1] or factor.polynomial.total_degree() > _HIGHEST_DEGREE:
             return ANY_SIGN
         signs = self._signs_seen(factor)
         if signs & NEGATIVE and signs & POSITIVE:
