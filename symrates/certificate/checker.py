@@ -144,7 +144,7 @@ def _verify_witness(signs: Signs, cell: Cell, witness: Witness, *, exactly: bool
     def met(constraint: Constraint, values: _Values, strictly: bool) -> bool:
         if isinstance(constraint, Choice):
             return any(all(met(c, values, strictly) for c in a) for a in constraint.alternatives)
-        slack = _at(constraint.left - constraint.right, values)
+        slack = (constraint.left - constraint.right).at(values)
         return signs.below_zero(slack, strictly=strictly or constraint.strict)
 
     tuned = (isinstance(t, Form) and signs.is_zero(orders[x] - t) for x, t in cell.tuning.items())
@@ -162,8 +162,8 @@ def _verify_witness(signs: Signs, cell: Cell, witness: Witness, *, exactly: bool
 
 def _is_linked(signs: Signs, link: Link, orders: _Values, rescaled: _Values, ceiling: int) -> bool:
     """Whether the outer side is the log of the inner side."""
-    inner, outer = _at(link.inner, orders), _at(link.outer, orders)
-    moved = _at(link.outer, rescaled) if link.variable.kind == "exp" else outer
+    inner, outer = link.inner.at(orders), link.outer.at(orders)
+    moved = link.outer.at(rescaled) if link.variable.kind == "exp" else outer
 
     def less(form: Form, height: int) -> Form:
         level = next(
@@ -199,10 +199,6 @@ def _verify_substitution(signs: Signs, cell: Cell, upper: Substitution, rate: Or
     too_large = _either(_compare(rate, form, strict=True) for form in leaves_of(_bound(program)))
     _verify_refutation(signs, upper.attained, given | set(too_large))
     _verify_refutation(signs, upper.feasible, given | set(_fails(program.require)))
-
-
-def _at(form: Form, values: _Values) -> Form:
-    return form.substitute({v: values.get(v, Form()) for v in form if v.height is None})
 
 
 def _above(form: Form, height: int) -> Form:

@@ -76,6 +76,10 @@ class Form(dict[Variable, Exponent]):
                 total += values[variable] * coefficient
         return total
 
+    def at(self, values: Mapping[Variable, Form]) -> Form:
+        """The combination of levels that it comes to. An unknown without a value counts as 0."""
+        return self.substitute({v: values.get(v, Form()) for v in self if v.height is None})
+
     def without(self, variables: Iterable[Variable]) -> Form:
         return Form({v: c for v, c in self.items() if v not in variables})
 

@@ -112,9 +112,7 @@ class Instance:
 
     def order(self, form: Form) -> sp.Expr:
         """The order of a monomial along the witness."""
-        value = form.substitute(
-            {v: self._leaf.values.get(v, Form()) for v in form if v.kind != "level"}
-        )
+        value = form.at(self._leaf.values)
         escapes = {v: exponent for v, exponent in value.items() if (v.height or 0) >= ESCAPE}
         product = self._context.notation.monomial(value.without(escapes))
         for level, exponent in escapes.items():

@@ -117,8 +117,14 @@ def map_rows(constraints: Iterable[Constraint], change: Callable[[Row], Row]) ->
     ]
 
 
-def weakened(constraints: Iterable[Constraint]) -> list[Constraint]:
-    return map_rows(constraints, lambda row: replace(row, strict=False) if row.strict else row)
+def requirements_of(rows: Iterable[Row]) -> tuple[Formula, ...]:
+    """The user's side conditions that the rows come from, each once."""
+    sources = {id(row.source): row.source for row in rows if row.role == "require" and row.source}
+    return tuple(sources.values())
+
+
+def weakened(rows: Iterable[Row]) -> list[Row]:
+    return [replace(row, strict=False) if row.strict else row for row in rows]
 
 
 def strengthened(constraints: Iterable[Constraint]) -> list[Constraint]:

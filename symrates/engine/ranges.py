@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from symrates.certificate.exponents import ANY_SIGN, ONE, Cube
 from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
 from symrates.engine.context import Context
-from symrates.engine.linear import extreme, separate, weakened
+from symrates.engine.linear import extreme, weakened
 from symrates.engine.parameters.point import Point
 from symrates.engine.parameters.space import intersection
 from symrates.engine.solving.answers import Solution, solid
@@ -67,7 +67,7 @@ def _is_held(point: Point, leaf: Leaf, x: Variable) -> bool:
 def farthest(context: Context, point: Point, leaf: Leaf, x: Variable, side: int) -> Form:
     """The order at one end of x's range: the lower for side -1, the upper for 1."""
     outward = Form.of(x, ONE * side)
-    rows = separate(weakened(row for row in leaf.rows if row.role != "tuning"))[0]
+    rows = weakened(row for row in leaf.rows if row.role != "tuning")
     fixed = [v for v in leaf.values if v is TOP or (v.kind in ("tuned", "exp") and v is not x)]
     pins = [row for v in fixed for row in pin(Form.of(v), leaf.values[v])]
     values = vertex(point, [*rows, Row(outward, context.variables.level(FREE))], -outward, pins)

@@ -13,7 +13,6 @@ from symrates.certificate.exponents import Cube
 from symrates.certificate.inequalities import Constraint, Role
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle, Undefined
-from symrates.engine.linear import weakened
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.conditions import constraints_of
 from symrates.engine.reduction.expressions import Reduction
@@ -97,7 +96,7 @@ def reduce_problem(context: Context, point: Point, *, testing: bool = False) -> 
         for formula in context.problem.require:
             reduced.require += reduced.read_condition(formula.written, "require", formula)
         reduced.terms = reduced.read(context.problem.bound.written)
-        reduced.require += weakened(reduced.reduction.implied)
+        reduced.require += reduced.reduction.implied
         return reduced
 
     pieces = list(each_piece(context, point, read))

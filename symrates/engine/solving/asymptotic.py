@@ -25,6 +25,7 @@ from symrates.certificate.inequalities import (
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
+from symrates.engine.linear import requirements_of
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.pieces import ByRegion, reduce_problem
 from symrates.engine.solving.answers import Answer, Solution, terms_used
@@ -166,8 +167,7 @@ class AsymptoticSolver:
         tight = [row for row in leaf.rows if not point.level(row.form.substitute(leaf.values))]
         largest = [t for t in program.terms if any(r.left is t.form for r in tight)]
         balance = terms_used(largest, [lower[index]]) or largest
-        binding = {id(r.source): r.source for r in tight if r.role == "require" and r.source}
-        sources = tuple(binding.values())
+        sources = requirements_of(tight)
         return Solution(
             answer, cell, point, tuple(balance), sources, leaf, _needed(point, leaf, tight)
         )

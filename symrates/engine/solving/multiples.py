@@ -15,7 +15,7 @@ from symrates.certificate import Link
 from symrates.certificate.exponents import ONE
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row
 from symrates.engine.context import Context
-from symrates.engine.linear import separate, solve, weakened
+from symrates.engine.linear import solve, weakened
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.solving.witness import TOP, Leaf, pin, vertex, without_epsilon
@@ -31,7 +31,7 @@ def active_exponentials(leaf: Leaf) -> list[tuple[Link, int]]:
 
 def with_round_multiples(context: Context, point: Point, leaf: Leaf) -> Iterator[Leaf]:
     """Variants in which each argument is a plain multiple of a log, and last the leaf itself."""
-    rows = [*separate(weakened(leaf.rows))[0], Row(Form.of(TOP), leaf.top)]
+    rows = [*weakened(leaf.rows), Row(Form.of(TOP), leaf.top)]
     links = active_exponentials(leaf)
     for stretches in [(ONE, 2 * ONE, ONE / 2), (2 * ONE, ONE / 2, ONE)] if links else []:
         pins = [row for row in leaf.rows if row.role == "tuning"]

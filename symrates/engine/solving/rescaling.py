@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row, Variable
 from symrates.engine.context import Context
+from symrates.engine.linear import requirements_of
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.reduction.margins import conjuncts
@@ -53,11 +54,11 @@ def verified(context: Context, point: Point, leaf: Leaf) -> Leaf | None:
     for row, slack in slacks:
         is_exact = row.role in _RESCALED and id(row) not in excused
         if is_exact:
-            slack += Form({v: c for v, c in row.form.items() if v in shift}).substitute(shift)
+            slack += _moving(row.form).at(shift)
         if not holds(point, slack, strictly=is_exact and _is_strict(row)):
             return None
     for link, height in leaf.heights.items():
-        moved = Form({v: c for v, c in link.outer.items() if v in shift}).substitute(shift)
+        moved = _moving(link.outer).at(shift)
         if link.variable.kind == "exp" and height != ESCAPE:
             moves = (
                 [moved + link.outer.substitute(leaf.values)]
@@ -120,6 +121,5 @@ def _plainly_fails(context: Context, point: Point, leaf: Leaf, tight: Sequence[R
     """
     orders = {x: leaf.values.get(x, Form()) for x in context.variables.tuned}
     leading = Leading(context, point.fork(), orders)
-    sources = {id(row.source): row.source for row in tight if row.role == "require" and row.source}
-    conditions = (c for source in sources.values() for c in conjuncts(source.value))
+    conditions = (c for source in requirements_of(tight) for c in conjuncts(source.value))
     return any(ratio is not None and ratio >= 1 for ratio in map(leading.ratio, conditions))

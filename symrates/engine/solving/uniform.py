@@ -26,7 +26,15 @@ from symrates.certificate.inequalities import (
 )
 from symrates.engine.context import Context
 from symrates.engine.failures import Obstacle
-from symrates.engine.linear import at_most, equal, exceeds, extreme, negation, strengthened
+from symrates.engine.linear import (
+    at_most,
+    equal,
+    exceeds,
+    extreme,
+    negation,
+    requirements_of,
+    strengthened,
+)
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.pieces import ByRegion, reduce_problem
 from symrates.engine.reduction.sums import largest
@@ -273,7 +281,7 @@ class UniformSolver:
                 and all(
                     holds(
                         point,
-                        form.substitute({v: shift.get(v, Form()) for v in form}),
+                        form.at(shift),
                         strictly=strictly,
                     )
                     for forms, strictly in ((lowered, True), (not_raised, False))
@@ -284,8 +292,7 @@ class UniformSolver:
         is_exact = can_lower(binding)
         if not is_exact and not can_lower([row for row in binding if row.role != "require"]):
             raise Obstacle("no constant in the tuning keeps a difference away from 0")
-        sources = {id(row.source): row.source for row in binding if row.source}
-        return tuple(sources.values()), not is_exact
+        return requirements_of(binding), not is_exact
 
 
 def _constraints(regime: Regime | None) -> tuple[Constraint, ...]:

@@ -120,7 +120,7 @@ class Search:
     def _visit(self, rows: list[Row], choices: list[Choice], heights: dict[Link, int]) -> None:
         """A strict row counts as weak here. A rescaling must then make it strict."""
         point = self._point
-        solution = minimise(point, [*self._pins, *separate(weakened(rows))[0]], Form.of(TOP))
+        solution = minimise(point, [*self._pins, *weakened(rows)], Form.of(TOP))
         if isinstance(solution, Infeasible) or self._is_beaten(solution.minimum):
             return
         if len(heights) < len(self._current.links):
@@ -190,7 +190,7 @@ class Search:
 def without_epsilon(context: Context, point: Point, leaf: Leaf, cap: Form) -> Leaf | None:
     """A point of the leaf, with TOP at most `cap`, that stands on no edge made of epsilon."""
     level = context.variables.level
-    rows = [*separate(weakened(leaf.rows))[0], Row(Form.of(TOP), cap)]
+    rows = [*weakened(leaf.rows), Row(Form.of(TOP), cap)]
     pins = [row for row in leaf.rows if row.role == "tuning"]
     ceiling = FREE if any(v.height in (FREE, LOG_FREE) for v in cap) else SCALE
     targets = [
