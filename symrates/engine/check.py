@@ -23,7 +23,7 @@ from symrates.errors import InputError
 from symrates.problem import as_problem
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import node
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.results import Case, Check, Counterexample, Derivation, Judgement, Term
 
 _WORST_FIRST = ("false", "undecided", "loose", "tight")

@@ -22,7 +22,7 @@ from symrates.engine.questions import rate_excess
 from symrates.errors import InputError, Undecided
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import renamed
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.results import Case, Comparison, Derivation, Region
 
 _Better: TypeAlias = Literal["first", "second", "equal", "neither"]

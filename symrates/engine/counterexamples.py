@@ -15,7 +15,7 @@ from symrates.engine.parameters.algebraic import exact_value, in_one_field
 from symrates.engine.parameters.atoms import is_exact
 from symrates.engine.parameters.point import Point
 from symrates.engine.solving.witness import Leaf
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 _DIGITS = 60
 _LARGEST_ATOM = 10**15

@@ -28,7 +28,7 @@ from symrates.errors import InputError, Undecided
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.results import Case, Derivation, Gap
 
 DEFAULT_TIMEOUT = 30.0

@@ -20,7 +20,7 @@ from symrates.engine.reduction.pieces import Reduced, each_piece
 from symrates.engine.solving.lower import feasibility
 from symrates.engine.solving.refutation import refute
 from symrates.errors import InputError
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def restrict(context: Context) -> bool:

@@ -37,7 +37,7 @@ from symrates.engine.solving.refutation import refute
 from symrates.engine.solving.rescaling import verified
 from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, without_epsilon
 from symrates.problem.model import Formula
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 @dataclass(frozen=True)

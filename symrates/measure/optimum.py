@@ -22,7 +22,7 @@ from symrates.measure.numeric import Number, Values, as_number, evaluate, holds
 from symrates.measure.setting import Setting, by_name, settle
 from symrates.problem import Problem, as_problem
 from symrates.problem.nodes import comparisons
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 #: Sides of a condition that agree to this, relatively, bind.
 BINDING = 1e-9

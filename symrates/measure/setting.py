@@ -18,9 +18,9 @@ from symrates.problem import Problem, fix
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import at
 from symrates.problem.nodes import renamed
+from symrates.problem.plain import plain
 from symrates.problem.reading import Reader
 from symrates.problem.roles import complete
-from symrates.render.plain import plain
 
 
 @dataclass(frozen=True)

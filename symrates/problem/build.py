@@ -14,10 +14,10 @@ from symrates.errors import InputError
 from symrates.problem.messages import Key, KeyedError, at, shown, suggestion
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import node, renamed
+from symrates.problem.plain import plain
 from symrates.problem.reading import Reader
 from symrates.problem.roles import check_roles, complete, measure
 from symrates.problem.signs import signed_symbols
-from symrates.render.plain import plain
 
 T = TypeVar("T")
 

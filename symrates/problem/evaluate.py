@@ -19,7 +19,7 @@ from symrates.problem.magnitude import (
 )
 from symrates.problem.messages import shown
 from symrates.problem.nodes import node, power, product
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 _SPARE_DIGITS = 30
 

@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def measure(problem: Problem) -> None:

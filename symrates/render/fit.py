@@ -56,7 +56,7 @@ def page(fit: Fit) -> Page:
     model += [f" * {log}^{power:.4g}" for log, power in logs.items() if power]
     rows: list[Row] = [("model", model)]
     if claim.case is not None:
-        from symrates.render.plain import plain
+        from symrates.problem.plain import plain
 
         rows.append(
             ("derived", [Math(f"beta = {claim.beta:.4g}"), " from ", Math(plain(claim.case.rate))])

@@ -12,7 +12,7 @@ from math import gcd
 import sympy as sp
 
 from symrates.problem.nodes import node, power, product
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def gathered(formula: sp.Expr) -> str:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.problem.messages import label
 from symrates.problem.model import Problem
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.render.wording import OUTCOMES, stated
 from symrates.results import (
     Case,

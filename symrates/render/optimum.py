@@ -10,9 +10,9 @@ import sympy as sp
 
 from symrates.measure.numeric import Number, as_mpf, as_number
 from symrates.measure.optimum import Optimum, Rule
+from symrates.problem.plain import plain
 from symrates.render.gathering import gathered
 from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong, continued
-from symrates.render.plain import plain
 from symrates.render.wording import stated
 
 

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from symrates.measure.simulation.result import Coverage, Exponent, Simulation, SizeRow
+from symrates.problem.plain import plain
 from symrates.render.json import problem_json
 from symrates.render.page import Bad, Fields, Good, Grid, Math, Page, Row, Strong, verdict_row
-from symrates.render.plain import plain
 from symrates.render.sweep import claim_row, estimate
 
 _LAMBDA = Math("lambda")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from symrates.problem.plain import plain
 from symrates.render.page import Fields, Math, Page, Row, Strong, verdict_row
-from symrates.render.plain import plain
 
 if TYPE_CHECKING:
     from symrates.measure.sweep import Sweep

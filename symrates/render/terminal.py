@@ -8,9 +8,9 @@ import sympy as sp
 
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
+from symrates.problem.plain import plain
 from symrates.render.gathering import gathered
 from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong, continued
-from symrates.render.plain import plain
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from symrates.problem.model import Formula
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 OUTCOMES = {
     "infeasible": "no tuning meets the conditions",

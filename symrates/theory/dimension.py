@@ -16,7 +16,7 @@ from typing import Any
 import sympy as sp
 
 from symrates.errors import InputError, Undecided
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.theory.formulas import Formulas
 from symrates.theory.inverse import falls_to
 

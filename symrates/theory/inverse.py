@@ -9,7 +9,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symrates.errors import Undecided
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def falls_to(function: sp.Expr, x: sp.Symbol, level: sp.Expr) -> sp.Expr:

@@ -20,7 +20,7 @@ from symrates.engine.parameters.space import Space
 from symrates.errors import InputError, Undecided
 from symrates.problem import Problem
 from symrates.problem.messages import suggestion
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 from symrates.results import Derivation
 from symrates.theory.formulas import Formulas
 

@@ -9,7 +9,7 @@ import sympy as sp
 from engine_support import at, cases_at, derive, same, tuning, undecided
 
 import symrates
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 # bound, further entries, rate, tuning of x (None where it is not unique)
 RATES = [

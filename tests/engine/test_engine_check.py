@@ -3,7 +3,7 @@ import sympy as sp
 from engine_support import at, same
 
 import symrates
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def judge(claim, bound="x^(2*s) + 1/(n*x)", **entries):

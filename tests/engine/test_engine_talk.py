@@ -6,7 +6,7 @@ from engine_support import at, cases_at, same, tuning
 
 import symrates
 from symrates.data import data_folder
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from oracle.monomials import redundant, strongholds
 from oracle.points import sample, truth
 from oracle.statement import DRIFT, LARGER_SIZES, SIZES
 
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 #: The relative error allowed in a sharp constant.
 SHARPNESS = 0.03

@@ -7,7 +7,7 @@ from oracle.audit import Probe
 from oracle.formulas import operands, substitute, write
 from oracle.points import sample, truth
 
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def variants(statement, answer, rng):

@@ -11,8 +11,8 @@ import symrates
 from symrates import InputError
 from symrates.problem import build_problem
 from symrates.problem.evaluate import Evaluator
+from symrates.problem.plain import plain
 from symrates.problem.syntax import parse
-from symrates.render.plain import plain
 
 quick = settings(
     max_examples=200,

@@ -1,8 +1,8 @@
 import pytest
 import sympy as sp
 
+from symrates.problem.plain import plain
 from symrates.problem.syntax import parse
-from symrates.render.plain import plain
 
 d, ell, n, p, r, s = sp.symbols("d ell n p r s", positive=True)
 

@@ -30,7 +30,7 @@ from symrates.certificate.inequalities import Form, Order, Row, Variable, leaves
 from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.parameters.atoms import is_rational_power
 from symrates.engine.parameters.space import Space, bit, intersection, mirror
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 # Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search
 # alone: every result is verified with the true orderings.

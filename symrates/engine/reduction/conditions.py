@@ -13,7 +13,7 @@ from symrates.engine.reduction.expressions import Reduction
 from symrates.engine.reduction.sums import Sum, has_like_terms, largest
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 _FALSE = Choice(())
 

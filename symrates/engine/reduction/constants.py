@@ -9,7 +9,7 @@ import sympy as sp
 from symrates.engine.failures import Undefined
 from symrates.engine.parameters.atoms import atoms_of
 from symrates.engine.parameters.point import Point
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def constant_sign(point: Point, node: sp.Expr) -> int:

@@ -32,7 +32,7 @@ from symrates.engine.reduction.sums import (
     pruned,
     top_level,
 )
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 # A product with more terms than this names its sums instead of expanding them.
 _MOST_TERMS = 32

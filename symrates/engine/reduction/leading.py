@@ -19,7 +19,7 @@ from symrates.engine.parameters.atoms import atoms_of
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.logarithms import is_one_plus, next_level
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 # Factoring a longer number would take longer than it is worth.
 _LARGEST_FACTORED = 10**12

@@ -16,7 +16,7 @@ from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.margins import Standing
 from symrates.engine.reduction.piece import Definition
 from symrates.engine.reduction.sums import UNIT, Signed, Sum, is_known, largest, top_level
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
     from symrates.engine.reduction.expressions import Reduction

@@ -20,7 +20,7 @@ from symrates.engine.reduction.piece import Piece
 from symrates.engine.reduction.sums import Sum
 from symrates.errors import InputError
 from symrates.problem.model import Formula
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 T = TypeVar("T")
 _MOST_PIECES = 243

@@ -11,7 +11,7 @@ from symrates.engine.linear import at_most
 from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.sums import largest
 from symrates.engine.solving.refutation import is_contradictory, refute
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 
 def feasibility(program: Program) -> list[Constraint]:

@@ -45,7 +45,7 @@ from symrates.engine.solving.refutation import is_contradictory, refute
 from symrates.engine.solving.rescaling import direction
 from symrates.engine.solving.witness import holds
 from symrates.problem.model import Formula
-from symrates.render.plain import plain
+from symrates.problem.plain import plain
 
 _MOST_BRANCHES = 64
 #: A rate and a tuning for one regime of the kept symbols. No rate means that it is infeasible.

@@ -9,8 +9,8 @@ import numpy as np
 
 from symrates.measure.curve import log_factor
 from symrates.measure.simulation.result import Simulation
+from symrates.problem.plain import plain
 from symrates.render.figures.saving import BLUE, GREEN, RED, figure_file, log_log_axes
-from symrates.render.plain import plain
 
 
 def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = True) -> None:

@@ -13,8 +13,8 @@ from functools import reduce
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symrates.problem.chains import Chain, chained, link, mirrored
 from symrates.problem.nodes import FUNCTION_NAMES
-from symrates.render.chains import Chain, chained, link, mirrored
 
 
 @dataclass(frozen=True)

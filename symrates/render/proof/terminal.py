@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 import sympy as sp
 
 from symrates.problem.model import Formula, Problem
+from symrates.problem.plain import plain
 from symrates.render.page import Math, spell
-from symrates.render.plain import plain
 from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
 from symrates.render.proof.terms import limit
 from symrates.render.proof.text import (

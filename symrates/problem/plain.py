@@ -12,9 +12,9 @@ from math import gcd
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symrates.problem.chains import Chain, chained, link
 from symrates.problem.names import plain_name
 from symrates.problem.nodes import FUNCTION_NAMES
-from symrates.render.chains import Chain, chained, link
 
 # How tightly a piece of text holds together.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
