@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from symrates.errors import InputError as InputError
     from symrates.errors import SymratesError as SymratesError
     from symrates.errors import Undecided as Undecided
+    from symrates.measure.diagnosis import diagnose as diagnose
     from symrates.measure.fitting import fit as fit
     from symrates.measure.optimum import optimize as optimize
     from symrates.measure.simulation import simulate as simulate
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from symrates.problem import build_problem as build_problem
     from symrates.problem import list as list
     from symrates.problem import load as load
+    from symrates.problem.paper import scan as scan
     from symrates.problem.starter import new as new
     from symrates.render.figures.phases import plot as plot
 
@@ -34,6 +36,7 @@ _HOMES = {
     "check": "engine.check",
     "compare": "engine.compare",
     "derive": "engine.derive",
+    "diagnose": "measure.diagnosis",
     "fit": "measure.fitting",
     "list": "problem",
     "load": "problem",
@@ -41,6 +44,7 @@ _HOMES = {
     "optimize": "measure.optimum",
     "plot": "render.figures.phases",
     "report": "appendix",
+    "scan": "problem.paper",
     "simulate": "measure.simulation",
     "sweep": "measure.sweep",
 }

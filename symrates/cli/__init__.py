@@ -21,10 +21,12 @@ from symrates.errors import SymratesError
 # Each command's summary stands here, so that --help and completion import none of them.
 _COMMANDS = {
     "derive": "Find the best tuning and the rate of a bound, by case.",
-    "check": "Judge each claim of a derivation file.",
+    "scan": "List the displays of a paper, and how each is read.",
+    "check": "Judge each claim of a derivation file or a paper.",
     "compare": "Find where each of two bounds has the better rate.",
     "optimize": "Minimise the full bound at one finite size.",
     "fit": "Measure the rate in a table of your own results.",
+    "diagnose": "Estimate the exponents r and p of a data set.",
     "simulate": "Measure the rate of exact RLS, and judge the derived one.",
     "report": "Write the result and its proof as a LaTeX appendix.",
     "list": "Name the built-in cases.",
