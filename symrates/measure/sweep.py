@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from symrates.display import Displayed
 from symrates.errors import InputError
 from symrates.measure import runs
 from symrates.measure.curve import log_factor
@@ -56,7 +57,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Displayed, renderer="sweep", brief="verdict beta measured_beta interval"):
     problem: Problem
     case: Case
     sizes: tuple[float, ...]
@@ -76,11 +77,6 @@ class Sweep:
     @property
     def interval(self) -> tuple[float, float]:
         return self.derived.slope.interval
-
-    def __str__(self) -> str:
-        from symrates.render.sweep import page
-
-        return page(self).text()
 
 
 def sweep(

@@ -1,21 +1,18 @@
-"""Problems and results as Markdown with mathematics that Jupyter's MathJax typesets."""
+"""A Problem, and what `derive`, `check` and `compare` return, as Markdown for a notebook."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
-from symrates.problem.messages import printable
 from symrates.problem.model import Formula, Problem
 from symrates.render.latex.notation import Notation
+from symrates.render.markdown import math, table, text
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Term, Tuning
 
 _WIDTH = 48
-#: Characters that would end a table cell or open an HTML tag, and commands that print them.
-_SPELT_OUT = {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
 
 
 def markdown(result: Problem | Case | Derivation | Check | Comparison) -> str:
@@ -36,31 +33,6 @@ def markdown(result: Problem | Case | Derivation | Check | Comparison) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def _text(words: str) -> str:
-    """Text that is neither Markdown, HTML nor mathematics.
-
-    MathJax searches the rendered page, so an entity alone would not hide a dollar sign from it;
-    but it pairs no delimiters across elements.
-    """
-
-    def hidden(match: re.Match[str]) -> str:
-        entity = f"&#{ord(match[0])};"
-        return f"<span>{entity}</span>" if match[0] in "$\\" else entity
-
-    return re.sub(r"[\\`*_{}\[\]<>#|$&~!]", hidden, " ".join(printable(words).split()))
-
-
-def _safe(tex: str) -> str:
-    return re.sub(r"\\\||[|<>]", lambda match: _SPELT_OUT[match[0]], tex).strip()
-
-
-def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A table without its empty columns."""
-    used = [i for i in range(len(heads)) if any(row[i] for row in rows)]
-    lines = [heads, [":--"] * len(heads), *rows] if used else []
-    return "\n".join(f"| {' | '.join(line[i] for i in used)} |" for line in lines)
-
-
 class _Writer:
     def __init__(self, notation: Notation) -> None:
         self._notation = notation
@@ -70,7 +42,7 @@ class _Writer:
         tex = lines[0]
         if len(lines) > 1:
             tex = r"\begin{aligned}&" + r" \\ &\quad ".join(lines) + r"\end{aligned}"
-        return rf"$\displaystyle {_safe(tex)}$"
+        return math(tex)
 
     def _related(self, symbol: sp.Symbol, relation: str, formula: Formula | sp.Basic) -> str:
         return self.math(formula, f"{self._notation.math(symbol)} {relation}")
@@ -100,13 +72,13 @@ class _Writer:
             ("parameters:", self._listed(problem.parameters)),
             ("constants:", self._listed(problem.constants)),
         ]
-        title = _text(problem.title or problem.name)
+        title = text(problem.title or problem.name)
         items = [f"- {word} {entry}" for word, entry in entries if entry]
         return [f"**{title}**" if title else "", "\n".join(items)]
 
     def derivation(self, derivation: Derivation) -> list[str]:
         gaps = [
-            f"**Not decided**{self._if(gap.when)}: {_text(gap.reason)}" for gap in derivation.gaps
+            f"**Not decided**{self._if(gap.when)}: {text(gap.reason)}" for gap in derivation.gaps
         ]
         return [*self.cases(derivation.cases), *gaps]
 
@@ -124,8 +96,8 @@ class _Writer:
             ]
             for case in cases
         ]
-        table = _table(["When", "Rate", "Tuning", "Balance", "Binding"], rows)
-        return [table, *map(self._sharp, cases)]
+        overview = table(["When", "Rate", "Tuning", "Balance", "Binding"], rows)
+        return [overview, *map(self._sharp, cases)]
 
     def _tuning(self, symbol: sp.Symbol, tuning: Tuning) -> str:
         choice = self._related(symbol, r"\asymp", tuning.order)
@@ -159,14 +131,14 @@ class _Writer:
             for number, judgement in enumerate(judgements, 1)
         ]
         reasons = [self._reason(number, x) for number, x in enumerate(judgements, 1)]
-        return [_table(["Claim", "When", "Rate", "Tuning", "Verdict"], rows), *reasons]
+        return [table(["Claim", "When", "Rate", "Tuning", "Verdict"], rows), *reasons]
 
     def _reason(self, number: int, judgement: Judgement) -> str:
         example = judgement.counterexample
         if example is None:
-            return f"Claim {number}: {_text(judgement.reason)}" if judgement.reason else ""
+            return f"Claim {number}: {text(judgement.reason)}" if judgement.reason else ""
         at = f" at {self._values(example.values)}" if example.values else ""
-        sentences = [f"Claim {number} fails{at}: {_text(example.reason).rstrip('.')}."]
+        sentences = [f"Claim {number} fails{at}: {text(example.reason).rstrip('.')}."]
         if example.term:
             sentences.append(f"The term {self._term(example.term)} is too large.")
         if example.rate is not None:
@@ -178,7 +150,7 @@ class _Writer:
 def _comparison(comparison: Comparison) -> list[str]:
     problems = comparison.first.problem, comparison.second.problem
     first, second = (_Writer(Notation.of(problem)) for problem in problems)
-    names = [_text(problem.name) for problem in problems]
+    names = [text(problem.name) for problem in problems]
     if not all(names) or names[0] == names[1]:
         names = ["first", "second"]
     verdicts = {
@@ -196,4 +168,4 @@ def _comparison(comparison: Comparison) -> list[str]:
         ]
         for region in comparison.regions
     ]
-    return [_table(["When", *names, "Better"], rows)]
+    return [table(["When", *names, "Better"], rows)]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import logging
 import os
+from functools import partial
 
 import matplotlib
 import numpy as np
@@ -18,6 +19,7 @@ from symrates.engine.own_symbols import in_own_symbols
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
+from symrates.render.figures.inline import Picture, plotted
 from symrates.render.figures.phase_labels import Lettering, areas_of, math
 from symrates.render.figures.phase_line import draw_line
 from symrates.render.figures.phase_plane import draw_plane
@@ -36,8 +38,12 @@ _STYLE: dict = {
 }
 
 
-def plot(derivation: Derivation, path: str | os.PathLike[str]) -> None:
-    """Draw a derivation to a .png, .pdf or .svg file."""
+def plot(derivation: Derivation, path: str | os.PathLike[str] | None = None) -> Picture | None:
+    """Draw a derivation to a .png, .pdf or .svg file, or with no path into the notebook."""
+    return plotted(partial(_write, derivation), path)
+
+
+def _write(derivation: Derivation, path: str | os.PathLike[str]) -> None:
     check_drawable(derivation.problem, path)
     # Embedding Matplotlib's Computer Modern in a PDF logs a harmless remark on the fonts' dates.
     logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
