@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import sympy as sp
 
-from symrates.certificate.exponents import Cube, Exponent, Junction
-from symrates.certificate.inequalities import (
+from symrates.growth.exponents import Cube, Exponent, Junction
+from symrates.growth.forms import (
     Choice,
     Constraint,
     Form,
@@ -30,7 +30,7 @@ from symrates.certificate.inequalities import (
 )
 
 if TYPE_CHECKING:
-    from symrates.engine.parameters.notation import Notation
+    from symrates.regions.notation import Notation
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,10 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from symrates.certificate import Cell, Link, Program, Refutation, Split, Substitution, Witness
-from symrates.certificate.exponents import ZERO
-from symrates.certificate.inequalities import (
+from symrates.certificate.reading import Reader
+from symrates.certificate.signs import Parameters, Rejected, Signs
+from symrates.growth.exponents import ZERO
+from symrates.growth.forms import (
     CONSTANT,
     FREE,
     LOG,
@@ -30,8 +32,6 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.certificate.reading import Reader
-from symrates.certificate.signs import Parameters, Rejected, Signs
 
 if TYPE_CHECKING:
     from symrates.problem.model import Problem

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.certificate import Cell, Certificate
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import (
+from symrates.certificate.signs import Parameters, Rejected, Signs
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import (
     LOG,
     LOG_LOG,
     SCALE,
@@ -18,7 +19,6 @@ from symrates.certificate.inequalities import (
     Variable,
     leaves_of,
 )
-from symrates.certificate.signs import Parameters, Rejected, Signs
 from symrates.problem.nodes import renamed
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symrates.certificate import Certificate
-from symrates.certificate.exponents import (
+from symrates.growth.exponents import (
     ANY_SIGN,
     NEGATIVE,
     NULL,
@@ -27,8 +27,8 @@ from symrates.certificate.exponents import (
     RationalFunction,
     by_powers_of_epsilon,
 )
-from symrates.certificate.inequalities import ESCAPE, Form
-from symrates.certificate.reals import Reals
+from symrates.growth.forms import ESCAPE, Form
+from symrates.regions.reals import Reals
 
 _BITS = {-1: NEGATIVE, 0: NULL, 1: POSITIVE}
 _MEANS = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}

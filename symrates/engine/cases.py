@@ -8,8 +8,13 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.certificate import Certificate
-from symrates.certificate.exponents import ZERO, Cube
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.ranges import ranges
+from symrates.engine.reduction.margins import conjuncts
+from symrates.engine.sharp import sharp_constants
+from symrates.engine.solving.answers import Regime, Solution, solid
+from symrates.growth.exponents import ZERO, Cube
+from symrates.growth.forms import (
     CONSTANT,
     FREE,
     LOG,
@@ -19,14 +24,9 @@ from symrates.certificate.inequalities import (
     Order,
     Variable,
 )
-from symrates.engine.context import Context
-from symrates.engine.parameters.regions import irredundant
-from symrates.engine.parameters.space import NewAtoms, intersection
-from symrates.engine.ranges import ranges
-from symrates.engine.reduction.margins import conjuncts
-from symrates.engine.sharp import sharp_constants
-from symrates.engine.solving.answers import Regime, Solution, solid
 from symrates.problem.nodes import node
+from symrates.regions.shapes import irredundant
+from symrates.regions.space import NewAtoms, intersection
 from symrates.results import Case, SharpConstants, Term, Tuning
 
 

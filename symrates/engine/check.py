@@ -8,22 +8,23 @@ from typing import Any
 
 import sympy as sp
 
-from symrates.certificate.exponents import Cube, Junction
+from symrates.deadline import Deadline
 from symrates.engine.context import Context, within_context
 from symrates.engine.counterexamples import Instance
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of
 from symrates.engine.domain import restrict
-from symrates.engine.failures import Deadline, Obstacle
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.sampling import EVERYWHERE
 from symrates.engine.questions import Excess, rate_excess, tuning_excess
 from symrates.engine.reduction.margins import conjuncts
 from symrates.errors import InputError
+from symrates.growth.exponents import Cube, Junction
+from symrates.obstacles import Obstacle
 from symrates.problem import as_problem
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
+from symrates.regions.sampling import EVERYWHERE
 from symrates.results import Case, Check, Counterexample, Derivation, Judgement, Term
 
 _WORST_FIRST = ("false", "undecided", "loose", "tight")

@@ -7,22 +7,23 @@ from typing import Literal, TypeAlias
 
 import sympy as sp
 
-from symrates.certificate.exponents import Cube, Junction
+from symrates.deadline import Deadline
 from symrates.engine.cases import both
 from symrates.engine.check import split_when
 from symrates.engine.context import Context, within_context
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
 from symrates.engine.domain import restrict
-from symrates.engine.failures import Deadline, Obstacle
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.regions import irredundant, is_thin, union
-from symrates.engine.parameters.space import intersection
 from symrates.engine.questions import rate_excess
 from symrates.errors import InputError, Undecided
+from symrates.growth.exponents import Cube, Junction
+from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import renamed
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
+from symrates.regions.shapes import irredundant, is_thin, union
+from symrates.regions.space import intersection
 from symrates.results import Case, Comparison, Derivation, Region
 
 _Better: TypeAlias = Literal["first", "second", "equal", "neither"]

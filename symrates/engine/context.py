@@ -7,13 +7,13 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symrates.engine.failures import Deadline
-from symrates.engine.parameters.notation import Notation
-from symrates.engine.parameters.sampling import Sampler
-from symrates.engine.parameters.space import NewAtoms, Space
+from symrates.deadline import Deadline
 from symrates.engine.reduction.margins import Margins, conjuncts
 from symrates.engine.variables import Variables
 from symrates.problem.model import Formula, Problem
+from symrates.regions.notation import Notation
+from symrates.regions.sampling import Sampler
+from symrates.regions.space import NewAtoms, Space
 
 T = TypeVar("T")
 

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 from flint import fmpq
 
-from symrates.certificate.exponents import Junction
-from symrates.certificate.inequalities import ESCAPE, Form
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.parameters.algebraic import exact_value, in_one_field
-from symrates.engine.parameters.atoms import is_exact
-from symrates.engine.parameters.point import Point
 from symrates.engine.solving.witness import Leaf
+from symrates.growth.exponents import Junction
+from symrates.growth.forms import ESCAPE, Form
+from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
+from symrates.regions.algebraic import exact_value, in_one_field
+from symrates.regions.atoms import is_exact
+from symrates.regions.point import Point
 
 _DIGITS = 60
 _LARGEST_ATOM = 10**15

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from symrates.certificate.exponents import Cube, Junction
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.regions import complexity, irredundant
-from symrates.engine.parameters.sampling import EVERYWHERE
-from symrates.engine.parameters.space import bit, intersection
 from symrates.engine.solving.answers import Answer, Solution, Solver
+from symrates.growth.exponents import Cube, Junction
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
+from symrates.regions.sampling import EVERYWHERE
+from symrates.regions.shapes import complexity, irredundant
+from symrates.regions.space import bit, intersection
 
 
 @dataclass

@@ -11,24 +11,24 @@ from typing import Any
 import sympy as sp
 
 from symrates.certificate.checker import Checker
-from symrates.certificate.exponents import ANY_SIGN, Cube
 from symrates.certificate.signs import Rejected
+from symrates.deadline import Deadline
 from symrates.engine.cases import describe, embellish
 from symrates.engine.context import Context, within_context
 from symrates.engine.cover import Cover
 from symrates.engine.domain import contradiction, restrict
-from symrates.engine.failures import Deadline
 from symrates.engine.merging import merge
 from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.parameters.regions import difference, irredundant, union
 from symrates.engine.solving.answers import Answer, Solver
 from symrates.engine.solving.asymptotic import AsymptoticSolver
 from symrates.engine.solving.uniform import UniformSolver
 from symrates.errors import InputError, Undecided
+from symrates.growth.exponents import ANY_SIGN, Cube
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
+from symrates.regions.shapes import difference, irredundant, union
 from symrates.results import Case, Derivation, Gap
 
 DEFAULT_TIMEOUT = 30.0

@@ -6,13 +6,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symrates.certificate.exponents import Cube
-from symrates.certificate.inequalities import rows_of
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
 from symrates.engine.linear import rows_met
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.sampling import EVERYWHERE
 from symrates.engine.reduction.expressions import Reduction
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.reduction.piece import Piece
@@ -20,7 +15,12 @@ from symrates.engine.reduction.pieces import Reduced, each_piece
 from symrates.engine.solving.lower import feasibility
 from symrates.engine.solving.refutation import refute
 from symrates.errors import InputError
+from symrates.growth.exponents import Cube
+from symrates.growth.forms import rows_of
+from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
+from symrates.regions.sampling import EVERYWHERE
 
 
 def restrict(context: Context) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 
 import sympy as sp
 
-from symrates.certificate.exponents import ONE, ZERO, Exponent, RationalFunction
-from symrates.certificate.inequalities import (
+from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
+from symrates.growth.forms import (
     Choice,
     Constraint,
     Extreme,
@@ -19,8 +19,8 @@ from symrates.certificate.inequalities import (
     Row,
     Variable,
 )
-from symrates.engine.parameters.point import Point
 from symrates.problem.model import Formula
+from symrates.regions.point import Point
 
 
 def solve(

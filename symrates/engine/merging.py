@@ -8,13 +8,13 @@ from itertools import combinations, islice, product
 
 from flint import fmpq_mpoly
 
-from symrates.certificate.exponents import NULL, Cube, Exponent, RationalFunction, ratio
-from symrates.certificate.inequalities import FREE, SCALE, Form, Order, leaves_of
 from symrates.engine.cover import Cover
 from symrates.engine.linear import extreme
-from symrates.engine.parameters.regions import is_thin
 from symrates.engine.ranges import farthest
 from symrates.engine.solving.answers import Answer, confirmed
+from symrates.growth.exponents import NULL, Cube, Exponent, RationalFunction, ratio
+from symrates.growth.forms import FREE, SCALE, Form, Order, leaves_of
+from symrates.regions.shapes import is_thin
 
 # How many tunings are tried for two groups with one rate before they stay separate cases.
 _MOST_TUNINGS = 40

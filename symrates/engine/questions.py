@@ -12,7 +12,17 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symrates.certificate import Link, Program
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.linear import equal, exceeds, map_rows, negation, strengthened
+from symrates.engine.reduction.expressions import Reduction
+from symrates.engine.reduction.piece import Piece
+from symrates.engine.reduction.pieces import Reduced, each_piece
+from symrates.engine.reduction.sums import Sum, largest
+from symrates.engine.solving.lower import feasibility
+from symrates.engine.solving.refutation import refute
+from symrates.engine.solving.rescaling import verified
+from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, without_epsilon
+from symrates.growth.forms import (
     CONSTANT,
     ESCAPE,
     LOG,
@@ -24,20 +34,10 @@ from symrates.certificate.inequalities import (
     Row,
     rows_of,
 )
-from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.linear import equal, exceeds, map_rows, negation, strengthened
-from symrates.engine.parameters.point import Point
-from symrates.engine.reduction.expressions import Reduction
-from symrates.engine.reduction.piece import Piece
-from symrates.engine.reduction.pieces import Reduced, each_piece
-from symrates.engine.reduction.sums import Sum, largest
-from symrates.engine.solving.lower import feasibility
-from symrates.engine.solving.refutation import refute
-from symrates.engine.solving.rescaling import verified
-from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, without_epsilon
+from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from symrates.certificate.exponents import ANY_SIGN, ONE, Cube
-from symrates.certificate.inequalities import FREE, Form, Order, Row, Variable
 from symrates.engine.context import Context
 from symrates.engine.linear import extreme, weakened
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.space import intersection
 from symrates.engine.solving.answers import Solution, solid
 from symrates.engine.solving.witness import TOP, Leaf, holds, is_plain, pin, vertex
+from symrates.growth.exponents import ANY_SIGN, ONE, Cube
+from symrates.growth.forms import FREE, Form, Order, Row, Variable
+from symrates.regions.point import Point
+from symrates.regions.space import intersection
 
 _MOST_CELLS = 24
 _Sample = tuple[Point, dict[Variable, tuple[Form, ...]]]

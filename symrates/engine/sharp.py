@@ -12,12 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import sympy as sp
 
 from symrates.certificate import Program
-from symrates.certificate.exponents import ZERO, Exponent
-from symrates.certificate.inequalities import Choice, Form, Row, Variable
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
 from symrates.engine.linear import any_of, at_most, cancelling_weights, solve
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.reduction.margins import conjuncts
 from symrates.engine.reduction.sums import largest
@@ -25,6 +21,10 @@ from symrates.engine.solving.answers import Solution
 from symrates.engine.solving.lower import feasibility
 from symrates.engine.solving.refutation import refute
 from symrates.engine.solving.witness import TOP
+from symrates.growth.exponents import ZERO, Exponent
+from symrates.growth.forms import Choice, Form, Row, Variable
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
 
 
 def sharp_constants(

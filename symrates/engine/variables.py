@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import (
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import (
     CONSTANT,
     ESCAPE,
     FREE,

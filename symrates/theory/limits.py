@@ -14,13 +14,13 @@ from typing import Any
 import sympy as sp
 
 import symrates
-from symrates.engine.failures import Deadline
-from symrates.engine.parameters.atoms import atoms_of
-from symrates.engine.parameters.space import Space
+from symrates.deadline import Deadline
 from symrates.errors import InputError, Undecided
 from symrates.problem import Problem
 from symrates.problem.messages import suggestion
 from symrates.problem.plain import plain
+from symrates.regions.atoms import atoms_of
+from symrates.regions.space import Space
 from symrates.results import Derivation
 from symrates.theory.formulas import Formulas
 

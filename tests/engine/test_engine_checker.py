@@ -12,9 +12,9 @@ import symrates
 from symrates import certificate
 from symrates.certificate import Contradiction, Split
 from symrates.certificate.checker import verify
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import Extreme, Form, Row
 from symrates.certificate.signs import Rejected
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import Extreme, Form, Row
 
 
 def corpus(stem):

@@ -6,9 +6,9 @@ import pytest
 import sympy as sp
 from flint import fmpq_mpoly_ctx
 
-from symrates.certificate.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
-from symrates.certificate.reals import Reals
-from symrates.engine.parameters.algebraic import exact_value, in_one_field
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
+from symrates.regions.algebraic import exact_value, in_one_field
+from symrates.regions.reals import Reals
 
 SIGNS = [NEGATIVE, POSITIVE, NEGATIVE, POSITIVE, NEGATIVE | NULL, POSITIVE | NULL]
 

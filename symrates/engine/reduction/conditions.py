@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symrates.certificate.inequalities import Choice, Constraint, Role, Variable, rows_of
-from symrates.engine.failures import Obstacle
 from symrates.engine.linear import any_of, at_most
-from symrates.engine.parameters.space import SIGNS, bit
 from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.expressions import Reduction
 from symrates.engine.reduction.sums import Sum, has_like_terms, largest
+from symrates.growth.forms import Choice, Constraint, Role, Variable, rows_of
+from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
+from symrates.regions.space import SIGNS, bit
 
 _FALSE = Choice(())
 

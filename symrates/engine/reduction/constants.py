@@ -6,10 +6,10 @@ import math
 
 import sympy as sp
 
-from symrates.engine.failures import Undefined
-from symrates.engine.parameters.atoms import atoms_of
-from symrates.engine.parameters.point import Point
+from symrates.obstacles import Undefined
 from symrates.problem.plain import plain
+from symrates.regions.atoms import atoms_of
+from symrates.regions.point import Point
 
 
 def constant_sign(point: Point, node: sp.Expr) -> int:

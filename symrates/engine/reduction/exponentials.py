@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.certificate import Link
-from symrates.certificate.inequalities import Form, Monomial
 from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.logarithms import is_one_plus
 from symrates.engine.reduction.piece import Definition
 from symrates.engine.reduction.sums import UNIT, Signed, is_known, product, top_level
+from symrates.growth.forms import Form, Monomial
 from symrates.problem.nodes import node
 
 if TYPE_CHECKING:

@@ -13,8 +13,6 @@ from typing import Literal
 
 import sympy as sp
 
-from symrates.certificate.inequalities import Choice, Constraint, Form, Monomial, Order
-from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import any_of, at_most, equal, extreme
 from symrates.engine.reduction import exponentials, logarithms
 from symrates.engine.reduction.constants import constant_sign
@@ -32,6 +30,8 @@ from symrates.engine.reduction.sums import (
     pruned,
     top_level,
 )
+from symrates.growth.forms import Choice, Constraint, Form, Monomial, Order
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
 
 # A product with more terms than this names its sums instead of expanding them.

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symrates.certificate.exponents import ONE, Exponent, RationalFunction
-from symrates.certificate.inequalities import LOG, Form, Variable
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.parameters.atoms import atoms_of
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.logarithms import is_one_plus, next_level
+from symrates.growth.exponents import ONE, Exponent, RationalFunction
+from symrates.growth.forms import LOG, Form, Variable
+from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
+from symrates.regions.atoms import atoms_of
+from symrates.regions.point import Point
 
 # Factoring a longer number would take longer than it is worth.
 _LARGEST_FACTORED = 10**12

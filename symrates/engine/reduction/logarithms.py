@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.certificate import Link
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import LOG_LOG, Form, Monomial, Row
-from symrates.engine.failures import Obstacle, Undefined
 from symrates.engine.linear import extreme
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.constants import constant_sign
 from symrates.engine.reduction.margins import Standing
 from symrates.engine.reduction.piece import Definition
 from symrates.engine.reduction.sums import UNIT, Signed, Sum, is_known, largest, top_level
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import LOG_LOG, Form, Monomial, Row
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
 
 if TYPE_CHECKING:
     from symrates.engine.reduction.expressions import Reduction

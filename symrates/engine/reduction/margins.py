@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symrates.certificate.exponents import NEGATIVE
-from symrates.engine.failures import Deadline
-from symrates.engine.parameters.atoms import atoms_of
-from symrates.engine.parameters.space import Space
+from symrates.deadline import Deadline
+from symrates.growth.exponents import NEGATIVE
 from symrates.problem.model import Problem
+from symrates.regions.atoms import atoms_of
+from symrates.regions.space import Space
 
 _MARGIN = 1 + sp.Rational(1, 10**6)
 _LARGE_SCALE = 10**9

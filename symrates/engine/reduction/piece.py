@@ -14,8 +14,10 @@ from typing import NamedTuple
 import sympy as sp
 
 from symrates.certificate import Link, Program
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.linear import at_most
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import (
     LOG,
     SCALE,
     Choice,
@@ -27,9 +29,7 @@ from symrates.certificate.inequalities import (
     Variable,
     rows_of,
 )
-from symrates.engine.context import Context
-from symrates.engine.linear import at_most
-from symrates.engine.parameters.point import Point
+from symrates.regions.point import Point
 
 _ZERO = Form()
 

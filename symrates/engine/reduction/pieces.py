@@ -9,18 +9,18 @@ from typing import Generic, TypeVar
 import sympy as sp
 
 from symrates.certificate import Program
-from symrates.certificate.exponents import Cube
-from symrates.certificate.inequalities import Constraint, Role
 from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle, Undefined
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.conditions import constraints_of
 from symrates.engine.reduction.expressions import Reduction
 from symrates.engine.reduction.piece import Piece
 from symrates.engine.reduction.sums import Sum
 from symrates.errors import InputError
+from symrates.growth.exponents import Cube
+from symrates.growth.forms import Constraint, Role
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
 
 T = TypeVar("T")
 _MOST_PIECES = 243

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 
-from symrates.certificate.inequalities import Form, Monomial, Order
 from symrates.engine.linear import extreme
-from symrates.engine.parameters.point import Point
+from symrates.growth.forms import Form, Monomial, Order
+from symrates.regions.point import Point
 
 #: Its order is that of its largest term. With no term it is zero.
 Sum: TypeAlias = tuple[Monomial, ...]

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from symrates.certificate import Cell, Contradiction, Outcome, Refutation
-from symrates.certificate.inequalities import Form, Monomial, Order, Row, Variable, leaves_of
-from symrates.engine.failures import Obstacle
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.regions import is_thin
 from symrates.engine.solving.witness import Leaf
+from symrates.growth.forms import Form, Monomial, Order, Row, Variable, leaves_of
+from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
+from symrates.regions.point import Point
+from symrates.regions.shapes import is_thin
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symrates.certificate import Cell, Link, Program, Refutation, Witness
-from symrates.certificate.exponents import ANY_SIGN
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.linear import requirements_of
+from symrates.engine.reduction.pieces import ByRegion, reduce_problem
+from symrates.engine.solving.answers import Answer, Solution, terms_used
+from symrates.engine.solving.lower import explain_failure, lower_bound
+from symrates.engine.solving.multiples import (
+    active_exponentials,
+    with_factors,
+    with_round_multiples,
+)
+from symrates.engine.solving.rescaling import verified
+from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, pin, without_epsilon
+from symrates.growth.exponents import ANY_SIGN
+from symrates.growth.forms import (
     CONSTANT,
     ESCAPE,
     FREE,
@@ -23,20 +35,8 @@ from symrates.certificate.inequalities import (
     Row,
     Variable,
 )
-from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.linear import requirements_of
-from symrates.engine.parameters.point import Point
-from symrates.engine.reduction.pieces import ByRegion, reduce_problem
-from symrates.engine.solving.answers import Answer, Solution, terms_used
-from symrates.engine.solving.lower import explain_failure, lower_bound
-from symrates.engine.solving.multiples import (
-    active_exponentials,
-    with_factors,
-    with_round_multiples,
-)
-from symrates.engine.solving.rescaling import verified
-from symrates.engine.solving.witness import TOP, Leaf, Search, holds, is_plain, pin, without_epsilon
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
 
 
 class AsymptoticSolver:

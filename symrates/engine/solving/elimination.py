@@ -12,8 +12,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import (
+from symrates.engine.linear import any_of, equal, exceeds, extreme
+from symrates.engine.solving.refutation import is_contradictory
+from symrates.engine.solving.witness import TOP
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import (
     Constraint,
     Extreme,
     Form,
@@ -22,10 +25,7 @@ from symrates.certificate.inequalities import (
     Variable,
     leaves_of,
 )
-from symrates.engine.linear import any_of, equal, exceeds, extreme
-from symrates.engine.parameters.point import Point
-from symrates.engine.solving.refutation import is_contradictory
-from symrates.engine.solving.witness import TOP
+from symrates.regions.point import Point
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symrates.certificate import Program, Refutation
-from symrates.certificate.inequalities import Constraint, Order, rows_of
 from symrates.engine.context import Context
 from symrates.engine.linear import at_most
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.sums import largest
 from symrates.engine.solving.refutation import is_contradictory, refute
+from symrates.growth.forms import Constraint, Order, rows_of
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
 
 
 def feasibility(program: Program) -> list[Constraint]:

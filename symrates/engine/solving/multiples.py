@@ -12,13 +12,13 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.certificate import Link
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row
 from symrates.engine.context import Context
 from symrates.engine.linear import solve, weakened
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.solving.witness import TOP, Leaf, pin, vertex, without_epsilon
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import CONSTANT, ESCAPE, Form, Row
+from symrates.regions.point import Point
 
 
 def active_exponentials(leaf: Leaf) -> list[tuple[Link, int]]:

@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from symrates.certificate import Contradiction, Refutation, Split
-from symrates.certificate.exponents import ZERO
-from symrates.certificate.inequalities import Choice, Constraint, Form, Row
-from symrates.engine.failures import Obstacle
 from symrates.engine.linear import cancelling_weights, is_met, separate
-from symrates.engine.parameters.point import Point
-from symrates.engine.solving.simplex import Infeasible, minimise
+from symrates.growth.exponents import ZERO
+from symrates.growth.forms import Choice, Constraint, Form, Row
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
+from symrates.regions.simplex import Infeasible, minimise
 
 
 def is_contradictory(point: Point, constraints: Iterable[Constraint]) -> bool:

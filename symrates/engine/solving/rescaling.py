@@ -9,13 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from symrates.certificate.inequalities import CONSTANT, ESCAPE, Form, Row, Variable
 from symrates.engine.context import Context
 from symrates.engine.linear import requirements_of
-from symrates.engine.parameters.point import Point
 from symrates.engine.reduction.leading import Leading
 from symrates.engine.reduction.margins import conjuncts
 from symrates.engine.solving.witness import Leaf, holds, vertex
+from symrates.growth.forms import CONSTANT, ESCAPE, Form, Row, Variable
+from symrates.regions.point import Point
 
 _RESCALED = ("require", "assume", "piece", "guard", "part")
 

@@ -11,7 +11,25 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from symrates.certificate import Cell, Program, Substitution
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.linear import (
+    at_most,
+    equal,
+    exceeds,
+    extreme,
+    negation,
+    requirements_of,
+    strengthened,
+)
+from symrates.engine.reduction.pieces import ByRegion, reduce_problem
+from symrates.engine.reduction.sums import largest
+from symrates.engine.solving.answers import Answer, Regime, Solution, terms_used
+from symrates.engine.solving.elimination import Elimination, System, undominated
+from symrates.engine.solving.lower import explain_failure, feasibility, lower_bound
+from symrates.engine.solving.refutation import is_contradictory, refute
+from symrates.engine.solving.rescaling import direction
+from symrates.engine.solving.witness import holds
+from symrates.growth.forms import (
     FREE,
     Choice,
     Constraint,
@@ -24,28 +42,10 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.linear import (
-    at_most,
-    equal,
-    exceeds,
-    extreme,
-    negation,
-    requirements_of,
-    strengthened,
-)
-from symrates.engine.parameters.point import Point
-from symrates.engine.reduction.pieces import ByRegion, reduce_problem
-from symrates.engine.reduction.sums import largest
-from symrates.engine.solving.answers import Answer, Regime, Solution, terms_used
-from symrates.engine.solving.elimination import Elimination, System, undominated
-from symrates.engine.solving.lower import explain_failure, feasibility, lower_bound
-from symrates.engine.solving.refutation import is_contradictory, refute
-from symrates.engine.solving.rescaling import direction
-from symrates.engine.solving.witness import holds
+from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
 from symrates.problem.plain import plain
+from symrates.regions.point import Point
 
 _MOST_BRANCHES = 64
 #: A rate and a tuning for one regime of the kept symbols. No rate means that it is infeasible.

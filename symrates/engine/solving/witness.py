@@ -13,8 +13,10 @@ from typing import Any
 import sympy as sp
 
 from symrates.certificate import Link, Program
-from symrates.certificate.exponents import ONE, has_epsilon
-from symrates.certificate.inequalities import (
+from symrates.engine.context import Context
+from symrates.engine.linear import alternatives_met, rows_met, separate, solve, weakened
+from symrates.growth.exponents import ONE, has_epsilon
+from symrates.growth.forms import (
     CONSTANT,
     ESCAPE,
     FREE,
@@ -27,11 +29,9 @@ from symrates.certificate.inequalities import (
     Row,
     Variable,
 )
-from symrates.engine.context import Context
-from symrates.engine.failures import Obstacle
-from symrates.engine.linear import alternatives_met, rows_met, separate, solve, weakened
-from symrates.engine.parameters.point import Point
-from symrates.engine.solving.simplex import Infeasible, minimise
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
+from symrates.regions.simplex import Infeasible, minimise
 
 #: What the search minimises. The goal's rows keep it above the terms.
 TOP = Variable(sp.Dummy("top"), "other")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symrates.certificate import Cell, Program, Refutation
-from symrates.certificate.inequalities import Form, Order, rows_of
+from symrates.growth.forms import Form, Order, rows_of
 from symrates.render.proof.steps import (
     Fork,
     Step,

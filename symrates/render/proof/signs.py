@@ -10,10 +10,10 @@ from functools import cache
 import sympy as sp
 
 from symrates.certificate import Cell, Certificate
-from symrates.certificate.exponents import Cube, Exponent, Factor
-from symrates.certificate.inequalities import Form
 from symrates.certificate.signs import Parameters, Rejected, Signs
-from symrates.engine.parameters.space import bit, intersection
+from symrates.growth.exponents import Cube, Exponent, Factor
+from symrates.growth.forms import Form
+from symrates.regions.space import bit, intersection
 
 
 class CaseSigns:

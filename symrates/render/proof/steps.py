@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symrates.certificate import Contradiction, Refutation
-from symrates.certificate.exponents import ONE, ZERO, Exponent, RationalFunction
-from symrates.certificate.inequalities import Choice, Constraint, Form, Row, rows_of
+from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
+from symrates.growth.forms import Choice, Constraint, Form, Row, rows_of
 from symrates.render.proof.terms import Vocabulary, epsilon_root
 from symrates.render.proof.text import (
     AT_MOST,

@@ -10,8 +10,8 @@ from itertools import count
 import sympy as sp
 
 from symrates.certificate import Certificate, Program
-from symrates.certificate.exponents import ONE, Exponent, has_epsilon
-from symrates.certificate.inequalities import (
+from symrates.growth.exponents import ONE, Exponent, has_epsilon
+from symrates.growth.forms import (
     Choice,
     Constraint,
     Form,
@@ -22,9 +22,9 @@ from symrates.certificate.inequalities import (
     leaves_of,
     rows_of,
 )
-from symrates.engine.parameters.notation import polynomial_expression
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons
+from symrates.regions.notation import polynomial_expression
 from symrates.render.proof.text import (
     ALIKE,
     AT_LEAST,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symrates.certificate import Cell, Refutation, Substitution
-from symrates.certificate.inequalities import Constraint, Extreme, Form, Row
+from symrates.growth.forms import Constraint, Extreme, Form, Row
 from symrates.render.proof.steps import Step, absurdity, for_small, product_of, steps_of
 from symrates.render.proof.terms import Vocabulary, is_tuned, lone
 from symrates.render.proof.text import (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symrates.certificate import Cell, Witness
-from symrates.certificate.inequalities import (
+from symrates.growth.forms import (
     CONSTANT,
     ESCAPE,
     FREE,

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from symrates.certificate import Cell, Witness
-from symrates.certificate.exponents import ONE
-from symrates.certificate.inequalities import CONSTANT, Constraint, Form, Row, Variable, rows_of
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import CONSTANT, Constraint, Form, Row, Variable, rows_of
 from symrates.problem.model import Problem
 from symrates.render.proof.signs import CaseSigns
 from symrates.render.proof.terms import lone, range_of, size_of, variables_of

@@ -14,7 +14,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
-from symrates.certificate.exponents import (
+from symrates.growth.exponents import (
     NULL,
     POSITIVE,
     ZERO,
@@ -26,11 +26,11 @@ from symrates.certificate.exponents import (
     by_powers_of_epsilon,
     has_epsilon,
 )
-from symrates.certificate.inequalities import Form, Order, Row, Variable, leaves_of
-from symrates.engine.failures import Obstacle, Undefined
-from symrates.engine.parameters.atoms import is_rational_power
-from symrates.engine.parameters.space import Space, bit, intersection, mirror
+from symrates.growth.forms import Form, Order, Row, Variable, leaves_of
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
+from symrates.regions.atoms import is_rational_power
+from symrates.regions.space import Space, bit, intersection, mirror
 
 # Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search
 # alone: every result is verified with the true orderings.

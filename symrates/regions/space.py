@@ -12,7 +12,8 @@ from functools import reduce
 import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from symrates.certificate.exponents import (
+from symrates.deadline import Deadline
+from symrates.growth.exponents import (
     ANY_SIGN,
     NEGATIVE,
     NULL,
@@ -24,9 +25,8 @@ from symrates.certificate.exponents import (
     RationalFunction,
     ratio,
 )
-from symrates.certificate.reals import Reals, outside_of
-from symrates.engine.failures import Deadline
-from symrates.engine.parameters.atoms import atoms_of, facts_about, is_rational_power
+from symrates.regions.atoms import atoms_of, facts_about, is_rational_power
+from symrates.regions.reals import Reals, outside_of
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}

@@ -10,10 +10,10 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symrates.certificate.exponents import Cube, Factor, Junction
-from symrates.engine.parameters.algebraic import exact_value, in_one_field
-from symrates.engine.parameters.point import Point
-from symrates.engine.parameters.space import Space, bit
+from symrates.growth.exponents import Cube, Factor, Junction
+from symrates.regions.algebraic import exact_value, in_one_field
+from symrates.regions.point import Point
+from symrates.regions.space import Space, bit
 
 EVERYWHERE: Cube = {}
 # A large prime denominator keeps a random point off the boundaries between cases.

@@ -13,7 +13,7 @@ import sympy as sp
 import z3
 from flint import fmpq, fmpq_poly
 
-from symrates.engine.failures import Obstacle
+from symrates.obstacles import Obstacle
 
 # The largest degree of a field that joins several irrational coordinates.
 _LARGEST_DEGREE = 16

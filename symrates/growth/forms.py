@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 
 import sympy as sp
 
-from symrates.certificate.exponents import ONE, Exponent
+from symrates.growth.exponents import ONE, Exponent
 from symrates.problem.model import Formula
 
 Kind: TypeAlias = Literal["level", "tuned", "kept", "part", "log", "exp", "difference", "other"]

@@ -1,18 +1,10 @@
-"""The ways in which the engine stops short of a proof."""
+"""The time limit of one call."""
 
 from __future__ import annotations
 
 import time
 
 from symrates.errors import InputError
-
-
-class Obstacle(Exception):
-    """No proof at this point of the parameter space. The message names the cause."""
-
-
-class Undefined(Obstacle):
-    """A formula has no real value here."""
 
 
 class Deadline:

@@ -19,8 +19,7 @@ import sympy as sp
 import z3
 from flint import fmpq, fmpq_mpoly
 
-from symrates.certificate.covering import Coincidence, Covering
-from symrates.certificate.exponents import (
+from symrates.growth.exponents import (
     ANY_SIGN,
     NEGATIVE,
     NULL,
@@ -29,6 +28,7 @@ from symrates.certificate.exponents import (
     Factor,
     Junction,
 )
+from symrates.regions.covering import Coincidence, Covering
 
 _SMT = {
     0: "false",

@@ -8,7 +8,7 @@ from functools import cache
 import sympy as sp
 from flint import fmpq_mpoly
 
-from symrates.certificate.exponents import (
+from symrates.growth.exponents import (
     NEGATIVE,
     NULL,
     POSITIVE,
@@ -17,10 +17,10 @@ from symrates.certificate.exponents import (
     Factor,
     RationalFunction,
 )
-from symrates.certificate.inequalities import Form, Order
-from symrates.engine.parameters.regions import complexity
-from symrates.engine.parameters.space import SIGNS, Space, mirror
+from symrates.growth.forms import Form, Order
 from symrates.problem.nodes import node, power, product
+from symrates.regions.shapes import complexity
+from symrates.regions.space import SIGNS, Space, mirror
 
 _OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
 

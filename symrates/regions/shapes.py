@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from symrates.certificate.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
-from symrates.engine.parameters.sampling import Sampler
-from symrates.engine.parameters.space import bit, intersection
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
+from symrates.regions.sampling import Sampler
+from symrates.regions.space import bit, intersection
 
 
 def complexity(factor: Factor) -> tuple[int, int]:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from symrates.certificate.inequalities import Form, Row, Variable
-from symrates.engine.parameters.point import Point
+from symrates.growth.forms import Form, Row, Variable
+from symrates.regions.point import Point
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
 
-from symrates.certificate.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
+from symrates.growth.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
 
 _Prefix = tuple[fmpq, ...]
 

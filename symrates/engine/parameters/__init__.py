@@ -1,1 +1,0 @@
-"""The parameter space: its points, its regions and their signs."""

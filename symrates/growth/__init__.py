@@ -1,0 +1,1 @@
+"""Orders of growth: monomials with exact exponents, and inequalities between them."""
