@@ -91,6 +91,26 @@ def simulate(sizes, noise, trials, *, floor=0.0, claim=BETA, seed=0):
     return covered / trials, verdicts
 
 
+def convergence_tables(digits, trials):
+    """The verdicts on tables with no noise, by how far the claim is from the true order."""
+    rng, counts = np.random.default_rng(0), {miss: Counter() for miss in (0, 0.5, 1, -0.5)}
+    for _ in range(trials):
+        order, gap = rng.choice([1, 2, 3, 4]), rng.choice([0.5, 1, 1, 2])
+        steps = 0.5 ** np.arange(rng.integers(5, 9))
+        first, second = rng.uniform(-0.6, 3), rng.uniform(-0.3, 0.3)
+        errors = steps**order * (1 + first * steps**gap + second * steps ** (2 * gap))
+        errors = [float(f"{error:.{digits}g}") for error in errors]
+        for miss, counter in counts.items():
+            counter[symrates.fit(steps / 4, errors, beta=order + miss).verdict] += 1
+    return counts
+
+
+def verdicts_over_floor(ratio, trials):
+    """On a true claim, where the floor is `ratio` times the rest at the largest size."""
+    sizes = np.repeat(2.0 ** np.arange(7, 15), 32)
+    return verdicts_on(lambda n: n**-0.8 + ratio * n.max() ** -0.8, sizes, 0.1, trials)
+
+
 def main(trials):
     print(f"Coverage of the 95% interval (wrong verdicts on the true beta), {trials} trials each\n")
     print("| noise; sizes x repeats |", " | ".join(DESIGNS), "|")
@@ -114,6 +134,15 @@ def main(trials):
         counts = [verdicts_on(law, *experiment, trials) for experiment in EXPERIMENTS.values()]
         shares = [((c["violated"] + c["slack"]) / trials, c["sharp"] / trials) for c in counts]
         print(f"| {name} |", " | ".join(f"{a:.0%} ({b:.0%})" for a, b in shares), "|", flush=True)
+    print("\nViolated on a true claim, over a floor that is not stated\n")
+    for ratio in (0.3, 1, 3, 30, 300, 3000):
+        share = verdicts_over_floor(ratio, trials)["violated"] / trials
+        print(f"floor {ratio:g} times the rest at the largest size: {share:.1%}", flush=True)
+    print("\nTables with no noise, 5 to 8 halvings\n")
+    for digits in (16, 3, 2):
+        for miss, counts in convergence_tables(digits, trials).items():
+            shares = ", ".join(f"{name} {n / trials:.1%}" for name, n in counts.most_common())
+            print(f"{digits} digits, claim = order {miss:+g}: {shares}", flush=True)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,11 @@ class Displayed:
     def __str__(self) -> str:
         return self._page().text()
 
+    def _brief_names(self) -> list[str]:
+        return self._brief
+
     def __repr__(self) -> str:
-        values = ((name, _short(getattr(self, name))) for name in self._brief)
+        values = ((name, _short(getattr(self, name))) for name in self._brief_names())
         return f"<{type(self).__name__} {', '.join(f'{name}={text}' for name, text in values)}>"
 
     def _repr_markdown_(self) -> str:

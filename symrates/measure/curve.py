@@ -23,6 +23,8 @@ Counts = NDArray[np.intp]
 MAX_SIZES = 64
 #: The degrees of freedom that each size's variance borrows from the sizes near it.
 BORROWED_FREEDOM = 4
+#: Lower-order terms are taken to fade at least as fast as size^-FADING, relative to the error.
+FADING = 0.2
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,16 @@ class Curve:
     log_errors: Floats
     counts: Counts
 
+    @property
+    def scatters(self) -> bool:
+        """Whether some size has repeats that differ."""
+        return bool(self.log_errors.max() > 1e-9)
+
+    def logs(self, log_power: float, loglog_power: float) -> tuple[Floats, Floats]:
+        """log(size), and log(mean) with the log factor divided out."""
+        factor = log_factor(self.sizes, log_power, loglog_power)
+        return np.log(self.sizes), np.log(self.means) - np.log(factor)
+
 
 def mean_curve(sizes: ArrayLike, errors: ArrayLike) -> Curve:
     """Average the errors at each size. Single errors may be zero or negative, but no mean."""
@@ -43,9 +55,13 @@ def mean_curve(sizes: ArrayLike, errors: ArrayLike) -> Curve:
         raise InputError(f"give one error for each size: got shapes {size.shape}, {error.shape}")
     if not (np.isfinite(size).all() and np.isfinite(error).all() and (size > 0).all()):
         raise InputError("sizes must be positive and finite, and errors finite")
-    centres, group = np.unique(size, return_inverse=True)
+    centres = np.unique(size)
+    if len(centres) == len(size) > MAX_SIZES and (kept := _thinned(size, error)) is not None:
+        return mean_curve(size[kept], error[kept])
     pooled = len(centres) > MAX_SIZES
-    if pooled:
+    if not pooled:
+        group = np.searchsorted(centres, size)
+    else:
         x = np.log(size)
         edges = np.linspace(x.min(), x.max(), MAX_SIZES // 2 + 1)[1:-1]
         group = np.unique(np.digitize(x, edges), return_inverse=True)[1]
@@ -59,6 +75,23 @@ def mean_curve(sizes: ArrayLike, errors: ArrayLike) -> Curve:
         beta = LogPoints.of(curve).beta()
         curve = _average(centres, group, error * (size / centres[group]) ** beta)
     return curve
+
+
+def _thinned(sizes: Floats, errors: Floats) -> Counts | None:
+    """Of a long curve with no noise, about one row for each doubling. None for any other curve."""
+    if errors.min() <= 0:
+        return None
+    order = np.argsort(sizes)
+    x, y = np.log(sizes[order]), np.log(errors[order])
+    # A running mean or an optimiser's trace is smooth from row to row, yet random. Its second
+    # differences change sign all the time, and those of a formula hardly ever.
+    with np.errstate(all="ignore"):
+        turns = np.diff(np.diff(y) / np.diff(x))
+    signs = np.sign(turns[abs(turns) > 1e-9])
+    if np.count_nonzero(np.diff(signs)) > 3:
+        return None
+    count = int(np.clip(np.ptp(x) / np.log(2) + 1, 6, MAX_SIZES // 2))
+    return order[np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], count)))]
 
 
 def _average(sizes: Floats, group: Counts, errors: Floats) -> Curve:
@@ -109,11 +142,11 @@ class LogPoints:
     @staticmethod
     def of(curve: Curve, log_power: float = 0.0, loglog_power: float = 0.0) -> LogPoints:
         counts, variances = curve.counts, curve.log_errors**2
-        y = np.log(curve.means) - np.log(log_factor(curve.sizes, log_power, loglog_power))
+        x, y = curve.logs(log_power, loglog_power)
         # The log of a mean of few errors runs low, which would tilt the line if counts differ.
         row_variance = (variances * counts) @ (counts - 1) / max((counts - 1).sum(), 1)
         bias = np.log1p(row_variance / counts) / 2
-        return LogPoints(np.log(curve.sizes), y + bias - bias.min(), variances, counts)
+        return LogPoints(x, y + bias - bias.min(), variances, counts)
 
     def __len__(self) -> int:
         return len(self.x)

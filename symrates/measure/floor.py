@@ -13,25 +13,31 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from symrates.errors import InputError
-from symrates.measure.curve import Curve, Estimate, Floats, LogPoints, log_factor
+from symrates.measure.curve import Estimate, Floats, LogPoints, log_factor
 from symrates.measure.slope import FALSE_BENDS, LIMIT_CONFIDENCE, TOLERANCE, Slope, lower_order
 
 #: Three to fit the model, and two to see whether it fits.
 MIN_SIZES = 5
 
 
-def slope_above_floor(
-    curve: Curve, log_power: float, loglog_power: float, confidence: float
-) -> tuple[Slope, Estimate]:
-    """The slope of the error less its floor, and that floor."""
-    if len(curve.sizes) < MIN_SIZES:
-        raise InputError(
-            f"to estimate a floor takes {MIN_SIZES} different sizes, not {len(curve.sizes)}"
-        )
+def check_sizes(count: int) -> None:
+    if count < MIN_SIZES:
+        raise InputError(f"to estimate a floor takes {MIN_SIZES} different sizes, not {count}")
+
+
+def slope_above_floor(raw: Slope) -> tuple[Slope, Estimate]:
+    """The slope of the error less its floor, and that floor. `raw` is the slope with it left in."""
+    curve, confidence = raw.curve, raw.confidence
+    check_sizes(len(curve.sizes))
+    # Orders that settle above 0, or rise, show no floor; nor does an error that grows.
+    unseen = Estimate(0.0, float(curve.means.min()))
+    steepens = raw.shape == "bending" and raw.late > raw.early
+    if raw.shape == "settling" or raw.meets_round_off or steepens or raw.interval[1] < 0:
+        return raw, unseen
     points = LogPoints.of(curve)
     centre, unit = points.x.mean(), points.y.min()
     x, y = points.x - centre, points.y - unit
-    offset = np.log(log_factor(curve.sizes, log_power, loglog_power))
+    offset = np.log(log_factor(curve.sizes, raw.log_power, raw.loglog_power))
 
     def model(theta: Floats) -> Floats:
         slope, level, floor = theta
@@ -43,7 +49,9 @@ def slope_above_floor(
 
     starts = map(line_above, 1 - np.geomspace(1e-6, 0.999, 30))
     start = min(starts, key=lambda theta: np.sum((model(theta) - y) ** 2))
-    limits = [-np.inf, -np.inf, 1e-12], np.inf
+    # The part above the floor must fall. Left free, it could rise to fit a last noisy point.
+    limits = [-np.inf, -np.inf, 1e-12], [0, np.inf, np.inf]
+    start[0] = min(start[0], -1e-3)
     theta = least_squares(lambda t: model(t) - y, start, bounds=limits, x_scale="jac", gtol=1e-14).x
     slope, level, floor = theta.tolist()
 
@@ -57,19 +65,16 @@ def slope_above_floor(
     bends = abs(drift.value) > max(drift.margin, TOLERANCE * max(1, abs(slope)))
     change = drift.value if bends else 0.0
     tilt = regress(share * x, [share, by_floor, share * lower_order(x)], LIMIT_CONFIDENCE)
-    measured = Slope(
+    measured = replace(
+        raw,
         beta=-slope,
-        interval=(-slope - margin, -slope + margin),
-        confidence=confidence,
+        interval=(max(-slope - margin, 0.0), -slope + margin),
         shape="bending" if bends else "straight",
-        early=-slope + change / 2,
-        late=-slope - change / 2,
+        early=max(-slope + change / 2, 0.0),
+        late=max(-slope - change / 2, 0.0),
         limit=Estimate(-slope - tilt.value, tilt.margin),
         window=(float(curve.sizes[0]), float(curve.sizes[-1])),
         intercept=float(level + unit - slope * centre),
-        log_power=log_power,
-        loglog_power=loglog_power,
-        curve=curve,
     )
     scale = float(np.exp(unit))
     return measured, Estimate(floor * scale, floor_margin * scale)

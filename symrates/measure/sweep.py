@@ -8,8 +8,9 @@ pilot runs also search for the best tuning at each size, and fresh runs measure 
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ import numpy as np
 from symrates.display import Displayed
 from symrates.errors import InputError
 from symrates.measure import runs
-from symrates.measure.curve import log_factor
+from symrates.measure.curve import Floats, log_factor
 from symrates.measure.experiment import (
     MEASUREMENT,
     Experiment,
@@ -36,14 +37,32 @@ from symrates.measure.prediction import (
     problem_of,
     with_values,
 )
-from symrates.measure.run_limits import MAX_REPEATS, checked_seed, checked_sizes, whole_number
+from symrates.measure.rate import (
+    Floor,
+    Group,
+    Hypothesis,
+    checked_floor,
+    lost_in_floor,
+    measure_rate,
+    number,
+)
+from symrates.measure.run_limits import (
+    FEWEST_SIZES,
+    MAX_REPEATS,
+    checked_seed,
+    checked_sizes,
+    whole_number,
+)
 from symrates.measure.setting import by_name
-from symrates.measure.slope import TOLERANCE, Finding, Slope, Verdict, judge, measure_slope
+from symrates.measure.slope import TOLERANCE, Slope
+from symrates.measure.verdict import Finding, Verdict
 from symrates.problem import Problem
 from symrates.problem.messages import shown, suggestion
+from symrates.render.figures.inline import Picture, plotted
 from symrates.results import Case
 
 DEFAULT_SIZES = tuple(2**power for power in range(7, 15))
+_CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -53,7 +72,12 @@ class Series:
     tunings: tuple[Tuning, ...]
     #: For each size, the error of each repeat.
     errors: tuple[tuple[float, ...], ...] = field(repr=False)
-    slope: Slope
+    rate: Group
+
+    @property
+    def slope(self) -> Slope:
+        assert self.rate.slope is not None
+        return self.rate.slope
 
 
 @dataclass(frozen=True)
@@ -78,6 +102,15 @@ class Sweep(Displayed, renderer="sweep", brief="verdict beta measured_beta inter
     def interval(self) -> tuple[float, float]:
         return self.derived.slope.interval
 
+    def plot(self, path: str | os.PathLike[str] | None = None) -> Picture | None:
+        """Draw the errors at the derived and the best tuning to a file, or in the notebook."""
+        from symrates.render.figures.fit import draw
+
+        groups = [series.rate for series in (self.derived, self.best) if series]
+        is_derived = self.beta == float(self.case.beta or 0)
+        claim = Hypothesis(self.beta, case=self.case if is_derived else None)
+        return plotted(partial(draw, groups, claim, str(self.problem.scale), "mean error"), path)
+
 
 def sweep(
     experiment: Experiment,
@@ -89,6 +122,7 @@ def sweep(
     factors: Mapping[str, float] | None = None,
     search: bool = True,
     beta: Any = None,
+    floor: Any = None,
     seed: int = 0,
     jobs: int = 1,
     scheduler: str | None = None,
@@ -99,20 +133,27 @@ def sweep(
 
     `set` gives the problem's parameters their values. `tuning` maps the name of each tuned symbol
     to a float: its derived order at that size, times its entry in `factors`. With `search`, the
-    experiment is also called at other tunings that meet the problem's `require`.
+    experiment is also called at other tunings that meet the problem's `require`. `floor` is an
+    irreducible error to subtract, such as the noise in a test error, or "auto" to estimate it.
     """
     if not callable(experiment):
         raise InputError("the first argument must be a function experiment(size, tuning, rng)")
     grid, seed = checked_sizes(sizes), checked_seed(seed)
     repeats = whole_number(repeats, "repeats", 1, MAX_REPEATS)
     workers = runs.Workers(jobs, scheduler)
-    claimed = None if beta is None else float(exact_number(beta, "beta"))
+    claimed = None if beta is None else number(beta, "beta")
+    floor = checked_floor(floor)
+    if floor == "auto":
+        from symrates.measure.floor import check_sizes
+
+        check_sizes(len(grid))
     problem = with_values(problem_of(problem), set)
     multiples = _checked_factors(problem, factors or {})
     prediction = predict(problem, timeout)
     claimed = prediction.beta if claimed is None else claimed
-    logs = {"log_power": prediction.log_power, "loglog_power": prediction.loglog_power}
-    log_factor(np.array(grid, float), **logs)  # refuses sizes that are too small, before any run
+    claim = Hypothesis(claimed, prediction.log_power, prediction.loglog_power)
+    # This refuses sizes that are too small for the log factor, before any run.
+    log_factor(np.array(grid, float), claim.log_power, claim.loglog_power)
     tunings = [_derived_tuning(problem, prediction.case, multiples, size) for size in grid]
     stages = 3 if search else 1
 
@@ -120,34 +161,43 @@ def sweep(
         report = progress and (lambda done: progress((stage + done) / stages))
         return workers.map(task, rows, [row[0] for row in rows], report)
 
-    def series(stage: int, chosen: Sequence[Tuning]) -> Series:
+    def series(name: str, stage: int, chosen: Sequence[Tuning]) -> Series:
         pairs = zip(grid, chosen, strict=True)
         rows = [(size, tuning, MEASUREMENT, i) for size, tuning in pairs for i in range(repeats)]
         errors = np.array(run(stage, partial(one_error, experiment, seed), rows))
-        slope = measure_slope(np.repeat(np.array(grid, float), repeats), errors, **logs)
-        return Series(tuple(chosen), tuple(map(tuple, errors.reshape(-1, repeats).tolist())), slope)
+        rate = _rate(name, np.repeat(np.array(grid, float), repeats), errors, claim, floor)
+        return Series(tuple(chosen), tuple(map(tuple, errors.reshape(-1, repeats).tolist())), rate)
 
-    derived, best = series(0, tunings), None
+    derived, best = series("derived tuning", 0, tunings), None
     if search:
         finder = partial(best_tuning, experiment, seed, max(1, repeats // 4), limits_of(problem))
         found = run(1, finder, list(zip(grid, tunings, strict=True)))
         if None not in found:
-            best = series(2, found)
+            best = series("best tuning", 2, found)
         elif progress:
             progress(1.0)
-    finding = _finding(derived.slope, best.slope if best else None, claimed)
+    finding = _finding(derived, best, claimed)
     return Sweep(problem, prediction.case, tuple(grid), seed, claimed, derived, best, *finding)
 
 
-def _finding(derived: Slope, best: Slope | None, claimed: float) -> Finding:
-    verdict, reason = judge(derived, claimed)
-    if verdict == "sharp" and best is not None:
-        better = judge(best, claimed)
-        if better.verdict == "slack":
+def _rate(name: str, sizes: Floats, errors: Floats, claim: Hypothesis, floor: Floor) -> Group:
+    kept = ~lost_in_floor(sizes, errors, floor if isinstance(floor, float) else 0.0)
+    if floor and floor != "auto" and len(np.unique(sizes[kept])) < FEWEST_SIZES:
+        # The runs may have been long, so they are returned rather than lost to an exception.
+        reason = f"the error stands clear of the floor {floor:g} at fewer than {FEWEST_SIZES} sizes"
+        raw = measure_rate(name, sizes, errors, claim, None, _CONFIDENCE)
+        return replace(raw, verdict="inconclusive", reason=reason)
+    return measure_rate(name, sizes[kept], errors[kept], claim, floor, _CONFIDENCE)
+
+
+def _finding(derived: Series, best: Series | None, claimed: float) -> Finding:
+    if derived.rate.verdict == "sharp" and best is not None:
+        if best.rate.verdict == "slack":
             return Finding("slack", "the claim holds, but the best tuning has a better rate")
-        if better.verdict == "inconclusive" and best.interval[0] > claimed + TOLERANCE:
-            return Finding("inconclusive", f"at the best tuning, {better.reason}")
-    return Finding(verdict, f"at the derived tuning, {reason}")
+        if best.rate.verdict == "inconclusive" and best.slope.interval[0] > claimed + TOLERANCE:
+            return Finding("inconclusive", f"at the best tuning, {best.rate.reason}")
+    assert derived.rate.verdict is not None
+    return Finding(derived.rate.verdict, f"at the derived tuning, {derived.rate.reason}")
 
 
 def _checked_factors(problem: Problem, factors: Mapping[Any, float]) -> dict[str, float]:

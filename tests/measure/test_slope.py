@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from symrates import InputError
-from symrates.measure.slope import judge, measure_slope
+from symrates.measure.slope import measure_slope
+from symrates.measure.verdict import judge
 
 SIZES = np.geomspace(100, 1e6, 9)
 
@@ -46,13 +47,12 @@ def test_a_log_factor_bends_the_curve_unless_it_is_allowed_for():
     assert judge(measure_slope(sizes, errors, log_power=2), 1).verdict == "sharp"
 
 
-@pytest.mark.parametrize("repeats", [1, 10])
 @pytest.mark.parametrize(
-    ("law", "shape"),
+    ("law", "repeats", "shape"),
     [
-        (lambda n: n**-0.5 + 30 / n, "bending"),
-        (lambda n: n**-0.5 + 0.02, "floor"),
-        (lambda n: np.maximum(1 / n, 1e-5), "floor"),
+        (lambda n: n**-0.5 + 30 / n, 10, "bending"),
+        *((lambda n: n**-0.5 + 0.02, repeats, "floor") for repeats in (1, 10)),
+        *((lambda n: np.maximum(1 / n, 1e-5), repeats, "floor") for repeats in (1, 10)),
     ],
 )
 def test_a_curve_that_is_not_straight_gets_no_verdict(law, shape, repeats):

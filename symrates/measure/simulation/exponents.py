@@ -16,7 +16,7 @@ import numpy as np
 from symrates.measure.curve import Floats, LogPoints, mean_curve
 from symrates.measure.simulation.plan import STEP, Plan
 from symrates.measure.simulation.result import Exponent
-from symrates.measure.slope import MIN_SPAN, Finding
+from symrates.measure.verdict import MIN_SPAN, Finding
 from symrates.rls.equivalent import Equivalent
 from symrates.rls.model import Model
 

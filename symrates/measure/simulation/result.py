@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symrates.measure.slope import Verdict
+from symrates.measure.verdict import Verdict
 from symrates.problem import Problem
 from symrates.results import Case
 

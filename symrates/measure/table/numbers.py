@@ -7,54 +7,77 @@ decide, then those of the other columns; if none does, the table is refused.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
-from symrates.measure.curve import Floats
+from symrates.errors import InputError
+from symrates.measure.table.rows import Places
 
 _OTHER = {".": ",", ",": "."}
 # Not NFKC, which would turn 10² into 102.
 _TYPOGRAPHY = str.maketrans("−–\xa0\u202f\u2009’０１２３４５６７８９．，－", "--   '0123456789.,-")
 
 
-class Ambiguous(Exception):
-    """A cell that can be read in two ways."""
-
-    def __init__(self, row: int, cell: str) -> None:
-        self.row, self.cell = row, cell
-
-
-def to_numbers(columns: Sequence[Sequence[str]], decimal: str | None, default: str) -> list[Floats]:
+def to_numbers(
+    columns: Mapping[str, NDArray[Any]],
+    places: Places,
+    decimal: str | None,
+    usual: str = ".",
+    parsed_with: str = "",
+) -> dict[str, NDArray[np.float64]]:
     """Each column as floats, with nan for what is no number.
 
-    `decimal` is the user's word on the decimal mark. `default` is a mark, or "", that is taken as
-    decimal where nothing speaks against it.
+    `decimal` is the mark that the user named. `usual` is the mark, if any, that is taken as decimal
+    where nothing speaks against it. `parsed_with` is that of the columns that are numbers already.
     """
+    if not len(places):
+        raise InputError("the table has no rows")
+    numbers = {
+        name: np.asarray(column, dtype=float)
+        for name, column in columns.items()
+        if column.dtype.kind in "biuf"
+    }
     # One string for a column, with a line for each cell, lets `re` do the looping.
-    texts = [_tidied(column) for column in columns]
-    numbers = []
-    for text in texts:
+    texts = {
+        name: _tidied(list(map(str, column.tolist())))
+        for name, column in columns.items()
+        if name not in numbers
+    }
+
+    def marks_of_table() -> set[str]:
+        fractions = parsed_with and any((np.modf(c)[0] > 0).any() for c in numbers.values())
+        return _marks(list(texts.values())) | ({parsed_with} if fractions else set())
+
+    parsed = {}
+    for name, text in texts.items():
         for mark in _OTHER:
             doubt = re.compile(rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$", re.M)
             if mark in text and (cell := doubt.search(text)):
-                shown = (
-                    {decimal} if decimal else _marks([text]) or _marks(texts) or {default} & {mark}
-                )
-                if len(shown) != 1:
-                    raise Ambiguous(text.count("\n", 0, cell.start()), cell[0])
-                if shown != {mark}:
+                marks = {decimal} if decimal else _marks([text]) or marks_of_table()
+                if len(marks := marks or {usual} & {mark}) != 1:
+                    line = places[text.count("\n", 0, cell.start())]
+                    raise InputError(
+                        f"line {line}: {cell[0]} may have a decimal mark or a separator of "
+                        "thousands; name the decimal mark with --decimal . or --decimal ,"
+                    )
+                if marks != {mark}:
                     text = doubt.sub(partial(_without, mark), text)
             if mark in text:
                 text = _grouped(mark).sub(partial(_without, mark), text)
         cells = text.replace(",", ".").replace("%", "e-2").split("\n")
-        try:
-            numbers.append(np.array(cells, dtype=float))
-        except ValueError:
-            numbers.append(pd.to_numeric(cells, errors="coerce").astype(float))
-    return numbers
+        parsed[name] = np.fromiter(map(_float, cells), float, len(cells))
+    return {name: numbers[name] if name in numbers else parsed[name] for name in columns}
+
+
+def _float(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan
 
 
 def _without(mark: str, cell: re.Match[str]) -> str:

@@ -1,15 +1,16 @@
-"""The user's mean errors on log-log axes, with each fitted rate and the claimed slope."""
+"""Mean errors on log-log axes, with each fitted rate and the claimed slope."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from symrates.measure.curve import Floats, log_factor
-from symrates.measure.fitting import Fit, Group
+from symrates.measure.rate import Group, Hypothesis
 from symrates.measure.slope import Slope
 from symrates.problem.messages import shown
 from symrates.render.figures.saving import COLOURS, figure_file, log_log_axes
@@ -19,13 +20,16 @@ _MARKERS = "os^Dv"
 _MAX_LEGEND = 12
 
 
-def draw(fit: Fit, path: str | os.PathLike[str]) -> None:
-    given = any(group.floor and not group.floor.margin for group in fit.groups)
+def draw(
+    groups: Sequence[Group], claim: Hypothesis, size: str, error: str, path: str | os.PathLike[str]
+) -> None:
+    """`size` and `error` name the axes."""
+    given = any(group.floor and not group.floor.margin for group in groups)
     with figure_file(path) as figure:
-        axes = log_log_axes(figure, shown(fit.size), shown(fit.error) + " less the floor" * given)
+        axes = log_log_axes(figure, shown(size), shown(error) + " less the floor" * given)
         handles: list[Any] = []
         labels = []
-        for group, colour, marker in zip(fit.groups, cycle(COLOURS), cycle(_MARKERS)):
+        for group, colour, marker in zip(groups, cycle(COLOURS), cycle(_MARKERS)):
             if (slope := group.slope) is None:
                 continue
             # A floor that was estimated is still in the means. One that was given is not.
@@ -40,14 +44,14 @@ def draw(fit: Fit, path: str | os.PathLike[str]) -> None:
             (line,) = axes.plot(sizes, rate + floor, color=colour, linewidth=1.2)
             handles.append((points[0], line))
             labels.append(_label(group, slope))
-            if fit.claim.beta is not None:
-                tilt = (slope.beta - fit.claim.beta) * np.log(sizes / sizes[0])
-                claim = rate * np.exp(np.clip(tilt, -50, 50)) + floor
-                axes.plot(sizes, claim, "--", color=colour, linewidth=0.9)
+            if claim.beta is not None:
+                tilt = (slope.beta - claim.beta) * np.log(sizes / sizes[0])
+                claimed = rate * np.exp(np.clip(tilt, -50, 50)) + floor
+                axes.plot(sizes, claimed, "--", color=colour, linewidth=0.9)
         del handles[_MAX_LEGEND:], labels[_MAX_LEGEND:]
-        if fit.claim.beta is not None:
+        if claim.beta is not None:
             handles += axes.plot([], [], "--", color="0.3", linewidth=0.9)
-            labels.append(f"{'derived' if fit.claim.case else 'claimed'}: β = {fit.claim.beta:.4g}")
+            labels.append(f"{'derived' if claim.case else 'claimed'}: β = {claim.beta:.4g}")
         legend = figure.legend(
             handles, labels, loc="outside lower center", frameon=False, fontsize="small"
         )
@@ -63,4 +67,5 @@ def _fitted(slope: Slope, sizes: Floats) -> Floats:
 def _label(group: Group, slope: Slope) -> str:
     name = f"{shown(group.name)}: " if group.name else "measured: "
     verdict = f", {group.verdict}" if group.verdict else ""
-    return f"{name}β = {slope.beta:.3f} ± {slope.interval[1] - slope.beta:.3f}{verdict}"
+    low, high = slope.interval
+    return f"{name}β = {slope.beta:.3f} ({low:.3f} to {high:.3f}){verdict}"

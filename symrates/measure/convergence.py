@@ -1,0 +1,90 @@
+"""Where the observed orders of a convergence table tend.
+
+An order is the slope of -log(error) against log(size) from one size to the next. Without noise,
+the orders of `c*size^-beta * (1 + d*size^-fading)` close in on beta geometrically, so their last
+changes show how far they have left to go (Aitken's extrapolation). Noise makes successive changes
+alternate in sign instead, and then no limit is given.
+
+>>> x = np.log([4, 8, 16, 32, 64, 128])
+>>> round(limit_of_orders(x, np.log(np.exp(-x) + 3 * np.exp(-2 * x))).value, 2)
+1.0
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from symrates.measure.curve import FADING, Floats
+
+#: Orders whose changes shrink more slowly than size^-this are not seen to settle.
+_SLOWEST_FADING = 0.05
+#: The interval reaches this many times the extrapolated distance. A log factor needs 2.
+_SAFETY = 2.5
+#: An error that stalls below this, after falling by the factor below, has met round-off.
+_ROUND_OFF, _LEAST_FALL = 1e-7, 1e4
+#: Errors within this factor of round-off are disturbed by it.
+_CLEARANCE = 100
+
+
+class Limit(NamedTuple):
+    value: float
+    interval: tuple[float, float]
+    #: How many of the last sizes it rests on.
+    sizes: int
+
+
+def orders_of(x: Floats, y: Floats) -> Floats:
+    """From x = log(size) and y = log(error)."""
+    return -np.diff(y) / np.diff(x)
+
+
+def limit_of_orders(x: Floats, y: Floats) -> Limit | None:
+    """None if the orders are too few, scatter as noise would, or show no sign of settling."""
+    orders, middles = orders_of(x, y), (x[1:] + x[:-1]) / 2
+    if len(orders) < 3:
+        return None
+    changes = np.diff(orders[-4:])
+    if (changes > 0).all() or (changes < 0).all():
+        return _extrapolated(orders[-4:], middles[-4:])
+    return _plateau(orders, middles)
+
+
+def _extrapolated(orders: Floats, middles: Floats) -> Limit | None:
+    """For orders that move one way."""
+    changes, steps = np.diff(orders), np.diff(middles)
+    last, scale = orders[-1], max(1, abs(orders[-1]))
+    fadings = -np.diff(np.log(abs(changes) / steps)) / ((steps[1:] + steps[:-1]) / 2)
+    cautious = min(fadings[-1], np.maximum(fadings, 0).mean())
+    # Noise gives two changes the same sign in one table of four, so then the last must be small.
+    few = len(changes) < 3
+    if cautious < _SLOWEST_FADING or (few and abs(changes[-1]) > 0.15 * scale):
+        return None
+    likely, most = changes[-1] / np.expm1(np.minimum([fadings[-1], cautious], 5) * steps[-1])
+    margin = abs(changes.sum()) if few else abs(changes[-1]) / 2
+    low, high = sorted([last, last + _SAFETY * most])
+    return Limit(float(last + likely), (float(low - margin), float(high + margin)), len(orders) + 1)
+
+
+def _plateau(orders: Floats, middles: Floats) -> Limit | None:
+    """For orders whose last three agree far better than the earlier ones, as in a rounded table."""
+    spread, value = np.ptp(orders[-3:]), orders[-2:].mean()
+    if spread > 0.05 * max(1, abs(value)) or spread > 0.15 * np.ptp(orders):
+        return None
+    # Rounding may hide a slow drift from the last three, but not from the later half.
+    half = max(3, len(orders) // 2)
+    drift = np.polyfit(middles[-half:], orders[-half:], 1)[0] / FADING
+    low, high = sorted([value, value + drift])
+    return Limit(float(value), (float(low - spread), float(high + spread)), 4)
+
+
+def sizes_above_round_off(x: Floats, errors: Floats) -> int:
+    """How many of the first sizes are clear of round-off: all, if the error never stalls there."""
+    orders = orders_of(x, np.log(errors))
+    for i in range(2, len(orders)):
+        level, usual = errors[i : i + 2].max(), np.median(orders[:i])
+        if orders[i] < usual / 4 and usual > 0 and level < min(_ROUND_OFF, errors[0] / _LEAST_FALL):
+            clear = int(np.argmax(errors < _CLEARANCE * level))
+            return clear if clear >= 3 else len(errors)
+    return len(errors)
