@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any
 
 import sympy as sp
-import z3
 from flint import fmpq, fmpq_poly
 
 from symrates.obstacles import Obstacle
@@ -89,10 +88,7 @@ def exact_value(value: Any) -> sp.Expr:
         return value.exact
     if isinstance(value, fmpq):
         return sp.Rational(int(value.p), int(value.q))
-    if z3.is_rational_value(value):
-        return sp.Rational(value.numerator_as_long(), value.denominator_as_long())
-    coefficients = [c.as_long() for c in reversed(list(value.poly()))]
-    return sp.Poly(coefficients, sp.Dummy()).real_roots()[value.index() - 1]
+    return sp.Poly(value.coefficients, sp.Dummy()).real_roots()[value.position]
 
 
 def in_one_field(numbers: Sequence[sp.Expr]) -> list[Any]:

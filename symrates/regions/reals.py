@@ -9,14 +9,12 @@ belong to the region. To prove a hard region empty it is first widened, so that 
 from __future__ import annotations
 
 import math
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import sympy as sp
-import z3
 from flint import fmpq, fmpq_mpoly
 
 from symrates.growth.exponents import (
@@ -28,6 +26,7 @@ from symrates.growth.exponents import (
     Factor,
     Junction,
 )
+from symrates.regions import smt
 from symrates.regions.covering import Coincidence, Covering
 
 _SMT = {
@@ -44,29 +43,14 @@ _SMT = {
 _WIDENING = 4096
 # The most that z3 may spend on an optional question.
 _OPTIONAL_SECONDS = 1.0
-_QUICK_STEPS = 4000
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
 
 _Region = Cube | Junction
-_local = threading.local()
 
 
 def outside_of(cube: Cube) -> Junction:
     return Junction(False, tuple({factor: ANY_SIGN - signs} for factor, signs in cube.items()))
-
-
-def _new_procedure() -> z3.Tactic:
-    context = z3.Context()
-    steps = (z3.Tactic(name, context) for name in ("simplify", "tseitin-cnf", "nlsat"))
-    return z3.Then(*steps, ctx=context)
-
-
-def _shared_procedure() -> z3.Tactic:
-    """A z3 context takes milliseconds to make, and may serve one thread only."""
-    if not hasattr(_local, "procedure"):
-        _local.procedure = _new_procedure()
-    return _local.procedure
 
 
 class Reals:
@@ -75,13 +59,12 @@ class Reals:
         generators: Sequence[sp.Expr],
         assume: Junction,
         remaining: Callable[[], float],
-        procedure: z3.Tactic | None = None,
     ) -> None:
         """The last generator is epsilon. `remaining` gives the seconds left, or raises."""
         self._names = [f"g{i}" for i in range(len(generators))]
         self._is_positive = [bool(g.is_Symbol and g.is_positive) for g in generators]
         self._assume, self._remaining = assume, remaining
-        self._generators, self._procedure = generators, procedure or _shared_procedure()
+        self._afresh = False
         self._covering = Covering(len(generators) - 1, remaining)
         self._polynomial = cache(self._polynomial_text)
         self._widened = cache(self._widened_literal)
@@ -104,12 +87,11 @@ class Reals:
         point = self._find(region, math.inf)
         if point is None or all(isinstance(coordinate, fmpq) for coordinate in point):
             return point
-        return self._private._find(region, math.inf)
-
-    @cached_property
-    def _private(self) -> Reals:
-        """Which point z3 finds depends on all that it was asked before. Runs must be repeatable."""
-        return Reals(self._generators, self._assume, self._remaining, _new_procedure())
+        self._afresh = True
+        try:
+            return self._find(region, math.inf)
+        finally:
+            self._afresh = False
 
     def is_empty(
         self, inside: _Region, outside: Iterable[Cube] = (), *, insist: bool = False
@@ -191,46 +173,13 @@ class Reals:
         return {Factor(moved): sign for moved, sign, opposite in sides if not signs & opposite}
 
     def _ask_z3(self, region: Junction, seconds: float) -> list[Any] | None:
-        left = min(seconds, self._remaining(), 1e6)
-        # z3 reads text far faster than it builds terms through Python.
-        question = f"(assert {self._text(region)})"
-        with suppress(TimeoutError):
-            return self._answer(self._quick_solver, question)
-        patient = self._new_solver()
-        patient.set("timeout", math.ceil(1000 * left))
-        return self._answer(patient, question)
-
-    def _answer(self, solver: z3.Solver, question: str) -> list[Any] | None:
-        solver.push()
+        question = f"(assert {self._text(self._assume)})(assert {self._text(region)})"
+        left = min(seconds, self._remaining())
         try:
-            solver.from_string(question)
-            if (answer := solver.check()) == z3.unknown:
-                if "interrupt" in solver.reason_unknown():
-                    raise KeyboardInterrupt
-                raise TimeoutError
-            if answer == z3.unsat:
-                return None
-            model = solver.model()
-            return [model.eval(name, True) for name in self._unknowns]
-        finally:
-            solver.pop()
-
-    @cached_property
-    def _quick_solver(self) -> z3.Solver:
-        """A timer and a signal handler cost more than most questions do. This has neither."""
-        solver = self._new_solver()
-        solver.set("rlimit", _QUICK_STEPS, "ctrl_c", False)
-        return solver
-
-    def _new_solver(self) -> z3.Solver:
-        solver = self._procedure.solver()
-        declarations = "".join(f"(declare-const {name} Real)" for name in self._names)
-        solver.from_string(f"{declarations}(assert {self._text(self._assume)})")
-        return solver
-
-    @cached_property
-    def _unknowns(self) -> list[z3.ArithRef]:
-        return [z3.Real(name, self._quick_solver.ctx) for name in self._names[:-1]]
+            found = smt.solution(self._names, question, left, afresh=self._afresh)
+        except smt.Unknown:
+            raise TimeoutError from None
+        return found and found[:-1]
 
     def _text(self, region: _Region) -> str:
         if isinstance(region, Junction):
