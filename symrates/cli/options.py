@@ -49,19 +49,52 @@ def _repeatable(flag: str, metavar: str, text: str, *name: str, **more: Any) -> 
     return click.option(flag, *name, metavar=metavar, multiple=True, help=text, **more)
 
 
-_INLINE = ("tune", "scale", "assume", "require", "keep", "define")
+#: Entries that only an inline problem takes, since a file has its own.
+_INLINE = (
+    *("tune", "scale", "assume", "require", "keep", "define"),
+    *("goal", "constant", "recursion", "paper"),
+)
+#: Entries that any problem takes.
+_QUESTIONS = ("cost", "target")
+#: For each option that makes a claim, its key in a [[claim]].
+_CLAIMED = {
+    "claim": "rate",
+    "at_most": "at_most",
+    "value": "value",
+    "claim_cost": "cost",
+    "complexity": "complexity",
+    "excess": "excess",
+}
+_ONCE = ("scale", "goal", "paper", "cost", "target", "when")
 _PROBLEM_OPTIONS = (
     _repeatable("--case", "NAME", "A built-in case.", "cases", shell_complete=_complete_case),
-    _repeatable("--bound", "EXPR", "The bound to minimise, in place of a file.", "bounds"),
-    _repeatable("--tune", "X", "A symbol chosen to minimise the bound. Repeatable."),
+    _repeatable("--bound", "EXPR", "The bound, or a chain, in place of a file.", "bounds"),
+    _repeatable(
+        "--paper", "FILE", "A .tex or .md file, for its displays and macros.", type=click.Path()
+    ),
+    _repeatable("--eq", "LABEL", "The display of --paper that holds the bound.", "displays"),
+    _repeatable("--tune", "X", "A symbol or a schedule to choose. Repeatable."),
     _repeatable("--scale", "N", "The symbol that goes to infinity, or 1/epsilon."),
     _repeatable("--assume", "COND", "A fact about symbols that are not tuned. Repeatable."),
     _repeatable("--require", "COND", "A side condition on the tuning. Repeatable."),
     _repeatable("--keep", "K", "A symbol in which the answer is uniform. Repeatable."),
     _repeatable("--define", "NAME=EXPR", "A named part of the bound. Repeatable."),
+    _repeatable("--constant", "C", "A constant, whatever it looks like. Repeatable."),
+    _repeatable("--recursion", "COND", "A step or a start of a sequence. Repeatable."),
+    _repeatable("--goal", "min|max", "Minimise the bound (the default), or maximise it."),
+    _repeatable("--cost", "EXPR", "Among the tunings that keep the rate, minimise this."),
+    _repeatable("--target", "NAME", "Give the least scale at which the bound is at most this."),
+    _repeatable("--claim", "RATE", "Claim this rate. Repeatable."),
+    _repeatable("--at-most", "EXPR", "Claim this inequality, with every constant counted."),
+    _repeatable("--value", "EXPR", "Claim this exact optimum."),
+    _repeatable("--claim-cost", "EXPR", "Claim this order of the least --cost."),
+    _repeatable("--complexity", "EXPR", "Claim this order of the scale that reaches --target."),
+    _repeatable("--excess", "RATE", "Claim this rate of the terms with a tuned symbol."),
+    _repeatable("--when", "COND", "Where the claims of the command line hold."),
+    _repeatable("--tuning", "NAME=EXPR", "The tuning that they claim. Repeatable."),
     _repeatable("--set", "NAME=VALUE", "Fix a symbol, exactly: r=3/4. Repeatable.", "settings"),
 )
-_HOW = "give a derivation file, --case NAME, or --bound EXPR --tune X --scale N"
+_HOW = "give a derivation file, --case NAME, --bound EXPR --tune X, or --paper FILE --eq LABEL"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -131,6 +164,18 @@ def settings_apart(callback: Callback) -> Callback:
     return run
 
 
+def problem_from_words(words: list[str], paper: Any) -> Problem:
+    """The problem that some options state about a paper. They may name no other file."""
+    command: click.Command = click.command(add_help_option=False)(_with_options(lambda: None))
+    try:
+        options = command.make_context("symrates", list(words)).params
+    except click.ClickException as error:
+        raise InputError(shown(error.format_message())) from None
+    if options["paths"] or options["cases"] or options["paper"]:
+        raise InputError("only options about this paper may stand here: no file, --case or --paper")
+    return _single(_problems(options | {"paper": (paper,)}, words))
+
+
 def _some(problems: list[Problem]) -> list[Problem]:
     if not problems:
         raise InputError(f"no problem is given: {_HOW}")
@@ -148,51 +193,72 @@ def _with_problems(
 ) -> Callback:
     @functools.wraps(callback)
     def run(**options: Any) -> Any:
-        inline = {key: options.pop(key) for key in _INLINE}
-        problems = _read(options.pop("paths"), options.pop("cases"), options.pop("bounds"), inline)
-        problems = _fixed(problems, pairs("--set", options.pop("settings")))
+        context = click.get_current_context()
+        problems = _problems(options, context.meta.get("arguments", []), metavar.endswith("..."))
         return callback(**select(problems), **options)
 
+    return _with_options(run, metavar)
+
+
+def _with_options(callback: Callback, metavar: str = "") -> Callback:
     paths = click.argument("paths", metavar=metavar, nargs=-1, shell_complete=_complete_problem)
-    decorated: Callback = run
     for option in (*reversed(_PROBLEM_OPTIONS), paths):
-        decorated = option(decorated)
-    return decorated
+        callback = option(callback)
+    return callback
 
 
-def _read(
-    paths: Iterable[str], cases: Iterable[str], bounds: Iterable[str], inline: dict[str, Any]
+def _problems(
+    options: dict[str, Any], arguments: list[str], several: bool = False
 ) -> list[Problem]:
-    if not bounds and (stray := [key for key, value in inline.items() if value]):
-        raise InputError(f"--{stray[0]} goes with --bound; a file or a case has its own")
-    if bounds and not inline["tune"]:
-        raise InputError("--bound needs --tune, the symbol to choose")
-    if len(inline["scale"]) > 1:
-        raise InputError("--scale is given twice: list the other symbols with --keep")
-    inline["scale"] = inline["scale"][0] if inline["scale"] else None
+    """Take the problem's options out of `options`, and read the problems that they state."""
+    for key in _ONCE:
+        if len(options[key]) > 1:
+            hint = ": list the other symbols with --keep" * (key == "scale")
+            raise InputError(f"--{key} is given twice{hint}")
+        options[key] = options[key][0] if options[key] else None
+    inline = {key: options.pop(key) for key in _INLINE}
     inline["define"] = pairs("--define", inline["define"])
+    questions = {key: options.pop(key) for key in _QUESTIONS} | {"claims": _claims(options)}
+    paths, cases, bounds, displays = map(options.pop, ("paths", "cases", "bounds", "displays"))
+    values = pairs("--set", options.pop("settings"))
+    if displays and inline["paper"] is None:
+        raise InputError("--eq needs --paper, the file that holds the display")
+    if not (bounds or displays) and inline["paper"] is not None:
+        raise InputError("--paper needs --eq LABEL or --bound; `symrates scan` lists the labels")
+    if not (bounds or displays) and (stray := [key for key, value in inline.items() if value]):
+        raise InputError(f"--{stray[0]} goes with --bound; a file or a case has its own")
+    if not (paths or cases or bounds or displays):
+        if values or any(questions.values()):
+            raise InputError(
+                f"{'--set' if values else 'a claim, cost or target'} needs a problem: {_HOW}"
+            )
+        return []
 
-    found = [(word, symrates.load(Path(word) if Path(word).is_file() else word)) for word in paths]
-    found += [(word, symrates.load(case_path(word))) for word in cases]
-    found += [(word, symrates.build_problem(word, **inline)) for word in bounds]
+    from symrates.problem.build import as_problem, assemble, fix_each, with_questions
+
+    files = [(word, Path(word) if Path(word).is_file() else word) for word in paths]
+    files += [(word, case_path(word)) for word in cases]
+    found = [(word, with_questions(symrates.load(file), questions)) for word, file in files]
+    entries = {key: entry for key, entry in (inline | questions).items() if entry}
+    if several or not (len(bounds) == len(displays) == 1):
+        found += [(word, assemble({"bound": word, **entries})) for word in bounds]
+        found += [(word, assemble({"eq": word, **entries})) for word in displays]
+    else:  # the display is a recursion, say, and the bound is made of its terms
+        found.append((bounds[0], assemble({"bound": bounds[0], "eq": displays[0], **entries})))
     # Click keeps no order between different options and arguments.
-    words = [w.partition("=")[2] if w.startswith("--") else w for w in _arguments()]
+    words = [w.partition("=")[2] if w.startswith("--") else w for w in arguments]
     found.sort(key=lambda item: words.index(item[0]) if item[0] in words else 0)
-    return [problem for _, problem in found]
+    return [as_problem(x) for x in fix_each([problem for _, problem in found], values)]
 
 
-def _arguments() -> list[str]:
-    return click.get_current_context().meta.get("arguments", [])
-
-
-def _fixed(problems: list[Problem], values: dict[str, str]) -> list[Problem]:
-    if not values:
-        return problems
-    if not problems:
-        raise InputError(f"--set needs a problem: {_HOW}")
-    from symrates.problem.build import fix_each
-
-    return fix_each(problems, values)
+def _claims(options: dict[str, Any]) -> list[dict[str, Any]]:
+    """One claim for each claiming option, all with the same --when and --tuning."""
+    shared = {"when": options.pop("when"), "tuning": pairs("--tuning", options.pop("tuning"))}
+    shared = {key: entry for key, entry in shared.items() if entry}
+    claims = [{key: text, **shared} for name, key in _CLAIMED.items() for text in options.pop(name)]
+    if shared and not claims:
+        raise InputError(f"--{next(iter(shared))} goes with a claim, such as --claim RATE")
+    return claims
 
 
 def pairs(flag: str, entries: Iterable[str]) -> dict[str, str]:

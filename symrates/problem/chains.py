@@ -8,7 +8,7 @@ from typing import Any
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symrates.problem.nodes import MIRRORED
+from symrates.problem.operators import MIRRORED
 
 #: Sides with a relation between each two, or one condition that is no comparison.
 Chain = list[Any]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symrates.errors import InputError
@@ -18,10 +19,12 @@ from symrates.problem.magnitude import (
     prime_by_prime,
 )
 from symrates.problem.messages import shown
-from symrates.problem.nodes import node, power, product
+from symrates.problem.nodes import fresh_index, node, power, product, substituted
+from symrates.problem.operators import BigO, Index, Polylog, Ranged
 from symrates.problem.plain import plain
 
 _SPARE_DIGITS = 30
+_TOWERING = (sp.log, sp.exp, sp.Abs, sp.factorial, sp.binomial, Ranged)
 
 
 class Outline(NamedTuple):
@@ -33,19 +36,29 @@ class Outline(NamedTuple):
     tower: int
     symbols: frozenset[sp.Symbol]
     in_exponents: frozenset[sp.Symbol]
+    #: The terms of sequences in it, such as r(t + 1).
+    terms: frozenset[AppliedUndef] = frozenset()
 
 
 class Evaluator:
-    """Values of trees in which some symbols are names for other trees."""
+    """Values of trees in which some symbols, or calls such as N(x), are names for other trees."""
 
-    def __init__(self, names: Mapping[sp.Symbol, sp.Basic], any_exponent: bool = False) -> None:
-        self._names = names
+    def __init__(self, names: Mapping[sp.Expr, sp.Basic], any_exponent: bool = False) -> None:
+        self._names = {name: tree for name, tree in names.items() if name.is_Symbol}
+        self._functions = {f.func: (f.args, tree) for f, tree in names.items() if not f.is_Symbol}
         self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
         self._roots = RootBudget()
 
-    def outline(self, tree: sp.Basic, depth: int = 0, path: tuple[sp.Symbol, ...] = ()) -> Outline:
+    def meaning(self, tree: sp.Basic) -> sp.Basic | None:
+        """The written tree that a name or a defined call stands for; None for any other tree."""
+        if tree.func in self._functions:
+            variables, body = self._functions[tree.func]
+            return substituted(body, dict(zip(variables, tree.args, strict=True)))
+        return self._names.get(tree) if tree.is_Symbol else None
+
+    def outline(self, tree: sp.Basic, depth: int = 0, path: tuple[sp.Basic, ...] = ()) -> Outline:
         """Measure a tree without expanding it; refuse circles and growth past the limits."""
         found = self._outlines.get(tree)
         if depth + (found.depth if found else 0) > limits.DEPTH:
@@ -56,18 +69,22 @@ class Evaluator:
             found = self._outlines[tree] = self._measure(tree, depth, path)
         return found
 
-    def _measure(self, tree: sp.Basic, depth: int, path: tuple[sp.Symbol, ...]) -> Outline:
-        if tree in path:
-            circle = " -> ".join(name.name for name in (*path[path.index(tree) :], tree))
-            raise InputError(
-                f"{tree} is defined through itself ({circle}): write one of these without the next"
-            )
-        if tree in self._names:
-            inner = self.outline(self._names[tree], depth + 1, (*path, tree))
+    def _measure(self, tree: sp.Basic, depth: int, path: tuple[sp.Basic, ...]) -> Outline:
+        if tree.func in self._functions:
+            for argument in tree.args:
+                self.outline(argument, depth + 1, path)
+        if (meaning := self.meaning(tree)) is not None:
+            if tree in path:
+                circle = " -> ".join(name.name for name in (*path[path.index(tree) :], tree))
+                raise InputError(
+                    f"{tree.name} is defined through itself ({circle}): "
+                    "write one of these without the next"
+                )
+            inner = self.outline(meaning, depth + 1, (*path, tree))
             return inner._replace(depth=inner.depth + 1)
         if not tree.args:
             return Outline(1, 0, 0, frozenset([tree] if tree.is_Symbol else []), frozenset())
-        sizes, depths, towers, symbols, in_exponents = zip(
+        sizes, depths, towers, symbols, in_exponents, terms = zip(
             *[self.outline(arg, depth + 1, path) for arg in tree.args], strict=True
         )
         if sum(sizes) >= limits.SIZE:
@@ -75,16 +92,18 @@ class Evaluator:
                 f"with its names written out, this has more than {limits.SIZE:,} operations and "
                 "symbols"
             )
-        raises = tree.func in (sp.log, sp.exp) or (tree.is_Pow and tree.exp != -1)
+        raises = isinstance(tree, _TOWERING) or (tree.is_Pow and tree.exp != -1)
         if max(towers) + raises > limits.TOWER:
-            raise InputError(f"powers, logs and exp are nested more than {limits.TOWER} deep here")
+            raise InputError(f"powers and functions are nested more than {limits.TOWER} deep here")
+        index = {tree.index} if isinstance(tree, Ranged) else set()
         exponent = symbols[1] if tree.is_Pow else frozenset()
         return Outline(
             1 + sum(sizes),
             1 + max(depths),
             max(towers) + raises,
-            frozenset().union(*symbols),
-            exponent.union(*in_exponents),
+            frozenset().union(*symbols) - index,
+            exponent.union(*in_exponents) - index,
+            frozenset([tree] if isinstance(tree, AppliedUndef) else []).union(*terms),
         )
 
     def value(self, tree: sp.Basic) -> sp.Basic:
@@ -94,14 +113,24 @@ class Evaluator:
         return found
 
     def _compute(self, tree: sp.Basic) -> sp.Basic:
-        if tree in self._names:
-            return self.value(self._names[tree])
+        if (meaning := self.meaning(tree)) is not None:
+            return self.value(meaning)
         if not tree.args:
             return tree
+        if isinstance(tree, Ranged):
+            return self._ranged(self.with_signed_index(tree))
         args = [self.value(arg) for arg in tree.args]
         if tree.func in (sp.And, sp.Or):
             return _connective(tree.func, args)
+        if isinstance(tree, AppliedUndef):
+            return tree.func(*args)
+        if isinstance(tree, Polylog):
+            return sp.S.One
         try:
+            if isinstance(tree, BigO):
+                return self._arithmetic(node(sp.Mul, tree.args), args)
+            if tree.func is sp.Abs:
+                return _absolute(args[0])
             if isinstance(tree, Relational | sp.Min | sp.Max):
                 return tree.func(*args, evaluate=all(arg.is_number for arg in args))
             if tree.func in (sp.ceiling, sp.floor):
@@ -111,6 +140,24 @@ class Evaluator:
             raise
         except (ArithmeticError, TypeError, ValueError):  # how SymPy gives up on a number
             raise InputError(f"{shown(plain(tree))} has no value that can be worked out") from None
+
+    def with_signed_index(self, tree: Ranged) -> Ranged:
+        """The same sum or the like, on an index that is positive if its lower limit says so."""
+        low = self.value(tree.low)
+        # One point does not count in an integral, and a supremum is taken to leave out an end at 0.
+        is_positive = low.is_positive if tree.is_discrete else low.is_nonnegative
+        index = Index(tree.index.name, **{"positive" if is_positive else "real": True})
+        if index == tree.index:
+            return tree
+        index = fresh_index(index, {x.name for x in tree.body.free_symbols - {tree.index}})
+        return tree.func(substituted(tree.body, {tree.index: index}), index, tree.low, tree.high)
+
+    def _ranged(self, tree: Ranged) -> Ranged:
+        # A name may bring in a symbol that would print like the index.
+        others = self.outline(tree.body).symbols - {tree.index}
+        index = fresh_index(tree.index, {x.name for x in others})
+        body = substituted(tree.body, {tree.index: index})
+        return tree.func(self.value(body), index, self.value(tree.low), self.value(tree.high))
 
     def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
         if fault := _undefined(tree.func, args):
@@ -126,9 +173,9 @@ class Evaluator:
         if tree.func is sp.log or (tree.is_Pow and not args[1].is_Integer):
             if value.has(sp.I, sp.zoo, sp.nan):
                 raise InputError(f"{shown(plain(tree))} is not a real number")
-            # A root of a square is an Abs to SymPy, which no later stage knows.
+            # SymPy writes the root of a square with Abs, which a value never holds.
             bars = value.atoms(sp.Abs)
-            value = value.xreplace({b: sp.Max(*b.args, -b.args[0], evaluate=False) for b in bars})
+            value = value.xreplace({bar: _absolute(*bar.args) for bar in bars})
         return value
 
 
@@ -145,7 +192,13 @@ def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     check_operation(head, args)
     if head is sp.Pow:
         return power(*args)
+    if head in (sp.factorial, sp.binomial):
+        return head(*args, evaluate=all(arg.is_Integer for arg in args))
     return product(args) if head is sp.Mul else head(*args)
+
+
+def _absolute(value: sp.Expr) -> sp.Expr:
+    return sp.Max(value, -value, evaluate=bool(value.is_number))
 
 
 def _rounded(head: type, value: sp.Expr) -> sp.Expr:
@@ -169,6 +222,8 @@ def _undefined(head: type, args: list[sp.Expr]) -> str | None:
     """Why the operation has no real value, where that is plain from its arguments."""
     if head is sp.log and _sign(args[0]) in (0, -1):
         return "is the log of a value that is not positive"
+    if head in (sp.factorial, sp.binomial) and _sign(args[0]) == -1:
+        return "is the factorial of a negative value"
     if head is sp.Pow:
         base, exponent = args
         if _sign(base) == 0 and not (exponent == 0 or exponent.is_positive):

@@ -10,15 +10,17 @@ from typing import Any
 
 from symrates.errors import InputError
 from symrates.problem import limits
-from symrates.problem.build import build_problem, check_keys, fix
+from symrates.problem.build import KEYS, assemble, fix
 from symrates.problem.cases import case_names, case_path
+from symrates.problem.entries import check_keys
 from symrates.problem.messages import Key, KeyedError, at, printable, suggestion
 from symrates.problem.model import Problem
-from symrates.problem.reading import Reader, check_escapes
+from symrates.problem.reading import check_escapes
 from symrates.problem.toml_text import line_of, parse_toml
 
-_ENTRIES = ("bound", "tune", "scale", "assume", "require", "keep", "define", "title")
-_KEYS = (*_ENTRIES, "source", "claim", "latex", "format")
+#: Keys that are misplaced below a heading. The others, such as `cost`, are good names for parts.
+_NEVER_NAMES = ("bound", "tune", "scale", "assume", "require", "keep", "define", "title")
+_GOALS = (("goal", "min"), ("goal", "max"))
 _FORMAT = 1
 
 
@@ -32,11 +34,13 @@ def load(name_or_path: str | os.PathLike[str], set: Mapping[Any, Any] | None = N
     path = case_path(name) if built_in else Path(name_or_path)
     text = _read_text(path, name)
     try:
-        problem = _problem(parse_toml(text, name))
+        problem = _problem(parse_toml(text, name), path.parent)
     except KeyedError as error:
         line = line_of(error.key, text)
         raise InputError(f"{name}{f', line {line}' if line else ''}: {error}") from None
-    problem = replace(problem, name=path.stem)
+    problem = replace(
+        problem, name=path.stem, doubts={x: f"{name}: {why}" for x, why in problem.doubts.items()}
+    )
     return fix(problem, set) if set else problem
 
 
@@ -60,23 +64,24 @@ def _read_text(path: Path, name: str) -> str:
         raise InputError(f"{name}, line {line}: not UTF-8 text: save the file as UTF-8") from None
 
 
-def _problem(table: dict[str, Any]) -> Problem:
+def _problem(table: dict[str, Any], folder: Path) -> Problem:
     if table.get("format", _FORMAT) != _FORMAT:
         raise KeyedError(("format",), f"this version of symrates reads format {_FORMAT} only")
-    check_keys(table, _KEYS)
+    check_keys(table, (*KEYS, "format"))
     _check_misplaced(table)
-    for key, example in (("bound", '"h^2 + 1/(n*h)"'), ("tune", '["h"]')):
-        if key not in table:
-            raise KeyedError((key,), f"missing: add a line such as {key} = {example}")
-    for key in ("title", "source"):
+    for key in ("title", "source", "paper"):
         if not isinstance(table.get(key, ""), str):
             raise KeyedError((key,), "expected text in quotes")
         with at(key):
             check_escapes(table.get(key, ""))
-    problem = build_problem(
-        **{key: table[key] for key in _ENTRIES if key in table}, claims=table.get("claim", ())
-    )
-    return replace(problem, source=table.get("source", ""), latex=_latex(table.get("latex", {})))
+    problem = assemble(table | ({"paper": folder / table["paper"]} if "paper" in table else {}))
+    used = {x for _, formula in problem.formulas() for x in formula.written.free_symbols}
+    notes = [
+        f"{name} stands under [define], where nothing uses it; as a key it goes above that heading."
+        for name in problem.define
+        if name.name in KEYS and name not in used
+    ]
+    return replace(problem, notes=(*problem.notes, *notes))
 
 
 def _check_misplaced(table: dict[str, Any]) -> None:
@@ -86,23 +91,6 @@ def _check_misplaced(table: dict[str, Any]) -> None:
     headed += [(("claim", i), c) for i, c in enumerate(claims if isinstance(claims, list) else [])]
     for place, entries in headed:
         for key in entries if isinstance(entries, dict) else ():
-            if key in _ENTRIES and (key not in table or isinstance(entries[key], list)):
+            is_value = isinstance(entries[key], list) or (key, entries[key]) in _GOALS
+            if (key in _NEVER_NAMES and key not in table) or (key in KEYS and is_value):
                 raise KeyedError((*place, key), f"move {key} above the first [heading] of the file")
-
-
-def _latex(table: Any) -> dict[str, str]:
-    if not isinstance(table, dict):
-        raise KeyedError(("latex",), "expected a table of names and their LaTeX")
-    if not table:
-        return {}
-    from symrates.render.latex.symbols import checked_latex
-
-    result = {}
-    for name, latex in table.items():
-        with at("latex", name):
-            if not isinstance(latex, str) or not latex.isprintable():
-                raise InputError("expected LaTeX in single quotes, such as '\\tau_0'")
-            bare = latex.strip().strip("$")
-            checked_latex(name, bare)
-            result[Reader().symbol(name).name] = bare
-    return result

@@ -23,6 +23,10 @@ def check_operation(head: type[sp.Basic], args: Sequence[sp.Expr]) -> None:
         _check_power(*args)
     elif head is sp.exp:
         _check_exponential(args[0])
+    elif head in (sp.factorial, sp.binomial) and all(arg.is_number for arg in args):
+        top, bottom = _rough(args[0]), _rough(args[-1])
+        factors = top if head is sp.factorial else min(bottom, _rough(args[0] - args[1]))
+        _at_most(factors * _rough(sp.log(top + 1, 10)))
     elif head is sp.Mul:
         powers = [power for arg in args for power in _numeric_powers(arg)]
         _check_roots(powers)

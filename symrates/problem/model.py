@@ -1,17 +1,24 @@
-"""A bound to minimise, with the roles of its symbols."""
+"""A bound to optimise, with the roles of its symbols."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Literal
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.problem.evaluate import Evaluator
-from symrates.problem.messages import Key
+from symrates.problem.messages import Key, at
 from symrates.problem.nodes import Packed, packed, unpacked
+from symrates.problem.operators import Index
+from symrates.problem.plain import plain
+
+#: What a claim may state, each with its key in a file.
+STATEMENTS = ("rate", "at_most", "value", "cost", "complexity", "excess")
 
 
 class Typeset:
@@ -28,13 +35,15 @@ class Formula:
     """An expression or a condition, in two views.
 
     `written` is unevaluated and in the user's order, with `define` names and `--set` symbols left
-    as symbols. Its nodes are Add, Mul, Pow, log, exp, Min, Max, ceiling, floor, Symbol, Rational
-    and pi: `a - b` is `Add(a, Mul(-1, b))`, `a/b` is `Mul(a, Pow(b, -1))`, `sqrt(a)` is
-    `Pow(a, 1/2)`. Conditions add the six relationals, And, Or, true and false; a chain is an And.
+    as they are. Its nodes are Add, Mul, Pow, those of `operators.OPERATORS`, applied functions,
+    Symbol, Rational and pi: `a - b` is `Add(a, Mul(-1, b))`, `a/b` is `Mul(a, Pow(b, -1))`,
+    `sqrt(a)` is `Pow(a, 1/2)` and `log(x, b)` is `log(x)/log(b)`. Conditions add the relations of
+    `operators.RELATIONS`, And, Or, true and false; a chain is an And.
 
-    `value` has the names substituted and its arithmetic evaluated. Min, Max and relationals stay
-    unevaluated unless their arguments are all numbers. `exp(1)` is SymPy's E there. A claim or an
-    unused name that has no value at the `--set` values has the value nan.
+    `value` has the names substituted and its arithmetic evaluated. Min, Max and literal relations
+    stay unevaluated unless their arguments are all numbers. `abs(x)` is `Max(x, -x)`, `exp(1)` is
+    E, `O(x)` is a multiple of x, and the only applied functions are the terms of sequences. A
+    claim or an unused name that has no value at the `--set` values has the value nan.
     """
 
     written: sp.Basic
@@ -57,17 +66,42 @@ class Claim:
     """What someone says the answer is. `derive` never reads it."""
 
     when: Formula
-    rate: Formula
-    tuning: Mapping[sp.Symbol, Formula] = field(default_factory=dict)
+    rate: Formula | None = None
+    #: By tuned symbol or schedule.
+    tuning: Mapping[sp.Expr, Formula] = field(default_factory=dict)
+    #: An inequality, every constant counted. Under goal "max" it is a lower bound.
+    at_most: Formula | None = None
+    #: The exact optimum.
+    value: Formula | None = None
+    cost: Formula | None = None
+    complexity: Formula | None = None
+    excess: Formula | None = None
+
+    @property
+    def statements(self) -> dict[str, Formula]:
+        """What it states, by key."""
+        return {key: getattr(self, key) for key in STATEMENTS if getattr(self, key) is not None}
+
+    def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Claim:
+        return Claim(
+            when=change(("when",), self.when),
+            **{key: change((key,), formula) for key, formula in self.statements.items()},
+            tuning={x: change(("tuning", key_of(x)), f) for x, f in self.tuning.items()},
+        )
+
+
+def key_of(name: sp.Expr) -> str:
+    """A symbol, a schedule or a function, as the key of a table: `h`, `gamma(t)`."""
+    return name.name if name.is_Symbol else plain(name)
 
 
 @dataclass(frozen=True)
 class Problem(Typeset):
-    """Minimise `bound` over `tune` subject to `require`, as `scale` goes to infinity."""
+    """Optimise `bound` over `tune` subject to `require`, as `scale` goes to infinity."""
 
     bound: Formula
     tune: tuple[sp.Symbol, ...]
-    #: A symbol `n`, or `1/epsilon` for a symbol that goes to 0. Only `keep` allows None.
+    #: A symbol `n`, or `1/epsilon` for a symbol that goes to 0.
     scale: sp.Expr | None
     keep: tuple[sp.Symbol, ...] = ()
     assume: tuple[Formula, ...] = ()
@@ -89,6 +123,39 @@ class Problem(Typeset):
     latex: Mapping[str, str] = field(default_factory=dict)
     #: The caller's own SymPy symbols, for those internal symbols that differ from them.
     own_symbols: Mapping[sp.Symbol, sp.Symbol] = field(default_factory=dict)
+    goal: Literal["min", "max"] = "min"
+    #: Among the tunings that keep the rate, the one that makes this least is wanted.
+    cost: Formula | None = None
+    #: The accuracy at which to give the least scale. It has no other role.
+    target: sp.Symbol | None = None
+    #: The `define` names that take arguments, keyed as `N(x)` with an Index for each.
+    functions: Mapping[AppliedUndef, Formula] = field(default_factory=dict)
+    recursion: tuple[Formula, ...] = ()
+    #: The running index of the recursion and the schedules. It may be the scale, or be kept.
+    index: sp.Symbol | None = None
+    #: The tuned schedules, such as gamma(t).
+    schedules: tuple[AppliedUndef, ...] = ()
+    #: The factors in `O(...)` that may change the answer. They are constants or parameters too.
+    hidden: tuple[sp.Symbol, ...] = ()
+    #: Whether the problem has an `O(...)`, so that no constant of its answer is known.
+    hides_constants: bool = False
+    #: Whether it has `softO` or `polylog`, so that only the powers of its answer are known.
+    up_to_logs: bool = False
+    #: Whether `keep` was filled in, because the user named neither a scale nor kept symbols.
+    keeps_all: bool = False
+    #: The symbols that the user listed under `constant`.
+    declared_constant: tuple[sp.Symbol, ...] = ()
+    #: What was assumed for the user, since the bound makes sense only so. It ends `assume` too.
+    implied: tuple[Formula, ...] = ()
+    #: The symbols that stand for a norm, an expectation or a call: as written, by name.
+    quantities: Mapping[str, str] = field(default_factory=dict)
+    #: Sentences on how the input was read, which every answer prints.
+    notes: tuple[str, ...] = ()
+    #: Why the input has a second reading, by the symbol at fault or else by "". A file with a doubt
+    #: still opens, and `as_problem` refuses to pass it on.
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    #: The file whose macros and labels serve the LaTeX formulas.
+    paper: Path | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: entry for name, entry in vars(self).items() if name != "evaluator"}
@@ -106,13 +173,28 @@ class Problem(Typeset):
             *self.fixed,
             *self.fixed.values(),
             *self.keep,
+            *self.schedules,
             self.scale or sp.S.One,
+            self.target or sp.S.One,
         ]
-        return {symbol.name: symbol for tree in trees for symbol in tree.free_symbols}
+        return {x.name: x for tree in trees for x in tree.free_symbols if not isinstance(x, Index)}
+
+    @property
+    def positive(self) -> tuple[sp.Symbol, ...]:
+        """The symbols of the problem that are taken as positive, by name."""
+        roles = {self.scale_symbol, *self.tune, *self.keep, *self.parameters, *self.constants}
+        return tuple(
+            sorted((x for x in roles if x is not None and x.is_positive), key=lambda x: x.name)
+        )
+
+    @property
+    def stated(self) -> tuple[Formula, ...]:
+        """The formulas that make up the question, without its assumptions and claims."""
+        return (self.bound, *self.require, *self.recursion, *([self.cost] if self.cost else []))
 
     @cached_property
     def evaluator(self) -> Evaluator:
-        written = {name: part.written for name, part in self.define.items()}
+        written = {name: part.written for name, part in {**self.define, **self.functions}.items()}
         # A size that is set may be a large exponent, as in (1 - mu*gamma)^T.
         return Evaluator({**written, **self.fixed}, any_exponent=bool(self.fixed))
 
@@ -131,21 +213,37 @@ class Problem(Typeset):
         return replace(
             self,
             define={x: change(("define", x.name), part) for x, part in self.define.items()},
+            functions={f: change(("define", key_of(f)), x) for f, x in self.functions.items()},
             bound=change(("bound",), self.bound),
             assume=tuple(change(("assume", i), fact) for i, fact in enumerate(self.assume)),
             require=tuple(change(("require", i), side) for i, side in enumerate(self.require)),
+            recursion=tuple(change(("recursion", i), x) for i, x in enumerate(self.recursion)),
+            cost=self.cost and change(("cost",), self.cost),
             claims=tuple(
-                Claim(
-                    change(("claim", i, "when"), claim.when),
-                    change(("claim", i, "rate"), claim.rate),
-                    {x: change(("claim", i, "tuning", x.name), f) for x, f in claim.tuning.items()},
-                )
+                claim.map_formulas(partial(_within, change, ("claim", i)))
                 for i, claim in enumerate(self.claims)
             ),
         )
+
+    def map_trees(self, change: Callable[[Key, sp.Basic], sp.Basic]) -> Problem:
+        """The problem with `change(key, tree)` in place of each written tree."""
+
+        def changed(key: Key, formula: Formula) -> Formula:
+            with at(*key):
+                return replace(formula, written=change(key, formula.written))
+
+        return self.map_formulas(changed)
+
+    def symbols_in(self, *formulas: Formula) -> set[sp.Symbol]:
+        """The free symbols of some formulas, with the names written out."""
+        return set().union(*(self.evaluator.outline(f.written).symbols for f in formulas))
 
     def formulas(self) -> list[tuple[Key, Formula]]:
         """Every formula, with its place in a derivation file."""
         found: dict[Key, Formula] = {}
         self.map_formulas(found.setdefault)
         return list(found.items())
+
+
+def _within(change: Callable[[Key, Formula], Formula], place: Key, key: Key, f: Formula) -> Formula:
+    return change((*place, *key), f)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
-from symrates.problem.nodes import FUNCTIONS
 from symrates.problem.pasted import respelt
 
-CALLS = frozenset({*FUNCTIONS, "sqrt", "ln"})
+#: The functions whose names no symbol may have. The others, such as `sum` and `O`, are functions
+#: only before a bracket.
+CALLS = frozenset({"log", "ln", "exp", "sqrt", "min", "max", "ceil", "floor"})
 RESERVED = CALLS | {"pi", "true", "false", "and", "or"}
 
 

@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cmp_to_key
+from itertools import count
 from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
-FUNCTIONS = {
-    "log": sp.log,
-    "exp": sp.exp,
-    "min": sp.Min,
-    "max": sp.Max,
-    "ceil": sp.ceiling,
-    "floor": sp.floor,
-}
-FUNCTION_NAMES = {head: name for name, head in FUNCTIONS.items()}
-RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne}
-#: Each `rel_op` of SymPy, as it reads from right to left.
-MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+from symrates.problem.operators import Index, Ranged
 
 Packed: TypeAlias = sp.Basic | tuple[Any, ...]
 
@@ -47,15 +37,57 @@ def negated(tree: sp.Expr) -> sp.Expr:
     return node(sp.Mul, [sp.S.NegativeOne, first, *rest])
 
 
+def logarithm(argument: sp.Basic, base: sp.Basic) -> sp.Basic:
+    divisor = node(sp.Pow, [node(sp.log, [base]), sp.S.NegativeOne])
+    return node(sp.Mul, [node(sp.log, [argument]), divisor])
+
+
+def looks_negative(term: sp.Basic) -> bool:
+    """Whether a term is written with a minus sign."""
+    numbers = [factor for factor in sp.Mul.make_args(term) if factor.is_Rational]
+    return sum(number.p < 0 for number in numbers) % 2 == 1
+
+
 def is_condition(tree: sp.Basic) -> bool:
     return isinstance(tree, Relational | sp.And | sp.Or | BooleanAtom)
 
 
+def rebuilt(tree: sp.Basic, change: Callable[[sp.Basic], sp.Basic]) -> sp.Basic:
+    """The same node with each argument changed. `xreplace` would evaluate it."""
+    args = [change(arg) for arg in tree.args]
+    is_same = all(new is old for new, old in zip(args, tree.args, strict=True))
+    return tree if is_same else node(tree.func, args)
+
+
 def renamed(tree: sp.Basic, rename: Callable[[sp.Symbol], sp.Symbol]) -> sp.Basic:
-    """The same tree on other symbols. `xreplace` would evaluate it."""
-    if tree.is_Symbol:
+    """The same tree on other symbols. The indices of its sums stay as they are."""
+    if tree.is_Symbol and not isinstance(tree, Index):
         return rename(tree)
-    return node(tree.func, [renamed(arg, rename) for arg in tree.args]) if tree.args else tree
+    return rebuilt(tree, lambda arg: renamed(arg, rename))
+
+
+def substituted(tree: sp.Basic, values: Mapping[sp.Symbol, sp.Basic]) -> sp.Basic:
+    """The tree with values for some symbols. An index that would capture one is renamed."""
+    if tree.is_Symbol:
+        return values.get(tree, tree)
+    if not isinstance(tree, Ranged):
+        return rebuilt(tree, lambda arg: substituted(arg, values))
+    free = tree.body.free_symbols - {tree.index}
+    taken = {y.name for x in free for y in values.get(x, x).free_symbols}
+    index = fresh_index(tree.index, taken)
+    body = substituted(tree.body, {**values, tree.index: index})
+    return tree.func(body, index, substituted(tree.low, values), substituted(tree.high, values))
+
+
+def fresh_index(index: sp.Symbol, taken: set[str]) -> Index:
+    names = (f"{index.name}_{i}" if i else index.name for i in count())
+    return Index(next(name for name in names if name not in taken), **index.assumptions0)
+
+
+def ranged(head: type, body: sp.Basic, symbol: sp.Symbol, *limits: sp.Basic) -> Ranged:
+    """A sum or the like, in whose body `symbol` becomes the index."""
+    index = Index(symbol.name, real=True)
+    return head(substituted(body, {symbol: index}), index, *limits)
 
 
 def packed(tree: sp.Basic) -> Packed:

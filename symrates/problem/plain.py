@@ -10,17 +10,18 @@ from itertools import pairwise
 from math import gcd
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symrates.problem.chains import Chain, chained, link
 from symrates.problem.names import plain_name
-from symrates.problem.nodes import FUNCTION_NAMES
+from symrates.problem.operators import BY_HEAD, shown_arguments
 
 # How tightly a piece of text holds together.
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _Text = tuple[str, int]
 
-_WORDS = {sp.E: "exp(1)", sp.true: "true", sp.false: "false", sp.oo: "infinity"}
+_WORDS = {sp.E: "exp(1)", sp.true: "true", sp.false: "false", sp.oo: "oo", -sp.oo: "-oo"}
 
 
 def plain(formula: sp.Basic, *, written: bool | None = None) -> str:
@@ -71,9 +72,10 @@ def _expression(tree: sp.Basic, written: bool) -> _Text:
     if tree.is_Mul or tree.is_Pow:
         negative, piece = _product(tree, written)
         return (f"-{_within(piece, _PRODUCT)}", _SUM) if negative else piece
-    if tree.func in FUNCTION_NAMES:
-        arguments = ", ".join(_expression(arg, written)[0] for arg in tree.args)
-        return f"{FUNCTION_NAMES[tree.func]}({arguments})", _ATOM
+    if tree.func in BY_HEAD or isinstance(tree, AppliedUndef):
+        name = BY_HEAD[tree.func].name if tree.func in BY_HEAD else plain_name(tree.name)
+        arguments = ", ".join(_expression(arg, written)[0] for arg in shown_arguments(tree))
+        return f"{name}({arguments})", _ATOM
     return _WORDS.get(tree) or str(tree), _ATOM
 
 

@@ -4,27 +4,36 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Collection
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.magnitude import check_result
-from symrates.problem.messages import pointing, shown
+from symrates.problem.messages import Key, at, label, pointing, shown
 from symrates.problem.model import Formula
 from symrates.problem.names import RESERVED, plain_name
-from symrates.problem.nodes import FUNCTIONS, RELATIONS, is_condition, node
+from symrates.problem.nodes import is_condition, logarithm, node, ranged
+from symrates.problem.operators import BY_HEAD, RELATIONS, Integral, Prod, Ranged, Sum
+from symrates.problem.paper import Translated
+from symrates.problem.spans import split_outside_brackets
 from symrates.problem.syntax import parse
+from symrates.problem.vocabulary import Vocabulary
 
-_HEADS = {sp.Add, sp.Mul, sp.Pow, sp.And, sp.Or, *FUNCTIONS.values(), *RELATIONS.values()}
+T = TypeVar("T")
+
+_HEADS = {sp.Add, sp.Mul, sp.Pow, sp.And, sp.Or, *BY_HEAD, *RELATIONS.values()}
+_RANGED = {sp.Sum: Sum, sp.Product: Prod, sp.Integral: Integral}
 _EATEN = {"\a": "a", "\b": "b", "\f": "f", "\v": "v", "\t": "t", "\n": "n", "\r": "r"}
+_EATEN["\x1b"] = "e"  # an escape in TOML 1.1, which Python reads from 3.15
 #: What is left of a LaTeX command after a string escape has eaten its backslash.
 _EATEN_COMMAND = re.compile(
-    r"[\a\b\f\v]|\t(?=ext|(au|heta|imes|ilde|frac|o)(?![a-z]))"
-    r"|\n(?=e[ \d]|(u|eq|abla|ot|olimits)(?![a-z]))"
+    r"[\a\b\f\v\x1b]|\t(?=ext|(au|heta|imes|ilde|frac|o)(?![a-z]))"
+    r"|\n(?=e[ \d]|(u|eq|orm|abla|ot|olimits)(?![a-z]))"
     r"|\r(?=(ho|ight|ceil|floor|brace|brack|angle|[vV]ert|m)(?![a-z]))"
 )
 
@@ -35,14 +44,27 @@ class Reader:
     def __init__(self) -> None:
         #: The caller's SymPy symbols, by their names in the plain syntax.
         self.own: dict[str, sp.Symbol] = {}
-        #: The `define` names, which LaTeX may apply like functions.
-        self.defined: Collection[str] = ()
+        self.vocabulary = Vocabulary()
+        #: As in `Problem.doubts`.
+        self.doubts: dict[str, str] = {}
         self._characters = 0
 
-    def formula(self, entry: Any, *, condition: bool = False) -> Formula:
+    def at(self, key: Key, read: Callable[[Any], T], entry: Any) -> T:
+        """`read(entry)`, with `key` as the place of its errors and doubts."""
+        with at(*key):
+            result = read(entry)
+        for doubt in self.vocabulary.doubts:
+            self.doubts.setdefault("", f"{label(key)}: {doubt}")
+        self.vocabulary.doubts.clear()
+        return result
+
+    def formula(self, entry: Any, *, condition: bool = False, recursion: bool = False) -> Formula:
         """A formula whose value is still its written tree."""
         if isinstance(entry, str):
-            return self._from_text(entry, condition)
+            return self._from_text(entry, condition, recursion)
+        if recursion and isinstance(entry, sp.Basic):
+            called = {plain_name(call.name) for call in entry.atoms(AppliedUndef)}
+            self.vocabulary.sequences |= called - self.vocabulary.functions.keys()
         tree = self._from_object(entry, 0, {})
         if is_condition(tree) != condition:
             wanted = "a condition, such as r <= 1" if condition else "an expression"
@@ -57,7 +79,22 @@ class Reader:
             raise InputError(f"expected the name of a symbol, not {shown(str(entry))}")
         return tree
 
-    def _from_text(self, text: str, condition: bool) -> Formula:
+    def head(self, entry: Any) -> sp.Expr:
+        """A symbol, or a name with its variables: `gamma(t)`, `N(x, y)`."""
+        if isinstance(entry, AppliedUndef):
+            name, variables = sp.Symbol(plain_name(entry.name), positive=True), entry.args
+        elif isinstance(entry, str) and (
+            call := re.fullmatch(r"([^()$|]+)\((.*)\)", entry.strip())
+        ):
+            name, variables = self.symbol(call[1].strip()), split_outside_brackets(call[2])
+        else:
+            return self.symbol(entry)
+        symbols = [self.symbol(variable) for variable in variables]
+        if len(set(symbols)) < len(symbols):
+            raise InputError("give each argument its own name")
+        return sp.Function(name.name)(*symbols)
+
+    def _from_text(self, text: str, condition: bool, recursion: bool) -> Formula:
         check_escapes(text)
         source = text.strip()
         if len(source) > limits.FORMULA_CHARACTERS:
@@ -71,8 +108,10 @@ class Reader:
         if from_latex:
             from symrates.problem.latex.translate import latex_to_plain
 
-            text = latex_to_plain(source.strip("$"), self.defined)
-        tree = parse(text, condition=condition)
+            text = latex_to_plain(source.strip("$"), self.vocabulary.defined)
+        tree = parse(text, condition=condition, vocabulary=self.vocabulary, recursion=recursion)
+        if isinstance(text, Translated):
+            return Formula(tree, tree, True, text.typed.strip())
         return Formula(tree, tree, from_latex, source)
 
     def _from_object(self, entry: Any, depth: int, seen: dict[int, sp.Basic]) -> sp.Basic:
@@ -96,17 +135,51 @@ class Reader:
             return entry
         if entry is sp.E:
             return node(sp.exp, [sp.S.One])
-        if entry.func not in _HEADS or (entry.func is sp.log and len(entry.args) > 1):
-            raise InputError(
-                f"{shown(str(entry))} is not supported: use sums, products, powers, "
-                "log, exp, Min, Max, ceiling, floor and comparisons of real values"
-            )
         if id(entry) not in seen:  # shared parts may make the tree far larger than the object
-            args = [self._from_object(arg, depth + 1, seen) for arg in entry.args]
-            if any(is_condition(arg) != (entry.func in (sp.And, sp.Or)) for arg in args):
-                raise InputError(f"{shown(str(entry))} mixes conditions and expressions")
-            seen[id(entry)] = node(entry.func, args)
+            seen[id(entry)] = self._from_operation(
+                entry, lambda part: self._from_object(part, depth + 1, seen)
+            )
         return seen[id(entry)]
+
+    def _from_operation(self, entry: sp.Basic, read: Callable[[Any], sp.Basic]) -> sp.Basic:
+        if isinstance(entry, Ranged):
+            return self._from_range(entry.func, read(entry.body), entry.args[1:], read)
+        if entry.func in _RANGED:
+            tree = read(entry.function)
+            for span in entry.limits:
+                tree = self._from_range(_RANGED[entry.func], tree, span, read)
+            return tree
+        head = self._function(entry) if isinstance(entry, AppliedUndef) else entry.func
+        if head not in _HEADS and not isinstance(entry, AppliedUndef):
+            raise InputError(
+                f"{shown(str(entry))} is not supported: use sums, products, powers, log, exp, Min, "
+                "Max, ceiling, floor, Abs, factorial, binomial, Sum, Product, Integral and "
+                "comparisons of real values"
+            )
+        args = [read(arg) for arg in entry.args]
+        if any(is_condition(arg) != (head in (sp.And, sp.Or)) for arg in args):
+            raise InputError(f"{shown(str(entry))} mixes conditions and expressions")
+        return logarithm(*args) if head is sp.log and len(args) > 1 else node(head, args)
+
+    def _from_range(
+        self, head: type, body: sp.Basic, span: Any, read: Callable[[Any], sp.Basic]
+    ) -> sp.Basic:
+        if len(span) != 3 or not span[0].is_Symbol or span[1] is sp.oo or span[2] is -sp.oo:
+            raise InputError("give a sum or an integral both its limits, as in (i, 1, n)")
+        low, high = (x if x in (sp.oo, -sp.oo) else read(x) for x in span[1:])
+        return ranged(head, body, sp.Symbol(plain_name(span[0].name), positive=True), low, high)
+
+    def _function(self, call: AppliedUndef) -> type:
+        name, words = plain_name(call.name), self.vocabulary
+        count = words.functions.get(name, 1 if name in words.sequences else None)
+        if count is None:
+            raise InputError(
+                f"{shown(str(call))} is not supported until {name} has a meaning: define it, tune "
+                "it as a schedule, or give its recursion"
+            )
+        if count != len(call.args):
+            raise InputError(f"{name} takes {count} argument{'s' * (count > 1)}")
+        return sp.Function(name)
 
     def _adopt(self, symbol: sp.Symbol) -> sp.Symbol:
         name = plain_name(symbol.name)

@@ -9,7 +9,8 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
-from symrates.problem.model import Formula, Problem
+from symrates.problem.model import Formula, Problem, key_of
+from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 
 
@@ -25,12 +26,14 @@ def measure(problem: Problem) -> None:
 
 def check_roles(problem: Problem) -> None:
     """Each symbol has one role, and each name that is given a role is a symbol of the problem."""
-    if problem.scale is None and not problem.keep:
-        raise KeyedError(
-            ("scale",), "name the symbol that goes to infinity, or list symbols under keep"
-        )
     scale = () if problem.scale is None else (problem.scale_symbol,)
-    given = {"define": problem.define, "scale": scale, "tune": problem.tune, "keep": problem.keep}
+    given = {
+        "define": problem.define,
+        "scale": scale,
+        "tune": problem.tune,
+        "keep": problem.keep,
+        "constant": problem.declared_constant,
+    }
     roles: dict[sp.Symbol, str] = {}
     for role, symbols in given.items():
         for symbol in symbols:
@@ -39,11 +42,15 @@ def check_roles(problem: Problem) -> None:
                     (role,), f"{symbol} is already under {roles[symbol]}: give it one role"
                 )
 
-    used = _symbols(problem, (problem.bound, *problem.require))
-    assumed = _symbols(problem, problem.assume)
+    used = problem.symbols_in(*problem.stated)
+    assumed = problem.symbols_in(*problem.assume)
     spare = sorted(symbol.name for symbol in used - roles.keys())
     for symbol, role in roles.items():
-        if role == "define" or symbol in used or (role != "tune" and symbol in assumed):
+        if (
+            role in ("define", "constant")
+            or symbol in used
+            or (role != "tune" and symbol in assumed)
+        ):
             continue
         # A bound need not depend on the scale or a kept symbol, so these need a likely misspelling.
         if role == "tune" or closest(symbol.name, spare):
@@ -52,18 +59,76 @@ def check_roles(problem: Problem) -> None:
                 hint = f": for a product, write {'*'.join(joined)} in place of {joined}"
             raise KeyedError((role,), f"{symbol} occurs in neither the bound nor require{hint}")
 
+    _check_sequences(problem)
     for i, fact in enumerate(problem.assume):
-        if tuned := [x for x in problem.tune if x in _symbols(problem, [fact])]:
+        if tuned := _tuned_in(problem, fact):
             raise KeyedError(
                 ("assume", i), f"{tuned[0]} is tuned: move {plain(fact.written)} to require"
             )
+        if problem.evaluator.outline(fact.written).terms:
+            raise KeyedError(
+                ("assume", i), f"{plain(fact.written)} is about a sequence: move it to recursion"
+            )
+    _check_euler(problem, {*scale, *problem.tune, *problem.keep}, roles.keys() | assumed)
+    check_questions(problem)
+
+
+def _tuned_in(problem: Problem, formula: Formula) -> list[sp.Expr]:
+    outline = problem.evaluator.outline(formula.written)
+    called = {term.func for term in outline.terms}
+    schedules = [schedule for schedule in problem.schedules if schedule.func in called]
+    return [*(x for x in problem.tune if x in outline.symbols), *schedules]
+
+
+def _check_sequences(problem: Problem) -> None:
+    """A schedule is used, and no name is both a sequence and a symbol."""
+    called = {t.name for f in problem.stated for t in problem.evaluator.outline(f.written).terms}
+    for schedule in problem.schedules:
+        if schedule.name not in called:
+            raise KeyedError(
+                ("tune",), f"{plain(schedule)} occurs in neither the bound nor the recursion"
+            )
+    for name in sorted(called | {function.name for function in problem.functions}):
+        if name in called and problem.symbols.get(name) in problem.tune:
+            raise KeyedError(
+                ("tune",),
+                f"{name} is a sequence: to choose all its terms, tune {name}({problem.index})",
+            )
+        for key, formula in problem.formulas():
+            if any(
+                x.name == name and not isinstance(x, Index) for x in formula.written.free_symbols
+            ):
+                raise KeyedError(
+                    key,
+                    f"{name} stands both with and without an argument: write {name}(...) for its "
+                    f"value, or {name}*(...) for a product",
+                )
+
+
+def check_questions(problem: Problem) -> None:
+    """The target is a new symbol, and the claims speak of the problem's own symbols."""
+    varying = {x for x in (problem.scale_symbol, *problem.keep) if x is not None}
+    known = varying | problem.symbols_in(*problem.stated, *problem.assume)
+    if problem.target is not None:
+        if problem.target.name in {x.name for x in (*known, *problem.define, *problem.fixed)}:
+            raise KeyedError(
+                ("target",), f"{problem.target} is a symbol of the problem: choose a new name"
+            )
+        known.add(problem.target)
+    tuned = (*problem.tune, *problem.schedules)
     for i, claim in enumerate(problem.claims):
         for symbol in claim.tuning:
-            if symbol not in problem.tune:
-                hint = suggestion(symbol.name, (x.name for x in problem.tune), "tuned symbols")
-                raise KeyedError(("claim", i, "tuning"), f"{symbol} is not tuned{hint}")
-    _check_euler(problem, {*scale, *problem.tune, *problem.keep}, roles.keys() | assumed)
-    _check_claims(problem, {*scale, *problem.keep}, {*scale, *problem.keep} | used | assumed)
+            if symbol not in tuned:
+                hint = suggestion(key_of(symbol), map(key_of, tuned), "tuned symbols")
+                raise KeyedError(("claim", i, "tuning"), f"{key_of(symbol)} is not tuned{hint}")
+        for statement, key in (("cost", "cost"), ("complexity", "target")):
+            if statement in claim.statements and getattr(problem, key) is None:
+                raise KeyedError(
+                    ("claim", i, statement), f"this needs the problem's {key}, above any [heading]"
+                )
+    _check_claims(
+        problem, varying, known | {x for schedule in problem.schedules for x in schedule.args}
+    )
 
 
 def _run_together(letter: str, names: list[str], letters: set[str]) -> str | None:
@@ -111,12 +176,15 @@ def complete(problem: Problem) -> Problem:
                 raise InputError(f"a value cannot depend on {tuned[0]}, which is tuned")
     _check_assumptions(problem, fixed)
 
+    function_keys = {("define", key_of(function)) for function in problem.functions}
+
     def evaluated(key: Key, formula: Formula) -> Formula:
         try:
             with at(*key):
                 return replace(formula, value=evaluator.value(formula.written))
         except KeyedError as error:
-            if not fixed:
+            # A function may have a value only at arguments that are not all positive.
+            if not fixed and key not in function_keys:
                 raise
             if key[0] in ("claim", "define"):
                 # A claim about other values may be undefined at these. Where a part matters,
@@ -124,14 +192,22 @@ def complete(problem: Problem) -> Problem:
                 return replace(formula, value=sp.nan)
             raise KeyedError(key, f"with {_settings(fixed)}, {error.cause}") from None
 
-    stated = (problem.bound, *problem.require, *problem.assume)
-    free = _symbols(problem, stated) - {*problem.tune, *problem.keep, problem.scale_symbol}
+    stated = (*problem.stated, *problem.assume)
     in_exponents = set().union(*(evaluator.outline(f.written).in_exponents for f in stated))
+    free = problem.symbols_in(*stated) - {*problem.tune, problem.scale_symbol}
+    sizes = {problem.index} & problem.symbols_in(problem.bound)
+    free -= {problem.index} - sizes
+    keep = problem.keep
+    if problem.keeps_all:
+        left_out = {*in_exponents, *problem.hidden, *problem.declared_constant} - sizes
+        keep = _by_name(free - left_out)
+    free -= {*keep}
     finished = replace(
         problem.map_formulas(evaluated),
         fixed=fixed,
-        parameters=tuple(sorted(free & in_exponents, key=lambda x: x.name)),
-        constants=tuple(sorted(free - in_exponents, key=lambda x: x.name)),
+        parameters=_by_name(free & in_exponents),
+        keep=keep,
+        constants=_by_name(free - in_exponents),
     )
     vars(finished)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
     return finished
@@ -160,5 +236,5 @@ def _settings(fixed: dict[sp.Symbol, sp.Expr]) -> str:
     return ", ".join(f"{symbol} = {plain(value)}" for symbol, value in fixed.items())
 
 
-def _symbols(problem: Problem, formulas: Iterable[Formula]) -> set[sp.Symbol]:
-    return set().union(*(problem.evaluator.outline(f.written).symbols for f in formulas))
+def _by_name(symbols: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
+    return tuple(sorted(symbols, key=lambda x: x.name))

@@ -2,13 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import sympy as sp
+from sympy.core.relational import Relational
 
 from symrates.errors import InputError
 from symrates.problem.evaluate import Evaluator
-from symrates.problem.nodes import MIRRORED, comparisons
+from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import comparisons, is_condition, negated, node, rebuilt, renamed
+from symrates.problem.operators import MIRRORED
+
+_OO = sp.Symbol("oo", positive=True)
+
+
+def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
+    """Make real the symbols that `assume`, or the caller's own assumptions, let be non-positive."""
+    problem = _reading_oo(problem)
+    always = {*problem.tune, *problem.define, problem.scale_symbol, problem.index, problem.target}
+    stated = []
+    for name, theirs in own.items():
+        symbol = sp.Symbol(name, positive=True)
+        if theirs.is_positive or (symbol in always and not theirs.is_nonpositive):
+            always.add(symbol)
+        elif symbol in always:
+            raise InputError(f"{name} must be positive, but its SymPy symbol is not")
+        elif theirs.is_nonnegative or theirs.is_nonpositive:
+            lower = sp.Eq if theirs.is_zero else sp.Ge
+            upper = sp.Lt if theirs.is_negative else sp.Le
+            fact = node(lower if theirs.is_nonnegative else upper, [symbol, sp.S.Zero])
+            stated.append(Formula(fact, fact))
+    if stated:
+        problem = replace(problem, assume=(*problem.assume, *stated))
+    signed = signed_symbols((fact.written for fact in problem.assume), problem.evaluator) - always
+    real = {symbol.name: sp.Symbol(symbol.name, real=True) for symbol in signed}
+
+    def internal(symbol: sp.Symbol) -> sp.Symbol:
+        return real.get(symbol.name, symbol)
+
+    if real:
+        problem = replace(
+            problem.map_trees(lambda _, tree: renamed(tree, internal)),
+            keep=tuple(map(internal, problem.keep)),
+            declared_constant=tuple(map(internal, problem.declared_constant)),
+        )
+    problem = problem.map_trees(lambda _, tree: _without_infinity(tree))
+    pairs = [(internal(sp.Symbol(name, positive=True)), theirs) for name, theirs in own.items()]
+    differing = {ours: theirs for ours, theirs in pairs if ours != theirs}
+    return replace(problem, own_symbols=differing) if differing else problem
+
+
+def _reading_oo(problem: Problem) -> Problem:
+    """`oo` is infinity if it stands only as in `-oo < s < oo`. Otherwise it is a symbol."""
+    if "oo" not in problem.symbols:
+        return problem
+
+    def read(tree: sp.Basic) -> sp.Basic:
+        if isinstance(tree, Relational) and tree.rel_op in ("<", "<=", ">", ">="):
+            spelt = {_OO: sp.oo, negated(_OO): -sp.oo}
+            changed = node(tree.func, [spelt.get(side, side) for side in tree.args])
+            return changed if _always_holds(changed) else tree
+        return rebuilt(tree, read) if is_condition(tree) else tree
+
+    changed = problem.map_trees(lambda _, tree: read(tree))
+    return problem if "oo" in changed.symbols or _OO in problem.tune else changed
+
+
+def _always_holds(comparison: Relational) -> bool:
+    low, high = comparison.args if comparison.rel_op[0] == "<" else comparison.args[::-1]
+    is_order = comparison.rel_op[0] in "<>" and low is not sp.oo and high is not -sp.oo
+    return is_order and (low is -sp.oo or high is sp.oo)
+
+
+def _without_infinity(tree: sp.Basic) -> sp.Basic:
+    """Every value is finite, so once the signs are known `-oo < s < oo` says nothing more."""
+    if isinstance(tree, Relational) and {sp.oo, -sp.oo} & {*tree.args}:
+        if not _always_holds(tree):
+            raise InputError("values are finite, so this never holds")
+        return sp.true
+    if not isinstance(tree, sp.And | sp.Or) or not tree.has(sp.oo, -sp.oo):
+        return tree
+    parts = [part for part in map(_without_infinity, tree.args) if part is not sp.true]
+    is_true = not parts or (isinstance(tree, sp.Or) and len(parts) < len(tree.args))
+    return sp.true if is_true else node(tree.func, parts)
 
 
 def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.Symbol]:
@@ -23,6 +100,10 @@ def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.S
         except InputError:
             continue  # such as sqrt(-a) < 1; it is evaluated again once the signs are known
         relation = comparison.rel_op
+        if {left, right} & {sp.oo, -sp.oo}:
+            if -sp.oo in (left, right):
+                signed |= {side for side in (left, right) if side.is_Symbol}
+            continue
         if len(left.free_symbols | right.free_symbols) == 1:
             left, right = left - right, sp.S.Zero
             readings = [(left, relation, right), (-left, MIRRORED[relation], right)]

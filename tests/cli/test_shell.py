@@ -38,7 +38,6 @@ def test_version_and_list():
         (["derive", "basic", "--set", "r=2"], "goes against"),
         (["derive", "basic", "--set", "r=1", "--set", "r=1/2"], "two values"),
         (["derive", "basic", "--timeout", "nan"], "positive number"),
-        (["derive", *INLINE[:2]], "needs --tune"),
         (["derive", *INLINE, "--scale", "m"], "twice"),
         (["check", *INLINE], "no claim"),
         (["compare", "basic"], "two problems"),

@@ -99,7 +99,7 @@ def test_pasted_unicode(pasted, typed):
         ("log^2(n)", "(n)", "log(...)^2"),
         ("sqr(n)", "sqr(n)", "did you mean sqrt"),
         ("k(1 + a)", "k(1 + a)", "k*(...)"),
-        ("log(n, 2)", "2)", "one argument"),
+        ("exp(n, 2)", "2)", "one argument"),
         ("0,5*n", ",5*n", "decimal takes a point"),
         ("a + b ∧ c", "∧ c", "min(a, b)"),
         ("B = a + b", "B = a + b", "expected an expression"),

@@ -81,7 +81,6 @@ def test_sympy_objects_mix_with_text():
         ({"tune": "H"}, "H occurs in neither.*did you mean h"),
         ({"scale": "N"}, "did you mean n"),
         ({"scale": "n^2"}, "1/epsilon"),
-        ({"scale": None}, "goes to infinity"),
         ({"keep": "h"}, "one role"),
         ({"assume": "h <= 1"}, "move h <= 1 to require"),
         ({"assume": "s"}, "expected a condition"),
@@ -135,8 +134,8 @@ def test_as_problem_passes_a_problem_through():
     assert not as_problem(problem, set={"r": 1}).parameters
     with pytest.raises(InputError, match="its own assume"):
         as_problem(problem, assume="r > 1/2")
-    with pytest.raises(InputError, match="tune="):
-        as_problem("h + 1/(n*h)", scale="n")
+    with pytest.raises(InputError, match="did you mean improved"):
+        as_problem("improvd")
 
 
 def test_symbols_run_together_are_noticed():

@@ -14,7 +14,9 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symrates.problem.chains import Chain, chained, link, mirrored
-from symrates.problem.nodes import FUNCTION_NAMES
+from symrates.problem.operators import BY_HEAD
+
+FUNCTION_NAMES = {h: o.name for h, o in BY_HEAD.items()}
 
 
 @dataclass(frozen=True)

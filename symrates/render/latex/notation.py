@@ -16,9 +16,10 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symrates.problem.model import Formula, Problem
+from symrates.problem.own_latex import checked_latex
 from symrates.render.latex.layout import Arranged, AsWritten, Node
 from symrates.render.latex.lines import broken
-from symrates.render.latex.symbols import checked_latex, symbol_latex
+from symrates.render.latex.symbols import symbol_latex
 from symrates.render.latex.typeset import Style, Typesetter
 
 #: The em that a formula may take in the `article` class at any size, beside an equation number.

@@ -7,8 +7,8 @@ from collections.abc import Collection
 from enum import Enum
 
 from symrates.problem.latex.names import Name, is_word
+from symrates.problem.own_latex import outermost
 from symrates.render.latex.layout import Atom, Call, Fraction, Node, Power, Product, Row, Sum
-from symrates.render.latex.symbols import outermost
 
 JOINS = {
     "<": "<",

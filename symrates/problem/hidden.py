@@ -1,0 +1,135 @@
+"""What `O(...)`, `softO(...)` and `polylog(...)` hide.
+
+In `O(a) + O(b)` the unknown factors cannot change the rate, so they are 1. In `exp(-O(a))` or
+`a - O(b)` they can, so each becomes a symbol of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import Enum
+from itertools import count
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symrates.problem.messages import Key, KeyedError, shown
+from symrates.problem.model import Problem
+from symrates.problem.nodes import is_condition, looks_negative, rebuilt
+from symrates.problem.operators import BigO, BigOmega, BigTheta, Polylog, Prod, Ranged, SoftO
+from symrates.problem.plain import plain
+
+#: The statements of a claim that are only orders of growth.
+_ORDERS = ("rate", "cost", "complexity", "excess")
+
+
+class _Place(Enum):
+    """What a factor at some place in a formula can do to the whole."""
+
+    #: Change it by at most a power of that factor.
+    FACTOR = 0
+    #: Also decide a sign or a condition.
+    BALANCE = 1
+    #: Also change a power of the scale.
+    EXPONENT = 2
+
+
+def with_hidden_constants(problem: Problem) -> Problem:
+    """The problem with a constant in each `O(...)`, and with the flags that say what is hidden."""
+    if not any(formula.written.has(BigO, Polylog) for _, formula in problem.formulas()):
+        return problem
+
+    def marked(tree: sp.Basic) -> sp.Basic:
+        tree = rebuilt(tree, marked)
+        is_new = isinstance(tree, BigO) and tree.constant == 1
+        return tree.func(tree.body, sp.Dummy(positive=True)) if is_new else tree
+
+    taken = problem.symbols
+    problem = problem.map_trees(lambda _, tree: marked(tree))
+    signs: dict[sp.Expr, int] = {}
+    found: list[sp.Basic] = []
+    for key, formula in problem.formulas():
+        if key[0] == "define":
+            continue
+        is_order = key[-1] in ("bound", *_ORDERS) and "tuning" not in key
+        start = _Place.FACTOR if is_order or "tuning" in key else _Place.BALANCE
+        for part, place, is_added in _parts(problem, formula.written, start, False):
+            _check(problem, key, part, place)
+            if key[0] != "claim" or isinstance(part, SoftO | Polylog):
+                found.append(part)
+            if not isinstance(part, BigO) or key[0] == "claim":
+                continue
+            # An error term of a lower bound counts against it.
+            is_error = is_added and not isinstance(part, BigTheta | BigOmega)
+            if is_error and problem.goal == "max" and key[0] == "bound":
+                signs[part.constant] = -1
+            elif place is not _Place.FACTOR:
+                signs.setdefault(part.constant, 1)
+
+    names = (name for i in count(1) if (name := f"C_{i}") not in taken)
+    hidden = {x: sp.Symbol(next(names), positive=True) for x in signs if x.is_Dummy}
+
+    def settled(tree: sp.Basic) -> sp.Basic:
+        tree = rebuilt(tree, settled)
+        if isinstance(tree, BigO) and (mark := tree.constant).is_Dummy:
+            return tree.func(tree.body, signs[mark] * hidden[mark] if mark in hidden else 1)
+        return tree
+
+    return replace(
+        problem.map_trees(lambda _, tree: settled(tree)),
+        hidden=(*problem.hidden, *hidden.values()),
+        hides_constants=bool(found),
+        up_to_logs=any(isinstance(part, SoftO | Polylog) for part in found),
+    )
+
+
+def _parts(
+    problem: Problem, tree: sp.Basic, place: _Place, is_added: bool
+) -> Iterator[tuple[sp.Basic, _Place, bool]]:
+    """Each O and polylog, with its place, and whether it is added to something in the bound."""
+    if (meaning := problem.evaluator.meaning(tree)) is not None:
+        yield from _parts(problem, meaning, place, is_added)
+        return
+    if isinstance(tree, BigO | Polylog):
+        yield tree, place, is_added
+    for i, arg in enumerate(tree.args):
+        inner = max(place, _place_in(problem, tree, i), key=lambda place: place.value)
+        if tree.is_Add:
+            added = place is _Place.FACTOR and not looks_negative(arg)
+        else:
+            added = is_added and inner is place and not isinstance(tree, BigO)
+        yield from _parts(problem, arg, inner, added)
+
+
+def _place_in(problem: Problem, tree: sp.Basic, i: int) -> _Place:
+    if tree.is_Pow:
+        varying = {problem.scale_symbol, *problem.tune, *problem.keep, problem.index}
+        is_steep = i == 1 or varying & problem.evaluator.outline(tree.exp).symbols
+        return _Place.EXPONENT if is_steep else _Place.FACTOR
+    if tree.is_Add:
+        has_minus = any(looks_negative(problem.evaluator.meaning(x) or x) for x in tree.args)
+        return _Place.BALANCE if has_minus else _Place.FACTOR
+    if isinstance(tree, Ranged):
+        return _Place.EXPONENT if i or isinstance(tree, Prod) else _Place.FACTOR
+    if isinstance(tree, Relational) or is_condition(tree):
+        return _Place.BALANCE
+    is_mild = isinstance(tree, sp.Mul | sp.Min | sp.Max | sp.ceiling | sp.Abs | BigO | Polylog)
+    return _Place.FACTOR if is_mild else _Place.EXPONENT
+
+
+def _check(problem: Problem, key: Key, part: sp.Basic, place: _Place) -> None:
+    text = shown(plain(part))
+    if isinstance(part, SoftO | Polylog) and (place is _Place.EXPONENT or key[0] == "recursion"):
+        raise KeyedError(
+            key, f"the logs that {text} hides could change a power here: write them out"
+        )
+    if key[0] == "claim" and place is not _Place.FACTOR:
+        raise KeyedError(
+            key, f"{text} hides a factor that matters here: write it out, or claim only a rate"
+        )
+    is_upper_bound = key[0] == "bound" and problem.goal == "min"
+    if isinstance(part, BigOmega) and place is _Place.FACTOR and is_upper_bound:
+        raise KeyedError(
+            key, f'{text} is a lower bound: set goal = "max", or write Theta in place of Omega'
+        )
