@@ -93,7 +93,7 @@ def simulate(sizes, noise, trials, *, floor=0.0, claim=BETA, seed=0):
 
 def convergence_tables(digits, trials):
     """The verdicts on tables with no noise, by how far the claim is from the true order."""
-    rng, counts = np.random.default_rng(0), {miss: Counter() for miss in (0, 0.5, 1, -0.5)}
+    rng, counts = np.random.default_rng(0), {miss: Counter() for miss in (0, 0.2, 0.5, 1, -0.5)}
     for _ in range(trials):
         order, gap = rng.choice([1, 2, 3, 4]), rng.choice([0.5, 1, 1, 2])
         steps = 0.5 ** np.arange(rng.integers(5, 9))

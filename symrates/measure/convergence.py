@@ -5,13 +5,15 @@ the orders of `c*size^-beta * (1 + d*size^-fading)` close in on beta geometrical
 changes show how far they have left to go (Aitken's extrapolation). Noise makes successive changes
 alternate in sign instead, and then no limit is given.
 
->>> x = np.log([4, 8, 16, 32, 64, 128])
->>> round(limit_of_orders(x, np.log(np.exp(-x) + 3 * np.exp(-2 * x))).value, 2)
+>>> sizes = 2.0 ** np.arange(2, 9)
+>>> errors = 1 / sizes + 3 / sizes**2
+>>> round(limit_of_orders(np.log(sizes), np.log(errors), rounding_of(errors)).value, 2)
 1.0
 """
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -40,20 +42,39 @@ def orders_of(x: Floats, y: Floats) -> Floats:
     return -np.diff(y) / np.diff(x)
 
 
-def limit_of_orders(x: Floats, y: Floats) -> Limit | None:
+def rounding_of(errors: Floats) -> Floats:
+    """By how much the log of each error may be off, if the table shows only a few digits."""
+    written = [Decimal(f"{error:.12g}").normalize() for error in errors]
+    digits = max(len(number.as_tuple().digits) for number in written)
+    last_place = min(int(number.as_tuple().exponent) for number in written)
+    places = [max(number.adjusted() + 1 - digits, last_place) for number in written]
+    return 10.0 ** np.array(places) / 2 / errors
+
+
+def limit_of_orders(x: Floats, y: Floats, rounding: Floats) -> Limit | None:
     """None if the orders are too few, scatter as noise would, or show no sign of settling."""
     orders, middles = orders_of(x, y), (x[1:] + x[:-1]) / 2
     if len(orders) < 3:
         return None
-    changes = np.diff(orders[-4:])
-    if (changes > 0).all() or (changes < 0).all():
-        return _extrapolated(orders[-4:], middles[-4:])
-    return _plateau(orders, middles)
+    blur = float((np.hypot(rounding[1:], rounding[:-1]) / np.diff(x))[-3:].max())
+    # The last change may be lost in the rounding, and then the ones before it must do.
+    is_blurred = len(orders) > 4 and abs(orders[-1] - orders[-2]) < 2 * blur
+    limit = (
+        _extrapolated(orders[-4:], middles[-4:])
+        or _plateau(orders, middles)
+        or (_extrapolated(orders[-5:-1], middles[-5:-1]) if is_blurred else None)
+        or _approach(orders)
+    )
+    if limit is None:
+        return None
+    return limit._replace(interval=(limit.interval[0] - blur, limit.interval[1] + blur))
 
 
 def _extrapolated(orders: Floats, middles: Floats) -> Limit | None:
-    """For orders that move one way."""
+    """For orders that move one way, by less and less."""
     changes, steps = np.diff(orders), np.diff(middles)
+    if not ((changes > 0).all() or (changes < 0).all()):
+        return None
     last, scale = orders[-1], max(1, abs(orders[-1]))
     fadings = -np.diff(np.log(abs(changes) / steps)) / ((steps[1:] + steps[:-1]) / 2)
     cautious = min(fadings[-1], np.maximum(fadings, 0).mean())
@@ -79,12 +100,24 @@ def _plateau(orders: Floats, middles: Floats) -> Limit | None:
     return Limit(float(value), (float(low - spread), float(high + spread)), 4)
 
 
+def _approach(orders: Floats) -> Limit | None:
+    """For orders that come to rest from one side, but unevenly, as on unstructured meshes."""
+    distances, scale = orders - orders[-1], max(1, abs(orders[-1]))
+    distances *= np.sign(distances[0])
+    rests = abs(distances[-2]) <= min(0.03 * scale, 0.1 * distances[0])
+    if len(orders) < 4 or not rests or distances.min() < -0.03 * scale:
+        return None
+    margin = _SAFETY * abs(distances[-3:]).max()
+    return Limit(float(orders[-1]), (float(orders[-1] - margin), float(orders[-1] + margin)), 4)
+
+
 def sizes_above_round_off(x: Floats, errors: Floats) -> int:
     """How many of the first sizes are clear of round-off: all, if the error never stalls there."""
     orders = orders_of(x, np.log(errors))
     for i in range(2, len(orders)):
         level, usual = errors[i : i + 2].max(), np.median(orders[:i])
-        if orders[i] < usual / 4 and usual > 0 and level < min(_ROUND_OFF, errors[0] / _LEAST_FALL):
+        stalls = orders[i] < usual / 4 and usual > 0 and errors[-1] > level / _LEAST_FALL
+        if stalls and level < min(_ROUND_OFF, errors[0] / _LEAST_FALL):
             clear = int(np.argmax(errors < _CLEARANCE * level))
             return clear if clear >= 3 else len(errors)
     return len(errors)

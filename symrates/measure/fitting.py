@@ -30,7 +30,7 @@ from symrates.problem.messages import shown
 from symrates.render.figures.inline import Picture, plotted
 
 if TYPE_CHECKING:
-    from symrates.measure.model import ModelFit
+    from symrates.measure.model.result import ModelFit
     from symrates.measure.prediction import Source
 
 MAX_GROUPS = 1000
@@ -142,7 +142,7 @@ def fit(
     if are_arrays and (model is not None or define or where):
         raise InputError("model, define and where need named columns: pass a dict or a data frame")
     if model is not None:
-        from symrates.measure.model import fit_model
+        from symrates.measure.model.run import fit_model
 
         unused = {"by": by, "beta": beta, "a problem": problem, "log_power": log_power}
         for name, entry in (unused | {"floor": floor, "reciprocal": reciprocal}).items():

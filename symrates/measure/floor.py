@@ -33,7 +33,9 @@ def slope_above_floor(raw: Slope) -> tuple[Slope, Estimate]:
     unseen = Estimate(0.0, float(curve.means.min()))
     steepens = raw.shape == "bending" and raw.late > raw.early
     if raw.shape == "settling" or raw.meets_round_off or steepens or raw.interval[1] < 0:
-        return raw, unseen
+        falls = (np.diff(curve.means) < 0).all() and raw.beta > 0
+        low, high = raw.interval
+        return replace(raw, interval=(max(low, 0.0) if falls else low, high)), unseen
     points = LogPoints.of(curve)
     centre, unit = points.x.mean(), points.y.min()
     x, y = points.x - centre, points.y - unit

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import math
 import signal
+import threading
 import warnings
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
@@ -16,11 +17,11 @@ from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from symrates.errors import InputError
+from symrates.measure.cluster import on_cluster
 from symrates.measure.run_limits import MAX_JOBS, whole_number
-from symrates.problem.messages import shown
 
 T = TypeVar("T")
 #: Results as they come, each with its place.
@@ -28,7 +29,8 @@ Finished = Generator[tuple[int, T], None, None]
 #: Called after each run with the fraction of the work that is done.
 Progress = Callable[[float], None]
 
-_CONNECT_SECONDS = 10
+#: joblib has one pool of processes, and a failure empties it. So threads take turns to use it.
+_POOL = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,8 @@ class Workers:
     ) -> list[T]:
         """`task(*a)` for each of the arguments, in their order."""
         if self.scheduler:
-            finished = _on_cluster(self.scheduler, task, arguments)
+            calls = [(index, task, row) for index, row in enumerate(arguments)]
+            finished = on_cluster(self.scheduler, _remotely, calls)
         elif self.jobs == 1:
             finished = _here(task, arguments)
         else:
@@ -77,51 +80,52 @@ def generator(seed: int, size: float, *place: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(bits, *place)))
 
 
+class _OneThread:
+    """While any run is inside, BLAS and OpenMP compute with one thread.
+
+    BLAS has one limit for the whole process, so the first run to enter sets it and the last to
+    leave restores it. OpenMP has a limit for each thread.
+    """
+
+    _lock = threading.Lock()
+    _inside = 0
+    _blas: Any = None
+
+    def __enter__(self) -> None:
+        pools = ThreadpoolController()
+        self._openmp = pools.select(user_api="openmp").limit(limits=1)
+        with _OneThread._lock:
+            if not _OneThread._inside:
+                _OneThread._blas = pools.select(user_api="blas").limit(limits=1)
+            _OneThread._inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with _OneThread._lock:
+            _OneThread._inside -= 1
+            if not _OneThread._inside:
+                _OneThread._blas.restore_original_limits()
+        self._openmp.restore_original_limits()
+
+
 def _here(task: Callable[..., T], arguments: Sequence[tuple[Any, ...]]) -> Finished[T]:
-    with threadpool_limits(1):
+    with _OneThread():
         for index, row in enumerate(arguments):
             yield index, task(*row)
 
 
 def _remotely(index: int, task: Callable[..., T], row: tuple[Any, ...]) -> tuple[int, T]:
-    with threadpool_limits(1):
+    with _OneThread():
         return index, task(*row)
 
 
 def _in_processes(
     jobs: int, task: Callable[..., T], arguments: Sequence[tuple[Any, ...]]
 ) -> Finished[T]:
-    # Ctrl-C reaches the whole process group. This process stops the workers.
-    with (
-        joblib.parallel_config(
-            "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        ),
-        warnings.catch_warnings(),
-    ):
+    # Ctrl-C reaches the whole process group. The workers ignore it, and this process stops them.
+    ignoring = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    with _POOL, joblib.parallel_config("loky", **ignoring), warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"\d+ tasks .*", UserWarning)  # that runs were cancelled
         parallel = joblib.Parallel(jobs, return_as="generator_unordered")
         yield from parallel(
             joblib.delayed(_remotely)(index, task, row) for index, row in enumerate(arguments)
         )
-
-
-def _on_cluster(
-    address: str, task: Callable[..., T], arguments: Sequence[tuple[Any, ...]]
-) -> Finished[T]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError:
-        raise InputError(
-            'a scheduler needs Dask: install it with pip install "dask[distributed]"'
-        ) from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {shown(address)}: {error}") from None
-    with client:
-        futures = [
-            client.submit(_remotely, index, task, row, pure=False)
-            for index, row in enumerate(arguments)
-        ]
-        for future in as_completed(futures, loop=client.loop):
-            yield future.result()

@@ -19,7 +19,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symrates.measure.convergence import limit_of_orders, orders_of, sizes_above_round_off
+from symrates.measure.convergence import (
+    limit_of_orders,
+    orders_of,
+    rounding_of,
+    sizes_above_round_off,
+)
 from symrates.measure.curve import FADING, Curve, Estimate, Floats, LogPoints, mean_curve
 
 #: "settling": a table with no noise, whose orders still change but tend to a limit.
@@ -115,7 +120,9 @@ def measure_slope(
 def _by_orders(line: Slope, points: LogPoints) -> Slope:
     """The limit of the orders in place of the fitted line, if they change and have one."""
     orders = orders_of(points.x, points.y)
-    limit = limit_of_orders(points.x, points.y) if np.ptp(orders) > tolerance(line.beta) else None
+    if np.ptp(orders) <= tolerance(line.beta):
+        return line
+    limit = limit_of_orders(points.x, points.y, rounding_of(line.curve.means[: len(points)]))
     # Orders that may be falling to 0 show a floor, not a rate.
     if limit is None or (limit.interval[0] < TOLERANCE < orders.max()):
         return line

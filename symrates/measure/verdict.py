@@ -87,9 +87,12 @@ def _judge_orders(slope: Slope, claimed: float) -> Finding:
         return Finding("violated", f"{course}, and settle below the claim")
     if low > claimed + leeway:
         return Finding("slack", f"{course}, and settle above the claim")
-    # The further the limit is from the last order, the less exactly it is known.
-    near = leeway + max(abs(slope.beta - slope.late) / 2, min((high - low) / 2, 1.5 * leeway))
-    if abs(slope.beta - claimed) <= near and abs(slope.late - claimed) <= _widest_margin(claimed):
+    # The further the limit is from the last order, the less exactly it is known. But orders that
+    # creep, as under a log factor, may pass the claim on their way, and get no allowance.
+    left, miss = abs(slope.beta - slope.late), abs(slope.beta - claimed)
+    creeps = left > max(leeway, 3 * abs(np.diff(_orders_before_round_off(slope))[-1]))
+    allowance = 0 if creeps else max(left / 2, min((high - low) / 2, 1.5 * leeway))
+    if miss <= leeway + allowance and abs(slope.late - claimed) <= _widest_margin(claimed):
         return Finding("sharp", f"{course}, and tend to the claim")
     return Finding("inconclusive", f"{course}, and have not settled: add larger sizes")
 

@@ -5,7 +5,7 @@ import pytest
 
 import symrates
 from symrates import InputError, rls
-from symrates.measure import runs
+from symrates.measure import cluster
 
 SIZES = [4**k for k in range(3, 10)]
 
@@ -118,13 +118,13 @@ def test_a_seed_gives_the_same_numbers_with_any_workers():
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         n_workers=1,
         threads_per_worker=2,
-    ) as cluster:
-        assert errors(scheduler=cluster.scheduler_address) == expected
+    ) as local:
+        assert errors(scheduler=local.scheduler_address) == expected
 
 
 def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(runs, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 0.1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answers"):

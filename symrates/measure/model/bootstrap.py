@@ -1,0 +1,86 @@
+"""Intervals from refitting the model with the rows reweighted at random.
+
+Each refit gives every row an exponential weight (the Bayesian bootstrap). Unlike drawing rows, that
+never leaves a small table with too few different ones. A long table is instead refitted on random
+subsets, and their spread is scaled down to its length.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from symrates.measure.curve import Floats
+from symrates.measure.model.descent import descend
+from symrates.measure.model.law import Law, loss, values_at
+
+REFITS = 600
+#: The rows of one refit.
+MOST_ROWS = 1500
+
+
+@dataclass(frozen=True)
+class Refits:
+    #: The constants of each refit.
+    values: Floats
+    confidence: float
+    #: What the spread of the refits is multiplied by.
+    stretch: float
+
+    def interval(self, estimate: float, samples: Floats) -> tuple[float, float]:
+        """For any quantity, from its value at the fit and at each refit."""
+        low, high = np.nanquantile(samples, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
+        below, above = max(estimate - low, 0), max(high - estimate, 0)
+        return float(estimate - self.stretch * below), float(estimate + self.stretch * above)
+
+
+def refit(
+    law: Law,
+    point: Floats,
+    signs: Floats,
+    confidence: float,
+    rng: np.random.Generator,
+    deadline: float,
+) -> Refits:
+    # A factor that has sunk to nothing has no slope left to bring it back, so it starts higher.
+    start = np.where(signs, np.fmax(point, np.log(noticeable(law, point, signs))), point)
+    if not np.isfinite(loss(law.misfits(start[None], signs)[0])).all():
+        start = point
+    rows, spare = len(law), len(law) - len(point)
+    if rows > MOST_ROWS:
+        law, weights = law.rows(rng.integers(rows, size=(REFITS, MOST_ROWS))), np.ones(1)
+    else:
+        weights = rng.exponential(size=(REFITS, rows))
+    points, _ = descend(law, np.tile(start, (REFITS, 1)), signs, weights, deadline)
+    # Student's allowance for few rows, as for a mean.
+    level = (1 + confidence) / 2
+    stretch = stdtrit(spare, level) / ndtri(level) * np.sqrt(len(law) / spare)
+    return Refits(values_at(points, signs), confidence, float(stretch))
+
+
+@np.errstate(all="ignore")
+def noticeable(law: Law, point: Floats, signs: Floats) -> Floats:
+    """For each factor, about the least value at which the data could show it."""
+    (misfits,), (slopes,) = law.misfits(point[None], signs)
+    noise = max(abs(misfits).mean(), 1e-12)
+    least = np.exp(point) * noise / np.linalg.norm(slopes, axis=1)
+    return np.where(np.isfinite(least) & (least > 0), least, np.exp(point))
+
+
+def constant_intervals(
+    law: Law, point: Floats, signs: Floats, refits: Refits
+) -> list[tuple[float, float]]:
+    """A factor's interval is found on a scale that is linear near 0 and logarithmic beyond."""
+    intervals = []
+    units, values = noticeable(law, point, signs), values_at(point, signs)
+    for value, samples, unit, sign in zip(values, refits.values.T, units, signs, strict=True):
+        if not sign:
+            intervals.append(refits.interval(value, samples))
+            continue
+        ends = refits.interval(np.arcsinh(abs(value) / unit), np.arcsinh(abs(samples) / unit))
+        with np.errstate(over="ignore"):
+            low, high = sorted(sign * unit * np.sinh([ends[0] * (ends[0] > 0.01), ends[1]]) + 0.0)
+        intervals.append((float(low), float(high)))
+    return intervals

@@ -1,0 +1,165 @@
+"""From a table and a formula to a ModelFit."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symrates.errors import InputError
+from symrates.measure.curve import Floats
+from symrates.measure.model.arrays import Program
+from symrates.measure.model.bootstrap import constant_intervals, refit
+from symrates.measure.model.columns import Columns
+from symrates.measure.model.law import WIDTH, Law, values_at
+from symrates.measure.model.result import Constant, ModelFit
+from symrates.measure.model.search import Entangled, best_fit
+from symrates.measure.rate import number
+from symrates.measure.table import Table
+from symrates.measure.table.rows import account
+from symrates.problem import Problem
+from symrates.problem.messages import at, shown, suggestion
+from symrates.problem.names import plain_name
+from symrates.problem.plain import plain
+
+MAX_CONSTANTS = 16
+#: An outlier misses by this many times the median miss: about 5 standard deviations.
+_OUTLYING = 7.5
+
+
+def fit_model(
+    source: Any,
+    y: Any,
+    model: Any,
+    define: Mapping[Any, Any] | None,
+    where: Any,
+    given: Mapping[Any, Any] | None,
+    confidence: float,
+    decimal: str | None,
+    timeout: float,
+) -> ModelFit:
+    deadline = time.monotonic() + timeout
+    if y is None:
+        raise InputError("name the column that the model describes with y=")
+    if isinstance(model, Problem):
+        parts = {name: part.written for name, part in model.define.items()}
+        model, define = model.bound.written, {**parts, **model.fixed, **(define or {})}
+    formulas = Columns(define, where)
+    with at("model"):
+        tree = formulas.formula(model)
+        symbols = Program(tree, formulas.definitions).names
+    table, y = formulas.read(source, [y], decimal, symbols=symbols), str(y)
+    fixed = _fixed(given or {}, [name for name in symbols if name not in table.columns])
+    numbers = {name: sp.Float(value) for name, value in fixed.items()}
+    program = Program(tree, {**formulas.definitions, **numbers})
+    variables = [name for name in program.names if name in table.columns]
+    constants = [name for name in program.names if name not in table.columns]
+    titles = ", ".join(dict.fromkeys(map(plain_name, formulas.titles[:20])))
+    _check_symbols(y, variables, constants, titles)
+    table = _usable(table, y, variables, program)
+    if len(table) <= len(constants):
+        raise InputError(
+            f"{len(constants)} constants need more than {len(table)} rows{account(table.skipped)}"
+        )
+    columns = {name: table.columns[name] for name in variables}
+    law = Law(program, constants, columns, np.log(table.columns[y]))
+    rng = np.random.default_rng(0)
+    try:
+        point, signs = best_fit(law, rng, deadline)
+    except Entangled as entangled:
+        raise InputError(
+            f"these rows do not determine {', '.join(entangled.args)}: other values fit exactly as "
+            f"well. Fix one with --set, or if one is no constant, --define it from the columns "
+            f"({titles})"
+        ) from None
+    refits = refit(law, point, signs, confidence, rng, deadline)
+    (misfits,), (slopes,) = law.misfits(point[None], signs)
+    found = _constants(point, signs, constant_intervals(law, point, signs, refits), slopes)
+    far = abs(misfits) > _OUTLYING * max(_median_miss(misfits, len(constants)), WIDTH)
+    used = {step.node for step in program.steps}
+    return ModelFit(
+        y=y,
+        model=plain(tree, written=True),
+        define={
+            name: plain(part, written=True)
+            for name, part in formulas.definitions.items()
+            if Program(part, {**formulas.definitions, **numbers}).steps[-1].node in used
+        },
+        constants=dict(zip(constants, found, strict=True)),
+        fixed=fixed,
+        confidence=confidence,
+        skipped=table.skipped,
+        outliers=tuple(table.places[far].tolist()),
+        path=table.path,
+        columns=columns,
+        observed=table.columns[y],
+        misfits=misfits,
+        refits=refits,
+    )
+
+
+def _fixed(given: Mapping[Any, Any], constants: list[str]) -> dict[str, float]:
+    fixed = {plain_name(str(name)): number(value, f"set {name}") for name, value in given.items()}
+    for name in fixed.keys() - constants:
+        hint = suggestion(name, constants, "constants")
+        raise InputError(f"set: the model has no constant {shown(name)}{hint}")
+    return fixed
+
+
+def _check_symbols(y: str, variables: list[str], constants: list[str], titles: str) -> None:
+    if plain_name(y) in variables:
+        raise InputError(f"model: it describes {shown(y)}, so it cannot use that column")
+    if not variables:
+        raise InputError(f"model: it uses no column; the columns are {titles}, in this letter case")
+    if not constants:
+        raise InputError("model: it has no constant to fit; each of its symbols is a column or set")
+    if len(constants) > MAX_CONSTANTS:
+        raise InputError(f"model: it has more than {MAX_CONSTANTS} constants")
+
+
+def _usable(table: Table, y: str, variables: list[str], program: Program) -> Table:
+    """Without the rows in which the model can have no value, whatever its constants."""
+    table = replace(table, labels={}).finite([y, *variables])
+    table = table.without(table.columns[y] <= 0, f"{shown(y)} is not positive")
+    steps = program.steps
+
+    def column(index: int) -> Floats:
+        inputs = dict.fromkeys(program.names, np.float64(1)) | dict(table.columns)
+        return np.broadcast_to(program.values(inputs)[index], len(table))
+
+    def is_data(index: int) -> bool:
+        return bool(steps[index].names) and steps[index].names <= set(variables)
+
+    for i, (node, arguments, _) in enumerate(steps):
+        if arguments and is_data(i):
+            table = table.without(~np.isfinite(column(i)), f"{shown(plain(node))} has no value")
+        elif node.is_Pow and is_data(arguments[0]):  # a power that is fitted, of a column
+            reason = f"{shown(plain(node.base))} is not positive"
+            table = table.without(column(arguments[0]) <= 0, reason)
+    return table
+
+
+def _constants(
+    point: Floats, signs: Floats, intervals: list[tuple[float, float]], slopes: Floats
+) -> list[Constant]:
+    """A factor that has sunk to nothing is 0, and leaves the exponents in its term unknown."""
+    found = []
+    for value, sign, ends, slope in zip(
+        values_at(point, signs).tolist(), signs, intervals, slopes, strict=True
+    ):
+        if abs(slope).max() > 1e-7:
+            found.append(Constant(value, ends))
+        elif not sign:
+            found.append(Constant(value, (-np.inf, np.inf)))
+        else:
+            found.append(Constant(value, (min(ends[0], 0), max(ends[1], 0))))
+    return found
+
+
+def _median_miss(misfits: Floats, constants: int) -> float:
+    """The fit passes through as many rows as it has constants, so those are left out."""
+    return float(np.median(np.sort(abs(misfits))[constants:]))
