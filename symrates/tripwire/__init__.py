@@ -1,0 +1,225 @@
+"""A second opinion on every answer: the original formula, evaluated at a few points.
+
+It proves nothing, but it shares no code with the kernel, so the two fail independently. It speaks
+only when it is sure. A suspicion at the largest scale must recur at two smaller ones, for a small
+and a huge constant C in the tuning, and no term may be catching up with another on the way.
+Sums, integrals and recursions are not evaluated.
+"""
+
+from __future__ import annotations
+
+import itertools
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.problem.model import Problem
+from symrates.tripwire import sizes
+from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, shrinking
+from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
+from symrates.tripwire.sizes import ONE, NoValue, Unsure
+
+if TYPE_CHECKING:
+    from symrates.results import Case
+
+#: Values of log(n). At these, a power of log(n) outweighs any constant.
+_SCALES = (1 << 1000, 1 << 2000, 1 << 4000)
+#: For rates such as 2^n, whose logs are out of reach at the scales above.
+_MODEST_SCALES = (2000, 4000, 8000)
+#: Values of the constant C that a tuning may need to be large.
+_CONSTANTS = (fmpq(1 << 20), fmpq(1 << 400))
+#: The factors by which a rival tuning differs from the reported one, or their inverses.
+_STEPS = (Growth(power=fmpq(1, 64)), Growth(log_power=fmpq(1, 4)), Growth(fmpq(9, 8)))
+_GUESSES = [Growth(), Growth(fmpq(3)), Growth(fmpq(1, 3)), *POWERS]
+
+#: Looks at one tuning along growing scales, and says what is wrong there.
+Test = Callable[[Sequence[Evaluation]], str | None]
+
+
+def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
+    """A sentence on how `case` contradicts the problem's own formulas, if it is seen to."""
+    if problem.recursion or case.outcome not in ("rate", "infeasible"):
+        return None
+    end, rng = time.monotonic() + seconds, random.Random(0)
+    region = [*(fact.value for fact in problem.assume), case.when]
+    seen: list[Path] = []
+    for _ in range(4 if problem.keep else 2):
+        path = draw(problem, region, _SCALES[-1], rng)
+        if path is None or path in seen:
+            continue
+        seen.append(path)
+        for fault in _Trial(problem, case, region, path, _SCALES).faults(rng):
+            if fault:
+                return fault
+            if time.monotonic() > end:
+                return None
+    return None
+
+
+@dataclass
+class _Trial:
+    """One case on one path."""
+
+    problem: Problem
+    case: Case
+    region: Sequence[sp.Basic]
+    path: Path
+    scales: Sequence[int]
+
+    def __post_init__(self) -> None:
+        self.maximising = self.problem.goal == "max"
+        self._starts: dict[tuple[int, fmpq], Evaluation] = {}
+
+    def faults(self, rng: random.Random) -> Iterator[str | None]:
+        """The outcome of each test in turn."""
+        names = [x.name for x in self.problem.tune]
+        if self.case.outcome == "infeasible":
+            orders = {x: rng.sample(_GUESSES, len(_GUESSES)) for x in names}
+            for i in range(len(_GUESSES)):
+                yield self._confirmed(self._feasible, {x: orders[x][i] for x in names})
+            return
+        yield self._confirmed(self._falls_short, {})
+        # Where logs were dropped from the input, a rival may gain a log without a fault.
+        if getattr(self.case, "optimal", True) and not self.problem.up_to_logs:
+            yield self._confirmed(self._beats, {})
+            for moves in _moves(names, rng):
+                yield self._confirmed(self._beats, moves)
+        if self.scales is _SCALES and self._rate_is_tower():
+            modest = _Trial(self.problem, self.case, self.region, self.path, _MODEST_SCALES)
+            yield from modest.faults(rng)
+
+    def _rate_is_tower(self) -> bool:
+        try:
+            return sizes.is_tower(Evaluation(values_at(self.path, self.scales[-1]))(self.case.rate))
+        except ArithmeticError:
+            return False
+
+    def _start(self, log_n: int, constant: fmpq, record: bool) -> Evaluation:
+        """The evaluation at the reported tuning. A tuning that has no value counts as 0."""
+        at = Evaluation(values_at(self.path, log_n), record)
+        if self.case.outcome == "infeasible":
+            at.values |= {x.name: ONE for x in self.problem.tune}
+        for x, tuning in self.case.tuning.items():
+            try:
+                rescaling = at(sp.S(tuning.rescaling or 0))
+                factor = sizes.exp(sizes.product([rescaling, sizes.log(constant)]))
+                at.values[x.name] = sizes.product([at(tuning.order), factor])
+            except NoValue:
+                at.values[x.name] = sizes.ZERO
+            except Unsure:
+                pass
+        return at
+
+    def _at(self, log_n: int, constant: fmpq, moves: Path, record: bool) -> Evaluation:
+        if record:
+            start = self._start(log_n, constant, record)
+        elif (start := self._starts.get((log_n, constant))) is None:  # type: ignore[assignment]
+            start = self._starts[log_n, constant] = self._start(log_n, constant, record)
+        at = Evaluation(start.values)
+        at.leads = start.leads
+        for name, move in moves.items():
+            if name in at.values:
+                at.values[name] = sizes.product([at.values[name], move.at(log_n)])
+        return at
+
+    def _confirmed(self, test: Test, moves: Path) -> str | None:
+        fault = _run(test, [self._at(self.scales[-1], _CONSTANTS[0], moves, record=False)])
+        if fault is None:
+            return None
+        rescaled = any(tuning.rescaling is not None for tuning in self.case.tuning.values())
+        runs = []
+        for constant in _CONSTANTS[: 1 + rescaled]:
+            along = [self._at(log_n, constant, moves, record=True) for log_n in self.scales]
+            if not all(holds(part, along) for part in self.region) or _run(test, along) != fault:
+                return None
+            if any(itertools.starmap(shrinking, itertools.pairwise(along))):
+                return None
+            runs.append(along)
+        # A still larger C may cure the fault, unless the scale undoes what C gains.
+        if shrinking(runs[0][-1], runs[-1][-1]) - shrinking(runs[0][-1], runs[0][0]):
+            return None
+        return self._sentence(fault, moves)
+
+    def _sentence(self, fault: str, moves: Path) -> str:
+        scale = self.problem.scale
+        n = (scale if scale and scale.is_Symbol else self.problem.fresh_symbol("n", "N", "s")).name
+        sign = "=" if self.case.outcome == "infeasible" else "times"
+        how = ", ".join(f"{x} {sign} {move.text(n)}" for x, move in moves.items())
+        where = ", ".join(f"{x} = {value.text(n)}" for x, value in self.path.items() if x != n)
+        return f"{fault.format(how or 'the tuning')} as {n} grows" + f", at {where}" * bool(where)
+
+    def _allowed(self, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
+        """Whether the tuning is positive and meets `require`."""
+        parts = [holds(side.value, along, relaxed) for side in self.problem.require]
+        for x in self.problem.tune:
+            signs = {
+                sizes.sign_of(at.values[x.name]) if x.name in at.values else None for at in along
+            }
+            parts.append(True if signs == {1} else False if signs <= {0, -1} else None)
+        return False if False in parts else None if None in parts else True
+
+    def _undefined(self, along: Sequence[Evaluation]) -> int:
+        """At how many of the scales the bound has no value."""
+        count = 0
+        for at in along:
+            try:
+                at(self.problem.bound.value)
+            except NoValue:
+                count += 1
+        return count
+
+    def _ahead(self, along: Sequence[Evaluation], bound_above: bool) -> bool:
+        """Whether the bound lies above the rate, or below it, by a growing factor."""
+        bounds, rates = (
+            [at(f) for at in along] for f in (self.problem.bound.value, self.case.rate)
+        )
+        if any(sizes.sign_of(rate) != 1 for rate in rates):
+            return False
+        signs = {sizes.sign_of(bound) for bound in bounds}
+        if signs != {1}:
+            return signs <= {0, -1} and not bound_above
+        pairs = zip(*((bounds, rates) if bound_above else (rates, bounds)), strict=True)
+        return diverges([ratio(sizes.size(a), sizes.size(b)) for a, b in pairs])
+
+    def _falls_short(self, along: Sequence[Evaluation]) -> str | None:
+        relaxed = self.case.up_to_constants or bool(self.problem.hidden)
+        if self._allowed(along, relaxed) is False:
+            return "{} is not feasible"
+        if self._undefined(along) == len(along):
+            return "the bound has no value at {}"
+        if not self.problem.up_to_logs and self._ahead(along, not self.maximising):
+            return "the bound at {} does not reach the rate"
+        return None
+
+    def _beats(self, along: Sequence[Evaluation]) -> str | None:
+        if self._ahead(along, self.maximising) and self._allowed(along):
+            return "the bound with {} beats the rate"
+        return None
+
+    def _feasible(self, along: Sequence[Evaluation]) -> str | None:
+        if self._allowed(along) and not self._undefined(along):
+            return "{} is feasible"
+        return None
+
+
+def _run(test: Test, along: Sequence[Evaluation]) -> str | None:
+    try:
+        return test(along)
+    except (NoValue, Unsure):
+        return None
+
+
+def _moves(names: Sequence[str], rng: random.Random) -> Iterator[Path]:
+    """Each symbol alone up and down, and all of them at once in a few directions."""
+    for step in _STEPS:
+        back = Growth(1 / step.factor, -step.power, -step.log_power)
+        for name in names:
+            yield {name: step}
+            yield {name: back}
+        for _ in range(2 * (len(names) > 1)):
+            yield {name: rng.choice((step, back)) for name in names}

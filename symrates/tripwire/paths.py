@@ -1,0 +1,97 @@
+"""Ways to infinity: values of the parameters, with each kept symbol a function of the scale."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.problem.model import Problem
+from symrates.tripwire import sizes
+from symrates.tripwire.evaluation import Evaluation, holds
+from symrates.tripwire.sizes import ONE, UNIT, ZERO, Number, Size
+
+
+class Growth(NamedTuple):
+    """`factor * n^power * log(n)^log_power`, for the n that goes to infinity."""
+
+    factor: fmpq = ONE
+    power: fmpq = ZERO
+    log_power: fmpq = ZERO
+
+    def at(self, log_n: int) -> Number:
+        if not self.power and not self.log_power:
+            return self.factor
+        log = int((self.power * UNIT * log_n).floor())
+        log += int(float(self.log_power) * math.log(log_n) * UNIT)
+        return sizes.product([self.factor, Size(1, log, log)])
+
+    def text(self, n: str) -> str:
+        powers = ((n, self.power), (f"log({n})", self.log_power))
+        parts = [base if power == 1 else f"{base}^({power})" for base, power in powers if power]
+        return "*".join([str(self.factor)] * (self.factor != 1 or not parts) + parts)
+
+
+Path = Mapping[str, Growth]
+
+_POSITIVE = [Growth(fmpq(k, 12)) for k in (1, 2, 3, 4, 6, 8, 9, 12, 15, 18, 24, 30, 36, 60, 120)]
+_SIGNED = _POSITIVE + [Growth(fmpq(k, 4)) for k in (0, 0, -1, -2, -4, -12)]
+POWERS = [Growth(power=fmpq(k * sign, 8)) for k in (1, 2, 4, 6, 12, 24) for sign in (1, -1)]
+_KEPT = POWERS + [Growth(log_power=fmpq(k)) for k in (1, -1)] + _POSITIVE[4:11:2]
+_ATTEMPTS = 40
+
+
+def values_at(path: Path, log_n: int) -> dict[str, Number]:
+    return {name: growth.at(log_n) for name, growth in path.items()}
+
+
+def draw(
+    problem: Problem, conditions: Sequence[sp.Basic], log_n: int, rng: random.Random
+) -> Path | None:
+    """A path on which the conditions hold: redraw a symbol of a failing one until none fails."""
+    pools = {x.name: _KEPT for x in problem.keep}
+    for x in (*problem.parameters, *problem.constants, *problem.hidden):
+        pools[x.name] = _POSITIVE if x.is_positive else _SIGNED
+    path = {name: rng.choice(pool) for name, pool in pools.items()}
+    if problem.scale_symbol is not None:
+        path[problem.scale_symbol.name] = Growth(
+            power=ONE if problem.scale == problem.scale_symbol else -ONE
+        )
+    values = values_at(path, log_n)
+    for _ in range(_ATTEMPTS):
+        at = [Evaluation(values)]
+        failing = next((part for part in conditions if not holds(part, at)), None)
+        if failing is None:
+            return path
+        while isinstance(failing, sp.And | sp.Or):
+            failing = rng.choice([part for part in failing.args if not holds(part, at)])
+        names = sorted(x.name for x in failing.free_symbols if x.name in pools)
+        if not names or not failing.is_Relational:
+            continue
+        name = rng.choice(names)
+        # Half of the inequalities are met with equality too: faults gather on boundaries.
+        wanted = failing.rel_op == "==" or ("=" in failing.rel_op and rng.random() < 0.5)
+        root = _root(failing, name, values) if wanted else None
+        if root is not None and (root > 0 or pools[name] is _SIGNED):
+            path[name] = Growth(root)
+        else:
+            path[name] = rng.choice(pools[name])
+        values[name] = path[name].at(log_n)
+    return None
+
+
+def _root(relation: sp.Basic, name: str, values: Mapping[str, Number]) -> fmpq | None:
+    """The value of `name` at which the two sides agree, if they are linear in it."""
+    try:
+        one, two = (
+            sizes.add(Evaluation({**values, name: fmpq(k)}).difference(relation)) for k in (1, 2)
+        )
+    except ArithmeticError:
+        return None
+    if isinstance(one, Size) or isinstance(two, Size) or one == two:
+        return None
+    return 1 + one / (one - two)
