@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from symrates.problem.messages import KeyedError, closest, shown, suggestion
 from symrates.problem.model import Problem, key_of
 from symrates.problem.nodes import renamed
 from symrates.problem.operators import BigO, Polylog
+from symrates.problem.quantities import with_quantities
 from symrates.problem.reading import Reader
 from symrates.problem.roles import check_questions, check_roles, complete, measure
 from symrates.problem.scopes import (
@@ -64,6 +65,7 @@ def assemble(given: Mapping[str, Any]) -> Problem:
     )
     problem = without_needless_arguments(problem)
     measure(problem)
+    problem = with_quantities(problem, reader.vocabulary.quantities)
     problem = with_names_in_scope(with_running_index(problem))
     check_roles(problem)
     problem = with_signed_indices(with_signs(with_hidden_constants(problem), reader.own))
@@ -74,7 +76,10 @@ def _by_keyword(given: Mapping[str, Any]) -> dict[str, Any]:
     for key in given:
         if key not in (*KEYS, "claims", "set", "format"):
             raise KeyedError((key,), f"unknown key{suggestion(key, (*KEYS, 'set'), 'keys')}")
-    entries = {key: entry for key, entry in given.items() if key != "claim"}
+    # A generator could be read only once.
+    entries = {
+        k: list(x) if isinstance(x, Iterator) else x for k, x in given.items() if k != "claim"
+    }
     claims = [*listed(given.get("claims")), *listed(given.get("claim"))]
     entries["claims"] = [{"rate": c} if isinstance(c, str | sp.Expr) else c for c in claims]
     return entries
@@ -135,6 +140,7 @@ def with_questions(problem: Problem, given: Mapping[str, Any]) -> Problem:
     words.defined = {name.name for name in problem.define}
     words.functions = {f.name: len(f.args) for f in problem.functions}
     words.sequences = {schedule.name for schedule in problem.schedules}
+    words.outside_bars = set(known)
     context = {
         "bound": "1",
         "paper": problem.paper,

@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem import limits
 from symrates.problem.messages import Key, KeyedError, at, shown, suggestion
 from symrates.problem.model import STATEMENTS, Claim, Formula, Problem, key_of
 from symrates.problem.nodes import substituted
 from symrates.problem.operators import Index
 from symrates.problem.own_latex import checked_latex
 from symrates.problem.plain import plain
+from symrates.problem.quantities import names_outside_bars
 from symrates.problem.reading import Reader
 from symrates.problem.spans import split_outside_brackets
 from symrates.problem.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
+#: The entries that say what the symbols of a problem are.
+_STATING = ("bound", "tune", "scale", "keep", "assume", "require", "recursion", "define", "cost")
+
 
 def read_entries(reader: Reader, entries: Mapping[str, Any]) -> Problem:
     """Names are read first, since they decide how a formula is read."""
+    texts = list(_texts([entries.get(key) for key in _STATING]))
+    if any("|" in text for text in texts):
+        reader.vocabulary.outside_bars = set().union(*map(names_outside_bars, texts))
     parts = _table(reader.head, entries.get("define"), lambda entry: entry, "define")
     tuned = _names(reader.head, entries.get("tune"), "tune")
     scale = entries.get("scale")
@@ -76,6 +84,12 @@ def read_questions(reader: Reader, entries: Mapping[str, Any], earlier: int = 0)
 
 def read_values(reader: Reader, values: Any) -> dict[sp.Symbol, Formula]:
     return _table(reader.symbol, values, reader.formula, "set")
+
+
+def _texts(entries: list[Any]) -> Iterator[str]:
+    for entry in entries:
+        items = [*entry, *entry.values()] if isinstance(entry, Mapping) else listed(entry)
+        yield from (x[: limits.FORMULA_CHARACTERS] for x in items if isinstance(x, str))
 
 
 def _learn(words: Vocabulary, parts: Iterable[sp.Expr], tuned: Iterable[sp.Expr]) -> None:
@@ -151,7 +165,7 @@ def check_keys(table: Mapping[str, Any], known: Iterable[str], place: Key = ()) 
 
 
 def _scale(reader: Reader, entry: Any) -> sp.Expr:
-    tree = reader.formula(entry).written
+    tree = reader.name(entry)
     factors = [factor for factor in sp.Mul.make_args(tree) if factor is not sp.S.One]
     if len(factors) == 1:
         base, exponent = factors[0].args if factors[0].is_Pow else (factors[0], sp.S.One)

@@ -16,7 +16,7 @@ from symrates.problem.entries import check_keys
 from symrates.problem.messages import Key, KeyedError, at, printable, suggestion
 from symrates.problem.model import Problem
 from symrates.problem.reading import check_escapes
-from symrates.problem.toml_text import line_of, parse_toml
+from symrates.problem.toml_text import escaped_command, line_of, parse_toml, with_plain_spaces
 
 #: Keys that are misplaced below a heading. The others, such as `cost`, are good names for parts.
 _NEVER_NAMES = ("bound", "tune", "scale", "assume", "require", "keep", "define", "title")
@@ -32,15 +32,16 @@ def load(name_or_path: str | os.PathLike[str], set: Mapping[Any, Any] | None = N
     name = printable(os.fspath(name_or_path))
     built_in = isinstance(name_or_path, str) and name in case_names()
     path = case_path(name) if built_in else Path(name_or_path)
-    text = _read_text(path, name)
+    text = with_plain_spaces(_read_text(path, name))
     try:
         problem = _problem(parse_toml(text, name), path.parent)
     except KeyedError as error:
         line = line_of(error.key, text)
         raise InputError(f"{name}{f', line {line}' if line else ''}: {error}") from None
-    problem = replace(
-        problem, name=path.stem, doubts={x: f"{name}: {why}" for x, why in problem.doubts.items()}
-    )
+    doubts = {x: f"{name}: {why}" for x, why in problem.doubts.items()}
+    if escape := escaped_command(text):
+        doubts[""] = f"{name}, {escape}"
+    problem = replace(problem, name=path.stem, doubts=doubts)
     return fix(problem, set) if set else problem
 
 

@@ -70,6 +70,13 @@ def with_hidden_constants(problem: Problem) -> Problem:
     names = (name for i in count(1) if (name := f"C_{i}") not in taken)
     hidden = {x: sp.Symbol(next(names), positive=True) for x in signs if x.is_Dummy}
 
+    notes = [
+        f"{shown(plain(part))} is read as {plain(signs[mark] * hidden[mark])} times its argument, "
+        f"for an unknown constant {hidden[mark]} > 0."
+        for part in dict.fromkeys(found)
+        if isinstance(part, BigO) and (mark := part.constant) in hidden
+    ]
+
     def settled(tree: sp.Basic) -> sp.Basic:
         tree = rebuilt(tree, settled)
         if isinstance(tree, BigO) and (mark := tree.constant).is_Dummy:
@@ -79,6 +86,7 @@ def with_hidden_constants(problem: Problem) -> Problem:
     return replace(
         problem.map_trees(lambda _, tree: settled(tree)),
         hidden=(*problem.hidden, *hidden.values()),
+        notes=(*problem.notes, *notes),
         hides_constants=bool(found),
         up_to_logs=any(isinstance(part, SoftO | Polylog) for part in found),
     )

@@ -1,11 +1,17 @@
-r"""A symbol's own LaTeX, which must be safe and well formed, since reports print it as it is."""
+r"""The LaTeX of a symbol: made from its name, as `C_\eta` from `C_eta`, or given by the user.
+
+Reports print the user's own as it is, so it must be safe and well formed.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
-from symrates.problem.latex.names import LETTERS, VARIANTS
+from symrates.problem.latex.names import DECORATIONS, LETTERS, VARIANTS, Name
 from symrates.problem.messages import KeyedError, shown
+
+_SHAPES = {"epsilon": r"\varepsilon", "eps": r"\varepsilon", "infty": r"\infty"}
 
 _MAX_OWN = 400
 _SIGNS = """star ast prime dagger circ infty partial nabla top perp cdot times pm min max inf sup
@@ -21,6 +27,37 @@ _SAFE = (
     | dict.fromkeys(_ONE_ARGUMENT.split(), 1)
     | {"frac": 2, "tfrac": 2}
 )
+
+
+def name_latex(name: str, others: Collection[str] = ()) -> str:
+    """The usual way to typeset a plain name, kept distinct from the `others` of its problem."""
+    parts = Name.split(name)
+    is_word = len(parts.letter) > 1 and parts.letter not in {*LETTERS, *_SHAPES}
+    # h1 and h_1, or eps and epsilon, would look alike.
+    twin = re.sub(r"^eps(?![a-z])", "epsilon", str(parts))
+    if (
+        "" in parts.subscripts
+        or (twin != name and twin in others)
+        or (is_word and any(len(part) > 1 and part.isalpha() for part in parts.subscripts))
+    ):
+        return _upright(name)
+    tex = r"\mathit{e}" if name == "e" else _letters(parts.letter)
+    for decoration in parts.decorations:
+        tex = rf"\{DECORATIONS[decoration]}{{{tex}}}"
+    if parts.subscripts:
+        index = ",".join(map(_letters, parts.subscripts))
+        tex += f"_{index}" if re.fullmatch(r"\w|\\[a-zA-Z]+", index) else f"_{{{index}}}"
+    return tex + "".join("^*" if mark == "star" else "'" for mark in parts.marks)
+
+
+def _letters(part: str) -> str:
+    if part in _SHAPES or part in LETTERS:
+        return _SHAPES.get(part, f"\\{part}")
+    return part if len(part) == 1 or part.isdigit() else _upright(part)
+
+
+def _upright(word: str) -> str:
+    return r"\mathrm{" + word.replace("_", r"\_") + "}"
 
 
 def checked_latex(name: str, tex: str) -> str:

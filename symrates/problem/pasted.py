@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import groupby
 
 _GREEK = (
@@ -29,6 +31,7 @@ _SIGNS = {
         "≪": "<<",
         "≫": ">>",
         "Õ": "softO",
+        "∥": "‖",
         "≠": "!=",
         "⌈": " ceil(",
         "⌊": " floor(",
@@ -54,6 +57,47 @@ def respelt(text: str) -> tuple[str, list[int]]:
             result += piece
             origins += [origin] * len(piece)
     return result, [*origins, len(text)]
+
+
+def looks(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each name in a formula, its look, and its position. `𝒩` and `N`, or `ϵ` and `ε`, look unlike.
+
+    A Greek letter that is spelt out could be any of its shapes, so it is left out.
+    """
+    spelt, origins = respelt(text)
+    for name in re.finditer(r"(?<![\w.])[A-Za-z]\w*", spelt):
+        position = origins[name.start()]
+        first = text[position]
+        if first.isascii() and re.split(r"[_\d]", name[0])[0] in LETTERS:
+            continue
+        described = unicodedata.name(first, "").replace("BLACK-LETTER", "FRAKTUR")
+        traits = re.findall("SCRIPT|FRAKTUR|DOUBLE-STRUCK|BOLD|SANS|MONO|SYMBOL|FINAL", described)
+        yield name[0], " ".join(traits), position
+
+
+def unclear_spots(text: str) -> Iterator[tuple[str, int]]:
+    """What `respelt` would make into something that the author may not mean, and where."""
+    for script, group in groupby(enumerate(text), key=lambda item: _script(item[1])):
+        positions, characters = zip(*group, strict=True)
+        inner = "".join(map(_ascii, characters)) if script else ""
+        if script == "<sub>" and not inner.isalnum():
+            yield "a subscript holds only letters and digits: give this symbol a name", positions[0]
+        if script == "<super>" and re.fullmatch(r"\(\w+\)", inner):
+            yield (
+                f"this may be a label (write _{inner[1:-1]}) or a power (write ^{inner})",
+                positions[0],
+            )
+    opened = []
+    for bracket in re.finditer("[()⌈⌉⌊⌋ϖ𝜛]", text):
+        if bracket[0] in "ϖ𝜛":
+            yield "this letter would be read as the number pi: write varpi", bracket.start()
+        elif bracket[0] in "(⌈⌊":
+            opened.append(bracket[0])
+        elif opened and (pair := opened.pop() + bracket[0]) not in ("()", "⌈⌉", "⌊⌋"):
+            yield (
+                f"{pair[0]} is closed by {pair[1]}: write ceil(...) or floor(...)",
+                bracket.start(),
+            )
 
 
 def _script(character: str) -> str:

@@ -6,6 +6,7 @@ import numbers
 import re
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import islice
 from typing import Any, TypeVar
 
 import sympy as sp
@@ -20,6 +21,7 @@ from symrates.problem.names import RESERVED, plain_name
 from symrates.problem.nodes import is_condition, logarithm, node, ranged
 from symrates.problem.operators import BY_HEAD, RELATIONS, Integral, Prod, Ranged, Sum
 from symrates.problem.paper import Translated
+from symrates.problem.pasted import looks, unclear_spots
 from symrates.problem.spans import split_outside_brackets
 from symrates.problem.syntax import parse
 from symrates.problem.vocabulary import Vocabulary
@@ -48,6 +50,8 @@ class Reader:
         #: As in `Problem.doubts`.
         self.doubts: dict[str, str] = {}
         self._characters = 0
+        #: For each name in a formula, its look and its first letter as it was first typed.
+        self._looks: dict[str, tuple[str, str]] = {}
 
     def at(self, key: Key, read: Callable[[Any], T], entry: Any) -> T:
         """`read(entry)`, with `key` as the place of its errors and doubts."""
@@ -61,7 +65,10 @@ class Reader:
     def formula(self, entry: Any, *, condition: bool = False, recursion: bool = False) -> Formula:
         """A formula whose value is still its written tree."""
         if isinstance(entry, str):
-            return self._from_text(entry, condition, recursion)
+            formula = self._from_text(entry, condition, recursion)
+            if not formula.from_latex:
+                self._check_pasted(formula.text)
+            return formula
         if recursion and isinstance(entry, sp.Basic):
             called = {plain_name(call.name) for call in entry.atoms(AppliedUndef)}
             self.vocabulary.sequences |= called - self.vocabulary.functions.keys()
@@ -71,10 +78,15 @@ class Reader:
             raise InputError(f"expected {wanted}, not {shown(str(entry))}")
         return Formula(tree, tree)
 
+    def name(self, entry: Any) -> sp.Basic:
+        """The tree of an entry that only points at a symbol, and may spell it in any font."""
+        is_text = isinstance(entry, str)
+        return (self._from_text(entry, False, False) if is_text else self.formula(entry)).written
+
     def symbol(self, entry: Any) -> sp.Symbol:
         if isinstance(entry, str) and entry in RESERVED:
             raise InputError(f"{entry} is a word of the syntax: choose another name")
-        tree = self.formula(entry).written
+        tree = self.name(entry)
         if not tree.is_Symbol:
             raise InputError(f"expected the name of a symbol, not {shown(str(entry))}")
         return tree
@@ -113,6 +125,19 @@ class Reader:
         if isinstance(text, Translated):
             return Formula(tree, tree, True, text.typed.strip())
         return Formula(tree, tree, from_latex, source)
+
+    def _check_pasted(self, text: str) -> None:
+        doubts = self.vocabulary.doubts
+        if not text.isascii():
+            doubts += [pointing(why, text, where) for why, where in islice(unclear_spots(text), 1)]
+        for name, look, position in looks(text):
+            earlier, letter = self._looks.setdefault(name, (look, text[position]))
+            if look != earlier and not doubts:
+                cause = (
+                    f"{text[position]} and {letter} would both be read as {shown(name)}: "
+                    f"rename one, as in {shown(name)}_1, or write them alike"
+                )
+                doubts.append(pointing(cause, text, position))
 
     def _from_object(self, entry: Any, depth: int, seen: dict[int, sp.Basic]) -> sp.Basic:
         if depth > limits.DEPTH:

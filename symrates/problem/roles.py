@@ -8,6 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
 from symrates.problem.operators import Index
@@ -166,6 +167,9 @@ def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol
 
 def complete(problem: Problem) -> Problem:
     """The problem with its values, parameters and constants worked out from the written trees."""
+    if problem.implied:  # they are worked out again, since `--set` may have changed the logs
+        given = tuple(fact for fact in problem.assume if fact not in problem.implied)
+        problem = replace(problem, assume=given, implied=())
     measure(problem)
     evaluator = problem.evaluator
     fixed = {}
@@ -209,6 +213,7 @@ def complete(problem: Problem) -> Problem:
         keep=keep,
         constants=_by_name(free - in_exponents),
     )
+    finished = with_implied_facts(finished)
     vars(finished)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
     return finished
 

@@ -46,7 +46,9 @@ def without_needless_arguments(problem: Problem) -> Problem:
 def with_names_in_scope(problem: Problem) -> Problem:
     """Write out each name that holds the index of a sum around it, as `a` in `sum(a, i, 1, n)`."""
     evaluator = problem.evaluator
-    variables = {("define", key_of(f)): {x.name: x for x in f.args} for f in problem.functions}
+    variables: dict[Key, dict[str, Index]] = {
+        ("define", key_of(f)): {x.name: x for x in f.args} for f in problem.functions
+    }
     captured: dict[sp.Symbol, tuple[Key, str]] = {}
 
     def bind(key: Key, tree: sp.Basic, scope: dict[str, Index]) -> sp.Basic:

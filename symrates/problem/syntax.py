@@ -20,7 +20,7 @@ from symrates.problem.messages import closest, pointing, shown
 from symrates.problem.names import CALLS
 from symrates.problem.nodes import is_condition, logarithm, negated, node, ranged
 from symrates.problem.operators import BY_NAME, RELATIONS, Ranged
-from symrates.problem.pasted import respelt
+from symrates.problem.quantities import with_names
 from symrates.problem.spans import members as members
 from symrates.problem.spans import names_in as names_in
 from symrates.problem.vocabulary import Vocabulary
@@ -65,7 +65,7 @@ _STRAY = {
     "\\$": "LaTeX must stand between dollar signs, around the whole formula: '$\\lambda^r$'",
     "{}[]": "use round brackets, as in n^(-1/2), or write the whole formula in LaTeX between "
     "dollar signs",
-    "|": "write abs(x) for an absolute value, and `or` between conditions",
+    "|‖": "bars come in pairs, a product needs its *, and `or` joins conditions",
     "&": "write `and` between conditions",
     ",;": "a decimal takes a point, and conditions are joined by `and` or given one by one",
     "'\"′’": "a name holds only letters, digits and _",
@@ -89,7 +89,7 @@ def parse(
     In a `recursion`, a call of an unknown name is a sequence, and joins the vocabulary.
     """
     vocabulary = vocabulary or Vocabulary()
-    spelt, origins = respelt(text)
+    spelt, origins = with_names(text, vocabulary)
     if not spelt.strip():
         raise InputError("the formula is empty")
     builder = _Builder(vocabulary, recursion)

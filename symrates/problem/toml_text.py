@@ -9,6 +9,34 @@ from typing import Any
 from symrates.errors import InputError
 from symrates.problem.messages import Key, pointing, shown
 
+_STRING_OR_COMMENT = (
+    r"""#.*|'{3}[\s\S]*?'{3,5}|"{3}(?:[^\\]|\\[\s\S])*?"{3,5}|'[^'\n]*'|"(?:[^"\\\n]|\\.)*"?"""
+)
+#: No-break and other special spaces, and marks of no width, which come with text from a web page.
+_SPACES = "\xa0\u1680\u2000-\u200d\u202f\u205f\u2060\u3000\ufeff"
+
+
+def with_plain_spaces(text: str) -> str:
+    """The text with an ordinary space for each special one outside its strings."""
+    pattern = f"({_STRING_OR_COMMENT})|[{_SPACES}]"
+    return text if text.isascii() else re.sub(pattern, lambda match: match[1] or " ", text)
+
+
+def escaped_command(text: str) -> str | None:
+    r"""Where LaTeX in double quotes has a command that is a TOML escape, as in "$\tr A$"."""
+    for string in re.finditer(_STRING_OR_COMMENT, text):
+        if re.match(r'"+\s*\$', string[0]):
+            commands = (
+                m for m in re.finditer(r"\\\\|\\[tnr][A-Za-z]+", string[0]) if m[0] != "\\\\"
+            )
+            if command := next(commands, None):
+                line = text.count("\n", 0, string.start() + command.start()) + 1
+                return (
+                    f"line {line}: {shown(command[0])} was read as an escape, not as LaTeX: "
+                    "put the text in single quotes"
+                )
+    return None
+
 
 def parse_toml(text: str, name: str) -> dict[str, Any]:
     try:
@@ -30,8 +58,6 @@ def _toml_fault(message: str, text: str) -> str:
         cause = "a backslash in double quotes is an escape: put LaTeX in single quotes, '$...$'"
     elif line[column : column + 1] in tuple("“”‘’„"):
         cause = 'these are curly quotes: use straight ones, "..."'
-    elif line[column : column + 1].isspace() and not line[column].isascii():
-        cause = "this is a special space, as word processors make: type an ordinary one"
     elif "\r" in line:
         cause = "lines end in a lone carriage return: save the file with LF or CRLF line ends"
     elif line.startswith("```"):

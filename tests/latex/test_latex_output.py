@@ -295,3 +295,45 @@ def test_without_tex_the_error_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SymratesError, match="install TeX Live"):
         pdf.compile_pdf("")
+
+
+OPERATORS = [
+    ("sum(1/i + x, i, 1, oo)", r"\sum_{i=1}^{\infty} \left(\frac{1}{i} + x\right)"),
+    ("prod(1 - x/t, t, 2, T)*D", r"\left(\prod_{t=2}^{T} \left(1 - \frac{x}{t}\right)\right) D"),
+    ("12*integral(t^a, t, delta, 1)", r"12 \int_{\delta}^{1} t^a \,\mathrm{d}t"),
+    ("sup(s*x, s, 0, oo) + x", r"\sup_{0 \le s < \infty} \{s x\} + x"),
+    ("inf(log(t), t, 1, T - 1)^2", r"\left(\inf_{1 \le t \le T-1} \log t\right)^2"),
+    ("abs(1 - x)^2", r"\lvert 1 - x\rvert^2"),
+    ("n*factorial(n - 1)*k!", r"n \cdot (n - 1)! \, k!"),
+    ("binomial(n, k)^2", r"\binom{n}{k}^2"),
+    ("O(x) + Theta(y) + softO(z)", r"O(x) + \Theta(y) + \tilde{O}(z)"),
+    ("polylog(n, d)/n", r"\frac{\operatorname{polylog}(n, d)}{n}"),
+    ("a <~ b ~ c", r"a \lesssim b \text{ and } b \asymp c"),
+]
+
+
+@pytest.mark.parametrize(("text", "tex"), OPERATORS)
+def test_operators(text, tex):
+    assert latex(written(text)) == tex
+
+
+def test_sequences_functions_and_quantities():
+    problem = symrates.build_problem(
+        "r(T) + N_cal(1/T)*‖x_0 - x^*‖^2",
+        tune="gamma(t)",
+        scale="T",
+        recursion="r(t+1) <= r(t) - gamma(t)^2",
+        define={"N_cal(x)": "1/x"},
+    )
+    notation = Notation.of(problem)
+    assert notation.math(problem.bound) == r"r(T) + \mathcal{N}(1/T) \|x_0 - x^*\|^2"
+    assert notation.math(problem.recursion[0]) == r"r(t + 1) \le r(t) - \gamma(t)^2"
+
+
+@needs_tex
+def test_long_operators_fit_the_page():
+    forms = ["sum({}, i, 1, oo)*x", "integral({}, t, 0, 1)", "sup({}, s, 0, 1)", "abs({})"]
+    forms += ["factorial({})", "binomial({}, k)", "softO({})"]
+    texts = [*(form.format(SUM) for form in forms), *(text for text, _ in OPERATORS)]
+    body = "\n".join(Notation().display(written(text), "B =") for text in texts)
+    assert pdf.compile_pdf(document(body)).overfull == []

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from functools import reduce
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symrates.problem.chains import Chain, chained, link, mirrored
-from symrates.problem.operators import BY_HEAD
-
-FUNCTION_NAMES = {h: o.name for h, o in BY_HEAD.items()}
+from symrates.problem.operators import BY_HEAD, Ranged, shown_arguments
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,22 @@ class Power:
 
 @dataclass(frozen=True)
 class Call:
-    #: sqrt, log, exp, min, max, ceil or floor.
+    #: "sqrt", the name of an operator, or "" for a sequence or a function of the user's.
     function: str
     arguments: tuple[Node, ...]
+    #: The LaTeX of the user's function.
+    head: str = ""
+
+
+@dataclass(frozen=True)
+class Ranging:
+    """A sum, a product, an integral, a supremum or an infimum."""
+
+    operator: str
+    body: Node
+    index: Node
+    low: Node
+    high: Node
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,7 @@ class Row:
     joins: tuple[str, ...]
 
 
-Node = Atom | Sum | Product | Fraction | Power | Call | Row
+Node = Atom | Sum | Product | Fraction | Power | Call | Ranging | Row
 ONE = Atom("1")
 HALF = Fraction(ONE, Atom("2"))
 
@@ -114,8 +126,12 @@ class AsWritten:
             return Sum(tuple(self._terms(tree)))
         if tree.is_Rational or tree.is_Mul or tree.is_Pow:
             return _signed(*self._term(tree))
-        if tree.func in FUNCTION_NAMES:
-            return Call(FUNCTION_NAMES[tree.func], tuple(map(self.node, self._arguments(tree))))
+        if isinstance(tree, Ranged):
+            return Ranging(BY_HEAD[tree.func].name, *map(self.node, tree.args))
+        if tree.func in BY_HEAD:
+            return Call(BY_HEAD[tree.func].name, tuple(map(self.node, shown_arguments(tree))))
+        if isinstance(tree, AppliedUndef):
+            return Call("", tuple(map(self.node, tree.args)), self._symbol(tree.name))
         if isinstance(tree, sp.Or):
             return _joined("or", [self.node(part) for part in tree.args])
         if isinstance(tree, sp.And | Relational):
@@ -123,9 +139,6 @@ class AsWritten:
         if isinstance(tree, sp.Not):
             return self.node(tree.to_nnf())
         return Atom(sp.latex(tree))
-
-    def _arguments(self, call: sp.Basic) -> Sequence[sp.Basic]:
-        return call.args
 
     def _terms(self, total: sp.Add) -> list[tuple[bool, Node]]:
         return [self._term(term) for term in total.args]
@@ -241,10 +254,12 @@ class Arranged(AsWritten):
         return super()._raised(base, exponent)
 
     def _factor_rank(self, base: sp.Expr) -> tuple:
-        """Numbers, symbols, brackets, then functions, with log n before log log n."""
+        """Numbers, symbols, brackets, functions (log n before log log n), then sums."""
         if base.is_number and not base.is_Function:
             return 0, not base.is_Rational, []
-        kind = 1 if base.is_Symbol else 3 if base.is_Function else 2
+        kind = (
+            1 if base.is_Symbol else 3 if base.is_Function else 4 if isinstance(base, Ranged) else 2
+        )
         return kind, base.count(sp.log) if kind == 3 else 0, self._rank(base)
 
     def _monomial(self, coefficient: sp.Rational, powers: list[tuple[Node, sp.Expr]]) -> Node:

@@ -19,11 +19,19 @@ from symrates.render.latex.layout import (
     Node,
     Power,
     Product,
+    Ranging,
     Row,
     Sum,
     product,
 )
-from symrates.render.latex.typeset import CALLS, JOINS, Style, Typesetter, needs_brackets, open_log
+from symrates.render.latex.typeset import (
+    JOINS,
+    Style,
+    Typesetter,
+    call_signs,
+    needs_brackets,
+    open_log,
+)
 from symrates.render.latex.width import width_of
 
 #: The em that a continuation line gives to its indent and its operator.
@@ -98,13 +106,24 @@ class _Opener:
                 pieces = self._power(node, depth)
             case Call("sqrt", (argument,)):
                 pieces = self._power(Power(argument, HALF), depth)
-            case Call(function, arguments):
+            case Call("factorial", (argument,)):
+                pieces = _enclosed("", "(", self._pieces(argument, depth), ")!")
+            case Call("binomial", (top, bottom)):
+                rest = Sum(((False, top), (True, bottom)))
+                above, *below = (Call("factorial", (x,)) for x in (top, bottom, rest))
+                pieces = _enclosed(
+                    "", "(", self._fraction(Fraction(above, product(below)), depth), ")"
+                )
+            case Ranging():
+                head, tail = self._typesetter.range_signs(node)
+                pieces = _enclosed(f"{head} ", "(", self._pieces(node.body, depth), f"){tail}")
+            case Call(_, arguments):
                 for argument in arguments:
                     if pieces:
                         pieces[-1] = replace(pieces[-1], tex=f"{pieces[-1].tex},")
                     inner = self._pieces(argument, depth)
                     pieces += _after(" ", "", depth, inner) if pieces else inner
-                head, left, right = CALLS[function]
+                head, left, right = call_signs(node)
                 pieces = _enclosed(head, left, pieces, right)
             case Atom(tex):
                 pieces = self._atom(tex, depth)
@@ -114,16 +133,18 @@ class _Opener:
         tex = self._typesetter.factor(factor, after[0] if after else None, Style.DISPLAY)
         if self._fits(tex):
             return [_Piece(tex)]
-        return self._pieces(factor, depth, isinstance(factor, Sum | Fraction))
+        return self._pieces(factor, depth, isinstance(factor, Sum | Fraction | Ranging))
 
     def _fraction(self, fraction: Fraction, depth: int) -> list[_Piece]:
         above, below = fraction.above, fraction.below
         if above != ONE and width_of(self._typesetter.tex(below)) < self._room / 2:
             return self.opened(product([Fraction(ONE, below), above]), depth)
         divisor = self._pieces(below, depth, bracket=not isinstance(below, Atom))
-        # A log that ends the dividend must not reach over the slash.
+        # A log or a sum that ends the dividend must not reach over the slash.
         last = above.factors[-1] if isinstance(above, Product) else above
-        is_loose = isinstance(above, Sum | Fraction) or bool(open_log(last))
+        is_loose = (
+            isinstance(above, Sum | Fraction) or isinstance(last, Ranging) or bool(open_log(last))
+        )
         dividend = self._pieces(above, depth, bracket=is_loose)
         return dividend + _after(r" \Big/ ", r"\Big/ ", depth, divisor)
 

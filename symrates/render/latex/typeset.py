@@ -7,28 +7,23 @@ from collections.abc import Collection
 from enum import Enum
 
 from symrates.problem.latex.names import Name, is_word
+from symrates.problem.operators import BY_NAME, RELATION_LATEX
 from symrates.problem.own_latex import outermost
-from symrates.render.latex.layout import Atom, Call, Fraction, Node, Power, Product, Row, Sum
+from symrates.render.latex.layout import (
+    Atom,
+    Call,
+    Fraction,
+    Node,
+    Power,
+    Product,
+    Ranging,
+    Row,
+    Sum,
+)
 
-JOINS = {
-    "<": "<",
-    ">": ">",
-    "<=": r"\le",
-    ">=": r"\ge",
-    "==": "=",
-    "!=": r"\ne",
-    "and": r"\text{ and }",
-    "or": r"\text{ or }",
-}
-#: What stands before a function's bracket, and the two halves of that bracket.
-CALLS = {
-    "log": (r"\log", "(", ")"),
-    "exp": (r"\exp", "(", ")"),
-    "min": (r"\min", r"\{", r"\}"),
-    "max": (r"\max", r"\{", r"\}"),
-    "ceil": ("", r"\lceil ", r"\rceil"),
-    "floor": ("", r"\lfloor ", r"\rfloor"),
-}
+JOINS = RELATION_LATEX | {"and": r"\text{ and }", "or": r"\text{ or }"}
+#: The functions that take a power without a bracket around them.
+_CLOSED = ("min", "max", "ceil", "floor", "abs", "binomial", "")
 
 
 class Style(Enum):
@@ -63,6 +58,8 @@ class Typesetter:
                 return self._power(node, style)
             case Call():
                 return self._call(node, style)
+            case Ranging():
+                return self._ranging(node, style)
         pieces = [
             self.bracketed(part, style) if needs_brackets(part, node) else self.tex(part, style)
             for part in node.parts
@@ -98,7 +95,7 @@ class Typesetter:
 
     def factor(self, node: Node, after: Node | None, style: Style) -> str:
         """A factor, closed off so that it does not swallow the one after it."""
-        if isinstance(node, Sum):
+        if isinstance(node, Sum) or (after is not None and isinstance(node, Ranging)):
             return self.bracketed(node, style)
         if isinstance(node, Fraction):
             return self._built_up(node, style)
@@ -113,16 +110,19 @@ class Typesetter:
         name = base.name if isinstance(base, Atom) else ""
         opens = re.match(r"(\\left|\\bigl|\\Bigl)?\(", right_tex)
         is_lone = isinstance(right, Power) and isinstance(right.base, Atom)  # as in (x')^2
+        is_factorial = isinstance(right, Call) and right.function == "factorial"
         follows_number = isinstance(left, Atom) and left.tex.isdigit()
         if (
             right_tex[0].isdigit()
             or (follows_number and (left in (Atom("0"), Atom("1")) or isinstance(right, Fraction)))
             or (opens and isinstance(base, Atom) and is_lone)
+            or (opens and isinstance(base, Atom) and isinstance(right, Ranging))
+            or (opens and isinstance(base, Atom) and is_factorial)
             or (opens and name and Name.split(name).suggests_function())
         ):
             return r" \cdot "
         is_wordy = any(isinstance(x, Atom) and x.tex.startswith(r"\mathrm") for x in (base, right))
-        is_ragged = isinstance(left, Call) and left.function == "sqrt"
+        is_ragged = isinstance(left, Call) and left.function in ("sqrt", "factorial")
         return r" \, " if is_wordy or is_ragged or right_tex.startswith(r"\mathrm") else " "
 
     def _fraction(self, fraction: Fraction, style: Style) -> str:
@@ -153,7 +153,7 @@ class Typesetter:
         if isinstance(base, Atom):
             stands = not re.search(r"[\^']", outermost(base.tex))
         else:
-            stands = isinstance(base, Call) and base.function in ("min", "max", "ceil", "floor")
+            stands = isinstance(base, Call) and base.function in _CLOSED
         return (self.tex(base, style) if stands else self.bracketed(base, style)) + script
 
     def _call(self, call: Call, style: Style, script: str = "") -> str:
@@ -165,12 +165,45 @@ class Typesetter:
             if not re.search(r"\\frac|\\sqrt|\^", script[1:]):
                 return f"e{script}"
             script = ""
-        head, left, right = CALLS[call.function]
+        if call.function == "factorial":
+            return (first.tex if isinstance(first, Atom) else self.bracketed(first, style)) + "!"
+        if call.function == "binomial":
+            inner = Style.SCRIPT if style is Style.SCRIPT else Style.INLINE
+            return r"\binom" + "".join(f"{{{self.tex(x, inner)}}}" for x in call.arguments)
+        head, left, right = call_signs(call)
         if open_log(call):
             argument = self.tex(first, style)
             return head + script + ("" if argument.startswith(r"\log") else " ") + argument
         listed = ", ".join(self.tex(x, _inside(call.arguments, style)) for x in call.arguments)
         return head + script + _delimited(left, listed, right, style)
+
+    def _ranging(self, node: Ranging, style: Style) -> str:
+        head, tail = self.range_signs(node)
+        body = self.tex(node.body, style)
+        if node.operator in ("sup", "inf") and not isinstance(node.body, Atom | Call):
+            body = _delimited(r"\{", body, r"\}", style)
+        elif isinstance(node.body, Sum):
+            body = self.bracketed(node.body, style)
+        return f"{head} {body}{tail}"
+
+    def range_signs(self, node: Ranging) -> tuple[str, str]:
+        """What stands before the body of a sum or the like, and after it."""
+        sign = BY_NAME[node.operator].latex
+        index, low, high = (self.tex(x, Style.SCRIPT) for x in (node.index, node.low, node.high))
+        if node.operator == "integral":
+            return f"{sign}_{{{low}}}^{{{high}}}", rf" \,\mathrm{{d}}{index}"
+        if node.operator in ("sum", "prod"):
+            return f"{sign}_{{{index}={low}}}^{{{high}}}", ""
+        above, below = ("<" if x in (r"\infty", r"-\infty") else r"\le" for x in (low, high))
+        return f"{sign}_{{{low} {above} {index} {below} {high}}}", ""
+
+
+def call_signs(call: Call) -> tuple[str, str, str]:
+    """What stands before a function's bracket, and the two halves of that bracket."""
+    latex = BY_NAME[call.function].latex if call.function else call.head
+    if isinstance(latex, tuple):
+        return "", f"{latex[0]} ", latex[1]
+    return (latex, r"\{", r"\}") if call.function in ("min", "max") else (latex, "(", ")")
 
 
 def needs_brackets(part: Node, row: Row) -> bool:
@@ -229,7 +262,9 @@ def _is_simple(fraction: Fraction) -> bool:
 
 
 def _delimited(left: str, tex: str, right: str, style: Style) -> str:
-    if style is not Style.SCRIPT and re.search(r"\\frac|\\left|\\bigl", tex):
+    if style is not Style.SCRIPT and re.search(
+        r"\\(frac|left|bigl|binom|sum|prod|int_|sup|inf_)", tex
+    ):
         return rf"\left{left}{tex}\right{right}"
     if style is not Style.SCRIPT and re.search(r"\(|\\sqrt", tex):
         return rf"\bigl{left}{tex}\bigr{right}"

@@ -12,36 +12,21 @@ _WIDTHS = {
         (r"\! \mathrm \mathit \mathcal \mathbb \mathfrak \boldsymbol \hat \bar \tilde \check", 0),
         (r"\dot \vec \underline \operatorname", 0),
         (r"\, \left \right \bigl \bigr", 0.2),
-        (r"' . | i l t", 0.38),
+        (r"' . | ! i l t \lvert \rvert", 0.38),
         (r"( ) [ ] \ell c \_", 0.45),
         (r"0 1 2 3 4 5 6 7 8 9 / \{ \} r s e j \lceil \rceil \lfloor \rfloor \Big", 0.51),
         (r", a b d g o p q v y z \eta \kappa \varepsilon \Bigl \Bigr", 0.55),
         (r"w", 0.76),
         (r"m \sqrt", 0.9),
         (r"M W \quad \infty", 1.1),
-        (r"\log", 1.6),
+        (r"\log \sum \prod \int \sup \inf", 1.6),
         (r"\exp \min \max \qquad", 2.1),
     ]
     for token in tokens.split()
 }
 _OPERATORS = {"+": 0.45, "-": 0.45, r"\times": 0.45, r"\cdot": -0.05}
-_OPERATORS |= dict.fromkeys(
-    [
-        r"<",
-        r">",
-        r"=",
-        r"\le",
-        r"\ge",
-        r"\ne",
-        r"\asymp",
-        r"\lesssim",
-        r"\gtrsim",
-        r"\sim",
-        r"\to",
-        r"\in",
-    ],
-    0.56,
-)
+_RELATIONS = r"< > = \le \ge \ne \asymp \lesssim \gtrsim \sim \to \in"
+_OPERATORS |= dict.fromkeys(_RELATIONS.split(), 0.56)
 #: Glyph widths in text, script and second-order script size, relative to the first.
 _SCALES = (1.0, 0.82, 0.74)
 
@@ -71,6 +56,8 @@ def _item(pending: list[str], size: int, display: bool) -> float:
     if token in (r"\frac", r"\tfrac"):
         inner = size if display and token == r"\frac" else min(size + 1, 2)
         return 0.24 + max(_item(pending, inner, False), _item(pending, inner, False))
+    if token == r"\binom":
+        return 1.5 + max(_item(pending, size, False), _item(pending, size, False))
     if token in _OPERATORS:
         return 0.78 * _SCALES[size] + (0 if size else _OPERATORS[token])
     if token in (r"\left", r"\right"):
