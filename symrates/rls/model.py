@@ -55,24 +55,29 @@ class Model:
         }
 
     def target(self, x: Floats) -> Floats:
-        table = _target(self.decay)[1]
-        position = x * _NODES
-        index = position.astype(np.intp)
-        position -= index
-        left = table.take(index)
-        position *= table[1:].take(index) - left
-        position += left
-        return position
+        return _interpolated(_target(self.decay)[1], x)
 
     def sample(self, size: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
         """`size` samples, as chunks (x, y)."""
+        table = _target(self.decay)[1]
         for start in range(0, size, _CHUNK):
             x = rng.random(min(_CHUNK, size - start))
             signs = 2 * rng.integers(2, size=x.size, dtype=bool).view(np.int8) - 1
-            yield x, self.target(x) + np.sqrt(NOISE_VARIANCE) * signs
+            yield x, _interpolated(table, x) + np.sqrt(NOISE_VARIANCE) * signs
 
 
-@lru_cache(maxsize=1)
+def _interpolated(table: Floats, x: Floats) -> Floats:
+    position = x * _NODES
+    index = position.astype(np.intp)
+    position -= index
+    left = table.take(index)
+    position *= table[1:].take(index) - left
+    position += left
+    return position
+
+
+# Each takes 40 MB and a moment to make. A few are kept, for simulations in several threads.
+@lru_cache(maxsize=4)
 def _target(decay: float) -> tuple[Floats, Floats]:
     """The coefficients, and the values between which to interpolate."""
     k = np.arange(CUT + 1.0)

@@ -51,13 +51,15 @@ def penalties(lam: float, eigenvalues: Floats) -> Floats:
     return lam / np.maximum(eigenvalues, lam * 1e-100)
 
 
-def solve(equations: Equations, target: float, steps: int = MAX_STEPS) -> Solution:
+def solve(
+    equations: Equations, target: float, steps: int = MAX_STEPS, start: Complexes | None = None
+) -> Solution:
     """Iterate until the error in L2 is provably below `target`, rounding aside.
 
     If the diagonal preconditioner does not get there soon, up to `steps` more follow.
     """
     inverse_diagonal = 1 / (equations.design[0].real + equations.penalty)
-    guess = np.zeros_like(equations.response)
+    guess = np.zeros_like(equations.response) if start is None else start.copy()
     if _iterate(equations, guess, lambda r: inverse_diagonal * r, target, _DIAGONAL_STEPS):
         return Solution(guess, converged=True, evenly_spread=True)
     if not steps:

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from symrates.errors import InputError, Undecided
 from symrates.rls import dense, moments, spline, split, toeplitz
@@ -21,6 +20,7 @@ from symrates.rls.inputs import (
     as_tolerance,
     as_vector,
 )
+from symrates.rls.threads import one_blas_thread
 
 Method = Callable[[Floats], Batch | None]
 
@@ -31,7 +31,7 @@ _SMALL_FOR_SPLINE = 50_000
 _SMALL_FOR_DENSE = 600
 #: Below this size the NUFFT is as fast as binning, and more accurate.
 _SMALL_FOR_BINNING = 50_000
-_THREAD_POOLS = ThreadpoolController()
+_LONG_PATH = 12
 
 
 def solve(
@@ -48,7 +48,9 @@ def solve(
     path, p, tol = as_lambdas(lams), as_decay(p), as_tolerance(tol)
     largest = max(labels.max(), -labels.min())
     unit = 1.0 if largest == 0 or 1e-2 < largest < 1e2 else largest
-    methods = _methods(points, labels if unit == 1 else labels / unit, p, tol)
+    methods = _methods(
+        points, labels if unit == 1 else labels / unit, np.clip(path, *LAMBDA_RANGE), p, tol
+    )
     advice = "Take a larger lambda or tol; rls.reference solves small samples at any precision"
     return Fit(path, _first_accurate(methods, path, tol, advice), unit)
 
@@ -104,7 +106,7 @@ def _first_accurate(
     pending = list(range(lams.size))
     for method in methods:
         # On blocks as small as these, BLAS threads mostly wait for each other.
-        with _THREAD_POOLS.limit(limits=1):
+        with one_blas_thread():
             batch = method(np.clip(lams[pending], *LAMBDA_RANGE))
         if batch:
             for position in np.flatnonzero(batch.errors <= tol):
@@ -118,7 +120,7 @@ def _first_accurate(
     )
 
 
-def _methods(x: Floats, y: Floats, p: float, tol: float) -> Iterator[Method]:
+def _methods(x: Floats, y: Floats, lams: Floats, p: float, tol: float) -> Iterator[Method]:
     """The methods in the order in which they are tried."""
     size = x.size
     has_spline = p == 2 and size >= spline.MIN_SIZE
@@ -128,6 +130,22 @@ def _methods(x: Floats, y: Floats, p: float, tol: float) -> Iterator[Method]:
         yield by_spline
     if size <= _SMALL_FOR_DENSE:
         yield by_matrix
+    has_matrix = _SMALL_FOR_DENSE < size <= dense.MAX_SIZE
+    # Splitting gets about twice the time that the matrix would take.
+    work = size**2 * (30 + size / 120) if has_matrix else split.MAX_WORK
+    by_splitting = partial(split.solve, x, y, p=p, tol=tol, work=work)
+    # Splitting solves a long path for the price of a few lambdas. So where a series would be long
+    # for most of them, it takes them all.
+    middle = np.median(lams, keepdims=True)
+    splits_first = (
+        lams.size >= _LONG_PATH
+        and not has_spline
+        and not toeplitz.modes_for_even_points(
+            middle, size, p, tol, min(max(size // 2, 1024), MAX_MODES)
+        )
+    )
+    if splits_first:
+        yield by_splitting
     # Past this many frequencies, a method without truncation is the cheaper one.
     worthwhile = min(max(size // 4 if has_spline else 4 * size, 4096), MAX_MODES)
     yield partial(_by_binning, x, y, p, tol, worthwhile)
@@ -136,10 +154,8 @@ def _methods(x: Floats, y: Floats, p: float, tol: float) -> Iterator[Method]:
     if has_spline and size > _SMALL_FOR_SPLINE:
         yield by_spline
     yield partial(by_nufft, 512)
-    has_matrix = _SMALL_FOR_DENSE < size <= dense.MAX_SIZE
-    # Splitting gets about twice the time that the matrix would take.
-    work = size**2 * (30 + size / 120) if has_matrix else split.MAX_WORK
-    yield partial(split.solve, x, y, p=p, tol=tol, work=work)
+    if not splits_first:
+        yield by_splitting
     if has_matrix:
         yield by_matrix
 

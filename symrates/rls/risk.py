@@ -9,9 +9,9 @@ whose mean risk has a closed form. So it serves as a control variate.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from symrates.rls.inputs import as_decay, as_number
 from symrates.rls.kernel import frequencies
 from symrates.rls.model import CUT, NOISE_VARIANCE, Model
 from symrates.rls.toeplitz import LADDER, Truncation
+
+T = TypeVar("T")
 
 #: Frequencies are solved for up to this multiple of lambda^(-1/p), where the penalty takes over.
 #: Those above add their mean risk.
@@ -42,14 +44,30 @@ def smallest_lambda(modes: float, p: float) -> float:
     return (modes / OVERSHOOT) ** -p
 
 
-def risks(model: Model, size: int, lams: Sequence[float], rng: np.random.Generator) -> list[Risks]:
-    """Draw one sample, and solve it for each lambda, none below that of `MAX_MODES`."""
+def risks(
+    model: Model,
+    size: int,
+    lams: Sequence[float],
+    rng: np.random.Generator,
+    check: Callable[[], None] = lambda: None,
+) -> list[Risks]:
+    """Draw one sample, and solve it for each lambda, none below that of `MAX_MODES`.
+
+    `check` is called often, and may raise to stop the work.
+    """
+
+    def checked(steps: Iterable[T]) -> Iterator[T]:
+        for step in steps:
+            check()
+            yield step
+
     needed = [
         int(LADDER[np.searchsorted(LADDER, OVERSHOOT * lam ** (-1 / model.p))]) for lam in lams
     ]
-    sums = moments.by_binning(model.sample(size, rng), max(needed))
+    sums = moments.by_binning(checked(model.sample(size, rng)), max(needed))
     systems = {modes: Truncation(sums, modes, model.p) for modes in set(needed)}
-    return [_risks(model, systems[modes], lam) for lam, modes in zip(lams, needed, strict=True)]
+    pairs = checked(zip(lams, needed, strict=True))
+    return [_risks(model, systems[modes], lam) for lam, modes in pairs]
 
 
 def experiment(

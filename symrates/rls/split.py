@@ -8,6 +8,7 @@ least squares weighted by (N + ell lambda I)^-1. N keeps those equations well co
 when lambda is so small that the estimator interpolates.
 
 Sorting by the distance from 1/2 keeps neighbours on the circle close, so the band has no corners.
+A long path is solved at a few lambdas, and interpolated between them.
 """
 
 from __future__ import annotations
@@ -17,20 +18,23 @@ from functools import partial
 
 import numpy as np
 from numpy.polynomial import Chebyshev
-from scipy.linalg import LinAlgError, cho_solve_banded, cholesky_banded
+from scipy.linalg import LinAlgError, cholesky_banded
 from scipy.linalg.blas import dsbmv
+from scipy.linalg.lapack import dpbtrs
 from scipy.special import gammaincc, gammaln
 
 from symrates.rls import fourier, normal
 from symrates.rls.fit import EPSILON, Batch, relative_to
+from symrates.rls.gridding import Gridding
 from symrates.rls.inputs import Complexes, Floats
-from symrates.rls.kernel import at_distance, circular_distance, diagonal, eigenvalues
+from symrates.rls.interpolation import Interpolation
+from symrates.rls.kernel import at_distance, circular_distance, diagonal, eigenvalues, tail_trace
 
-#: The z above: both parts are cut where they have fallen by exp(-z).
-_DECAY = 20.0
 #: For one lambda, in entries of the band that CG visits: about a minute.
 MAX_WORK = 3e10
 _FEWEST_STEPS = 40
+#: A lambda is solved this much closer than the tolerance, since interpolation magnifies errors.
+_SAFETY = 20
 _MAX_MODES = 1 << 22
 #: The band is held twice, at 8 bytes an entry.
 _MAX_ENTRIES = 150_000_000
@@ -38,11 +42,12 @@ _ENTRIES_AT_A_TIME = 1 << 18
 
 
 class _Kernel:
-    def __init__(self, modes: int, p: float) -> None:
-        self.modes, self.p, self.reach = modes, p, _reach(modes)
+    def __init__(self, modes: int, p: float, decay: float) -> None:
+        """`decay` is the z above: both parts are cut where they have fallen by exp(-z)."""
+        self.modes, self.p, self.reach = modes, p, _reach(modes, decay)
         k = np.arange(modes + 1)
-        self.far = eigenvalues(modes, p) * gammaincc(p / 2, _DECAY * (k / modes) ** 2)
-        self.far[0] -= np.exp(p / 2 * np.log(_DECAY / modes**2) - gammaln(p / 2 + 1))
+        self.far = eigenvalues(modes, p) * gammaincc(p / 2, decay * (k / modes) ** 2)
+        self.far[0] -= np.exp(p / 2 * np.log(decay / modes**2) - gammaln(p / 2 + 1))
 
         def far_part(squares: Floats) -> Floats:
             sums = [np.sum(self.far * np.cos(2 * np.pi * d * k)) for d in np.sqrt(squares)]
@@ -73,37 +78,58 @@ def solve(
 ) -> Batch | None:
     """None if the points are too many or too crowded to allow a solution within `work`."""
     sample = _merge(x, y)
-    modes, width, cost = _layout(_fold(sample.x))
+    decay = _decay(x.size, float(lams.min()), p, tol)
+    modes, width, cost = _layout(_fold(sample.x), decay)
     steps = int(min(work / cost, normal.MAX_STEPS))
     if steps < _FEWEST_STEPS:
         return None
-    errors = np.full(lams.size, np.inf)
-    kernel = _Kernel(modes, p)
-    band = np.zeros((width, sample.x.size), order="F")
-    for offset in range(width):
-        count = sample.x.size - offset
-        band[offset, :count] = kernel.near(sample.x[offset:] - sample.x[:count])
-    transform = fourier.Transform(modes, 1e-12).at(sample.x)
-    polynomials = [np.zeros(1, complex)] * lams.size
-    weights = np.zeros((lams.size, sample.x.size))
-    precision = tol / 1000
+    precision = tol / _SAFETY
+    system = _System(sample, _Kernel(modes, p, decay), width, precision * min(lams.min(), 1))
     target = precision * np.sqrt(np.mean(y * y))
-    for row in np.argsort(-lams):
-        ridge, aim = x.size * lams[row], target / (1 + lams[row])
-        try:
-            solution, weights[row] = _solve_one(sample, kernel, band, transform, ridge, aim, steps)
-        except LinAlgError:
-            break
-        if not solution.converged:
-            break  # A smaller lambda is only harder.
-        polynomials[row], errors[row] = solution.coefficients, precision
-    entry_error = 100 * EPSILON * diagonal(p) + np.exp(-_DECAY) * abs(band[0, 0])
+    polynomials = np.zeros((lams.size, modes + 1), complex)
+    weights = np.zeros((lams.size, sample.x.size))
+    errors = np.full(lams.size, np.inf)
+    path = Interpolation(lams, diagonal(p))
+    nodes: list[int] = []
+    failed = 0.0
+    for row in path.order():
+        if lams[row] <= failed:  # A smaller lambda is only harder.
+            continue
+        if nodes:
+            shares, error = path.weights(row, nodes)
+            error += precision * np.abs(shares).sum()
+            if error < 1:
+                polynomials[row], weights[row] = (
+                    shares @ polynomials[nodes],
+                    shares @ weights[nodes],
+                )
+            if error <= 0.85 * tol:
+                errors[row] = error
+                continue
+        aim = target / (1 + lams[row])
+        if solved := system.solve(x.size * lams[row], polynomials[row], aim, steps):
+            polynomials[row], weights[row], errors[row] = *solved, precision
+            nodes.append(row)
+        else:
+            failed = lams[row]
+    entry_error = 100 * EPSILON * diagonal(p) + np.exp(-decay) * abs(system.band[0, 0])
     errors += relative_to(y, entry_error * np.abs(weights).max(axis=1) * np.sqrt(width))
-    return Batch("split", errors, partial(_evaluate, sample.x, kernel, polynomials, weights))
+    evaluate = partial(_evaluate, sample.x, system.kernel, [*polynomials], weights)
+    return Batch("split", errors, evaluate)
 
 
-def _reach(modes: int) -> float:
-    return _DECAY / (np.pi * modes)
+def _decay(size: int, lam: float, p: float, tol: float) -> float:
+    """The z at which the cut takes a small share of the tolerance, but at most 20.
+
+    It moves an entry by exp(-z) times the near part's diagonal, and a weight is up to a few times
+    1 / (size lambda).
+    """
+    near_diagonal = tail_trace(size // 8, p)
+    return float(np.clip(np.log1p(1000 * near_diagonal / (size * lam * tol)), 13, 20))
+
+
+def _reach(modes: int, decay: float) -> float:
+    return decay / (np.pi * modes)
 
 
 def _fold(x: Floats) -> Floats:
@@ -116,12 +142,12 @@ def _merge(x: Floats, y: Floats) -> _Sample:
     return _Sample(points[order], (np.bincount(index, y) / counts)[order], counts[order] * 1.0)
 
 
-def _layout(folded: Floats) -> tuple[int, int, float]:
+def _layout(folded: Floats, decay: float) -> tuple[int, int, float]:
     """The cheapest number of frequencies, the band's width with it, and the work of a step."""
     best, least = (0, 0), np.inf
     modes = min(max(64, folded.size // 4), _MAX_MODES)
     while modes <= _MAX_MODES and 40 * modes < least:
-        ends = np.searchsorted(folded, folded + _reach(modes))
+        ends = np.searchsorted(folded, folded + _reach(modes, decay))
         width = int(np.max(ends - np.arange(folded.size)))
         cost = 40 * modes + folded.size * width * (1 + width / 500)
         if cost < least and folded.size * width <= _MAX_ENTRIES:
@@ -130,37 +156,47 @@ def _layout(folded: Floats) -> tuple[int, int, float]:
     return *best, least
 
 
-def _solve_one(
-    sample: _Sample,
-    kernel: _Kernel,
-    band: Floats,
-    transform: fourier.Transform,
-    ridge: float,
-    target: float,
-    steps: int,
-) -> tuple[normal.Solution, Floats]:
-    """The far coefficients, and the weights of the near part."""
-    system = band.copy(order="F")
-    system[0] += ridge / sample.counts
-    row_sums = dsbmv(len(system) - 1, 1.0, system, np.ones(sample.x.size), lower=1)
-    factor = cholesky_banded(system, overwrite_ab=True, lower=True, check_finite=False)
-    weigh = partial(cho_solve_banded, (factor, True), check_finite=False)
+class _System:
+    """What the equations of all lambdas share."""
 
-    def project(values: Floats) -> Complexes:
-        return transform.sums(values)[kernel.modes :]
+    def __init__(self, sample: _Sample, kernel: _Kernel, width: int, accuracy: float) -> None:
+        self.sample, self.kernel = sample, kernel
+        x = sample.x
+        self.band = np.zeros((width, x.size), order="F")
+        for offset in range(width):
+            self.band[offset, : x.size - offset] = kernel.near(x[offset:] - x[: x.size - offset])
+        self._row_sums = dsbmv(width - 1, 1.0, self.band, np.ones(x.size), lower=1)
+        self._grid = Gridding(x, kernel.modes, accuracy)
+        # Twice the frequencies that the preconditioner can use.
+        self._design = Gridding(x, 2 * min(kernel.modes, normal.DIRECT_MODES), 1e-14)
+        self._penalty = normal.penalties(1.0, kernel.far)
 
-    # Twice the frequencies that the preconditioner can use.
-    design = fourier.Transform(2 * min(kernel.modes, normal.DIRECT_MODES), 1e-14).at(sample.x)
-    penalty = normal.penalties(1.0, kernel.far)
-    equations = normal.Equations(
-        gram=lambda coefficients: project(weigh(transform.values(coefficients))),
-        design=design.sums(1 / row_sums)[design.modes :],
-        penalty=penalty,
-        response=project(weigh(sample.y)),
-        lower_bound=penalty,
-    )
-    solution = normal.solve(equations, target, steps)
-    return solution, weigh(sample.y - transform.values(solution.coefficients))
+    def solve(
+        self, ridge: float, start: Complexes, target: float, steps: int
+    ) -> tuple[Complexes, Floats] | None:
+        """The far coefficients and the weights of the near part; None if CG fails."""
+        sample, grid = self.sample, self._grid
+        band = self.band.copy(order="F")
+        band[0] += ridge / sample.counts
+        try:
+            factor = cholesky_banded(band, overwrite_ab=True, lower=True, check_finite=False)
+        except LinAlgError:
+            return None
+
+        def weigh(values: Floats) -> Floats:
+            return dpbtrs(factor, values, lower=1)[0]
+
+        equations = normal.Equations(
+            gram=lambda coefficients: grid.sums(weigh(grid.values(coefficients))),
+            design=self._design.sums(1 / (self._row_sums + ridge / sample.counts)),
+            penalty=self._penalty,
+            response=grid.sums(weigh(sample.y)),
+            lower_bound=self._penalty,
+        )
+        solution = normal.solve(equations, target, steps, start)
+        if not solution.converged:
+            return None
+        return solution.coefficients, weigh(sample.y - grid.values(solution.coefficients))
 
 
 def _evaluate(

@@ -1,14 +1,16 @@
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import mpmath
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from symrates import InputError, Undecided, rls
-from symrates.rls import dense, moments, spline, split, toeplitz
+from symrates.rls import dense, fourier, moments, spline, split, toeplitz
 
 DESIGNS = {
     "uniform": lambda rng, n: rng.random(n),
@@ -57,7 +59,7 @@ def test_every_solver_agrees_with_mpmath(p):
     expected = rls.reference(x, y, lams, x_new, p)
     batches = [
         dense.solve(x, y, lams, p),
-        split.solve(x, y, lams, p, 1e-5),
+        split.solve(x, y, lams, p, 1e-7),
         toeplitz.solve(moments.by_nufft([(x, y)], 1 << 15, 1e-12), lams, p, 1e-3),
         *([spline.solve(x, y, lams)] if p == 2 else []),
     ]
@@ -96,8 +98,66 @@ def test_reported_error_covers_the_true_one(design, p):
 def test_splitting_is_exact(design):
     x, y, x_new = sample(300, design)
     lams = np.array([1e-2, 1e-8])
-    found = predictions(split.solve(x, y, lams, 1.25, 1e-3), x_new)
+    found = predictions(split.solve(x, y, lams, 1.25, 1e-5), x_new)
     assert found == pytest.approx(by_matrix(x, y, lams, x_new, 1.25), abs=3e-6)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_long_path_is_interpolated_within_its_reported_error(design, monkeypatch):
+    solved = []
+    solve = split._System.solve
+    monkeypatch.setattr(split._System, "solve", lambda *a: solved.append(a) or solve(*a))
+    x, y, x_new = sample(620, design)
+    lams = np.append(np.logspace(-5, -1, 60), 1e-5)
+    fit = rls.solve(x, y, lams, 1.5)
+    error = np.sqrt(np.mean((fit.predict(x_new) - by_matrix(x, y, lams, x_new, 1.5)) ** 2, axis=1))
+    assert set(fit.methods) == {"split"} and len(solved) <= 15
+    assert (error <= fit.errors).all() and fit.errors.max() <= 1e-3
+
+
+@pytest.mark.parametrize("accuracy", [1e-5, 1e-12])
+def test_the_transform_without_finufft(monkeypatch, accuracy):
+    monkeypatch.setattr(fourier, "finufft", None)
+    monkeypatch.setattr(fourier, "_POINTS_AT_A_TIME", 100)
+    x, y, _ = sample(250, "grid")
+    values, waves = y + 1j * x, np.exp(-2j * np.pi * np.outer(np.arange(-40, 41), x))
+    transform = fourier.Transform(40, accuracy).at(x)
+    sums = transform.sums(values)
+    assert np.abs(sums - waves @ values).max() < accuracy * np.linalg.norm(values)
+    coefficients = waves @ y
+    error = transform.values([coefficients[40:]])[0] - (coefficients @ waves.conj()).real
+    assert np.abs(error).max() < accuracy * np.linalg.norm(coefficients)
+
+
+def test_every_solver_works_where_finufft_is_not_installed():
+    script = """
+import sys
+sys.modules["finufft"] = None
+import numpy as np
+from symrates import rls
+x, lams = np.random.default_rng(0).random(700), [10, 1e-7]
+y = np.sin(7 * x)
+gram = rls.kernel_matrix(x, x, 1.5)
+expected = rls.solve_dense(gram, y, lams) @ gram
+fit, streamed = rls.solve(x, y, lams, 1.5), rls.solve_stream([(x, y)], 10, 1.5, modes=10**4)
+assert fit.methods == ("toeplitz", "split"), fit.methods
+assert abs(fit.predict(x) - expected).max() < 2e-3
+assert abs(streamed.predict(x) - expected[0]).max() < 2e-3
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_threads_agree_and_give_blas_its_threads_back():
+    x, y, x_new = sample(700)
+
+    def solve(p):
+        return rls.solve(x, y, [1e-2, 1e-6], p).predict(x_new)
+
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        found = [*pool.map(solve, [1.5, 3] * 8)]
+        assert threadpool_info() == before
+    assert all((each == solve(p)).all() for each, p in zip(found[:4], [1.5, 3] * 2, strict=True))
 
 
 def test_splitting_declines_work_that_would_not_end():
