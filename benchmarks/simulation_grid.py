@@ -14,7 +14,7 @@ from fractions import Fraction
 from itertools import product
 
 import symrates
-from symrates.measure.simulation.exponents import Exponents, judge
+from symrates.measure.simulation.exponents import Exponents, Limits, judge
 
 RS = [Fraction(text) for text in ("1/4", "1/2", "3/5", "3/4", "1")]
 PS = [Fraction(text) for text in ("5/4", "3/2", "2", "4")]
@@ -24,8 +24,9 @@ def verdict_on(simulation, claim):
     """What --beta would say of the same runs."""
     if simulation.verdict == "inconclusive":
         return "inconclusive"
-    found = Exponents(simulation.raw, simulation.corrected, simulation.best, None, [], [], "")
-    return judge(found, claim).verdict
+    limits = Limits(simulation.measured_beta, 0.0, simulation.best.value, simulation.alpha)
+    exponents = simulation.raw, None, simulation.corrected, simulation.best, None
+    return judge(Exponents(*exponents, [], [], limits, ""), claim, (0, 0)).verdict
 
 
 def cell(case, r, p, seed):

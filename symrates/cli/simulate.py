@@ -15,7 +15,6 @@ from symrates.cli.options import (
     problem_options,
     settings_apart,
     sizes_option,
-    timeout_option,
 )
 from symrates.cli.output import print_json, print_page
 from symrates.measure.run_limits import checked_rls_runs
@@ -51,7 +50,9 @@ def _progress_bar() -> Iterator[Callable[[float], None] | None]:
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @click.option("--plot", metavar="FILE", help="Draw the risks into a .png, .pdf or .svg file.")
-@timeout_option
+@click.option(
+    "--timeout", type=float, metavar="SECONDS", help="Stop with status 3 after this long."
+)
 @json_option
 def command(
     problem: Problem, values: dict[str, str], plot: str | None, as_json: bool, **options: Any
@@ -59,7 +60,7 @@ def command(
     """Measure the rate of exact RLS, and judge the rate derived from a bound on its risk.
 
     Give the test problem's smoothness and eigenvalue decay, as in --set r=3/4 --set p=2. The exit
-    status is 1 if the rate is violated. --timeout limits only the derivation.
+    status is 1 if the rate is violated.
     """
     # Refuse these before NumPy and SciPy are loaded.
     checked_rls_runs(options["sizes"], options["repeats"])
@@ -73,7 +74,7 @@ def command(
         print_json(to_json(simulation))
     else:
         print_page(page(simulation))
-    if plot is not None:
+    if plot is not None:  # Last, so that a file that cannot be written does not lose a long run.
         simulation.plot(plot)
     if simulation.verdict == "violated":
         sys.exit(1)

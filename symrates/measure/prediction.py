@@ -18,7 +18,7 @@ from symrates.problem.messages import at
 from symrates.problem.reading import Reader
 from symrates.problem.roles import complete
 from symrates.render.wording import OUTCOMES
-from symrates.results import Case, Derivation
+from symrates.results import Case, Derivation, Tuning
 
 Source = Problem | Derivation | str | os.PathLike[str]
 
@@ -31,6 +31,10 @@ class Prediction:
     beta: float
     log_power: float
     loglog_power: float
+
+
+def lambda_tuning(case: Case) -> Tuning:
+    return next(choice for symbol, choice in case.tuning.items() if symbol.name == "lambda")
 
 
 def problem_of(source: Source) -> Problem:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
+from symrates.measure.prediction import lambda_tuning
 from symrates.measure.simulation.result import Coverage, Exponent, Simulation, SizeRow
 from symrates.problem.plain import plain
 from symrates.render.json import problem_json
@@ -33,6 +34,8 @@ def to_json(simulation: Simulation) -> dict[str, Any]:
         "interval": simulation.corrected.interval,
         "raw_beta": simulation.raw_beta,
         "raw_interval": simulation.raw.interval,
+        "log_free_beta": simulation.log_free and simulation.log_free.value,
+        "advantage": simulation.advantage,
         "best_beta": simulation.best.value,
         "best_interval": simulation.best.interval,
         "alpha": simulation.alpha,
@@ -55,7 +58,7 @@ def page(simulation: Simulation) -> Page:
     rate = [
         claim_row(simulation.case, simulation.beta),
         ("corrected", [Strong(_estimate(simulation.corrected)), " at the derived ", _LAMBDA]),
-        ("raw", [_estimate(simulation.raw), " before the finite-size drift is removed"]),
+        *_uncorrected(simulation),
         ("best", [_estimate(simulation.best), " at the best ", _LAMBDA, ", corrected"]),
         verdict_row(simulation.verdict, simulation.reason),
     ]
@@ -68,6 +71,16 @@ def page(simulation: Simulation) -> Page:
             Fields(rate, ["Exponent of the excess risk, ", Math("beta")]),
         ]
     )
+
+
+def _uncorrected(simulation: Simulation) -> list[Row]:
+    raw, drift = _estimate(simulation.raw), " before the finite-size drift is removed"
+    if simulation.log_free is None:
+        return [("raw", [raw, drift])]
+    return [
+        ("log-free", [_estimate(simulation.log_free), drift]),
+        ("raw", [raw, " before the rate's log factor is divided out"]),
+    ]
 
 
 def _estimate(exponent: Exponent) -> str:
@@ -98,7 +111,7 @@ def _table(simulation: Simulation) -> Grid:
 
 
 def _tuning(simulation: Simulation) -> Fields:
-    choice = next(c for x, c in simulation.case.tuning.items() if x.name == "lambda")
+    choice = lambda_tuning(simulation.case)
     best = simulation.best_alpha
     rows: list[Row] = [
         ("derived", [f"{simulation.alpha:.4f} from ", Math(f"lambda ~ {plain(choice.order)}")]),
@@ -127,6 +140,9 @@ def _bound(simulation: Simulation) -> Fields:
 
 def _held(coverage: Coverage) -> list[str]:
     count = f"in {coverage.held:,} of {coverage.runs:,} runs"
+    if coverage.understated:
+        names = Math(", ".join(coverage.understated))
+        return [count, "; nothing is promised, with ", names, " set below the problem's own"]
     if coverage.promised is None:
         return [count]
     promise = Math(f"1 - eta = {coverage.promised:.10g}")

@@ -138,6 +138,13 @@ def test_the_figure_is_reproducible(improved, tmp_path, kind, start):
             "--bound lambda^s+1/(n*lambda) --tune lambda --scale n --set r=1 --set p=2",
             "depends on s",
         ),
+        ("--case exponential --set r=3/4", "eigenvalues that fall exponentially"),
+        ("--case exponential --set r=1/4 --set p=2", "eigenvalues that fall exponentially"),
+        (
+            "--bound (lambda/n)^2+(n/lambda)^(1/p)/n --tune lambda --scale n --set r=1 --set p=2",
+            "against the sum",
+        ),
+        ("--bound lambda-n*lambda^2 --tune lambda --scale n --goal max", "to be minimised"),
         ("--case basic --plot risk.gif", ".png, .pdf or .svg"),
         ("--case basic --plot missing/risk.png", "folder does not exist"),
         ("--case basic --sizes 1e3..1e12", "from 64 to 1,000,000,000"),
@@ -153,6 +160,50 @@ def test_the_figure_is_reproducible(improved, tmp_path, kind, start):
 def test_bad_input_is_refused(arguments, message):
     run = command(*arguments.split())
     assert run.exit_code == 2 and message in run.stderr
+
+
+def test_a_log_factor_is_neither_sharp_nor_drift():
+    result = symrates.simulate("almost-sure", set=TALK, sizes=SIZES[:3], repeats=8)
+    assert result.verdict == "slack" and "no log factor" in result.reason
+    first, last = result.advantage
+    assert last > 1.5 * first > 10
+    # Most of the gap between the raw slope and 3/4 is the log's.
+    assert result.log_free.value - result.raw_beta > 0.15 > 0.75 - result.log_free.value
+    assert "before the rate's log factor is divided out" in str(result)
+    tex = symrates.report("almost-sure", simulate=True, sizes=SIZES[:3], figures=False).tex
+    assert r"\emph{slack}" in tex and "logarithmic factor of that rate divided out" in tex
+
+
+def test_a_log_that_the_rate_leaves_out_is_violated():
+    # The rate is n^(-3/4), at a lambda that is too large by a log.
+    result = own("lambda^(2*r)/log(n)^3 + log(n)/(n*lambda^(1/p))")
+    assert result.case.log_power == 0
+    assert result.verdict == "violated" and "power of log" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("bound", "values", "verdict", "cause"),
+    [
+        ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 4}, "inconclusive", "depends on b"),
+        ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 2}, "sharp", ""),
+        ("lambda^r + 1/sqrt(n*lambda^(1/p))", {}, "inconclusive", "square the bound"),
+        ("lambda^(2*r) + 1/(n*lambda^(1/4))", {}, "violated", "the bound has no p"),
+    ],
+)
+def test_a_miss_is_blamed_on_its_cause(bound, values, verdict, cause):
+    result = own(f"c*({bound})", values=TALK | values)
+    assert result.verdict == verdict and cause in result.reason
+
+
+def test_a_bound_is_not_broken_by_a_constant_that_is_set_too_low():
+    result = own(f"M^2*log(1/eta)*({PLAIN_BOUND})", values=TALK | {"M": 0.01})
+    assert result.coverage.held == 0 and not result.coverage.broken
+    assert "M set below the problem's own" in str(result)
+
+
+def test_the_timeout_stops_a_single_long_run():
+    with pytest.raises(symrates.Undecided, match="out of time"):
+        symrates.simulate("basic", set=TALK, sizes=[10**8, 10**8 + 1, 10**9], timeout=1)
 
 
 def test_too_many_frequencies_are_refused():

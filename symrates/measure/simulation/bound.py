@@ -14,6 +14,7 @@ from symrates.errors import InputError, SymratesError
 from symrates.measure.optimum import optimize
 from symrates.measure.simulation.plan import solvable
 from symrates.measure.simulation.result import Coverage, SizeRow
+from symrates.measure.time_limit import TimeLimit
 from symrates.problem import Problem, fix
 from symrates.rls.model import Model
 
@@ -39,7 +40,7 @@ def true_constants(model: Model) -> dict[str, float]:
 
 
 def with_default_eta(problem: Problem) -> Problem:
-    """Set before the derivation, which for `log(1/eta)` may need to know that eta < 1."""
+    """eta is set before the derivation, since the sign of `log(1/eta)` depends on it."""
     if any(symbol.name == "eta" for symbol in (*problem.constants, *problem.keep)):
         with contextlib.suppress(InputError):  # `minima` reports an assumption against it
             return fix(problem, {"eta": repr(DEFAULT_ETA)})
@@ -47,8 +48,16 @@ def with_default_eta(problem: Problem) -> Problem:
 
 
 def minima(
-    problem: Problem, constants: Mapping[str, float], sizes: Sequence[int], p: float
+    problem: Problem,
+    constants: Mapping[str, float],
+    sizes: Sequence[int],
+    p: float,
+    limit: TimeLimit,
 ) -> Minima:
+    if problem.hides_constants or problem.up_to_logs:
+        return Minima(
+            {}, note="it hides its constants in an O(...) or a polylog, so it has no value"
+        )
     formulas = [problem.bound.value, *(side.value for side in problem.require)]
     free = {symbol.name for formula in formulas for symbol in formula.free_symbols}
     scale = str(problem.scale_symbol)
@@ -61,6 +70,7 @@ def minima(
     try:
         problem = fix(problem, {name: repr(known[name]) for name in sorted(free)})
         for size in sizes:
+            limit.check()
             value = size if problem.scale == problem.scale_symbol else sp.Rational(1, size)
             optimum = optimize(problem, set={scale: value}, timeout=0)
             (least, most), minimum = solvable(size, p), float(optimum.bound or 0)
@@ -73,6 +83,7 @@ def minima(
             else:
                 found[size] = optimum.tuning["lambda"], minimum
     except SymratesError as error:
+        limit.check()
         values = ", ".join(f"{name} = {known[name]:g}" for name in sorted(free))
         return Minima({}, note=f"with {values}: {error}" if values else str(error))
     return Minima(found, _eta(problem), _note(skipped, len(sizes)))
@@ -92,7 +103,9 @@ def _note(skipped: Mapping[int, str], count: int) -> str:
     return "; ".join(notes)
 
 
-def coverage(rows: Sequence[SizeRow], repeats: int, eta: float | None) -> Coverage | None:
+def coverage(
+    rows: Sequence[SizeRow], repeats: int, eta: float | None, understated: Sequence[str]
+) -> Coverage | None:
     pairs = [(row.bound, row.best_risk) for row in rows if row.bound]
     if not pairs:
         return None
@@ -100,6 +113,7 @@ def coverage(rows: Sequence[SizeRow], repeats: int, eta: float | None) -> Covera
     losses = [bound.risk / best for bound, best in pairs]
     failures = [repeats - bound.held for bound, _ in pairs]
     runs = repeats * len(pairs)
+    # The chance of so many failures, at the worst size or in all, if each has the probability eta.
     chance = 1.0
     if eta is not None:
         at_one_size = len(pairs) * bdtrc(max(failures) - 1, repeats, eta)
@@ -108,7 +122,8 @@ def coverage(rows: Sequence[SizeRow], repeats: int, eta: float | None) -> Covera
         held=runs - sum(failures),
         runs=runs,
         promised=None if eta is None else 1 - eta,
-        broken=bool(chance < _FALSE_ALARMS),
+        broken=bool(chance < _FALSE_ALARMS) and not understated,
+        understated=tuple(understated),
         bound_to_risk=(min(ratios), max(ratios)),
         risk_to_best=(min(losses), max(losses)),
     )

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 
+from symrates.display import Displayed
 from symrates.measure.verdict import Verdict
 from symrates.problem import Problem
+from symrates.render.figures.inline import Picture, plotted
 from symrates.results import Case
 
 
@@ -56,6 +59,8 @@ class Coverage:
     promised: float | None
     #: Whether it failed more often than eta allows, beyond chance.
     broken: bool
+    #: Constants that were set below the test problem's own. The bound then promises nothing.
+    understated: tuple[str, ...]
     #: The least and greatest ratio of the bound to the mean risk at the bound's own lambda.
     bound_to_risk: tuple[float, float]
     #: Likewise of that risk to the risk at the best lambda.
@@ -63,7 +68,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulation(Displayed, renderer="simulation", brief="verdict beta measured_beta"):
     #: With its parameters set, and its derived case.
     problem: Problem
     case: Case
@@ -80,8 +85,10 @@ class Simulation:
     lambda_factor: float
     #: The exponent under test: the derived `case.beta`, unless another was given.
     beta: float
-    #: At the derived lambda: the slope over these sizes, and the same less its finite-size drift.
+    #: At the derived lambda: the slope over these sizes; the same with the rate's log factor
+    #: divided out, if it has one; and the limit, without that factor or the finite-size drift.
     raw: Exponent
+    log_free: Exponent | None
     corrected: Exponent
     #: At the best lambda, less the drift. `best_alpha` is None if the minimum was not bracketed.
     best: Exponent
@@ -100,13 +107,16 @@ class Simulation:
     def raw_beta(self) -> float:
         return self.raw.value
 
-    def plot(self, path: str | os.PathLike[str], *, title: bool = True) -> None:
-        """Draw the risks, the derived slope and the bound to a .png, .pdf or .svg file."""
+    @property
+    def advantage(self) -> tuple[float, float]:
+        """The risk at the derived lambda over that at the best, at the first and the last size."""
+        first, last = self.rows[0], self.rows[-1]
+        return first.risk / first.best_risk, last.risk / last.best_risk
+
+    def plot(
+        self, path: str | os.PathLike[str] | None = None, *, title: bool = True
+    ) -> Picture | None:
+        """Draw the risks, the derived slope and the bound: inline, or to .png, .pdf or .svg."""
         from symrates.render.figures.simulation import draw
 
-        draw(self, path, title=title)
-
-    def __str__(self) -> str:
-        from symrates.render.simulation import page
-
-        return page(self).text()
+        return plotted(partial(draw, self, title=title), path)

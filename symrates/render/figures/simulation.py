@@ -43,7 +43,8 @@ def draw(simulation: Simulation, path: str | os.PathLike[str], *, title: bool = 
             label=r"risk at the best $\lambda$",
         )
         source = "derived" if simulation.beta == float(case.beta or 0) else "claimed"
-        label = rf"{source} slope, $\beta = {simulation.beta:.4g}$"
+        logs = ", with its log" if simulation.log_free else ""
+        label = rf"{source} slope, $\beta = {simulation.beta:.4g}${logs}"
         axes.plot(sizes, claim * risks[-1] / claim[-1], "k--", linewidth=1, label=label)
 
         handles, labels = axes.get_legend_handles_labels()
