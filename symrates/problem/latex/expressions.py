@@ -1,58 +1,37 @@
 r"""Parsed LaTeX expressions to the plain syntax.
 
-The work is in a term, a row such as `\kappa(\ell\lambda)^{-1/2} \log n / n`: which brackets hold
-arguments, and how far a function and a slash reach.
+The work is in a term, a row such as `\kappa \lambda^{-1/2} \log n / n`: how far a function and a
+slash reach in it.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lark import Token, Tree
 
-from symrates.problem.latex.names import FUNCTIONS, Name
-from symrates.problem.latex.tokens import MAX_NESTING, Refusal
+from symrates.problem.latex.layout import check_depth
+from symrates.problem.latex.names import Name
+from symrates.problem.latex.source import Refusal
+from symrates.problem.latex.text import PRODUCT, SIGNED, SUM, Plain, call
 from symrates.problem.messages import shown
+
+if TYPE_CHECKING:
+    from symrates.problem.latex.translate import Reader
 
 #: A Tree or a Token. The grammar fixes which stands where.
 Parsed = Any
 
-# How tightly a piece of text holds together.
-_SUM, _SIGNED, _PRODUCT, _POWER, _ATOM = range(5)
 _BRACKETS = {"(": ")", "[": "]", r"\{": r"\}", r"\lceil": r"\rceil", r"\lfloor": r"\rfloor"}
 _ROUNDING = {r"\lceil": "ceil", r"\lfloor": "floor"}
 _WIDE_GAP = re.compile(r"\\\\|\\q?quad")
 _NUMBER = re.compile(r"\d+(\.\d+)?|\.\d+")
 _NUMERIC_FRACTION = re.compile(r"\\[a-z]*frac[\s\d{}]+")
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),\d{3}(?!\d)")
+_EXPONENT_NOTATION = re.compile(r"[eE][-+]?\d")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}((\\,|\{,\}|\\ |~)\s*\d{3})+")
-
-
-@dataclass(frozen=True)
-class Plain:
-    text: str
-    tightness: int = _ATOM
-
-    def within(self, tightness: int) -> str:
-        return self.text if self.tightness >= tightness else f"({self.text})"
-
-    def times(self, other: Plain) -> Plain:
-        return Plain(f"{self.within(_PRODUCT)}*{other.within(_PRODUCT)}", _PRODUCT)
-
-    def over(self, other: Plain) -> Plain:
-        return Plain(f"{self.within(_PRODUCT)}/{other.within(_POWER)}", _PRODUCT)
-
-    def to_the(self, exponent: Plain | None) -> Plain:
-        if exponent is None:
-            return self
-        return Plain(f"{self.within(_ATOM)}^{exponent.within(_ATOM)}", _POWER)
-
-
-def _call(function: str, *arguments: Plain) -> Plain:
-    return Plain(f"{function}({', '.join(argument.text for argument in arguments)})")
 
 
 def is_a(node: Parsed, *kinds: str) -> bool:
@@ -71,12 +50,12 @@ def _end_of(node: Parsed) -> int:
     return node.end_pos
 
 
-def bare(tree: Parsed, named: bool = False) -> Parsed:
-    """The only atom of a term, if it has no scripts, or with `named` only those of a name."""
+def bare(tree: Parsed) -> Parsed:
+    """The only atom of a term, if it has no scripts."""
     if not is_a(tree, "term") or len(tree.children) > 1:
         return None
     atom, *scripts = tree.children[0].children
-    return atom if all(named and is_a(s, "SUBSCRIPT", "MARK") for s in scripts) else None
+    return None if scripts else atom
 
 
 def contents(group: Parsed) -> Parsed:
@@ -87,25 +66,10 @@ def items(tree: Parsed) -> list[Parsed]:
     return tree.children[::2] if is_a(tree, "listing") else [tree]
 
 
-def ambiguous(node: Parsed, *readings: str) -> Refusal:
+def ambiguous(node: Parsed, *readings: str, fixes: tuple[str, ...] = ()) -> Refusal:
     named = " or ".join(map(shown, readings))
-    return Refusal(f"this is ambiguous: it may mean {named}", start_of(node))
-
-
-def _name_of(factor: Parsed) -> Name:
-    token, *scripts = factor.children
-    name = token.value
-    for script in scripts:
-        if is_a(script, "SUBSCRIPT"):
-            name = replace(name, subscripts=name.subscripts + script.value)
-        elif is_a(script, "MARK"):
-            name = replace(name, marks=(*name.marks, script.value))
-    return name
-
-
-def _names_in(tree: Parsed) -> set[str]:
-    named = [f for f in tree.iter_subtrees() if is_a(f.children[0], "NAME")]
-    return {str(_name_of(f)) for f in named if f.data in ("factor", "argument")}
+    advice = f"; write {' or '.join(map(shown, fixes))}" if fixes else ""
+    return Refusal(f"this is ambiguous: it may mean {named}{advice}", start_of(node))
 
 
 def _starts(row: list[Parsed], i: int, *kinds: str) -> bool:
@@ -115,14 +79,8 @@ def _starts(row: list[Parsed], i: int, *kinds: str) -> bool:
 class Expressions:
     """Translates the expressions of one formula."""
 
-    def __init__(self, source: str, defined: Collection[str], whole: Parsed) -> None:
-        self.source = source
-        self._defined = defined
-        self._spellings = {name.replace("_", ""): name for name in sorted(defined)}
-        self._typed = _names_in(whole)
-        # The defined names that were read as functions, with their arguments, and as factors.
-        self._arguments: dict[str, str] = {}
-        self._multiplied: set[str] = set()
+    def __init__(self, reader: Reader) -> None:
+        self.reader, self.source = reader, reader.source.text
         self._open_logs = 0
 
     def read(self, tree: Parsed) -> Plain:
@@ -131,7 +89,7 @@ class Expressions:
             return self._term(parts)
         if tree.data == "signed":
             value = self.read(parts[1])
-            return Plain(f"-{value.within(_PRODUCT)}", _SIGNED) if parts[0] == "-" else value
+            return Plain(f"-{value.within(PRODUCT)}", SIGNED) if parts[0] == "-" else value
         if tree.data == "sum":
             return self._sum(parts)
         if tree.data == "over":
@@ -144,25 +102,33 @@ class Expressions:
     def _typed_as(self, tree: Parsed) -> str:
         return self.source[start_of(tree) : _end_of(tree)]
 
+    def _quoted(self, first: Parsed, last: Parsed) -> str:
+        return self.reader.source.quoted(start_of(first), _end_of(last))
+
     def _sum(self, parts: list[Parsed]) -> Plain:
         operands, operators = [self.read(part) for part in parts[::2]], parts[1::2]
+        for sign, term in zip(operators, parts[2::2], strict=True):
+            atom = bare(term)
+            is_hidden = is_a(atom, "braces") and atom.children[2].value != "labelled"
+            if sign == "-" and is_hidden and is_a(contents(atom), "sum"):
+                raise _invisible(atom)
         lattice = [operator for operator in operators if operator.type == "LATTICE"]
         if not lattice:
             text = operands[0].text
             for sign, term in zip(operators, operands[1:], strict=True):
                 keeps = sign == "-" or term.text.startswith("-")
-                text += f" {sign} {term.within(_PRODUCT) if keeps else term.text}"
-            return Plain(text, _SUM)
+                text += f" {sign} {term.within(PRODUCT) if keeps else term.text}"
+            return Plain(text, SUM)
         if is_a(parts[0], "signed") and parts[0].children[0] == "-":
             a, b, function = self.read(parts[0].children[1]), operands[1], lattice[0].value
-            readings = _call(function, operands[0], b).text, f"-{_call(function, a, b).text}"
+            readings = call(function, operands[0], b).text, f"-{call(function, a, b).text}"
             raise ambiguous(lattice[0], *readings)
         for i, (first, second) in enumerate(pairwise(operators)):
             if first != second and "LATTICE" in (first.type, second.type):
                 a, b, c = operands[i : i + 3]
                 left = _joined(_joined(a, first, b), second, c)
                 raise ambiguous(second, left.text, _joined(a, first, _joined(b, second, c)).text)
-        return _call(lattice[0].value, *operands)
+        return call(lattice[0].value, *operands)
 
     def _term(self, row: list[Parsed]) -> Plain:
         product, i = self._operand(row, 0, 0)
@@ -175,8 +141,9 @@ class Expressions:
                 product = product.times(value)
             elif i < len(row) and is_a(row[i], "factor"):
                 rest = self._operand(row, i, 0)[0]
-                outside = f"({product.over(value).text})*{rest.within(_PRODUCT)}"
-                raise ambiguous(row[i], product.over(value.times(rest)).text, outside)
+                outside = f"({product.over(value).text})*{rest.within(PRODUCT)}"
+                readings = product.over(value.times(rest)).text, outside
+                raise ambiguous(row[i], *readings, fixes=(r"it with \frac",))
             else:
                 product = product.over(value)
         return product
@@ -188,6 +155,9 @@ class Expressions:
         whole = self._typed_as(left)
         if _WIDE_GAP.search(gap) or whole == "0" or (whole == "1" and gap.strip()):
             raise ambiguous(right, r"a product (write \times)", "a new formula (write a comma)")
+        if is_a(first, "number") and _EXPONENT_NOTATION.match(self.source, _end_of(left)):
+            fixes = r"10^{3} for the first", r"\cdot for the second"
+            raise ambiguous(right, "a power of ten", "a product", fixes=fixes)
         if is_a(second, "number") and not gap:
             if whole[-1].isdigit() or self.source[start_of(right)] == ".":
                 raise Refusal(
@@ -196,7 +166,7 @@ class Expressions:
                     start_of(right),
                 )
             joined = whole + self._number(second).text
-            if whole[-1].isalpha() and (len(right.children) == 1 or joined in self._defined):
+            if whole[-1].isalpha() and (len(right.children) == 1 or joined in self.reader.scope.defined):
                 digits = joined[len(whole) :]
                 raise ambiguous(right, f"{whole}_{digits}", rf"{whole} \cdot {digits}")
         if whole.isdigit() and _NUMERIC_FRACTION.fullmatch(self._typed_as(right)):
@@ -211,126 +181,63 @@ class Expressions:
         """The factor at `i`, with any argument that it takes, and the index after it."""
         if _starts(row, i, "FUNCTION"):
             return self._function(row, i, depth + 1)
-        if _starts(row, i, "NAME") and _starts(row, i + 1, "group"):
-            opening = row[i + 1].children[0].children[0]
-            raised = any(is_a(script, "power") for script in row[i].children)
-            is_euler = str(_name_of(row[i])) == "e" and raised
-            if opening not in _ROUNDING and not is_euler and self._is_call(row[i], row[i + 1]):
-                return self._applied(row[i], row[i + 1]), i + 2
         return self._factor(row[i]), i + 1
-
-    def _is_call(self, factor: Parsed, bracket: Parsed) -> bool:
-        """Whether the bracket after a name may hold its arguments."""
-        name, inside = _name_of(factor), contents(bracket.children[0])
-        if is_a(inside, "listing") or is_a(bare(inside, named=True), "NAME"):
-            return True
-        known = self._known(name)
-        if known in self._arguments:
-            return True
-        if name.suggests_function() and (known is None or name.decorations):
-            return True
-        # Brackets that a product would not need, around one symbol: f(2x), K(1/h).
-        needed = len(bracket.children) > 1 or is_a(inside, "sum", "signed")
-        if not needed and len(_names_in(inside)) <= 1:
-            return True
-        if known:
-            self._multiplied.add(known)
-        return False
-
-    def _applied(self, factor: Parsed, bracket: Parsed) -> Plain:
-        name = _name_of(factor)
-        arguments = items(contents(bracket.children[0]))
-        listed = ", ".join(self.read(argument).text for argument in arguments)
-        known = self._known(name) or self._stand_in(name)
-        if known is None and name.letter in ("O", "o"):
-            raise Refusal(
-                r"write the bound without O(...), since constant factors do not change a rate; "
-                r"for a product with a symbol O, write \cdot",
-                start_of(factor),
-            )
-        if known is None:
-            raise Refusal(
-                f"this is ambiguous: it may mean a function {name} of {shown(listed)} "
-                f"(give its formula under [define] as {name}) "
-                rf"or the product {name}*({shown(listed)}) (write \cdot)",
-                start_of(factor),
-            )
-        are_names = all(is_a(bare(argument, named=True), "NAME") for argument in arguments)
-        is_consistent = self._arguments.setdefault(known, listed) == listed
-        if not (are_names and is_consistent) or known in self._multiplied:
-            raise Refusal(
-                f"this is ambiguous: it may mean {known} at another argument (give that its own "
-                rf"name under [define]) or the product {known}*({shown(listed)}) (write \cdot)",
-                start_of(factor),
-            )
-        self._check_brackets(bracket.children[0])
-        return Plain(known).to_the(self._exponent(factor)).to_the(self._exponent(bracket))
-
-    def _known(self, name: Name) -> str | None:
-        r"""The `define` name that a symbol spells: `\hat N_1` may be N_hat_1, Nhat1 or hatN1."""
-        if str(name) in self._defined:
-            return str(name)
-        tail = "".join(name.subscripts + name.marks)
-        front, back = "".join(reversed(name.decorations)), "".join(name.decorations)
-        for spelling in (name.letter + back + tail, front + name.letter + tail):
-            known = self._spellings.get(spelling)
-            if known and known not in self._typed:
-                return known
-        return None
-
-    def _stand_in(self, name: Name) -> str | None:
-        r"""N for `\mathcal N`, if N is defined and the formula has no plain N."""
-        undecorated = str(replace(name, decorations=()))
-        fits = name.decorations in (("cal",), ("scr",)) and undecorated not in self._typed
-        return undecorated if fits and undecorated in self._defined else None
 
     def _function(self, row: list[Parsed], i: int, depth: int) -> tuple[Plain, int]:
         head, function = row[i], row[i].children[0].value
-        if depth > MAX_NESTING:
-            raise Refusal(f"the formula is nested more than {MAX_NESTING} deep", start_of(head))
+        check_depth(depth, start_of(head))
         if function in ("min", "max"):
             return self._extremum(row, i), i + 2
         if i + 1 == len(row) or isinstance(row[i + 1], Token):
             raise Refusal(f"{function} needs an argument", start_of(head))
-        exponent = self._exponent(head, also="base")
+        exponent = self._exponent(head)
         bases = [self._atom(s.children[1]) for s in head.children if is_a(s, "base")]
 
         def applied(argument: Plain) -> Plain:
-            value = _call(function, argument)
-            return (value.over(_call("log", bases[0])) if bases else value).to_the(exponent)
+            value = call(function, argument)
+            return (value.over(call("log", bases[0])) if bases else value).to_the(exponent)
 
-        self._open_logs += function == "log"
+        self._open_logs += function != "exp"
         operand = row[i + 1]
         atom = operand.children[0]
         if is_a(atom, "braces") or (is_a(atom, "group") and atom.children[0] not in _ROUNDING):
-            argument = self._atom(atom)
-            self._open_logs -= function == "log"
+            argument = self._factorials(self._atom(atom), operand)
+            self._open_logs -= function != "exp"
             outer = self._exponent(operand)
             if outer and is_a(atom, "braces") and not is_a(bare(contents(atom)), "group"):
                 readings = applied(argument).to_the(outer), applied(argument.to_the(outer))
                 raise ambiguous(operand.children[1], *(reading.text for reading in readings))
             return applied(argument).to_the(outer), i + 2
         argument, end = self._operand(row, i + 1, depth)
-        self._open_logs -= function == "log"
+        self._open_logs -= function != "exp"
         if end == len(row) or is_a(row[end], "TIMES") or _starts(row, end, "FUNCTION"):
             return applied(argument), end
         if is_a(row[end], "factor"):
-            rest = self._operand(row, end, depth)[0]
+            rest, after = self._operand(row, end, depth)
+            while _starts(row, after, "NAME", "number"):
+                factor, after = self._operand(row, after, depth)
+                rest = rest.times(factor)
             readings = applied(argument.times(rest)), applied(argument).times(rest)
-            raise ambiguous(row[end], *(reading.text for reading in readings))
+            name, first = self._quoted(head, head), self._quoted(operand, row[end - 1])
+            others = self._quoted(row[end], row[after - 1])
+            fixes = f"{name}({self._quoted(operand, row[after - 1])})", f"{name}({first}) {others}"
+            raise ambiguous(row[end], *(reading.text for reading in readings), fixes=fixes)
         # A slash. Nobody means log(n/n), log(n/log(n)) without brackets, or log(1)/x.
         if _starts(row, end + 1, "FUNCTION") and argument.text != "1":
             return applied(argument), end
         if _starts(row, end + 1, "NAME") and self._is_last_name(row[end + 1], row[end - 1]):
             return applied(argument), end
         divisor, after = self._operand(row, end + 1, depth)
-        if function == "log" and argument.text == "1" and after == len(row):
+        if function != "exp" and argument.text == "1" and after == len(row):
             return applied(argument.over(divisor)), after
         readings = applied(argument.over(divisor)), applied(argument).over(divisor)
-        raise ambiguous(row[end], *(reading.text for reading in readings))
+        name, first = self._quoted(head, head), self._quoted(operand, row[end - 1])
+        below = self._quoted(row[end + 1], row[after - 1])
+        fixes = f"{name}({first}/{below})", f"{name}({first})/{below}"
+        raise ambiguous(row[end], *(reading.text for reading in readings), fixes=fixes)
 
     def _is_last_name(self, factor: Parsed, before: Parsed) -> bool:
-        return is_a(before.children[0], "NAME") and _name_of(factor) == _name_of(before)
+        return is_a(before.children[0], "NAME") and factor.children[0].value == before.children[0].value
 
     def _extremum(self, row: list[Parsed], i: int) -> Plain:
         head, function = row[i], row[i].children[0].value
@@ -338,75 +245,66 @@ class Expressions:
         while is_a(group, "braces") and is_a(inner := bare(contents(group)), "group", "braces"):
             group = inner
         if len(head.children) > 1:
-            reason = f"{function} over a variable is not read; name the variable under tune"
-            raise Refusal(reason, start_of(head.children[1]))
+            raise Refusal("the power comes after the list", start_of(head.children[1]))
         if group is None or not is_a(contents(group), "listing") or group.children[0] in _ROUNDING:
             raise Refusal(rf"{function} needs a list, as in \{function}\{{a, b\}}", start_of(head))
         self._check_brackets(group)
-        value = _call(function, *map(self.read, items(contents(group))))
+        entries = contents(group).children
+        for comma in entries[1::2] if len(entries) > 3 else ():
+            if _THOUSANDS_COMMA.match(self.source, comma.start_pos):
+                fixes = r"a space after the comma", r"\, in place of it"
+                raise ambiguous(comma, "two entries", "one number", fixes=fixes)
+        value = call(function, *map(self.read, items(contents(group))))
         return value.to_the(self._exponent(row[i + 1]))
 
     def _factor(self, factor: Parsed) -> Plain:
-        atom, *scripts = factor.children
-        if is_a(atom, "NAME"):
-            exponent = self._exponent(factor)
-            if exponent and self._is_euler(_name_of(factor)):
-                return _call("exp", exponent)
-            return self._symbol(_name_of(factor), atom).to_the(exponent)
-        if is_a(atom, "braces") and is_a(bare(contents(atom), named=True), "NAME"):
-            return self._factor(Tree("factor", contents(atom).children[0].children + scripts))
-        value = self._atom(atom)
-        if is_a(atom, "group") and scripts and getattr(scripts[0], "value", None) == ("plus",):
-            value, factor = _call("max", value, Plain("0")), Tree("factor", [atom, *scripts[1:]])
+        atom = factor.children[0]
         exponent = self._exponent(factor)
-        if exponent and is_a(atom, "braces") and atom.children[2].value != "labelled":
+        if exponent and is_a(atom, "NAME") and self._is_euler(atom.value):
+            return call("exp", exponent)
+        if len(factor.children) > 1 and is_a(atom, "braces") and atom.children[2].value != "labelled":
             inside = contents(atom)
             if not is_a(inside, "term") or len(inside.children) > 1:
                 raise _invisible(atom)
-        return value.to_the(exponent)
+        return self._factorials(self._atom(atom), factor).to_the(exponent)
 
-    def _exponent(self, factor: Parsed, also: str = "") -> Plain | None:
-        """The factor's power. Only a name may have other scripts."""
-        atom, *scripts = factor.children
-        for script in scripts:
-            if not is_a(script, "power", also) and not is_a(atom, "NAME"):
-                raise Refusal("only a symbol takes a subscript, prime or star", start_of(script))
-        powers = [script for script in scripts if is_a(script, "power")]
-        if not powers:
-            return None
-        argument = powers[0].children[1]
-        exponent = self._atom(argument)
+    def _factorials(self, value: Plain, factor: Parsed) -> Plain:
+        for i, script in enumerate(factor.children[1:]):
+            if is_a(script, "FACTORIAL"):
+                if i:
+                    raise Refusal("write brackets around what this factorial takes", start_of(script))
+                value = call("factorial", value)
+        return value
+
+    def _exponent(self, factor: Parsed) -> Plain | None:
+        powers = [script for script in factor.children[1:] if is_a(script, "power")]
         if len(powers) > 1:
             raise ambiguous(powers[1], "(a^b)^c", "a^(b^c); add brackets or braces")
-        inner = argument.children[0]
-        if is_a(atom, "NAME") and is_a(inner, "braces") and is_a(bare(contents(inner)), "group"):
-            opening = bare(contents(inner)).children[0]
-            if opening == "(" and re.fullmatch(r"\w+", exponent.text):
-                label = f"a label (write the subscript _{exponent.text})"
-                raise ambiguous(inner, label, f"a power (write ^{{{exponent.text}}})")
-        return exponent
+        return self._atom(powers[0].children[1]) if powers else None
 
     def _is_euler(self, name: Name) -> bool:
-        return str(name) == "e" and name.font != "italic" and "e" not in self._defined
+        return str(name) == "e" and name.font != "italic" and not self.reader.scope.has_role("e")
 
-    def _symbol(self, name: Name, token: Token) -> Plain:
+    def _symbol(self, token: Token) -> Plain:
+        name, scope = token.value, self.reader.scope
         if self._is_euler(name):
-            if name.font == "upright" or self._open_logs:
+            if name.font == "upright" or self._open_logs or self.reader.has_exponential:
                 return Plain("exp(1)")
-            raise ambiguous(token, r"exp(1) (write \mathrm{e})", r"a symbol (write \mathit{e})")
-        if known := self._known(name):
+            fixes = r"\mathrm{e} or \mathit{e}, or add --define 'e=exp(1)'", "--constant e"
+            raise ambiguous(token, "exp(1)", "a symbol", fixes=fixes)
+        if known := scope.spelling(name, self.reader.bare):
             return Plain(known)
-        if known := self._stand_in(name):
+        if known := scope.stand_in(name, self.reader.bare):
             raise ambiguous(
                 token, f"the defined {known} (write {known})", rf"a new symbol (write {known}_0)"
             )
-        if str(name) in FUNCTIONS:
-            raise Refusal(f"{name} needs an argument", start_of(token))
         return Plain(str(name))
 
     def _atom(self, atom: Parsed) -> Plain:
         if is_a(atom, "NAME"):
-            return self._symbol(atom.value, atom)
+            return self._symbol(atom)
+        if is_a(atom, "VALUE"):
+            return atom.value
         if is_a(atom, "INFINITY"):
             raise Refusal(r"\infty may only end a chain or an interval", start_of(atom))
         if is_a(atom, "DIGIT"):
@@ -420,13 +318,11 @@ class Expressions:
             return self._atom(parts[1]).over(self._atom(parts[2]))
         if atom.data == "root":
             if len(parts) == 2:
-                return _call("sqrt", self._atom(parts[1]))
-            if parts[1].children[0] != "[":
-                raise Refusal(r"\sqrt takes braces: \sqrt{...}", start_of(parts[1]))
+                return call("sqrt", self._atom(parts[1]))
             return self._atom(parts[2]).to_the(Plain("1").over(self._atom(parts[1])))
         self._check_brackets(atom)
         value = self.read(parts[1])
-        return _call(_ROUNDING[parts[0]], value) if parts[0] in _ROUNDING else value
+        return call(_ROUNDING[parts[0]], value) if parts[0] in _ROUNDING else value
 
     def _check_brackets(self, group: Parsed) -> None:
         opening, _, closing = group.children
@@ -434,9 +330,12 @@ class Expressions:
             raise Refusal(f"{opening} is closed by {closing}", start_of(closing))
 
     def _number(self, number: Parsed) -> Plain:
-        typed = self._typed_as(number)
+        typed = re.sub(r"(?<!,)\}|\{(?!,)", "", self._typed_as(number))
         if _THOUSANDS.fullmatch(typed):
             return Plain(re.sub(r"\D", "", typed))
+        if re.match(r"0\d\d", typed):
+            reason = r"this may be the end of a number such as 1,000; write 1000 or 1\,000"
+            raise Refusal(reason, start_of(number))
         if not _NUMBER.fullmatch(typed):
             raise Refusal(
                 rf"{shown(typed)} is not one number; decimals take a point, and products \cdot",
@@ -447,8 +346,8 @@ class Expressions:
 
 def _joined(left: Plain, operator: Token, right: Plain) -> Plain:
     if operator.type == "LATTICE":
-        return _call(operator.value, left, right)
-    return Plain(f"{left.text} {operator} {right.within(_PRODUCT)}", _SUM)
+        return call(operator.value, left, right)
+    return Plain(f"{left.text} {operator} {right.within(PRODUCT)}", SUM)
 
 
 def _invisible(braces: Parsed) -> Refusal:

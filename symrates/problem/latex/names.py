@@ -43,11 +43,23 @@ DECORATING = {command: name for name, command in DECORATIONS.items()} | {
     "mathscr": "scr",
     "mathbf": "bf",
     "bm": "bf",
+    "ddot": "ddot",
+    "breve": "breve",
+    "mathring": "ring",
+    "widecheck": "check",
+    "widebar": "bar",
 }
 FUNCTIONS = frozenset({"log", "ln", "exp", "min", "max"})
 
-_FUNCTION_LETTERS = frozenset({"f", "O", "o", "Gamma", "Omega", "Theta", "Phi"})
+_FUNCTION_LETTERS = frozenset("f g O o Gamma Omega Theta Phi Psi phi psi zeta".split())
 _FUNCTION_FONTS = frozenset({"cal", "scr", "bb", "frak"})
+_STYLES = {
+    "SCRIPT": "cal",
+    "DOUBLE-STRUCK": "bb",
+    "FRAKTUR": "frak",
+    "BLACK-LETTER": "frak",
+    "BOLD": "bf",
+}
 
 
 @dataclass(frozen=True)
@@ -101,6 +113,19 @@ def is_word(run: str, defined: Collection[str]) -> bool:
         or run in LETTERS
         or bool(re.search("log|ln|exp|min|max|(?=[a-z]{4})[a-z]{0,3}[aeiou]", run))
     )
+
+
+def styled_letter(character: str) -> tuple[str, tuple[str, ...]] | None:
+    """A letter typed as one Unicode character, with its style as decorations: 𝒩 is N_cal."""
+    described = unicodedata.name(character, "")
+    folded = unicodedata.normalize("NFKC", character)
+    letter = greek_name(character) or (folded if re.fullmatch("[a-zA-Z]", folded) else None)
+    if letter is None or "MODIFIER" in described or "SUBSCRIPT" in described:
+        return None
+    if "SUPERSCRIPT" in described or "ORDINAL" in described:
+        return None
+    styles = (style for word, style in _STYLES.items() if word in described)
+    return letter, () if character == "ℓ" else tuple(styles)
 
 
 def greek_name(character: str) -> str | None:

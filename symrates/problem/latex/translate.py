@@ -4,53 +4,139 @@ r"""LaTeX, as papers type it, to the plain syntax.
     r \in (0, 1],\ p > 1                 ->    0 < r <= 1 and p > 1
 
 Where a careful reader could take a formula in two ways, it is refused with both readings.
-tokens.py scans, grammar.lark parses, expressions.py translates expressions, and this
-module translates the conditions around them.
+macros.py expands it, layout.py pairs its brackets, tokens.py finds its symbols, calls and sums,
+grammar.lark parses, and expressions.py and conditions.py write the result.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise
 
-from lark import Lark, Token, UnexpectedToken
+from lark import Lark, UnexpectedToken
 
 from symrates.errors import InputError
 from symrates.problem import limits
-from symrates.problem.latex.expressions import (
-    Expressions,
-    Parsed,
-    ambiguous,
-    bare,
-    contents,
-    is_a,
-    items,
-    start_of,
-)
-from symrates.problem.latex.tokens import Refusal, tokens
-from symrates.problem.messages import pointing, shown
-
-_MAX_LIST = 50
+from symrates.problem.latex import calls
+from symrates.problem.latex.conditions import condition, is_condition
+from symrates.problem.latex.definitions import Macros
+from symrates.problem.latex.expressions import Expressions, Parsed
+from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within
+from symrates.problem.latex.macros import expanded
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.source import Refusal, Source
+from symrates.problem.latex.symbols import held, name_of, powers_of
+from symrates.problem.latex.text import Plain
+from symrates.problem.latex.tokens import Scanner
+from symrates.problem.messages import shown
 
 
-def latex_to_plain(source: str, defined: Collection[str]) -> str:
+def latex_to_plain(typed: str, defined: Collection[str] = ()) -> str:
     """The plain syntax of an expression, a condition or a name, given without dollar signs.
 
     `defined` holds the problem's `define` names, which may be written with arguments.
     """
-    if len(source) > limits.FORMULA_CHARACTERS:
+    return translated(source_of(typed), Scope({name: set() for name in defined}))
+
+
+def source_of(typed: str, macros: Macros | None = None) -> Source:
+    if len(typed) > limits.FORMULA_CHARACTERS:
         raise InputError(f"the formula is longer than {limits.FORMULA_CHARACTERS:,} characters")
+    return expanded(typed, macros)
+
+
+def translated(source: Source, scope: Scope) -> str:
+    with refusals(source):
+        row = without_punctuation(laid_out(source.text))
+        return Reader(source, scope, row).formula(row)
+
+
+@contextmanager
+def refusals(source: Source) -> Iterator[None]:
+    """Turn a refusal into an error that points at what the user wrote."""
     try:
-        tree = _parse(source, defined)
-        expressions = Expressions(source, defined, tree)
-        if _is_condition(tree):
-            return _condition(tree, expressions)
-        return expressions.read(tree).text
+        yield
     except Refusal as refusal:
-        raise InputError(pointing(str(refusal), source, refusal.at)) from None
+        raise InputError(source.explained(refusal)) from None
     except RecursionError:
         raise InputError("the formula is nested too deeply") from None
+
+
+def without_punctuation(row: list[Node]) -> list[Node]:
+    """Without the full stop or comma of the sentence around the formula."""
+    return row[:-1] if row and row[-1].text in (",", ".", ";") and not row[-1].scripts else row
+
+
+class Reader:
+    """Reads the parts of one formula. `around` is the rest of its display."""
+
+    def __init__(self, source: Source, scope: Scope, row: Row, around: Row = ()) -> None:
+        self.source, self.scope = source, scope
+        self.start = row[0].start if row else 0
+        #: The symbols that stand somewhere with no bracket after them, so are numbers.
+        self.bare: set[str] = set()
+        #: The names that stand somewhere before a bracket that can only hold arguments.
+        self.called: set[str] = set()
+        #: The symbols that stand somewhere outside bars.
+        self.unbarred = held([node for node in row if node.text not in BARS])
+        self.has_exponential = False
+        #: For each symbol, how it first looked and how it was typed.
+        self.shapes: dict[str, tuple[str, str]] = {}
+        self._survey(row, is_own=True)
+        self._survey(around, is_own=False)
+
+    def _survey(self, whole: Row, is_own: bool) -> None:
+        for row in rows_within(whole):
+            for i, node in enumerate(row):
+                if (name := name_of(node)) is None:
+                    continue
+                inside = bracket.inside if (bracket := calls.bracket_after(row, i)) else None
+                if inside and (calls.is_list(inside) or calls.is_lone_name(inside)):
+                    self.called.add(str(name))
+                self.has_exponential |= str(name) == "e" and bool(powers_of(node))
+        if is_own:
+            self.bare = set(_bare_names(whole))
+
+    def formula(self, row: Row) -> str:
+        tree, expressions = self._parse(row, self.start), Expressions(self)
+        return condition(tree, expressions) if is_condition(tree) else expressions.read(tree).text
+
+    def expression(self, row: Row, at: int) -> Plain:
+        """`at` is the place to blame if the row is empty."""
+        return Expressions(self).read(self._parse(row, at))
+
+    def _parse(self, row: Row, at: int) -> Parsed:
+        if not row:
+            raise Refusal("the formula is empty", at)
+        parser = _parser().parse_interactive("")
+        token = None
+        try:
+            for token in Scanner(self).row(row):
+                parser.feed_token(token)
+            return parser.feed_eof(token)
+        except UnexpectedToken as error:
+            if error.token.type == "$END":
+                raise Refusal("the formula ends too early", row[-1].end) from None
+            start = error.token.start_pos or 0
+            typed = shown(self.source.quoted(start, error.token.end_pos or 0))
+            reason = f"a symbol, a number or a bracket is missing before {typed}"
+            raise Refusal(reason, start) from None
+
+
+def _bare_names(row: Row) -> Iterator[str]:
+    """The symbols of the arithmetic itself: not those in a norm, a subscript or an accent."""
+    for i, node in enumerate(row):
+        name = name_of(node)
+        if name and not calls.bracket_after(row, i):
+            yield str(name)
+        if name:
+            parts = [script.argument.row for script in powers_of(node) if script.argument]
+        else:
+            is_opaque = node.text in (*BARS, r"\langle") or node.words or node.script("_")
+            parts = [] if is_opaque else [*node.parts()]
+        for part in parts:
+            yield from _bare_names(part)
 
 
 @cache
@@ -58,177 +144,3 @@ def _parser() -> Lark:
     return Lark.open_from_package(
         "symrates.problem.latex", "grammar.lark", parser="lalr", lexer="basic"
     )
-
-
-def _parse(source: str, defined: Collection[str]) -> Parsed:
-    parser = _parser().parse_interactive("")
-    previous = None
-    try:
-        for token in tokens(source, defined):
-            parser.feed_token(token)
-            previous = token
-        return parser.feed_eof(previous)
-    except UnexpectedToken as error:
-        if previous is None and error.token.type == "$END":
-            raise Refusal("the formula is empty", 0) from None
-        if error.token.type == "$END":
-            raise Refusal("the formula ends too early", len(source)) from None
-        token = error.token
-        if previous is not None and previous.type in ("CARET", "BASE", "FRAC", "SQRT"):
-            reason = r"this argument needs braces, as in n^{-1} or \sqrt{n+1}"
-        elif token.type == "LBRACE" or "LBRACE" not in error.expected or "OPEN" in error.expected:
-            typed = shown(source[token.start_pos : token.end_pos])
-            reason = f"a symbol, a number or a bracket is missing before {typed}"
-        else:
-            reason = r"an argument in braces is missing here, as in \frac{a}{b}"
-        raise Refusal(reason, token.start_pos or 0) from None
-
-
-def _unwrapped(tree: Parsed) -> Parsed:
-    while is_a(inner := bare(tree), "group", "braces"):
-        tree = contents(inner)
-    return tree
-
-
-def _is_condition(tree: Parsed) -> bool:
-    tree = _unwrapped(tree)
-    if tree.data == "listing":
-        return any(map(_is_condition, items(tree)))
-    if tree.data == "sum":
-        joins = {str(operator.value) for operator in tree.children[1::2]}
-        return joins in ({"min"}, {"max"}) and all(map(_is_condition, tree.children[::2]))
-    return tree.data in ("disjunction", "conjunction", "chain")
-
-
-def _condition(tree: Parsed, expressions: Expressions) -> str:
-    if not _is_condition(tree):
-        raise Refusal(
-            r"a condition is expected here; for the smaller or larger of two values, "
-            r"write \wedge or \vee",
-            start_of(tree),
-        )
-    tree = _unwrapped(tree)
-    if tree.data == "chain":
-        return _chain(tree.children, expressions)
-    if tree.data == "listing":
-        return _listing(tree, expressions)
-    parts = [_condition(part, expressions) for part in tree.children[::2]]
-    if tree.children[1].value in ("and", "min"):
-        return _all(parts)
-    if lists := [part for part in tree.children[::2] if is_a(part, "listing")]:
-        raise Refusal(
-            "a comma beside 'or' may bind more tightly than it or less; add brackets",
-            start_of(lists[0].children[1]),
-        )
-    return " or ".join(parts)
-
-
-def _all(parts: list[str]) -> str:
-    if len(parts) == 1:
-        return parts[0]
-    return " and ".join(f"({part})" if _has_bare_or(part) else part for part in parts)
-
-
-def _has_bare_or(text: str) -> bool:
-    depth = 0
-    for piece in text.split(" or ")[:-1]:
-        depth += piece.count("(") - piece.count(")")
-        if not depth:
-            return True
-    return False
-
-
-def _listing(tree: Parsed, expressions: Expressions) -> str:
-    """Commas join conditions, and share one among several symbols: `a, b > 0, c > 1`."""
-    entries, commas = tree.children[::2], tree.children[1::2]
-    if len(entries) > _MAX_LIST:
-        raise Refusal(f"a list of conditions may have {_MAX_LIST} entries", start_of(tree))
-    related = [i for i, entry in enumerate(entries) if _is_condition(entry)]
-    for i, j in pairwise(related):
-        if _is_open(entries[i], -1) and _is_open(entries[j], 0):
-            spaced = "quad" in expressions.source[commas[i].end_pos : start_of(entries[i + 1])]
-            if j > i + 1 or not (spaced or _directions_differ(entries[i], entries[j])):
-                raise Refusal(
-                    "this comma may separate two conditions, or list symbols that both sides "
-                    r"bound; write \text{ and } between whole conditions",
-                    start_of(commas[i]),
-                )
-    parts = []
-    for before, i in zip([-1, *related], related, strict=False):
-        entry, firsts = entries[i], entries[before + 1 : i]
-        lasts = entries[i + 1 :] if i == related[-1] else []
-        if not (firsts or lasts):
-            parts.append(_condition(entry, expressions))
-            continue
-        if (firsts and not _is_open(entry, 0)) or (lasts and not _is_open(entry, -1)):
-            raise Refusal("this is not a condition", start_of((firsts or lasts)[0]))
-        first, *middle, last = entry.children
-        parts += [
-            _chain([left, *middle, right], expressions)
-            for left in (*firsts, first)
-            for right in (last, *lasts)
-        ]
-        if sum(map(len, parts)) > limits.FORMULA_CHARACTERS:
-            raise Refusal("this list is too long to write out", start_of(entry))
-    return _all(parts)
-
-
-def _is_open(entry: Parsed, end: int) -> bool:
-    """Whether a chain has a symbol at this end, so that a list of symbols could go on there."""
-    return is_a(entry, "chain") and is_a(bare(entry.children[end], named=True), "NAME")
-
-
-def _directions_differ(first: Parsed, second: Parsed) -> bool:
-    return first.children[-2].value[0] != second.children[1].value[0]
-
-
-def _chain(links: list, expressions: Expressions) -> str:
-    sides, relations = links[::2], links[1::2]
-    if members := [relation for relation in relations if relation.value == "in"]:
-        if len(relations) > 1:
-            raise Refusal(r"\in takes one value and one interval", start_of(members[0]))
-        return _membership(expressions.read(sides[0]).text, sides[1], expressions)
-    for side in sides[1:-1]:
-        if is_a(side, "sum") and (join := side.children[1]).type == "LATTICE":
-            word = "and" if join.value == "min" else "or"
-            raise ambiguous(join, f"a {join.value} (put it in brackets)", rf"\text{{ {word} }}")
-    words = [_side(sides[0], expressions)]
-    for relation, side in zip(relations, sides[1:], strict=True):
-        words += [relation.value, _side(side, expressions)]
-    # Every value is finite, so `< \infty` says nothing.
-    for end, sense in ((0, "<"), (-1, ">")):
-        if len(words) > 1 and words[end] in ("oo", "-oo"):
-            relation = words[1 if end == 0 else -2]
-            if relation[0] in "<>" and (relation[0] == sense) == (words[end] == "-oo"):
-                words = words[2:] if end == 0 else words[:-2]
-    if {"oo", "-oo"} & set(words):
-        raise Refusal("values are finite, so this never holds", start_of(relations[0]))
-    return " ".join(words) if len(words) > 1 else "true"
-
-
-def _side(tree: Parsed, expressions: Expressions) -> str:
-    sign, rest = tree.children if is_a(tree, "signed") else ("+", tree)
-    if is_a(bare(rest), "INFINITY"):
-        return "-oo" if sign == "-" else "oo"
-    return expressions.read(tree).text
-
-
-def _membership(value: str, domain: Parsed, expressions: Expressions) -> str:
-    group = bare(domain)
-    if is_a(group, "group"):
-        opening, inside, closing = group.children
-        ends = [_side(end, expressions) for end in items(inside)]
-        if (opening, closing) == (r"\{", r"\}") and len(ends) <= _MAX_LIST:
-            return " or ".join(f"{value} = {expressions.read(x).text}" for x in items(inside))
-        is_interval = opening in ("(", "[") and closing in (")", "]") and len(ends) == 2
-        if is_interval and ends[0] != "oo" and ends[1] != "-oo":
-            return _interval(value, opening, ends[0], ends[1], closing)
-    raise Refusal(r"\in needs an interval, as in (0, 1], or a list, \{1, 2\}", start_of(domain))
-
-
-def _interval(value: str, opening: Token, low: str, high: str, closing: Token) -> str:
-    above, below = "=" * (opening == "["), "=" * (closing == "]")
-    if high == "oo":
-        return "true" if low == "-oo" else f"{value} >{above} {low}"
-    upper = f"{value} <{below} {high}"
-    return upper if low == "-oo" else f"{low} <{above} {upper}"

@@ -1,0 +1,157 @@
+r"""Quantities that are only names, such as `\|x_0 - x^*\|`: their identifiers and their LaTeX."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import count
+from zlib import crc32
+
+from symrates.problem.latex.layout import Node, Row, laid_out, rows_within
+from symrates.problem.latex.names import DECORATING, LETTERS, VARIANTS
+from symrates.problem.latex.scope import Named, Scope
+from symrates.problem.latex.signs import ELEMENTARY, OPAQUE, RANGED, RELATIONS, WORDS
+from symrates.problem.latex.source import Refusal, Source
+from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
+
+_LONGEST = 48
+_GROUPS = {r"\|": "norm", "|": "abs", r"\langle": "inner", r"\lceil": "ceil", r"\lfloor": "floor"}
+_SIGNS = {"+": "plus", "-": "minus", "/": "over", "*": "star", "<": "lt", ">": "gt", "=": "eq"}
+_SIGNS |= {"'": "prime", "!": "factorial", r"\#": "count", r"\mid": "given", r"\cdot": ""}
+_STRUCTURE = r"""\frac \sqrt \binom \over \choose \substack \underbrace \overbrace \overset \underset
+\dots \lim \limsup \liminf \arg \mod \bmod \pmod \not \prime \dagger \top \bigcup \bigcap \iint
+\setminus \mid \langle \rangle \infty \cdot \times \star \circ \triangle \sharp \flat \atop"""
+_KNOWN = {*_STRUCTURE.split(), *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
+_KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}
+
+
+def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
+    """The identifier of the quantity that the row writes, which `scope` then knows."""
+    for inner in rows_within(row):
+        for node in inner:
+            if re.fullmatch(r"\\[a-zA-Z]+", node.text) and not is_standard(node.text):
+                raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
+    latex, stem = latex_of(row), identifier(row)
+    for name in (f"{stem}_{i}" if i > 1 else stem for i in count(1)):
+        named = Named(source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, advice)
+        if same(scope.named.setdefault(name, named).latex, latex):
+            break
+    return name
+
+
+def same(first: str, second: str) -> bool:
+    """Whether two results of `latex_of` differ only in how a star or a word is set."""
+    return _essence(first) == _essence(second)
+
+
+def _essence(latex: str) -> str:
+    latex = re.sub(r"\\(operatorname|text)\b", r"\\mathrm", latex.replace(r"\star", "*"))
+    return latex.replace(" ", "")
+
+
+def identifier(row: Row) -> str:
+    name = "_".join(word for word in _words(row) if word)
+    name = re.sub(r"(?<=_\d)_(?=\d)", "", name) if name[:1].isalpha() else f"q_{name}"
+    if "_" not in name:
+        name += "_value"
+    if len(name) > _LONGEST:
+        name = f"{name[: _LONGEST - 5].rpartition('_')[0] or 'q'}_{crc32(name.encode()) % 10_000}"
+    return name
+
+
+def _words(row: Row) -> Iterator[str]:
+    for i, node in enumerate(row):
+        scripts = node.scripts
+        if name := name_of(node):
+            yield str(name).replace("E_bb", "E").replace("P_bb", "P")
+            scripts = powers_of(node)
+        elif letter := letter_of(node):
+            yield str(letter).replace("E_bb", "E").replace("P_bb", "P")
+        elif node.inside is not None:
+            yield "of" if node.text == "(" and i and letter_of(row[i - 1]) else ""
+            yield _GROUPS.get(node.text, "")
+            yield from _words(node.inside)
+        elif node.text in WORDS:
+            yield from re.findall("[a-zA-Z0-9]+", node.words)
+        else:
+            word = _SIGNS.get(node.text, node.text.lstrip("\\"))
+            yield word if word.isascii() and word.isalnum() else ""
+            for argument in node.arguments:
+                yield from _words(argument.row)
+        for script in sorted(scripts, key=lambda script: script.mark != "_"):
+            yield "pow" if script.mark == "^" else _SIGNS.get(script.mark, "")
+            yield from _words(script.argument.row if script.argument else [])
+
+
+def latex_of(row: Row) -> str:
+    """Standard LaTeX, with no macros, sizes or needless braces."""
+    text = ""
+    for node in row:
+        piece = _latex(node)
+        if node.text in RELATIONS or (node.text in ("+", "-") and text):
+            piece = f" {piece} "
+        needs_space = re.search(r"\\[a-zA-Z]+$", text) and piece[:1].isalpha()
+        text += " " * bool(needs_space or text[-1:] == ",") + piece
+    return " ".join(text.split())
+
+
+def _latex(node: Node) -> str:
+    if node.inside is not None:
+        text = f"{node.text}{' ' * node.text[-1].isalpha()}{latex_of(node.inside)}{node.closing}"
+    elif node.text in WORDS and re.fullmatch(r"[\w .-]*", node.words):
+        text = f"{node.text}{{{node.words.strip()}}}"
+    else:
+        arguments = [f"{{{latex_of(argument.row)}}}" for argument in node.arguments]
+        if node.text == r"\sqrt" and len(arguments) == 2:
+            arguments[0] = arguments[0][1:-1]
+        text = node.text + "".join(arguments)
+    for script in sorted(node.scripts, key=lambda script: script.mark != "_"):
+        inner = latex_of(script.argument.row) if script.argument else ""
+        is_token = re.fullmatch(r"[\w*]?|\\[a-zA-Z]+", inner) and inner not in ELEMENTARY | {*RANGED}
+        text += script.mark + (inner if is_token else f"{{{inner}}}")
+    return text
+
+
+@cache
+def _unicode(command: str) -> str:
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    return LatexNodes2Text().latex_to_text(command).strip()
+
+
+def is_standard(command: str) -> bool:
+    r"""Whether it is a command of TeX or amssymb, such as `\otimes`, and so no macro."""
+    return command in _KNOWN or (len(command) > 3 and len(_unicode(command)) == 1)
+
+
+def unknown(command: str) -> str:
+    from difflib import get_close_matches
+
+    if close := get_close_matches(command, sorted(_KNOWN), 1, 0.85):
+        return f"{command} is not known; did you mean {close[0]}?"
+    return f"{command} is not known; give --paper the main file, which defines it, or write it out"
+
+
+def spellings(latex: Mapping[str, str]) -> dict[str, str]:
+    """For the names that stand for quantities, how a terminal shows them: `‖x_0 - x^⋆‖`."""
+    found = {}
+    for name, tex in latex.items():
+        try:
+            row = laid_out(tex)
+        except Refusal:
+            continue
+        is_symbol = len(row) == 1 and name_of(row[0])
+        if not is_symbol and row and re.fullmatch(rf"{identifier(row)}(_\d+)?", name):
+            text = re.sub(r"\\[a-zA-Z]+(\{[\w .-]+\}|\{\\[a-zA-Z]+\})?( (?=\w))?|\\\W", _glyph, tex)
+            holds_together = len(row) == 1 or (len(row) == 2 and row[1].inside is not None)
+            found[name] = text if holds_together and not powers_of(row[-1]) else f"({text})"
+    return found
+
+
+def _glyph(match: re.Match[str]) -> str:
+    command = match[0].strip()
+    if command.startswith((r"\frac", r"\sqrt", r"\binom")):
+        return match[0]
+    glyph = {r"\|": "‖", r"\langle": "⟨", r"\rangle": "⟩"}.get(command) or _unicode(command)
+    return (glyph or command.lstrip("\\")) + " " * bool(match[2] and len(glyph) != 1)

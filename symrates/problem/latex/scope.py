@@ -1,0 +1,76 @@
+"""What the formulas of one problem share: the roles of symbols, and the names made so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+
+from symrates.problem.latex.names import Name
+
+
+@dataclass(frozen=True)
+class Named:
+    r"""A symbol that was written with other symbols in it: `a_n`, `\|x_0 - x^*\|`, `D(x, y)`."""
+
+    typed: str
+    holds: frozenset[str]
+    #: The same for all ways of typing one quantity. Empty for a letter with a subscript.
+    latex: str = ""
+    #: How else the writer may have meant it, as the end of a sentence.
+    advice: str = ""
+
+
+@dataclass
+class Scope:
+    """All names are those of the plain syntax."""
+
+    #: The `define` names that take no arguments, with the symbols that their formulas hold.
+    defined: dict[str, set[str]] = field(default_factory=dict)
+    #: Names that take arguments: those of `define`, tuned schedules and sequences.
+    functions: set[str] = field(default_factory=set)
+    tuned: set[str] = field(default_factory=set)
+    scale: str | None = None
+    #: The names under `keep`, `constant` and `set`.
+    declared: set[str] = field(default_factory=set)
+    #: The plain text of the bound in the display with this label.
+    reference: Callable[[str], str] | None = None
+    named: dict[str, Named] = field(default_factory=dict)
+    #: The arguments with which each of `defined` was written.
+    arguments: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def has_role(self, name: str) -> bool:
+        return name == self.scale or any(name in x for x in (self.tuned, self.declared, self.defined))
+
+    def written_out(self, names: Collection[str]) -> set[str]:
+        """The names, and all that their definitions hold."""
+        found, pending = set[str](), [*names]
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self.defined.get(self.spelling(Name.split(name)) or name, ())
+        return found
+
+    def varies(self, names: Collection[str]) -> bool:
+        """Whether one of the names is, or is defined through, a tuned symbol or the scale."""
+        return not self.written_out(names).isdisjoint({*self.tuned, self.scale})
+
+    def spelling(self, name: Name, typed: Collection[str] = ()) -> str | None:
+        r"""The `define` name that a symbol spells: `\hat N_1` may be N_hat_1, Nhat1 or hatN1."""
+        known = (*self.defined, *self.functions)
+        if str(name) in known:
+            return str(name)
+        tail = "".join(name.subscripts + name.marks)
+        front, back = "".join(reversed(name.decorations)), "".join(name.decorations)
+        spellings = (name.letter + back + tail, front + name.letter + tail)
+        return min((x for x in known if x.replace("_", "") in spellings and x not in typed), default=None)
+
+    def stand_in(self, name: Name, typed: Collection[str]) -> str | None:
+        r"""N for `\mathcal N`, if N is defined and the formula has no plain N."""
+        plain = str(replace(name, decorations=()))
+        fits = name.decorations in (("cal",), ("scr",)) and plain not in typed
+        return plain if fits and (plain in self.defined or plain in self.functions) else None
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
