@@ -114,9 +114,9 @@ def operand_end(reader: Reader, row: Row, i: int) -> int:
 def order_of(reader: Reader, head: Node, bracket: Node) -> Plain | None:
     r"""`O(...)`, `\tilde\Theta(...)` and their kin; None for any other name."""
     name = letter_of(head)
-    if name is None or name.letter not in ("O", "o", "Theta", "Omega", "omega"):
+    if name is None or name.letter not in ("O", "o", "Theta", "Omega"):
         return None
-    if reader.scope.has_role(str(name)) or reader.scope.spelling(name) or name.letter == "omega":
+    if reader.scope.has_role(str(name)) or reader.scope.spelling(name):
         return None
     if name.letter in ("Theta", "Omega") and str(name) in reader.bare:
         return None
@@ -130,7 +130,7 @@ def order_of(reader: Reader, head: Node, bracket: Node) -> Plain | None:
         )
     check_implied_constant(reader, head)
     inner = reader.expression(bracket.inside or [], bracket.start)
-    return call("softO" if "tilde" in name.decorations else "O" if name.letter == "O" else "Theta", inner)
+    return call("softO" if "tilde" in name.decorations else name.letter, inner)
 
 
 def check_implied_constant(reader: Reader, node: Node) -> None:
@@ -225,8 +225,9 @@ def defined_at(reader: Reader, head: Node, bracket: Node) -> str | None:
     if all(given) and agrees and scope.arguments.setdefault(known, given) == given:
         return known
     own = ", ".join(sorted(formula & scope.tuned) or sorted(formula)[:1] or ["x"])
-    raise Refusal(
+    reader.doubt(
         f"this is ambiguous: it may mean {known} at another argument (define it with its "
         rf'argument, as "{known}({own})") or a product (write \cdot)',
         head.start,
     )
+    return known

@@ -102,6 +102,9 @@ class Expressions:
     def _typed_as(self, tree: Parsed) -> str:
         return self.source[start_of(tree) : _end_of(tree)]
 
+    def _doubt(self, refusal: Refusal) -> None:
+        self.reader.doubt(str(refusal), refusal.at)
+
     def _quoted(self, first: Parsed, last: Parsed) -> str:
         return self.reader.source.quoted(start_of(first), _end_of(last))
 
@@ -111,7 +114,7 @@ class Expressions:
             atom = bare(term)
             is_hidden = is_a(atom, "braces") and atom.children[2].value != "labelled"
             if sign == "-" and is_hidden and is_a(contents(atom), "sum"):
-                raise _invisible(atom)
+                self._doubt(_invisible(atom))
         lattice = [operator for operator in operators if operator.type == "LATTICE"]
         if not lattice:
             text = operands[0].text
@@ -157,7 +160,7 @@ class Expressions:
             raise ambiguous(right, r"a product (write \times)", "a new formula (write a comma)")
         if is_a(first, "number") and _EXPONENT_NOTATION.match(self.source, _end_of(left)):
             fixes = r"10^{3} for the first", r"\cdot for the second"
-            raise ambiguous(right, "a power of ten", "a product", fixes=fixes)
+            self._doubt(ambiguous(right, "a power of ten", "a product", fixes=fixes))
         if is_a(second, "number") and not gap:
             if whole[-1].isdigit() or self.source[start_of(right)] == ".":
                 raise Refusal(
@@ -253,7 +256,7 @@ class Expressions:
         for comma in entries[1::2] if len(entries) > 3 else ():
             if _THOUSANDS_COMMA.match(self.source, comma.start_pos):
                 fixes = r"a space after the comma", r"\, in place of it"
-                raise ambiguous(comma, "two entries", "one number", fixes=fixes)
+                self._doubt(ambiguous(comma, "two entries", "one number", fixes=fixes))
         value = call(function, *map(self.read, items(contents(group))))
         return value.to_the(self._exponent(row[i + 1]))
 
@@ -335,7 +338,7 @@ class Expressions:
             return Plain(re.sub(r"\D", "", typed))
         if re.match(r"0\d\d", typed):
             reason = r"this may be the end of a number such as 1,000; write 1000 or 1\,000"
-            raise Refusal(reason, start_of(number))
+            self._doubt(Refusal(reason, start_of(number)))
         if not _NUMBER.fullmatch(typed):
             raise Refusal(
                 rf"{shown(typed)} is not one number; decimals take a point, and products \cdot",

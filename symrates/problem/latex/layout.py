@@ -277,9 +277,9 @@ class _Binder:
     def _argument(self, pending: list[Node], depth: int) -> Node | None:
         if not pending or pending[-1].text in ("_", "^"):
             return None
-        return self._node(pending, depth + 1)
+        return self._node(pending, depth + 1, is_argument=True)
 
-    def _node(self, pending: list[Node], depth: int) -> Node:
+    def _node(self, pending: list[Node], depth: int, is_argument: bool = False) -> Node:
         node = pending.pop()
         check_depth(depth, node.start)
         if node.text in _FONTS and pending:  # a switch, which takes the rest of its group
@@ -290,7 +290,7 @@ class _Binder:
         else:
             words = ""
         if node.inside is not None:
-            node.inside = self.row(node.inside, depth + 1)
+            node.inside = self.row(node.inside, depth + (not is_argument))
         count = _ARITY.get(node.text, 0)
         count += node.text == r"\sqrt" and bool(pending) and pending[-1].text == "["
         while len(node.arguments) < count and (argument := self._argument(pending, depth)):

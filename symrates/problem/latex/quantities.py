@@ -3,7 +3,7 @@ r"""Quantities that are only names, such as `\|x_0 - x^*\|`: their identifiers a
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from itertools import count
 from zlib import crc32
@@ -34,18 +34,14 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
                 raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
     latex, stem = latex_of(row), identifier(row)
     for name in (f"{stem}_{i}" if i > 1 else stem for i in count(1)):
-        named = Named(source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, advice)
-        if same(scope.named.setdefault(name, named).latex, latex):
+        named = Named(source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, True, advice)
+        if essence(scope.named.setdefault(name, named).latex) == essence(latex):
             break
     return name
 
 
-def same(first: str, second: str) -> bool:
-    """Whether two results of `latex_of` differ only in how a star or a word is set."""
-    return _essence(first) == _essence(second)
-
-
-def _essence(latex: str) -> str:
+def essence(latex: str) -> str:
+    """A result of `latex_of`, with one way to set a star or a word."""
     latex = re.sub(r"\\(operatorname|text)\b", r"\\mathrm", latex.replace(r"\star", "*"))
     return latex.replace(" ", "")
 
@@ -117,7 +113,10 @@ def _latex(node: Node) -> str:
 def _unicode(command: str) -> str:
     from pylatexenc.latex2text import LatexNodes2Text
 
-    return LatexNodes2Text().latex_to_text(command).strip()
+    converter = LatexNodes2Text()
+    spec = converter.latex_context.get_macro_spec(command[1:])
+    is_sign = spec and isinstance(spec.simplify_repl, str) and "%" not in spec.simplify_repl
+    return converter.latex_to_text(command).strip() if is_sign or "{" in command else ""
 
 
 def is_standard(command: str) -> bool:
@@ -133,20 +132,12 @@ def unknown(command: str) -> str:
     return f"{command} is not known; give --paper the main file, which defines it, or write it out"
 
 
-def spellings(latex: Mapping[str, str]) -> dict[str, str]:
-    """For the names that stand for quantities, how a terminal shows them: `‖x_0 - x^⋆‖`."""
-    found = {}
-    for name, tex in latex.items():
-        try:
-            row = laid_out(tex)
-        except Refusal:
-            continue
-        is_symbol = len(row) == 1 and name_of(row[0])
-        if not is_symbol and row and re.fullmatch(rf"{identifier(row)}(_\d+)?", name):
-            text = re.sub(r"\\[a-zA-Z]+(\{[\w .-]+\}|\{\\[a-zA-Z]+\})?( (?=\w))?|\\\W", _glyph, tex)
-            holds_together = len(row) == 1 or (len(row) == 2 and row[1].inside is not None)
-            found[name] = text if holds_together and not powers_of(row[-1]) else f"({text})"
-    return found
+def as_text(latex: str) -> str:
+    """How a terminal shows a quantity, as one factor: `‖x_0 - x^⋆‖`."""
+    row = laid_out(latex)
+    text = re.sub(r"\\[a-zA-Z]+(\{[\w .-]+\}|\{\\[a-zA-Z]+\})?( (?=\w))?|\\\W", _glyph, latex)
+    is_applied = all(node.inside is not None for node in row[1:]) and row[0].text not in RANGED
+    return text if is_applied and not powers_of(row[-1]) else f"({text})"
 
 
 def _glyph(match: re.Match[str]) -> str:

@@ -14,8 +14,10 @@ class Named:
 
     typed: str
     holds: frozenset[str]
-    #: The same for all ways of typing one quantity. Empty for a letter with a subscript.
-    latex: str = ""
+    #: In standard commands.
+    latex: str
+    #: False for a letter with a subscript.
+    is_quantity: bool = True
     #: How else the writer may have meant it, as the end of a sentence.
     advice: str = ""
 
@@ -24,7 +26,7 @@ class Named:
 class Scope:
     """All names are those of the plain syntax."""
 
-    #: The `define` names that take no arguments, with the symbols that their formulas hold.
+    #: The `define` names, with the symbols that their formulas hold, arguments aside.
     defined: dict[str, set[str]] = field(default_factory=dict)
     #: Names that take arguments: those of `define`, tuned schedules and sequences.
     functions: set[str] = field(default_factory=set)
@@ -38,6 +40,9 @@ class Scope:
     #: The arguments with which each of `defined` was written.
     arguments: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    #: Where this is a list, a doubtful formula is read as a plain product or power and its fault
+    #: is put here, so that a derivation file with such a formula still opens.
+    doubts: list[str] | None = None
 
     def has_role(self, name: str) -> bool:
         return name == self.scale or any(name in x for x in (self.tuned, self.declared, self.defined))
@@ -48,7 +53,7 @@ class Scope:
         while pending:
             if (name := pending.pop()) not in found:
                 found.add(name)
-                pending += self.defined.get(self.spelling(Name.split(name)) or name, ())
+                pending += self.defined.get(self.spelling_of(name) or name, ())
         return found
 
     def varies(self, names: Collection[str]) -> bool:
@@ -64,6 +69,9 @@ class Scope:
         front, back = "".join(reversed(name.decorations)), "".join(name.decorations)
         spellings = (name.letter + back + tail, front + name.letter + tail)
         return min((x for x in known if x.replace("_", "") in spellings and x not in typed), default=None)
+
+    def spelling_of(self, plain: str) -> str | None:
+        return plain if plain in self.defined else self.spelling(Name.split(plain))
 
     def stand_in(self, name: Name, typed: Collection[str]) -> str | None:
         r"""N for `\mathcal N`, if N is defined and the formula has no plain N."""

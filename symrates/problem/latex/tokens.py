@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 from lark import Token
 
 from symrates.problem.latex import calls
-from symrates.problem.latex.layout import BARS, Node, Row, Script, rows_within, split, texts
+from symrates.problem.latex.layout import BARS, Node, Row, Script, split, texts
 from symrates.problem.latex.names import DECORATING, FUNCTIONS, LETTERS, Name, is_word
-from symrates.problem.latex.quantities import identifier, is_standard, quantity, unknown
+from symrates.problem.latex.quantities import identifier, is_standard, latex_of, quantity, unknown
 from symrates.problem.latex.ranges import ranged
 from symrates.problem.latex.scope import Named
 from symrates.problem.latex.signs import BREAKS, ELEMENTARY, OPERATORS, RANGED, SIGNS, WORDS
@@ -107,8 +107,7 @@ class Scanner:
         """What is neither a symbol nor a part of the grammar."""
         node = row[i]
         if node.plain:
-            tightness = Plain(node.plain).tightness if node.plain.endswith((")", "1")) else SUM
-            return self._value(Plain(node.plain, tightness), row, i, i + 1, node.scripts)
+            return self._value(Plain(node.plain), row, i, i + 1, node.scripts)
         if any(map(_is_transpose, node.scripts)):
             ends = (j for j in range(i + 1, len(row)) if row[j].text in BREAKS | OPERATORS)
             if (end := next(ends, len(row))) == i + 1:
@@ -235,8 +234,10 @@ class Scanner:
             return self._quantity(row, i, i + 1, advice=_sequence_advice([node]))
         self._check_superscripts(row, i, name)
         if holds := held_in_scripts(node):
-            typed = self.source.quoted(node.start, replace(node, scripts=[s for s in node.scripts if s not in powers_of(node)]).end)
-            self.scope.named.setdefault(str(name), Named(typed, frozenset(holds)))
+            symbol = replace(node, scripts=[s for s in node.scripts if s not in powers_of(node)])
+            typed = self.source.quoted(node.start, symbol.end)
+            named = Named(typed, frozenset(holds), latex_of([symbol]), is_quantity=False)
+            self.scope.named.setdefault(str(name), named)
         return self._name(node, name, self._shape(node, name)), i + 1
 
     def _name(self, node: Node, name: Name, shape: str) -> list[Token]:
@@ -246,7 +247,7 @@ class Scanner:
         typed = self.source.quoted(node.start, end)
         first_shape, first_typed = self.reader.shapes.setdefault(str(name), (shape, typed))
         if first_shape != shape:
-            raise Refusal(
+            self.reader.doubt(
                 f"{shown(first_typed)} and {shown(typed)} may be one symbol or two; use one shape, "
                 "or another letter",
                 node.start,
@@ -254,8 +255,9 @@ class Scanner:
         return [_token("NAME", name, node.start, end), *self._scripts(powers)]
 
     def _shape(self, node: Node, name: Name) -> str:
-        letters = (inner for row in rows_within([node]) for inner in row if not inner.arguments)
-        is_variant = any(x.text in _VARIANT_GLYPHS or x.text.startswith(r"\var") for x in letters)
+        while node.arguments and len(node.arguments[0].row) == 1:
+            node = node.arguments[0].row[0]
+        is_variant = node.text in _VARIANT_GLYPHS or node.text.startswith(r"\var")
         is_upright = name.font == "upright" and len(name.letter) == 1 and name.letter != "e"
         return f"{is_variant} {is_upright} {sorted({*name.marks} - {'star'})}"
 
@@ -298,7 +300,7 @@ class Scanner:
                 is_step = len(inner) == 3 and inner[1].text in SIGNS and inner[2].text.isdigit()
                 is_label = script not in powers_of(node)
                 if (is_label and self.scope.has_role(base)) or (is_step and not self.scope.has_role(base)):
-                    raise Refusal(
+                    self.reader.doubt(
                         "this is ambiguous: it may mean a label (write a subscript) or a power "
                         "(leave out the brackets)",
                         script.start,
@@ -308,7 +310,7 @@ class Scanner:
             is_letter_t = len(above) == 1 and str(letter_of(above[0])) == "T" and not above[0].scripts
             if is_letter_t and is_vector and not self.scope.has_role(str(name)) and base != "e":
                 if not self.scope.has_role("T") or (after and after.letter in tuple("uvwxyz")):
-                    raise Refusal(
+                    self.reader.doubt(
                         r"this is ambiguous: it may mean a transpose (write ^\top) or a power "
                         r"(write \cdot after it)",
                         script.start,
@@ -369,7 +371,7 @@ class Scanner:
         if len(arguments) < (2 if node.text == r"\frac" or has_degree else 1):
             raise Refusal(r"an argument in braces is missing here, as in \frac{a}{b}", node.end)
         if node.text == r"\frac" and _is_derivative(*(argument.row for argument in arguments)):
-            raise Refusal(
+            self.reader.doubt(
                 r"this may be a derivative, which is not read; write a symbol for it, or \cdot "
                 "after each d for a product",
                 node.start,
@@ -408,7 +410,7 @@ class Scanner:
         for script in node.scripts:
             row = script.argument.row if script.argument else []
             if node.text in (r"\log", r"\lg") and texts(row) in (["("], ["*"], [r"\star"], ["+"]):
-                raise Refusal(
+                self.reader.doubt(
                     r"this may be an iterated or a truncated log; write \log\log n, \log^2 n or "
                     r"\max\{\log n, 0\}",
                     script.start,

@@ -98,6 +98,12 @@ class Reader:
         if is_own:
             self.bare = set(_bare_names(whole))
 
+    def doubt(self, reason: str, at: int) -> None:
+        """Refuse, or leave that for later and read on."""
+        if self.scope.doubts is None:
+            raise Refusal(reason, at)
+        self.scope.doubts.append(self.source.explained(Refusal(reason, at)))
+
     def formula(self, row: Row) -> str:
         tree, expressions = self._parse(row, self.start), Expressions(self)
         return condition(tree, expressions) if is_condition(tree) else expressions.read(tree).text

@@ -1,8 +1,27 @@
-"""Reads papers, and the chains of inequalities in them, as the entries of a problem."""
+"""Reads papers, and the chains of inequalities in them, as the entries of a problem.
+
+    files.py, tex.py, markdown.py    a paper's files to its displays and comments
+    statements.py, locating.py       a display to its chains and remarks; a label to one chain
+    members.py, chains.py            a chain to a bound, a goal and claims
+    remarks.py, recursions.py        what stands beside a bound; a step of a sequence
+    entries.py, dependence.py        all the entries of a problem, in the plain syntax
+    listing.py, comments.py          `scan`, and `check` on a whole paper
+"""
 
 from __future__ import annotations
 
-from typing import Any
+import os
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from symrates.problem.paper.listing import Scan
+
+MARKDOWN = (".md", ".markdown", ".qmd", ".rmd", ".mdx")
+SUFFIXES = (".tex", ".ltx", *MARKDOWN)
+_LATEX = re.compile(r"\s*(\$.*\$|\\\[.*\\\]|\\\(.*\\\)|\\begin\{.*\})\s*", re.DOTALL)
+_CHAIN = re.compile(r"[<>=~≤≥⩽⩾≦≧≲≳⪅⪆≍∼≪≫]|\b(min|max|inf|sup)_\S+\s*[({]")
 
 
 class Translated(str):
@@ -16,6 +35,34 @@ class Translated(str):
         return made
 
 
+def is_latex(entry: Any) -> bool:
+    return isinstance(entry, str) and bool(_LATEX.fullmatch(entry))
+
+
+def is_plain_chain(entry: Any) -> bool:
+    return isinstance(entry, str) and not is_latex(entry) and bool(_CHAIN.search(entry))
+
+
 def read_entries(entries: dict[str, Any]) -> dict[str, Any]:
     """The entries with their paper, their LaTeX and any chain turned into the plain syntax."""
-    return {key: entry for key, entry in entries.items() if key not in ("paper", "eq")}
+    has_paper = any(entries.get(key) is not None for key in ("paper", "eq"))
+    if not (has_paper or is_plain_chain(entries.get("bound")) or _has_latex(entries, 4)):
+        return entries
+    from symrates.problem.paper.entries import Translation
+
+    return Translation(entries).result()
+
+
+def _has_latex(entry: Any, depth: int) -> bool:
+    if depth and isinstance(entry, Mapping):
+        return any(_has_latex(part, depth - 1) for pair in entry.items() for part in pair)
+    if depth and isinstance(entry, list | tuple | set | frozenset):
+        return any(_has_latex(part, depth - 1) for part in entry)
+    return is_latex(entry)
+
+
+def scan(paper: str | os.PathLike[str]) -> Scan:
+    """The displays of a `.tex` or `.md` file, each with how it is read or why it is not."""
+    from symrates.problem.paper.listing import scanned
+
+    return scanned(paper)

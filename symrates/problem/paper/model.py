@@ -30,7 +30,10 @@ class File:
         return bisect_left(self._line_ends, offset) + 1
 
     def place(self, offset: int) -> str:
-        return f"{printable(self.name)}, line {self.line(offset)}"
+        return self.place_of_line(self.line(offset))
+
+    def place_of_line(self, line: int) -> str:
+        return f"{printable(self.name)}, line {line}"
 
 
 @dataclass(frozen=True)

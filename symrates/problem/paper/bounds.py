@@ -1,0 +1,253 @@
+"""From a display, or a pasted chain, to its bound and whatever else it says about the problem."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from symrates.errors import InputError
+from symrates.problem.latex.layout import rows_within
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.source import Source
+from symrates.problem.latex.symbols import held, indices_of
+from symrates.problem.latex.text import words_in
+from symrates.problem.latex.translate import Reader, refusals
+from symrates.problem.messages import shown
+from symrates.problem.paper import Translated
+from symrates.problem.paper.chains import Later, choose, holds_tuned
+from symrates.problem.paper.locating import Located, displays_named, located_in, statements_named
+from symrates.problem.paper.members import Chain, LatexMember, latex_chain, plain_chain
+from symrates.problem.paper.model import Paper
+from symrates.problem.paper.recursions import Recursion, index_of, recursion_of
+from symrates.problem.paper.remarks import defined_by, is_about_one_symbol, remarks_of
+
+#: References that one problem may follow, those inside the displays referred to included.
+_MAX_REFERENCES = 100
+
+
+@dataclass
+class Bound:
+    text: str
+    later: list[Later] = field(default_factory=list)
+    recursion: Recursion | None = None
+    #: Its place in the chain, from 1, and the length of the chain.
+    member: tuple[int, int] = (1, 1)
+
+
+@dataclass
+class Extras:
+    """Entries that the displays add to the user's own."""
+
+    tune: list[str] = field(default_factory=list)
+    require: list[str] = field(default_factory=list)
+    define: dict[str, str] = field(default_factory=dict)
+    goal: str | None = None
+    #: Tuned names that are schedules: gamma_t is gamma(t).
+    schedules: dict[str, str] = field(default_factory=dict)
+
+
+class Bounds:
+    def __init__(self, scope: Scope, paper: Paper | None = None, goal: object = None) -> None:
+        self.scope, self.paper = scope, paper
+        self.goal = goal if goal in ("min", "max") else None
+        self.extras = Extras()
+        #: How a message about the bound starts.
+        self.place = ""
+        self._following: list[str] = []
+        self._followed = 0
+        self._directions: set[str | None] = set()
+        if paper:
+            scope.reference = self._referred
+
+    def of_display(self, eq: str) -> Bound:
+        located = self._located(eq)
+        self.place = f"{_place(located)}: "
+        with _within(located):
+            bound = self.of_statement(located)
+        what = "is read as a recursion" if bound.recursion else _which(bound)
+        name = f" {shown(eq)}" if not re.fullmatch(r"(.*:)?\d+", eq) else ""
+        self.scope.notes.insert(0, f"Display{name} ({_place(located)}) {what}.")
+        return bound
+
+    def of_pasted(self, source: Source, typed: str) -> Bound:
+        statements = located_in(source)
+        if not statements:
+            raise InputError("the formula is empty")
+        bound = self.of_statement(self._one_of(statements, None))
+        if bound.member == (1, 1) and not bound.recursion:
+            bound.text = Translated(bound.text, typed)
+        return self._noted(bound)
+
+    def of_plain(self, text: str) -> Bound:
+        return self._noted(self._of_chain(plain_chain(text)))
+
+    def _noted(self, bound: Bound) -> Bound:
+        if bound.recursion or bound.member != (1, 1):
+            what = "is read as a recursion" if bound.recursion else _which(bound)
+            self.scope.notes.insert(0, f"The chain {what}.")
+        return bound
+
+    def of_statement(self, located: Located) -> Bound:
+        chain = latex_chain(located, self.scope)
+        # What the remarks define decides which members hold a tuned symbol, so they come first.
+        symbols = set[str]().union(*(member.holds for member in chain.members[len(chain.members) > 1 :]))
+        self._find_schedules(chain)
+        self._take_remarks(located, symbols)
+        tuned = set(self.scope.tuned)
+        bound = self._of_chain(chain)
+        used = set(words_in(bound.recursion.step if bound.recursion else bound.text))
+        if self.scope.tuned != tuned or not used <= symbols:
+            self._take_remarks(located, used)
+        return bound
+
+    def _take_remarks(self, located: Located, symbols: set[str]) -> None:
+        remarks = remarks_of(located, symbols, self.scope)
+        self.extras.require += [x for x in remarks.require if x not in self.extras.require]
+        self.extras.define |= remarks.define
+
+    def _find_schedules(self, chain: Chain) -> None:
+        r"""A tuned `\gamma_t` is a schedule where t is the index of a sum or of a recursion."""
+        first = chain.members[0]
+        rows = rows_within(first.around) if isinstance(first, LatexMember) else ()
+        sums = (node for row in rows for node in row if node.text in (r"\sum", r"\prod"))
+        indices = {index_of(chain), *(index for node in sums for index in indices_of(node))}
+        for name in sorted(self.scope.tuned):
+            stem, _, index = name.rpartition("_")
+            if stem and index in indices and (index == index_of(chain) or self._is_summed(chain, name, index)):
+                self.scope.tuned.remove(name)
+                self.scope.tuned.add(stem)
+                self.scope.functions.add(stem)
+                self.extras.schedules[name] = f"{stem}({index})"
+
+    def _is_summed(self, chain: Chain, name: str, index: str) -> bool:
+        """Whether the last member that has the name has its index only under a sum."""
+        holders = [member for member in chain.members if name in member.holds]
+        return bool(holders) and index not in holders[-1].holds
+
+    def _of_chain(self, chain: Chain) -> Bound:
+        scope = self.scope
+        index = index_of(chain)
+        if index and (recursion := recursion_of(chain, index, scope)):
+            size = scope.scale or (index if recursion.start is None else _size(recursion, scope))
+            scope.functions.add(recursion.sequence)
+            return Bound(f"{recursion.sequence}({size})", recursion=recursion)
+        choice = choose(chain, scope, self.goal)
+        if extremum := choice.extremum:
+            scope.tuned.update(extremum.tune)
+            self.extras.tune += extremum.tune
+            self.extras.require += extremum.require
+            for name in extremum.whole:
+                scope.note(f"{name} is tuned over real numbers, and not only over whole ones.")
+        text = choice.member.read()
+        goal = choice.goal or ("max" if re.fullmatch(r"Omega\(.*\)", text) else None)
+        self._directions.add(goal)
+        if len(self._directions - {None}) > 1:
+            raise InputError("these displays bound from both sides; add --goal min or --goal max")
+        self.extras.goal = self.extras.goal or goal
+        return Bound(text, choice.later, member=(choice.index + 1, len(chain.members)))
+
+    def step(self, source: Source, typed: str) -> str | None:
+        r"""An entry of `recursion`, if it is a step. It may be `\eqref{LABEL}`."""
+        reference = self.paper and re.fullmatch(r"\s*\\eqref\{([^{}]+)\}\s*", source.text)
+        statements = [self._located(reference[1])] if reference else located_in(source)
+        if len(statements) != 1:
+            return None
+        with _within(statements[0]):
+            chain = latex_chain(statements[0], self.scope)
+            self._find_schedules(chain)
+            recursion = (index := index_of(chain)) and recursion_of(chain, index, self.scope)
+        return Translated(recursion.step, typed) if recursion else None
+
+    def condition(self, eq: str) -> str:
+        """A whole display, as a condition."""
+        located = self._located(eq)
+        with _within(located), refusals(located.source):
+            nodes = [node for statement in located.siblings for node in statement.nodes]
+            reader = Reader(located.source, self.scope, nodes)
+            parts = [reader.formula(x.nodes) for x in (located.statement, *located.statement.beside)]
+        return " and ".join(f"({part})" for part in parts) if len(parts) > 1 else parts[0]
+
+    def _referred(self, eq: str) -> str:
+        self._followed += 1
+        if eq in self._following or self._followed > _MAX_REFERENCES:
+            raise InputError(f"{shown(eq)} refers to itself, or to more than {_MAX_REFERENCES} displays")
+        located = self._located(eq)
+        self._following.append(eq)
+        try:
+            with _within(located):
+                bound = self.of_statement(located)
+        finally:
+            self._following.pop()
+        if bound.recursion:
+            raise InputError(f"{shown(eq)} is a recursion; give it with --eq or --recursion")
+        self.scope.note(f"Display {shown(eq)} ({_place(located)}) {_which(bound)}.")
+        return bound.text
+
+    def _located(self, eq: str) -> Located:
+        assert self.paper
+        statements = statements_named(displays_named(self.paper, eq), eq)
+        if not statements:
+            raise InputError(f"{shown(eq)} holds no formula")
+        return self._one_of(statements, eq)
+
+    def _one_of(self, statements: list[Located], eq: str | None) -> Located:
+        """Of several formulas in one place, the one that can be the bound."""
+        scope, found = self.scope, statements
+        everywhere = [(x, held(x.statement.nodes)) for x in statements]
+
+        def is_a_part(located: Located) -> bool:
+            definition = defined_by(located.statement)
+            others = (holds for x, holds in everywhere if x is not located)
+            return definition is not None and any(definition[0] in holds for holds in others)
+
+        parts = {defined_by(x.statement)[0] for x, holds in everywhere if is_a_part(x) and holds_tuned(holds, scope)}  # type: ignore[index]
+        for fits in (
+            lambda x: not is_a_part(x) and not is_about_one_symbol(x.statement, scope),
+            lambda x: holds_tuned(held(x.statement.nodes), scope) or parts & held(x.statement.nodes),
+            lambda x: bool(scope.tuned) or x.statement.starts_row,
+            lambda x: x.statement.has_relation or bool(x.display and x.display.inline),
+        ):
+            found = [x for x in found if fits(x)] or found
+        if len(found) == 1:
+            return found[0]
+        rows = [x.source.quoted(x.statement.nodes[0].start, x.statement.nodes[-1].end) for x in found]
+        if eq is None:
+            raise InputError(f"this holds several formulas, such as {shown(rows[1])}; give only the bound")
+        everything = statements_named(displays_named(self.paper, eq), eq, every=True)  # type: ignore[arg-type]
+        numbers = [next(i for i, y in enumerate(everything, 1) if _is_same(x, y)) for x in found]
+        listing = "".join(f"\n    {shown(eq)}#{i}   {shown(row)}" for i, row in zip(numbers[:9], rows, strict=False))
+        raise InputError(f"{shown(eq)} holds several formulas; name one of them:{listing}")
+
+
+def _is_same(first: Located, second: Located) -> bool:
+    return first.display is second.display and first.number == second.number
+
+
+def _size(recursion: Recursion, scope: Scope) -> str:
+    """With no scale named, the last index: T for t."""
+    taken = words_in(recursion.step)
+    options = (recursion.index.upper(), "T", "N", f"{recursion.index}_last")
+    return next(x for x in options if x not in taken and x not in scope.tuned)
+
+
+def _which(bound: Bound) -> str:
+    number, count = bound.member
+    return "is the bound" if count == 1 else f"has the bound as member {number} of {count}"
+
+
+def _place(located: Located) -> str:
+    assert located.display
+    return located.display.file.place_of_line(located.lines[0])
+
+
+@contextmanager
+def _within(located: Located) -> Iterator[None]:
+    """Errors name the display's file and line."""
+    try:
+        yield
+    except InputError as error:
+        if located.display is None:
+            raise
+        raise InputError(f"{_place(located)}: {error}") from None

@@ -1,0 +1,149 @@
+r"""What a chain asks: which member is the bound, which way it goes, and what the author claims.
+
+    R \le a/x + b x \le 2\sqrt{ab}
+
+With x tuned, the bound is the last member that holds x. The first member is never read, and the
+last becomes a claim.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symrates.errors import InputError
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.text import words_in
+from symrates.problem.messages import shown
+from symrates.problem.paper.members import Chain, Extremum, Member
+
+_GOALS = {"<": "min", "<=": "min", "<~": "min", ">": "max", ">=": "max", ">~": "max"}
+_ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
+#: A name that authors give to an unknown constant.
+CONSTANT = re.compile(r"(C|c|const)(_?\d+|_prime|_tilde|_bar)*")
+
+
+@dataclass(frozen=True)
+class Later:
+    """A member after the bound: the author's own result."""
+
+    number: int
+    member: Member
+    #: Whether every constant counts.
+    is_literal: bool
+
+
+@dataclass
+class Choice:
+    #: The place of the bound in the chain, from 0.
+    index: int
+    member: Member
+    extremum: Extremum | None = None
+    #: None where the chain does not say.
+    goal: str | None = None
+    later: list[Later] = field(default_factory=list)
+
+
+def holds_tuned(holds: set[str], scope: Scope) -> bool:
+    r"""A schedule gamma(t) is held as `\gamma_t` too."""
+    names = scope.written_out(holds)
+    names |= {name.rpartition("_")[0] for name in names} & scope.functions
+    return not scope.tuned.isdisjoint(scope.written_out(names))
+
+
+def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
+    """`goal` is the user's own, which the chain then does not decide."""
+    count = chain.reach
+    while count > 1 and _only_names(chain, count - 1):
+        count -= 1
+    choice = Choice(count - 1, chain.members[count - 1])
+    for i in reversed(range(count)):
+        member = chain.members[i]
+        extremum = member.extremum()
+        if extremum and _names_tuning(extremum, scope, goal or _direction(chain.links[:i])):
+            choice = Choice(i, extremum.body, extremum)
+            break
+        if holds_tuned(member.holds, scope):
+            choice = Choice(i, member)
+            break
+    choice.goal = goal or _goal(chain, choice, scope)
+    choice.later = list(_later(chain, choice, scope))
+    return choice
+
+
+def _only_names(chain: Chain, i: int) -> bool:
+    """Whether a member only gives a name to the one before, as in `=: B(h)`."""
+    is_name = re.fullmatch(r"[^-+/*^]*", chain.members[i].typed) and "frac" not in chain.members[i].typed
+    return chain.links[i - 1] == "=:" or (chain.links[i - 1] == ":=" and i > 1 and bool(is_name))
+
+
+def _direction(links: list[str]) -> str | None:
+    return next((_GOALS[link] for link in reversed(links) if link in _GOALS), None)
+
+
+def _names_tuning(extremum: Extremum, scope: Scope, goal: str | None) -> bool:
+    r"""`\min_k` names the tuned symbol, unless it is part of a name such as `\min_k \|g_k\|`."""
+    if goal not in (None, extremum.goal):
+        return False
+    if scope.tuned:
+        return not scope.tuned.isdisjoint(extremum.tune)
+    if any(map(scope.has_role, extremum.tune)) or not extremum.body.holds.issuperset(extremum.tune):
+        return False
+    scope.tuned.update(extremum.tune)
+    try:
+        names = words_in(extremum.body.read())
+    except InputError:
+        return True  # the user should see why it cannot be read
+    finally:
+        scope.tuned.clear()
+    return all(name in scope.written_out(names) for name in extremum.tune)
+
+
+def _goal(chain: Chain, choice: Choice, scope: Scope) -> str | None:
+    before = {_GOALS[link] for link in chain.links[: choice.index] if link in _GOALS}
+    if len(before) > 1:
+        raise InputError("the inequalities before the bound point both ways; add --goal min or max")
+    if before:
+        return before.pop()
+    if choice.extremum:
+        return choice.extremum.goal
+    if re.match(r"(\\?(tilde|widetilde)\W*)?\\?(Omega|Ω)\s*(\\\w+\s*)?\(", choice.member.typed):
+        return "max"
+    after = chain.links[choice.index :]
+    first = next((i for i, link in enumerate(after) if link in _GOALS), None)
+    if first is None or _GOALS[after[first]] == "min" or not scope.tuned:
+        return None
+    other = chain.members[choice.index + first + 1]
+    foreign = {x for x in other.holds - choice.member.holds if not CONSTANT.fullmatch(x)}
+    if foreign - {"sqrt", "log", "exp", "min", "max", "Omega", "e", "pi"}:
+        raise InputError(
+            f"this may be an upper bound on {shown(other.typed)}, written from right to left, or a "
+            "lower bound; add --goal min or --goal max"
+        )
+    return "max"
+
+
+def _later(chain: Chain, choice: Choice, scope: Scope) -> Iterator[Later]:
+    is_literal = True
+    for i in range(choice.index + 1, len(chain.members)):
+        link, member = chain.links[i - 1], chain.members[i]
+        if _GOALS.get(link, choice.goal or "min") != (choice.goal or "min"):
+            return
+        is_literal = is_literal and "~" not in link
+        is_literal = is_literal and not re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed)
+        if not holds_tuned(member.holds, scope) and not _only_names(chain, i):
+            yield Later(i + 1, member, is_literal)
+
+
+def claim_of(later: Later, bound: str, known: set[str], scope: Scope) -> dict[str, str]:
+    """The claim that a later member makes. `known` holds the symbols of the problem."""
+    text = later.member.read()
+    names = {x for x in words_in(text) if not re.search(rf"\b{x}\(", text)} - {"pi", "oo"}
+    indices = set(re.findall(r", (\w+), ", text))
+    new = names - known - indices
+    if foreign := sorted(x for x in new if not CONSTANT.fullmatch(x)):
+        typed = scope.named[foreign[0]].typed if foreign[0] in scope.named else foreign[0]
+        raise InputError(f"the bound has no {shown(typed)}")
+    is_literal = later.is_literal and not new and not _ORDER.search(f"{text} {bound}")
+    return {"at_most" if is_literal else "rate": text}

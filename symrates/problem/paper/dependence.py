@@ -1,0 +1,45 @@
+r"""A name that holds a tuned symbol or the scale, such as `C_\lambda`, may not be a constant."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from symrates.problem.latex.scope import Named, Scope
+from symrates.problem.messages import shown
+from symrates.problem.paper.chains import holds_tuned
+
+
+@dataclass
+class Dependence:
+    #: Names to keep, because they change with the scale or with a kept symbol.
+    keep: list[str] = field(default_factory=list)
+    #: For each name that needs a word from the user, the message.
+    doubts: dict[str, str] = field(default_factory=dict)
+
+
+def dependence(names: Collection[str], scope: Scope, kept: Collection[str]) -> Dependence:
+    """`names` are those that the problem uses."""
+    found = Dependence()
+    for name in names:
+        named = scope.named.get(name)
+        if named is None or (scope.has_role(name) and name not in kept) or scope.spelling_of(name):
+            continue
+        inside = scope.written_out(named.holds)
+        if holds_tuned(inside, scope):
+            tuned = min(inside & scope.tuned or scope.tuned)
+            options = f"--define '{name}=...', or with --constant {name} if it does not"
+            found.doubts[name] = _message(named, f"{tuned}, which is tuned", options)
+        elif name in kept:
+            continue
+        elif scope.scale in inside and named.is_quantity:
+            options = f"--define '{name}=...', with --keep {name} to leave it open, or with --constant {name}"
+            found.doubts[name] = _message(named, f"the scale {scope.scale}", options)
+        elif scope.scale in inside or not inside.isdisjoint(kept):
+            found.keep.append(name)
+    return found
+
+
+def _message(named: Named, cause: str, options: str) -> str:
+    advice = f"; {named.advice}" if named.advice else ""
+    return f"{shown(named.typed)} may depend on {cause}: say how with {options}{advice}"

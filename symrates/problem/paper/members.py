@@ -1,0 +1,196 @@
+"""The members of a chain, typed in LaTeX or in the plain syntax."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from symrates.errors import InputError
+from symrates.problem.latex import calls
+from symrates.problem.latex.layout import Node, Row, split
+from symrates.problem.latex.ranges import Range, range_of, reach
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.signs import ELEMENTARY, LINKS, RANGED, RELATIONS
+from symrates.problem.latex.source import Refusal, Source
+from symrates.problem.latex.symbols import held, letter_of, name_of
+from symrates.problem.latex.translate import Reader, refusals
+from symrates.problem.paper import Translated
+from symrates.problem.paper.locating import Located
+from symrates.problem.spans import members, names_in
+
+_GOALS = {"min": "min", "inf": "min", "max": "max", "sup": "max"}
+
+
+@dataclass(frozen=True)
+class Extremum:
+    r"""A member such as `\min_k {...}`, without the operator that names what to tune."""
+
+    goal: str
+    tune: tuple[str, ...]
+    require: tuple[str, ...]
+    body: Member
+    #: Those of `tune` that the author takes to be whole numbers.
+    whole: tuple[str, ...] = ()
+
+
+class Member(Protocol):
+    @property
+    def typed(self) -> str: ...
+
+    @property
+    def holds(self) -> set[str]:
+        """Its symbols, known even if it cannot be read."""
+
+    def read(self) -> str:
+        """In the plain syntax."""
+
+    def extremum(self) -> Extremum | None: ...
+
+
+@dataclass(frozen=True)
+class Chain:
+    members: list[Member]
+    #: Between the members: < <= = >= > <~ >~ ~, or := and =: for a definition.
+    links: list[str]
+    #: How many of the members may be the bound.
+    reach: int
+
+
+@dataclass(frozen=True)
+class PlainMember:
+    typed: str
+
+    @property
+    def holds(self) -> set[str]:
+        return names_in(self.typed)
+
+    def read(self) -> str:
+        return self.typed
+
+    def extremum(self) -> Extremum | None:
+        match = re.fullmatch(r"(min|max|inf|sup)_(\w+|\{.+?\})\s*([({].*[)}])", self.typed, re.DOTALL)
+        if not match:
+            return None
+        clauses = [clause.strip() for clause in match[2].strip("{}").split(",")]
+        sides = [members(clause)[0] for clause in clauses]
+        tune = tuple(side[len(side) // 3] for side in sides)
+        if not all(map(str.isidentifier, tune)):
+            return None
+        require = tuple(x for x in clauses if x not in tune and not re.fullmatch(r"\w+\s*>=?\s*0", x))
+        body = f"({match[3][1:-1]})" if match[3][0] + match[3][-1] == "{}" else match[3]
+        return Extremum(_GOALS[match[1]], tune, require, PlainMember(body))
+
+
+def plain_chain(text: str) -> Chain:
+    parts, links = members(text)
+    if not all(parts):
+        raise InputError("a member of this chain is empty; the comparisons are <, <=, >, >=, = and <~")
+    links = [{"<<": "<~", ">>": ">~"}.get(link, link) for link in links]
+    return Chain([PlainMember(part) for part in parts], links, len(parts))
+
+
+@dataclass(frozen=True)
+class LatexMember:
+    row: Row
+    source: Source
+    scope: Scope
+    #: The whole chain.
+    around: Row
+    #: The relation before it.
+    link: Node | None = None
+    #: The row as the author wrote it, if an operator has been taken out of `row`.
+    whole: Row = ()
+
+    @property
+    def typed(self) -> str:
+        row = self.whole or self.row
+        return self.source.quoted(row[0].start, row[-1].end) if row else ""
+
+    @property
+    def holds(self) -> set[str]:
+        return held(self.row)
+
+    def read(self) -> str:
+        with refusals(self.source):
+            reader = Reader(self.source, self.scope, self.row, self.around)
+            if self.link:
+                calls.check_implied_constant(reader, self.link)
+            at = self.link.end if self.link else self.around[0].start
+            return Translated(reader.expression(self.row, at).text, f"${self.typed}$")
+
+    def extremum(self) -> Extremum | None:
+        try:
+            found = self._without_extremum(self.row)
+        except Refusal:
+            return None
+        if found is None:
+            return None
+        operator, ranges, row = found
+        body = replace(self, row=row, whole=self.whole or self.row)
+        goal, tune = _GOALS[operator.text[1:]], tuple(x.index for x in ranges)
+        typed = self.source.quoted(operator.start, operator.end)
+        require = tuple(Translated(c, f"${typed}$") for x in ranges for c in x.conditions())
+        whole = tuple(x.index for x in ranges if x.is_whole)
+        inner = body.extremum()
+        if inner and inner.goal == goal:
+            return Extremum(goal, tune + inner.tune, require + inner.require, inner.body, whole + inner.whole)
+        return Extremum(goal, tune, require, body, whole)
+
+    def _without_extremum(self, row: Row) -> tuple[Node, list[Range], list[Node]] | None:
+        """The member must grow with what the operator applies to, or it cannot be taken out."""
+        grows = True
+        for i, node in enumerate(row):
+            before = row[i - 1] if i else None
+            if node.text in ("+", "-"):
+                grows = node.text == "+"
+            elif grows and node.text[1:] in _GOALS and node.script("_"):
+                ranges = self._ranges(node)
+                outside = held(row[:i]) | held(row[reach(row, i) :])
+                if not ranges or any(x.index in outside for x in ranges):
+                    return None
+                return node, ranges, [*row[:i], *row[i + 1 :]]
+            elif node.text == "/" or node.text in ELEMENTARY or node.text in RANGED or calls.is_operator(node):
+                grows = False
+            elif grows and (node.is_bracket() or node.text == "{") and not node.scripts:
+                name = letter_of(before) if before else None
+                if name and name.suggests_function() and name.letter not in ("O", "Theta", "Omega"):
+                    continue
+                if "-" not in (x.text for x in row) and (found := self._without_extremum(node.inside or [])):
+                    others = held([*row[:i], *row[i + 1 :]])
+                    if any(x.index in others for x in found[1]):
+                        return None
+                    return *found[:2], [*row[:i], replace(node, inside=found[2]), *row[i + 1 :]]
+        return None
+
+    def _ranges(self, operator: Node) -> list[Range]:
+        r"""In `\min_{h, k > 0}`, both symbols have the range."""
+        reader = Reader(self.source, self.scope, operator.script("_"))
+        clauses = split(operator.script("_"), (",",))[0]
+        ranges: list[Range] = []
+        for clause in reversed(clauses):
+            if calls.is_lone_name(clause) and ranges and name_of(clause[0]):
+                ranges.append(replace(ranges[-1], index=str(name_of(clause[0]))))
+            elif (found := range_of(reader, clause)) and not (found.low or "").startswith("-"):
+                ranges.append(found)
+            else:
+                return []
+        return ranges[::-1]
+
+
+def latex_chain(located: Located, scope: Scope) -> Chain:
+    r"""The chain ends where another relation, such as `\to`, follows it."""
+    nodes = located.statement.nodes
+    rows, signs = split(nodes, RELATIONS)
+    count = next((i for i, sign in enumerate(signs) if sign.text not in LINKS), len(signs))
+    if signs and not count and signs[0].text not in (r"\to", r"\xrightarrow"):
+        typed = located.source.quoted(signs[0].start, signs[0].core_end)
+        with refusals(located.source):
+            raise Refusal(f"{typed} does not compare sizes, so this is not a bound", signs[0].start)
+    found: list[Member] = [
+        LatexMember(row, located.source, scope, nodes, link)
+        for row, link in zip(rows[: count + 1], [None, *signs], strict=False)
+    ]
+    limit = located.limit
+    within = 1 + sum(limit is None or sign.start < limit for sign in signs[:count])
+    return Chain(found, [LINKS[sign.text] for sign in signs[:count]], within)

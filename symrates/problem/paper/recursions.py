@@ -1,0 +1,254 @@
+r"""A display whose left side is the next term of something on its right is a recursion.
+
+    \mathbb E\|w_{t+1} - w^*\|^2 \le (1 - \mu\gamma_t) \mathbb E\|w_t - w^*\|^2 + \gamma_t^2 B^2
+
+is read as r(t + 1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*B^2.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from itertools import count
+
+from symrates.errors import InputError
+from symrates.problem.latex.calls import is_expectation
+from symrates.problem.latex.layout import BARS, Row, laid_out, rows_within, split, texts
+from symrates.problem.latex.quantities import essence, identifier, latex_of
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
+from symrates.problem.latex.text import words_in
+from symrates.problem.messages import shown
+from symrates.problem.paper import Translated
+from symrates.problem.paper.members import Chain, LatexMember
+
+_UPWARD = ("<", "<=", "=", "<~", ":=")
+_STEP = r"(?<![a-zA-Z\\]){}(?: ([-+]) (\d))?(?![a-zA-Z])"
+
+
+@dataclass(frozen=True)
+class Recursion:
+    sequence: str
+    index: str
+    step: str
+    #: Where the constant start stands. None for divide and conquer, whose base cases are bounded.
+    start: int | None
+
+
+@dataclass(frozen=True)
+class _Term:
+    """A quantity as a term of a sequence."""
+
+    #: Its LaTeX with the index taken out, and with no expectation or power around it.
+    pattern: str
+    shift: int
+    power: str
+    in_expectation: bool
+
+
+def index_of(chain: Chain) -> str | None:
+    """The index, if the chain may be a recursion. Nothing is read."""
+    if len(chain.members) < 2 or chain.links[0] not in _UPWARD:
+        return None
+    left = chain.members[0]
+    if not isinstance(left, LatexMember):
+        call = re.fullmatch(r"(\w+)\(\s*([a-zA-Z]\w*)\s*(\+\s*\d+\s*)?\)", left.typed)
+        return call[2] if call and _plain_right(chain, call[1], call[2]) else None
+    if not left.row:
+        return None
+    whole = latex_of(left.around)
+    stepped = re.findall(r"[{(]([a-zA-Z]|\\ell|\\tau) ?(?:[-+] \d+[})]|/)", whole)
+    if _head(left.row) and len(left.row) == 2:
+        stepped += texts(left.row[1].inside or [])[:1]
+    return next((x.lstrip("\\") for x in stepped if x.lstrip("\\") in left.holds), None)
+
+
+def _plain_right(chain: Chain, sequence: str, index: str) -> str | None:
+    left = "".join(chain.members[0].typed.split())
+    for link, member in reversed(list(zip(chain.links, chain.members[1:], strict=True))):
+        text = "".join(member.typed.split()).replace(left, "")
+        if link in _UPWARD and re.search(rf"(?<!\w){sequence}\([^+]*?\b{index}\b", text):
+            return member.typed
+    return None
+
+
+def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
+    left = chain.members[0]
+    links = chain.links[: chain.reach - 1]
+    upward = next((i for i, link in enumerate(links) if link not in _UPWARD), len(links))
+    relation = "<~" if "<~" in links[:upward] else "<="
+    if not isinstance(left, LatexMember):
+        sequence = left.typed.partition("(")[0].strip()
+        if scope.spelling_of(sequence) or not (right := _plain_right(chain, sequence, index)):
+            return None
+        return _recursion(sequence, index, left.typed, relation, right, scope)
+    for i in range(upward, 0, -1):
+        member = chain.members[i]
+        assert isinstance(member, LatexMember)
+        is_equation = all(link in ("=", ":=") for link in links[:i])
+        if found := _by_letter(left, member, index, scope) or _by_quantity(left, member, index, scope):
+            sequence, first, second = found
+            second, others = _with_sequences(second, index, scope)
+            if is_equation and others:  # an update of vectors, say, and no bound
+                scope.functions.discard(sequence)
+                return None
+            for sentence in others:
+                scope.note(sentence)
+            made = _recursion(sequence, index, first, relation, second, scope)
+            typed = left.source.quoted(left.row[0].start, member.row[-1].end)
+            return replace(made, step=Translated(made.step, f"${typed}$"))
+    return None
+
+
+def _recursion(sequence: str, index: str, left: str, relation: str, right: str, scope: Scope) -> Recursion:
+    step = f"{left} {relation} {right}"
+    if re.search(rf"\b{sequence}\((?!\s*{index}\s*([-+]\s*\d+\s*)?\))", right):
+        return Recursion(sequence, index, step, None)
+    # A step such as 1/t has no value at 0.
+    plain_index = re.sub(rf"\w+\(\s*{index}\s*([-+]\s*\d+\s*)?\)(?<!log\({index}\))", "", right)
+    has_formula = index in scope.written_out(words_in(plain_index)) or any(
+        name in scope.defined for name in scope.functions.intersection(words_in(right))
+    )
+    return Recursion(sequence, index, step, int("+" in left and has_formula))
+
+
+def _head(row: Row) -> str | None:
+    """r, if the row is r_{t+1}, r^{(t+1)} or r(n)."""
+    letter = letter_of(row[0])
+    if letter is None or is_expectation(row[0]):
+        return None
+    if len(row) == 2 and row[1].text == "(" and not row[1].scripts and not powers_of(row[0]):
+        inside = row[1].inside or []
+        is_index = inside and not inside[0].scripts and (len(inside) == 1 or texts(inside[1:]) == ["+", "1"])
+        return str(name_of(row[0])) if is_index and name_of(row[0]) else None
+    if len(row) > 1 or len(row[0].scripts) != 1:
+        return None
+    return str(letter) if row[0].script("_") or texts(row[0].script("^")) == ["("] else None
+
+
+def _by_letter(left: LatexMember, right: LatexMember, index: str, scope: Scope) -> tuple[str, str, str] | None:
+    head = _head(left.row)
+    if head is None or scope.has_role(head) or head in scope.functions:
+        return None
+    own = latex_of(left.row)
+    terms = [
+        row[i : i + len(left.row)]
+        for row in rows_within(right.row)
+        for i, node in enumerate(row)
+        if letter_of(node) == letter_of(left.row[0])
+    ]
+    terms = [x for x in terms if index in held(x) and not latex_of(x).startswith(own)]
+    if not terms or any(scope.has_role(identifier(term)) for term in terms):
+        return None
+    scope.functions.add(head)
+    first, second = left.read(), right.read()
+    if first.startswith(f"{head}(") and re.search(rf"\b{head}\(", second):
+        return head, first, second
+    scope.functions.discard(head)
+    return None
+
+
+def _by_quantity(left: LatexMember, right: LatexMember, index: str, scope: Scope) -> tuple[str, str, str] | None:
+    try:
+        name, _, power = left.read().partition("^")
+    except InputError:
+        return None
+    if name not in scope.named or not (power or "1").isdigit() or index not in right.holds:
+        return None
+    own = _term(scope.named[name].latex, index)
+    if own is None or (power and own.power != "1"):
+        return None
+    own = replace(own, power=power or own.power)
+    text = right.read()
+    taken = {*words_in(text), *scope.functions}
+    letters = (*"reu", *(f"r{i}" for i in range(len(taken) + 99)))
+    sequence = next(x for x in letters if x not in taken and not scope.has_role(x))
+    is_found = False
+    for other in dict.fromkeys(words_in(text)):
+        term = _term(scope.named[other].latex, index) if other in scope.named else None
+        if not term or term.pattern != own.pattern or term.shift >= own.shift or scope.has_role(other):
+            continue
+        if term.in_expectation and (term.power, True) != (own.power, own.in_expectation):
+            continue
+        value = _at(sequence, index, term.shift)
+        if term.power != own.power:
+            text = re.sub(rf"\b{other}\^{own.power}(?![\d.])", "\0", text)
+            text = re.sub(rf"\b{other}\b", f"(\0^({term.power}/{own.power}))", text)
+        text = re.sub(rf"\b{other}\b", "\0", text)
+        if own.in_expectation and not term.in_expectation:
+            _check_linear(text, left.typed)
+        text, is_found = text.replace("\0", value), True
+    if not is_found:
+        return None
+    scope.functions.add(sequence)
+    scope.note(f"{_at(sequence, index, own.shift)} stands for {shown(left.typed)}.")
+    return sequence, _at(sequence, index, own.shift), text
+
+
+def _check_linear(text: str, typed: str) -> None:
+    """Taking expectations on both sides keeps a linear step as it is, and no other."""
+    from sympy import Symbol
+
+    from symrates.problem.evaluate import value_of
+    from symrates.problem.syntax import parse
+
+    without_calls = re.sub(r"\b(\w+)\(\w+( [-+] \d)?\)", r"\1_call", text)
+    term = Symbol("previous_term", positive=True)
+    slope = value_of(parse(without_calls.replace("\0", term.name))).diff(term)
+    if slope.has(term):
+        raise InputError(
+            f"{shown(typed)} is an expectation, and the right side is not linear in the term "
+            "before it; give the step for the expectations with --recursion"
+        )
+
+
+def _term(latex: str, index: str) -> _Term | None:
+    row = laid_out(latex)
+    in_expectation = is_expectation(row[0]) or (row[0].text == "E" and texts(row[1:]) == ["["])
+    if in_expectation:
+        row = row[1:]
+        if len(row) == 1 and row[0].is_bracket() and not row[0].scripts:
+            row = split(row[0].inside or [], (r"\mid", *BARS))[0][0]
+    if not row:
+        return None
+    power, last = "1", row[-1]
+    above = texts(last.script("^"))
+    if len(row) == 1 and len(above) == 1 and above[0].isdigit():
+        power = above[0]
+        row = [replace(last, scripts=[s for s in last.scripts if s.mark != "^"])]
+    typed = index if len(index) == 1 else rf"\\{index}"
+    text = re.sub(rf"([_^]){typed}(?![a-zA-Z])", rf"\1{{{typed}}}", latex_of(row))
+    step = re.compile(_STEP.format(typed) if len(index) == 1 else rf"{typed}(?: ([-+]) (\d))?")
+    shifts = [int(match[1] + match[2]) if match[1] else 0 for match in step.finditer(text)]
+    if not shifts:
+        return None
+    lags = iter(max(shifts) - shift for shift in shifts)
+    return _Term(essence(step.sub(lambda _: f"@{next(lags)}", text)), max(shifts), power, in_expectation)
+
+
+def _at(sequence: str, index: str, shift: int) -> str:
+    return f"{sequence}({index}{f' + {shift}' if shift > 0 else f' - {-shift}' if shift else ''})"
+
+
+def _with_sequences(text: str, index: str, scope: Scope) -> tuple[str, list[str]]:
+    """Any other name that changes with the index is a sequence too."""
+    names: dict[tuple[str, str, bool], str] = {}
+    sentences = []
+    for name in dict.fromkeys(words_in(text)):
+        named = scope.named.get(name)
+        if named is None or index not in named.holds or scope.has_role(name):
+            continue
+        if (term := _term(named.latex, index)) is None:
+            raise InputError(f"{shown(named.typed)} changes with {index} in a way that is not read")
+        key = (term.pattern, term.power, term.in_expectation)
+        if key not in names:
+            stem = "e" if named.is_quantity else re.sub(rf"_{index}\b", "", name)
+            taken = {*words_in(text), *names.values(), *scope.functions}
+            options = (f"{stem}{i or ''}" for i in count())
+            names[key] = next(x for x in options if x not in taken and not scope.has_role(x))
+            sentences.append(
+                f"{_at(names[key], index, term.shift)} stands for {shown(named.typed)}, "
+                "which is taken to be any sequence that is not negative."
+            )
+        text = re.sub(rf"\b{name}\b", _at(names[key], index, term.shift), text)
+    return text, sentences

@@ -1,0 +1,118 @@
+r"""What stands beside a bound. Most of it is passed over, but not what restricts the tuning.
+
+    ... \quad \text{for all } \eta \le 1/L        becomes a `require`
+    ... \quad \text{where } A = \eta L            becomes a `define`
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from symrates.errors import InputError
+from symrates.problem.latex.calls import is_lone_name
+from symrates.problem.latex.layout import Row, split, texts
+from symrates.problem.latex.quantities import identifier
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.signs import RELATIONS
+from symrates.problem.latex.source import Refusal
+from symrates.problem.latex.symbols import held, name_of
+from symrates.problem.latex.translate import Reader, refusals
+from symrates.problem.messages import shown
+from symrates.problem.paper import Translated
+from symrates.problem.paper.chains import holds_tuned
+from symrates.problem.paper.locating import Located
+from symrates.problem.paper.statements import Statement
+
+_ALTERNATIVE = re.compile(r"\b(or|unless|not|otherwise|else|except)\b", re.IGNORECASE)
+
+
+@dataclass
+class Remarks:
+    define: dict[str, str] = field(default_factory=dict)
+    require: list[str] = field(default_factory=list)
+
+
+def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
+    r"""Whether a tuned symbol alone is one of its sides, as in `\eta \le 1/L`."""
+    sides, signs = split(statement.nodes, RELATIONS)
+    names = {str(name_of(side[0])) for side in sides if is_lone_name(side)}
+    names |= {name.rpartition("_")[0] for name in names} & scope.functions
+    return bool(signs) and not scope.tuned.isdisjoint(names)
+
+
+def defined_by(statement: Statement) -> tuple[str, Row] | None:
+    """The name and the formula in `A = ...`."""
+    sides, signs = split(statement.nodes, RELATIONS)
+    if not signs or signs[0].text not in ("=", ":=") or not all(sides[:2]):
+        return None
+    name = name_of(sides[0][0]) if is_lone_name(sides[0]) else None
+    return str(name or identifier(sides[0])), sides[1]
+
+
+def remarks_of(located: Located, symbols: set[str], scope: Scope) -> Remarks:
+    """`symbols` are those of the bound."""
+    remarks, source = Remarks(), located.source
+    others = [x for x in located.siblings if x is not located.statement]
+    used: list[Statement] = []
+    with refusals(source):
+        while found := _next_definition(others, symbols, scope):
+            statement, name, row = found
+            typed = source.quoted(row[0].start, row[-1].end)
+            text = Reader(source, scope, row).expression(row, row[0].start).text
+            remarks.define[name] = Translated(text, f"${typed}$")
+            scope.defined[name] = held(row)
+            symbols = symbols | held(row)
+            used.append(statement)
+        for statement in others:
+            if not any(statement is x for x in used):
+                _take(statement, located, scope, remarks)
+    return remarks
+
+
+def _next_definition(
+    others: list[Statement], symbols: set[str], scope: Scope
+) -> tuple[Statement, str, Row] | None:
+    """One that matters: its name is in the bound, and would wrongly be taken for a constant."""
+    definitions = [(x, *found) for x in others if (found := defined_by(x))]
+    varying = {name for _, name, row in definitions if scope.varies(held(row))}
+    for statement, name, row in definitions:
+        if name in symbols and not scope.has_role(name) and name not in held(row):
+            if name in varying or varying & held(row):
+                return statement, name, row
+    return None
+
+
+def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks) -> None:
+    nodes, source = statement.nodes, located.source
+    beside = located.statement.beside
+    is_beside = any(statement is x for x in beside)
+    typed = source.quoted(nodes[0].start, nodes[-1].end)
+    is_condition = is_about_one_symbol(statement, scope) or not statement.stands_alone
+    if not statement.has_relation:
+        if is_beside and statement is beside[0] and statement.stands_alone and not statement.lead:
+            raise Refusal(
+                r"this is ambiguous: it may be a factor (write \cdot) or another formula (give "
+                "the bound alone with --bound)",
+                nodes[0].start,
+            )
+        return
+    is_own = is_beside or not any(statement is x for other in located.siblings for x in other.beside)
+    if not (is_own and is_condition):
+        return
+    is_choice = {x.text for x in nodes if x.text in RELATIONS} <= {"=", ":=", r"\asymp", r"\sim", r"\approx", r"\to"}
+    if is_choice or not holds_tuned(held(nodes), scope):
+        scope.note(f"Passed over beside the bound: {shown(typed)}.")
+        return
+    try:
+        if any(_ALTERNATIVE.search(x.lead) for x in beside) or r"\to" in texts(nodes):
+            raise Refusal("it is one of several alternatives", nodes[0].start)
+        text = Reader(source, scope, nodes).formula(nodes)
+    except Refusal as refusal:
+        raise InputError(
+            f"the remark {shown(typed)} may restrict the tuning, and cannot be read; give the "
+            f"bound with --bound and the condition with --require: {source.explained(refusal)}"
+        ) from None
+    if not re.fullmatch(r"\w+ >=? 0|0 <=? \w+|true", text):
+        remarks.require.append(Translated(text, f"${typed}$"))
+        scope.note(f"The remark {shown(typed)} is taken as a condition on the tuning.")

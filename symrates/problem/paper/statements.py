@@ -1,0 +1,205 @@
+r"""Cuts a display into statements, and the remarks that stand beside them.
+
+    a &\le b + c      && \text{(convexity)} \\
+      &\le d,  \quad  \text{if } h \le 1    \\
+    x &=   y
+
+holds two statements, `a \le b + c \le d` and `x = y`. The first has the remark `h \le 1`.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from symrates.problem.latex.calls import is_lone_name
+from symrates.problem.latex.layout import Node, Row, laid_out, split, texts
+from symrates.problem.latex.signs import OPERATORS, RELATIONS, WORDS, ends_operand
+from symrates.problem.latex.source import Source
+
+_NEW_ROW = re.compile(r"\\\\|\\newline|\\cr\b")
+_WIDE = re.compile(r"&|\\q?quad|\\hspace|\\hfill|(?:(?:\\[ ;]|~)\s*){3}")
+_CONDITIONAL = "if|for|where|with|when|whenever|provided|since|because|as|by|given|assuming|whp|s\\.t"
+_CONNECTIVE = re.compile(
+    rf"\W*({_CONDITIONAL}|and|or|so|then|hence|thus|otherwise|else|unless|on|in|a\.[se]|w\.)(?![a-z])",
+    re.IGNORECASE,
+)
+_INTRODUCES = re.compile(rf"\b({_CONDITIONAL}|such|subject|unless|or|not)\b", re.IGNORECASE)
+_CONCLUDES = re.compile(r"\b(then|so|hence|thus|have|get|implies)\b\W*$", re.IGNORECASE)
+_ABBREVIATION = re.compile(r"a\.[se]\.?|w\.h\.p\.?|w\.p\.|i\.i\.d\.?|s\.t\.")
+_ORNAMENTS = (r"\square", r"\Box", r"\blacksquare", r"\checkmark")
+_LEADS = {r"\forall": "for", r"\exists": "for", r"\implies": "so", r"\because": "since"}
+
+
+@dataclass
+class Statement:
+    """A formula or a chain."""
+
+    nodes: list[Node]
+    #: The words before it, such as "for all".
+    lead: str = ""
+    #: What stands beside it, on its rows.
+    beside: list[Statement] = field(default_factory=list)
+    #: False for a remark, which cannot be the bound.
+    stands_alone: bool = True
+    starts_row: bool = False
+
+    @property
+    def has_relation(self) -> bool:
+        return not RELATIONS.isdisjoint(texts(self.nodes))
+
+    @property
+    def is_introduced(self) -> bool:
+        """Whether words such as "if" or "where" make it a remark."""
+        return bool(_INTRODUCES.search(self.lead)) and not _CONCLUDES.search(self.lead)
+
+
+def statements_of(source: Source) -> list[Statement]:
+    """In the order of the page, remarks included."""
+    return _Cutter(source.text).cut(laid_out(source.text, is_chain=True))
+
+
+class _Cutter:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.found: list[Statement] = []
+        #: The statement that a row such as `\le c` or `+ d` continues.
+        self.main: Statement | None = None
+        #: The statement that the next node joins, unless something parts them.
+        self.current: Statement | None = None
+        self.lead = ""
+        self.in_new_row = True
+
+    def cut(self, row: Row, is_remark: bool = False) -> list[Statement]:
+        skip_to = 0
+        for i, node in enumerate(row):
+            if node.start < skip_to:
+                continue
+            gap = self.text[row[i - 1].end : node.start] if i else ""
+            waits = self.current is not None and not ends_operand(self.current.nodes[-1].text)
+            if _NEW_ROW.search(gap) and not waits:
+                self.in_new_row, self.lead = True, ""
+            is_apart = not waits and (self.current is None or bool(_NEW_ROW.search(gap) or _WIDE.search(gap)))
+            abbreviation = None if waits else _ABBREVIATION.match(self.text, node.start)
+            if abbreviation and (is_apart or gap.strip()):
+                self.current, self.lead, skip_to = None, f"{self.lead} {abbreviation[0]}", abbreviation.end()
+            elif node.text in _LEADS or node.text in _ORNAMENTS:
+                self.current, self.lead = None, f"{self.lead} {_LEADS.get(node.text, '')}"
+            elif not waits and self._is_prose(row, i, is_apart):
+                self._prose(node)
+            elif self._is_punctuation(row, i):
+                self.current = None
+                self.lead = self.lead if self.main else ""
+            elif is_apart:
+                self._start(row, i, gap, is_remark)
+            else:
+                assert self.current
+                self.current.nodes.append(node)
+        return self.found
+
+    def _is_prose(self, row: Row, i: int, is_apart: bool) -> bool:
+        node = row[i]
+        if node.text not in WORDS or not node.arguments:
+            return False
+        words = re.sub(r"\\[,;: ]|~", " ", node.words).strip()
+        is_used = i + 1 < len(row) and row[i + 1].text in OPERATORS | RELATIONS
+        is_used = is_used and not _NEW_ROW.search(self.text, node.end, row[i + 1].start)
+        if "intertext" in node.text or not words.strip(".,;: "):
+            return True
+        if _CONNECTIVE.match(words) or words[0] in "([":
+            is_name = words.isalpha() and (is_used or node.scripts or node.text == r"\operatorname")
+            return not is_name
+        if not is_apart or is_used or node.scripts:
+            return False
+        is_last = i + 1 == len(row) or row[i + 1].text in tuple(",.;:")
+        is_parted = is_last or bool(re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start]))
+        is_applied = not is_parted and row[i + 1].inside is not None
+        return not is_applied and (not words.isalnum() or (is_parted and len(row) > 1))
+
+    def _prose(self, node: Node) -> None:
+        """Words end a statement. Formulas between their dollar signs are remarks."""
+        self.current = None
+        self.lead += " " + " ".join(node.words.split("$")[::2])
+        for formula in split(node.arguments[0].row, ("$",))[0][1::2]:
+            self._remarks(formula)
+
+    def _remarks(self, row: Row) -> None:
+        inner = _Cutter(self.text)
+        inner.lead, inner.main = self.lead, self.main or Statement([])
+        self.found += inner.cut(row, is_remark=True)
+
+    def _is_punctuation(self, row: Row, i: int) -> bool:
+        node = row[i]
+        after = row[i + 1] if i + 1 < len(row) else None
+        before_digit = after is not None and after.text.isdigit() and after.start == node.end
+        if node.text == ".":
+            return not before_digit
+        if node.text not in (",", ";", ":"):
+            return False
+        if self.current is None or after is None:
+            return True
+        is_wide = re.search(r"\\\\|quad|&", self.text[node.end : after.start])
+        if self.current is self.main:
+            return not (before_digit and row[i - 1].text.isdigit())
+        # In a remark, a comma may list symbols: `h, k \le 1`.
+        last = split(self.current.nodes, RELATIONS)[0][-1]
+        lists = node.text == "," and is_lone_name(last) and is_lone_name([after])
+        return bool(is_wide) or not lists or after.text in WORDS
+
+    def _start(self, row: Row, i: int, gap: str, is_remark: bool) -> None:
+        """The node is set apart from the one before: it goes on with a statement, or opens one."""
+        node = row[i]
+        if (owner := self._continued(row, i, gap)) is not None:
+            owner.nodes.append(node)
+            self.current, self.lead, self.in_new_row = owner, "", False
+            return
+        inside = node.inside or []
+        ends_here = i + 1 == len(row) or row[i + 1].text in tuple(",.;")
+        ends_here = ends_here or bool(re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start]))
+        has_remark = any(x.text in RELATIONS or x.text in WORDS or x.text in _LEADS for x in inside)
+        if self.main and node.is_bracket() and ends_here and (has_remark or len(inside) < 4):
+            if has_remark or not any(x.text in OPERATORS - {"*"} for x in inside):
+                self._remarks(inside)
+                self.current = None
+                return
+        statement = Statement([node], self.lead.strip(), starts_row=self.in_new_row)
+        statement.stands_alone = not (is_remark or statement.is_introduced)
+        if statement.stands_alone and (self.main is None or self.in_new_row or _CONCLUDES.search(self.lead)):
+            self.main = statement
+        elif self.main:
+            self.main.beside.append(statement)
+        self.found.append(statement)
+        self.current, self.in_new_row = statement, False
+
+    def _continued(self, row: Row, i: int, gap: str) -> Statement | None:
+        node, is_new_row = row[i], bool(_NEW_ROW.search(gap))
+        if self.main is None or not self.main.nodes and not self.current:
+            return None
+        if node.text in OPERATORS | RELATIONS:
+            if not self.in_new_row:
+                is_aside = self.lead.strip()[:1] in ("(", "[", "")
+                return self.current or (self.main if is_aside else None)
+            if node.text == "-" and "&" not in gap.rpartition("\\\\")[2] and self._is_aligned(row, i):
+                return None
+            return self.main
+        if not is_new_row or self.current is not self.main:
+            return None
+        # A row with no relation, or one that starts right of the relations, may be a factor.
+        rest = self._rest_of_row(row, i)
+        is_indented = "&" in gap.rpartition("\\\\")[2] and "&" not in self.text[: row[0].start]
+        return self.main if is_indented or RELATIONS.isdisjoint(texts(rest)) else None
+
+    def _rest_of_row(self, row: Row, i: int) -> Row:
+        for j in range(i + 1, len(row)):
+            if _NEW_ROW.search(self.text, row[j - 1].end, row[j].start):
+                return row[i:j]
+        return row[i:]
+
+    def _is_aligned(self, row: Row, i: int) -> bool:
+        """Whether the row has a left side of its own, before its `&`."""
+        rest = self._rest_of_row(row, i)
+        return any(
+            node.text in RELATIONS and "&" in self.text[rest[j - 1].end : rest[min(j + 1, len(rest) - 1)].start]
+            for j, node in enumerate(rest)
+            if j
+        )
