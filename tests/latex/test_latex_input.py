@@ -52,7 +52,7 @@ a - (b + c) + (d + f) - (-x) + ((y)) => a - (b + c) + d + f - (-x) + y
 a\big/(bc) + 1/{2n} + a/b\cdot c + x/\frac{a}{b} => a/(b*c) + 1/(2*n) + a/b*c + x/(a/b)
 (-1)^k + (a^b)^c + a^{b^c} + -x => (-1)^k + (a^b)^c + a^(b^c) + (-x)
 \frac12 \le r \leq 1 => 1/2 <= r <= 1
-\lambda \gtrsim 1/n, => lambda >= 1/n
+\lambda \gtrsim 1/n, => lambda >~ 1/n
 r \in (0, 1],\ p \in [1, \infty) => 0 < r <= 1 and p >= 1
 0 < s < \infty => 0 < s
 a, b > 0, c \ne 1 => a > 0 and b > 0 and c != 1
@@ -61,6 +61,32 @@ d \in \{1, 2\} \text{ and } s > 0 => (d = 1 or d = 2) and s > 0
 r > 1 \lor r < 0 \land p > 1 => r > 1 or r < 0 and p > 1
 (r > 0) \wedge (p > 1) => r > 0 and p > 1
 h \le a \wedge b => h <= min(a, b)
+-\infty < s < \infty => -oo < s
+s \in (-\infty, 1],\ t \in \mathbb R => -oo < s and s <= 1 and -oo < t
+h \lesssim 1 \text{ and } k \asymp n => h <~ 1 and k ~ n
+\mathcal M(\lambda) + \mathcal M(a + \lambda)^2 + \mathcal N(\lambda)/N => M_cal_of_lambda + M_cal_of_a_plus_lambda^2 + N_cal_of_lambda/N
+K(1/h) + C(d)^2 + \Gamma(s+1) + \psi(nh) + \psi(1 + h) => K_of_1_over_h + C_of_d^2 + Gamma_of_s_plus_1 + psi_of_n_h + psi_of_1_plus_h
+\operatorname{tr}(A+B) + \operatorname{foo} n + \mathrm{tr}\,A + KL(p \| q) => tr_of_A_plus_B + foo_n + tr_A + KL_of_p_q
+\|f\|^2 + \lVert f \rVert_2 + ||f|| + \left\| f \right\|_{2}^{2} => norm_f^2 + norm_f_2 + norm_f + norm_f_2^2
+|S| + |a||b| + |1 - \rho| + \bigl| \log \delta \bigr| => abs_S + abs_a*abs_b + abs(1 - rho) + abs(log(delta))
+|a - b| + a b + |x - y| + |A + 2 I| => abs(a - b) + a*b + abs_x_minus_y + abs_A_plus_2_I
+\mathbb E\|g\|^2 h + \mathbb E[X]^2 + \mathbb E X^2 + \Pr(X > 1) => E_norm_g_pow_2*h + E_X^2 + E_X_pow_2 + Pr_X_gt_1
+\langle g, x \rangle + g^\top A x + \nabla f(x) => inner_g_x + g_pow_top_A_x + nabla_f_of_x
+\frac{f(x_0) - f^*}{h} + 2(f(x_0) - f(x^*)) => f_of_x_0_minus_f_star/h + 2*f_of_x_0_minus_f_of_x_star
+n^{\mathrm{eff}} + x^{(k)} + y_{t+1} + z^\dagger + \Delta t^2 => n_eff + x_k + y_t_plus_1 + z_dagger + Delta_t^2
+𝒩_0 + 𝐱 + ℝ + x => N_cal_0 + x_bf + R_bb + x
+O(h) + \mathcal O\big(1/n\big) + \tilde O(h^2 + 1/n) + \widetilde{\mathcal O}_p(h) + e^{-\Omega(n)} => O(h) + O(1/n) + softO(h^2 + 1/n) + softO(h) + exp(-Omega(n))
+\operatorname{polylog} n + \mathrm{poly}(\log n) + \mathrm{poly}\log n + \log^{O(1)} n => polylog(n) + polylog(n) + polylog(n) + polylog(n)
+(1 + o(1)) n + \lg n + log(n) + \sqrt(n) h => Theta(1)*n + lg(n) + log(n) + sqrt(n)*h
+n! + 2(k+1)! + \log n! + \binom nk + {n \choose 2}^2 => factorial(n) + 2*factorial(k + 1) + log(factorial(n)) + binomial(n, k) + binomial(n, 2)^2
+\sum_{i=1}^n i^2 h + 1 + \prod_{1 \le j \le n} (1 - 1/j) => sum(i^2*h, i, 1, n) + 1 + prod(1 - 1/j, j, 1, n)
+\sum_{j > k} j^{-2} + \sum_{j \ge 0} 2^{-j} + \sum_{i \in [n]} i + \sum_{0 < i < 10} i => sum(j^(-2), j, floor(k) + 1, oo) + sum(2^(-j), j, 0, oo) + sum(i, i, 1, n) + sum(i, i, 1, 9)
+\sum_{t=1}^T t / \sum_{t=1}^T t^2 => sum(t, t, 1, T)/sum(t^2, t, 1, T)
+h \sum_{t=1}^T \|g_t\|^2 + \sum_i a_i + \sum_{p \le x} 1/p => h*sum_t_eq_1_pow_T_norm_g_t_pow_2 + sum_i_a_i + sum_p_le_x_1_over_p
+\int_0^\infty e^{-x} + x^{-2} \, dx + \int_h^1 \frac{du}{u} + \int_0^1 \sqrt{d/u}\,\mathrm du => integral(exp(-x) + x^(-2), x, 0, oo) + integral(1/u, u, h, 1) + integral(sqrt(d/u), u, 0, 1)
+\int_0^1 \int_0^x y \, dy \, dx => integral(integral(y, y, 0, x), x, 0, 1)
+\sup_{x \in (0, 1]} \frac{x}{x + h} + 1 + \inf_{u > 0} u + h/u => sup(x/(x + h), x, 0, 1) + 1 + inf(u + h/u, u, 0, oo)
+{\color{red} a} \textcolor{blue}{+ b} \ensuremath{\cdot} \boxed{c} => a + b*c
 """
 
 REFUSED = r"""
@@ -72,18 +98,9 @@ n^{-1/2s} => 1/(2*s) or (1/2)*s
 \log p/n => log(p/n) or log(p)/n
 \log\frac1\delta\sqrt n => log(1/delta*sqrt(n)) or log(1/delta)*sqrt(n)
 \log{n}^2 => log(n)^2 or log(n^2)
-\mathcal M(\lambda) => a function M_cal of lambda
-\mathcal M(a + \lambda)^2 => a function M_cal
-K(1/h) => the product K*(1/h)
-C(d)^2 => a function C of d
-\Gamma(s+1) => a function Gamma
-\operatorname{tr}(A+B) => a function tr
 \mathcal N(2\lambda)^2 => N at another argument
-N(1 + \lambda) + N(\lambda) => N at another argument
 N(\lambda) + N(\mu) => N at another argument
-\mathcal N(\lambda)/N => a function N_cal
 \mathcal N/n => the defined N
-\tilde O(h^2 + 1/n) => without O(...)
 a + b \wedge c => min(a + b, c) or a + min(b, c)
 a \wedge b \vee c => max(min(a, b), c) or min(a, max(b, c))
 -a \vee b => max(-a, b) or -max(a, b)
@@ -99,23 +116,16 @@ h1 + 1 => h_1 or h \cdot 1
 2\frac12 => 2 + 1/2 or 2*1/2
 2 3 => not one number
 0,5 => decimals take a point
-x^{(k)} => a label
 a^b^c => (a^b)^c
 {a+b}^2 => braces are not printed
 c{a+b} => braces are not printed
 2e => \mathit{e}
 bias^2 => \mathrm{bias}
-log(n) => \log
 \epsilon + \varepsilon => one symbol or two
 h \ll 1 => \lesssim
-\lg n => base 2 or 10
-\|f\|^2 => norms
-\min_h h => under tune
 \max(a) => needs a list
 \lamda => did you mean \lambda?
-x_{t+1} => no arithmetic
 n^-1 => needs braces
-\sqrt(n) h => takes braces
 \frac{a} + b => missing
 (a + b => never closed
 a + b) => closes nothing
@@ -124,6 +134,29 @@ a + => ends too early
 \, => empty
 5% + x => hides the rest
 r > \infty => never holds
+\log xUV => write \log(xUV) or \log(x) UV
+\log^{(2)} n => iterated
+\log^* n => iterated
+\frac{dy}{dx} => derivative
+\frac{\partial f}{\partial x} => derivative
+1E+3 => a power of ten
+\min(n, 1,000) => one number
+\min(n, 1,500) => one number
+x^{(k+1)} => a label
+w^T x => a transpose
+ϵ + ε => one symbol or two
+n^{\mathrm{eff}}/n_{\mathrm{eff}} => one symbol or two
+\mathsf D/D => one symbol or two
+a - {b + c} => braces are not printed
+o(h) => no order of its own
+O^*(2^n) => what this hides
+n!! => this factorial
+\sum_{i=1}^n i + i^2 => how far this reaches
+\int_0^1 x + h => no differential
+\|\fhat - f\| => \fhat is not known
+|a + b => no partner
+\eqref{a} => --paper
+\begin{cases} a \\ b \end{cases} => cases are not read
 \input{x} => not known
 """
 
@@ -206,6 +239,7 @@ def test_past_the_limits(source):
 
 PIECES = r"""a b n e N 1 2 0 . , + - / ^ _ { } ( ) [ ] \{ \} < = ' * \frac \sqrt \log \exp \min \hat
 \mathcal \mathrm \text{and} \lor \wedge \vee \in \infty \lambda \left \right \, \\ \cdot \lceil
+| \| \sum_{i=1}^n \int_0^1 dx \mathbb{E} O ! \binom \min_k \langle \rangle \text \def \ifx \fi #
 \rceil \over \underbrace {\rm {a} (n) ^2 _1 % λ ² \ """.split()
 
 

@@ -196,11 +196,18 @@ def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
         index = script.argument.row if script.argument else []
         if script.mark == "^" and texts(index) == ["("]:
             index = index[0].inside or []
-        elif script.mark != "_" or not (held(index, in_subscript=True) or texts(index)[0].isdigit()):
+        elif script.mark != "_" or not (
+            held(index, in_subscript=True) or texts(index)[0].isdigit()
+        ):
             continue
         rest = name_of(replace(node, scripts=[s for s in node.scripts if s is not script]))
-        is_label = any(len(label) > 2 and label.isalpha() and label in held(index, True)
-                       for label in ["".join(texts(index))]) or index[0].words
+        is_label = (
+            any(
+                len(label) > 2 and label.isalpha() and label in held(index, True)
+                for label in ["".join(texts(index))]
+            )
+            or index[0].words
+        )
         if rest and not is_label and (function := known(rest)):
             return _applied(reader, function, index, node), i + 1
     return None

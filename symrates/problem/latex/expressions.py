@@ -169,7 +169,9 @@ class Expressions:
                     start_of(right),
                 )
             joined = whole + self._number(second).text
-            if whole[-1].isalpha() and (len(right.children) == 1 or joined in self.reader.scope.defined):
+            if whole[-1].isalpha() and (
+                len(right.children) == 1 or joined in self.reader.scope.defined
+            ):
                 digits = joined[len(whole) :]
                 raise ambiguous(right, f"{whole}_{digits}", rf"{whole} \cdot {digits}")
         if whole.isdigit() and _NUMERIC_FRACTION.fullmatch(self._typed_as(right)):
@@ -240,7 +242,10 @@ class Expressions:
         raise ambiguous(row[end], *(reading.text for reading in readings), fixes=fixes)
 
     def _is_last_name(self, factor: Parsed, before: Parsed) -> bool:
-        return is_a(before.children[0], "NAME") and factor.children[0].value == before.children[0].value
+        return (
+            is_a(before.children[0], "NAME")
+            and factor.children[0].value == before.children[0].value
+        )
 
     def _extremum(self, row: list[Parsed], i: int) -> Plain:
         head, function = row[i], row[i].children[0].value
@@ -265,7 +270,11 @@ class Expressions:
         exponent = self._exponent(factor)
         if exponent and is_a(atom, "NAME") and self._is_euler(atom.value):
             return call("exp", exponent)
-        if len(factor.children) > 1 and is_a(atom, "braces") and atom.children[2].value != "labelled":
+        if (
+            len(factor.children) > 1
+            and is_a(atom, "braces")
+            and atom.children[2].value != "labelled"
+        ):
             inside = contents(atom)
             if not is_a(inside, "term") or len(inside.children) > 1:
                 raise _invisible(atom)
@@ -275,7 +284,9 @@ class Expressions:
         for i, script in enumerate(factor.children[1:]):
             if is_a(script, "FACTORIAL"):
                 if i:
-                    raise Refusal("write brackets around what this factorial takes", start_of(script))
+                    raise Refusal(
+                        "write brackets around what this factorial takes", start_of(script)
+                    )
                 value = call("factorial", value)
         return value
 

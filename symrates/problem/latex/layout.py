@@ -28,7 +28,9 @@ from symrates.problem.latex.source import Refusal
 MAX_NESTING = 40
 
 _BRACED = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_TRANSPARENT = "equation|aligned|align|split|multlined|multline|gathered|gather|eqnarray|displaymath"
+_TRANSPARENT = (
+    "equation|aligned|align|split|multlined|multline|gathered|gather|eqnarray|displaymath"
+)
 _LOOK = re.compile(
     rf"""(?: [\s~&\u200b\u2060] | \{{\s*\}} | \\\\\*?(?:\[[-0-9. ]*(?:[a-z]{{2}}|\\[a-z]+)\])? | \\[,;:!>\s/]
     | \\m?(?:left|right|[bB]igg?[lr]?)\s*\.
@@ -60,7 +62,12 @@ _CLOSERS = {
 _CLOSING = frozenset(" ".join(_CLOSERS.values()).split())
 BARS = ("|", r"\|")
 _ARITY = dict.fromkeys(r"\frac \binom \overset \underset".split(), 2) | dict.fromkeys(
-    (*WORDS, *(f"\\{name}" for name in DECORATING), *r"\sqrt \underbrace \overbrace \eqref".split()), 1
+    (
+        *WORDS,
+        *(f"\\{name}" for name in DECORATING),
+        *r"\sqrt \underbrace \overbrace \eqref".split(),
+    ),
+    1,
 )
 _FONTS = {rf"\{font}": rf"\math{font}" for font in ("rm", "it", "sf", "tt", "cal", "bf")}
 _FONTS[r"\sc"] = r"\mathrm"
@@ -129,7 +136,9 @@ def texts(row: Row) -> list[str]:
     return [node.text for node in row]
 
 
-def split(row: Row, separators: Sequence[str] | frozenset[str]) -> tuple[list[list[Node]], list[Node]]:
+def split(
+    row: Row, separators: Sequence[str] | frozenset[str]
+) -> tuple[list[list[Node]], list[Node]]:
     """The pieces of a row, and the separators between them."""
     pieces: list[list[Node]] = [[]]
     found = []
@@ -318,7 +327,9 @@ class _Binder:
             return replace(base, text=":=") if defines and base.text == "=" else base
         if base.text in RANGED:
             mark = "^" if node.text == r"\overset" else "_"
-            return replace(base, scripts=[*base.scripts, Script(mark, remark.start, node.end, remark)])
+            return replace(
+                base, scripts=[*base.scripts, Script(mark, remark.start, node.end, remark)]
+            )
         return node
 
 

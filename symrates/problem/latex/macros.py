@@ -284,8 +284,15 @@ class Expander:
                 return
         if self.in_math:
             raise Unclosed("a condition that can be read")
-        stream.push([token._replace(text=r"\ifunknown"), token._replace(text=r"\relax"), *yes, *no,
-                     token._replace(text=r"\fi")])
+        stream.push(
+            [
+                token._replace(text=r"\ifunknown"),
+                token._replace(text=r"\relax"),
+                *yes,
+                *no,
+                token._replace(text=r"\fi"),
+            ]
+        )
 
 
 _EAGER = ("edef", "xdef")
@@ -304,7 +311,9 @@ _COMMANDS: dict[str, Callable[[Expander, Token, Stream], None]] = {
 
 def _endless(token: Token, stream: Stream) -> Unexpandable:
     typed = shown(stream.text[token.start : token.end])
-    return Unexpandable(f"{typed} expands without end, or to more than {MAX_TOKENS:,} tokens", token)
+    return Unexpandable(
+        f"{typed} expands without end, or to more than {MAX_TOKENS:,} tokens", token
+    )
 
 
 @cache
@@ -317,7 +326,9 @@ def _prelude() -> Macros:
     return macros
 
 
-def expanded(typed: str, macros: Macros | None = None, start: int = 0, end: int | None = None) -> Source:
+def expanded(
+    typed: str, macros: Macros | None = None, start: int = 0, end: int | None = None
+) -> Source:
     """A formula, or the part of a text from `start` to `end`, with its macros expanded."""
     stream, expander = Stream(typed, start, end), Expander(macros)
     expander.in_math = True

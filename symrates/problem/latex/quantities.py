@@ -34,7 +34,9 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
                 raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
     latex, stem = latex_of(row), identifier(row)
     for name in (f"{stem}_{i}" if i > 1 else stem for i in count(1)):
-        named = Named(source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, True, advice)
+        named = Named(
+            source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, True, advice
+        )
         if essence(scope.named.setdefault(name, named).latex) == essence(latex):
             break
     return name
@@ -104,7 +106,9 @@ def _latex(node: Node) -> str:
         text = node.text + "".join(arguments)
     for script in sorted(node.scripts, key=lambda script: script.mark != "_"):
         inner = latex_of(script.argument.row) if script.argument else ""
-        is_token = re.fullmatch(r"[\w*]?|\\[a-zA-Z]+", inner) and inner not in ELEMENTARY | {*RANGED}
+        is_token = re.fullmatch(r"[\w*]?|\\[a-zA-Z]+", inner) and inner not in ELEMENTARY | {
+            *RANGED
+        }
         text += script.mark + (inner if is_token else f"{{{inner}}}")
     return text
 

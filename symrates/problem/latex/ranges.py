@@ -70,7 +70,9 @@ def range_of(reader: Reader, below: Row, above: Row = ()) -> Range | None:
         return None
     low = _limit(reader, sides[0]) if place else None
     high = _limit(reader, sides[-1]) if place + 1 < len(sides) else "oo"
-    return Range(index, low, high, bool(place) and relations[0] == "<", relations[-1] == "<" and high != "oo")
+    return Range(
+        index, low, high, bool(place) and relations[0] == "<", relations[-1] == "<" and high != "oo"
+    )
 
 
 def _limit(reader: Reader, row: Row) -> str:
@@ -219,7 +221,9 @@ def _integral(reader: Reader, row: Row, i: int) -> tuple[Plain | None, int]:
     if end < len(row) and row[end].is_bracket() and is_lone_name(row[end].inside or []):
         return None, end + 1  # a measure, as in dP(x)
     if index in held(row[end : term_end(row, end - 1)]):
-        raise Refusal(f"{index} stands after its differential too; move d{index} to the end", node.start)
+        raise Refusal(
+            f"{index} stands after its differential too; move d{index} to the end", node.start
+        )
     if not (node.script("_") and node.script("^")):
         return None, end
     if body and body[-1].text in (r"\cdot", r"\times"):

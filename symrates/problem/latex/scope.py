@@ -45,7 +45,9 @@ class Scope:
     doubts: list[str] | None = None
 
     def has_role(self, name: str) -> bool:
-        return name == self.scale or any(name in x for x in (self.tuned, self.declared, self.defined))
+        return name == self.scale or any(
+            name in x for x in (self.tuned, self.declared, self.defined)
+        )
 
     def written_out(self, names: Collection[str]) -> set[str]:
         """The names, and all that their definitions hold."""
@@ -68,7 +70,9 @@ class Scope:
         tail = "".join(name.subscripts + name.marks)
         front, back = "".join(reversed(name.decorations)), "".join(name.decorations)
         spellings = (name.letter + back + tail, front + name.letter + tail)
-        return min((x for x in known if x.replace("_", "") in spellings and x not in typed), default=None)
+        return min(
+            (x for x in known if x.replace("_", "") in spellings and x not in typed), default=None
+        )
 
     def spelling_of(self, plain: str) -> str | None:
         return plain if plain in self.defined else self.spelling(Name.split(plain))

@@ -75,7 +75,12 @@ SIGNS = frozenset({"+", "-", r"\pm", r"\mp"})
 OPERATORS = SIGNS | {r"\cdot", r"\times", "*", "/", r"\wedge", r"\vee", r"\over", r"\choose"}
 PUNCTUATION = frozenset(",;:")
 #: What ends a term.
-BREAKS = (OPERATORS | RELATIONS | PUNCTUATION | {r"\land", r"\lor"}) - {r"\cdot", r"\times", "*", "/"}
+BREAKS = (OPERATORS | RELATIONS | PUNCTUATION | {r"\land", r"\lor"}) - {
+    r"\cdot",
+    r"\times",
+    "*",
+    "/",
+}
 
 #: Operators over a range, by their names in the plain syntax.
 RANGED = {r"\sum": "sum", r"\prod": "prod", r"\int": "integral"}

@@ -71,6 +71,7 @@ def _is_latin(node: Node) -> bool:
 
 def _runs(row: Row) -> Iterator[str | Node]:
     """The nodes of a script, with adjacent letters and digits as one string."""
+
     def is_plain(node: Node) -> bool:
         return node.text.isascii() and node.text.isalnum() and not node.scripts
 
@@ -98,7 +99,9 @@ def _labels(row: Row) -> tuple[str, ...]:
             continue
         elif part.text in _OPERATOR_LABELS or part.text == r"\infty":
             labels.append(part.text[1:])
-        elif part.text in WORDS and not part.scripts and re.fullmatch(r"[\w .,-]+", part.words, re.A):
+        elif (
+            part.text in WORDS and not part.scripts and re.fullmatch(r"[\w .,-]+", part.words, re.A)
+        ):
             labels += re.findall(r"[a-zA-Z0-9]+", part.words)
         elif part.text == "{" and not part.scripts and (inner := _labels(part.row)):
             labels += inner

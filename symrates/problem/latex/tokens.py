@@ -91,7 +91,9 @@ class Scanner:
             tokens, i = self._special(row, i) or self._symbol(row, i) or self._plain(row, i)
             yield from tokens
 
-    def _value(self, value: Plain, row: Row, i: int, end: int, scripts: Sequence[Script] = ()) -> Read:
+    def _value(
+        self, value: Plain, row: Row, i: int, end: int, scripts: Sequence[Script] = ()
+    ) -> Read:
         last = scripts[0].start if scripts else row[end - 1].end
         return [_token("VALUE", value, row[i].start, last), *self._scripts(scripts)], end
 
@@ -99,7 +101,10 @@ class Scanner:
         """The nodes up to `end` as one name. A last power applies to it, unless it is `whole`."""
         last = row[end - 1]
         powers = [] if whole else [s for s in powers_of(last) if not _is_transpose(s)]
-        nodes = [*row[i : end - 1], replace(last, scripts=[s for s in last.scripts if s not in powers])]
+        nodes = [
+            *row[i : end - 1],
+            replace(last, scripts=[s for s in last.scripts if s not in powers]),
+        ]
         name = Name(quantity(nodes, self.source, self.scope, advice))
         return [_token("NAME", name, row[i].start, nodes[-1].end), *self._scripts(powers)], end
 
@@ -117,7 +122,9 @@ class Scanner:
             if not self._is_extremum_of_list(row, i):
                 value, end = ranged(self.reader, row, i)
                 if value is None:
-                    return self._quantity(row, i, end, whole=True, advice=_sequence_advice(row[i:end]))
+                    return self._quantity(
+                        row, i, end, whole=True, advice=_sequence_advice(row[i:end])
+                    )
                 return self._value(value, row, i, end)
         if node.text == r"\eqref" and node.arguments:
             if self.scope.reference is None:
@@ -132,7 +139,10 @@ class Scanner:
         if node.is_bracket():
             return self._special_bracket(row, i)
         if node.text[1:] in DECORATING and node.arguments and not letter_of(node):
-            if texts(node.arguments[0].row) != ["1"] and node.text not in (r"\overline", r"\widehat"):
+            if texts(node.arguments[0].row) != ["1"] and node.text not in (
+                r"\overline",
+                r"\widehat",
+            ):
                 reason = r"an accent or font goes on one symbol; for a word, write \mathrm{word}"
                 raise Refusal(reason, node.start)
             return self._quantity(row, i, i + 1 + bool(calls.bracket_after(row, i)))
@@ -146,7 +156,11 @@ class Scanner:
     def _special_bracket(self, row: Row, i: int) -> Read | None:
         node = row[i]
         inside = node.inside or []
-        if node.scripts and node.scripts[0].argument and texts(node.scripts[0].argument.row) == ["+"]:
+        if (
+            node.scripts
+            and node.scripts[0].argument
+            and texts(node.scripts[0].argument.row) == ["+"]
+        ):
             value = call("max", self.reader.expression(inside, node.start), Plain("0"))
             return self._value(value, row, i, i + 1, node.scripts[1:])
         tends_to_one = len(inside) == 4 and texts(inside[::2]) == ["1", "o"]
@@ -164,7 +178,11 @@ class Scanner:
         node = row[i]
         inside = node.inside or []
         follows_operand = i and row[i - 1].text == "|"
-        if not inside or (follows_operand and inside[0].text in SIGNS) or inside[-1].text in OPERATORS - {r"\cdot", "*"}:
+        if (
+            not inside
+            or (follows_operand and inside[0].text in SIGNS)
+            or inside[-1].text in OPERATORS - {r"\cdot", "*"}
+        ):
             raise Refusal(r"it is unclear which bars pair up; write \lvert and \rvert", node.start)
         if node.text == "|" and not node.script("_") and self._is_number(node):
             value = call("abs", self.reader.expression(inside, node.start))
@@ -192,7 +210,9 @@ class Scanner:
         has_number = any(term and all(node.text.isdigit() for node in term) for term in terms)
         is_known = all(self.scope.has_role(x) or x in self.reader.unbarred for x in symbols)
         is_function = inside[0].text in ELEMENTARY
-        return self.scope.varies(symbols) or has_number or is_function or (is_known and len(terms) > 1)
+        return (
+            self.scope.varies(symbols) or has_number or is_function or (is_known and len(terms) > 1)
+        )
 
     def _symbol(self, row: Row, i: int) -> Read | None:
         node, reader = row[i], self.reader
@@ -206,7 +226,9 @@ class Scanner:
         if found := calls.function_of(reader, row, i):
             value, end = found
             index = [s for s in powers_of(node) if not s.argument or texts(s.argument.row) != ["("]]
-            return self._value(value, row, i, end, [*index, *(row[end - 1].scripts if end > i + 1 else [])])
+            return self._value(
+                value, row, i, end, [*index, *(row[end - 1].scripts if end > i + 1 else [])]
+            )
         if found := calls.polylog_of(reader, row, i):
             last = row[found[1] - 1]
             return self._value(found[0], row, i, found[1], last.scripts if last.inside else [])
@@ -217,7 +239,9 @@ class Scanner:
         if calls.is_operator(node) and not has_role:
             end = calls.operand_end(reader, row, i)
             if end > i + 1:
-                inner_power = row[end - 1].text != "[" and (calls.is_expectation(node) or not bracket)
+                inner_power = row[end - 1].text != "[" and (
+                    calls.is_expectation(node) or not bracket
+                )
                 return self._gap(row, i, end) or self._quantity(row, i, end, whole=inner_power)
             if letter is None:
                 raise Refusal("this function needs an argument", node.start)
@@ -295,11 +319,16 @@ class Scanner:
         base = str(replace(name, marks=()))
         for script in node.scripts:
             above = script.argument.row if script.mark == "^" and script.argument else []
+            is_sign = script.argument and script.argument.text in SIGNS
+            if is_sign and i + 1 < len(row) and row[i + 1].text not in BREAKS | OPERATORS:
+                raise Refusal("this exponent needs braces, as in n^{-1}", script.start)
             if texts(above) == ["("]:
                 inner = above[0].inside or []
                 is_step = len(inner) == 3 and inner[1].text in SIGNS and inner[2].text.isdigit()
                 is_label = script not in powers_of(node)
-                if (is_label and self.scope.has_role(base)) or (is_step and not self.scope.has_role(base)):
+                if (is_label and self.scope.has_role(base)) or (
+                    is_step and not self.scope.has_role(base)
+                ):
                     self.reader.doubt(
                         "this is ambiguous: it may mean a label (write a subscript) or a power "
                         "(leave out the brackets)",
@@ -307,7 +336,9 @@ class Scanner:
                     )
             after = letter_of(row[i + 1]) if i + 1 < len(row) else None
             is_vector = {"bf", "vec"} & {*name.decorations} or (after and len(name.letter) == 1)
-            is_letter_t = len(above) == 1 and str(letter_of(above[0])) == "T" and not above[0].scripts
+            is_letter_t = (
+                len(above) == 1 and str(letter_of(above[0])) == "T" and not above[0].scripts
+            )
             if is_letter_t and is_vector and not self.scope.has_role(str(name)) and base != "e":
                 if not self.scope.has_role("T") or (after and after.letter in tuple("uvwxyz")):
                     self.reader.doubt(
@@ -318,7 +349,12 @@ class Scanner:
 
     def _check_word(self, row: Row, i: int) -> None:
         start = row[i].start
-        if i and row[i - 1].end == start and len(row[i - 1].text) == 1 and row[i - 1].text.isalpha():
+        if (
+            i
+            and row[i - 1].end == start
+            and len(row[i - 1].text) == 1
+            and row[i - 1].text.isalpha()
+        ):
             return
         run = re.compile("[a-zA-Z]*").match(self.source.text, start)[0]  # type: ignore[index]
         if is_word(run, self.scope.defined) and "".join(texts(row[i : i + len(run)])) == run:
@@ -344,7 +380,9 @@ class Scanner:
             raise Refusal(f"{what} not read; give one formula with --bound", start)
         if node.inside is not None:
             kinds = ("LBRACE", "RBRACE") if node.text == "{" else ("OPEN", "CLOSE")
-            tokens = self._between(kinds[0], node.text, node.inside, kinds[1], node.closing, start, end)
+            tokens = self._between(
+                kinds[0], node.text, node.inside, kinds[1], node.closing, start, end
+            )
         elif node.text in ELEMENTARY or node.text in (r"\sup", r"\inf"):
             function = {"sup": "max", "inf": "min"}.get(node.text[1:], node.text[1:])
             return [_token("FUNCTION", function, start, end), *self._function_scripts(node)], i + 1
@@ -360,9 +398,19 @@ class Scanner:
         return [*tokens, *self._scripts(scripts)], i + 1
 
     def _between(
-        self, opener: str, opening: str, inside: Row, closer: str, closing: str, start: int, end: int
+        self,
+        opener: str,
+        opening: str,
+        inside: Row,
+        closer: str,
+        closing: str,
+        start: int,
+        end: int,
     ) -> list[Token]:
-        first, last = _token(opener, opening, start, start + 1), _token(closer, closing, end - 1, end)
+        first, last = (
+            _token(opener, opening, start, start + 1),
+            _token(closer, closing, end - 1, end),
+        )
         return [first, *self.row(inside), last]
 
     def _command(self, node: Node) -> list[Token]:
@@ -400,7 +448,9 @@ class Scanner:
         for script in scripts:
             if script.mark == "!":
                 yield _token("FACTORIAL", "!", script.start, script.end)
-            elif script.mark == "^" and not (script.argument and texts(script.argument.row) in _MARKS):
+            elif script.mark == "^" and not (
+                script.argument and texts(script.argument.row) in _MARKS
+            ):
                 yield _token("CARET", "^", script.start, script.start + 1)
                 yield from self._argument(script.argument, script.end)
             else:
@@ -464,7 +514,11 @@ def _arithmetic_rows(row: Row) -> Iterator[Row]:
     """The row and those below it, but for the parts of symbols."""
     yield row
     for node in row:
-        parts = node.parts() if not letter_of(node) else (s.argument.row for s in powers_of(node) if s.argument)
+        parts = (
+            node.parts()
+            if not letter_of(node)
+            else (s.argument.row for s in powers_of(node) if s.argument)
+        )
         for part in parts:
             yield from _arithmetic_rows(part)
 

@@ -92,7 +92,9 @@ class Bounds:
     def of_statement(self, located: Located) -> Bound:
         chain = latex_chain(located, self.scope)
         # What the remarks define decides which members hold a tuned symbol, so they come first.
-        symbols = set[str]().union(*(member.holds for member in chain.members[len(chain.members) > 1 :]))
+        symbols = set[str]().union(
+            *(member.holds for member in chain.members[len(chain.members) > 1 :])
+        )
         self._find_schedules(chain)
         self._take_remarks(located, symbols)
         tuned = set(self.scope.tuned)
@@ -115,7 +117,11 @@ class Bounds:
         indices = {index_of(chain), *(index for node in sums for index in indices_of(node))}
         for name in sorted(self.scope.tuned):
             stem, _, index = name.rpartition("_")
-            if stem and index in indices and (index == index_of(chain) or self._is_summed(chain, name, index)):
+            if (
+                stem
+                and index in indices
+                and (index == index_of(chain) or self._is_summed(chain, name, index))
+            ):
                 self.scope.tuned.remove(name)
                 self.scope.tuned.add(stem)
                 self.scope.functions.add(stem)
@@ -166,13 +172,17 @@ class Bounds:
         with _within(located), refusals(located.source):
             nodes = [node for statement in located.siblings for node in statement.nodes]
             reader = Reader(located.source, self.scope, nodes)
-            parts = [reader.formula(x.nodes) for x in (located.statement, *located.statement.beside)]
+            parts = [
+                reader.formula(x.nodes) for x in (located.statement, *located.statement.beside)
+            ]
         return " and ".join(f"({part})" for part in parts) if len(parts) > 1 else parts[0]
 
     def _referred(self, eq: str) -> str:
         self._followed += 1
         if eq in self._following or self._followed > _MAX_REFERENCES:
-            raise InputError(f"{shown(eq)} refers to itself, or to more than {_MAX_REFERENCES} displays")
+            raise InputError(
+                f"{shown(eq)} refers to itself, or to more than {_MAX_REFERENCES} displays"
+            )
         located = self._located(eq)
         self._following.append(eq)
         try:
@@ -202,22 +212,35 @@ class Bounds:
             others = (holds for x, holds in everywhere if x is not located)
             return definition is not None and any(definition[0] in holds for holds in others)
 
-        parts = {defined_by(x.statement)[0] for x, holds in everywhere if is_a_part(x) and holds_tuned(holds, scope)}  # type: ignore[index]
+        parts = {
+            defined_by(x.statement)[0]
+            for x, holds in everywhere
+            if is_a_part(x) and holds_tuned(holds, scope)
+        }  # type: ignore[index]
         for fits in (
             lambda x: not is_a_part(x) and not is_about_one_symbol(x.statement, scope),
-            lambda x: holds_tuned(held(x.statement.nodes), scope) or parts & held(x.statement.nodes),
+            lambda x: (
+                holds_tuned(held(x.statement.nodes), scope) or parts & held(x.statement.nodes)
+            ),
             lambda x: bool(scope.tuned) or x.statement.starts_row,
             lambda x: x.statement.has_relation or bool(x.display and x.display.inline),
         ):
             found = [x for x in found if fits(x)] or found
         if len(found) == 1:
             return found[0]
-        rows = [x.source.quoted(x.statement.nodes[0].start, x.statement.nodes[-1].end) for x in found]
+        rows = [
+            x.source.quoted(x.statement.nodes[0].start, x.statement.nodes[-1].end) for x in found
+        ]
         if eq is None:
-            raise InputError(f"this holds several formulas, such as {shown(rows[1])}; give only the bound")
+            raise InputError(
+                f"this holds several formulas, such as {shown(rows[1])}; give only the bound"
+            )
         everything = statements_named(displays_named(self.paper, eq), eq, every=True)  # type: ignore[arg-type]
         numbers = [next(i for i, y in enumerate(everything, 1) if _is_same(x, y)) for x in found]
-        listing = "".join(f"\n    {shown(eq)}#{i}   {shown(row)}" for i, row in zip(numbers[:9], rows, strict=False))
+        listing = "".join(
+            f"\n    {shown(eq)}#{i}   {shown(row)}"
+            for i, row in zip(numbers[:9], rows, strict=False)
+        )
         raise InputError(f"{shown(eq)} holds several formulas; name one of them:{listing}")
 
 

@@ -74,7 +74,9 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
 
 def _only_names(chain: Chain, i: int) -> bool:
     """Whether a member only gives a name to the one before, as in `=: B(h)`."""
-    is_name = re.fullmatch(r"[^-+/*^]*", chain.members[i].typed) and "frac" not in chain.members[i].typed
+    is_name = (
+        re.fullmatch(r"[^-+/*^]*", chain.members[i].typed) and "frac" not in chain.members[i].typed
+    )
     return chain.links[i - 1] == "=:" or (chain.links[i - 1] == ":=" and i > 1 and bool(is_name))
 
 

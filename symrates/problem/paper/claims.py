@@ -15,7 +15,9 @@ from symrates.problem.paper.chains import claim_of
 _MAX_CLAIMS = 10
 
 
-def with_later_members(entries: dict[str, Any], bound: Bound | None, scope: Scope) -> dict[str, Any]:
+def with_later_members(
+    entries: dict[str, Any], bound: Bound | None, scope: Scope
+) -> dict[str, Any]:
     if bound is None or not bound.later:
         return entries
     stated = {key: entry for key, entry in entries.items() if key not in ("claims", "latex")}
@@ -30,7 +32,9 @@ def with_later_members(entries: dict[str, Any], bound: Bound | None, scope: Scop
         except InputError as error:
             cause = error.cause if isinstance(error, KeyedError) else str(error)
             reason = cause.partition("\n")[0].rstrip(".?")
-            scope.note(f"Member {later.number}, {shown(later.member.typed)}, is not judged: {reason}.")
+            scope.note(
+                f"Member {later.number}, {shown(later.member.typed)}, is not judged: {reason}."
+            )
             continue
         claims.append(claim)
         how = "with its constants" if "at_most" in claim else "up to a constant"
@@ -44,7 +48,9 @@ def _check_uniform(problem: Problem) -> None:
     rate = problem.claims[0].rate
     if rate is None or not problem.keeps_all:
         return
-    left_out = problem.symbols_in(problem.bound).intersection(problem.keep) - problem.symbols_in(rate)
+    left_out = problem.symbols_in(problem.bound).intersection(problem.keep) - problem.symbols_in(
+        rate
+    )
     if left_out:
         names = ", ".join(sorted(symbol.name for symbol in left_out))
         raise InputError(f"its constant may depend on {names}; name the --scale to have it judged")

@@ -111,7 +111,12 @@ class Translation:
         if is_latex(entry):
             with at(*key):
                 row = self._row(entry)
-            if len(row) == 2 and row[1].text == "(" and not row[1].scripts and is_lone_name(row[:1]):
+            if (
+                len(row) == 2
+                and row[1].text == "("
+                and not row[1].scripts
+                and is_lone_name(row[:1])
+            ):
                 pieces = split(row[1].inside or [], (",", ";"))[0]
                 names = [str(name_of(x[0])) for x in pieces if is_lone_name(x) and name_of(x[0])]
                 if len({*names}) == len(pieces) and name_of(row[0]) and is_function({*names}):
@@ -207,7 +212,9 @@ class Translation:
 
     def _condition(self, entry: Any, *key: str | int) -> Any:
         r"""A condition that is just `\eqref{LABEL}` is that whole display."""
-        reference = is_latex(entry) and re.fullmatch(r"\$\s*\\eqref\{([^{}]+)\}\s*\$", entry.strip())
+        reference = is_latex(entry) and re.fullmatch(
+            r"\$\s*\\eqref\{([^{}]+)\}\s*\$", entry.strip()
+        )
         if not reference or self.paper is None:
             return self._formula(entry, *key)
         with at(*key):
@@ -226,7 +233,11 @@ class Translation:
         entries, extras = self.entries, self.bounds.extras
         entries["tune"] += [x for x in extras.tune if x not in map(_name, entries["tune"])]
         entries["require"] += extras.require
-        entries["define"] = {**(entries.get("define") or {}), **extras.define} if extras.define else entries.get("define")
+        entries["define"] = (
+            {**(entries.get("define") or {}), **extras.define}
+            if extras.define
+            else entries.get("define")
+        )
         entries["goal"] = entries.get("goal") or extras.goal
         if bound:
             entries["bound"] = bound.text
@@ -245,7 +256,11 @@ class Translation:
     def _stated(self, entries: Mapping[str, Any]) -> list[str]:
         """The names that the problem's own formulas use, in order."""
         define = entries.get("define")
-        formulas = [entries.get("bound"), entries["cost"], *(x for k in _CONDITIONS for x in entries[k])]
+        formulas = [
+            entries.get("bound"),
+            entries["cost"],
+            *(x for k in _CONDITIONS for x in entries[k]),
+        ]
         formulas += define.values() if isinstance(define, Mapping) else []
         texts = (respelt(x)[0] if isinstance(x, str) else str(x) for x in formulas if x is not None)
         return list(dict.fromkeys(name for text in texts for name in words_in(text)))
@@ -260,12 +275,19 @@ class Translation:
             self.doubts[name] = f"{self.bounds.place}{doubt}"
         if self.doubts:
             # A tuned symbol may stand only inside a doubtful name. That is then the fault to report.
-            entries["require"] += [f"{x} > 0" for x in self.scope.tuned - self.scope.functions if x not in used]
+            entries["require"] += [
+                f"{x} > 0" for x in self.scope.tuned - self.scope.functions if x not in used
+            ]
             if self.eq is not None:
                 raise InputError(next(iter(self.doubts.values())))
 
     def _how_it_was_read(self, entries: Mapping[str, Any]) -> dict[str, Any]:
-        claims = [str(x) for claim in entries["claims"] if isinstance(claim, Mapping) for x in claim.values()]
+        claims = [
+            str(x)
+            for claim in entries["claims"]
+            if isinstance(claim, Mapping)
+            for x in claim.values()
+        ]
         used = {*self._stated(entries), *words_in(" ".join(claims))}
         named = {x: y for x, y in self.scope.named.items() if y.is_quantity and x in used}
         latex = {name: x.latex for name, x in named.items() if _is_safe(name, x.latex)}

@@ -43,7 +43,9 @@ class Folder:
         except (OSError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
-            raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', error)}") from None
+            raise InputError(
+                f"{name}: cannot be read: {getattr(error, 'strerror', error)}"
+            ) from None
         if "\0" in text:
             raise InputError(f"{name}: not UTF-8 text: give the paper's source, saved as UTF-8")
         return File(str(path), text)

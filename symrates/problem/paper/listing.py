@@ -22,7 +22,9 @@ from symrates.problem.paper.model import Display, Paper
 from symrates.problem.paper.recursions import index_of
 
 #: A formula in a line of text is listed if it looks like a bound with two terms.
-_INLINE_BOUND = re.compile(r"(\\(le[qs]?|lesssim|ll|asymp)\b|O\}?\s*(\\[a-zA-Z]+)?[({]).{3,}\+.{3,}", re.DOTALL)
+_INLINE_BOUND = re.compile(
+    r"(\\(le[qs]?|lesssim|ll|asymp)\b|O\}?\s*(\\[a-zA-Z]+)?[({]).+\+.+", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,20 @@ def _listed(paper: Paper, display: Display, twice: set[str]) -> Iterator[Listed]
         return
 
     def named(label: str | None, line: int, number: int = 0) -> Listed:
-        place = str(line) if file.name == paper.main.name else f"{os.path.relpath(file.name, os.path.dirname(paper.main.name) or '.')}:{line}"
+        place = (
+            str(line)
+            if file.name == paper.main.name
+            else f"{os.path.relpath(file.name, os.path.dirname(paper.main.name) or '.')}:{line}"
+        )
         eq = label if label and label not in twice else place
         return Listed(label, file.name, line, f"{eq}#{number}" if number else eq, display.inline)
 
     try:
         statements = located_in(display.source, display)
     except InputError as error:
-        yield replace(named(next(iter(display.labels), None), file.line(display.start)), error=str(error))
+        yield replace(
+            named(next(iter(display.labels), None), file.line(display.start)), error=str(error)
+        )
         return
     shown = [x for x in statements if x.statement.starts_row or _has_terms(x.statement.nodes)]
     for located in shown:
@@ -105,7 +113,9 @@ def _read(entry: Listed, located: Located, paper: Paper) -> Listed:
         return replace(entry, error=str(error))
     text = bound.recursion.step if bound.recursion else bound.text
     bound_names = {*re.findall(r"(\w+)\(", text), *re.findall(r", (\w+), ", text), "pi", "oo"}
-    symbols = [x for x in dict.fromkeys(words_in(text)) if x not in bound_names or not _is_bound(x, text)]
+    symbols = [
+        x for x in dict.fromkeys(words_in(text)) if x not in bound_names or not _is_bound(x, text)
+    ]
     named = ((x, scope.named[x]) for x in symbols if x in scope.named)
     return replace(
         entry,

@@ -42,7 +42,9 @@ class Located:
         file, nodes = self.display.file, self.statement.nodes
         alone = sum(x.stands_alone for x in self.siblings)
         first = self.display.start if self.number == 1 else self.source.origin(nodes[0].start)
-        last = self.display.end - 1 if self.number == alone else self.source.origin(nodes[-1].end - 1)
+        last = (
+            self.display.end - 1 if self.number == alone else self.source.origin(nodes[-1].end - 1)
+        )
         return range(file.line(first), file.line(last) + 1)
 
 
@@ -69,7 +71,9 @@ def displays_named(paper: Paper, eq: str) -> list[Display]:
     name = _without_number(eq)[0]
     if labelled := [x for x in paper.displays if name in x.labels]:
         if len(labelled) > 1:
-            places = " and ".join(f"{printable(x.file.name)}:{x.file.line(x.start)}" for x in labelled[:2])
+            places = " and ".join(
+                f"{printable(x.file.name)}:{x.file.line(x.start)}" for x in labelled[:2]
+            )
             raise InputError(f"the label {shown(name)} stands twice; name one of {places}")
         return labelled
     if not (place := re.fullmatch(r"(?:(.+):)?([0-9]{1,9})", name)):
@@ -99,13 +103,17 @@ def _is_file(path: str, name: str) -> bool:
 
 def _without_number(eq: str) -> tuple[str, int | None]:
     numbered = re.fullmatch(r"(.+)#([0-9]{1,4})", eq.strip())
-    return "".join((numbered[1] if numbered else eq).split()), int(numbered[2]) if numbered else None
+    return "".join((numbered[1] if numbered else eq).split()), int(
+        numbered[2]
+    ) if numbered else None
 
 
 def _no_label(paper: Paper, name: str) -> str:
     labels = [label for display in paper.displays for label in display.labels]
     match = next((x for x in labels if x.endswith(f":{name}")), None) or closest(name, labels)
-    hint = f"did you mean {shown(match)}?" if match else "`symrates scan` lists the labels and lines"
+    hint = (
+        f"did you mean {shown(match)}?" if match else "`symrates scan` lists the labels and lines"
+    )
     unread = f" One file was not read ({paper.unread[0]})" if paper.unread else ""
     return f"no display of {printable(paper.main.name)} has the label {shown(name)}; {hint}{unread}"
 
@@ -130,7 +138,14 @@ def statements_named(displays: list[Display], eq: str, every: bool = False) -> l
         line = int(name.rpartition(":")[2])
         return [x for x in found if line in x.lines] or found
     return [
-        Located(x.source, x.statement, x.siblings, x.display, x.labels, end if len(x.labels) > 1 else None)
+        Located(
+            x.source,
+            x.statement,
+            x.siblings,
+            x.display,
+            x.labels,
+            end if len(x.labels) > 1 else None,
+        )
         for x in found
         for label, end in x.labels
         if label == name

@@ -11,7 +11,9 @@ from symrates.problem.latex.stream import Stream, Token
 from symrates.problem.paper.model import Comment, File, Paper
 from symrates.problem.paper.tex import ENVIRONMENT, OPTIONS, Walker
 
-_DEFINER = r"\\(?:(?:re)?newcommand|providecommand|def|DeclareMathOperator|DeclarePairedDelimiter)\b"
+_DEFINER = (
+    r"\\(?:(?:re)?newcommand|providecommand|def|DeclareMathOperator|DeclarePairedDelimiter)\b"
+)
 #: Any character that does not start an empty line.
 _RUNS_ON = r"(?:(?!\n[ \t]*\n).)"
 _PIECES = re.compile(

@@ -69,7 +69,9 @@ class PlainMember:
         return self.typed
 
     def extremum(self) -> Extremum | None:
-        match = re.fullmatch(r"(min|max|inf|sup)_(\w+|\{.+?\})\s*([({].*[)}])", self.typed, re.DOTALL)
+        match = re.fullmatch(
+            r"(min|max|inf|sup)_(\w+|\{.+?\})\s*([({].*[)}])", self.typed, re.DOTALL
+        )
         if not match:
             return None
         clauses = [clause.strip() for clause in match[2].strip("{}").split(",")]
@@ -77,7 +79,9 @@ class PlainMember:
         tune = tuple(side[len(side) // 3] for side in sides)
         if not all(map(str.isidentifier, tune)):
             return None
-        require = tuple(x for x in clauses if x not in tune and not re.fullmatch(r"\w+\s*>=?\s*0", x))
+        require = tuple(
+            x for x in clauses if x not in tune and not re.fullmatch(r"\w+\s*>=?\s*0", x)
+        )
         body = f"({match[3][1:-1]})" if match[3][0] + match[3][-1] == "{}" else match[3]
         return Extremum(_GOALS[match[1]], tune, require, PlainMember(body))
 
@@ -85,7 +89,9 @@ class PlainMember:
 def plain_chain(text: str) -> Chain:
     parts, links = members(text)
     if not all(parts):
-        raise InputError("a member of this chain is empty; the comparisons are <, <=, >, >=, = and <~")
+        raise InputError(
+            "a member of this chain is empty; the comparisons are <, <=, >, >=, = and <~"
+        )
     links = [{"<<": "<~", ">>": ">~"}.get(link, link) for link in links]
     return Chain([PlainMember(part) for part in parts], links, len(parts))
 
@@ -134,7 +140,9 @@ class LatexMember:
         whole = tuple(x.index for x in ranges if x.is_whole)
         inner = body.extremum()
         if inner and inner.goal == goal:
-            return Extremum(goal, tune + inner.tune, require + inner.require, inner.body, whole + inner.whole)
+            return Extremum(
+                goal, tune + inner.tune, require + inner.require, inner.body, whole + inner.whole
+            )
         return Extremum(goal, tune, require, body, whole)
 
     def _without_extremum(self, row: Row) -> tuple[Node, list[Range], list[Node]] | None:
@@ -150,13 +158,20 @@ class LatexMember:
                 if not ranges or any(x.index in outside for x in ranges):
                     return None
                 return node, ranges, [*row[:i], *row[i + 1 :]]
-            elif node.text == "/" or node.text in ELEMENTARY or node.text in RANGED or calls.is_operator(node):
+            elif (
+                node.text == "/"
+                or node.text in ELEMENTARY
+                or node.text in RANGED
+                or calls.is_operator(node)
+            ):
                 grows = False
             elif grows and (node.is_bracket() or node.text == "{") and not node.scripts:
                 name = letter_of(before) if before else None
                 if name and name.suggests_function() and name.letter not in ("O", "Theta", "Omega"):
                     continue
-                if "-" not in (x.text for x in row) and (found := self._without_extremum(node.inside or [])):
+                if "-" not in (x.text for x in row) and (
+                    found := self._without_extremum(node.inside or [])
+                ):
                     others = held([*row[:i], *row[i + 1 :]])
                     if any(x.index in others for x in found[1]):
                         return None

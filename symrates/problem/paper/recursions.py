@@ -86,7 +86,9 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
         member = chain.members[i]
         assert isinstance(member, LatexMember)
         is_equation = all(link in ("=", ":=") for link in links[:i])
-        if found := _by_letter(left, member, index, scope) or _by_quantity(left, member, index, scope):
+        if found := _by_letter(left, member, index, scope) or _by_quantity(
+            left, member, index, scope
+        ):
             sequence, first, second = found
             second, others = _with_sequences(second, index, scope)
             if is_equation and others:  # an update of vectors, say, and no bound
@@ -100,7 +102,9 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
     return None
 
 
-def _recursion(sequence: str, index: str, left: str, relation: str, right: str, scope: Scope) -> Recursion:
+def _recursion(
+    sequence: str, index: str, left: str, relation: str, right: str, scope: Scope
+) -> Recursion:
     step = f"{left} {relation} {right}"
     if re.search(rf"\b{sequence}\((?!\s*{index}\s*([-+]\s*\d+\s*)?\))", right):
         return Recursion(sequence, index, step, None)
@@ -119,14 +123,20 @@ def _head(row: Row) -> str | None:
         return None
     if len(row) == 2 and row[1].text == "(" and not row[1].scripts and not powers_of(row[0]):
         inside = row[1].inside or []
-        is_index = inside and not inside[0].scripts and (len(inside) == 1 or texts(inside[1:]) == ["+", "1"])
+        is_index = (
+            inside
+            and not inside[0].scripts
+            and (len(inside) == 1 or texts(inside[1:]) == ["+", "1"])
+        )
         return str(name_of(row[0])) if is_index and name_of(row[0]) else None
     if len(row) > 1 or len(row[0].scripts) != 1:
         return None
     return str(letter) if row[0].script("_") or texts(row[0].script("^")) == ["("] else None
 
 
-def _by_letter(left: LatexMember, right: LatexMember, index: str, scope: Scope) -> tuple[str, str, str] | None:
+def _by_letter(
+    left: LatexMember, right: LatexMember, index: str, scope: Scope
+) -> tuple[str, str, str] | None:
     head = _head(left.row)
     if head is None or scope.has_role(head) or head in scope.functions:
         return None
@@ -148,7 +158,9 @@ def _by_letter(left: LatexMember, right: LatexMember, index: str, scope: Scope) 
     return None
 
 
-def _by_quantity(left: LatexMember, right: LatexMember, index: str, scope: Scope) -> tuple[str, str, str] | None:
+def _by_quantity(
+    left: LatexMember, right: LatexMember, index: str, scope: Scope
+) -> tuple[str, str, str] | None:
     try:
         name, _, power = left.read().partition("^")
     except InputError:
@@ -166,7 +178,12 @@ def _by_quantity(left: LatexMember, right: LatexMember, index: str, scope: Scope
     is_found = False
     for other in dict.fromkeys(words_in(text)):
         term = _term(scope.named[other].latex, index) if other in scope.named else None
-        if not term or term.pattern != own.pattern or term.shift >= own.shift or scope.has_role(other):
+        if (
+            not term
+            or term.pattern != own.pattern
+            or term.shift >= own.shift
+            or scope.has_role(other)
+        ):
             continue
         if term.in_expectation and (term.power, True) != (own.power, own.in_expectation):
             continue
@@ -223,7 +240,9 @@ def _term(latex: str, index: str) -> _Term | None:
     if not shifts:
         return None
     lags = iter(max(shifts) - shift for shift in shifts)
-    return _Term(essence(step.sub(lambda _: f"@{next(lags)}", text)), max(shifts), power, in_expectation)
+    return _Term(
+        essence(step.sub(lambda _: f"@{next(lags)}", text)), max(shifts), power, in_expectation
+    )
 
 
 def _at(sequence: str, index: str, shift: int) -> str:

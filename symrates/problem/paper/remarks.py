@@ -1,7 +1,7 @@
 r"""What stands beside a bound. Most of it is passed over, but not what restricts the tuning.
 
-    ... \quad \text{for all } \eta \le 1/L        becomes a `require`
-    ... \quad \text{where } A = \eta L            becomes a `define`
+... \quad \text{for all } \eta \le 1/L        becomes a `require`
+... \quad \text{where } A = \eta L            becomes a `define`
 """
 
 from __future__ import annotations
@@ -97,10 +97,19 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
                 nodes[0].start,
             )
         return
-    is_own = is_beside or not any(statement is x for other in located.siblings for x in other.beside)
+    is_own = is_beside or not any(
+        statement is x for other in located.siblings for x in other.beside
+    )
     if not (is_own and is_condition):
         return
-    is_choice = {x.text for x in nodes if x.text in RELATIONS} <= {"=", ":=", r"\asymp", r"\sim", r"\approx", r"\to"}
+    is_choice = {x.text for x in nodes if x.text in RELATIONS} <= {
+        "=",
+        ":=",
+        r"\asymp",
+        r"\sim",
+        r"\approx",
+        r"\to",
+    }
     if is_choice or not holds_tuned(held(nodes), scope):
         scope.note(f"Passed over beside the bound: {shown(typed)}.")
         return

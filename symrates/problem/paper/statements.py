@@ -19,7 +19,9 @@ from symrates.problem.latex.source import Source
 
 _NEW_ROW = re.compile(r"\\\\|\\newline|\\cr\b")
 _WIDE = re.compile(r"&|\\q?quad|\\hspace|\\hfill|(?:(?:\\[ ;]|~)\s*){3}")
-_CONDITIONAL = "if|for|where|with|when|whenever|provided|since|because|as|by|given|assuming|whp|s\\.t"
+_CONDITIONAL = (
+    "if|for|where|with|when|whenever|provided|since|because|as|by|given|assuming|whp|s\\.t"
+)
 _CONNECTIVE = re.compile(
     rf"\W*({_CONDITIONAL}|and|or|so|then|hence|thus|otherwise|else|unless|on|in|a\.[se]|w\.)(?![a-z])",
     re.IGNORECASE,
@@ -79,10 +81,16 @@ class _Cutter:
             waits = self.current is not None and not ends_operand(self.current.nodes[-1].text)
             if _NEW_ROW.search(gap) and not waits:
                 self.in_new_row, self.lead = True, ""
-            is_apart = not waits and (self.current is None or bool(_NEW_ROW.search(gap) or _WIDE.search(gap)))
+            is_apart = not waits and (
+                self.current is None or bool(_NEW_ROW.search(gap) or _WIDE.search(gap))
+            )
             abbreviation = None if waits else _ABBREVIATION.match(self.text, node.start)
             if abbreviation and (is_apart or gap.strip()):
-                self.current, self.lead, skip_to = None, f"{self.lead} {abbreviation[0]}", abbreviation.end()
+                self.current, self.lead, skip_to = (
+                    None,
+                    f"{self.lead} {abbreviation[0]}",
+                    abbreviation.end(),
+                )
             elif node.text in _LEADS or node.text in _ORNAMENTS:
                 self.current, self.lead = None, f"{self.lead} {_LEADS.get(node.text, '')}"
             elif not waits and self._is_prose(row, i, is_apart):
@@ -112,7 +120,9 @@ class _Cutter:
         if not is_apart or is_used or node.scripts:
             return False
         is_last = i + 1 == len(row) or row[i + 1].text in tuple(",.;:")
-        is_parted = is_last or bool(re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start]))
+        is_parted = is_last or bool(
+            re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
+        )
         is_applied = not is_parted and row[i + 1].inside is not None
         return not is_applied and (not words.isalnum() or (is_parted and len(row) > 1))
 
@@ -155,7 +165,9 @@ class _Cutter:
             return
         inside = node.inside or []
         ends_here = i + 1 == len(row) or row[i + 1].text in tuple(",.;")
-        ends_here = ends_here or bool(re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start]))
+        ends_here = ends_here or bool(
+            re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
+        )
         has_remark = any(x.text in RELATIONS or x.text in WORDS or x.text in _LEADS for x in inside)
         if self.main and node.is_bracket() and ends_here and (has_remark or len(inside) < 4):
             if has_remark or not any(x.text in OPERATORS - {"*"} for x in inside):
@@ -164,7 +176,9 @@ class _Cutter:
                 return
         statement = Statement([node], self.lead.strip(), starts_row=self.in_new_row)
         statement.stands_alone = not (is_remark or statement.is_introduced)
-        if statement.stands_alone and (self.main is None or self.in_new_row or _CONCLUDES.search(self.lead)):
+        if statement.stands_alone and (
+            self.main is None or self.in_new_row or _CONCLUDES.search(self.lead)
+        ):
             self.main = statement
         elif self.main:
             self.main.beside.append(statement)
@@ -179,7 +193,11 @@ class _Cutter:
             if not self.in_new_row:
                 is_aside = self.lead.strip()[:1] in ("(", "[", "")
                 return self.current or (self.main if is_aside else None)
-            if node.text == "-" and "&" not in gap.rpartition("\\\\")[2] and self._is_aligned(row, i):
+            if (
+                node.text == "-"
+                and "&" not in gap.rpartition("\\\\")[2]
+                and self._is_aligned(row, i)
+            ):
                 return None
             return self.main
         if not is_new_row or self.current is not self.main:
@@ -199,7 +217,8 @@ class _Cutter:
         """Whether the row has a left side of its own, before its `&`."""
         rest = self._rest_of_row(row, i)
         return any(
-            node.text in RELATIONS and "&" in self.text[rest[j - 1].end : rest[min(j + 1, len(rest) - 1)].start]
+            node.text in RELATIONS
+            and "&" in self.text[rest[j - 1].end : rest[min(j + 1, len(rest) - 1)].start]
             for j, node in enumerate(rest)
             if j
         )

@@ -128,8 +128,13 @@ class Walker:
             self._active[macro] = (
                 hides
                 or (macro.standard and words[0].startswith((r"\if", r"\fi", r"\else")))
-                or bool(_ACTIVE.search("".join(word + " " * (word[1:].isalpha()) for word in words)))
-                or (depth < _MAX_DEPTH and any(m.body and self._is_active(m, depth + 1) for m in inner))
+                or bool(
+                    _ACTIVE.search("".join(word + " " * (word[1:].isalpha()) for word in words))
+                )
+                or (
+                    depth < _MAX_DEPTH
+                    and any(m.body and self._is_active(m, depth + 1) for m in inner)
+                )
             )
         return self._active[macro]
 
