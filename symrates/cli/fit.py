@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 #: With --model, these options describe the problem that --save writes.
 _ROLES = ("tune", "scale", "require")
-_FIRST_LINE = "# Written by `symrates fit --save`. Without this line, fit will not replace it.\n"
 
 
 def _table_options_apart(callback: Callback) -> Callback:
@@ -74,7 +73,7 @@ def _table_options_apart(callback: Callback) -> Callback:
     "--save",
     metavar="FILE",
     type=click.Path(),
-    help="Write the fitted model as a derivation file, with --tune and --scale.",
+    help="Write the fitted model as a new derivation file, with --tune and --scale.",
 )
 @click.option("--confidence", default=0.95, show_default=True, help="Of the interval.")
 @click.option("--decimal", metavar=".|,", help="The decimal mark, where 1,000 is ambiguous.")
@@ -149,16 +148,8 @@ def _check_saving(path: str | None, roles: dict[str, tuple[str, ...]]) -> None:
             raise InputError(f"with --model, --{stray[0]} needs --save FILE")
     elif not roles["tune"] or len(roles["scale"]) != 1:
         raise InputError("--save needs --tune, the size to choose, and one --scale, the budget")
-    elif os.path.isfile(path) and not _is_ours(path):
-        raise InputError(f"{shown(path)} exists, and fit did not write it: choose another name")
-
-
-def _is_ours(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.readline(200).rstrip() == _FIRST_LINE.rstrip().encode()
-    except OSError:
-        return False
+    elif os.path.exists(path):
+        raise InputError(f"{shown(path)} already exists: choose another name")
 
 
 def _derivation_file(result: ModelFit, roles: dict[str, tuple[str, ...]]) -> str:
@@ -169,4 +160,4 @@ def _derivation_file(result: ModelFit, roles: dict[str, tuple[str, ...]]) -> str
     def lines(table: dict[str, Any]) -> str:  # JSON's strings and lists are TOML's too
         return "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in table.items())
 
-    return _FIRST_LINE + lines(entries) + (f"\n[define]\n{lines(define)}" if define else "")
+    return lines(entries) + (f"\n[define]\n{lines(define)}" if define else "")

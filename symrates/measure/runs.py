@@ -11,13 +11,13 @@ import math
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 
 from symrates.errors import InputError
 from symrates.measure.cluster import on_cluster
@@ -31,6 +31,7 @@ Progress = Callable[[float], None]
 
 #: joblib has one pool of processes, and a failure empties it. So threads take turns to use it.
 _POOL = threading.RLock()
+_BLAS = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,41 +81,31 @@ def generator(seed: int, size: float, *place: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(bits, *place)))
 
 
-class _OneThread:
-    """While any run is inside, BLAS and OpenMP compute with one thread.
+@contextlib.contextmanager
+def _one_thread() -> Iterator[None]:
+    """BLAS computes with one thread inside, unless another thread is in charge of its limit.
 
-    BLAS has one limit for the whole process, so the first run to enter sets it and the last to
-    leave restores it. OpenMP has a limit for each thread.
+    OpenBLAS has one limit for the whole process. A second thread would note the lowered limit as
+    the original, and restore that for good.
     """
-
-    _lock = threading.Lock()
-    _inside = 0
-    _blas: Any = None
-
-    def __enter__(self) -> None:
-        pools = ThreadpoolController()
-        self._openmp = pools.select(user_api="openmp").limit(limits=1)
-        with _OneThread._lock:
-            if not _OneThread._inside:
-                _OneThread._blas = pools.select(user_api="blas").limit(limits=1)
-            _OneThread._inside += 1
-
-    def __exit__(self, *error: object) -> None:
-        with _OneThread._lock:
-            _OneThread._inside -= 1
-            if not _OneThread._inside:
-                _OneThread._blas.restore_original_limits()
-        self._openmp.restore_original_limits()
+    if not _BLAS.acquire(blocking=False):
+        yield
+        return
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        _BLAS.release()
 
 
 def _here(task: Callable[..., T], arguments: Sequence[tuple[Any, ...]]) -> Finished[T]:
-    with _OneThread():
+    with _one_thread():
         for index, row in enumerate(arguments):
             yield index, task(*row)
 
 
 def _remotely(index: int, task: Callable[..., T], row: tuple[Any, ...]) -> tuple[int, T]:
-    with _OneThread():
+    with _one_thread():
         return index, task(*row)
 
 

@@ -43,9 +43,9 @@ def judge(slope: Slope, claimed: float, *, floor_removed: bool = False) -> Findi
     """`floor_removed`: a floor was given or estimated, so that none can excuse a slow fall."""
     if slope.shape == "floor":
         return Finding("inconclusive", f"the error levels off at a floor: {_change(slope)}")
+    if slope.shape != "settling" and _outruns(slope, claimed):
+        return Finding("slack", "the orders are far above the claim, and still rise")
     if slope.shape == "bending":
-        if _outruns(slope, claimed):
-            return Finding("slack", "the orders are far above the claim, and still rise")
         return Finding("inconclusive", f"the curve still bends: {_change(slope)}")
     if slope.window[1] < MIN_SPAN * slope.curve.sizes[0]:
         return Finding("inconclusive", f"the sizes span less than a factor of {MIN_SPAN}")
@@ -114,7 +114,12 @@ def _outruns(slope: Slope, claimed: float) -> bool:
     """Whether a table with no noise converges faster than any power, as a spectral method does."""
     last = _orders_before_round_off(slope)[-4:]
     rising = len(last) >= 3 and (np.diff(last) > 0).all()
-    return bool(rising and not slope.curve.scatters and last[-2] > 1.5 * claimed > 0)
+    return bool(
+        rising
+        and not slope.curve.scatters
+        and last[-2] > 1.5 * claimed > 0
+        and last[-1] > 1.2 * last[-2]
+    )
 
 
 def _may_be_lower_order(slope: Slope, claimed: float) -> bool:

@@ -121,7 +121,7 @@ def _expression(source: str, notation: Notation) -> str:
 
     if not source.strip():
         return ""
-    spelt = re.sub(r"\b(infinity|inf)\b", "infty", _DECIMAL.sub(named, source))
+    spelt = re.sub(r"\b(infinity|inf)\b(?!\()", "infty", _DECIMAL.sub(named, source))
     tree = parse(spelt, condition=bool(re.search("[<>=]", spelt)))
     tex = notation.math(Formula(tree, tree))
     for name, digits in decimals.items():

@@ -21,6 +21,7 @@ def to_json(fit: ModelFit, prediction: Prediction | None = None) -> dict[str, An
         "confidence": fit.confidence,
         "bound": fit.bound,
         "typical_miss": fit.typical_miss,
+        "trends": fit.trends,
         "outliers": fit.outliers,
         "prediction": prediction and {"at": dict(prediction.at), **_estimate_json(prediction)},
         **account_json(fit.rows, fit.skipped),
@@ -57,6 +58,9 @@ def _quality(fit: ModelFit) -> Fields:
         ("fitted", [Strong(fit.bound)]),
         ("miss", [f"half of the rows are within {100 * fit.typical_miss:.2g}% of the fit"]),
     ]
+    if trends := fit.trends:
+        words = f"the misses follow a pattern in {', '.join(trends)}, so the model lacks something"
+        rows.append((Bad("poor fit"), [f"{words} and the intervals may be too narrow"]))
     if fit.outliers:
         rows.append(("outliers", [f"{named(fit.outliers, fit.path)}: far from the fit, but used"]))
     return Fields(rows)
@@ -79,8 +83,7 @@ def _values(values: Mapping[str, float]) -> Math:
 def _estimate(entry: Constant | Prediction) -> Line:
     (low, high), value = entry.interval, entry.value
     if low == -math.inf and high == math.inf:
-        return [Bad("not determined"), ": its term is too small to see"]
+        return [Bad("not determined"), ": it has no effect on these rows"]
     digits = next((n for n in range(4, 8) if f"{low:.{n - 1}g}" != f"{high:.{n - 1}g}"), 8)
-    doubt = ", so it may be absent" if 0 in (low, high) else ""
     ends = Math(f"{low:.{digits}g}"), " to ", Math(f"{high:.{digits}g}")
-    return [Strong(f"{value:.{digits}g}"), " (", *ends, f"){doubt}"]
+    return [Strong(f"{value:.{digits}g}"), " (", *ends, ")"]

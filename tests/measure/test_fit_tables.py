@@ -1,6 +1,7 @@
 import pytest
 
 import symrates
+from symrates.measure.table import read_table
 
 CLEAN = "n,error\n100,12.5\n1000,1.25\n10000,0.125\n100000,0.0125\n"
 GERMAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -108,3 +109,19 @@ def test_letter_case_tells_columns_apart_where_it_must(fit):
 def test_a_table_that_cannot_be_used(fit, content, message):
     with pytest.raises(symrates.InputError, match=message):
         fit(content)
+
+
+@pytest.mark.parametrize("last", ["", "5,failed\n"])
+@pytest.mark.parametrize("form", [str, lambda text: text.replace(",", ";").replace(".", ",")])
+def test_leading_zeros_cost_no_digits(fit, form, last):
+    rows = "n,error\n1,0.0000000000000199\n10,0.00000000000000199\n100,0.000000000000000199\n"
+    means = fit(form(rows + last)).only.slope.curve.means
+    assert means.tolist() == pytest.approx([1.99e-14, 1.99e-15, 1.99e-16], rel=1e-12, abs=0)
+
+
+def test_all_the_other_columns(tmp_path):
+    (path := tmp_path / "wide.csv").write_text(",a,Y,name\n0,-1.5,1,u\n1,,2,v\n2,3,3,w\n")
+    table = read_table(path, ["y"], others=True)
+    assert list(table.columns) == ["y", "a", "name"]
+    usable = table.finite(["y", "a"])
+    assert usable.columns["a"].tolist() == [-1.5, 3] and usable.skipped[0].rows == (3,)

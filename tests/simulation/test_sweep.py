@@ -1,11 +1,15 @@
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import symrates
 from symrates import InputError, rls
 from symrates.measure import cluster
+from symrates.measure.runs import Workers
 
 SIZES = [4**k for k in range(3, 10)]
 
@@ -171,3 +175,81 @@ def test_a_failure_names_its_run():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         sweep(**options)
+
+
+def noisy_labels(size, tuning, rng):
+    """A test error: the excess risk on top of the noise in the labels."""
+    return 1 + smoother(size, tuning, rng)
+
+
+def test_a_noise_floor_is_noticed_then_subtracted_or_estimated(tmp_path):
+    blind = sweep(lambda *run: 20 + smoother(*run), search=False)
+    assert blind.verdict == "inconclusive" and 'floor="auto"' in str(blind)
+    assert sweep(lambda *run: 20 + smoother(*run), search=False, floor=0).verdict == "violated"
+    known, estimated = sweep(noisy_labels, floor=1), sweep(noisy_labels, floor="auto")
+    assert known.verdict == estimated.verdict == "sharp"
+    assert estimated.derived.rate.floor.value == pytest.approx(1, abs=1e-3)
+    assert sweep(noisy_labels, floor=1, beta=0.95, search=False).verdict == "violated"
+    assert "clear of the floor" in sweep(noisy_labels, floor=2, search=False).reason
+    known.plot(tmp_path / "sweep.svg")
+    assert "best tuning" in (tmp_path / "sweep.svg").read_text("utf-8")
+
+
+def test_sweeps_in_two_threads_leave_blas_as_it_was():
+    entered, left = threading.Event(), threading.Event()
+
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def outlasting():
+        entered.set()
+        return left.wait(10)
+
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        before, later = threads(), []
+
+        def start_the_other():
+            later.append(pool.submit(Workers().map, outlasting, [()], [1], None))
+            entered.wait(10)
+
+        Workers().map(start_the_other, [()], [1], None)
+        left.set()
+        assert later[0].result() == [True] and threads() == before
+
+
+@pytest.fixture
+def idle_cluster(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "CHECK_SECONDS", 0.05)
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        n_workers=0,
+        processes=False,
+    ) as local:
+        yield local
+
+
+def test_a_scheduler_with_no_workers_says_so(idle_cluster, monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.1)
+    with pytest.raises(InputError, match="has no workers"):
+        Workers(scheduler=idle_cluster.scheduler_address).map(abs, [(1,)], [1], None)
+    assert "waiting" in caplog.text
+
+
+def test_a_scheduler_that_is_lost_is_named(idle_cluster):
+    (closing := threading.Timer(0.5, idle_cluster.close)).start()
+    with pytest.raises(InputError, match="was lost"):
+        Workers(scheduler=idle_cluster.scheduler_address).map(abs, [(1,)], [1], None)
+    closing.join()
+
+
+def test_a_worker_may_come_late_and_a_run_may_fail_there(idle_cluster):
+    threading.Timer(0.2, idle_cluster.scale, [1]).start()
+    workers = Workers(scheduler=idle_cluster.scheduler_address)
+    assert workers.map(abs, [(-1,), (-2,)], [1, 1], None) == [1, 2]
+    with pytest.raises(FileNotFoundError):
+        workers.map(open, [("",)], [1], None)

@@ -54,10 +54,7 @@ _OPERATIONS: dict[type, _Operation] = {
     ),
     sp.Pow: _Operation(operator.pow, _power_slope),
     sp.exp: _Operation(np.exp, lambda args, value, i: value),
-    sp.log: _Operation(
-        lambda x, base=None: np.log(x) if base is None else np.log(x) / np.log(base),
-        lambda args, value, i: (-value) ** i / args[i] / (np.log(args[1]) if args[1:] else 1),
-    ),
+    sp.log: _Operation(np.log, lambda args, value, i: 1 / args[0]),
     sp.Abs: _Operation(np.abs, lambda args, value, i: np.sign(args[0])),
     sp.Min: _Operation(_folding(np.minimum), lambda args, value, i: args[i] == value),
     sp.Max: _Operation(_folding(np.maximum), lambda args, value, i: args[i] == value),

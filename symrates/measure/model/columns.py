@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError
 from symrates.measure.model.arrays import Program
@@ -17,7 +18,9 @@ from symrates.measure.table.header import loosely
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import at, shown, suggestion
 from symrates.problem.names import plain_name
-from symrates.problem.nodes import comparisons, node
+from symrates.problem.nodes import comparisons, node, rebuilt
+from symrates.problem.operators import BigO
+from symrates.problem.plain import plain
 from symrates.problem.reading import Reader
 
 _QUOTED = re.compile(r"""(?<==)\s*(?:'([^']*)'|"([^"]*)")""")
@@ -30,32 +33,37 @@ class Columns:
         if define is not None and not isinstance(define, Mapping):
             raise InputError('define must map names to formulas, as in {"D": "C/(6*N)"}')
         self._reader = Reader()
-        self.definitions: dict[str, sp.Basic] = {}
         #: The titles of the table, once it has been read.
         self.titles: list[str] = []
         with at("define"):
-            symbols = [self._reader.symbol(name) for name in define or {}]
-        self._reader.defined = {symbol.name for symbol in symbols}
-        for symbol, entry in zip(symbols, (define or {}).values(), strict=True):
-            with at("define", symbol.name):
-                self.definitions[symbol.name] = self._reader.formula(entry).written
-        self._limits = Evaluator({symbol: self.definitions[symbol.name] for symbol in symbols})
-        for symbol in symbols:
-            with at("define", symbol.name):
-                self._limits.outline(symbol)  # refuses a circle of names
+            entries = {self._reader.head(name): entry for name, entry in (define or {}).items()}
+        words = self._reader.vocabulary
+        words.defined = {head.name for head in entries if head.is_Symbol}
+        words.functions = {head.name: len(head.args) for head in entries if not head.is_Symbol}
+        bodies = {}
+        for head, entry in entries.items():
+            with at("define", head.name):
+                bodies[head] = self._reader.formula(entry).written
+        self._names = Evaluator(bodies)
+        #: The `define` names without arguments. Calls of the others are written out.
+        self.definitions: dict[str, sp.Basic] = {}
+        for head in filter(lambda head: head.is_Symbol, bodies):
+            with at("define", head.name):
+                self._names.outline(head)  # refuses a circle of names
+                self.definitions[head.name] = self._without_calls(bodies[head])
         #: The quoted text in the conditions, by the name that stands for it there.
         self._texts: dict[str, str] = {}
-        entries = where if isinstance(where, list | tuple) else [] if where is None else [where]
+        conditions = where if isinstance(where, list | tuple) else [] if where is None else [where]
         with at("where"):
             self._conditions = [
                 (str(entry), self.formula(self._unquoted(entry), condition=True))
-                for entry in entries
+                for entry in conditions
             ]
 
     def formula(self, entry: Any, *, condition: bool = False) -> sp.Basic:
         tree = self._reader.formula(entry, condition=condition).written
-        self._limits.outline(tree)
-        return tree
+        self._names.outline(tree)
+        return self._without_calls(tree)
 
     def read(
         self,
@@ -105,6 +113,15 @@ class Columns:
                 column = self._evaluated(table, self.definitions[plain_name(name)])
             table = replace(table, columns={**table.columns, name: column.astype(float)})
         return table
+
+    def _without_calls(self, tree: sp.Basic) -> sp.Basic:
+        if isinstance(tree, AppliedUndef) and (body := self._names.meaning(tree)) is not None:
+            return self._without_calls(body)
+        if isinstance(tree, BigO):
+            raise InputError(
+                f"{shown(plain(tree))} hides its constant: write it out, as in A*(...)"
+            )
+        return rebuilt(tree, self._without_calls)
 
     def _unquoted(self, entry: Any) -> Any:
         def named(quoted: re.Match[str]) -> str:

@@ -10,12 +10,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symrates.display import Displayed
 from symrates.errors import InputError
 from symrates.measure.curve import Floats
 from symrates.measure.model.arrays import Program
 from symrates.measure.model.bootstrap import Refits
+from symrates.measure.model.law import WIDTH
 from symrates.measure.rate import number
 from symrates.measure.table import Skipped
 from symrates.problem import Problem, build_problem
@@ -76,6 +78,16 @@ class ModelFit(Displayed, renderer="model", brief="bound rows"):
     def typical_miss(self) -> float:
         """The median relative distance of a row from the fit."""
         return float(np.expm1(np.median(abs(self.misfits))))
+
+    @property
+    def trends(self) -> tuple[str, ...]:
+        """The columns along which the misses keep their sign for longer than noise would."""
+        missed = abs(self.misfits) > WIDTH
+        signs = self.misfits[missed] > 0
+        # Rows that tie in a column are shuffled, so that the order of the table plays no part.
+        ties = np.random.default_rng(0).random(len(signs))
+        orders = {name: np.lexsort((ties, x[missed])) for name, x in self.columns.items()}
+        return tuple(name for name, order in orders.items() if _has_few_runs(signs[order]))
 
     @property
     def values(self) -> dict[str, float]:
@@ -152,3 +164,13 @@ class ModelFit(Displayed, renderer="model", brief="bound rows"):
             if value > 0 and np.min(seen) > 0:
                 factors[name] = float(max(value / np.max(seen), np.min(seen) / value))
         return {name: factor for name, factor in factors.items() if factor > 1}
+
+
+def _has_few_runs(signs: NDArray[np.bool_]) -> bool:
+    """Wald and Wolfowitz's test, at a level of about 0.1%."""
+    count, above = len(signs), int(signs.sum())
+    if not 0 < above < count:
+        return False
+    expected = 2 * above * (count - above) / count
+    variance = expected * (expected - 1) / (count - 1)
+    return bool(np.count_nonzero(signs[1:] != signs[:-1]) < expected - 3.1 * np.sqrt(variance))

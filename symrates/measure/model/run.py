@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +14,7 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.measure.curve import Floats
 from symrates.measure.model.arrays import Program
-from symrates.measure.model.bootstrap import constant_intervals, refit
+from symrates.measure.model.bootstrap import Refits, constant_intervals, refit
 from symrates.measure.model.columns import Columns
 from symrates.measure.model.law import WIDTH, Law, values_at
 from symrates.measure.model.result import Constant, ModelFit
@@ -23,12 +24,15 @@ from symrates.measure.table import Table
 from symrates.measure.table.rows import account
 from symrates.problem import Problem
 from symrates.problem.messages import at, shown, suggestion
+from symrates.problem.model import key_of
 from symrates.problem.names import plain_name
 from symrates.problem.plain import plain
 
 MAX_CONSTANTS = 16
 #: An outlier misses by this many times the median miss: about 5 standard deviations.
 _OUTLYING = 7.5
+#: A constant has no effect if a unit of its coordinate changes no row by this much, relatively.
+_NO_EFFECT = 1e-7
 
 
 def fit_model(
@@ -46,8 +50,12 @@ def fit_model(
     if y is None:
         raise InputError("name the column that the model describes with y=")
     if isinstance(model, Problem):
-        parts = {name: part.written for name, part in model.define.items()}
-        model, define = model.bound.written, {**parts, **model.fixed, **(define or {})}
+        named = {**model.define, **model.functions}
+        parts = {key_of(name): plain(part.written, written=True) for name, part in named.items()}
+        parts |= {name.name: plain(value) for name, value in model.fixed.items()}
+        model, define = plain(model.bound.written, written=True), {**parts, **(define or {})}
+    if isinstance(model, str):  # The left side may be written out: loss = E + A/N^alpha.
+        model = re.sub(rf"^\s*{re.escape(str(y))}\s*[=~]", "", model)
     formulas = Columns(define, where)
     with at("model"):
         tree = formulas.formula(model)
@@ -63,7 +71,8 @@ def fit_model(
     table = _usable(table, y, variables, program)
     if len(table) <= len(constants):
         raise InputError(
-            f"{len(constants)} constants need more than {len(table)} rows{account(table.skipped)}"
+            f"the model needs at least {len(constants) + 1} rows, and {len(table)} can be used"
+            + account(table.skipped)
         )
     columns = {name: table.columns[name] for name in variables}
     law = Law(program, constants, columns, np.log(table.columns[y]))
@@ -77,8 +86,7 @@ def fit_model(
             f"({titles})"
         ) from None
     refits = refit(law, point, signs, confidence, rng, deadline)
-    (misfits,), (slopes,) = law.misfits(point[None], signs)
-    found = _constants(point, signs, constant_intervals(law, point, signs, refits), slopes)
+    (misfits,), _ = law.misfits(point[None], signs)
     far = abs(misfits) > _OUTLYING * max(_median_miss(misfits, len(constants)), WIDTH)
     used = {step.node for step in program.steps}
     return ModelFit(
@@ -89,7 +97,7 @@ def fit_model(
             for name, part in formulas.definitions.items()
             if Program(part, {**formulas.definitions, **numbers}).steps[-1].node in used
         },
-        constants=dict(zip(constants, found, strict=True)),
+        constants=_constants(law, point, signs, refits),
         fixed=fixed,
         confidence=confidence,
         skipped=table.skipped,
@@ -143,20 +151,19 @@ def _usable(table: Table, y: str, variables: list[str], program: Program) -> Tab
     return table
 
 
-def _constants(
-    point: Floats, signs: Floats, intervals: list[tuple[float, float]], slopes: Floats
-) -> list[Constant]:
-    """A factor that has sunk to nothing is 0, and leaves the exponents in its term unknown."""
-    found = []
-    for value, sign, ends, slope in zip(
-        values_at(point, signs).tolist(), signs, intervals, slopes, strict=True
-    ):
-        if abs(slope).max() > 1e-7:
-            found.append(Constant(value, ends))
-        elif not sign:
-            found.append(Constant(value, (-np.inf, np.inf)))
-        else:
-            found.append(Constant(value, (min(ends[0], 0), max(ends[1], 0))))
+def _constants(law: Law, point: Floats, signs: Floats, refits: Refits) -> dict[str, Constant]:
+    """A factor that has sunk to nothing is 0. Any other constant without an effect is unknown."""
+    values, (slopes,) = values_at(point, signs), law.misfits(point[None], signs)[1]
+    fitted, found = law.steps(values[None])[-1], {}
+    for k, (low, high) in enumerate(constant_intervals(law, point, signs, refits)):
+        entry = Constant(float(values[k]), (low, high))
+        if abs(slopes[k]).max() < _NO_EFFECT:
+            without = law.steps((values * (np.arange(len(values)) != k))[None])[-1]
+            if signs[k] and np.allclose(without, fitted, rtol=10 * _NO_EFFECT, atol=0):
+                entry = Constant(0.0, (min(low, 0.0), max(high, 0.0)))
+            else:
+                entry = Constant(entry.value, (-np.inf, np.inf))
+        found[law.constants[k]] = entry
     return found
 
 

@@ -55,8 +55,10 @@ def to_numbers(
     parsed = {}
     for name, text in texts.items():
         for mark in _OTHER:
+            if not re.search(rf"\{mark}\d{{3}}(?![\deE])", text):  # far quicker than what follows
+                continue
             doubt = re.compile(rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$", re.M)
-            if mark in text and (cell := doubt.search(text)):
+            if cell := doubt.search(text):
                 marks = {decimal} if decimal else _marks([text]) or marks_of_table()
                 if len(marks := marks or {usual} & {mark}) != 1:
                     line = places[text.count("\n", 0, cell.start())]
@@ -66,8 +68,7 @@ def to_numbers(
                     )
                 if marks != {mark}:
                     text = doubt.sub(partial(_without, mark), text)
-            if mark in text:
-                text = _grouped(mark).sub(partial(_without, mark), text)
+            text = _grouped(mark).sub(partial(_without, mark), text)
         cells = text.replace(",", ".").replace("%", "e-2").split("\n")
         parsed[name] = np.fromiter(map(_float, cells), float, len(cells))
     return {name: numbers[name] if name in numbers else parsed[name] for name in columns}

@@ -6,6 +6,7 @@ import os
 
 import numpy as np
 
+from symrates.measure.curve import Floats
 from symrates.measure.model.result import ModelFit
 from symrates.problem.messages import shown
 from symrates.render.figures.saving import BLUE, RED, figure_file
@@ -23,7 +24,7 @@ def draw(fit: ModelFit, path: str | os.PathLike[str]) -> None:
     rows = np.argsort(x)[:: 1 + len(x) // _MOST_POINTS]
     with figure_file(path, (6.4, 5.2)) as figure:
         top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        top.set(xscale="log" if x.min() > 0 else "linear", yscale="log")
+        top.set(xscale=_scale(x), yscale=_scale(fit.observed))
         dots = {"color": BLUE, "markersize": 3.5, "alpha": 0.6, "markeredgewidth": 0}
         top.plot(x[rows], fit.observed[rows], "o", label="data", **dots)
         top.plot(x[rows], fitted[rows], color=RED, linewidth=1.2, label="fit")
@@ -37,3 +38,7 @@ def draw(fit: ModelFit, path: str | os.PathLike[str]) -> None:
         for axes in top, bottom:
             axes.grid(color="0.92")
             axes.spines[["top", "right"]].set_visible(False)
+
+
+def _scale(values: Floats) -> str:
+    return "log" if 0 < 10 * values.min() < values.max() else "linear"
