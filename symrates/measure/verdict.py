@@ -113,13 +113,9 @@ def _orders_before_round_off(slope: Slope) -> Floats:
 def _outruns(slope: Slope, claimed: float) -> bool:
     """Whether a table with no noise converges faster than any power, as a spectral method does."""
     last = _orders_before_round_off(slope)[-4:]
-    rising = len(last) >= 3 and (np.diff(last) > 0).all()
-    return bool(
-        rising
-        and not slope.curve.scatters
-        and last[-2] > 1.5 * claimed > 0
-        and last[-1] > 1.2 * last[-2]
-    )
+    if slope.curve.scatters or len(last) < 3 or (np.diff(last) <= 0).any():
+        return False
+    return bool(last[-1] / 1.2 > last[-2] > 1.5 * claimed > 0)
 
 
 def _may_be_lower_order(slope: Slope, claimed: float) -> bool:

@@ -73,7 +73,9 @@ def _slope_rows(slope: Slope, reciprocal: bool) -> list[Row]:
     notes = ""
     if reciprocal:
         label, coarser, finer = "steps", finer, coarser
-    if first > slope.curve.sizes[0] and slope.shape != "settling":
+    if slope.shape == "settling":  # The orders above are those of every size.
+        first = slope.curve.sizes[0]
+    if first > slope.curve.sizes[0]:
         notes += f"; the curve bends at {coarser} ones"
     if slope.meets_round_off:
         notes += f"; at {finer} ones the error stalls near {slope.curve.means.min():.0e}, "

@@ -28,7 +28,7 @@ def page(sweep: Sweep) -> Page:
         rows.append(orders_row(slope))
     if floor:
         rows.append(floor_row(floor))
-    if slope.window != (sweep.sizes[0], sweep.sizes[-1]):
+    if slope.shape != "settling" and slope.window != (sweep.sizes[0], sweep.sizes[-1]):
         rows.append(("sizes", ["{:.6g} to {:.6g} were used".format(*slope.window)]))
     rows.append(verdict_row(sweep.verdict, sweep.reason))
     if sweep.derived.rate.may_have_floor:

@@ -104,6 +104,17 @@ def test_a_long_table_has_narrower_intervals():
     assert width(500) / width(50_000) == pytest.approx(10, rel=0.4)
 
 
+def test_many_rows_at_one_size_do_not_hide_how_few_there_are_at_another():
+    rng = np.random.default_rng(0)
+    few, many = rng.lognormal(0, 0.1, 6) / 1e4, rng.lognormal(0, 0.1, 12_000) / 10
+
+    def width(rows):
+        table = {"n": np.repeat([1e4, 10], [6, rows]), "y": np.append(few, many[:rows])}
+        return np.ptp(symrates.fit(table, y="y", model="A/n^b").constants["b"].interval)
+
+    assert width(12_000) == pytest.approx(width(1000), rel=0.3)
+
+
 def test_wild_rows_are_named_and_move_the_fit_little(law):
     spoilt = fit(TABLE.assign(loss=TABLE.loss * np.where(TABLE.index % 30 == 7, 3, 1)))
     assert spoilt.outliers == (7, 37, 67, 97)

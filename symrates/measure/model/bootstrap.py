@@ -17,8 +17,8 @@ from symrates.measure.model.descent import descend
 from symrates.measure.model.law import Law, loss, values_at
 
 REFITS = 600
-#: The rows of one refit.
-MOST_ROWS = 1500
+#: The usual rows of a subset; the number beyond which fewer refits are made; the most in memory.
+_SUBSET_ROWS, _MANY_ROWS, _HELD = 1500, 10_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -48,16 +48,28 @@ def refit(
     start = np.where(signs, np.fmax(point, np.log(noticeable(law, point, signs))), point)
     if not np.isfinite(loss(law.misfits(start[None], signs)[0])).all():
         start = point
-    rows, spare = len(law), len(law) - len(point)
-    if rows > MOST_ROWS:
-        law, weights = law.rows(rng.integers(rows, size=(REFITS, MOST_ROWS))), np.ones(1)
-    else:
-        weights = rng.exponential(size=(REFITS, rows))
-    points, _ = descend(law, np.tile(start, (REFITS, 1)), signs, weights, deadline)
+    rows, spare, size = len(law), len(law) - len(point), _subset_size(law, point, signs)
+    count, found = REFITS if size <= _MANY_ROWS else REFITS // 3, []
+    for batch in np.array_split(np.arange(count), min(count, 1 + count * size // _HELD)):
+        if size < rows:
+            data, weights = law.rows(rng.integers(rows, size=(len(batch), size))), np.ones(1)
+        else:
+            data, weights = law, rng.exponential(size=(len(batch), rows))
+        found.append(descend(data, np.tile(start, (len(batch), 1)), signs, weights, deadline)[0])
     # Student's allowance for few rows, as for a mean.
     level = (1 + confidence) / 2
-    stretch = stdtrit(spare, level) / ndtri(level) * np.sqrt(len(law) / spare)
-    return Refits(values_at(points, signs), confidence, float(stretch))
+    stretch = stdtrit(spare, level) / ndtri(level) * np.sqrt(size / spare)
+    return Refits(values_at(np.concatenate(found), signs), confidence, float(stretch))
+
+
+def _subset_size(law: Law, point: Floats, signs: Floats) -> int:
+    """Enough rows that a subset has several even of those that few others resemble."""
+    if len(law) <= _SUBSET_ROWS:
+        return len(law)
+    (slopes,) = law.misfits(point[None], signs)[1]
+    slopes /= np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-300)
+    leverage = (np.linalg.pinv(slopes @ slopes.T, hermitian=True) @ slopes * slopes).sum(axis=0)
+    return int(np.clip(5 * len(law) * leverage.max(), _SUBSET_ROWS, len(law)))
 
 
 @np.errstate(all="ignore")

@@ -35,7 +35,7 @@ def balanced_starts(law: Law, signs: Floats, rng: np.random.Generator) -> Floats
         here = imbalance(coordinates)
         moved = [imbalance(coordinates + _STEP * unit * is_factor) for unit in np.eye(size)]
         slopes = (np.stack(moved, axis=-1) - here[..., None]) / _STEP
-        usable = np.isfinite(slopes).all(axis=-1)
+        usable = np.isfinite(slopes.sum(axis=-1))
         inverse = np.linalg.pinv(np.where(usable[..., None], slopes, 0), rcond=1e-4)
         step = (inverse @ np.where(usable, target - here, 0)[..., None])[..., 0]
         # A step that takes the formula's value away, as c > 1 does in (1 - c)^n, is cut short.
