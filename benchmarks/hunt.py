@@ -1,10 +1,11 @@
 """Hunt for wrong answers: random problems against mpmath on the original formula.
 
-    python benchmarks/hunt.py [--problems 5005] [--seed 0] [--family logs] [--verbose]
+    python benchmarks/hunt.py [--problems 2700] [--seed 0] [--family logs] [--verbose]
 
 One problem in twenty is also restated, and another has true and perturbed claims checked. The
 oracle and the generators are in tests/oracle. Ctrl-C prints the table so far. The exit status is 1
-after a crash or a wrong answer.
+after a crash, a hang or a wrong answer. A proof that the kernel rejects counts as a crash, and an
+alarm of the tripwire as a wrong answer.
 """
 
 import argparse
@@ -21,7 +22,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from oracle.generators import FAMILIES, problem
+from oracle.families import FAMILIES, LENSES, problem
 from oracle.trials import Trial, call, try_claims, try_derive, try_restated
 
 RESULTS = ("right", "undecided", "refused", "crashed", "wrong")
@@ -36,24 +37,30 @@ def kind_of(reason: str) -> str:
     return " ".join(words[:12])
 
 
+def is_plain(entries: dict) -> bool:
+    """Whether the problem asks for the least bound as a scale grows, as the claims assume."""
+    return {"scale", "tune"} <= entries.keys() and entries.keys().isdisjoint({"goal", "cost"})
+
+
 def attempt(trial_of, *args, **options) -> Trial:
     try:
         return trial_of(*args, **options)
     except Exception:
-        return Trial("crashed", [traceback.format_exc(limit=-2)])
+        return Trial("crashed", [traceback.format_exc(limit=-3)])
 
 
 def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, Counter]:
     """(row of the table, result, notes) for each trial of one problem, and what was examined."""
     entries, counts, started = problem(family, seed), Counter(), time.process_time()
-    trials = {family: attempt(try_derive, entries, options.timeout, counts=counts)}
+    lens = LENSES[family]
+    trials = {family: attempt(try_derive, entries, lens, options.timeout, counts=counts)}
     if trials[family].result == "right":
         derivation = trials[family].derivation
         counts.update(f"{case.outcome} cases" for case in derivation.cases)
         if seed % options.every == 0:
-            trials["restated"] = attempt(try_restated, entries, derivation, options.timeout)
-        if (seed + 1) % options.every == 0 and counts["rate cases"]:
-            trials["claims"] = attempt(try_claims, entries, derivation, options.timeout)
+            trials["restated"] = attempt(try_restated, entries, derivation, lens, options.timeout)
+        if (seed + 1) % options.every == 0 and counts["rate cases"] and is_plain(entries):
+            trials["claims"] = attempt(try_claims, entries, derivation, lens, options.timeout)
     counts["CPU seconds"] = time.process_time() - started
     return [(row, trial.result, trial.notes) for row, trial in trials.items()], counts
 
@@ -87,7 +94,7 @@ def summarise(results: dict[str, Counter], reasons: Counter, counts: Counter) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--problems", type=int, default=5005)
+    parser.add_argument("--problems", type=int, default=2700)
     parser.add_argument("--seed", type=int, default=0, help="the first seed of each family")
     parser.add_argument("--family", action="append", choices=FAMILIES)
     parser.add_argument("--every", type=int, default=20, help="how often to restate and to check")

@@ -7,22 +7,20 @@ sizes. Each function yields a sentence for each fault that it finds.
 import itertools
 from collections import Counter
 from dataclasses import dataclass, field
+from fractions import Fraction
 
-import numpy as np
 from mpmath import mp
-from oracle.formulas import operands, parse, substitute, write
-from oracle.magnitudes import precision, violation
+from oracle.formulas import operands, parse, substitute, uses, write
+from oracle.lenses import FAR, NEAR
+from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, precision, violation
 from oracle.minimum import Task
 from oracle.monomials import redundant, strongholds
 from oracle.points import sample, truth
-from oracle.statement import DRIFT, LARGER_SIZES, SIZES
 
 from symrates.problem.plain import plain
 
 #: The relative error allowed in a sharp constant.
 SHARPNESS = 0.03
-#: The log of the factor by which a condition that is read up to constants may be missed.
-ALLOWANCE = 12
 
 
 @dataclass
@@ -33,13 +31,19 @@ class Answer:
     outcome: str = "rate"
     rate: tuple | None = None
     tuning: dict = field(default_factory=dict)
-    #: Further tunings that are said to keep the rate.
+    #: The power of a large constant that multiplies a tuning.
+    rescaling: dict = field(default_factory=dict)
+    #: Further tunings that are said to keep the rate, with the right constant factors.
     ends: list = field(default_factory=list)
-    up_to_constants: bool = False
+    optimal: bool = True
     #: (where, the constant of the rate, the constants of the tuning)
     sharp: tuple | None = None
     #: The rate and the tuning, rebuilt from the reported exponents.
     rebuilt: list = field(default_factory=list)
+
+    def rescaled(self, constant):
+        factors = {x: ("pow", Fraction(constant), power) for x, power in self.rescaling.items()}
+        return {x: ("mul", f, factors[x]) if x in factors else f for x, f in self.tuning.items()}
 
 
 def answer_of(case, statement):
@@ -47,16 +51,14 @@ def answer_of(case, statement):
         # Through the printed form, since that is what users copy.
         return statement.read(plain(expression))
 
-    answer = Answer(read(case.when), case.outcome, up_to_constants=case.up_to_constants)
-    if case.outcome != "rate":
+    outcome = "vanishing" if case.outcome == "unbounded" else case.outcome
+    answer = Answer(read(case.when), outcome, optimal=getattr(case, "optimal", True))
+    if outcome != "rate":
         return answer
-    answer.rate = read(case.rate)
-    # Sharp constants multiply the bare order. Without them, take the stated rescaling with C = 50.
-    answer.tuning = {
-        x.name: read(t.order * 50**t.rescaling if t.rescaling and not case.sharp else t.order)
-        for x, t in case.tuning.items()
-    }
-    reported = [(answer.rate, case.beta, case)]
+    answer.rate = statement.oriented(read(case.rate))
+    answer.tuning = {x.name: read(t.order) for x, t in case.tuning.items()}
+    answer.rescaling = {x.name: read(t.rescaling) for x, t in case.tuning.items() if t.rescaling}
+    reported = [(read(case.rate), case.beta, case)]
     for x, tuning in case.tuning.items():
         reported.append((answer.tuning[x.name], tuning.alpha, tuning))
         for end, far in zip(tuning.range or (), ("-20", "20"), strict=False):
@@ -71,15 +73,17 @@ def answer_of(case, statement):
             answer.rebuilt.append((order, ("mul", *(("pow", *factor) for factor in factors))))
     if case.sharp:
         constants = {x.name: read(constant) for x, constant in case.sharp.tuning.items()}
-        answer.sharp = read(case.sharp.when), read(case.sharp.rate), constants
+        answer.sharp = read(case.sharp.when), statement.oriented(read(case.sharp.rate)), constants
     return answer
 
 
 class Probe:
     """The problem at one point of the parameters and the kept symbols, at two sizes."""
 
-    def __init__(self, statement, point, kept, sizes=SIZES, counts=None, **search):
-        self.statement, self.point, self.kept, self.sizes = statement, point, kept, sizes
+    def __init__(self, statement, point, kept, lens=None, counts=None, **search):
+        self.statement, self.point, self.kept = statement, point, kept
+        self.lens = lens or statement.lens
+        self.sizes = sizes = self.lens.sizes
         self.counts = Counter() if counts is None else counts
         with precision(sizes[1]):
             self.tasks = [statement.task(point, kept, size, **search) for size in sizes]
@@ -94,9 +98,18 @@ class Probe:
         with precision(self.sizes[1]):
             if not any(method(self, *args)):
                 return []
-        again = Probe(self.statement, self.point, self.kept, LARGER_SIZES, sketches=600)
-        with precision(LARGER_SIZES[1]):
+        lens = self.lens._replace(sizes=self.lens.larger)
+        again = Probe(self.statement, self.point, self.kept, lens, sketches=600)
+        with precision(lens.sizes[1]):
             return [f"at [{self}]: {fault}" for fault in method(again, *args)]
+
+    def focused(self, *rates):
+        """The same point, at smaller sizes if a rate is as large or as small as 2^n."""
+        with precision(self.sizes[1]):
+            logs = [self.logs(rate)[1] for rate in rates if rate and uses(rate, "exp", "pow")]
+            if self.lens is NEAR or all(abs(log) < self.large.size**1.9 for log in logs):
+                return self
+        return Probe(self.statement, self.point, self.kept, NEAR, self.counts)
 
     def within(self, region):
         known = truth(region, self.point)
@@ -107,7 +120,7 @@ class Probe:
 
     def logs(self, node):
         node = substitute(node, self.point)
-        return [task.log(node, exact=bool(self.statement.rigid)) for task in self.tasks]
+        return [task.log(node, exact=True) for task in self.tasks]
 
     def drift(self, values, rate):
         """How much log(value/rate) grows from the smaller size to the larger."""
@@ -116,100 +129,98 @@ class Probe:
 
     def differs(self, first, second):
         drift = self.drift(self.logs(first), second)
-        if not abs(drift) <= DRIFT:
+        if not abs(drift) <= self.lens.drift:
             yield f"{write(first)} and {write(second)} differ in order ({mp.nstr(drift, 3)})"
 
     def exceeds(self, first, second):
-        if self.drift(self.logs(first), second) > DRIFT:
+        if self.drift(self.logs(first), second) > self.lens.drift:
             yield f"{write(first)} is of larger order than {write(second)}"
 
-    def realise(self, tuning, up_to_constants, rigid=()):
-        """The tuning at both sizes, rescaled if the conditions need it; None if that fails."""
-        columns = zip(*(self.logs(tuning[x]) for x in self.statement.tune), strict=True)
-        points = [dict(zip(self.statement.tune, logs, strict=True)) for logs in columns]
-        if not all(mp.isfinite(log) for point in points for log in point.values()):
+    def points(self, tuning):
+        """The tuning at both sizes; None if it has no positive value."""
+        logs = {x: self.logs(tuning[x]) for x in self.statement.tune}
+        if not all(mp.isfinite(log) for pair in logs.values() for log in pair):
             return None
+        return [{x: pair[i] for x, pair in logs.items()} for i in (0, 1)]
 
-        movable = np.array([x not in rigid for x in self.statement.tune])
+    def feasible(self, tuning):
+        """The tuning at both sizes, if it meets the conditions as it stands."""
+        points = self.points(tuning)
+        for side in operands(self.large.require, "and") if points else ():
+            places = map(Task.at, self.tasks, points)
+            a, b = (violation(side, logs, reported=True) for logs in places)
+            # A condition that holds only up to a constant must not need a growing one.
+            if b > 0 or (uses(side, "<~") and b > max(a + self.lens.drift, -WIDE_ALLOWANCE)):
+                return None
+        return points
 
-        def shifted(shifts):
-            return [self.large.moved(point, shifts * movable) for point in points]
+    def as_reported(self, answer):
+        """The feasible points of the reported tuning, for each value of its constant."""
+        constants = self.lens.constants if answer.rescaling else (1,)
+        return filter(None, (self.feasible(answer.rescaled(c)) for c in constants))
 
-        def violations(moved):
-            """(at the smaller size, at the larger) for each condition."""
+    def up_to_factors(self, tuning):
+        """The tuning at both sizes, times constants under which the conditions hold or nearly."""
+        points = self.points(tuning)
+        if points is None:
+            return
+        steps = (0, -2, 2, -6, 6, -40, 40) if len(tuning) < 3 else (0, -6, 6)
+        sides = operands(self.large.require, "and")
+        for shifts in itertools.product(steps, repeat=len(tuning)):
+            moved = [self.large.moved(point, shifts) for point in points]
             places = list(map(Task.at, self.tasks, moved))
-            sides = operands(self.large.require, "and")
-            return [[violation(side, logs) for logs in places] for side in sides]
+            misses = ([violation(side, logs) for logs in places] for side in sides)
+            if all(b < min(60, max(a, 0) + self.lens.drift) for a, b in misses):
+                yield moved
 
-        def excess(shifts):
-            moved = shifted(shifts)
-            # A condition that still holds, but by a shrinking factor, fails later on.
-            worst = max(
-                (max(a, b, 1 if b > max(a + DRIFT, -50) else a) for a, b in violations(moved)),
-                default=0,
-            )
-            usable = worst > 0 or mp.isfinite(self.large.value(moved[1]))
-            return (worst if usable else 5) + mp.mpf(max(0, max(abs(shifts)) - 200))
+    def misses(self, candidates, tuning, rate):
+        """Faults of the upper bound: no candidate is feasible, or none attains the rate."""
+        drifts = []
+        for points in candidates:
+            drifts.append(self.drift(self.values(points), rate))
+            if drifts[-1] <= self.lens.drift:
+                return
+        shown = ", ".join(f"{x}={write(f)}" for x, f in tuning.items()) or "the bound"
+        if drifts:
+            yield f"{shown} does not attain the rate ({mp.nstr(min(drifts), 3)})"
+        else:
+            yield f"{shown} is not feasible"
 
-        def worsens(moved):
-            return any(b > max(a, 0) + DRIFT for a, b in violations(moved))
+    def misses_as_reported(self, answer):
+        return self.misses(self.as_reported(answer), answer.tuning, answer.rate)
 
-        if not self.statement.rigid and worsens(points):
-            return None
-        for step in (1, -1, 6, -6, 40, -40):
-            least, shifts = self.large.best_shifts(excess, step, 70 * len(movable), enough=0)
-            if least <= 0:
-                return shifted(shifts)
-            if up_to_constants:
-                for shifts in itertools.product((0, -2, 2, -6, 6), repeat=len(movable)):
-                    moved = shifted(np.array(shifts))
-                    bounded = self.large.violation(moved[1]) < 60 and not worsens(moved)
-                    if bounded and mp.isfinite(self.large.value(moved[1])):
-                        return moved
-        return None
-
-    def misses(self, tuning, answer):
-        """Faults of the upper bound: the tuning is not feasible, or does not attain the rate."""
-        shown = ", ".join(f"{x}={write(f)}" for x, f in tuning.items())
-        readings = [(answer.up_to_constants, ())]
-        if self.statement.rigid:
-            readings.append((True, self.statement.rigid))
-        for reading in readings:
-            points = self.realise(tuning, *reading)
-            if points is None:
-                yield f"{shown} is not feasible" + (
-                    " as given" if reading[1] else ", even rescaled"
-                )
-            elif not (drift := self.drift(self.values(points), answer.rate)) <= DRIFT:
-                yield f"{shown} does not attain the rate ({mp.nstr(drift, 3)})"
+    def misses_up_to_factors(self, tuning, rate):
+        return self.misses(self.up_to_factors(tuning), tuning, rate)
 
     def values(self, points):
         return list(map(Task.value, self.tasks, points))
 
     def beaten(self, answer):
         """Faults of the lower bound: some feasible tuning does better than the rate."""
-        points = self.realise(answer.tuning, answer.up_to_constants) if answer.tuning else None
+        points = next(self.as_reported(answer), None)
         rate = self.logs(answer.rate)[1]
         own = self.large.value(points[1]) if points else rate
-        if points and self.drift(self.values(points), answer.rate) < -DRIFT:
+        if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
             yield "the reported tuning beats the rate"
             return
 
         def lowest(i):
             task = self.tasks[i]
-            found = task.minimum() or task.minimum(ALLOWANCE * answer.up_to_constants)
+            found = task.minimum()
             if i:
                 self.counts["searches"] += 1
                 self.counts["reached"] += bool(found and found[0][0] < own + ALLOWANCE)
             starts = [point for _, point in found[:1]] + ([points[i]] if points else [])
             # Without exponentials the guesses are as good as a descent.
-            improve = task.descend if self.statement.rigid else lambda p: (task.value(p), p)
-            return min(map(improve, starts), key=lambda e: e[0], default=(mp.inf, {}))
+            rough = self.statement.rigid or self.lens.sizes[1] < 20
+            found = [task.descend(p) if rough else (task.value(p), p) for p in starts]
+            found += task.corners(starts[-1]) if starts else ()
+            return min(found, key=lambda e: e[0], default=(mp.inf, {}))
 
         large, point = lowest(1)
         if large < own - 1:
             drift = self.drift([lowest(0)[0], large], answer.rate)
-            if drift < -DRIFT:
+            if drift < -self.lens.drift:
                 yield f"{self.describe(point)} beats the rate ({mp.nstr(drift, 3)})"
 
     def describe(self, point):
@@ -224,6 +235,11 @@ class Probe:
     def wrong_outcome(self, answer):
         found = self.large.minimum()
         if answer.outcome == "infeasible":
+            found = found or list(self.large.corners(dict.fromkeys(self.statement.tune, mp.zero)))
+            # The search meets an equation only roughly.
+            found = [
+                e for e in found if violation(self.large.require, self.large.at(e[1]), True) <= 0
+            ]
             if found:
                 yield f"said to be infeasible, but {self.describe(found[0][1])} is feasible"
             return
@@ -233,7 +249,7 @@ class Probe:
         near = nearer.minimum() or nearer.minimum(ALLOWANCE)
         if not found:
             yield "said to vanish, but no feasible tuning was found"
-        elif near and -mp.inf < found[0][0] > near[0][0] - DRIFT:
+        elif near and -mp.inf < found[0][0] > near[0][0] - self.lens.drift:
             yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
 
     def wrong_constants(self, answer):
@@ -267,43 +283,56 @@ class Probe:
     def faults(self, answer, search):
         if answer.outcome != "rate":
             return self.confirmed(Probe.wrong_outcome, answer)
-        found = self.confirmed(Probe.misses, answer.tuning, answer)
+        found = self.confirmed(Probe.misses_as_reported, answer)
         for end in answer.ends:
-            found += [f"range: {fault}" for fault in self.confirmed(Probe.misses, end, answer)]
+            faults = self.confirmed(Probe.misses_up_to_factors, end, answer.rate)
+            found += [f"range: {fault}" for fault in faults]
         for pair in answer.rebuilt:
             found += self.confirmed(Probe.differs, *pair)
-        if search and not found:
+        if search and answer.optimal and not found:
             found += self.confirmed(Probe.beaten, answer)
-            if answer.sharp and self.within(answer.sharp[0]):
+            if answer.sharp and self.lens is FAR and answer.tuning and self.within(answer.sharp[0]):
                 self.counts["sharp constants"] += 1
                 found += self.confirmed(Probe.wrong_constants, answer)
         return found
 
 
-def audit(statement, answers, rng, *, gaps=(), count=3, counts=None):
-    """The faults of `answers`, which with the regions `gaps` should cover the assumptions."""
+def audit(statement, answers, rng, *, gaps=(), count=3, counts=None, shortest=False):
+    """The faults of `answers`, which with the regions `gaps` should cover the assumptions.
+
+    With `shortest`, a monomial that a uniform rate does not need is a fault too.
+    """
     regions = [answer.when for answer in answers]
     edges = [answer.sharp[0] for answer in answers if answer.sharp]
     points = sample(statement, regions + edges, rng, count)
     if not points:
         return ["the oracle found no point that meets the assumptions"]
     found = []
+    sums = statement.keep and statement.lens is FAR
+    sums = sums and not any(uses(answer.rate, "exp") for answer in answers)
     for point in points:
         rates = [a.rate for a in answers if a.rate and truth(a.when, point) is not False]
-        chosen = list(strongholds(statement, rates[0], point)) if rates and statement.keep else []
+        chosen = list(strongholds(statement, rates[0], point)) if rates and sums else []
         for i, kept in enumerate(
             chosen + statement.spread(point, rng, 5 if statement.free else 12)
         ):
             probe = Probe(statement, point, kept, counts=counts)
             probe.counts["points"] += 1
             holding = [answer for answer in answers if probe.within(answer.when)]
+            probe = probe.focused(*(answer.rate for answer in holding))
+            holding = [answer for answer in holding if probe.within(answer.when)]
             if not holding and not any(map(probe.within, gaps)):
                 found.append(f"at [{probe}]: no case holds")
             for answer in holding:
                 found += probe.faults(answer, search=i < len(chosen) + 2 and answer is holding[0])
                 if answer.outcome != holding[0].outcome:
                     found.append(f"at [{probe}]: two cases differ in outcome")
-                elif answer is not holding[0] and answer.rate:
+                elif (
+                    answer is not holding[0]
+                    and answer.rate
+                    and answer.optimal
+                    and holding[0].optimal
+                ):
                     found += probe.confirmed(Probe.differs, answer.rate, holding[0].rate)
             if found:
                 return found
@@ -312,7 +341,7 @@ def audit(statement, answers, rng, *, gaps=(), count=3, counts=None):
         inside = [point for point in points if truth(answer.when, point) is not False]
         return redundant(statement, answer.rate, inside)
 
-    for answer in answers if statement.keep else ():
+    for answer in answers if sums and shortest else ():
         if answer.rate and idle(answer, points):
             more = idle(answer, sample(statement, regions, rng, 40))
             found += [f"{write(term)} is redundant" for term in more]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from oracle.audit import Probe
-from oracle.formulas import operands, substitute, write
+from oracle.formulas import names, operands, parse, substitute, write
 from oracle.points import sample, truth
 
 from symrates.problem.plain import plain
@@ -16,10 +16,20 @@ def variants(statement, answer, rng):
     base = rng.choice((n, ("log", n), ("log", ("log", n))))
     power = Fraction(1, rng.choice((1, 2, 4))) if base == n else Fraction(rng.choice((2, 3)))
     up, down = ("pow", base, power), ("pow", base, -power)
+    answer = replace(answer, tuning=answer.rescaled(10**4), rescaling={})
     yield answer, {"tight"}
     bare = replace(answer, tuning={})
     yield replace(bare, rate=("mul", answer.rate, up)), {"loose"}
     yield replace(bare, rate=("mul", answer.rate, down)), {"false"}
+    if "C" in statement.free and answer.sharp and answer.sharp[0] == ("and",):
+        # A claim is judged in every constant that it names.
+        sharp = ("mul", answer.sharp[1], answer.rate)
+        yield replace(bare, rate=sharp), {"tight"}
+        yield (
+            replace(bare, rate=("mul", sharp, ("pow", "C", Fraction(rng.choice((7, -7)))))),
+            {"false"},
+        )
+        yield replace(bare, rate=("mul", sharp, parse("log(2 + C + 1/C)"))), {"loose"}
     x = rng.choice(statement.tune)
     moved = {**answer.tuning, x: ("mul", answer.tuning[x], rng.choice((up, down, Fraction(1, 3))))}
     yield replace(answer, tuning=moved), {"tight", "false"}
@@ -35,14 +45,16 @@ def as_table(claim):
     return {"when": write(claim.when), "rate": write(claim.rate), "tuning": tuning}
 
 
-def _refutes(probe, claim, answers):
+def _refutes(probe, claim, answers, literally=False):
     """Whether the claim fails at the probe; None if no answer is known there."""
     answer = next((a for a in answers if probe.within(a.when)), None)
     if answer is None:
         return None
+    probe = probe.focused(answer.rate)
+    if claim.tuning and literally:
+        return bool(probe.confirmed(Probe.misses_as_reported, claim))
     if claim.tuning:
-        relaxed = replace(claim, up_to_constants=True)
-        return bool(probe.confirmed(Probe.misses, claim.tuning, relaxed))
+        return bool(probe.confirmed(Probe.misses_up_to_factors, claim.tuning, claim.rate))
     if answer.rate is None:
         return answer.outcome == "infeasible"
     return bool(probe.confirmed(Probe.exceeds, answer.rate, claim.rate))
@@ -51,6 +63,9 @@ def _refutes(probe, claim, answers):
 def misjudged(statement, answers, claim, judgement, rng):
     if judgement.verdict == "false":
         example = judgement.counterexample
+        if names(claim.rate) & {"C"}:
+            # The claim may fail only as the constant varies, which one point cannot show.
+            return
         values = {x.name: statement.read(plain(value)) for x, value in example.values.items()}
         kept = {x: values.pop(x) for x in statement.keep if x in values}
         given = {x: substitute(value, {}) for x, value in values.items()}
@@ -61,7 +76,7 @@ def misjudged(statement, answers, claim, judgement, rng):
             yield f"the counterexample {example.values} is outside the claim"
         elif len(kept) < len(statement.keep) or not statement.admits(point, kept):
             yield f"the counterexample {example.values} does not meet the assumptions"
-        elif _refutes(Probe(statement, point, kept), claim, answers) is False:
+        elif _refutes(Probe(statement, point, kept), claim, answers, literally=True) is False:
             yield f"the claim holds at the counterexample {example.values}: {example.reason}"
         return
     for point in sample(statement, [claim.when, *(a.when for a in answers)], rng, 3):
@@ -75,6 +90,8 @@ def misjudged(statement, answers, claim, judgement, rng):
                 for answer in answers:
                     if probe.within(answer.when):
                         if answer.rate:
-                            yield from probe.confirmed(Probe.differs, answer.rate, claim.rate)
+                            yield from probe.focused(answer.rate).confirmed(
+                                Probe.differs, answer.rate, claim.rate
+                            )
                         elif answer.outcome == "vanishing":
                             yield f"called tight, but the bound vanishes at [{probe}]"

@@ -1,6 +1,7 @@
 """Formulas as nested tuples, read by Python's own parser so that symrates' reader is tested too.
 
 `2*x^r <= n` is `("<=", ("mul", 2, ("pow", "x", "r")), "n")`: a leaf is a name or a Fraction.
+`sum(j^2, j, 1, n)` is `("sum", ("pow", INDEX, 2), 1, "n")`, so sums cannot be nested.
 """
 
 import ast
@@ -10,9 +11,18 @@ import re
 from fractions import Fraction
 
 ONE, MINUS_ONE = Fraction(1), Fraction(-1)
-RELATIONS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, "!=": operator.ne}
-_COMPARISONS = {ast.LtE: "<=", ast.Lt: "<", ast.Eq: "=", ast.NotEq: "!="}
-_REVERSED = {ast.GtE: "<=", ast.Gt: "<"}
+INDEX, INFINITY = ("index",), ("oo",)
+RANGED = ("sum", "integral", "sup")
+RELATIONS = {
+    "<=": operator.le,
+    "<": operator.lt,
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<~": operator.le,
+}
+_COMPARISONS = {ast.LtE: "<=", ast.Lt: "<", ast.Eq: "=", ast.NotEq: "!=", ast.Is: "<~"}
+_REVERSED = {ast.GtE: "<=", ast.Gt: "<", ast.IsNot: "<~"}
+_WORDS = {"true": ("and",), "false": ("or",), "pi": ("pi",), "oo": INFINITY}
 _EXACT = {
     "add": sum,
     "mul": math.prod,
@@ -27,6 +37,7 @@ def parse(text):
     text = re.sub(r"(?<![<>!=])=(?!=)", "==", text.replace("^", "**"))
     # The prefix keeps names such as `lambda` apart from Python's keywords.
     text = re.sub(r"\b(?!and\b|or\b)([A-Za-z]\w*)", r"_\1", text)
+    text = text.replace("<~", " is ").replace(">~", " is not ").replace("~", " in ")
     return _convert(ast.parse(text.strip(), mode="eval").body)
 
 
@@ -35,7 +46,7 @@ def _convert(tree):
         case ast.Constant(value):
             return Fraction(str(value))
         case ast.Name(name):
-            return {"_true": ("and",), "_false": ("or",), "_pi": ("pi",)}.get(name, name[1:])
+            return _WORDS.get(name[1:], name[1:])
         case ast.UnaryOp(ast.USub(), operand):
             return ("mul", MINUS_ONE, _convert(operand))
         case ast.BinOp(left, op, right):
@@ -49,6 +60,14 @@ def _convert(tree):
             }[type(op)]
         case ast.Call(ast.Name("_sqrt"), [argument]):
             return ("pow", _convert(argument), Fraction(1, 2))
+        case ast.Call(ast.Name("_abs"), [argument]):
+            return ("max", _convert(argument), ("mul", MINUS_ONE, _convert(argument)))
+        case ast.Call(ast.Name("_binomial"), [top, ast.Constant(k)]):
+            factors = (difference(_convert(top), Fraction(i)) for i in range(k))
+            return ("mul", Fraction(1, math.factorial(k)), *factors)
+        case ast.Call(ast.Name(name), [body, ast.Name(index), *limits]) if name[1:] in RANGED:
+            body = substitute(_convert(body), {index[1:]: INDEX})
+            return (name[1:], body, *map(_convert, limits))
         case ast.Call(ast.Name(name), arguments):
             return ("log" if name == "_ln" else name[1:], *map(_convert, arguments))
         case ast.BoolOp(op, parts):
@@ -60,6 +79,8 @@ def _convert(tree):
 
 
 def _relation(op, a, b):
+    if op is ast.In:
+        return ("and", ("<~", a, b), ("<~", b, a))
     return (_REVERSED[op], b, a) if op in _REVERSED else (_COMPARISONS[op], a, b)
 
 
@@ -71,14 +92,22 @@ def quotient(a, b):
     return ("mul", a, ("pow", b, MINUS_ONE))
 
 
+def signed_terms(relation):
+    """The terms of `left - right`."""
+    _, left, right = relation
+    return [*operands(left, "add"), *(("mul", MINUS_ONE, t) for t in operands(right, "add"))]
+
+
 def write(node):
     """The plain syntax of `node`, with brackets everywhere."""
     if not isinstance(node, tuple):
         return node if isinstance(node, str) else f"({node})"
     kind, *args = node
     if not args:
-        return {"and": "true", "or": "false", "pi": "pi"}[kind]
-    if kind in ("log", "exp", "min", "max", "ceil", "floor"):
+        return {"and": "true", "or": "false", "index": "j"}.get(kind, kind)
+    if kind in RANGED:
+        args.insert(1, INDEX)
+    if kind in ("log", "exp", "min", "max", "ceil", "floor", "factorial", *RANGED):
         return f"{kind}({', '.join(map(write, args))})"
     sign = {"add": "+", "mul": "*", "pow": "^"}.get(kind, kind)
     text = f" {sign} ".join(map(write, args))
@@ -94,6 +123,10 @@ def walk(node):
 
 def names(node):
     return {leaf for leaf in walk(node) if isinstance(leaf, str)}
+
+
+def uses(node, *kinds):
+    return any(part[0] in kinds for part in walk(node) if isinstance(part, tuple))
 
 
 def operands(node, kind):
@@ -112,6 +145,8 @@ def substitute(node, values):
             return _EXACT[kind](args)
         if kind == "pow" and args[1].denominator == 1 and (args[0] or args[1] >= 0):
             return args[0] ** args[1]
+    if kind == "log" and args[0] == 1:
+        return Fraction(0)
     if kind == "pow" and args[1] == 0:
         return ONE
     return (kind, *args)

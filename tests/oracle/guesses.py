@@ -14,11 +14,11 @@ from fractions import Fraction
 
 from flint import fmpq
 from mpmath import mp, mpf
-from oracle.formulas import MINUS_ONE, names, operands, walk
-from oracle.magnitudes import Undefined, magnitude, signed_terms
+from oracle.formulas import MINUS_ONE, names, operands, signed_terms, walk
+from oracle.magnitudes import Undefined, magnitude
 from oracle.programmes import minimise
 
-_PLAIN = ("<", "<=", "mul", "pow")
+_PLAIN = ("<", "<=", "<~", "mul", "pow")
 
 
 def _exact(x):

@@ -8,10 +8,14 @@ import contextlib
 import math
 from fractions import Fraction
 
+import numpy as np
 from mpmath import mp, mpf
-from oracle.formulas import MINUS_ONE, RELATIONS, names, operands
+from oracle import grid
+from oracle.formulas import RANGED, RELATIONS, names, signed_terms
 
 ZERO = (0, mpf("-inf"))
+#: The log of the factor by which `<~` may be missed: in a search, and by a reported tuning.
+ALLOWANCE, WIDE_ALLOWANCE = 12, 150
 
 
 class Undefined(ArithmeticError):
@@ -19,8 +23,11 @@ class Undefined(ArithmeticError):
 
 
 def precision(loglog):
-    """Enough bits for exp(-x*n) at x = log(n)/n, where log x is needed to within 1/log n."""
-    return mp.workprec(int(3.3 * loglog) + 120)
+    """Enough bits for exp(-x*n) at x = log(n)/n, where log x is needed to within 1/log n.
+
+    At the smallest sizes there are enough to tell 1 + n^-3 from 1.
+    """
+    return mp.workprec(int(10 * math.exp(loglog) if loglog < 6 else 3.3 * loglog) + 160)
 
 
 def real(fraction):
@@ -64,7 +71,9 @@ def _sum(values, exact):
     (sign, top), *rest = sorted(values, key=lambda value: value[1], reverse=True)
     for i, (s, log) in enumerate(rest):
         if s != sign and top - log < rounding():
-            return _sum(rest[:i] + rest[i + 1 :], exact)
+            # A log far below the rounding errors is a true one, as in exp(1/n) - 1.
+            kept = 0 in (top, log) and top != log and mp.mag(top - log) < -2 * mp.prec
+            return _sum(rest[:i] + rest[i + 1 :] + [(sign, mp.log(top - log))] * kept, exact)
     # Terms far below the top one matter only next to 1, as in log(1 + x).
     ratio = sum(to_real((s * sign, log - top)) for s, log in rest if not top or top - log < mp.prec)
     if abs(ratio + 1) < rounding():
@@ -104,6 +113,12 @@ def magnitude(node, logs, exact=False):
         return node[1:]
     if kind == "pi":
         return from_real(+mp.pi)
+    if kind in RANGED:
+        with np.errstate(all="ignore"):
+            log = float(grid.values(node, {x: float(log) for x, log in logs.items()})[1])
+        if not log < math.inf:
+            raise Undefined("divergence")
+        return ZERO if log == -math.inf else (1, mpf(log))
     if kind == "pow" and type(args[1]) is Fraction:
         return _power(magnitude(args[0], logs, exact), args[1])
     exact = exact or kind not in ("add", "mul", "min", "max")
@@ -126,9 +141,11 @@ def magnitude(node, logs, exact=False):
             if sign <= 0:
                 raise Undefined("the log of a number that is not positive")
             return from_real(log)
+        case "factorial":
+            return 1, mp.loggamma(to_real(values[0]) + 1)
     if log > 50:
         return sign, log
-    x = to_real(values[0])
+    x = to_real((sign, max(log, -50)))
     if mp.nint(x) and abs(x - mp.nint(x)) < rounding():
         x = mp.nint(x)
     return from_real(mp.ceil(x) if kind == "ceil" else mp.floor(x))
@@ -139,6 +156,8 @@ def settled(node, logs):
     if not isinstance(node, tuple):
         return node
     kind, *args = node
+    if kind in RANGED:
+        return node
     if kind not in ("and", "or", *RELATIONS) and names(node) <= logs.keys():
         with contextlib.suppress(Undefined):
             return "known", *magnitude(node, logs, exact=True)
@@ -149,28 +168,32 @@ def settled(node, logs):
     return kind, *(settled(arg, logs) for arg in args)
 
 
-def signed_terms(relation):
-    """The terms of `left - right`."""
-    _, left, right = relation
-    return [*operands(left, "add"), *(("mul", MINUS_ONE, t) for t in operands(right, "add"))]
+def _excess(terms):
+    above, below = (_sum([v for v in terms if v[0] == sign], False) for sign in (1, -1))
+    return above[1] - below[1] if above[0] or below[0] else mpf(0)
 
 
-def violation(condition, logs):
-    """The log of the factor by which `condition` fails; at most 0 where it holds."""
+def violation(condition, logs, reported=False):
+    """The log of the factor by which `condition` fails; at most 0 where it holds.
+
+    A `reported` tuning must meet an equation exactly, which a numerical search cannot.
+    """
     kind, *args = condition
     if kind in ("and", "or"):
-        parts = [violation(arg, logs) for arg in args]
+        parts = [violation(arg, logs, reported) for arg in args]
         return max(parts, default=-mp.inf) if kind == "and" else min(parts, default=mp.inf)
     try:
-        terms = [magnitude(term, logs) for term in signed_terms(condition)]
+        terms = [magnitude(term, logs, reported) for term in signed_terms(condition)]
+        if not reported and abs(_excess(terms)) < 1e-9:
+            terms = [magnitude(term, logs, True) for term in signed_terms(condition)]
     except Undefined:
         return mp.inf
-    above, below = (_sum([v for v in terms if v[0] == sign], False) for sign in (1, -1))
-    excess = above[1] - below[1] if above[0] or below[0] else mpf(0)
-    if kind == "=":
-        # A rescaling meets an equation between sums exactly; a numerical search comes only close.
+    excess = _excess(terms)
+    if kind == "<~":
+        return excess - (WIDE_ALLOWANCE if reported else ALLOWANCE)
+    if kind == "=" and not reported:
         return abs(excess) - (math.log(len(terms) - 1) + rounding())
     if abs(excess) > 1e-9:
-        return -abs(excess) if kind == "!=" else excess
+        return {"!=": -abs(excess), "=": abs(excess)}.get(kind, excess)
     # The leading terms tie, so the others decide.
     return mpf(-1e-9 if RELATIONS[kind](_sum(terms, True)[0], 0) else 1e-9)

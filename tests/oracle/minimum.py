@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from mpmath import mp
+from mpmath import mp, mpf
+from oracle import grid
 from oracle.guesses import guesses
 from oracle.magnitudes import Undefined, magnitude, settled, violation
 from scipy.optimize import minimize
@@ -26,18 +27,22 @@ class Task:
     tune: tuple
     #: The logs of the scale and of the kept symbols.
     logs: dict
-    loglog: int
-    #: The search covers |log x| <= log(n)^reach.
+    loglog: float
+    #: The search covers |log x| <= log(n)^reach, and more at small sizes.
     reach: float = 1.2
     #: The most convex pieces that the search looks at.
     sketches: int = 100
+    #: The log that a bound of 0 or less counts as: the worst, if it is the inverse of a gain.
+    if_not_positive: float = -math.inf
     constant_parts: dict = field(default_factory=dict)
     terms: dict = field(default_factory=dict)
     sizes_of_logs: dict = field(default_factory=dict)
 
     def __post_init__(self):
         self.size = mp.exp(self.loglog)
-        self.box = self.size * mp.exp((self.reach - 1) * self.loglog)
+        self.box = self.size * max(mp.exp((self.reach - 1) * self.loglog), 200 * (self.reach - 1))
+        if self.loglog < 6:
+            self.box = mp.exp(self.size * self.reach**2)
 
     @cached_property
     def quick_bound(self):
@@ -52,10 +57,10 @@ class Task:
             sign, log = magnitude(node, self.at(point or {}), exact)
         except Undefined:
             return mp.inf
-        return log if sign > 0 else -mp.inf
+        return log if sign > 0 else mpf(self.if_not_positive)
 
     def value(self, point):
-        return self.log(self.quick_bound, point)
+        return self.log(self.quick_bound, point, exact=self.loglog < 6)
 
     def violation(self, point):
         return violation(self.require, self.at(point))
@@ -65,7 +70,13 @@ class Task:
 
         Each misses the conditions by a factor of at most exp(allowance).
         """
-        feasible = (point for point in guesses(self) if self.violation(point) <= allowance)
+        if not self.tune:
+            points = [{}]
+        elif self.loglog < 20:
+            points = ({x: mpf(u) for x, u in point.items()} for point in grid.guesses(self))
+        else:
+            points = guesses(self)
+        feasible = (point for point in points if self.violation(point) <= allowance)
         values = ((self.value(point), point) for point in feasible)
         found = itertools.islice((entry for entry in values if entry[0] < mp.inf), 4)
         return sorted(found, key=lambda entry: entry[0])
@@ -73,7 +84,7 @@ class Task:
     def descend(self, point):
         """Walk downhill along each axis, in steps of every order of magnitude."""
         best = self.value(point)
-        steps = (self.size / 50, self.loglog / 5, 2, 0.05)
+        steps = (self.size / 4, self.size / 50, self.loglog / 5, 2, 0.05)
         for step, x in itertools.product(steps, self.tune):
             for move in (step, -step):
                 trial = {**point, x: point[x] + move}
@@ -82,6 +93,13 @@ class Task:
                     best, point = value, trial
                     break
         return best, point
+
+    def corners(self, point):
+        """The feasible points that have a small whole number or its inverse in one place."""
+        for x, k in itertools.product(self.tune, (1, 2, 3, 0.5, mpf(1) / 3)):
+            trial = {**point, x: mp.log(k)}
+            if self.violation(trial) <= 0 and self.value(trial) < mp.inf:
+                yield self.value(trial), trial
 
     def moved(self, point, shifts):
         return {x: point[x] + float(shift) for x, shift in zip(self.tune, shifts, strict=True)}

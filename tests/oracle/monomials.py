@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from mpmath import mp
 from oracle.formulas import operands, quotient, substitute
+from oracle.lenses import FAR
 from oracle.magnitudes import precision
 from oracle.minimum import Task
-from oracle.statement import DRIFT, SIZES
 
 
 def _against_the_rest(rate):
@@ -29,12 +29,12 @@ def redundant(statement, rate, points):
     """The monomials that are at most a constant times the others, at each of `points`."""
 
     def needed(ratio, point, log_of_scale, sketches):
-        with precision(SIZES[1]):
+        with precision(FAR.sizes[1]):
             small, large = (
                 _least(statement, point, ratio, size, log_of_scale, sketches=sketches)[0]
-                for size in SIZES
+                for size in FAR.sizes
             )
-        return large < small - DRIFT
+        return large < small - FAR.drift
 
     # In the later regimes the logs of the kept symbols are powers of the scale.
     powers = (30, 12, 6, 3, 1.5, 0.7, 0.3) if statement.logs_of_kept else ()
@@ -49,7 +49,7 @@ def redundant(statement, rate, points):
 
 def strongholds(statement, rate, point):
     """For each monomial, values of the kept symbols at which it leads by most."""
-    size, n = SIZES[0], statement.growing
+    size, n = FAR.sizes[0], statement.growing
     reach = 1 + math.log(12) / size
 
     def formula(log):

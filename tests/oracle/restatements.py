@@ -4,7 +4,7 @@ import itertools
 from fractions import Fraction
 
 from oracle.audit import Probe
-from oracle.formulas import operands, parse, substitute, write
+from oracle.formulas import MINUS_ONE, ONE, names, operands, parse, quotient, substitute, write
 from oracle.points import sample
 
 
@@ -29,22 +29,67 @@ def _expanded(node):
     return substitute((kind, *args), {})
 
 
+def _is_monomial(node):
+    """Whether `node` is a product of powers of symbols and positive numbers."""
+    if isinstance(node, tuple):
+        factors = node[1:] if node[0] == "mul" else node[1:2]
+        return node[0] in ("mul", "pow") and all(map(_is_monomial, factors))
+    return node not in ("a", "b", "g") and (isinstance(node, str) or node > 0)
+
+
+def _other_form(node):
+    """An identity that authors use without a thought, applied at the top of `node`."""
+    match node:
+        case ("log", ("pow", base, exponent)) if _is_monomial(base):
+            return ("mul", exponent, ("log", base))
+        case ("log", ("mul", *factors)) if all(map(_is_monomial, factors)):
+            return ("add", *(("log", factor) for factor in factors))
+        case ("mul", Fraction() as k, ("log", argument)) if _is_monomial(argument):
+            return ("log", ("pow", argument, k))
+        case ("exp", ("add", *terms)):
+            return ("mul", *(("exp", term) for term in terms))
+        case ("exp", argument):
+            return ("pow", ("exp", ONE), argument)
+        case ("pow", "n", Fraction() as exponent):
+            return ("exp", ("mul", exponent, ("log", "n")))
+        case ("pow", "n", ("max" | "min" as kind, *exponents)):
+            return (kind, *(("pow", "n", exponent) for exponent in exponents))
+        case ("pow", Fraction() as base, exponent) if base > 0 and names(exponent) - {"a", "b"}:
+            return ("exp", ("mul", exponent, ("log", base)))
+        case ("min", *parts) if all(map(_is_monomial, parts)):
+            return ("pow", ("max", *(("pow", part, MINUS_ONE) for part in parts)), MINUS_ONE)
+        case ("<=" | "<" as kind, left, right) if _is_monomial(left) and _is_monomial(right):
+            return (kind, ("log", left), ("log", right))
+        case ("<=" | "<" | "<~" as kind, left, right) if _is_monomial(right):
+            return (kind, quotient(left, right), ONE)
+    return node
+
+
+def _reformed(node, rng):
+    if not isinstance(node, tuple):
+        return node
+    node = (node[0], *(_reformed(arg, rng) for arg in node[1:]))
+    return _other_form(node) if rng.random() < 0.4 else node
+
+
 def restate(statement, rng):
     """Entries for the problem with its tuned symbols renamed, rescaled or inverted, its bound
-    scaled and perhaps expanded, and everything in another order."""
+    scaled and perhaps expanded, some identities applied, and everything in another order."""
     renamed = dict(zip(statement.tune, rng.sample(["u", "w", "lambda", "N", "E"], 5), strict=False))
     forms = ("{}", "{}", "3*{}", "1/{}", "{}^2")
     changes = {x: parse(rng.choice(forms).format(new)) for x, new in renamed.items()}
 
-    def reworded(node):
-        return write(_shuffled(substitute(node, changes), rng))
+    def reworded(node, reform=True):
+        node = substitute(node, changes)
+        return write(_shuffled(_reformed(node, rng) if reform else node, rng))
 
-    bound = ("mul", Fraction(rng.choice((1, 5))), statement.bound)
+    bound = ("mul", Fraction(rng.choice((1, 5))), statement.read(statement.entries["bound"]))
     entries = {
         "bound": reworded(_expanded(bound) if rng.random() < 0.5 else bound),
         "tune": sorted(renamed.values()),
-        "scale": statement.scale if statement.direction > 0 else f"1/{statement.scale}",
-        "assume": [reworded(fact) for fact in reversed(statement.assume[1:])],
+        "scale": statement.entries.get("scale"),
+        "goal": statement.entries.get("goal"),
+        "assume": [reworded(fact, reform=False) for fact in reversed(statement.assume[1:])],
         "require": [reworded(side) for side in reversed(statement.require[1:])],
         "keep": sorted(statement.keep, reverse=True),
     }
@@ -60,5 +105,7 @@ def disagreements(statement, first, second, rng):
             for one, other in itertools.product(*holding):
                 if one.outcome != other.outcome:
                     yield f"at [{probe}]: {one.outcome}, but restated {other.outcome}"
-                elif one.rate:
-                    yield from probe.confirmed(Probe.differs, one.rate, other.rate)
+                elif one.rate and one.optimal and other.optimal:
+                    yield from probe.focused(one.rate).confirmed(
+                        Probe.differs, one.rate, other.rate
+                    )

@@ -1,19 +1,15 @@
 """A problem as the oracle reads it, from the same entries that `symrates.derive` takes."""
 
+import math
 from fractions import Fraction
 
 from mpmath import mp
-from oracle.formulas import names, parse, substitute, walk
+from oracle.formulas import RANGED, names, parse, substitute, uses, walk
+from oracle.lenses import FAR, MIDDLE
 from oracle.magnitudes import magnitude, precision, violation
 from oracle.minimum import Task
 from oracle.points import truth
 
-#: Values of log log n. Between the two, a stray factor (log log n)^q moves a log by 1.39 q.
-SIZES = (100, 400)
-#: Where a suspected fault is looked at again, in case it was slow convergence.
-LARGER_SIZES = (500, 2000)
-#: The change between the two sizes that still counts as constant.
-DRIFT = 0.15
 _SIZE = "scale of the oracle"
 
 
@@ -28,15 +24,21 @@ def _real_powers(node):
 
 
 class Statement:
-    def __init__(self, entries):
+    """A bound to minimise. One that is to be maximised is held as its inverse."""
+
+    def __init__(self, entries, lens=None):
+        self.entries = entries
         self.define = {x: parse(text) for x, text in entries.get("define", {}).items()}
         self.bound = self.read(entries["bound"])
+        self.maximising = entries.get("goal") == "max"
+        self.bound = self.oriented(self.bound)
         self.require = ("and", *map(self.read, entries.get("require", ())))
         self.assume = ("and", *map(self.read, entries.get("assume", ())))
-        self.tune, self.keep = tuple(entries["tune"]), tuple(entries.get("keep", ()))
+        self.tune, self.keep = tuple(entries.get("tune", ())), tuple(entries.get("keep", ()))
         scale = entries.get("scale", _SIZE)
         self.scale, self.direction = scale.removeprefix("1/"), -1 if "/" in scale else 1
-        used = names(("and", self.bound, self.require, self.assume))
+        cost = self.read(entries.get("cost", "1"))
+        used = names(("and", self.bound, self.require, self.assume, cost))
         #: The parameters and the constants.
         self.free = sorted(used - {self.scale, *self.tune, *self.keep})
         self.logs_of_kept = any(
@@ -51,6 +53,8 @@ class Statement:
         ]
         #: Tuned symbols that stand in an exponent, so that their constant factor matters.
         self.rigid = names(("and", *self.exponents)) & set(self.tune)
+        sketchable = not uses(("and", self.bound, self.require), "factorial", *RANGED)
+        self.lens = lens or (FAR if sketchable else MIDDLE)
         self.signed = {
             node[2]
             for node in walk(substitute(self.assume, {}))
@@ -66,6 +70,9 @@ class Statement:
             node = substitute(node, self.define)
         return node
 
+    def oriented(self, node):
+        return ("pow", node, Fraction(-1)) if self.maximising else node
+
     def allows(self, point):
         positive = all(value > 0 for x, value in point.items() if x not in self.signed)
         return positive and truth(self.assume, point) is not False
@@ -80,19 +87,20 @@ class Statement:
         logs = {self.scale: self.direction * mp.exp(loglog)}
         logs |= {x: magnitude(substitute(f, point), logs)[1] for x, f in kept.items()}
         bound, require = (substitute(_real_powers(f), point) for f in (self.bound, self.require))
+        options["if_not_positive"] = math.inf if self.maximising else -math.inf
         return Task(bound, require, self.tune, logs, loglog, **options)
 
     def admits(self, point, kept):
-        with precision(SIZES[0]):
-            logs = self.task(point, kept, SIZES[0]).logs
-            return violation(substitute(self.assume, point), logs) <= 0
+        assume = substitute(self.assume, point)
+        with precision(self.lens.sizes[0]):
+            return violation(assume, self.task(point, kept, self.lens.sizes[0]).logs) <= 0
 
     def spread(self, point, rng, count):
         """Values of the kept symbols: constants, and powers of the scale and of its log."""
         found = []
         for _ in range(60 * count if self.keep else 0):
             kept = {x: self._kept_value(rng) for x in self.keep}
-            if self.logs_of_kept and rng.random() < 0.3:
+            if self.logs_of_kept and self.lens is FAR and rng.random() < 0.3:
                 # The scale is small beside the kept symbols, so that their logs rival its powers.
                 power = Fraction(self.direction * rng.choice((3, 6, 12, 30)), 2)
                 kept[self.scale] = ("pow", ("log", self.growing), power)
@@ -103,6 +111,11 @@ class Statement:
         return found if self.keep else [{}]
 
     def _kept_value(self, rng):
+        if self.lens is not FAR:
+            # An exponential matters where the powers in its argument cancel, so draw few powers.
+            n, log = (Fraction(rng.choice(ks)) for ks in ((0, 0, 1, -1, 0.5, -0.5), (0, 0, 1, -1)))
+            factor = Fraction(rng.choice((1, 1, 3, 0.25, 0.75)))
+            return ("mul", factor, ("pow", self.growing, n), ("pow", ("log", self.growing), log))
         base = rng.choice([self.growing] * 5 + [("log", self.growing), Fraction(2)])
         power = Fraction(rng.randint(-6, 8), rng.choice((1, 2, 6, 6)))
         return ("pow", base, power)

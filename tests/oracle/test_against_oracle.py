@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from oracle.audit import audit_derivation
-from oracle.generators import FAMILIES, problem
+from oracle.families import FAMILIES, LENSES, problem
 from oracle.statement import Statement
 from oracle.trials import call, try_claims, try_derive, try_restated
 
@@ -32,11 +32,11 @@ def test_random_problems(family):
     solved = []
     for seed in SEEDS:
         entries = problem(family, seed)
-        trial = try_derive(entries)
+        trial = try_derive(entries, LENSES[family])
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)
         if trial.result == "right" and any(case.rate for case in trial.derivation.cases):
             solved.append((entries, trial.derivation))
     assert len(solved) >= len(SEEDS) / 2
     for trial_of, (entries, derivation) in zip((try_restated, try_claims), solved, strict=False):
-        trial = trial_of(entries, derivation)
+        trial = trial_of(entries, derivation, LENSES[family])
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)

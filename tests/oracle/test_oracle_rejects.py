@@ -8,6 +8,7 @@ import pytest
 from mpmath import ceil, exp, floor, log, mp, mpf, sqrt
 from oracle.audit import Answer, audit
 from oracle.formulas import parse
+from oracle.lenses import MIDDLE, NEAR
 from oracle.magnitudes import magnitude, precision, to_real
 from oracle.points import sample
 from oracle.statement import Statement
@@ -43,9 +44,10 @@ def answer(rate, when="true", **tuning):
     return Answer(parse(when), rate=parse(rate), tuning={x: parse(f) for x, f in tuning.items()})
 
 
-def faults(problem, *answers):
-    statement = Statement({"scale": "n", "tune": ["h"], **problem})
-    return " ".join(audit(statement, list(answers), random.Random(0), count=4))
+def faults(problem, *answers, lens=None):
+    statement = Statement({"scale": "n", "tune": ["h"], **problem}, lens)
+    answers = [replace(a, rate=a.rate and statement.oriented(a.rate)) for a in answers]
+    return " ".join(audit(statement, answers, random.Random(0), count=4, shortest=True))
 
 
 KDE = {"bound": "h^(2*s) + 1/(n*h)"}
@@ -76,7 +78,11 @@ def test_a_local_minimum_is_not_taken_for_the_global_one():
 
 def test_a_tuning_that_breaks_a_condition():
     problem = {"bound": "h + 1/(n*h)", "require": ["h >= 5*log(n)/sqrt(n)"]}
-    assert not faults(problem, answer("log(n)/sqrt(n)", h="log(n)/sqrt(n)"))
+    order = answer("log(n)/sqrt(n)", h="log(n)/sqrt(n)")
+    assert "not feasible" in faults(problem, order)
+    assert not faults(problem, replace(order, rescaling={"h": Fraction(1)}))
+    assert not faults({**problem, "require": ["h >~ 5*log(n)/sqrt(n)"]}, order)
+    assert "not feasible" in faults({**problem, "require": ["h >~ log(n)^2/sqrt(n)"]}, order)
     assert "not feasible" in faults(problem, answer("1/sqrt(n)", h="1/sqrt(n)"))
 
 
@@ -135,3 +141,35 @@ def test_a_uniform_rate_has_each_monomial_that_it_needs_and_no_other():
     assert "beats the rate" in faults(problem, answer("sqrt(A/n) + A*B/n + 1/n", h=h))
     between = "(A/n)^(3/4)*sqrt(B)"
     assert "redundant" in faults(problem, answer(f"sqrt(A/n) + A*B/n + {between}", h=h))
+
+
+MIXED = {"bound": "A*exp(-h) + B*h", "keep": ["A", "B"], "require": ["h >= 1"]}
+CORNER = {"bound": "n*ceil(log(h)) + sqrt(n)/h + h", "require": ["h >= 1"]}
+TIGHT = {"bound": "h", "require": ["h/(1 + h) >= 1 - 1/n"]}
+SERIES = {"bound": "sum(j^(-3), j, h, oo) + h/n", "require": ["h >= 1"]}
+ENTROPY = {"bound": "h + integral(1/j, j, h, 1)/n", "require": ["h <= 1"]}
+
+
+@pytest.mark.parametrize(
+    ("problem", "lens", "best", "poor"),
+    [
+        (MIXED, MIDDLE, ("B*log(3 + A/B)", "log(3 + A/B)"), ("A + B", "1")),
+        (CORNER, None, ("sqrt(n)", "1"), ("n", "2")),
+        (TIGHT, NEAR, ("n", "n"), ("n^2", "n^2")),
+        (SERIES, None, ("n^(-2/3)", "n^(1/3)"), ("log(n)*n^(-2/3)", "log(n)*n^(1/3)")),
+        (ENTROPY, None, ("log(n)/n", "1/n"), ("log(n)^2/n", "log(n)^2/n")),
+        ({"bound": "h + sqrt(2^n/h)"}, None, ("2^(n/3)", "2^(n/3)"), ("2^(n/2)", "1")),
+        ({"bound": "n^(2/h) + n^(h/8)"}, MIDDLE, ("sqrt(n)", "4"), ("n^(2/3)", "3")),
+        (
+            {"bound": "n^2*h - n^4*h^4", "goal": "max"},
+            MIDDLE,
+            ("n^(4/3)", "n^(-2/3)/2"),
+            ("n", "1/n"),
+        ),
+    ],
+)
+def test_wider_problems(problem, lens, best, poor):
+    assert not faults(problem, answer(best[0], h=best[1]), lens=lens)
+    assert "does not attain" in faults(problem, answer(best[0], h=poor[1]), lens=lens)
+    assert "beats the rate" in faults(problem, answer(poor[0], h=poor[1]), lens=lens)
+    assert not faults(problem, replace(answer(poor[0], h=poor[1]), optimal=False), lens=lens)

@@ -1,15 +1,19 @@
 """Run symrates on one problem, and say how it fared against the oracle."""
 
 import random
+import re
 from dataclasses import dataclass, field
 
-from oracle import claims
+from oracle import claims, questions
 from oracle.audit import answer_of, audit_derivation
 from oracle.restatements import disagreements, restate
 from oracle.statement import Statement
 
 import symrates
 from symrates.results import Derivation
+
+#: The sentences of the tripwire, and of a checker. Either means that the engine went wrong.
+_ALARM = re.compile(r"(feasible|the rate|at the tuning) as \w+ grows|reject")
 
 
 @dataclass
@@ -27,10 +31,13 @@ def call(entries, function="derive"):
 
 
 def _derive(entries, timeout):
+    """A proof that the kernel rejects raises an error of its own, which is not caught here."""
     try:
         return Trial("right", [], symrates.derive(**entries, timeout=timeout))
     except symrates.Undecided as error:
-        return Trial("undecided", [str(error)], error.derivation)
+        gaps = error.derivation.gaps if error.derivation else ()
+        alarms = [gap.reason for gap in gaps if _ALARM.search(gap.reason)]
+        return Trial("wrong" if alarms else "undecided", alarms or [str(error)], error.derivation)
     except symrates.InputError as error:
         return Trial("refused", [str(error)])
 
@@ -40,17 +47,19 @@ def _answers(trial, statement):
     return [answer_of(case, statement) for case in cases]
 
 
-def try_derive(entries, timeout=30, **options):
+def try_derive(entries, lens=None, timeout=30, **options):
     trial = _derive(entries, timeout)
     if trial.derivation and trial.derivation.cases:
-        faults = audit_derivation(Statement(entries), trial.derivation, random.Random(0), **options)
+        statement, rng = Statement(entries, lens), random.Random(0)
+        faults = audit_derivation(statement, trial.derivation, rng, **options)
+        faults = faults or list(questions.faults(statement, trial.derivation, rng, **options))
         if faults:
             return Trial("wrong", faults, trial.derivation)
     return trial
 
 
-def try_restated(entries, derivation, timeout=30):
-    statement, rng = Statement(entries), random.Random(entries["bound"])
+def try_restated(entries, derivation, lens=None, timeout=30):
+    statement, rng = Statement(entries, lens), random.Random(entries["bound"])
     restated = restate(statement, rng)
     trial = _derive(restated, timeout)
     answers = [answer_of(case, statement) for case in derivation.cases]
@@ -59,9 +68,9 @@ def try_restated(entries, derivation, timeout=30):
     return Trial("wrong" if faults else trial.result, notes and [*notes, call(restated)])
 
 
-def try_claims(entries, derivation, timeout=30):
+def try_claims(entries, derivation, lens=None, timeout=30):
     """Judge variants of one case of `derivation`, which must have a case with a rate."""
-    statement, rng = Statement(entries), random.Random(entries["bound"])
+    statement, rng = Statement(entries, lens), random.Random(entries["bound"])
     answers = [answer_of(case, statement) for case in derivation.cases]
     made = list(claims.variants(statement, rng.choice([a for a in answers if a.rate]), rng))
     tables = [claims.as_table(claim) for claim, _ in made]

@@ -1,0 +1,191 @@
+"""Problems whose answer is decided at a special point: a zero, a pole, a tie, a whole number."""
+
+from oracle.families.draft import Draft
+
+
+def _single(rng, parameters=(0, 0, 0, 1)):
+    """A balanced bound in one symbol, and the form of that symbol which is meant to be large."""
+    draft = Draft(rng, tuned=(1,), parameters=parameters).balanced()
+    return draft, draft.large()
+
+
+def zeros(rng):
+    """A base, a factor or the argument of a log that may be exactly 0 or 1."""
+    draft, x = _single(rng)
+    draft.require.append(f"{x} {draft.pick(('>= 1', '>= 1', '>= 1', '> 1', '>= 2'))}")
+    vanishing = draft.pick(
+        (
+            f"(1 - 1/{x})",
+            f"(1 - 1/sqrt({x}))",
+            f"log({x})",
+            f"({x} - 1)",
+            f"max({x} - 2, 0)",
+            f"abs({x} - 2)",
+            f"min(1, log({x}))",
+            "(1 - 1/K)",
+            "(1 - 1/K)",
+            "log(K)",
+            "(K - 1)",
+        )
+    )
+    draft.assume.append(draft.pick(("K >= 1", "K >= 1", "K = 1", "K > 1", "1 <= K <= 2")))
+    if vanishing.startswith("(1 -") and draft.chance(0.7):
+        term = f"{draft.pick(('1', 'n', draft.power('n', -1)))}*{vanishing}^{draft.pick(('n', x))}"
+        draft.terms[draft.pick((0, 1))] = term
+        draft.terms += draft.some(draft.term, 0, 1)
+    elif draft.chance(0.5):
+        draft.terms.append(f"{draft.monomial()}*{draft.power(vanishing)}")
+    else:
+        draft.change("{}*" + draft.power(vanishing))
+    return draft.entries()
+
+
+def poles(rng):
+    draft, x = _single(rng)
+    small = draft.pick((f"1/{x}", f"1/{x}", f"{x}/n", f"{x}/sqrt(n)", f"C/{x}"))
+    pole, fact = draft.pick(
+        (
+            (f"1/(1 - {small})", f"{small} {draft.pick(('< 1', '<= 1', '<= 1/2'))}"),
+            (f"1/(2 - {small})", f"{small} {draft.pick(('< 2', '<= 1'))}"),
+            (f"1/sqrt(1 - {small})", "true"),
+            (f"1/log({x})", f"{x} {draft.pick(('> 1', '>= 1', '>= 2'))}"),
+            (f"1/(2^{x} - 2)", f"{x} {draft.pick(('> 1', '>= 2'))}"),
+            (f"1/(exp({small}) - 1)", "true"),
+            (f"1/(1 - exp(-{small}))", "true"),
+            (f"1/log(1 + {small})", "true"),
+            (f"log(1/(1 - {small}))", f"{small} < 1"),
+            (f"(1 - {small})^(-{draft.power(x)})", f"{small} {draft.pick(('< 1', '<= 1/2'))}"),
+            (f"1/abs({x} - 2)", "true"),
+        )
+    )
+    draft.change("{}*" + pole)
+    draft.require += [fact] * (fact != "true")
+    return draft.entries()
+
+
+def steps(rng):
+    """Floors and ceilings of quantities that may be 0, tiny or just whole."""
+    draft, x = _single(rng)
+    inside = draft.pick(
+        (
+            f"log({x})",
+            f"log({x})/log(2)",
+            f"{x} - 1",
+            f"{x}/2",
+            f"1/{x}",
+            f"2/{x}",
+            f"{x}/n",
+            f"n/{x}",
+            f"1 - 1/{x}",
+            "n*exp(-n)",
+            "1/n",
+            "1 + 1/n",
+            "1 - 1/n",
+        )
+    )
+    step = f"{draft.pick(('ceil', 'ceil', 'floor'))}({inside})"
+    draft.require.append(f"{x} {draft.pick(('>= 1', '>= 1', '> 1', '>= 2'))}")
+    match rng.randrange(5):
+        case 0 | 1:
+            draft.terms.append(f"{draft.monomial()}*{step}")
+        case 2:
+            draft.change(f"{{}}*(1 + {step})")
+        case 3:
+            draft.change("{}*" + draft.power(step, draft.pick((1, 1, -1))))
+        case 4:
+            inside = draft.pick((x, f"{x}/n", f"2/{x}", f"n/{x}", f"log({x})"))
+            limit = draft.pick(("!= 1", "!= 0", "= 1", "<= 1", "< 2", ">= 2", "> 0"))
+            draft.require.append(f"{draft.pick(('ceil', 'floor'))}({inside}) {limit}")
+    return draft.entries()
+
+
+def ties(rng):
+    """Terms of one order, so that only their constants tell a difference or a log its sign."""
+    draft = Draft(rng, tuned=(1, 1, 2), parameters=(0, 0, 1)).balanced().boxed(0.5)
+    term, other = draft.monomial(), draft.term()
+    a, b = rng.choices(("1", "1", "2", "3", "1/2"), k=2)
+    match rng.randrange(6):
+        case 0:
+            draft.terms.append(f"max({a}*{term} - {b}*{term}, 0)")
+        case 1:
+            draft.terms.append(f"({a}*{term} + {other} - min({a}, {b})*{term})")
+        case 2:
+            draft.change(f"{{}}*(1 + n*max(0, log({a}*(n + 1)/({b}*n))))")
+        case 3:
+            draft.require.append(f"{a}*{term} {draft.pick(('<', '<='))} {b}*{term} + {other}")
+        case 4:
+            draft.terms.append(f"{draft.monomial()}*({a}/({b}))^log(n)")
+        case 5:
+            draft.terms.append(f"({a}*max({term}, {other}) - {a}*{term}/2)")
+    return draft.entries()
+
+
+def pinched(rng):
+    """Limits of one order on both sides, which may leave a range, a point or nothing."""
+    draft = Draft(rng, tuned=(1, 1, 2), parameters=(0, 0, 1)).balanced()
+    x = draft.pick((draft.large(), draft.large(), "*".join(map(draft.large, draft.tune))))
+    size = draft.pick(("1", "1", "n", draft.power("n"), "log(n)"))
+    low, high = rng.choices(("1", "1", "2", "3", "1/2", "C"), k=2)
+    signs = ("<=", "<=", "<=", "<", "<~")
+    match rng.randrange(6):
+        case 0:
+            draft.require.append(f"{x} {draft.pick(('=', '~'))} {low}*{size}")
+        case 1:
+            draft.require += [f"{x} + {low}*{size} {draft.pick(signs)} {high}*{size}"]
+        case 2:
+            draft.require += [f"{x}/({size}) + {low}*{size}/({x}) {draft.pick(signs)} 2*{high}"]
+        case _:
+            draft.require.append(f"{low}*{size} {draft.pick(signs)} {x}")
+            draft.require.append(f"{x} {draft.pick(signs)} {high}*{size}")
+    return draft.entries()
+
+
+def tight(rng):
+    """Conditions whose sides agree to first order, so that a constant factor moves an exponent."""
+    draft, x = _single(rng, parameters=(0,))
+    gap = draft.pick(("1/n", "1/sqrt(n)", "2/n", "1/2"))
+    c = draft.pick(("1", "2", "1/2"))
+    draft.require.append(
+        draft.pick(
+            (
+                f"{x}/(1 + {x}) >= 1 - {gap}",
+                f"{x}/(1 + {x}) <= 1 - {gap}",
+                f"1 + 1/{x} <= 1 + {gap}",
+                f"(1 + 1/{x})^2 <= 1 + {gap}",
+                f"exp(1/{x}) <= 1 + {gap}",
+                f"exp(-1/{x}) >= 1 - {gap}",
+                f"{x} + n <= n + sqrt(n)",
+                f"{x} + n <= {c}*n",
+                f"sqrt({x} + 1) - sqrt({x}) <= {gap}",
+                f"log({x}) <= {c}*log(n)",
+                f"log({x}) >= {c}*log(n)",
+                f"log({x}) + 1 <= log(n)/3",
+                f"{x}^log({x}) <= {c}*{x}",
+                f"2^{x} <= n^({c})",
+                f"(1 - 1/{x})^n >= 1/2 and {x} >= 1",
+            )
+        )
+    )
+    return draft.entries()
+
+
+def alternatives(rng):
+    """`or` and `!=`, with branches that have no value everywhere."""
+    draft = Draft(rng, tuned=(1, 1, 2), parameters=(0, 0, 1)).balanced().boxed(0.3)
+    x = draft.large()
+
+    def branch():
+        partial = (f"sqrt({x} - 1) >= 1", f"log({x} - 2) >= 0", f"sqrt(1 - {x}) <= 1")
+        points = (f"{x} = 1", f"{x} = n", f"{x} <= 1/n", f"{x} >= n^2", "n <= 5", "C <= 1")
+        return draft.pick((draft.condition(), draft.pick(partial), draft.pick(points)))
+
+    match rng.randrange(4):
+        case 0 | 1:
+            draft.require.append(f"{branch()} or {branch()}")
+        case 2:
+            draft.require.append(f"{branch()} and {branch()} or {branch()}")
+        case 3:
+            edge = draft.pick(("1", "n", "2", "sqrt(n)"))
+            draft.require.append(f"{x} != {edge}")
+            draft.require += rng.sample((f"{x} >= {edge}", f"{x} <= {edge}"), rng.randrange(3))
+    return draft.entries()
