@@ -85,13 +85,13 @@ class Task:
         """Walk downhill along each axis, in steps of every order of magnitude."""
         best = self.value(point)
         steps = (self.size / 4, self.size / 50, self.loglog / 5, 2, 0.05)
-        for step, x in itertools.product(steps, self.tune):
-            for move in (step, -step):
-                trial = {**point, x: point[x] + move}
+        for step, x, way in itertools.product(steps, self.tune, (1, -1)):
+            for _ in range(12 if self.loglog < 6 else 1):
+                trial = {**point, x: point[x] + way * step}
                 value = self.value(trial)
-                if value < best - 1e-9 and self.violation(trial) <= 0:
-                    best, point = value, trial
+                if not value < best - 1e-9 or self.violation(trial) > 0:
                     break
+                best, point = value, trial
         return best, point
 
     def corners(self, point):

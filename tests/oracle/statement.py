@@ -39,6 +39,8 @@ class Statement:
         self.scale, self.direction = scale.removeprefix("1/"), -1 if "/" in scale else 1
         cost = self.read(entries.get("cost", "1"))
         used = names(("and", self.bound, self.require, self.assume, cost))
+        if "scale" not in entries and not self.keep:
+            self.keep = tuple(sorted(used - {*self.tune, "a", "b"}))
         #: The parameters and the constants.
         self.free = sorted(used - {self.scale, *self.tune, *self.keep})
         self.logs_of_kept = any(

@@ -2,9 +2,10 @@
 
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
-from oracle import claims, questions
+from oracle import claims, ordinary, questions
 from oracle.audit import answer_of, audit_derivation
 from oracle.restatements import disagreements, restate
 from oracle.statement import Statement
@@ -47,12 +48,14 @@ def _answers(trial, statement):
     return [answer_of(case, statement) for case in cases]
 
 
-def try_derive(entries, lens=None, timeout=30, **options):
+def try_derive(entries, lens=None, timeout=30, counts=None):
+    counts = Counter() if counts is None else counts
     trial = _derive(entries, timeout)
     if trial.derivation and trial.derivation.cases:
         statement, rng = Statement(entries, lens), random.Random(0)
-        faults = audit_derivation(statement, trial.derivation, rng, **options)
-        faults = faults or list(questions.faults(statement, trial.derivation, rng, **options))
+        faults = audit_derivation(statement, trial.derivation, rng, counts=counts)
+        faults = faults or list(questions.faults(statement, trial.derivation, rng, counts))
+        faults = faults or list(ordinary.faults(statement, trial.derivation, rng, counts))
         if faults:
             return Trial("wrong", faults, trial.derivation)
     return trial

@@ -31,6 +31,7 @@ _BY_LENS = {
         edges.poles,
         edges.steps,
         wider.mixed,
+        wider.exact,
         wider.exponential_rates,
         wider.tuned_exponents,
         wider.maxima,

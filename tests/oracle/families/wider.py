@@ -46,6 +46,30 @@ def mixed(rng):
     return entries
 
 
+def exact(rng):
+    """Neither a scale nor kept symbols, and a stationary point in closed form."""
+    c, d = rng.choices(("1", "1", "2", "3", "1/2"), k=2)
+    p, q = rng.choices(("1", "1", "2", "1/2", "3"), k=2)
+    bound = rng.choice(
+        (
+            f"{c}*A*x^({p}) + {d}*B/x^({q})",
+            f"{c}*A*x^({p}) + {d}*B/x^({q}) + K",
+            f"max({c}*A*x^({p}), {d}*B/x^({q}))",
+            f"max(x + {c}*A, B - {d}*x)",
+            f"max(abs(1 - x*A), abs({c} - x*B))",
+            f"exp(-{c}*A*x + {d}*B*x^2)",
+            f"exp(B*(exp(x) - 1 - {c}*x) - A*x)",
+            f"(x - {c}*A)^2 + B*x",
+            f"A/x + {d}*B/(K - x)",
+            f"K + A/(x*({c} - B*x))",
+            f"A*exp(-x) + {d}*B*x",
+        )
+    )
+    require = ["x < K"] * ("K - x" in bound) + [f"B*x < {c}"] * (" - B*x" in bound)
+    require += rng.sample(("x <= K", "x < K", "x >= 1", "x <= 1"), rng.choice((0, 0, 1)))
+    return {"bound": bound, "tune": ["x"]} | ({"require": require} if require else {})
+
+
 def exponential_rates(rng):
     draft = _positive(rng, parameters=(0,))
     x = draft.large()
