@@ -46,6 +46,7 @@ class Evaluator:
     def __init__(self, names: Mapping[sp.Expr, sp.Basic], any_exponent: bool = False) -> None:
         self._names = {name: tree for name, tree in names.items() if name.is_Symbol}
         self._functions = {f.func: (f.args, tree) for f, tree in names.items() if not f.is_Symbol}
+        self._call_size = 0
         self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
@@ -53,10 +54,16 @@ class Evaluator:
 
     def meaning(self, tree: sp.Basic) -> sp.Basic | None:
         """The written tree that a name or a defined call stands for; None for any other tree."""
-        if tree.func in self._functions:
+        if tree.func in self._functions and tree not in self._names:
             variables, body = self._functions[tree.func]
-            return substituted(body, dict(zip(variables, tree.args, strict=True)))
-        return self._names.get(tree) if tree.is_Symbol else None
+            self._call_size += sum(1 for _ in sp.preorder_traversal(body))
+            if self._call_size > limits.CALL_SIZE:
+                raise InputError(
+                    f"written out, the calls of functions have more than {limits.CALL_SIZE:,} "
+                    "operations and symbols"
+                )
+            self._names[tree] = substituted(body, dict(zip(variables, tree.args, strict=True)))
+        return self._names.get(tree)
 
     def outline(self, tree: sp.Basic, depth: int = 0, path: tuple[sp.Basic, ...] = ()) -> Outline:
         """Measure a tree without expanding it; refuse circles and growth past the limits."""

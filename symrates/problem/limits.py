@@ -6,12 +6,14 @@ FORMULA_CHARACTERS = 20_000
 PROBLEM_CHARACTERS = 30_000
 #: Levels of operations in one formula, once its `define` names are written out.
 DEPTH = 100
-#: Levels of powers, logs and exponentials, each of which may double the time SymPy takes.
+#: Levels of powers and functions, each of which may double the time SymPy takes.
 TOWER = 10
 #: The same in a number, where each level multiplies the time that SymPy takes to find its sign.
 NUMBER_TOWER = 5
 #: Operations and symbols in one formula, once its `define` names are written out.
 SIZE = 20_000
+#: Operations and symbols in all the different calls of defined functions, written out.
+CALL_SIZE = 20_000
 #: Digits of an exact number, which SymPy may test for being prime.
 DIGITS = 2_000
 #: A number that is the exponent of a symbol or a sum, which SymPy may multiply out.

@@ -66,6 +66,8 @@ def _expression(tree: sp.Basic, written: bool) -> _Text:
     if tree.is_Symbol:
         return plain_name(tree.name), _ATOM
     if tree.is_Rational:
+        if written and (decimal := _decimal(tree)):
+            return decimal, _SUM if tree.p < 0 else _ATOM
         return str(tree), _SUM if tree.p < 0 else _ATOM if tree.q == 1 else _PRODUCT
     if tree.is_Add:
         return _sum(tree, written)
@@ -77,6 +79,16 @@ def _expression(tree: sp.Basic, written: bool) -> _Text:
         arguments = ", ".join(_expression(arg, written)[0] for arg in shown_arguments(tree))
         return f"{name}({arguments})", _ATOM
     return _WORDS.get(tree) or str(tree), _ATOM
+
+
+def _decimal(number: sp.Rational) -> str | None:
+    """The decimal that a long fraction was surely typed as: 477.826 for 238913/500."""
+    places = len(str(number))
+    if number.q == 1 or abs(number.p) < 100 or 10**places % number.q:
+        return None
+    whole, rest = divmod(abs(number.p) * 10**places // number.q, 10**places)
+    text = f"{'-' * (number.p < 0)}{whole}.{rest:0{places}}".rstrip("0")
+    return text if len(text) < places else None
 
 
 def _within(piece: _Text, tightness: int) -> str:

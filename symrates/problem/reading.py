@@ -181,7 +181,8 @@ class Reader:
                 "Max, ceiling, floor, Abs, factorial, binomial, Sum, Product, Integral and "
                 "comparisons of real values"
             )
-        args = [read(arg) for arg in entry.args]
+        ends = (sp.oo, -sp.oo) if head in RELATIONS.values() else ()
+        args = [arg if arg in ends else read(arg) for arg in entry.args]
         if any(is_condition(arg) != (head in (sp.And, sp.Or)) for arg in args):
             raise InputError(f"{shown(str(entry))} mixes conditions and expressions")
         return logarithm(*args) if head is sp.log and len(args) > 1 else node(head, args)

@@ -17,6 +17,12 @@ from symrates.problem.plain import plain
 
 def measure(problem: Problem) -> None:
     """Refuse circular names and formulas past the limits, before anything is evaluated."""
+    for function, body in problem.functions.items():
+        if body.written.has(function.func):
+            raise KeyedError(
+                ("define", key_of(function)),
+                f"{function.name} is defined through itself: state that under recursion",
+            )
     for name in (*problem.fixed, *problem.define):
         with at("set" if name in problem.fixed else "define", name.name):
             problem.evaluator.outline(name)
@@ -43,15 +49,12 @@ def check_roles(problem: Problem) -> None:
                     (role,), f"{symbol} is already under {roles[symbol]}: give it one role"
                 )
 
+    _check_sequences(problem)
     used = problem.symbols_in(*problem.stated)
     assumed = problem.symbols_in(*problem.assume)
     spare = sorted(symbol.name for symbol in used - roles.keys())
     for symbol, role in roles.items():
-        if (
-            role in ("define", "constant")
-            or symbol in used
-            or (role != "tune" and symbol in assumed)
-        ):
+        if role == "define" or symbol in used or (role != "tune" and symbol in assumed):
             continue
         # A bound need not depend on the scale or a kept symbol, so these need a likely misspelling.
         if role == "tune" or closest(symbol.name, spare):
@@ -60,7 +63,6 @@ def check_roles(problem: Problem) -> None:
                 hint = f": for a product, write {'*'.join(joined)} in place of {joined}"
             raise KeyedError((role,), f"{symbol} occurs in neither the bound nor require{hint}")
 
-    _check_sequences(problem)
     for i, fact in enumerate(problem.assume):
         if tuned := _tuned_in(problem, fact):
             raise KeyedError(
@@ -213,7 +215,8 @@ def complete(problem: Problem) -> Problem:
         keep=keep,
         constants=_by_name(free - in_exponents),
     )
-    finished = with_implied_facts(finished)
+    facts = tuple(f for f in finished.assume if f.written is not sp.true)
+    finished = with_implied_facts(replace(finished, assume=facts))
     vars(finished)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
     return finished
 

@@ -49,6 +49,13 @@ def with_names_in_scope(problem: Problem) -> Problem:
     variables: dict[Key, dict[str, Index]] = {
         ("define", key_of(f)): {x.name: x for x in f.args} for f in problem.functions
     }
+    calls = {call for _, f in problem.formulas() for call in f.written.atoms(AppliedUndef)}
+    # A function that is only ever called at its own variables means the same either way.
+    harmless = {
+        ("define", key_of(f))
+        for f in problem.functions
+        if all(plain(call) == plain(f) for call in calls if call.func == f.func)
+    }
     captured: dict[sp.Symbol, tuple[Key, str]] = {}
 
     def bind(key: Key, tree: sp.Basic, scope: dict[str, Index]) -> sp.Basic:
@@ -58,7 +65,13 @@ def with_names_in_scope(problem: Problem) -> Problem:
         if scope and (meaning := evaluator.meaning(tree)) is not None:
             held = [x for x in evaluator.outline(tree).symbols if _is_bound_by(x, scope)]
             if held:
-                captured.update(dict.fromkeys(held, (key, tree.name)))
+                captured.update(
+                    {
+                        x: (key, tree.name)
+                        for x in held
+                        if key not in harmless or scope[x.name] not in variables[key].values()
+                    }
+                )
                 return bind(key, renamed(meaning, lambda x: scope.get(x.name, x)), scope)
         elif scope and tree.is_Symbol and tree not in problem.declared_constant:
             _check_subscripts(tree, set(scope))

@@ -62,7 +62,7 @@ def _reading_oo(problem: Problem) -> Problem:
         if isinstance(tree, Relational) and tree.rel_op in ("<", "<=", ">", ">="):
             spelt = {_OO: sp.oo, negated(_OO): -sp.oo}
             changed = node(tree.func, [spelt.get(side, side) for side in tree.args])
-            return changed if _always_holds(changed) else tree
+            return changed if _always_holds(changed) and changed.free_symbols else tree
         return rebuilt(tree, read) if is_condition(tree) else tree
 
     changed = problem.map_trees(lambda _, tree: read(tree))
