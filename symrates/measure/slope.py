@@ -126,10 +126,15 @@ def _by_orders(line: Slope, points: LogPoints) -> Slope:
     # Orders that may be falling to 0 show a floor, not a rate.
     if limit is None or (limit.interval[0] < TOLERANCE < orders.max()):
         return line
+    low, high = limit.interval
+    # Now and then noise looks like settling. So if a line with noise fits too, and the last orders
+    # do not agree closely, the range takes in the line's interval.
+    if line.shape == "straight" and np.ptp(orders[-3:]) > tolerance(limit.value):
+        low, high = min(low, line.interval[0]), max(high, line.interval[1])
     return replace(
         line,
         beta=limit.value,
-        interval=limit.interval,
+        interval=(low, high),
         shape="settling",
         early=float(orders[0]),
         late=float(orders[-1]),

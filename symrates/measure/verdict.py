@@ -90,7 +90,7 @@ def _judge_orders(slope: Slope, claimed: float) -> Finding:
     # The further the limit is from the last order, the less exactly it is known. But orders that
     # creep, as under a log factor, may pass the claim on their way, and get no allowance.
     left, miss = abs(slope.beta - slope.late), abs(slope.beta - claimed)
-    creeps = left > max(leeway, 3 * abs(np.diff(_orders_before_round_off(slope))[-1]))
+    creeps = left > max(leeway, 4 * abs(np.diff(_orders_before_round_off(slope))[-1]))
     allowance = 0 if creeps else max(left / 2, min((high - low) / 2, 1.5 * leeway))
     if miss <= leeway + allowance and abs(slope.late - claimed) <= _widest_margin(claimed):
         return Finding("sharp", f"{course}, and tend to the claim")
@@ -115,7 +115,9 @@ def _outruns(slope: Slope, claimed: float) -> bool:
     last = _orders_before_round_off(slope)[-4:]
     if slope.curve.scatters or len(last) < 3 or (np.diff(last) <= 0).any():
         return False
-    return bool(last[-1] / 1.2 > last[-2] > 1.5 * claimed > 0)
+    return bool(
+        last[-1] / 1.2 > last[-2] > 1.5 * claimed and last[-3] > claimed > 0 and last[0] > 0
+    )
 
 
 def _may_be_lower_order(slope: Slope, claimed: float) -> bool:
