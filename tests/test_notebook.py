@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 import symrates
 from symrates.render.markdown import page_markdown
-from symrates.render.page import Fields, Math, Page, Strong
+from symrates.render.page import Fields, Math, Page, Pasteable, Strong
 
 SETUP = """
 import numpy as np, symrates
@@ -61,6 +61,7 @@ def test_a_picture_can_be_saved_later(tmp_path):
         (Math("beta = 0.75"), r"\beta = {0.75}"),
         (Math("h ~ n^(-1/5), x -> infinity"), r"h \asymp n^{-1/5} ,\  x \to \infty"),
         (Math("2.5e-07*min(a, b)"), r"{2.5 \times 10^{-7}}"),
+        (Pasteable("lambda/n"), r"\frac{\lambda}{n}"),
         (Strong("inconclusive"), "<b>inconclusive</b>"),
         (Math("best lambda"), "best λ"),
     ],

@@ -115,9 +115,8 @@ def _outruns(slope: Slope, claimed: float) -> bool:
     last = _orders_before_round_off(slope)[-4:]
     if slope.curve.scatters or len(last) < 3 or (np.diff(last) <= 0).any():
         return False
-    return bool(
-        last[-1] / 1.2 > last[-2] > 1.5 * claimed and last[-3] > claimed > 0 and last[0] > 0
-    )
+    is_above = last[0] > 0 and last[-3] > claimed > 0 and last[-2] > 1.5 * claimed
+    return bool(is_above and last[-1] > 1.2 * last[-2])
 
 
 def _may_be_lower_order(slope: Slope, claimed: float) -> bool:

@@ -10,7 +10,7 @@ from symrates.problem.messages import printable
 from symrates.problem.model import Formula, Problem
 from symrates.problem.syntax import parse
 from symrates.render.latex.notation import Notation
-from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Strong, spell
+from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Pasteable, Strong, spell
 
 #: Characters that would end a table cell or open an HTML tag, and commands that print them.
 _SPELT_OUT = {r"\|": r"\Vert ", "|": r"\vert ", "<": r"\lt ", ">": r"\gt "}
@@ -87,7 +87,7 @@ def page_markdown(page: Page, problem: Problem | None = None) -> str:
 def _piece(piece: str, notation: Notation) -> str:
     # A lone word in bold is a verdict, not a symbol.
     is_word = isinstance(piece, Strong) and re.fullmatch("[a-z]{4,}", spell([piece], greek=True))
-    if isinstance(piece, Math) and not is_word and (tex := _formula(piece, notation)):
+    if isinstance(piece, Math | Pasteable) and not is_word and (tex := _formula(piece, notation)):
         return " " * piece.startswith(" ") + math(tex) + " " * piece.endswith(" ")
     words = text(spell([piece], greek=True).replace("+-", "±"))
     return f"<b>{words}</b>" if isinstance(piece, Strong | Good | Bad) else words

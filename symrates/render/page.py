@@ -31,6 +31,10 @@ class Strong(Math):
     """A formula that is the answer."""
 
 
+class Pasteable(str):
+    """A formula that a terminal shows in plain ASCII, to be copied, and a notebook typesets."""
+
+
 class Good(str):
     """A favourable verdict."""
 

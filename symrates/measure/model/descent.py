@@ -70,17 +70,14 @@ def _descend(
         trial = points + length[:, None] * step
         new_misfits, new_slopes = law.fits(active).misfits(trial, signs)
         new_losses = loss(new_misfits, weights)
+        # The pulls stop short of their new values, so that no row loses all its stiffness.
         pulls = np.clip(present + stiffness * change, -1, 1) * 0.9 + pulls * 0.1
         worse = ~(new_losses <= losses)
         for new, old in (trial, points), (new_misfits, misfits), (new_slopes, slopes):
             new[worse] = old[worse]
-        pulls[worse] *= 0.7
-        points, misfits, slopes, losses = (
-            trial,
-            new_misfits,
-            new_slopes,
-            np.fmin(new_losses, losses),
-        )
+        pulls[worse] *= 0.7  # towards plain reweighting, which is slow but safe
+        points, misfits, slopes = trial, new_misfits, new_slopes
+        losses = np.fmin(new_losses, losses)
         lengths = np.where(worse, lengths / 3, np.minimum(2 * lengths, 1))
         best[active], least[active] = points, losses
         gain = -(gradient * step).sum(axis=1)
