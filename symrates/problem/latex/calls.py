@@ -62,6 +62,11 @@ def is_operator(node: Node) -> bool:
     return name is not None and name.letter in _OPERATOR_WORDS.split()
 
 
+def is_transposed(node: Node) -> bool:
+    above = node.script("^")
+    return len(above) == 1 and (above[0].text == r"\top" or above[0].words.strip() == "T")
+
+
 def is_call(reader: Reader, head: Node, bracket: Node) -> bool:
     """Where this is in doubt it says yes: a call that holds a tuned symbol is refused later."""
     name, inside = name_of(head) or letter_of(head), bracket.inside or []

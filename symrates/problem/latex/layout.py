@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symrates.problem.latex.names import DECORATING
 from symrates.problem.latex.signs import (
@@ -73,7 +73,7 @@ _FONTS = {rf"\{font}": rf"\math{font}" for font in ("rm", "it", "sf", "tt", "cal
 _FONTS[r"\sc"] = r"\mathrm"
 #: Words that are often typed with no command.
 _BARE_WORD = re.compile(
-    r"(?:(?:polylog|poly|log|exp|min|max|KL|TV|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
+    r"(?:(?:polylog|poly|log|ln|exp|min|max|KL|TV|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
     r"(?=\s*(?:\\left|\\[bB]ig+l?)?(?:[([]|\\\{))|OPT)(?![a-zA-Z])"
 )
 
@@ -102,6 +102,8 @@ class Node:
     words: str = ""
     #: Its translation, where that is known in advance.
     plain: str = ""
+    #: What symbols.py has worked out about it. A changed copy starts with nothing.
+    memo: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def end(self) -> int:
@@ -200,7 +202,7 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
         assert match
         typed, size, at = re.sub(r"\s+", "", match["atom"]), match["size"] or "", match.end()
         top = row[opened[-1]].text if opened else ""
-        follows_operand = bool(row) and opened[-1:] != [len(row) - 1] and ends_operand(row[-1].text)
+        follows_operand = bool(row) and opened[-1:] != [len(row) - 1] and _ends_operand(row)
         if typed == "!=" and is_chain and follows_operand and not text[look - 1].isspace():
             typed, at = "!", at - 1
         if typed == "|" and text[at : at + 1] == "|" and not (top == "|" and follows_operand):
@@ -226,6 +228,12 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
             opened.append(len(row))
             check_depth(len(opened), look)
         row.append(node)
+
+
+def _ends_operand(atoms: list[Node]) -> bool:
+    r"""The star of `x^*` does, and so does the dot of `\|\cdot\|`."""
+    before = atoms[-2] if len(atoms) > 1 else atoms[-1]
+    return ends_operand(atoms[-1].text) or (before.text in ("_", "^", *BARS) and not before.closing)
 
 
 def _side(size: str, typed: str) -> str:
@@ -278,8 +286,8 @@ class _Binder:
         if not word or self.text[start - 1 : start].isalpha():
             return None
         letters = [pending.pop() for _ in word[0]]
-        if f"\\{word[0]}" in ELEMENTARY:
-            return Node(f"\\{word[0]}", start, word.end())
+        if (command := STANDARD.get(f"\\{word[0]}", f"\\{word[0]}")) in ELEMENTARY:
+            return Node(command, start, word.end())
         argument = Node("{", start, word.end(), letters, "}")
         return Node(r"\mathrm", start, word.end(), arguments=[argument], words=word[0])
 

@@ -50,7 +50,7 @@ def essence(latex: str) -> str:
 
 def identifier(row: Row) -> str:
     name = "_".join(word for word in _words(row) if word)
-    name = re.sub(r"(?<=_\d)_(?=\d)", "", name) if name[:1].isalpha() else f"q_{name}"
+    name = name if name[:1].isalpha() else f"q_{name}"
     if "_" not in name:
         name += "_value"
     if len(name) > _LONGEST:

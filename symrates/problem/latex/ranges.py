@@ -148,7 +148,7 @@ def reach(row: Row, i: int) -> int:
     stop = next((j for j in range(end, len(row)) if row[j].text in BREAKS - SIGNS), len(row))
     if indices.isdisjoint(held(row[end:stop])):
         return end
-    starts_term = i == 0 or row[i - 1].text == "+" or row[i - 1].text in RELATIONS
+    starts_term = i == 0 or row[i - 1].text in ("+", ",") or row[i - 1].text in RELATIONS
     if node.text not in (r"\sum", r"\prod") and starts_term:
         return stop
     raise Refusal(

@@ -65,6 +65,8 @@ class Scope:
     def spelling(self, name: Name, typed: Collection[str] = ()) -> str | None:
         r"""The `define` name that a symbol spells: `\hat N_1` may be N_hat_1, Nhat1 or hatN1."""
         known = (*self.defined, *self.functions)
+        if not known:
+            return None
         if str(name) in known:
             return str(name)
         tail = "".join(name.subscripts + name.marks)
@@ -75,6 +77,8 @@ class Scope:
         )
 
     def spelling_of(self, plain: str) -> str | None:
+        if not (self.defined or self.functions):
+            return None
         return plain if plain in self.defined else self.spelling(Name.split(plain))
 
     def stand_in(self, name: Name, typed: Collection[str]) -> str | None:

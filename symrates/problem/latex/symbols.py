@@ -19,6 +19,12 @@ _OPERATOR_LABELS = {rf"\{word}": word for word in "min max inf sup log exp".spli
 
 def letter_of(node: Node) -> Name | None:
     """The symbol without its scripts. Those inside an accent, as in `\\hat{x_1}`, are kept."""
+    if "letter" not in node.memo:
+        node.memo["letter"] = _letter_of(node)
+    return node.memo["letter"]
+
+
+def _letter_of(node: Node) -> Name | None:
     text = node.text
     if node.inside is not None:
         return None
@@ -124,6 +130,8 @@ def _mark(script: Script, defined: Collection[str]) -> str:
     if len(row) != 1 or row[0].scripts:
         return ""
     node = row[0]
+    if node.text == "0":  # nobody raises to the power 0
+        return "0"
     if label := _LABELS.get(node.text) or _OPERATOR_LABELS.get(node.text):
         return label
     word = node.words.strip()
@@ -176,7 +184,9 @@ def held(row: Row, in_subscript: bool = False) -> set[str]:
         if node.text in BREAKS:
             bound = set()
         bound.update(indices_of(node))
-        found |= _held_by(node) - bound
+        if "held" not in node.memo:
+            node.memo["held"] = _held_by(node)
+        found |= node.memo["held"] - bound
     return found
 
 

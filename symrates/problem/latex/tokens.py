@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from lark import Token
 
 from symrates.problem.latex import calls
+from symrates.problem.latex.factoring import factored
 from symrates.problem.latex.layout import BARS, Node, Row, Script, split, texts
 from symrates.problem.latex.names import DECORATING, FUNCTIONS, LETTERS, Name, is_word
 from symrates.problem.latex.quantities import identifier, is_standard, latex_of, quantity, unknown
@@ -99,8 +100,14 @@ class Scanner:
 
     def _quantity(self, row: Row, i: int, end: int, whole: bool = False, advice: str = "") -> Read:
         """The nodes up to `end` as one name. A last power applies to it, unless it is `whole`."""
+        if calls.is_transposed(row[end - 1]):  # the vector after it belongs to it
+            stops = (j for j in range(end, len(row)) if row[j].text in BREAKS | OPERATORS)
+            if (stop := next(stops, len(row))) == end:
+                raise Refusal("a transpose stands here, and a bound is a number", row[i].start)
+            end, whole = stop, True
+        self._check_power_t(row, end - 1)
         last = row[end - 1]
-        powers = [] if whole else [s for s in powers_of(last) if not _is_transpose(s)]
+        powers = [] if whole else powers_of(last)
         nodes = [
             *row[i : end - 1],
             replace(last, scripts=[s for s in last.scripts if s not in powers]),
@@ -113,14 +120,18 @@ class Scanner:
         node = row[i]
         if node.plain:
             return self._value(Plain(node.plain), row, i, i + 1, node.scripts)
-        if any(map(_is_transpose, node.scripts)):
-            ends = (j for j in range(i + 1, len(row)) if row[j].text in BREAKS | OPERATORS)
-            if (end := next(ends, len(row))) == i + 1:
-                raise Refusal("a transpose stands here, and a bound is a number", node.start)
-            return self._quantity(row, i, end, whole=True)
+        if calls.is_transposed(node):
+            return self._quantity(row, i, i + 1)
+        if node.text == "1" and node.script("_") and not (i and row[i - 1].text.isdigit()):
+            return self._quantity(row, i, i + 1 + bool(calls.bracket_after(row, i)))  # an indicator
+        if node.text == r"\{" and {":", r"\mid", "|"} & {
+            x.text for x in node.inside or () if not x.closing
+        }:
+            raise Refusal("this is a set, and a bound is a number", node.start)
         if node.text in RANGED and (node.text not in ELEMENTARY or node.script("_")):
             if not self._is_extremum_of_list(row, i):
                 value, end = ranged(self.reader, row, i)
+                value = value or factored(self.reader, node, row[i + 1 : end])
                 if value is None:
                     return self._quantity(
                         row, i, end, whole=True, advice=_sequence_advice(row[i:end])
@@ -334,18 +345,31 @@ class Scanner:
                         "(leave out the brackets)",
                         script.start,
                     )
-            after = letter_of(row[i + 1]) if i + 1 < len(row) else None
-            is_vector = {"bf", "vec"} & {*name.decorations} or (after and len(name.letter) == 1)
-            is_letter_t = (
-                len(above) == 1 and str(letter_of(above[0])) == "T" and not above[0].scripts
+        self._check_power_t(row, i)
+
+    def _check_power_t(self, row: Row, i: int) -> None:
+        """`w^T x` is no power. `q^T D` is one if T is known to be a number."""
+        node, above = row[i], row[i].script("^")
+        if len(above) != 1 or above[0].text != "T" or above[0].scripts:
+            return
+        name = name_of(node)
+        is_number = (name and (str(name) == "e" or self.scope.has_role(str(name)))) or any(
+            x.text.isdigit() for x in node.inside or ()
+        )
+        after = row[i + 1] if i + 1 < len(row) else node
+        letter = letter_of(after) if after is not node else None
+        is_vector = name and {"bf", "vec"} & {*name.decorations}
+        is_followed = (
+            letter or (after is not node and after.is_bracket()) or after.text == r"\nabla"
+        )
+        is_size = self.scope.has_role("T") or "T" in self.reader.beside_powers
+        doubtful = is_followed and (not is_size or (letter and letter.letter in tuple("uvwxyz")))
+        if is_vector or (doubtful and not is_number):
+            self.reader.doubt(
+                r"this is ambiguous: it may mean a transpose (write ^\top) or a power (write \cdot "
+                "after it, or name T with --scale or --keep)",
+                above[0].start,
             )
-            if is_letter_t and is_vector and not self.scope.has_role(str(name)) and base != "e":
-                if not self.scope.has_role("T") or (after and after.letter in tuple("uvwxyz")):
-                    self.reader.doubt(
-                        r"this is ambiguous: it may mean a transpose (write ^\top) or a power "
-                        r"(write \cdot after it)",
-                        script.start,
-                    )
 
     def _check_word(self, row: Row, i: int) -> None:
         start = row[i].start
@@ -491,11 +515,6 @@ class Scanner:
 _MARKS = (["*"], [r"\star"], [r"\prime"])
 #: Unicode has the shapes of \varepsilon, \vartheta and \varphi as these characters.
 _VARIANT_GLYPHS = frozenset("εϑϰϱςφ𝜀𝜗𝜑")
-
-
-def _is_transpose(script: Script) -> bool:
-    row = script.argument.row if script.mark == "^" and script.argument else []
-    return len(row) == 1 and (row[0].text == r"\top" or row[0].words.strip() == "T")
 
 
 def _is_derivative(above: Row, below: Row) -> bool:

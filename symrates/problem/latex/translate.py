@@ -69,24 +69,25 @@ def without_punctuation(row: list[Node]) -> list[Node]:
 
 
 class Reader:
-    """Reads the parts of one formula. `around` is the rest of its display."""
+    """Reads the parts of one formula. `around` is the whole chain that it stands in."""
 
     def __init__(self, source: Source, scope: Scope, row: Row, around: Row = ()) -> None:
         self.source, self.scope = source, scope
         self.start = row[0].start if row else 0
         #: The symbols that stand somewhere with no bracket after them, so are numbers.
-        self.bare: set[str] = set()
+        self.bare = set(_bare_names(row))
         #: The names that stand somewhere before a bracket that can only hold arguments.
         self.called: set[str] = set()
         #: The symbols that stand somewhere outside bars.
         self.unbarred = held([node for node in row if node.text not in BARS])
+        #: The symbols that stand somewhere other than alone in a superscript.
+        self.beside_powers: set[str] = set()
         self.has_exponential = False
         #: For each symbol, how it first looked and how it was typed.
         self.shapes: dict[str, tuple[str, str]] = {}
-        self._survey(row, is_own=True)
-        self._survey(around, is_own=False)
+        self._survey(around or row)
 
-    def _survey(self, whole: Row, is_own: bool) -> None:
+    def _survey(self, whole: Row) -> None:
         for row in rows_within(whole):
             for i, node in enumerate(row):
                 if (name := name_of(node)) is None:
@@ -94,9 +95,9 @@ class Reader:
                 inside = bracket.inside if (bracket := calls.bracket_after(row, i)) else None
                 if inside and (calls.is_list(inside) or calls.is_lone_name(inside)):
                     self.called.add(str(name))
+                if len(row) > 1 or self.source.text[: node.start].rstrip("{ ")[-1:] != "^":
+                    self.beside_powers.add(str(name))
                 self.has_exponential |= str(name) == "e" and bool(powers_of(node))
-        if is_own:
-            self.bare = set(_bare_names(whole))
 
     def doubt(self, reason: str, at: int) -> None:
         """Refuse, or leave that for later and read on."""

@@ -73,7 +73,9 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
 
 
 def _only_names(chain: Chain, i: int) -> bool:
-    """Whether a member only gives a name to the one before, as in `=: B(h)`."""
+    r"""Whether a member says nothing of the size of the one before: `=: B(h)`, `< \infty`."""
+    if re.fullmatch(r"\+?\s*(\\infty|oo|∞)", chain.members[i].typed):
+        return True
     is_name = (
         re.fullmatch(r"[^-+/*^]*", chain.members[i].typed) and "frac" not in chain.members[i].typed
     )

@@ -46,6 +46,10 @@ class _Term:
     in_expectation: bool
 
 
+class _NotLinear(InputError):
+    """The chain is a recursion, but not one that can be read."""
+
+
 def index_of(chain: Chain) -> str | None:
     """The index, if the chain may be a recursion. Nothing is read."""
     if len(chain.members) < 2 or chain.links[0] not in _UPWARD:
@@ -76,7 +80,7 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
     left = chain.members[0]
     links = chain.links[: chain.reach - 1]
     upward = next((i for i, link in enumerate(links) if link not in _UPWARD), len(links))
-    relation = "<~" if "<~" in links[:upward] else "<="
+    relation = "<~" if "<~" in links[:upward] else "<=" if {*links[:upward]} - {"=", ":="} else "="
     if not isinstance(left, LatexMember):
         sequence = left.typed.partition("(")[0].strip()
         if scope.spelling_of(sequence) or not (right := _plain_right(chain, sequence, index)):
@@ -86,9 +90,7 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
         member = chain.members[i]
         assert isinstance(member, LatexMember)
         is_equation = all(link in ("=", ":=") for link in links[:i])
-        if found := _by_letter(left, member, index, scope) or _by_quantity(
-            left, member, index, scope
-        ):
+        if found := _terms(left, member, index, scope):
             sequence, first, second = found
             second, others = _with_sequences(second, index, scope)
             if is_equation and others:  # an update of vectors, say, and no bound
@@ -100,6 +102,24 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
             typed = left.source.quoted(left.row[0].start, member.row[-1].end)
             return replace(made, step=Translated(made.step, f"${typed}$"))
     return None
+
+
+def _terms(
+    left: LatexMember, right: LatexMember, index: str, scope: Scope
+) -> tuple[str, str, str] | None:
+    """The sequence and the two sides. A member that cannot be read may yet not be the bound."""
+    if index not in right.holds:
+        return None
+    functions, notes = {*scope.functions}, [*scope.notes]
+    try:
+        found = _by_letter(left, right, index, scope) or _by_quantity(left, right, index, scope)
+    except _NotLinear:
+        raise
+    except InputError:
+        found = None
+    if found is None:
+        scope.functions, scope.notes[:] = functions, notes
+    return found
 
 
 def _recursion(
@@ -161,11 +181,8 @@ def _by_letter(
 def _by_quantity(
     left: LatexMember, right: LatexMember, index: str, scope: Scope
 ) -> tuple[str, str, str] | None:
-    try:
-        name, _, power = left.read().partition("^")
-    except InputError:
-        return None
-    if name not in scope.named or not (power or "1").isdigit() or index not in right.holds:
+    name, _, power = left.read().partition("^")
+    if name not in scope.named or not (power or "1").isdigit():
         return None
     own = _term(scope.named[name].latex, index)
     if own is None or (power and own.power != "1"):
@@ -213,7 +230,7 @@ def _check_linear(text: str, typed: str) -> None:
     term = Symbol("previous_term", positive=True)
     slope = value_of(parse(without_calls.replace("\0", term.name))).diff(term)
     if slope.has(term):
-        raise InputError(
+        raise _NotLinear(
             f"{shown(typed)} is an expectation, and the right side is not linear in the term "
             "before it; give the step for the expectations with --recursion"
         )

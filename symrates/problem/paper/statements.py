@@ -14,8 +14,16 @@ from dataclasses import dataclass, field
 
 from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import Node, Row, laid_out, split, texts
-from symrates.problem.latex.signs import OPERATORS, RELATIONS, WORDS, ends_operand
+from symrates.problem.latex.signs import (
+    ELEMENTARY,
+    OPERATORS,
+    RANGED,
+    RELATIONS,
+    WORDS,
+    ends_operand,
+)
 from symrates.problem.latex.source import Source
+from symrates.problem.latex.symbols import letter_of
 
 _NEW_ROW = re.compile(r"\\\\|\\newline|\\cr\b")
 _WIDE = re.compile(r"&|\\q?quad|\\hspace|\\hfill|(?:(?:\\[ ;]|~)\s*){3}")
@@ -61,6 +69,11 @@ def statements_of(source: Source) -> list[Statement]:
     return _Cutter(source.text).cut(laid_out(source.text, is_chain=True))
 
 
+def _waits(node: Node) -> bool:
+    """Whether something must follow it."""
+    return not ends_operand(node.text) or node.text in RANGED or node.text in ELEMENTARY
+
+
 class _Cutter:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -78,7 +91,7 @@ class _Cutter:
             if node.start < skip_to:
                 continue
             gap = self.text[row[i - 1].end : node.start] if i else ""
-            waits = self.current is not None and not ends_operand(self.current.nodes[-1].text)
+            waits = self.current is not None and _waits(self.current.nodes[-1])
             if _NEW_ROW.search(gap) and not waits:
                 self.in_new_row, self.lead = True, ""
             is_apart = not waits and (
@@ -117,8 +130,11 @@ class _Cutter:
         if _CONNECTIVE.match(words) or words[0] in "([":
             is_name = words.isalpha() and (is_used or node.scripts or node.text == r"\operatorname")
             return not is_name
-        if not is_apart or is_used or node.scripts:
+        if is_used or node.scripts:
             return False
+        if not is_apart:  # after an operand, only spaces or a sentence tell text from a name
+            is_spaced = node.words != node.words.strip() and node.text != r"\mathrm"
+            return letter_of(node) is None or (is_spaced and len(words) > 1)
         is_last = i + 1 == len(row) or row[i + 1].text in tuple(",.;:")
         is_parted = is_last or bool(
             re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
