@@ -194,6 +194,9 @@ class Expander:
         stream.push(taken)
 
     def _is_conditional(self, name: str, stream: Stream) -> bool:
+        r"""A package's test, such as `\iftoggle`, takes arguments and has no `\fi`."""
+        if name in (r"\iftrue", r"\iffalse", r"\ifmmode", r"\ifx"):
+            return True
         return name.startswith(r"\if") and name != r"\iff" and stream.peek() != "{"
 
     def _outcome(self, name: str, stream: Stream) -> bool | None:
@@ -229,6 +232,7 @@ class Expander:
             if name == r"\newif":
                 stream.solid()
             elif (macro := self.macros.get(name)) is None or macro.standard:
+                name = str(macro.body[0]) if macro else name
                 depth += self._is_conditional(name, stream) - (name == r"\fi")
         return ""
 

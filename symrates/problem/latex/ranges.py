@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import Node, Row, split, texts
-from symrates.problem.latex.names import Name
 from symrates.problem.latex.signs import BREAKS, RANGED, RELATIONS, SIGNS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, indices_of, letter_of, name_of, term_end
@@ -167,16 +166,8 @@ def _has_unknown_terms(reader: Reader, body: Row, index: str) -> bool:
 def _depends_by_name(reader: Reader, value: Plain, index: str) -> bool:
     r"""Whether the body has a symbol such as `a_i`, which stands for many values."""
     scope = reader.scope
-    for name in words_in(value.text):
-        if name in scope.named and index in scope.named[name].holds and name not in scope.defined:
-            return True
-        if name in scope.defined and index in scope.written_out([name]):
-            raise Refusal(
-                f'{name} changes with {index}; define it with that argument, as "'
-                f'{replace(Name.split(name), subscripts=())}({index})"',
-                reader.start,
-            )
-    return False
+    unknown = (x for x in words_in(value.text) if x in scope.named and x not in scope.defined)
+    return any(index in scope.named[name].holds for name in unknown)
 
 
 def _differential(row: Row, j: int) -> str | None:

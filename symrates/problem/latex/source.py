@@ -38,7 +38,10 @@ class Source:
         if not spans:
             return ""
         typed = self.typed[min(first for first, _ in spans) : max(last for _, last in spans)]
-        return " ".join(_COMMENT.sub(r"\1", typed).split())
+        typed = " ".join(_COMMENT.sub(r"\1", typed).split())
+        # The part may start or end inside a macro's argument.
+        unclosed = len(re.findall(r"(?<!\\)\{", typed)) - len(re.findall(r"(?<!\\)\}", typed))
+        return "{" * -unclosed + typed + "}" * unclosed
 
     def explained(self, refusal: Refusal) -> str:
         """The reason, then the user's own line with a caret under the spot."""

@@ -31,6 +31,8 @@ class Stream:
         self.end = len(text) if end is None else end
         #: Tokens to come before the text goes on, last first.
         self.pending: list[Token] = []
+        #: Where the argument that was read last ends.
+        self.last_end = 0
         #: Whether @ is a letter, as in a package.
         self.internal = False
         #: The text of each comment passed so far, by its offset.
@@ -97,7 +99,7 @@ class Stream:
         depth = 0
         while token := self.next():
             tokens.append(token)
-            ends = not depth and token.text == closer[-1]
+            ends = depth == ("{" in closer) and token.text == closer[-1]
             if ends and [t.text for t in tokens[-len(closer) :]] == [*closer]:
                 self.last_end = token.end
                 return tokens[: -len(closer)]
@@ -121,9 +123,6 @@ class Stream:
     def word(self) -> str:
         """An argument as text, such as the name of an environment."""
         return spelt(self.argument()).strip()
-
-    #: Where the argument that was read last ends.
-    last_end = 0
 
 
 class Unclosed(Exception):

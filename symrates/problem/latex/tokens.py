@@ -553,7 +553,7 @@ def _function_letter(row: Row) -> str | None:
 
 def _sequence_advice(row: Row) -> str:
     """For terms such as `a_i`: how to give their formula."""
-    for inner in _arithmetic_rows(row):
+    for inner in _arithmetic_rows([node for node in row if node.text not in BARS]):
         for node in inner:
             index = held(node.script("_"), in_subscript=True)
             if (letter := letter_of(node)) and len(index) == 1:

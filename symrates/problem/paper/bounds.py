@@ -21,7 +21,12 @@ from symrates.problem.paper.locating import Located, displays_named, located_in,
 from symrates.problem.paper.members import Chain, LatexMember, latex_chain, plain_chain
 from symrates.problem.paper.model import Paper
 from symrates.problem.paper.recursions import Recursion, index_of, recursion_of
-from symrates.problem.paper.remarks import defined_by, is_about_one_symbol, remarks_of
+from symrates.problem.paper.remarks import (
+    defined_by,
+    is_about_one_symbol,
+    is_side_condition,
+    remarks_of,
+)
 
 #: References that one problem may follow, those inside the displays referred to included.
 _MAX_REFERENCES = 100
@@ -222,6 +227,7 @@ class Bounds:
             lambda x: (
                 holds_tuned(held(x.statement.nodes), scope) or parts & held(x.statement.nodes)
             ),
+            lambda x: not is_side_condition(x.statement, scope),
             lambda x: bool(scope.tuned) or x.statement.starts_row,
             lambda x: x.statement.has_relation or bool(x.display and x.display.inline),
         ):

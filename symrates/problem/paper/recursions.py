@@ -125,6 +125,10 @@ def _terms(
 def _recursion(
     sequence: str, index: str, left: str, relation: str, right: str, scope: Scope
 ) -> Recursion:
+    # An equation is the worst case of its inequality, unless it subtracts an earlier term.
+    terms = set(re.findall(rf"\b{sequence}\([^()]*", right))
+    if relation == "=" and (len(terms) == 1 or not re.search(r"-[^()]*" + sequence + r"\(", right)):
+        relation = "<="
     step = f"{left} {relation} {right}"
     if re.search(rf"\b{sequence}\((?!\s*{index}\s*([-+]\s*\d+\s*)?\))", right):
         return Recursion(sequence, index, step, None)

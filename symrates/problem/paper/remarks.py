@@ -41,6 +41,15 @@ def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
     return bool(signs) and not scope.tuned.isdisjoint(names)
 
 
+def is_side_condition(statement: Statement, scope: Scope) -> bool:
+    r"""Whether it reads as a condition beside a bound, as `\eta L \le 1` does."""
+    sides, signs = split(statement.nodes, RELATIONS)
+    is_first_only = bool(signs) and not any(holds_tuned(held(side), scope) for side in sides[1:])
+    is_simple = {"+", "-"}.isdisjoint(texts(sides[0])) or not held(sides[-1])
+    is_short = is_first_only and is_simple and holds_tuned(held(sides[0]), scope)
+    return is_short or is_about_one_symbol(statement, scope)
+
+
 def defined_by(statement: Statement) -> tuple[str, Row] | None:
     """The name and the formula in `A = ...`."""
     sides, signs = split(statement.nodes, RELATIONS)
@@ -88,7 +97,10 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
     beside = located.statement.beside
     is_beside = any(statement is x for x in beside)
     typed = source.quoted(nodes[0].start, nodes[-1].end)
-    is_condition = is_about_one_symbol(statement, scope) or not statement.stands_alone
+    first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
+    shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
+    is_short = is_side_condition if shares_row or is_beside else is_about_one_symbol
+    is_condition = is_short(statement, scope) or not statement.stands_alone
     if not statement.has_relation:
         if is_beside and statement is beside[0] and statement.stands_alone and not statement.lead:
             raise Refusal(

@@ -84,9 +84,13 @@ class Walker:
                     self._runaways += 1
                     stream.pending.clear()
         del self.expander.conditionals[conditionals:]
+        self._take_comments(stream, file)
+
+    def _take_comments(self, stream: Stream, file: File) -> None:
         for start, comment in stream.comments.items():
             if options := OPTIONS.fullmatch(comment):
                 self.paper.comments.append(Comment(file, start, options[1].strip()))
+        stream.comments.clear()
 
     def _prose(self, token: Token, stream: Stream, file: File, is_package: bool) -> None:
         name, expander = token.text, self.expander
@@ -257,6 +261,7 @@ class Walker:
     def _input(self, token: Token, stream: Stream, file: File) -> None:
         if self._folder is None:
             return
+        self._take_comments(stream, file)
         if token.text in _PACKAGES:
             stream.optional()
             for name in map(str.strip, stream.word().split(",")):
@@ -275,7 +280,7 @@ class Walker:
         if path and path not in self._open and len(self._open) < _MAX_DEPTH:
             self._enter(path, path.suffix == ".sty")
             return
-        reason = "is not there" if inside else "is outside the paper's folder"
+        reason = "is not there" if inside == paths else "is outside the paper's folder"
         reason = "includes itself" if path else reason
         self.paper.unread.append(f"{file.place(token.start)}: {shown(name)} {reason}")
 

@@ -1,0 +1,166 @@
+"""Chains, remarks, recursions and names that hold a symbol, as they become a problem."""
+# ruff: noqa: E501
+
+import shlex
+
+import pytest
+
+import symrates
+from symrates.cli.options import problem_from_words
+from symrates.errors import InputError
+from symrates.problem.plain import plain
+
+# Each line: the bound, as LaTeX or after "plain"; its options; the entries that it must give.
+READ = r"""
+R \le \foo{x} \le a/h + h b :: --tune h :: bound a/h + h*b
+a/h + h \le \bar{} \le 2 :: --tune h :: bound a/h + h; at_most 2
+R \le a/h + h = 2\sqrt a \lesssim a + 1 :: --tune h :: bound a/h + h; at_most 2*sqrt(a); rate a + 1
+R \ll 1/h + hT \sim \sqrt T :: --tune h :: bound 1/h + h*T; rate sqrt(T)
+R = O(1/h + hT) \le 2\sqrt T :: --tune h :: bound O(1/h + h*T); rate 2*sqrt(T)
+R \le D/h + hT \le C\sqrt T \le \epsilon :: --tune h --scale T :: bound D/h + h*T; rate C*sqrt(T)
+R \le D/h + hT = O(\sqrt T) :: --tune h :: bound D/h + h*T
+R \le D/h + hT = O(\sqrt T) :: --tune h --scale T :: bound D/h + h*T; rate O(sqrt(T))
+R \le 1/h + hT \ge 1 :: --tune h :: bound 1/h + h*T
+R \le h + 1/h =: B(h) :: --tune h :: bound h + 1/h
+R \le h + 1/h < \infty :: --tune h :: bound h + 1/h
+R \le h + 1/h \to 0 :: --tune h :: bound h + 1/h
+R \le h + A \le 2 A :: --tune h --define A=1/h :: bound 2*A; define A 1/h
+R \ge p - p^2 \ge 1/4 :: --tune p :: bound p - p^2; goal max; at_most 1/4
+R = \Omega(p - p^2) :: --tune p :: bound Omega(p - p^2); goal max
+a/h + h \ge R :: --tune h --goal min :: bound a/h + h
+R \le \min_{1 \le k \le n} \{ n/k + k \} + 1 :: --scale n :: bound n/k + k + 1; tune k; require k >= 1; require k <= n
+R \le C \inf_{h, k > 0} (h + k/h + 1/k) ::  :: bound C*(h + k/h + 1/k); tune h; tune k
+R = O(\underset{k}{\min}\ n/k + k) :: --scale n :: bound O(n/k + k); tune k
+R \ge \max_{p \in [0,1]} (p - p^2) ::  :: bound p - p^2; tune p; goal max; require p <= 1
+R \le 1 - \min_{0 < k < 1} (k + 1/k) ::  :: bound 1 - inf(k + 1/k, k, 0, 1)
+R \le \max_{0 < k < 1} (k - k^2) ::  :: bound sup(k - k^2, k, 0, 1)
+\min_{t \le T} \|g_t\|^2 \le 1/h + h :: --tune h :: bound 1/h + h
+R \le \min_{t \le T} \|g_t\| + 1 ::  :: bound min_t_le_T_norm_g_t + 1
+R \le 1/h + h, \quad \text{for all } h \le 1/L :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \qquad \forall h \in (0, 1],\ T \ge 1 :: --tune h :: bound 1/h + h; require 0 < h <= 1
+h L \le 1 \implies R \le 1/h + h :: --tune h :: bound 1/h + h; require h*L <= 1
+R \le 1/h + A \quad \text{where $A = h s$ and $h L \le 1$} :: --tune h :: bound 1/h + A; define A h*s; require h*L <= 1
+R \le 1/h + h \quad (h = 1) :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{with probability } 1 - \delta :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad a.s. :: --tune h :: bound 1/h + h
+R &\le h \\ &\quad + 1/h && \text{by (3)} \\ &\overset{(a)}{\le} 2 :: --tune h :: bound h + 1/h; at_most 2
+x &\le y \\ -R &\le h + 1/h :: --tune h :: bound h + 1/h
+R &\le h + 1/h \\ &- c :: --tune h :: bound h + 1/h - c
+R \le 1/h + \sum_{t=1}^T \frac{h \|g_t\|^2}{2} :: --tune h :: bound 1/h + h*sum_t_eq_1_pow_T_norm_g_t_pow_2/2
+R \le \sum_{t=1}^T (a_t/h + h) :: --tune h :: bound sum_t_eq_1_pow_T_a_t/h + h*sum(1, t, 1, T)
+\frac{1 + \sum_{t=1}^T \eta_t^2}{\sum_{t=1}^T \eta_t} :: --tune eta_t --require 'eta_t <= 1' :: bound (1 + sum(eta(t)^2, t, 1, T))/sum(eta(t), t, 1, T); require eta(t) <= 1
+T(n) \le 2T(n/2) + cn :: --scale n :: bound T(n); step T(n) <= 2*T(n/2) + c*n
+a_{k+1} = (1 - c/k) a_k + 1/k^2 :: --scale k :: bound a(k); step a(k + 1) <= (1 - c/k)*a(k) + 1/k^2; step a(1) <= a_1
+r^{(t)} \le \rho r^{(t-1)} + s ::  :: bound r(T); step r(t) <= rho*r(t - 1) + s; step r(0) <= r_0
+\mathbb E[f(x_{t+1})] - f^* \le (1 - h)(\mathbb E[f(x_t)] - f^*) + h^2 :: --tune h --scale T :: bound r(T); step r(t + 1) <= (1 - h)*r(t) + h^2; step r(0) <= r_0
+\mathbb E_t\|x^{t+1}\|^2 \le (1 - h_t)\|x^t\|^2 + h_t^2 :: --tune h_t --scale T --recursion 'r(1) <= D' :: bound r(T); step r(t + 1) <= (1 - h(t))*r(t) + h(t)^2; step r(1) <= D
+\|x_{t+1}\|^2 \le \|x_t\|^2 - h \|g_t\| + \|x_t\| :: --tune h --scale T :: bound r(T); step r(t + 1) <= r(t) - h*e(t) + sqrt(r(t)); step r(0) <= r_0
+x_{t+1} = x_t - h g_t :: --tune h :: bound x_t - h*g_t
+f(x_{t+1}) \le f(x_t) - h + h^2 :: --tune h --constant '$f(x_t)$' :: bound f_of_x_t - h + h^2
+a_n h + 1/h :: --tune h --scale n :: bound a_n*h + 1/h; keep a_n
+a_n h + 1/h :: --tune h --scale n --constant a_n :: bound a_n*h + 1/h
+C_\delta h + 1/h :: --tune h --keep delta :: bound C_delta*h + 1/h; keep delta; keep C_delta
+\lambda_{\min} h + \sigma_{noise}/h :: --tune h --scale n :: bound lambda_min*h + sigma_noise/h
+\lambda_{k+1} + k :: --tune k --define 'lambda(j)=1/j' :: bound lambda(k + 1) + k
+C_h h + 1/h :: --tune h --constant C_h :: bound C_h*h + 1/h
+t + \mathcal N(2t) :: --tune t --define '$\mathcal N(x)$=1/x' :: bound t + N_cal(2*t)
+\|f_h\|^2 + 1/h :: --tune h --define '$\|f_h\|^2$=h' :: bound norm_f_h^2 + 1/h; define norm_f_h sqrt(h)
+|V|/h + D(x, y) h :: --tune h --keep '|V|' --keep 'D(x, y)' :: bound abs_V/h + D_of_x_y*h; keep abs_V; keep D_of_x_y
+|a - h| + \eta(L h) :: --tune h --tune eta :: bound abs(a - h) + eta*L*h
+q^T D + 1/q :: --tune q :: bound q^T*D + 1/q
+plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
+plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
+plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max
+plain r(t+1) <= (1 - h)*r(t) + h^2 :: --tune h --scale T :: bound r(T); step r(t + 1) <= (1 - h)*r(t) + h^2; step r(0) <= r_0
+"""
+
+REFUSED = r"""
+a/h + h \ge R_T :: --tune h :: from right to left
+a \le b \ge h + 1/h :: --tune h :: both ways
+B \le h^2, \quad V \le 1/h :: --tune h :: several formulas
+h + 1/h \quad c :: --tune h :: it may be a factor
+R \le 1/h + h \\ (1 + c) :: --tune h :: a new formula
+R \le 0,5 h + 1/h :: --tune h :: decimals take a point
+R \le h + 1/h \quad \text{unless } h \le 1 :: --tune h :: may restrict the tuning
+R \le h + 1/h \quad \text{if } h \le \foo :: --tune h :: may restrict the tuning
+R \le h + 1/h + \text{lower order terms} :: --tune h :: not a name
+R \preceq h + 1/h :: --tune h :: does not compare sizes
+R \ll_h h + 1/h :: --tune h :: depends on a tuned symbol
+R \le O_h(1) + 1/h :: --tune h :: depends on a tuned symbol
+h + \psi(nh) :: --tune h --scale n :: \psi(nh) may depend on h
+\|f_h - f\| + 1/n :: --tune h --scale n :: --define 'norm_f_h_minus_f=...'
+\|f_\lambda\| + h :: --tune h --define lambda=1/h :: may depend on h
+\|x_T\|/h + h :: --tune h --scale T :: --keep norm_x_T
+\lambda_k + k/n :: --tune k --scale n --keep lambda_k :: --constant lambda_k
+\sum_{j > k} \lambda_j + k :: --tune k :: --define 'lambda(j)=...'
+t + \mathcal N(t) :: --tune t --define '$\mathcal N$=$\lambda^{-1/p}$' :: "N_cal(lambda)"
+\mathbb E\|x_{k+1}\|^2 \le \|x_k\|^2 + h \|x_k\|^4 :: --tune h :: not linear
+plain R <= <= h :: --tune h :: is empty
+"""
+
+
+def rows(table):
+    return [line.split(" :: ") for line in table.strip().splitlines()]
+
+
+def read(bound, options):
+    bound = bound.removeprefix("plain ") if bound.startswith("plain ") else f"${bound}$"
+    return problem_from_words(["--bound", bound, *shlex.split(options)], None)
+
+
+def summary(problem, options):
+    def written(formula):
+        return plain(formula.written, written=True)
+
+    found = [f"bound {written(problem.bound)}"]
+    found += [f"tune {x}" for x in problem.tune if "--tune" not in options]
+    found += [f"keep {x}" for x in problem.keep if not problem.keeps_all]
+    found += ["goal max"] * (problem.goal == "max")
+    found += [f"define {name} {written(part)}" for name, part in problem.define.items()]
+    found += [f"require {written(x)}" for x in problem.require]
+    found += [f"step {written(x)}" for x in problem.recursion]
+    for claim in problem.claims:
+        found.append(
+            f"rate {written(claim.rate)}" if claim.rate else f"at_most {written(claim.at_most)}"
+        )
+    return "; ".join(found)
+
+
+@pytest.mark.parametrize(("bound", "options", "expected"), rows(READ))
+def test_read(bound, options, expected):
+    assert summary(read(bound, options), options) == expected
+
+
+@pytest.mark.parametrize(("bound", "options", "said"), rows(REFUSED))
+def test_refused(bound, options, said):
+    with pytest.raises(InputError) as error:
+        read(bound, options)
+    assert said in str(error.value)
+
+
+def test_the_notes_say_which_member_is_taken_and_which_is_not_judged():
+    notes = " ".join(read(r"R \le a/h + h \le 2\sqrt a \le \epsilon", "--tune h").notes)
+    assert "member 2 of 4" in notes and "Member 3 is claim 1" in notes
+    assert r"Member 4, \epsilon, is not judged" in notes
+
+
+def test_a_quantity_keeps_its_looks():
+    problem = read(r"\left\lVert x_0 - x^\star \right\rVert^2/h + h", "--tune h")
+    assert problem.latex == {"norm_x_0_minus_x_star": r"\|x_0 - x^\star\|"}
+    assert problem.quantities == {"norm_x_0_minus_x_star": "‖x_0 - x^⋆‖"}
+
+
+def test_quantities_with_one_identifier_stay_apart():
+    assert len(read(r"\|a(b - c)\|/h + \|a[b - c]\| \|ab - c\| h", "--tune h").latex) == 3
+
+
+@pytest.mark.parametrize(
+    "bound",
+    [r"C_h h + 1/n", r"\psi(nh) + 1/n", r"\frac{dy}{dx} h + 1/(nh)", r"h \log^{(2)} n + 1/h"],
+)
+def test_a_file_with_a_doubtful_formula_opens_but_is_not_solved(bound, tmp_path):
+    path = tmp_path / "old.toml"
+    path.write_text(f"scale = 'n'\ntune = ['h']\nbound = '${bound}$'\n")
+    problem = symrates.load(path)
+    with pytest.raises(InputError):
+        symrates.derive(problem)
