@@ -85,6 +85,7 @@ def _words(comment: Comment, paper: Paper) -> list[str]:
 
 def _json(paper: Paper, runs: list[_Run]) -> dict[str, Any]:
     comments, claims = [], []
+    data: dict[str, Any]
     for run in runs:
         place = {"file": run.comment.file.name, "line": run.line}
         if isinstance(run.result, Check):
@@ -110,7 +111,8 @@ def _page(paper: Paper, runs: list[_Run]) -> Page:
         heading = [f"{place} {run.comment.options}"]
         if isinstance(run.result, Check):
             problem, *judgements = terminal.page(run.result).blocks
-            blocks += [replace(problem, heading=heading), *judgements]  # type: ignore[type-var, call-arg]
+            assert isinstance(problem, Fields)
+            blocks += [replace(problem, heading=heading), *judgements]
             for i, judgement in enumerate(run.result.claims, 1):
                 style = Bad if judgement.verdict in ("false", "undecided") else Good
                 verdicts.append((place, [f"claim {i} is ", style(judgement.verdict)]))

@@ -68,6 +68,8 @@ t + \mathcal N(2t) :: --tune t --define '$\mathcal N(x)$=1/x' :: bound t + N_cal
 |V|/h + D(x, y) h :: --tune h --keep '|V|' --keep 'D(x, y)' :: bound abs_V/h + D_of_x_y*h; keep abs_V; keep D_of_x_y
 |a - h| + \eta(L h) :: --tune h --tune eta :: bound abs(a - h) + eta*L*h
 q^T D + 1/q :: --tune q :: bound q^T*D + 1/q
+E \le \Delta t + 1/\Delta t \le 2 :: --tune '$\Delta t$' :: bound Delta_t + 1/Delta_t; at_most 2
+E \le |S| + 1/|S| \le 2 :: --tune '$|S|$' :: bound abs_S + 1/abs_S; at_most 2
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
 plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max
@@ -95,6 +97,9 @@ h + \psi(nh) :: --tune h --scale n :: \psi(nh) may depend on h
 \sum_{j > k} \lambda_j + k :: --tune k :: --define 'lambda(j)=...'
 t + \mathcal N(t) :: --tune t --define '$\mathcal N$=$\lambda^{-1/p}$' :: "N_cal(lambda)"
 \mathbb E\|x_{k+1}\|^2 \le \|x_k\|^2 + h \|x_k\|^4 :: --tune h :: not linear
+|S| + \|x_S\| :: --tune '$|S|$' :: may depend on abs_S
+x - \{x/h\} + h :: --tune h :: fractional part
+|2|x| - h| :: --tune h :: which bars
 plain R <= <= h :: --tune h :: is empty
 """
 

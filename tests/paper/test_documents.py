@@ -1,5 +1,5 @@
 """Papers as files: macros, included files, Markdown, `scan` and `check PAPER`."""
-# ruff: noqa: E501
+# ruff: noqa: E501, SIM905
 
 import json
 from pathlib import Path
@@ -121,7 +121,7 @@ def test_a_macro_under_an_unknown_condition_is_not_guessed():
 def test_an_endless_macro_blocks_no_other_display(preamble):
     found = readings(preamble + "\n\n" + r"\[ \a \label{bad} \] $$ h + 1/h $$")
     assert found[-1] == "h + 1/h"
-    with pytest.raises(InputError, match="without end|never closed|is missing"):
+    with pytest.raises(InputError, match=r"without end|never closed|is missing"):
         bound("bad")
 
 

@@ -31,11 +31,7 @@ Li li Re Im poly polylog loglog sqrt diag Ent ent dim VCdim"""
 
 
 def bracket_after(row: Row, i: int) -> Node | None:
-    """The bracket that follows the node at `i`, even if a macro has put it in braces."""
-    if i + 1 == len(row):
-        return None
-    node = row[i + 1]
-    return node if node.is_bracket() else None
+    return row[i + 1] if i + 1 < len(row) and row[i + 1].is_bracket() else None
 
 
 def is_list(row: Row) -> bool:
@@ -107,9 +103,11 @@ def operand_end(reader: Reader, row: Row, i: int) -> int:
         return term_end(row, i)
     if row[i].inside is not None:
         return i + 1
-    if (bracket := bracket_after(row, i)) and (is_operator(row[i]) or letter_of(row[i])):
-        if is_operator(row[i]) or is_call(reader, row[i], bracket):
-            return i + 2
+    bracket = bracket_after(row, i)
+    if bracket and (
+        is_operator(row[i]) or (letter_of(row[i]) and is_call(reader, row[i], bracket))
+    ):
+        return i + 2
     # How far it reaches over factors side by side is open, so the name takes them all.
     end = term_end(row, i)
     stops = (j for j in range(i + 1, end) if row[j].text in OPERATORS or row[j].text in ELEMENTARY)

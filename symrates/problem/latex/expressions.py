@@ -45,9 +45,11 @@ def start_of(node: Parsed) -> int:
 
 
 def _end_of(node: Parsed) -> int:
-    while isinstance(node, Tree):
-        node = node.children[-1]
-    return node.end_pos
+    """A symbol's subscript may follow its power, so the last child need not end last."""
+    if isinstance(node, Token):
+        return node.end_pos or 0
+    first = node.children[0]
+    return max(_end_of(node.children[-1]), first.end_pos or 0 if isinstance(first, Token) else 0)
 
 
 def bare(tree: Parsed) -> Parsed:

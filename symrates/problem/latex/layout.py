@@ -21,6 +21,7 @@ from symrates.problem.latex.signs import (
     SIGNS,
     STANDARD,
     WORDS,
+    commands,
     ends_operand,
 )
 from symrates.problem.latex.source import Refusal
@@ -32,7 +33,8 @@ _TRANSPARENT = (
     "equation|aligned|align|split|multlined|multline|gathered|gather|eqnarray|displaymath"
 )
 _LOOK = re.compile(
-    rf"""(?: [\s~&\u200b\u2060] | \{{\s*\}} | \\\\\*?(?:\[[-0-9. ]*(?:[a-z]{{2}}|\\[a-z]+)\])? | \\[,;:!>\s/]
+    rf"""(?: [\s~&\u200b\u2060] | \{{\s*\}}
+    | \\\\\*?(?:\[[-0-9. ]*(?:[a-z]{{2}}|\\[a-z]+)\])? | \\[,;:!>\s/]
     | \\m?(?:left|right|[bB]igg?[lr]?)\s*\.
     | \\(?:q?quad|(?:neg)?(?:thin|med|thick)space|enspace|(?:display|text|script|scriptscript)style
           |(?:no)?limits|nonumber|notag|allowbreak|nobreak|displaybreak(?:\[\d\])?|qed(?:here)?|hfill?
@@ -61,14 +63,9 @@ _CLOSERS = {
 }
 _CLOSING = frozenset(" ".join(_CLOSERS.values()).split())
 BARS = ("|", r"\|")
-_ARITY = dict.fromkeys(r"\frac \binom \overset \underset".split(), 2) | dict.fromkeys(
-    (
-        *WORDS,
-        *(f"\\{name}" for name in DECORATING),
-        *r"\sqrt \underbrace \overbrace \eqref".split(),
-    ),
-    1,
-)
+_ARITY = dict.fromkeys(commands("frac binom overset underset"), 2)
+_ARITY |= dict.fromkeys(WORDS | commands(" ".join(DECORATING)), 1)
+_ARITY |= dict.fromkeys(commands("sqrt underbrace overbrace eqref"), 1)
 _FONTS = {rf"\{font}": rf"\math{font}" for font in ("rm", "it", "sf", "tt", "cal", "bf")}
 _FONTS[r"\sc"] = r"\mathrm"
 #: Words that are often typed with no command.
@@ -194,7 +191,7 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
     while True:
         after_script = bool(row) and (row[-1].text in ("_", "^") or row[-1].text in _ARITY)
         look = _skip_look(text, at)
-        if after_script and 0 <= (empty := text.find("{", at, look)) and not text[at:empty].strip():
+        if after_script and (empty := text.find("{", at, look)) >= 0 and not text[at:empty].strip():
             look = empty  # an empty argument
         if look >= end:
             return row

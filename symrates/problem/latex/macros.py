@@ -9,6 +9,7 @@ from functools import cache
 from symrates.errors import InputError
 from symrates.problem.latex.definitions import DEFINERS, NO_VALUE, TRUE, Macro, Macros
 from symrates.problem.latex.names import DECORATING, LETTERS
+from symrates.problem.latex.signs import commands
 from symrates.problem.latex.source import Source
 from symrates.problem.latex.stream import Stream, Token, Unclosed, joined, spelt
 from symrates.problem.messages import pointing, shown
@@ -41,7 +42,7 @@ _LAYOUT = re.compile(
 )
 _INTERNAL = re.compile(r"\\.*@.*|\\mathaccent|\\hbox|\\mathpalette|\\ooalign|\\accentset")
 #: Standard commands that take a macro whole as an argument, and how many arguments they have.
-_ARITY = dict.fromkeys(r"\frac \dfrac \tfrac \nicefrac \binom".split(), 2) | {
+_ARITY = dict.fromkeys(commands("frac dfrac tfrac nicefrac binom"), 2) | {
     f"\\{name}": 1 for name in (*DECORATING, "mathrm", "text")
 }
 _UNDEFINED = (r"\undefined", r"\@undefined", r"\relax")
@@ -264,9 +265,8 @@ class Expander:
 
     def _choose(self, token: Token, stream: Stream) -> None:
         r"""A test that is followed by its branches as arguments, such as `\IfNoValueTF`."""
-        name, _, branches = re.split("(?=(?:TF|T|F)$)()", token.text + "TF", maxsplit=1)
-        if tail := re.search("(TF|T|F)$", name):
-            name, branches = name[: tail.start()], tail[0]
+        name = token.text.rstrip("TF")
+        branches = token.text[len(name) :] or "TF"
         tested = "" if name == r"\@ifstar" else stream.word()
         given = {branch: stream.argument() for branch in branches}
         if name in (r"\@ifstar", r"\@ifnextchar"):
@@ -282,10 +282,10 @@ class Expander:
 
     def _if_then_else(self, token: Token, stream: Stream) -> None:
         test, yes, no = stream.word(), stream.argument(), stream.argument()
-        if equal := re.fullmatch(r"\\(?:equal|isempty)\{([^{}]*)\}(?:\{([^{}]*)\})?", test):
-            if not any(word in self.macros for word in equal.groups("")):
-                stream.push(yes if equal[1] == (equal[2] or "") else no)
-                return
+        equal = re.fullmatch(r"\\(?:equal|isempty)\{([^{}]*)\}(?:\{([^{}]*)\})?", test)
+        if equal and not any(word in self.macros for word in equal.groups("")):
+            stream.push(yes if equal[1] == (equal[2] or "") else no)
+            return
         if self.in_math:
             raise Unclosed("a condition that can be read")
         stream.push(
@@ -301,7 +301,7 @@ class Expander:
 
 _EAGER = ("edef", "xdef")
 _TESTS = [rf"\If{test}{tail}" for test in ("NoValue", "Value", "Boolean") for tail in ("TF", *"TF")]
-_TESTS += r"\@ifstar \@ifnextchar \@ifundefined \ifstrempty \ifblank \IfBlankTF".split()
+_TESTS += commands("@ifstar @ifnextchar @ifundefined ifstrempty ifblank IfBlankTF")
 _COMMANDS: dict[str, Callable[[Expander, Token, Stream], None]] = {
     r"\else": Expander._else,
     r"\fi": Expander._fi,

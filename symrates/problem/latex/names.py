@@ -51,7 +51,9 @@ DECORATING = {command: name for name, command in DECORATIONS.items()} | {
 }
 FUNCTIONS = frozenset({"log", "ln", "exp", "min", "max"})
 
-_FUNCTION_LETTERS = frozenset("f g O o Gamma Omega Theta Phi Psi phi psi zeta".split())
+_FUNCTION_LETTERS = frozenset(
+    {*"fgOo", "Gamma", "Omega", "Theta", "Phi", "Psi", "phi", "psi", "zeta"}
+)
 _FUNCTION_FONTS = frozenset({"cal", "scr", "bb", "frak"})
 _STYLES = {
     "SCRIPT": "cal",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from zlib import crc32
@@ -11,18 +12,20 @@ from zlib import crc32
 from symrates.problem.latex.layout import Node, Row, laid_out, rows_within
 from symrates.problem.latex.names import DECORATING, LETTERS, VARIANTS
 from symrates.problem.latex.scope import Named, Scope
-from symrates.problem.latex.signs import ELEMENTARY, OPAQUE, RANGED, RELATIONS, WORDS
+from symrates.problem.latex.signs import ELEMENTARY, OPAQUE, RANGED, RELATIONS, WORDS, commands
 from symrates.problem.latex.source import Refusal, Source
-from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
+from symrates.problem.latex.symbols import held, increment_at, letter_of, name_of, powers_of
 
 _LONGEST = 48
 _GROUPS = {r"\|": "norm", "|": "abs", r"\langle": "inner", r"\lceil": "ceil", r"\lfloor": "floor"}
 _SIGNS = {"+": "plus", "-": "minus", "/": "over", "*": "star", "<": "lt", ">": "gt", "=": "eq"}
 _SIGNS |= {"'": "prime", "!": "factorial", r"\#": "count", r"\mid": "given", r"\cdot": ""}
-_STRUCTURE = r"""\frac \sqrt \binom \over \choose \substack \underbrace \overbrace \overset \underset
-\dots \lim \limsup \liminf \arg \mod \bmod \pmod \not \prime \dagger \top \bigcup \bigcap \iint
-\setminus \mid \langle \rangle \infty \cdot \times \star \circ \triangle \sharp \flat \atop"""
-_KNOWN = {*_STRUCTURE.split(), *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
+_STRUCTURE = commands(
+    """frac sqrt binom over choose substack underbrace overbrace overset underset dots lim limsup
+    liminf arg mod bmod pmod not prime dagger top bigcup bigcap iint setminus mid langle rangle
+    infty cdot times star circ triangle sharp flat atop implies bigotimes bigoplus"""
+)
+_KNOWN = {*_STRUCTURE, *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
 _KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}
 
 
@@ -33,13 +36,30 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
             if re.fullmatch(r"\\[a-zA-Z]+", node.text) and not is_standard(node.text):
                 raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
     latex, stem = latex_of(row), identifier(row)
+    holds = names_held(row, scope) - {stem}
     for name in (f"{stem}_{i}" if i > 1 else stem for i in count(1)):
         named = Named(
-            source.quoted(row[0].start, row[-1].end), frozenset(held(row)), latex, True, advice
+            source.quoted(row[0].start, row[-1].end), frozenset(holds), latex, True, advice
         )
         if essence(scope.named.setdefault(name, named).latex) == essence(latex):
             break
     return name
+
+
+def names_held(row: Row, scope: Scope) -> set[str]:
+    """The symbols of a row, and those quantities in it that have a role, such as a tuned `|S|`."""
+    if not any("_" in name for name in (*scope.tuned, *scope.defined, scope.scale or "")):
+        return held(row)
+    found = set()
+    for inner in rows_within(row):
+        for i in range(len(inner)):
+            for part in (inner[i : i + 1], inner[i : i + 2]):
+                if part[-1].closing:
+                    labels = [s for s in part[-1].scripts if s not in powers_of(part[-1])]
+                    found.add(identifier([*part[:-1], replace(part[-1], scripts=labels)]))
+            if step := increment_at(inner, i):
+                found.add(str(step))
+    return {name for name in found if scope.has_role(name)} | held(row)
 
 
 def essence(latex: str) -> str:

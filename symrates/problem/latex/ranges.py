@@ -47,9 +47,8 @@ def range_of(reader: Reader, below: Row, above: Row = ()) -> Range | None:
     relations = texts(signs)
     if relations and all(sign in _ABOVE for sign in relations):
         if len(sides) == 2 and is_lone_name(sides[0]):
-            low = _limit(reader, sides[1])
-            high = _limit(reader, above) if above else "oo"
-            return Range(str(name_of(sides[0][0])), low, high, relations[0] == ">")
+            ends = _limit(reader, sides[1]), _limit(reader, above) if above else "oo"
+            return Range(str(name_of(sides[0][0])), *ends, relations[0] == ">")
         sides, relations = sides[::-1], [_BELOW[_ABOVE.index(sign)] for sign in relations[::-1]]
     place = int(len(sides) == 3 or (len(sides) == 2 and not is_lone_name(sides[0])))
     if not all(sides) or not is_lone_name(sides[place]) or not (name := name_of(sides[place][0])):
@@ -138,7 +137,7 @@ def ranged(reader: Reader, row: Row, i: int) -> tuple[Plain | None, int]:
 
 
 def reach(row: Row, i: int) -> int:
-    """An operator takes the rest of its term. A min or sup takes later terms that hold its index."""
+    """An operator takes the rest of its term. A sup takes later terms that hold its index."""
     node, end = row[i], term_end(row, i + 1) if i + 1 < len(row) else i + 1
     indices = set(indices_of(node))
     for j in range(i + 1, end - 1):
@@ -181,7 +180,7 @@ def _differential(row: Row, j: int) -> str | None:
 def _integral(reader: Reader, row: Row, i: int) -> tuple[Plain | None, int]:
     node = row[i]
     stop = next((j for j in range(i + 1, len(row)) if row[j].text in BREAKS - SIGNS), len(row))
-    candidates, inner = [], 0
+    candidates, inner = list[int](), 0
     for j in range(i + 1, stop):
         if row[j].text in SIGNS and candidates:
             break

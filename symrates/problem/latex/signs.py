@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+
+def commands(names: str) -> frozenset[str]:
+    return frozenset(f"\\{name}" for name in names.split())
+
+
 _SPELLINGS = {
     "-": "− –",
     r"\cdot": r"\cdotp · ⋅",
@@ -88,14 +93,14 @@ RANGED |= {r"\sup": "sup", r"\max": "sup", r"\inf": "inf", r"\min": "inf"}
 #: Functions that the plain syntax has.
 ELEMENTARY = frozenset({r"\log", r"\lg", r"\exp", r"\min", r"\max"})
 #: Functions that it lacks, whose values are therefore only names.
-OPAQUE = frozenset(
-    r"""\sin \cos \tan \cot \sec \csc \sinh \cosh \tanh \coth \arcsin \arccos \arctan \det \dim \deg
-    \gcd \Pr \nabla \partial \# \Re \Im \ker""".split()
+OPAQUE = commands(
+    """sin cos tan cot sec csc sinh cosh tanh coth arcsin arccos arctan det dim deg
+    gcd Pr nabla partial # Re Im ker"""
 )
 #: Commands that set their argument as upright text or as a word.
-WORDS = frozenset(
-    r"""\mathrm \mathit \mathsf \mathtt \operatorname \text \textrm \textit \textsf \texttt \textup
-    \textsc \textnormal \textbf \mbox \hbox \emph \intertext \shortintertext""".split()
+WORDS = commands(
+    """mathrm mathit mathsf mathtt operatorname text textrm textit textsf texttt textup
+    textsc textnormal textbf mbox hbox emph intertext shortintertext"""
 )
 
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 
 from symrates.problem.latex.layout import Node, Row, Script, split, texts
 from symrates.problem.latex.names import DECORATING, LETTERS, VARIANTS, Name, styled_letter
-from symrates.problem.latex.signs import BREAKS, RANGED, RELATIONS, WORDS
+from symrates.problem.latex.signs import BREAKS, RANGED, RELATIONS, WORDS, commands
 
 _STARS = ("*", r"\star")
 #: Signs that label a symbol when they are the whole of a script.
 _LABELS = {"*": "star", r"\star": "star", "+": "plus", "-": "minus", r"\infty": "infty"}
-_LABELS |= {rf"\{word}": word for word in "dagger circ sharp flat perp".split()}
-_OPERATOR_LABELS = {rf"\{word}": word for word in "min max inf sup log exp".split()}
+_LABELS |= {name: name[1:] for name in commands("dagger circ sharp flat perp")}
+_OPERATOR_LABELS = {name: name[1:] for name in commands("min max inf sup log exp")}
 
 
 def letter_of(node: Node) -> Name | None:
@@ -146,6 +146,24 @@ def _mark(script: Script, defined: Collection[str]) -> str:
 def is_label(run: str) -> bool:
     """Whether letters in a subscript spell a word, as in `x_{opt}`, and so name no symbols."""
     return len(run) > 2 and bool(re.search("[aeiou]", run))
+
+
+def increment_at(row: Row, i: int) -> Name | None:
+    r"""The one symbol that `\Delta t` may be."""
+    if row[i].text not in (r"\Delta", "Δ") or row[i].scripts or i + 1 == len(row):
+        return None
+    after = row[i + 1]
+    is_step = after.text in tuple("txyz") and str(name_of(after)) == after.text
+    return Name("Delta", subscripts=(after.text,)) if is_step else None
+
+
+def arithmetic_rows(row: Row) -> Iterator[Row]:
+    """The row and those below it, but for the parts of symbols."""
+    yield row
+    for node in row:
+        exponents = (script.argument.row for script in powers_of(node) if script.argument)
+        for part in exponents if letter_of(node) else node.parts():
+            yield from arithmetic_rows(part)
 
 
 def term_end(row: Row, start: int) -> int:

@@ -4,8 +4,8 @@ r"""LaTeX, as papers type it, to the plain syntax.
     r \in (0, 1],\ p > 1                 ->    0 < r <= 1 and p > 1
 
 Where a careful reader could take a formula in two ways, it is refused with both readings.
-macros.py expands it, layout.py pairs its brackets, tokens.py finds its symbols, calls and sums,
-grammar.lark parses, and expressions.py and conditions.py write the result.
+macros.py expands it, layout.py pairs its brackets, operands.py finds its symbols, calls and sums,
+tokens.py feeds grammar.lark, and expressions.py and conditions.py write the result.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ class Reader:
         self.beside_powers: set[str] = set()
         self.has_exponential = False
         #: For each symbol, how it first looked and how it was typed.
-        self.shapes: dict[str, tuple[str, str]] = {}
+        self.shapes: dict[str, tuple[object, str]] = {}
         self._survey(around or row)
 
     def _survey(self, whole: Row) -> None:

@@ -210,23 +210,18 @@ class Bounds:
     def _one_of(self, statements: list[Located], eq: str | None) -> Located:
         """Of several formulas in one place, the one that can be the bound."""
         scope, found = self.scope, statements
-        everywhere = [(x, held(x.statement.nodes)) for x in statements]
-
-        def is_a_part(located: Located) -> bool:
-            definition = defined_by(located.statement)
-            others = (holds for x, holds in everywhere if x is not located)
-            return definition is not None and any(definition[0] in holds for holds in others)
-
+        # A statement such as `A = h L` is a part of another if that one uses its name.
         parts = {
-            defined_by(x.statement)[0]
-            for x, holds in everywhere
-            if is_a_part(x) and holds_tuned(holds, scope)
-        }  # type: ignore[index]
+            id(x): definition[0]
+            for x in statements
+            if (definition := defined_by(x.statement))
+            and any(definition[0] in held(y.statement.nodes) for y in statements if y is not x)
+        }
+        tuned = {id(x) for x in statements if holds_tuned(held(x.statement.nodes), scope)}
+        tuned_parts = {name for key, name in parts.items() if key in tuned}
         for fits in (
-            lambda x: not is_a_part(x) and not is_about_one_symbol(x.statement, scope),
-            lambda x: (
-                holds_tuned(held(x.statement.nodes), scope) or parts & held(x.statement.nodes)
-            ),
+            lambda x: id(x) not in parts and not is_about_one_symbol(x.statement, scope),
+            lambda x: id(x) in tuned or tuned_parts & held(x.statement.nodes),
             lambda x: not is_side_condition(x.statement, scope),
             lambda x: bool(scope.tuned) or x.statement.starts_row,
             lambda x: x.statement.has_relation or bool(x.display and x.display.inline),

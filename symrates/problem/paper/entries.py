@@ -168,7 +168,7 @@ class Translation:
             self.scope.defined[_name(head)] = holds
 
     def _read_bound(self) -> Bound | None:
-        entry = self.entries.get("bound")
+        entry: Any = self.entries.get("bound")
         if self.eq is not None:
             with at("eq"):
                 bound = self.bounds.of_display(self.eq)
@@ -282,7 +282,7 @@ class Translation:
         for name, doubt in found.doubts.items():
             self.doubts[name] = f"{self.bounds.place}{doubt}"
         if self.doubts:
-            # A tuned symbol may stand only inside a doubtful name. That is then the fault to report.
+            # A tuned symbol that stands only in a doubtful name must not be called missing.
             entries["require"] += [
                 f"{x} > 0" for x in self.scope.tuned - self.scope.functions if x not in used
             ]

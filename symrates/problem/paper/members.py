@@ -9,6 +9,7 @@ from typing import Protocol
 from symrates.errors import InputError
 from symrates.problem.latex import calls
 from symrates.problem.latex.layout import Node, Row, split
+from symrates.problem.latex.quantities import names_held
 from symrates.problem.latex.ranges import Range, range_of, reach
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.signs import ELEMENTARY, LINKS, RANGED, RELATIONS
@@ -115,7 +116,7 @@ class LatexMember:
 
     @property
     def holds(self) -> set[str]:
-        return held(self.row)
+        return names_held(self.row, self.scope)
 
     def read(self) -> str:
         with refusals(self.source):

@@ -86,9 +86,9 @@ def _next_definition(
     definitions = [(x, *found) for x in others if (found := defined_by(x))]
     varying = {name for _, name, row in definitions if scope.varies(held(row))}
     for statement, name, row in definitions:
-        if name in symbols and not scope.has_role(name) and name not in held(row):
-            if name in varying or varying & held(row):
-                return statement, name, row
+        is_new = name in symbols and not scope.has_role(name) and name not in held(row)
+        if is_new and (name in varying or varying & held(row)):
+            return statement, name, row
     return None
 
 

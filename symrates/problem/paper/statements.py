@@ -185,11 +185,11 @@ class _Cutter:
             re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
         )
         has_remark = any(x.text in RELATIONS or x.text in WORDS or x.text in _LEADS for x in inside)
-        if self.main and node.is_bracket() and ends_here and (has_remark or len(inside) < 4):
-            if has_remark or not any(x.text in OPERATORS - {"*"} for x in inside):
-                self._remarks(inside)
-                self.current = None
-                return
+        is_tag = len(inside) < 4 and (OPERATORS - {"*"}).isdisjoint(texts(inside))
+        if self.main and node.is_bracket() and ends_here and (has_remark or is_tag):
+            self._remarks(inside)
+            self.current = None
+            return
         statement = Statement([node], self.lead.strip(), starts_row=self.in_new_row)
         statement.stands_alone = not (is_remark or statement.is_introduced)
         if statement.stands_alone and (
@@ -203,7 +203,7 @@ class _Cutter:
 
     def _continued(self, row: Row, i: int, gap: str) -> Statement | None:
         node, is_new_row = row[i], bool(_NEW_ROW.search(gap))
-        if self.main is None or not self.main.nodes and not self.current:
+        if self.main is None or not (self.main.nodes or self.current):
             return None
         if node.text in OPERATORS | RELATIONS:
             if not self.in_new_row:
