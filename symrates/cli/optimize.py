@@ -23,14 +23,14 @@ if TYPE_CHECKING:
 def command(
     problem: Problem, values: dict[str, str], no_rule: bool, timeout: float, as_json: bool
 ) -> None:
-    """Minimise the full bound at one size, under its conditions taken literally.
+    """Optimise the full bound at one size, under its conditions taken literally.
 
-    Give the size and every constant with --set, as in --set n=1e6 --set s=2. --timeout limits
-    only the derivation of the asymptotic rule, without which the optimum is still printed.
+    Give the size and every constant with --set, as in --set n=1e6 --set s=2. At --timeout, the best
+    tuning so far is printed as not proved.
     """
     from symrates.render.optimum import page, to_json
 
-    optimum = symrates.optimize(problem, set=values, timeout=0 if no_rule else timeout)
+    optimum = symrates.optimize(problem, set=values, timeout=timeout, rule=not no_rule)
     if as_json:
         print_json(to_json(optimum))
     else:

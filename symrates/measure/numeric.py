@@ -15,10 +15,11 @@ from typing import Any, TypeAlias
 import mpmath as mp
 import sympy as sp
 
-from symrates.errors import InputError
+from symrates.errors import InputError, Undecided
 
 Values = Mapping[sp.Basic, Any]
-#: For each kind of node, the function from its arguments' values to its own.
+#: For each kind of node, the function from its arguments' values to its own. The entry for
+#: sp.Function, if there is one, takes any other node and its arguments' values.
 Arithmetic: TypeAlias = Mapping[type, Any]
 #: A float where that loses no range, and otherwise an mpmath number.
 Number: TypeAlias = float | mp.mpf
@@ -76,11 +77,16 @@ def walk(
             value = walk(aliases[node], known, arithmetic, aliases)
         elif node.is_Symbol:
             raise InputError(f"{node} has no value")
-        elif not node.args:
+        elif node.is_Atom:
             value = arithmetic[sp.Number](node)
         else:
             parts = [walk(part, known, arithmetic, aliases) for part in node.args]
-            value = arithmetic[node.func](*parts)
+            if node.func in arithmetic:
+                value = arithmetic[node.func](*parts)
+            elif sp.Function in arithmetic:
+                value = arithmetic[sp.Function](node, parts)
+            else:
+                raise Undecided(f"{node} cannot be given a number here")
         known[node] = value
     return value
 
@@ -94,48 +100,54 @@ def as_number(value: mp.mpf) -> Number:
     return float(value) if in_range else value
 
 
-def _close(left: mp.mpf, right: mp.mpf, tolerance: float = 0.0) -> bool:
+def _close(left: mp.mpf, right: mp.mpf, tolerance: float = 0.0, context: Any = mp.mp) -> bool:
     finite = mp.isfinite(left) and mp.isfinite(right)
-    return finite and abs(left - right) <= max(tolerance, 256 * mp.eps) * abs(right)
+    return finite and abs(left - right) <= max(tolerance, 256 * context.eps) * abs(right)
 
 
-def _atom(atom: sp.Basic) -> mp.mpf:
-    return mp.mpf(atom.p) / atom.q if atom.is_Rational else mp.mpf(atom.evalf(mp.mp.dps + 3))
+def mpmath_arithmetic(context: Any) -> Arithmetic:
+    """At the working precision of an mpmath context."""
+
+    def atom(number: sp.Basic) -> mp.mpf:
+        if number.is_Rational:
+            return context.mpf(number.p) / number.q
+        return context.mpf(number.evalf(context.dps + 3))
+
+    def exp(x: mp.mpf) -> mp.mpf:
+        if context.isfinite(x) and context.mag(x) > MAX_EXPONENT_BITS:
+            return context.inf if x > 0 else context.zero
+        return context.exp(x)
+
+    def power(base: mp.mpf, exponent: mp.mpf) -> mp.mpf:
+        if (base < 0 and not context.isint(exponent)) or (base == 0 and exponent < 0):
+            return context.nan
+        if base and abs(exponent) > 2**64:
+            sign = -1 if base < 0 and not context.isint(exponent / 2) else 1
+            return sign * exp(exponent * context.log(abs(base)))
+        return base**exponent
+
+    def extreme(pick: Callable[..., mp.mpf]) -> Callable[..., mp.mpf]:
+        return lambda *parts: context.nan if any(map(context.isnan, parts)) else pick(parts)
+
+    def rounded(direction: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf]:
+        # Rounding error must not turn ceil(log(8)/log(2)) into 4.
+        return lambda x: (context.nint if _close(x, context.nint(x), 0, context) else direction)(x)
+
+    return {
+        sp.Number: atom,
+        sp.Add: lambda *terms: context.fsum(terms),
+        sp.Mul: lambda *factors: context.fprod(factors),
+        sp.Pow: power,
+        sp.exp: exp,
+        sp.log: lambda x: context.log(x) if x > 0 else context.nan,
+        sp.Min: extreme(min),
+        sp.Max: extreme(max),
+        sp.Abs: abs,
+        sp.ceiling: rounded(context.ceil),
+        sp.floor: rounded(context.floor),
+        sp.factorial: lambda x: context.factorial(x) if x > -1 else context.nan,
+        sp.binomial: context.binomial,
+    }
 
 
-def _exp(x: mp.mpf) -> mp.mpf:
-    if mp.isfinite(x) and mp.mag(x) > MAX_EXPONENT_BITS:
-        return mp.inf if x > 0 else mp.mpf(0)
-    return mp.exp(x)
-
-
-def _power(base: mp.mpf, exponent: mp.mpf) -> mp.mpf:
-    if (base < 0 and not mp.isint(exponent)) or (base == 0 and exponent < 0):
-        return mp.nan
-    if base and abs(exponent) > 2**64:
-        sign = -1 if base < 0 and not mp.isint(exponent / 2) else 1
-        return sign * _exp(exponent * mp.log(abs(base)))
-    return base**exponent
-
-
-def _extreme(pick: Callable[..., mp.mpf]) -> Callable[..., mp.mpf]:
-    return lambda *parts: mp.nan if any(map(mp.isnan, parts)) else pick(parts)
-
-
-def _rounded(direction: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf]:
-    # Rounding error must not turn ceil(log(8)/log(2)) into 4.
-    return lambda x: mp.nint(x) if _close(x, mp.nint(x)) else direction(x)
-
-
-MPMATH: Arithmetic = {
-    sp.Number: _atom,
-    sp.Add: lambda *terms: mp.fsum(terms),
-    sp.Mul: lambda *factors: mp.fprod(factors),
-    sp.Pow: _power,
-    sp.exp: _exp,
-    sp.log: lambda x: mp.log(x) if x > 0 else mp.nan,
-    sp.Min: _extreme(min),
-    sp.Max: _extreme(max),
-    sp.ceiling: _rounded(mp.ceil),
-    sp.floor: _rounded(mp.floor),
-}
+MPMATH = mpmath_arithmetic(mp.mp)

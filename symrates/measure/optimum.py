@@ -1,4 +1,4 @@
-"""`optimize`: the tuning that minimises the full bound at one finite size.
+"""`optimize`: the tuning that makes the full bound least, or greatest, at one finite size.
 
 Nothing here is asymptotic: constants count, and conditions are taken literally. The engine is asked
 only for the rule to show beside the optimum, and the optimum stands whatever it answers.
@@ -6,7 +6,9 @@ only for the rule to show beside the optimum, and the optimum stands whatever it
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import contextlib
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -15,17 +17,22 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 import symrates
+from symrates.display import Displayed
 from symrates.errors import InputError, SymratesError, Undecided
-from symrates.measure.argmin.pieces import LOG_LIMIT, MAX_DIGITS
-from symrates.measure.argmin.search import Minimum, minimise
-from symrates.measure.numeric import Number, Values, as_number, evaluate, holds
-from symrates.measure.setting import Setting, by_name, settle
-from symrates.problem import Problem, as_problem
+from symrates.measure.argmin.finishing import DIGITS, Method, Minimum
+from symrates.measure.argmin.task import Clock, OutOfTime
+from symrates.measure.numeric import Number, Values, as_number
+from symrates.measure.setting import Setting, by_name, is_literal, settle
+from symrates.problem import as_problem
+from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons
 from symrates.problem.plain import plain
 
+DEFAULT_TIMEOUT = 10
 #: Sides of a condition that agree to this, relatively, bind.
 BINDING = 1e-9
+#: However short the timeout, the optimum gets this many seconds.
+_LEAST_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,18 +59,19 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Optimum:
+class Optimum(Displayed, renderer="optimum", brief="outcome tuning bound proved"):
     """Numbers are floats, or mpmath numbers where they are beyond the range of floats."""
 
     problem: Problem
     #: The values of the scale and of all else that was set, by name.
     values: Mapping[str, Number]
-    #: "unattained": the bound keeps falling as a tuned symbol goes to 0 or to infinity.
-    outcome: Literal["minimum", "unattained", "infeasible"]
+    #: "unattained": the bound keeps improving as a tuned symbol goes to 0 or to infinity.
+    outcome: Literal["minimum", "maximum", "unattained", "infeasible"]
     #: By name; empty if infeasible. If unattained, the limits, of which some are 0 or inf.
     tuning: Mapping[str, Number] = field(default_factory=dict)
-    #: The minimum; if unattained, the infimum where the search shows it.
+    #: The optimum; if unattained, the limit where it can be seen.
     bound: Number | None = None
+    #: Empty if a term is negative.
     shares: tuple[Share, ...] = ()
     #: The comparisons in `require`, as written, whose sides meet at the tuning.
     binding: tuple[Relational, ...] = ()
@@ -74,165 +82,224 @@ class Optimum:
     rule: Rule | None = None
     #: Why there is no `rule`.
     no_rule: str = ""
+    #: What establishes the outcome.
+    method: Method = "search"
+    #: Why it is only a "search".
+    no_proof: str = ""
+    #: The tuned symbols that were taken as whole numbers, since they count terms or steps.
+    whole: tuple[str, ...] = ()
+    #: The digits with which to copy the tuning.
+    digits: int = DIGITS
 
-    def __str__(self) -> str:
-        from symrates.render.optimum import page
+    @property
+    def proved(self) -> bool:
+        """Whether no tuning does better by a relative 1e-9 or, if infeasible, none is feasible."""
+        return self.method != "search"
 
-        return page(self).text()
 
+def optimize(
+    bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, rule: bool = True, **entries: Any
+) -> Optimum:
+    """Optimise the full bound, with every symbol that is not tuned given a value by `set`.
 
-def optimize(bound: Any, *, timeout: float = 10, **entries: Any) -> Optimum:
-    """Minimise the full bound, with every symbol that is not tuned given a value by `set`.
+    `bound` is a Problem, or a formula with `tune=`, `scale=` and so on as for `derive`. When
+    `timeout` seconds are over, the best tuning so far is returned with `proved` false. `rule=False`
+    leaves out the asymptotic rule, and so does `timeout=0`, which keeps the default time limit.
 
-    `bound` is a Problem, or a formula with `tune=`, `scale=` and so on as for `derive`. `timeout`
-    limits the derivation of the asymptotic rule; 0 leaves the rule out.
-
-    >>> optimize("h^2 + 2/(n*h)", tune="h", scale="n", set={"n": 1000}).tuning
-    {'h': 0.1}
+    >>> best = optimize("h^2 + 2/(n*h)", tune="h", scale="n", set={"n": 1000})
+    >>> best.tuning, best.proved
+    ({'h': 0.1}, True)
     """
+    if not 0 <= timeout < math.inf:
+        raise InputError("the timeout must be a number of seconds that is not negative")
+    deadline = Clock(timeout)
+    clock = Clock(max(timeout or DEFAULT_TIMEOUT, _LEAST_SECONDS))
     given = entries.pop("set", None)
-    with mp.workdps(MAX_DIGITS):
-        setting = settle(as_problem(bound, **entries), given or {})
-        problem, values = setting.problem, setting.values
-        conditions = [condition.value for condition in problem.require]
-        found = minimise(problem.bound.value, conditions, problem.tune, values)
-        if found is None:
-            size = _feasible_from(setting)
-            return Optimum(problem, setting.numbers(), "infeasible", feasible_from=size)
-        optimum = _unattained(setting, found) if found.escaped else _attained(setting, found)
-        try:
-            return replace(optimum, rule=_rule(setting, timeout)) if timeout else optimum
-        except SymratesError as error:
-            return replace(optimum, no_rule=str(error).removeprefix("not decided: "))
+    try:
+        setting = settle(as_problem(bound, **entries), given or {}, clock)
+        optimum = _optimum(setting)
+    except OutOfTime:
+        raise Undecided(
+            f"out of time after {clock.seconds:g} s, before any tuning was found; raise the timeout"
+        ) from None
+    if not (rule and timeout and optimum.tuning):
+        return optimum
+    try:
+        deadline.check()
+        return replace(optimum, rule=_rule(setting, deadline.left()))
+    except OutOfTime:
+        return replace(optimum, no_rule=f"out of time after {timeout:g} s; raise the timeout")
+    except SymratesError as error:
+        return replace(optimum, no_rule=str(error).removeprefix("not decided: "))
 
 
-def _attained(setting: Setting, found: Minimum) -> Optimum:
+def _optimum(setting: Setting) -> Optimum:
     problem = setting.problem
-    for x in problem.tune if found.bound < 0 else ():
-        if all(abs(_nudged(problem, found, x, step)) < 0.01 for step in (-1e-9, 1e-9)):
-            raise InputError(
-                f"the bound falls without limit near {x} = {mp.nstr(found.values[x], 6)}, where a "
-                "denominator vanishes: add a condition to require that keeps it positive"
-            )
-
-    def value(written: sp.Basic) -> mp.mpf:
-        return evaluate(problem.evaluate(written), found.values)
-
-    def binds(comparison: Relational) -> bool:
-        left, right = map(value, comparison.args)
-        tuned = problem.evaluator.outline(comparison).symbols & set(problem.tune)
-        return bool(tuned) and abs(left - right) <= BINDING * (abs(right) or 1)
-
-    terms = list(_terms(problem, problem.bound.written, found.values))
-    sizes = [value(term) for term in terms]
-    total = mp.fsum(sizes) or mp.nan
-    return Optimum(
+    sign = -1 if problem.goal == "max" else 1
+    found = setting.minimise(problem.bound.value, setting.conditions, sign)
+    optimum = Optimum(
         problem,
         setting.numbers(),
-        "minimum",
-        tuning={x.name: as_number(found.values[x]) for x in problem.tune},
-        bound=as_number(found.bound),
-        shares=tuple(
-            Share(term, as_number(size), float(size / total))
-            for term, size in zip(terms, sizes, strict=True)
-        ),
-        binding=tuple(c for f in problem.require for c in comparisons(f.written) if binds(c)),
+        "infeasible",
+        method=found.method,
+        no_proof=_why_unproved(found, setting.clock) if found.method == "search" else "",
+        whole=tuple(x.name for x in problem.tune if x in setting.lowering.whole),
+    )
+    if found.place is None:
+        _check_infeasible(setting, found)
+        with contextlib.suppress(OutOfTime):
+            return replace(optimum, feasible_from=_feasible_from(setting))
+        return optimum
+    if found.pole is not None:
+        raise InputError(
+            f"the bound {'falls' if sign > 0 else 'rises'} without limit near {found.pole} = "
+            f"{mp.nstr(found.tuning[found.pole], 6)}, where a denominator or the argument of a log "
+            "vanishes: add a condition to require that keeps it away from 0"
+        )
+    optimum = replace(
+        optimum,
+        outcome="unattained",
+        tuning={x.name: as_number(value) for x, value in found.tuning.items()},
+        bound=None if found.bound is None else as_number(sign * found.bound),
+    )
+    if not found.attained:
+        return optimum
+    sides = [c for f in problem.require for c in comparisons(f.written)]
+    return replace(
+        optimum,
+        outcome="minimum" if sign > 0 else "maximum",
+        shares=_shares(setting, found.place),
+        binding=tuple(c for c in sides if _binds(setting, c, found)),
         unique=not found.flat,
+        digits=found.digits,
     )
 
 
-def _terms(problem: Problem, tree: sp.Expr, values: Values) -> Iterator[sp.Expr]:
+def _why_unproved(found: Minimum, clock: Clock) -> str:
+    if found.is_computed:
+        return "a sum, an integral, a supremum or a recursion was computed in floats"
+    if found.out_of_time:
+        return f"out of time after {clock.seconds:g} s; raise the timeout"
+    if not found.attained and found.bound is None:
+        return "the bound changes too slowly to show its limit"
+    return "some tunings could not be ruled out; a larger timeout allows more work"
+
+
+def _binds(setting: Setting, comparison: Relational, found: Minimum) -> bool:
+    problem = setting.problem
+    left, right = setting.evaluate([*map(problem.evaluate, comparison.args)], found.place)
+    tuned = problem.evaluator.outline(comparison).symbols & set(problem.tune)
+    closeness = 1e-6 if found.is_computed else BINDING
+    return bool(tuned) and abs(left - right) <= closeness * (abs(right) or 1)
+
+
+def _shares(setting: Setting, place: Values) -> tuple[Share, ...]:
+    terms = [*_terms(setting, setting.problem.bound.written, place)]
+    sizes = setting.evaluate([*map(setting.problem.evaluate, terms)], place)
+    total = mp.fsum(sizes)
+    if not (0 < total < mp.inf and all(size >= 0 for size in sizes)):
+        return ()
+    pairs = zip(terms, sizes, strict=True)
+    return tuple(Share(term, as_number(size), float(size / total)) for term, size in pairs)
+
+
+def _terms(setting: Setting, tree: sp.Expr, place: Values) -> Iterator[sp.Expr]:
     """The terms of the sum that drives a written tree: A and S for `c*(A + S)^2`."""
+    problem = setting.problem
+
+    def value(part: sp.Expr) -> mp.mpf:
+        return setting.evaluate([problem.evaluate(part)], place)[0]
+
     if tree.is_Add:
         for term in tree.args:
-            yield from _terms(problem, term, values) if term.is_Add else [term]
+            yield from _terms(setting, term, place) if term.is_Add else [term]
         return
-    inner = []
-    if tree in problem.define:
-        inner = [problem.define[tree].written]
-    elif isinstance(tree, sp.Min | sp.Max):
+    if isinstance(tree, sp.Min | sp.Max):
         pick = min if isinstance(tree, sp.Min) else max
-        branch = pick(tree.args, key=lambda part: evaluate(problem.evaluate(part), values))
-        yield from _terms(problem, branch, values)
+        yield from _terms(setting, pick(tree.args, key=value), place)
         return
-    elif tree.is_Pow and evaluate(problem.evaluate(tree.exp), values) > 0:
+    inner: Sequence[sp.Expr] = []
+    if tree not in problem.fixed and (meaning := problem.evaluator.meaning(tree)) is not None:
+        inner = [meaning]
+    elif tree.is_Pow and value(tree.exp) > 0:
         inner = [tree.base]
     elif tree.is_Mul:
         inner = [f for f in tree.args if problem.evaluate(f).has(*problem.tune)]
-    sums = [terms for part in inner if len(terms := list(_terms(problem, part, values))) > 1]
-    yield from sums[0] if len(sums) == 1 else [tree]
+    # The sum in 1 + h of (1 + h)/(n*h) does not drive it alone.
+    parts = [*_terms(setting, inner[0], place)] if len(inner) == 1 else []
+    yield from parts if len(parts) > 1 else [tree]
 
 
-def _unattained(setting: Setting, found: Minimum) -> Optimum:
+def _check_infeasible(setting: Setting, found: Minimum) -> None:
+    """Raise if "infeasible" would blame the conditions for something else."""
     problem = setting.problem
-    far = [x for x in problem.tune if abs(mp.log(found.values[x])) > LOG_LIMIT / 1000]
-    limits = {x: mp.inf if found.values[x] > 1 else mp.mpf(0) for x in far}
-    infimum: Number | None = None
-    if all(abs(_nudged(problem, found, x, 1e-30) - 1) * LOG_LIMIT < 1e-35 for x in far):
-        infimum = as_number(found.bound)
-    elif abs(found.bound) < mp.exp(-LOG_LIMIT / 1000):
-        infimum = 0.0
-    tuning = {x.name: as_number(limits.get(x, found.values[x])) for x in problem.tune}
-    return Optimum(problem, setting.numbers(), "unattained", tuning, infimum)
-
-
-def _nudged(problem: Problem, found: Minimum, symbol: sp.Symbol, step: float) -> mp.mpf:
-    """The factor by which the bound changes when one symbol moves by a relative step."""
-    moved = {**found.values, symbol: found.values[symbol] * mp.exp(step)}
-    return evaluate(problem.bound.value, moved) / found.bound if found.bound else mp.nan
+    if found.out_of_time:
+        raise OutOfTime
+    if found.left_the_range:
+        raise Undecided("no tuning with |log| below 1e29 is feasible, and the search ends there")
+    if (
+        not found.is_total
+        and setting.minimise(sp.S.One, setting.conditions, brief=True).place is not None
+    ):
+        where = "any tuning" if found.method != "search" else "any tuning that was tried"
+        raise InputError(
+            f"with these values, {plain(problem.bound.written)} has no real value"
+            f"{f' at {where}' if problem.tune else ''}: look for a log or a root of a negative "
+            "number, or a sum that diverges"
+        )
 
 
 def _feasible_from(setting: Setting) -> Number | None:
     """The next size that is feasible, or else the last one: a minimum with the size tuned too."""
     problem, size = setting.problem, setting.problem.scale_symbol
-    conditions = [condition.value for condition in problem.require]
-    if minimise(sp.S.One, conditions, problem.tune, setting.values):
-        raise InputError(
-            f"with these values, {plain(problem.bound.written)} has no real value at any tuning "
-            "that was tried: look for a log or a root of a negative number"
-        )
-    if problem.scale is None or size not in setting.values:
+    if problem.scale is None or size not in setting.values or problem.recursion:
         return None
-    others = {x: value for x, value in setting.values.items() if x != size}
-    known = {size, *others}
-    conditions += [fact.value for fact in problem.assume if fact.value.free_symbols <= known]
+    if not any(condition.has(size) for condition in setting.conditions):
+        return None
+    facts = [f.value for f in problem.assume if f.value.free_symbols <= setting.values.keys()]
     now = sp.Dummy(positive=True)
-    others[now] = evaluate(problem.scale, setting.values)
-    for cost, side in ((problem.scale, sp.Ge), (1 / problem.scale, sp.Le)):
+    values = {x: value for x, value in setting.values.items() if x != size}
+    values[now] = problem.scale.xreplace({size: setting.values[size]})
+    # This is only a hint, so it must not hold up the answer.
+    clock = Clock(min(setting.clock.left(), 3))
+    freed = Setting(replace(problem, tune=(*problem.tune, size)), values, clock)
+    for sign, side in ((1, sp.Ge), (-1, sp.Le)):
         limit = side(problem.scale, now, evaluate=False)
-        found = minimise(cost, [*conditions, limit], [*problem.tune, size], others)
-        if found and any(abs(mp.log(found.values[x])) > 0.99 * LOG_LIMIT for x in problem.tune):
-            raise Undecided(
-                f"no tuning with |log| below {LOG_LIMIT:g} is feasible, and the search ends there"
-            )
-        if found and abs(mp.log(found.values[size])) < LOG_LIMIT / 2:
-            return as_number(found.values[size])
+        conditions = [*setting.conditions, *filter(is_literal, facts), limit]
+        found = freed.minimise(problem.scale**sign, conditions, brief=True)
+        if found.out_of_time:
+            return None
+        if found.place and 0 < found.tuning[size] < mp.inf:
+            return as_number(found.tuning[size])
     return None
 
 
 def _rule(setting: Setting, timeout: float) -> Rule:
-    problem, values = setting.problem, setting.values
+    problem = setting.problem
 
-    def known(formula: sp.Basic) -> Values:
-        return by_name(formula, values)
+    def value(formula: sp.Basic) -> Any:
+        return setting.evaluate([formula], by_name(formula, setting.values))[0]
 
     cases = symrates.derive(problem, timeout=timeout).cases
-    case = next((case for case in cases if holds(case.when, known(case.when))), None)
+    case = next((case for case in cases if value(case.when)), None)
     if case is None or case.rate is None:
         raise SymratesError(
-            "in the limit, no tuning is feasible or the bound has no positive infimum"
+            "in the limit, no tuning is feasible or the bound has no positive optimum"
         )
-    sharp = case.sharp if case.sharp and holds(case.sharp.when, known(case.sharp.when)) else None
+    sharp = case.sharp if case.sharp and value(case.sharp.when) else None
     formulas = {
         x.name: choice.order * (sharp.tuning.get(x, 1) if sharp else 1)
         for x, choice in case.tuning.items()
     }
-    tuning = {name: evaluate(formula, known(formula)) for name, formula in formulas.items()}
-    point = {**values, **{x: tuning[x.name] for x in problem.tune}}
-    feasible = all(x > 0 for x in tuning.values()) and all(
-        holds(condition.value, point) for condition in problem.require
-    )
-    bound = evaluate(problem.bound.value, point) if feasible else mp.nan
+    tuning = {name: value(formula) for name, formula in formulas.items()}
+    bound = mp.nan
+    if all(x > 0 for x in tuning.values()):
+        place = {x: formulas[x.name] for x in problem.tune}
+        place |= {x: sp.ceiling(place[x], evaluate=False) for x in setting.lowering.whole}
+        for formula in formulas.values():
+            place |= by_name(formula, setting.values)
+        *truths, bound = setting.evaluate([*setting.conditions, problem.bound.value], place)
+        bound = bound if all(truths) else mp.nan
     return Rule(
         formulas,
         case.rate,

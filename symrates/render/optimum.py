@@ -8,6 +8,7 @@ from typing import Any
 import mpmath as mp
 import sympy as sp
 
+from symrates.measure.argmin.finishing import DIGITS_AT_AN_EDGE
 from symrates.measure.numeric import Number, as_mpf, as_number
 from symrates.measure.optimum import Optimum, Rule
 from symrates.problem.plain import plain
@@ -22,6 +23,10 @@ def to_json(optimum: Optimum) -> dict[str, Any]:
         "outcome": optimum.outcome,
         "tuning": _json_numbers(optimum.tuning) if optimum.outcome != "infeasible" else None,
         "bound": _json_number(optimum.bound),
+        "proved": optimum.proved,
+        "method": optimum.method,
+        "no_proof": optimum.no_proof or None,
+        "whole": [*optimum.whole],
         "unique": optimum.unique,
         "shares": [
             {
@@ -43,6 +48,7 @@ def to_json(optimum: Optimum) -> dict[str, Any]:
         },
         "no_rule": optimum.no_rule or None,
         "values": _json_numbers(optimum.values),
+        "notes": [*optimum.problem.notes],
     }
 
 
@@ -65,28 +71,39 @@ def page(optimum: Optimum) -> Page:
     problem = optimum.problem
     given = {
         "bound": stated(problem.bound),
+        "recursion": ", ".join(map(stated, problem.recursion)),
         "require": ", ".join(map(stated, problem.require)),
         "set": ", ".join(f"{name} = {_digits(value)}" for name, value in optimum.values.items()),
     }
     rows: list[Row] = [(label, [Math(text)]) for label, text in given.items() if text]
+    notes = [*problem.notes, *(f"{x} counts terms or steps, so it is whole" for x in optimum.whole)]
+    rows += continued("note", [[note] for note in notes])
     title = problem.title or problem.name
     blocks = [Fields(rows, [title] if title else ())]
     if optimum.outcome == "infeasible":
         return Page([*blocks, _infeasible(optimum)])
-    blocks.append(_minimum(optimum) if optimum.outcome == "minimum" else _unattained(optimum))
+    is_attained = optimum.outcome != "unattained"
+    blocks.append(_attained(optimum) if is_attained else _unattained(optimum))
     if optimum.rule:
-        name = "optimum" if optimum.outcome == "minimum" else "infimum"
+        name = "optimum" if is_attained else "limit"
         blocks.append(_rule(optimum.rule, optimum.bound, name))
     elif optimum.no_rule:
         blocks.append(Fields([(Bad("not derived"), [optimum.no_rule])], ["Asymptotic rule"]))
     return Page(blocks)
 
 
-def _minimum(optimum: Optimum) -> Fields:
+def _proof(optimum: Optimum) -> list[Row]:
+    if not optimum.proved:
+        return [(Bad("not proved"), [optimum.no_proof])]
+    ways = {"convexity": "by convexity", "intervals": "by interval arithmetic"}
+    return [("proved", [ways[optimum.method]])] if optimum.method in ways else []
+
+
+def _attained(optimum: Optimum) -> Fields:
     assert optimum.bound is not None
-    rows = continued("tuning", [[Strong(f"{x} = {_digits(v)}")] for x, v in optimum.tuning.items()])
-    rows.append(("bound", [Strong(_digits(optimum.bound))]))
-    if len(optimum.shares) > 1 and optimum.bound:
+    tuning = [[Strong(f"{x} = {_digits(v, optimum.digits)}")] for x, v in optimum.tuning.items()]
+    rows = [*continued("tuning", tuning), ("bound", [Strong(_digits(optimum.bound))])]
+    if len(optimum.shares) > 1:
         shares = [[f"{s.share:<6.1%} ", Math(plain(s.term, written=True))] for s in optimum.shares]
         rows += continued("shares", shares)
     rows += continued("binding", [[Math(plain(c, written=True))] for c in optimum.binding])
@@ -95,9 +112,14 @@ def _minimum(optimum: Optimum) -> Fields:
         notes.append(["other tunings give the same bound"])
     if any(comparison.rel_op in ("<", ">", "!=") for comparison in optimum.binding):
         notes.append(["a strict condition binds, so the tuning stands just inside it"])
-    if optimum.bound < 0:
+    elif optimum.digits == DIGITS_AT_AN_EDGE:
+        notes.append(["the bound changes sharply next to this tuning, so copy all its digits"])
+    if optimum.bound < 0 and optimum.outcome == "minimum" and optimum.tuning:
         notes.append(["the bound is negative: is a side condition missing?"])
-    return Fields(rows + continued("note", notes), ["Optimum"])
+    heading = "Optimum" if optimum.proved else "Best tuning found"
+    if not optimum.tuning:
+        return Fields(rows + _proof(optimum), ["Value"])
+    return Fields(rows + _proof(optimum) + continued("note", notes), [heading])
 
 
 def _unattained(optimum: Optimum) -> Fields:
@@ -107,10 +129,13 @@ def _unattained(optimum: Optimum) -> Fields:
     ]
     rows = continued("tuning", lines)
     if optimum.bound is not None:
-        rows.append(("bound", ["tends to ", Strong(_digits(optimum.bound, 5))]))
-    return Fields(
-        rows, [Bad("No minimum"), ": the bound keeps falling. Limit the tuning with require."]
-    )
+        rows.append(
+            ("bound", ["tends to ", Strong(_digits(optimum.bound).replace("inf", "infinity"))])
+        )
+    name, verb = ("maximum", "rising") if optimum.problem.goal == "max" else ("minimum", "falling")
+    heading = Bad(f"No {name}" if optimum.proved else f"No {name} found")
+    advice = f": the bound keeps {verb}. Limit the tuning with require."
+    return Fields(rows + _proof(optimum), [heading, advice])
 
 
 def _infeasible(optimum: Optimum) -> Fields:
@@ -119,7 +144,8 @@ def _infeasible(optimum: Optimum) -> Fields:
     if size is not None and edge is not None:
         word = "from " if edge > optimum.values[size.name] else "up to "
         rows = [("feasible", [word, Strong(f"{size} = {_digits(edge)}")])]
-    return Fields(rows, [Bad("No tuning is feasible"), " at this size"])
+    heading = "No tuning is feasible" if optimum.proved else "No feasible tuning was found"
+    return Fields(rows + _proof(optimum), [Bad(heading), " at this size"])
 
 
 def _origin(formula: sp.Expr) -> Line:
@@ -144,7 +170,7 @@ def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
     bound = "none: this tuning breaks a condition at this size"
     if rule.bound is not None:
         bound = _digits(rule.bound, 4)
-        if least is not None and least > 0:
+        if least is not None and 0 < least < mp.inf:
             ratio = mp.nstr(mp.mpf(rule.bound) / least, 4, strip_zeros=False).rstrip(".")
             bound += f", {ratio} times the {name}"
     rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(gathered(rule.rate))])]

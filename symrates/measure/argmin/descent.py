@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -13,20 +15,22 @@ from scipy.optimize import minimize
 from scipy.spatial import KDTree
 
 from symrates.measure.argmin.logspace import LOGSPACE, Signed, from_mpf, surely_positive
-from symrates.measure.argmin.pieces import LOG_LIMIT, Constraint, Either, Piece
+from symrates.measure.argmin.pieces import LOG_LIMIT, Constraint, Either, Piece, branches_of
+from symrates.measure.argmin.task import OutOfTime
 from symrates.measure.numeric import walk
 
 Floats = NDArray[np.float64]
 
-SAMPLES = 2048
+#: The samples of a piece, and those of one that is slow to evaluate.
+SAMPLES, FEW_SAMPLES = 2048, 192
 #: By how much, relatively, a point may miss a constraint before it is polished.
 SLACK = 1e-8
 #: Stands for an infinite logarithm.
 HUGE = 1e300
 
 
-class Point(NamedTuple):
-    """Points compare as they should rank: the feasible first, and those by their bound."""
+class Sample(NamedTuple):
+    """A point. In their order the feasible come first, and those by their bound."""
 
     #: 0 if the point is feasible.
     violation: float
@@ -35,7 +39,7 @@ class Point(NamedTuple):
     height: float
     logs: tuple[float, ...]
 
-    def beats(self, other: Point, by: float = 1e-11) -> bool:
+    def beats(self, other: Sample, by: float = 1e-11) -> bool:
         if self.violation or other.violation or self.sign != other.sign:
             return (self.violation * (1 + 1e-3), self.sign) < (other.violation, other.sign)
         return self.height < other.height - by * max(1.0, 1e-2 * abs(other.height))
@@ -46,44 +50,75 @@ class Landscape:
 
     def __init__(self, piece: Piece) -> None:
         self.piece = piece
-        self._constants = {node: from_mpf(value) for node, value in piece.constants().items()}
+        self._samples = FEW_SAMPLES if piece.is_computed else SAMPLES
+        self._constants = {node: from_mpf(value) for node, value in piece.numbers.items()}
         self._equalities = np.array([_is_equality(c) for c in piece.constraints], dtype=bool)
 
-    def local_minima(self, count: int) -> list[Point]:
+    def local_minima(self, count: int) -> list[Sample]:
         """The ends of descents from x = 1 and from the `count` best valleys."""
         if self._equalities.any():  # No sample is feasible, so their ranks say less.
             count *= 3
         origin = np.zeros(len(self.piece.symbols))
-        ends: list[Point] = []
-        for start in (origin, *self._valleys(count)):
+        ends: list[Sample] = []
+        for start in (*self._valleys(count), origin):
+            if ends and self.piece.clock.left() < 0:
+                break
             ends.append(self.descend(start))
             if len(ends) > count / 2 and all(end.violation for end in ends):
-                break  # Most likely the piece is empty, and such descents are the slowest.
+                # Most likely the piece is empty, and such descents are the slowest.
+                return [*ends, self.descend(origin)]
         return ends
 
-    def descend(self, start: Any) -> Point:
+    def ranked(self, logs: Sequence[float]) -> Sample:
+        return self._best(np.clip(np.array([logs], dtype=float), -LOG_LIMIT, LOG_LIMIT))
+
+    def descend(self, start: Any) -> Sample:
         """A local minimum, or else the point that is nearest to feasible."""
-        best = self._best(np.array([start], dtype=float))
-        for _ in range(8):  # Each restart drops a stale Hessian and rescales the bound.
-            point = self._slsqp(best)
-            if point.violation:
-                point = self._explore(point)
-                if point.violation > best.violation / 2:
-                    return min(point, best)
-            if not point.beats(best):
-                point = self._explore(best)
-            if not point.beats(best):
-                break
-            best = point
+        best = self.ranked(start)
+        with contextlib.suppress(OutOfTime):
+            for _ in range(8):  # Each restart drops a stale Hessian and rescales the bound.
+                point = self._slsqp(best)
+                if point.violation:
+                    point = self._explore(point)
+                    if point.violation > best.violation / 2:
+                        return min(point, best)
+                if not point.beats(best):
+                    point = self._explore(best)
+                if not point.beats(best):
+                    break
+                best = point
         return best
+
+    def values_at(self, logs: Sequence[float], nodes: Sequence[sp.Basic]) -> list[Signed]:
+        with np.errstate(all="ignore"):
+            return [*map(self._evaluator(np.array(logs)), nodes)]
+
+    def reals_at(self, logs: Sequence[float], nodes: Sequence[sp.Basic]) -> list[float]:
+        return [float(a.sign * np.exp(np.fmin(a.log, 700))) for a in self.values_at(logs, nodes)]
+
+    def choices_at(self, logs: Sequence[float]) -> tuple[int, ...]:
+        """The branch that each switch takes at a point."""
+
+        def height(switch: sp.Basic, branch: sp.Basic) -> tuple[float, float]:
+            if isinstance(switch, sp.Min | sp.Max):
+                sign, log = self.values_at(logs, [branch])[0]
+                sign = float(sign) * (1 if isinstance(switch, sp.Min) else -1)
+                return sign, sign * float(log)
+            alone = replace(self.piece, conditions=(branch,))
+            return Landscape(alone).ranked(logs).violation, 0
+
+        heights = [[height(s, branch) for branch in branches_of(s)] for s in self.piece.switches]
+        return tuple(row.index(min(row)) for row in heights)
+
+    def _evaluator(self, logs: Floats) -> Callable[[sp.Basic], Signed]:
+        symbols = {x: Signed(1.0, logs[..., i]) for i, x in enumerate(self.piece.symbols)}
+        known = self._constants | symbols
+        return lambda node: walk(node, known, LOGSPACE, self.piece.aliases)
 
     def _evaluate(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of `logs`: the bound's sign, its log, and each constraint's excess."""
-        piece, zeros = self.piece, np.zeros(len(logs))
-        known = self._constants | {x: Signed(1.0, logs[:, i]) for i, x in enumerate(piece.symbols)}
-
-        def value(node: sp.Basic) -> Signed:
-            return walk(node, known, LOGSPACE, piece.aliases)
+        piece, zeros, value = self.piece, np.zeros(len(logs)), self._evaluator(logs)
+        piece.clock.check()
 
         def worst(constraints: tuple[Constraint | Either, ...]) -> Any:
             misses = (np.abs(excess(c)) if _is_equality(c) else excess(c) for c in constraints)
@@ -101,7 +136,7 @@ class Landscape:
         return sign + zeros, np.clip(log + zeros, -HUGE, HUGE), np.arcsinh(excesses)
 
     def _ranked(self, logs: Floats) -> tuple[NDArray[np.intp], Floats]:
-        """The rows from best to worst, and the first three fields of each row's Point."""
+        """The rows from best to worst, and the first three fields of each row's Sample."""
         sign, log, excesses = self._evaluate(logs)
         misses = np.where(self._equalities[:, None], np.abs(excesses), np.maximum(excesses, 0))
         violation = misses.sum(axis=0)
@@ -110,30 +145,31 @@ class Landscape:
         # Of points that tie, take the one nearest to x = 1.
         return np.lexsort([np.abs(logs).sum(axis=1), *keys[::-1]]), keys
 
-    def _best(self, logs: Floats) -> Point:
+    def _best(self, logs: Floats) -> Sample:
         order, keys = self._ranked(logs)
         violation, sign, height = keys[:, order[0]].tolist()
-        return Point(violation, sign, height, tuple(logs[order[0]].tolist()))
+        return Sample(violation, sign, height, tuple(logs[order[0]].tolist()))
 
     def _valleys(self, count: int) -> Floats:
         """The best of the samples that are better than all their neighbours."""
-        logs, neighbours = _samples(len(self.piece.symbols))
+        logs, neighbours = _samples(len(self.piece.symbols), self._samples)
         order = self._ranked(logs)[0]
         rank = np.argsort(order)
         lowest = rank[neighbours].min(axis=1) == rank
         return logs[order[lowest[order]][:count]]
 
-    def _explore(self, point: Point) -> Point:
-        """Random steps of all lengths, which need no gradient and cross walls of nan."""
+    def _explore(self, point: Sample) -> Sample:
+        """Random steps of all lengths, which can cross regions where the bound has no value."""
+        steps = _steps(len(point.logs))[: self._samples // 8]
         for _ in range(10):
-            trial = self._best(np.clip(point.logs + _steps(len(point.logs)), -LOG_LIMIT, LOG_LIMIT))
+            trial = self._best(np.clip(point.logs + steps, -LOG_LIMIT, LOG_LIMIT))
             # A gain this small may come from the slack in a constraint.
             if not trial.beats(point, by=100 * SLACK):
                 break
             point = trial
         return point
 
-    def _slsqp(self, start: Point) -> Point:
+    def _slsqp(self, start: Sample) -> Sample:
         size, step = len(start.logs), 1e-6
         stencil = step * np.vstack([np.zeros(size), np.eye(size), -np.eye(size)])
         visited = [start.logs]
@@ -161,7 +197,7 @@ class Landscape:
             }
 
         kinds = {"eq": self._equalities, "ineq": ~self._equalities}
-        with warnings.catch_warnings(action="ignore"):
+        with np.errstate(all="ignore"):
             result = minimize(
                 x0=start.logs,
                 **part(0),
@@ -199,11 +235,11 @@ def _log_ratio(terms: list[Signed]) -> Any:
 
 
 @cache
-def _samples(size: int) -> tuple[Floats, NDArray[np.intp]]:
+def _samples(size: int, count: int) -> tuple[Floats, NDArray[np.intp]]:
     """Points whose logs spread over all orders of magnitude, and the neighbours of each."""
     rng = np.random.default_rng(0)
-    reach = np.arcsinh(rng.choice([10, 100, 1000, 1000, LOG_LIMIT / 10], (SAMPLES, 1)))
-    warped = reach * rng.uniform(-1, 1, (SAMPLES, size))
+    reach = np.arcsinh(rng.choice([10, 100, 1000, 1000, LOG_LIMIT / 10], (count, 1)))
+    warped = reach * rng.uniform(-1, 1, (count, size))
     return np.sinh(warped), KDTree(warped).query(warped, k=8 + 4 * size)[1]
 
 

@@ -11,12 +11,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mpmath as mp
 import sympy as sp
 
-from symrates.measure.numeric import Values, as_mpf, evaluate, holds
+from symrates.measure.argmin.evaluator import values_of
+from symrates.measure.argmin.special import Computed
+from symrates.measure.argmin.task import Clock, Task
+from symrates.measure.numeric import Values
 
 #: The search covers |log(x)| up to this.
 LOG_LIMIT = 1e6
@@ -53,9 +56,37 @@ class Piece:
     symbols: tuple[sp.Symbol, ...]
     #: The values of all other symbols.
     values: Values
+    clock: Clock
+    #: The values of the largest parts that do not vary, and the truth of such conditions.
+    constants: Values = field(default_factory=dict)
     #: What each resolved switch or rounding stands for.
     aliases: Mapping[sp.Basic, sp.Basic] = field(default_factory=dict)
     walls: tuple[Constraint, ...] = ()
+
+    @classmethod
+    def of(cls, task: Task) -> Piece:
+        """The whole problem."""
+        wholeness = [
+            relation(x, side, evaluate=False)
+            for x in sorted(task.whole, key=task.symbols.index)
+            for relation, side in ((sp.Eq, sp.floor(x, evaluate=False)), (sp.Ge, 1))
+        ]
+        piece = cls(
+            task.bound, (*task.conditions, *wholeness), task.symbols, task.values, task.clock
+        )
+        parts = {part for node in piece.nodes for part in node.args}
+        fixed = [*{*parts, task.bound, *task.conditions, *task.values} - set(piece.nodes)]
+        numbers = values_of(fixed, task.values, task.clock)
+        return replace(piece, constants=dict(zip(fixed, numbers, strict=True)))
+
+    @cached_property
+    def is_computed(self) -> bool:
+        """Whether it has a part that is slow to evaluate, and known to about 12 digits."""
+        return any(isinstance(node, Computed) for node in self.nodes)
+
+    @cached_property
+    def numbers(self) -> dict[sp.Basic, mp.mpf]:
+        return {part: value for part, value in self.constants.items() if isinstance(part, sp.Expr)}
 
     @cached_property
     def nodes(self) -> list[sp.Basic]:
@@ -80,41 +111,15 @@ class Piece:
         stated = [c for condition in self.conditions for c in self._flattened(condition)]
         return tuple(dict.fromkeys((*stated, *self.walls, *self._domain())))
 
-    def constants(self) -> dict[sp.Basic, mp.mpf]:
-        """The values of the largest parts that do not vary, at the working precision."""
-        varying = set(self.nodes)
-        parts = {part for node in varying for part in node.args} | set(self.values)
-        fixed = (part for part in parts - varying if isinstance(part, sp.Expr))
-        return {part: evaluate(part, self.values) for part in fixed}
-
-    def at(self, logs: Sequence[Any]) -> Values:
-        """The values of all symbols at the point with these logarithms."""
-        given = {x: as_mpf(value) for x, value in self.values.items()}
-        return given | {x: mp.exp(u) for x, u in zip(self.symbols, logs, strict=True)}
-
     def choose(self, choices: Sequence[int]) -> Piece:
         """The piece with the given branch of each switch."""
         aliases, walls = dict(self.aliases), list(self.walls)
         for switch, choice in zip(self.switches, choices, strict=True):
-            chosen = aliases[switch] = _branches(switch)[choice]
+            chosen = aliases[switch] = branches_of(switch)[choice]
             if isinstance(switch, sp.Min | sp.Max):
                 sign = 1 if isinstance(switch, sp.Min) else -1
                 walls += [at_most_zero(sign * (chosen - b)) for b in switch.args if b != chosen]
         return replace(self, aliases=aliases, walls=tuple(walls))
-
-    def choices_at(self, logs: Sequence[float]) -> tuple[int, ...]:
-        """The branch that each switch takes at a point."""
-        values = self.at(logs)
-
-        def choice(switch: sp.Basic) -> int:
-            if isinstance(switch, sp.Min | sp.Max):
-                value = evaluate(switch, values)
-                taken = [evaluate(branch, values) == value for branch in switch.args]
-            else:
-                taken = [holds(branch, values, 1e-6) for branch in _branches(switch)]
-            return taken.index(max(taken))
-
-        return tuple(map(choice, self.switches))
 
     def rounded(self, wholes: Sequence[int | None]) -> Piece:
         """The piece on which each rounding has the given value; None drops the rounding."""
@@ -130,13 +135,13 @@ class Piece:
         if condition in self.aliases:
             yield from self._flattened(self.aliases[condition])
         elif not condition.has(*self.symbols):
-            if not holds(condition, self.values):
+            if not self.constants[condition]:
                 yield Constraint((sp.S.One,))
         elif isinstance(condition, sp.And):
             for part in condition.args:
                 yield from self._flattened(part)
         elif isinstance(condition, sp.Or | sp.Ne):
-            yield Either(tuple(tuple(self._flattened(b)) for b in _branches(condition)))
+            yield Either(tuple(tuple(self._flattened(b)) for b in branches_of(condition)))
         elif isinstance(condition, sp.Eq):
             yield at_most_zero(condition.lhs - condition.rhs, "=")
         else:
@@ -145,13 +150,9 @@ class Piece:
     def _domain(self) -> Iterator[Constraint]:
         """Where the logs and the roots are real."""
         for node in self.nodes:
-            root = node.is_Pow and not _is_whole(node.exp, self.values)
+            root = node.is_Pow and not mp.isint(self.constants.get(node.exp, 0.5))
             if (root or isinstance(node, sp.log)) and not node.args[0].is_positive:
                 yield at_most_zero(-node.args[0], "<=" if root else "<")
-
-
-def _is_whole(exponent: sp.Expr, values: Values) -> bool:
-    return exponent.free_symbols <= values.keys() and mp.isint(evaluate(exponent, values))
 
 
 def at_most_zero(difference: sp.Expr, relation: str = "") -> Constraint:
@@ -161,7 +162,7 @@ def at_most_zero(difference: sp.Expr, relation: str = "") -> Constraint:
     return Constraint(sp.Add.make_args(difference), relation == "=", MARGINS.get(relation, 0.0))
 
 
-def _branches(switch: sp.Basic) -> tuple[sp.Basic, ...]:
+def branches_of(switch: sp.Basic) -> tuple[sp.Basic, ...]:
     if isinstance(switch, sp.Ne):
         return sp.Lt(*switch.args, evaluate=False), sp.Gt(*switch.args, evaluate=False)
     return switch.args

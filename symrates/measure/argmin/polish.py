@@ -7,14 +7,19 @@ conjugate direction has a line search of its own, since their scales may differ 
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-import mpmath as mp
+import mpmath
 
 from symrates.measure.argmin.pieces import LOG_LIMIT, MAX_DIGITS, Constraint, Piece
-from symrates.measure.numeric import MPMATH, walk
+from symrates.measure.argmin.special import InverseGamma, PowerSum
+from symrates.measure.numeric import mpmath_arithmetic, walk
+
+Real: TypeAlias = Any
+Vector: TypeAlias = Any
 
 #: The digits to which slopes are resolved, in turn. Values carry twice as many.
 DIGITS = (30, 120, MAX_DIGITS)
@@ -23,17 +28,38 @@ MAX_STEPS = 40
 NEAR = 1e-6
 
 
+class _PerThread(threading.local):
+    """The precision changes here, so mpmath's global context is left alone."""
+
+    def __init__(self) -> None:
+        mp = self.context = mpmath.MPContext()
+
+        def power_sum(p: Real, a: Real) -> Real:
+            return mp.nan if not a > 0 else mp.digamma(a) if p == -1 else -mp.zeta(-p, a)
+
+        self.arithmetic = {
+            **mpmath_arithmetic(mp),
+            InverseGamma: lambda z: mp.zero if z <= 0 else mp.exp(-mp.loggamma(z)),
+            PowerSum: power_sum,
+        }
+
+
+_per_thread = _PerThread()
+
+
 class Polished(NamedTuple):
-    logs: tuple[mp.mpf, ...]
+    logs: tuple[Real, ...]
     #: True if the bound does not change along some direction, at the highest precision.
     flat: bool
 
 
 def polish(piece: Piece, start: Sequence[float]) -> Polished:
+    mp = _per_thread.context
     logs, heading = mp.matrix(list(start)), None
     # Spare digits keep 1 - x apart from 1, as in (1 - x)^n.
     spare = min(int(max(map(abs, start)) / 2.3), MAX_DIGITS)
-    for digits in DIGITS:
+    is_special = any(isinstance(node, InverseGamma | PowerSum) for node in piece.nodes)
+    for digits in DIGITS[:1] if is_special else DIGITS:  # those are slow at many digits
         with mp.workdps(2 * digits + 10 + spare):
             newton = _Newton(piece, digits, logs)
             flat = newton.run()
@@ -50,18 +76,19 @@ def polish(piece: Piece, start: Sequence[float]) -> Polished:
 class _Newton:
     """An active-set method. Each active constraint is solved for one `basic` coordinate."""
 
-    def __init__(self, piece: Piece, digits: int, logs: mp.matrix) -> None:
+    def __init__(self, piece: Piece, digits: int, logs: Vector) -> None:
         self.piece, self.logs = piece, logs
+        self.mp, self.arithmetic = _per_thread.context, _per_thread.arithmetic
         self.constraints = [c for c in piece.constraints if isinstance(c, Constraint)]
-        self.constants = piece.constants()
-        self.tiny = mp.mpf(10) ** -digits
-        self.axes = _axes(len(logs))
+        self.constants = {part: self.mp.mpf(value) for part, value in piece.numbers.items()}
+        self.tiny = self.mp.mpf(10) ** -digits
+        self.axes = _axes(self.mp, len(logs))
         self.active: list[int] = []
         self.basic: list[int] = []
         #: The excess at which each constraint is held while it is active.
-        self.levels = [mp.mpf(0)] * len(self.constraints)
-        self.inverse = mp.matrix(0, 0)
-        self.value = mp.nan
+        self.levels = [self.mp.mpf(0)] * len(self.constraints)
+        self.inverse = self.mp.matrix(0, 0)
+        self.value = self.mp.nan
 
     def run(self) -> bool:
         """Move to the minimum. Return whether more digits might move it further."""
@@ -79,23 +106,29 @@ class _Newton:
         return flat
 
     def escaped(self) -> bool:
-        return mp.norm(self.logs, mp.inf) >= LOG_LIMIT / 2
+        return self.mp.norm(self.logs, self.mp.inf) >= LOG_LIMIT / 2
 
-    def leap(self, heading: mp.matrix) -> None:
+    def leap(self, heading: Vector) -> None:
         """Follow a fall that has become too slight to see to the edge, if nothing rises there."""
-        logs, value = self._on_face(self.logs + heading * (LOG_LIMIT / mp.norm(heading, mp.inf)))
+        logs, value = self._on_face(
+            self.logs + heading * (LOG_LIMIT / self.mp.norm(heading, self.mp.inf))
+        )
         if value <= self.value + abs(self.value) * 1e-12 and not self._blocking(logs):
             self.logs, self.value = logs, value
 
-    def _evaluate(self, logs: mp.matrix, which: Sequence[int] | None = None) -> list[mp.mpf]:
+    def _evaluate(self, logs: Vector, which: Sequence[int] | None = None) -> list[Real]:
         """The excess of the given constraints or, by default, the bound alone."""
-        known = self.constants | dict(zip(self.piece.symbols, map(mp.exp, logs), strict=True))
+        self.piece.clock.check()
+        known = self.constants | dict(zip(self.piece.symbols, map(self.mp.exp, logs), strict=True))
         if which is None:
-            return [walk(self.piece.bound, known, MPMATH, self.piece.aliases)]
+            return [walk(self.piece.bound, known, self.arithmetic, self.piece.aliases)]
         sums = (self.constraints[j].terms for j in which)
-        return [_log_ratio([walk(t, known, MPMATH, self.piece.aliases) for t in s]) for s in sums]
+        return [
+            _log_ratio(self.mp, [walk(t, known, self.arithmetic, self.piece.aliases) for t in s])
+            for s in sums
+        ]
 
-    def _gradients(self, logs: mp.matrix, which: Sequence[int]) -> list[list[mp.mpf]]:
+    def _gradients(self, logs: Vector, which: Sequence[int]) -> list[list[Real]]:
         here = self._evaluate(logs, which)
         moved = [self._evaluate(logs + axis * self.tiny, which) for axis in self.axes]
         return [[(row[j] - here[j]) / self.tiny for row in moved] for j in range(len(which))]
@@ -106,9 +139,9 @@ class _Newton:
         gradients = self._gradients(self.logs, everything)
         near = []
         for j, excess in enumerate(self._evaluate(self.logs, everything)):
-            steepness, constraint = mp.norm(gradients[j]), self.constraints[j]
-            if 0 < steepness < mp.inf:
-                self.levels[j] = -constraint.margin * mp.mpf(float(steepness))
+            steepness, constraint = self.mp.norm(gradients[j]), self.constraints[j]
+            if 0 < steepness < self.mp.inf:
+                self.levels[j] = -constraint.margin * self.mp.mpf(float(steepness))
                 distance = (self.levels[j] - excess) / steepness
                 if constraint.equality or distance < NEAR:
                     near.append((not constraint.equality, j not in first, distance, j))
@@ -116,43 +149,43 @@ class _Newton:
 
     def _hold(self, wanted: list[int]) -> bool:
         """Make active as many of the wanted constraints as are independent."""
-        rows: list[mp.matrix] = []
+        rows: list[Vector] = []
         self.active, self.basic = [], []
         for j, gradient in zip(wanted, self._gradients(self.logs, wanted), strict=True):
-            row = mp.matrix(gradient) / mp.norm(gradient)
+            row = self.mp.matrix(gradient) / self.mp.norm(gradient)
             for earlier, i in zip(rows, self.basic, strict=True):
                 row -= earlier * (row[i] / earlier[i])
-            if mp.norm(row) > 1e-9:
+            if self.mp.norm(row) > 1e-9:
                 rows.append(row)
                 self.active.append(j)
                 self.basic.append(max(range(len(row)), key=[abs(x) for x in row].__getitem__))
         self.inverse = self._inverse_at(self.logs)
         logs, value = self._on_face(self.logs)
-        if mp.isnan(value):
+        if self.mp.isnan(value):
             return False
         self.logs, self.value = logs, value
         return True
 
-    def _inverse_at(self, logs: mp.matrix) -> mp.matrix:
+    def _inverse_at(self, logs: Vector) -> Vector:
         if not self.active:
-            return mp.matrix(0, 0)
+            return self.mp.matrix(0, 0)
         rows = self._gradients(logs, self.active)
         try:
-            return mp.inverse(mp.matrix([[row[i] for i in self.basic] for row in rows]))
+            return self.mp.inverse(self.mp.matrix([[row[i] for i in self.basic] for row in rows]))
         except (ZeroDivisionError, TypeError):  # mpmath raises the latter if it finds no pivot.
-            return mp.ones(len(rows)) * mp.nan
+            return self.mp.ones(len(rows)) * self.mp.nan
 
-    def _on_face(self, logs: mp.matrix, loosened: int | None = None) -> tuple[mp.matrix, mp.mpf]:
+    def _on_face(self, logs: Vector, loosened: int | None = None) -> tuple[Vector, Real]:
         """Solve the active constraints; give the point and its bound, which is nan on failure."""
         levels = [self.levels[j] - self.tiny * (j == loosened) for j in self.active]
-        logs, inverse, last = logs.copy(), self.inverse, mp.inf
+        logs, inverse, last = logs.copy(), self.inverse, self.mp.inf
         for _ in range(30 if self.active else 0):
-            misses = mp.matrix(self._evaluate(logs, self.active)) - mp.matrix(levels)
-            miss = mp.norm(misses)
+            misses = self.mp.matrix(self._evaluate(logs, self.active)) - self.mp.matrix(levels)
+            miss = self.mp.norm(misses)
             if miss < self.tiny**2:
                 break
-            if not miss < last or mp.norm(logs) > 10 * LOG_LIMIT:
-                return logs, mp.nan
+            if not miss < last or self.mp.norm(logs) > 10 * LOG_LIMIT:
+                return logs, self.mp.nan
             if miss > self.tiny**0.25:
                 inverse = self._inverse_at(logs)
             for i, change in zip(self.basic, inverse * misses, strict=True):
@@ -160,7 +193,7 @@ class _Newton:
             last = miss
         return logs, self._evaluate(logs)[0]
 
-    def _blocking(self, logs: mp.matrix) -> list[int]:
+    def _blocking(self, logs: Vector) -> list[int]:
         """The inactive constraints that a move to this point would break."""
         idle = [j for j in range(len(self.constraints)) if j not in self.active]
         pairs = zip(idle, self._evaluate(self.logs, idle), self._evaluate(logs, idle), strict=True)
@@ -179,36 +212,36 @@ class _Newton:
                 break
         return moved, flat
 
-    def _directions(self) -> Iterator[tuple[mp.matrix, mp.mpf, mp.mpf]]:
+    def _directions(self) -> Iterator[tuple[Vector, Real, Real]]:
         """Conjugate directions, most curved first, with their relative slope and curvature."""
         free = [axis for i, axis in enumerate(self.axes) if i not in self.basic]
         if not free:
             return
-        h, size = mp.sqrt(self.tiny), len(free)
+        h, size = self.mp.sqrt(self.tiny), len(free)
 
-        def differences(axis: mp.matrix) -> tuple[mp.mpf, mp.mpf]:
+        def differences(axis: Vector) -> tuple[Real, Real]:
             up, down = (self._on_face(self.logs + axis * t)[1] for t in (h, -h))
             return (up - down) / (2 * h), (up + down - 2 * self.value) / h**2
 
         slopes, curvatures = zip(*map(differences, free), strict=True)
-        hessian = mp.diag(curvatures)
+        hessian = self.mp.diag(curvatures)
         for i, j in combinations(range(size), 2):
             both = differences(free[i] + free[j])[1]
             hessian[i, j] = hessian[j, i] = (both - curvatures[i] - curvatures[j]) / 2
-        scale = abs(self.value) + mp.mnorm(hessian, "f")
-        if not 0 < scale < mp.inf:
+        scale = abs(self.value) + self.mp.mnorm(hessian, "f")
+        if not 0 < scale < self.mp.inf:
             return
-        left = _axes(size)
+        left = _axes(self.mp, size)
         while left:
-            bends = [mp.fdot(d, hessian * d) / scale for d in left]
+            bends = [self.mp.fdot(d, hessian * d) / scale for d in left]
             curvature = max(bends, key=abs)
             d = left.pop(bends.index(curvature))
             direction = sum((axis * t for axis, t in zip(free, d, strict=True)), self.logs * 0)
-            yield direction, mp.fdot(d, slopes) / scale, curvature
+            yield direction, self.mp.fdot(d, slopes) / scale, curvature
             if abs(curvature) > self.tiny * 1e5:
-                left = [e - d * (mp.fdot(e, hessian * d) / scale / curvature) for e in left]
+                left = [e - d * (self.mp.fdot(e, hessian * d) / scale / curvature) for e in left]
 
-    def _search(self, step: mp.matrix) -> bool:
+    def _search(self, step: Vector) -> bool:
         """Halve the step until it gains, or double it while it does not lose; stop at a wall."""
         origin = self.logs
         for _ in range(40):
@@ -222,7 +255,7 @@ class _Newton:
         else:
             return False
         self.logs, self.value = logs, value
-        while mp.norm(step) > 0.01 and not self.escaped():
+        while self.mp.norm(step) > 0.01 and not self.escaped():
             step *= 2
             logs, value = self._on_face(origin + step)
             if self._blocking(logs):
@@ -233,9 +266,9 @@ class _Newton:
             self.logs, self.value = logs, value
         return True
 
-    def _meet_wall(self, inside: mp.matrix, outside: mp.matrix) -> bool:
+    def _meet_wall(self, inside: Vector, outside: Vector) -> bool:
         """Move onto the first wall between two points, unless the bound is higher there."""
-        while mp.norm(outside - inside) > NEAR / 100:
+        while self.mp.norm(outside - inside) > NEAR / 100:
             middle = (inside + outside) / 2
             if self._blocking(self._on_face(middle)[0]):
                 outside = middle
@@ -261,7 +294,7 @@ class _Newton:
         return False, unsure
 
 
-def _log_ratio(terms: list[mp.mpf]) -> mp.mpf:
+def _log_ratio(mp: Any, terms: list[Real]) -> Real:
     """The measure of a constraint's excess that `descent` uses."""
     if len(terms) == 1 or any(map(mp.isnan, terms)):
         return mp.fsum(terms)
@@ -269,5 +302,5 @@ def _log_ratio(terms: list[mp.mpf]) -> mp.mpf:
     return mp.log(above) - mp.log(below) if above != below else mp.mpf(0)
 
 
-def _axes(size: int) -> list[mp.matrix]:
+def _axes(mp: Any, size: int) -> list[Vector]:
     return [mp.eye(size).column(i) for i in range(size)]

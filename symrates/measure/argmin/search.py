@@ -1,9 +1,10 @@
-"""Choose the pieces to descend in, and take the best of their polished minima."""
+"""The search, which proves nothing: choose pieces to descend in, and polish their best minima."""
 
 from __future__ import annotations
 
+import contextlib
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from math import floor, inf, prod
@@ -12,10 +13,13 @@ from typing import NamedTuple
 import mpmath as mp
 import sympy as sp
 
-from symrates.measure.argmin.descent import Landscape, Point
-from symrates.measure.argmin.pieces import LOG_LIMIT, MAX_DIGITS, WHOLE_LIMIT, Piece, at_most_zero
+from symrates.measure.argmin import intervals as iv
+from symrates.measure.argmin.descent import SLACK, Landscape, Sample
+from symrates.measure.argmin.evaluator import Evaluator, Point
+from symrates.measure.argmin.pieces import WHOLE_LIMIT, Piece, at_most_zero
 from symrates.measure.argmin.polish import polish
-from symrates.measure.numeric import MPMATH, Values, evaluate, holds, walk
+from symrates.measure.argmin.program import enclosed
+from symrates.measure.argmin.task import OutOfTime
 
 #: Up to this many pieces are all visited. Of more, those next to the best one so far are.
 MAX_PIECES = 32
@@ -31,40 +35,70 @@ Range = tuple[float, float]
 
 
 class Candidate(NamedTuple):
-    point: Point
+    point: Sample
     piece: Piece
 
 
-class Minimum(NamedTuple):
-    #: The values of all symbols, given and found.
-    values: Values
-    bound: mp.mpf
+class Found(NamedTuple):
+    point: Point
     #: Other points nearby give the same bound.
     flat: bool
-    #: The bound is still falling at the edge of the search.
-    escaped: bool
 
 
-def minimise(
-    bound: sp.Expr, conditions: Sequence[sp.Basic], symbols: Sequence[sp.Symbol], values: Values
-) -> Minimum | None:
-    """The least value of `bound`, or None if no feasible point is found."""
-    whole = Piece(bound, tuple(conditions), tuple(symbols), values)
-    if not symbols:
-        return _verified(whole, [], flat=False)
-    with mp.workdps(MAX_DIGITS):
-        candidates = _distinct(list(_candidates(whole)))
-    minima: list[Minimum] = []
-    for point, piece in candidates:
-        if not minima:
-            leader = point
-        elif leader.beats(point, by=TIE) or len(minima) == MAX_TIES:
-            break
-        polished = polish(piece, point.logs)
-        found = _verified(whole, *polished) or _verified(whole, point.logs, flat=False)
-        if found:
-            minima.append(found)
-    return min(minima, key=lambda m: (m.bound, m.escaped), default=None)
+class Search:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._whole = evaluator, Piece.of(evaluator.task)
+
+    def downhill(self, logs: Sequence[float]) -> Found | None:
+        """The local minimum below a point."""
+        return self._best(_nearby_minima(self._whole, [Landscape(self._whole).ranked(logs)]))
+
+    def everywhere(self) -> Found | None:
+        """The best of the local minima that are found from samples at all scales."""
+        whole = self._whole
+        branches = [range(len(switch.args)) for switch in whole.switches]
+        if prod(map(len, branches)) <= MAX_PIECES:
+            return self._best(_minima([whole.choose(choices) for choices in product(*branches)]))
+        return self._best(_nearby_minima(whole, Landscape(whole).local_minima(2 * VALLEYS)))
+
+    def _best(self, candidates: Iterable[Candidate]) -> Found | None:
+        found: list[Found] = []
+        gathered: list[Candidate] = []
+        try:
+            for candidate in candidates:
+                gathered.append(candidate)
+        except OutOfTime:
+            if not gathered:
+                raise
+        for sample, piece in _distinct(gathered):
+            if not found:
+                leader = sample
+            elif leader.beats(sample, by=TIE) or len(found) == MAX_TIES:
+                break
+            if minimum := self._polished(piece, sample):
+                found.append(minimum)
+        return min(found, key=lambda f: (f.point.value[1], f.point.rank[1]), default=None)
+
+    def _polished(self, piece: Piece, sample: Sample) -> Found | None:
+        if piece.is_computed:
+            point = self._point([*map(mp.mpf, sample.logs)], 2 * SLACK)
+            return point and Found(point, flat=False)
+        with contextlib.suppress(OutOfTime):
+            logs, flat = polish(piece, sample.logs)
+            if point := self._point(logs, TOLERANCE):
+                return Found(point, flat)
+        point = self._point([*map(mp.mpf, sample.logs)], TOLERANCE)
+        return point and Found(point, flat=False)
+
+    def _point(self, logs: Sequence[mp.mpf], slack: float) -> Point | None:
+        task = self._evaluator.task
+        with self._evaluator.precision():
+            xs = [enclosed(u)[0].exp().mid() for u in logs]
+            xs = [
+                iv.floor((x + 0.5).mid()) if symbol in task.whole else x
+                for symbol, x in zip(task.symbols, xs, strict=True)
+            ]
+            return self._evaluator.point([(x, x) for x in xs], slack) if min(xs) > 0 else None
 
 
 def _distinct(candidates: list[Candidate]) -> list[Candidate]:
@@ -82,14 +116,12 @@ def _distinct(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(kept, key=lambda c: c.point)
 
 
-def _candidates(whole: Piece) -> Iterator[Candidate]:
+def _nearby_minima(whole: Piece, starts: list[Sample]) -> Iterator[Candidate]:
+    """From each start, descend in its piece, and go on to its neighbours while they gain."""
     branches = [range(len(switch.args)) for switch in whole.switches]
-    if prod(map(len, branches)) <= MAX_PIECES:
-        yield from _minima([whole.choose(choices) for choices in product(*branches)])
-        return
     seen = set()
-    for best in sorted(Landscape(whole).local_minima(2 * VALLEYS)):
-        queue, base = [whole.choices_at(best.logs)], None
+    for best in sorted(starts):
+        queue, base = [Landscape(whole).choices_at(best.logs)], None
         while queue:
             choices = queue.pop()
             if choices in seen:
@@ -109,7 +141,7 @@ def _candidates(whole: Piece) -> Iterator[Candidate]:
 def _minima(pieces: list[Piece], start: Sequence[float] = ()) -> Iterator[Candidate]:
     """The local minima of some pieces: all that are found, or those below `start`."""
 
-    def descents(piece: Piece, start: Sequence[float]) -> list[Point]:
+    def descents(piece: Piece, start: Sequence[float]) -> list[Sample]:
         landscape = Landscape(piece)
         return [landscape.descend(start)] if start else landscape.local_minima(VALLEYS)
 
@@ -119,13 +151,27 @@ def _minima(pieces: list[Piece], start: Sequence[float] = ()) -> Iterator[Candid
         if not ranges:
             yield from (Candidate(point, piece) for point in descents(piece, start))
             continue
+        unrounded = min(descents(piece.rounded([None] * len(ranges)), start))
+        if piece.is_computed and len(ranges) <= 2 and (near := _rounded_nearby(piece, unrounded)):
+            yield from near
+            continue
         relaxed = Landscape(_relaxed(piece, ranges))
         # Few samples of the relaxed piece are feasible, so start where the unrounded one ends too.
-        unrounded = min(descents(piece.rounded([None] * len(ranges)), start))
         points = [relaxed.descend([*unrounded.logs, *[0.5] * len(ranges)])]
         points += [] if start else relaxed.local_minima(VALLEYS)
         roots += _distinct([Candidate(point, piece) for point in points])
     yield from _branch_and_bound(roots, ranges)
+
+
+def _rounded_nearby(piece: Piece, unrounded: Sample) -> list[Candidate]:
+    """The feasible minima at the whole numbers next to a point: the quick way for a slow piece."""
+    values = Landscape(piece).reals_at(unrounded.logs, [node.args[0] for node in piece.roundings])
+    options = [
+        range(floor(v) - 1, floor(v) + 3) if abs(v) < WHOLE_LIMIT else [None] for v in values
+    ]
+    leaves = (piece.rounded(wholes) for wholes in product(*options))
+    ends = (Candidate(Landscape(leaf).descend(unrounded.logs), leaf) for leaf in leaves)
+    return [end for end in ends if not end.point.violation]
 
 
 def _whole_range(node: sp.Expr) -> Range:
@@ -149,16 +195,15 @@ def _relaxed(piece: Piece, ranges: Sequence[Range]) -> Piece:
 def _branch_and_bound(roots: list[Candidate], widest: list[Range]) -> Iterator[Candidate]:
     """Split the ranges of the roundings until no relaxed minimum beats the best true one."""
     heap = sorted((root.point, i, widest) for i, root in enumerate(roots))
-    best, tried = Point(inf, 1, inf, ()), set()
+    best, tried = Sample(inf, 1, inf, ()), set()
     for _ in range(MAX_RANGES):
         if not heap or not heap[0][0].beats(best, by=1e-9):
             return
         lower, root, ranges = heapq.heappop(heap)
         piece = roots[root].piece
         relaxed = _relaxed(piece, ranges)
-        known = dict(relaxed.at(lower.logs))
-        values = [walk(node, known, MPMATH, relaxed.aliases) for node in piece.roundings]
-        wholes = tuple(int(mp.nint(v)) if abs(v) < WHOLE_LIMIT else None for v in values)
+        values = Landscape(relaxed).reals_at(lower.logs, piece.roundings)
+        wholes = tuple(round(v) if abs(v) < WHOLE_LIMIT else None for v in values)
         if (root, wholes) not in tried:
             tried.add((root, wholes))
             leaf = piece.rounded(wholes)
@@ -179,29 +224,3 @@ def _branch_and_bound(roots: list[Candidate], widest: list[Range]) -> Iterator[C
             point = Landscape(_relaxed(piece, narrower)).descend(lower.logs)
             if not point.violation:
                 heapq.heappush(heap, (point, root, narrower))
-
-
-def _verified(whole: Piece, logs: Sequence[float], flat: bool) -> Minimum | None:
-    """The point, tidied, if the problem as stated has a value there and its conditions hold."""
-
-    def bound_at(values: Values, tolerance: float) -> mp.mpf:
-        feasible = all(holds(condition, values, tolerance) for condition in whole.conditions)
-        return evaluate(whole.bound, values) if feasible else mp.nan
-
-    with mp.workdps(2 * MAX_DIGITS):
-        values = whole.at(logs)
-        bound = bound_at(values, TOLERANCE)
-        escaped = any(abs(u) >= LOG_LIMIT / 2 for u in logs)
-        for x in () if escaped else whole.symbols:
-            # Prefer 1 to 0.999999999999996, and a whole number where it does as well.
-            short = mp.mpf(mp.nstr(values[x], 12))
-            options = [(short, 1e-12)] if abs(short / values[x] - 1) < 1e-14 else []
-            if whole.roundings and flat:
-                options += [(mp.ceil(values[x]), 0), (mp.floor(values[x]), 0)]
-            for option, loss in options:
-                tidy = {**values, x: option}
-                value = bound_at(tidy, TOLERANCE) if option else mp.nan
-                if value <= bound + loss * abs(bound) or (mp.isnan(bound) and not mp.isnan(value)):
-                    values, bound = tidy, value
-                    break
-    return None if mp.isnan(bound) else Minimum(values, bound, flat, escaped)

@@ -1,0 +1,189 @@
+"""The worst case of a one-step recursion, over all sequences of non-negative numbers that obey it.
+
+With constant coefficients a linear recursion has a closed form. A descent lemma telescopes. Any
+other is run step by step.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NoReturn
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.errors import InputError, Undecided
+from symrates.problem.messages import shown
+from symrates.problem.nodes import comparisons, node, substituted
+from symrates.problem.operators import Index, Inf, Ranged, Sum
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.measure.argmin.lowering import Lowering
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise Undecided(f"optimize cannot run this recursion: {reason}; derive may give its rate")
+
+
+class Recursion:
+    """`r(t + 1) <= step` from `r(first) <= start`, where `step` holds `now` in place of r(t).
+
+    In a descent lemma it also holds `spent`, in place of the second sequence.
+    """
+
+    def __init__(self, lowering: Lowering) -> None:
+        self._lowering, problem = lowering, lowering.problem
+        self.t, self.now, self.spent = (
+            Index("t", real=True),
+            sp.Dummy("r", positive=True),
+            sp.Dummy(),
+        )
+        relations = [c for formula in problem.recursion for c in comparisons(formula.value)]
+        running = [c for c in relations if problem.index and c.has(problem.index)]
+        if len(running) != 1:
+            _refuse("it takes one inequality from one term to the next")
+        self.is_equality = running[0].rel_op == "=="
+        self._read_step(substituted(_excess(running[0]), {problem.index: self.t}))
+        self._read_start([c for c in relations if c not in running])
+        for formula in (problem.bound, *problem.require):
+            if not (self.is_equality and self._drain is None) and not _rises(formula.value):
+                _refuse(f"{shown(plain(formula.written))} does not plainly rise with the sequence")
+
+    def _read_step(self, excess: sp.Expr) -> None:
+        shifts = {term: term.args[0] - self.t for term in excess.atoms(AppliedUndef)}
+        if not all(shift.is_Integer for shift in shifts.values()):
+            _refuse("one that divides its argument has no number until its base cases have one")
+        pairs = [
+            (a, b)
+            for a in shifts
+            for b in shifts
+            if a.func == b.func and shifts[a] == shifts[b] + 1
+        ]
+        others = set(shifts) - {*pairs[0]} if pairs else set()
+        if len(pairs) != 1 or len(others) > 1 or any(x.func == pairs[0][0].func for x in others):
+            _refuse("it takes one inequality from one term to the next")
+        (following, current), after = pairs[0], sp.Dummy()
+        names = {following: after, current: self.now} | dict.fromkeys(others, self.spent)
+        excess = excess.xreplace(names).xreplace({self.t: self.t - shifts[current]})
+        weight = excess.diff(after)
+        if weight.has(after, self.now, self.spent) or not (weight.is_positive or self.is_equality):
+            _refuse(f"it does not bound {plain(following)} from above")
+        self.sequence, self.step = current.func, -excess.xreplace({after: sp.S.Zero}) / weight
+        #: The second sequence, and by how much its index is ahead.
+        self._drain = next(((x.func, shifts[x] - shifts[current]) for x in others), None)
+        self.slope = self.step.diff(self.now)
+        self.offset = self.step.xreplace({self.now: sp.S.Zero, self.spent: sp.S.Zero})
+
+    def _read_start(self, relations: list[sp.Basic]) -> None:
+        starts = []
+        for relation in relations:
+            term, value = relation.args[::-1] if relation.rel_op in (">", ">=") else relation.args
+            if term.func != self.sequence or value.has(AppliedUndef) or not term.args[0].is_Integer:
+                _refuse(f"it has no use for {shown(plain(relation))}")
+            starts.append((term.args[0], value))
+        if not starts:
+            raise InputError(
+                f"the recursion has no number until it has a start, such as {self.sequence}(0) <= 1"
+            )
+        if len(starts) > 1:
+            _refuse("it takes one starting value")
+        self.first, self.start = starts[0]
+
+    def term(self, term: AppliedUndef) -> sp.Expr:
+        """The largest value that a term can have."""
+        if term.func != self.sequence:
+            _refuse(f"it takes {term.func} only under a sum or an inf over the steps")
+        lowering, steps = self._lowering, term.args[0] - self.first
+        count = lowering.number(steps)
+        if count is not None and (count < 0 or count % 1):
+            raise InputError(f"with these values, {plain(term)} is not a term of the sequence")
+        if self._drain and self.step.diff(self.spent).is_nonpositive is not True:
+            _refuse(f"nothing bounds {self._drain[0]}")
+        if not (self.slope.has(self.now, self.t) or self.offset.has(self.t)):
+            factor = self._factor()
+            return lowering(_power(factor, steps) * self.start + self.offset * self._series(steps))
+        from symrates.measure.argmin.running import as_computed
+
+        return as_computed(self, lowering, lowering(steps))
+
+    def telescoped(self, ranged: Ranged) -> sp.Expr | None:
+        """The largest sum or infimum of the second sequence; None if this is not about that one."""
+        if self._drain is None or not ranged.body.has(self._drain[0]):
+            return None
+        (sequence, ahead), t = self._drain, self.t
+        cost = -self.step.diff(self.spent)
+        body = substituted(ranged.body, {ranged.index: t + ahead})
+        weight = body.xreplace({sequence(t + ahead): sp.S.One})
+        if (
+            ranged.low != self.first + ahead
+            or weight * sequence(t + ahead) != body
+            or weight.has(AppliedUndef)
+            or (cost + self.slope).has(self.now, self.spent)
+        ):
+            _refuse(f"{shown(plain(ranged))} does not run over the steps of a linear descent lemma")
+        last = ranged.high - ahead
+        steps = last + 1 - self.first
+
+        def budget(end: sp.Expr) -> sp.Expr:
+            return self.start + Sum(self.offset, t, self.first, end)
+
+        if (
+            isinstance(ranged, Sum)
+            and self.slope == 1
+            and not (price := sp.cancel(cost / weight)).has(t)
+        ):
+            return budget(last) / _if_positive(price)
+        if isinstance(ranged, Inf) and not (self.step + weight).has(t):
+            # The worst sequence is constant, and leaves r at 0 after the last step.
+            left = _power(self._factor(), steps) * self.start / self._series(steps)
+            return weight * (left + self.offset) / _if_positive(cost)
+        if (
+            isinstance(ranged, Inf)
+            and self.slope == 1
+            and (cost / weight).xreplace({t: Index("s", positive=True)}).is_positive
+        ):
+            # Here r may reach 0 sooner.
+            k = Index("k", real=True)
+            return Inf(budget(k) / Sum(cost / weight, t, self.first, k), k, self.first, last)
+        _refuse(f"it cannot telescope {shown(plain(ranged))}")
+
+    def _factor(self) -> sp.Expr:
+        """Where the slope is negative, the worst sequence is 0 before each step."""
+        keeps_sign = self.is_equality or self.slope.is_nonnegative
+        return self.slope if keeps_sign else node(sp.Max, [self.slope, sp.S.Zero])
+
+    def _series(self, steps: sp.Expr) -> sp.Expr:
+        """1 + factor + factor^2 + ..."""
+        if self._lowering.number(self.slope) == 1:
+            return steps
+        rest = 1 - self.slope
+        if self._factor() != self.slope:
+            rest = node(sp.Min, [rest, sp.S.One])
+        return (1 - _power(self._factor(), steps)) / rest
+
+
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    return sp.S.One if base == 1 else sp.Pow(base, exponent, evaluate=False)
+
+
+def _if_positive(value: sp.Expr) -> sp.Expr:
+    """It has no value elsewhere."""
+    return value if value.is_positive else sp.exp(sp.log(value, evaluate=False), evaluate=False)
+
+
+def _excess(relation: sp.Basic) -> sp.Expr:
+    """What the relation keeps at or below 0."""
+    return relation.rhs - relation.lhs if relation.rel_op[0] == ">" else relation.lhs - relation.rhs
+
+
+def _rises(tree: sp.Basic) -> bool:
+    """Whether larger terms make a formula larger, or a condition harder to meet."""
+    if isinstance(tree, AppliedUndef) or not tree.has(AppliedUndef):
+        return True
+    if tree.is_Relational:
+        return tree.rel_op[0] in "<>" and _rises(tree.lts) and not tree.gts.has(AppliedUndef)
+    if tree.is_Pow:
+        return bool(tree.exp.is_positive) and not tree.exp.has(AppliedUndef) and _rises(tree.base)
+    if tree.is_Mul and tree.could_extract_minus_sign():
+        return False
+    return all(map(_rises, tree.args))
