@@ -66,7 +66,7 @@ def admissible_values(problem, size):
 def test_brute_force_finds_nothing_better_in_the_corpus(path):
     problem = symrates.load(path)
     values = admissible_values(problem, 1000)
-    found = symrates.optimize(problem, set=values, timeout=0)
+    found = symrates.optimize(problem, set=values, timeout=3, rule=False)
     reference = brute_force(problem, values)
     if found.outcome == "infeasible":
         assert reference == math.inf

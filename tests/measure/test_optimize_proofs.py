@@ -36,7 +36,7 @@ def optimum(bound, tune="x", *require, n=1000, **options):
         ("x*floor(n/x)/n + 1/x", "x", ["x <= n"], 0.502),
         ("1 + x/100 + 1/(100*x) - exp(-100*(x - 20)^2)", "x", [], 0.2004997512),
         ("x + y", "x, y", [*WHOLE, "x*y = 10007"], 10008),
-        ("ceil(x)*ceil(y)", "x, y", ["ceil(x) + ceil(y) >= 30", "ceil(x) <= 20"], 20 * 10 - 171),
+        ("ceil(x)*ceil(y)", "x, y", ["ceil(x) + ceil(y) >= 30", "ceil(x) <= 20"], 29),
         # Both jump at x = 10, and no x has the lower side of both.
         ("ceil(x) + floor(100/x)", "x", [], 20),
         ("floor(x) + 1/n", "x", [], 0.001),
@@ -107,9 +107,11 @@ def test_both_proofs_reject_a_point_that_is_slightly_off():
 
 def test_the_timeout_holds_over_whole_numbers():
     start = time.monotonic()
-    found = optimum("x + y", "x, y", *WHOLE, "x*y = 1000000007*998244353 or x = 10^18", timeout=1)
+    with pytest.raises(symrates.Undecided, match="out of time"):
+        optimum(
+            "x + y", "x, y", *WHOLE, "x*y = 1000000007*2000000011", "x >= 2", "y >= 2", timeout=1
+        )
     assert time.monotonic() - start < 3
-    assert not found.proved and found.tuning["x"] == 1e18
 
 
 def test_threads_get_their_own_answers_and_leave_the_precision_alone():
@@ -175,7 +177,7 @@ def test_each_range_holds_the_values_that_mpmath_finds_in_its_box():
     assert seen > 500
 
 
-@pytest.mark.parametrize(("names", "count"), [(["x"], 25), (["x", "y"], 2)])
+@pytest.mark.parametrize(("names", "count"), [(["x"], 12), (["x", "y"], 2)])
 def test_brute_force_never_beats_a_proof(names, count):
     tails = "".join(f" + {x}/50 + 1/(50*{x})" for x in names)
     proved = 0

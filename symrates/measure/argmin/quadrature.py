@@ -197,13 +197,28 @@ def supremum(body: Body, low: Signed, high: Signed) -> Signed:
     """The best points of a grid at all scales, each refined on finer and finer grids."""
     if _is_reversed(low, high):
         return NO_VALUE
-    peaks = [peak for half in _halves(body, low, high) for peak in _peaks(*half)]
-    best = max(peaks, key=lambda a: (a.sign, a.sign * a.log), default=NO_VALUE)
-    return Signed(best.sign, math.inf) if best.log > _LAST_LOG / 1e4 else best
+
+    def highest(reach: float) -> Signed:
+        peaks = [peak for half in _halves(body, low, high) for peak in _peaks(*half, reach)]
+        return max(peaks, key=lambda a: (a.sign, a.sign * a.log), default=NO_VALUE)
+
+    # Far out, a log has few digits left, so go there only if the terms still change.
+    best = highest(1e3)
+    if math.isfinite(low.log + high.log):
+        return best
+    far = highest(_LAST_LOG)
+    if far.sign == best.sign and abs(far.log - best.log) < 1e-4:
+        return best
+    if abs(far.log) > _LAST_LOG / 1e4:
+        return Signed(far.sign, far.log * math.inf)
+    return far if abs(far.log - highest(_LAST_LOG / 4).log) < 1e-3 else NO_VALUE
 
 
-def _peaks(body: Body, start: float, end: float) -> Sequence[Signed]:
-    start, end = np.clip([start, end], -_LAST_LOG, _LAST_LOG)
+def _peaks(body: Body, start: float, end: float, reach: float) -> Sequence[Signed]:
+    """An open end is taken `reach` beyond the other one, in logs."""
+    if start == -math.inf:
+        start = min(end, 0) - reach if end > -math.inf else -reach
+    end = max(start, 0) + reach if end == math.inf else max(end, start)
     even = end + np.log(np.linspace(np.exp(start - end), 1, 257))
     spread = np.sinh(np.linspace(np.arcsinh(start), np.arcsinh(end), 1025))
     logs = np.unique(np.clip([start, *even, *spread, end], start, end))
