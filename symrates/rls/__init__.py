@@ -3,8 +3,8 @@
     fit = rls.solve(x, y, lams, p=2)
     fit.predict(x_new)    # shape (len(lams), len(x_new))
 
-`path` picks among the solvers `toeplitz`, `spline`, `split` and `dense`. Nothing here knows of
-SymPy or of bounds.
+`path` picks among the solvers `toeplitz`, `spline`, `split` and `dense`. Nothing here imports
+SymPy or depends on a bound.
 """
 
 from symrates.rls.dense import solve_dense

@@ -6,8 +6,8 @@ With eigenvalues mu_k, target coefficients f_k and noise variance s2:
     d = sum (mu_k / (mu_k + t))^2 / ell
     mean risk = (sum f_k^2 (t / (mu_k + t))^2 + s2 d) / (1 - d)
 
-It knows of no bound and no claimed rate. All is in logs, so that sizes such as 1e170 can show
-where its slope is heading.
+It uses no bound and no claimed rate. It is computed in logs, so that sizes such as 1e170 can show
+the limit of its slope.
 """
 
 from __future__ import annotations
@@ -66,5 +66,5 @@ def _log_sum(logs: Floats) -> float:
 
 
 def _log_sum_beyond(log_k: float, power: float) -> float:
-    """Of |k|^-power, above a large frequency."""
+    """The log of the sum of |k|^-power over the frequencies above a large one."""
     return float(np.log(2 / (power - 1)) + (1 - power) * log_k)

@@ -30,7 +30,7 @@ from symrates.rls.inputs import Complexes, Floats
 from symrates.rls.interpolation import Interpolation
 from symrates.rls.kernel import at_distance, circular_distance, diagonal, eigenvalues, tail_trace
 
-#: For one lambda, in entries of the band that CG visits: about a minute.
+#: The most entries of the band that CG may visit for one lambda, which is about a minute of work.
 MAX_WORK = 3e10
 _FEWEST_STEPS = 40
 #: A lambda is solved this much closer than the tolerance, since interpolation magnifies errors.

@@ -25,9 +25,9 @@ from symrates.rls.moments import Moments
 #: The numbers of frequencies in use. Each is just short of a quarter of a fast FFT length.
 LADDER = np.array([(base << shift) - 1 for shift in range(4, 20) for base in (4, 5, 6, 7)])
 _RUNGS_PER_DOUBLING = 4
-#: Of CG steps times frequencies, for one lambda: a few seconds.
+#: The most CG steps times frequencies for one lambda, which is a few seconds of work.
 _MAX_WORK = 50_000_000
-#: So few frequencies cost so little that they are spent on a thousandth of the tolerance.
+#: Up to this many frequencies cost little, so there the aim is a thousandth of the tolerance.
 _CHEAP = 1023
 
 
@@ -47,7 +47,7 @@ class Truncation:
         return normal.Equations(self.gram, self.moments.design, penalty, response, lower_bound)
 
     def _lower_bound(self, penalty: Floats) -> Floats:
-        """Where the points are dense, far more than the penalty.
+        """A diagonal matrix below the normal equations', and above the penalty for dense points.
 
         On the sample, |low + high|^2 >= |low|^2 / 2 - |high|^2. The high frequencies are those at
         which half of the penalty pays for that last term.
@@ -105,7 +105,8 @@ def _dropped(modes: Floats, p: float, density: Floats, coincidence: Floats | flo
 
 def _truncation(dropped: Floats, lams: Floats) -> Floats:
     """The error for each lambda and each rung. A large lambda shrinks the estimator too."""
-    # For a very large p, a clipped lambda would keep other frequencies than the true one.
+    # A lambda that was clipped to the range is declined: for a very large p, its true value would
+    # keep more frequencies.
     return np.where(lams[:, None] > LAMBDA_RANGE[0], np.outer(1 + 1 / lams, dropped), np.inf)
 
 

@@ -87,15 +87,22 @@ def predict_curve(
 
     at_edge = coarse.at(np.array([edge])).errors[0]
     bias = _bias(spectrum, smoothness, r, p, np.append(edge, resolutions))
-    # The last projections hold all of the noise and little else. The margin is for their scatter.
-    noise = size * min(smoothness.noise, 1.25 * smoothness.energies[-size // 8 :].mean())
-    floor = np.clip(at_edge - bias[0], 0, noise)
+    floor = np.clip(at_edge - bias[0], 0, size * _most_noise(smoothness))
     beyond = floor + (at_edge - floor) * bias[1:] / bias[0]
     errors = np.where(resolutions < edge, beyond, head.errors)
     continued = _Profile(resolutions, effective, squared, errors)
     # The two parts are made to meet at the sample's size.
     factor = measured.best(size).error / continued.best(size).error
     return Curve(size, measured, replace(continued, errors=factor * errors), float(factor * floor))
+
+
+def _most_noise(smoothness: Smoothness) -> float:
+    """Every projection holds the noise, so the last ones limit it where they fall below its fit."""
+    energies = smoothness.energies
+    # The factors allow for the scatter of a mean.
+    return min(
+        smoothness.noise, 1.25 * energies[-energies.size // 8 :].mean(), 3 * energies[-10:].mean()
+    )
 
 
 def _leave_one_out(spectrum: Spectrum, y: Floats, lams: Floats) -> Floats:

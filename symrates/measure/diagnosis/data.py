@@ -66,7 +66,8 @@ def _from_table(
     target, *names = table.columns
     if len(table) and not np.isfinite(table.columns[target]).any():
         raise InputError(
-            f"the column {shown(target)} holds no numbers: code two classes as -1 and 1"
+            f"the column {shown(target)} holds no numbers; if it names two classes, code them as "
+            "-1 and 1"
         )
     reasons = {name: _no_input(name, table) for name in names} if x is None else {}
     left_out = {name: reason for name, reason in reasons.items() if reason}

@@ -28,6 +28,7 @@ class Plan:
     sizes: list[int]
     #: For each size: the derived lambda, then the path round the equivalent's best one.
     lams: Floats
+    #: The constant before the derived order: 1, unless so small a lambda could not be solved.
     lambda_factor: float
 
 
