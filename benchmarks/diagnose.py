@@ -4,7 +4,8 @@
     python benchmarks/diagnose.py public                     # scikit-learn's digits and diabetes
     python benchmarks/diagnose.py large [ROWS]
 
-Each draw has its own r, p, size and noise. The estimators were tuned on none of these families.
+Each draw has its own r, p, size and noise. The intervals were tuned on other problems: normal
+coefficients on the circle at 1,000 points, and the exponential kernel on a cube.
 """
 
 import resource

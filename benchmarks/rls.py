@@ -1,6 +1,7 @@
 """Exact RLS against scikit-learn and celerite2: CPU time, one thread, side by side.
 
     python benchmarks/rls.py        # needs the `bench` extra; takes about a minute
+    python benchmarks/rls.py ridge  # only against scikit-learn
 
 KernelRidge is handed the kernel matrix ready made. celerite2 has no periodic kernel, so it shows
 the cost of a linear-time solver only: it is handed sorted points, and asked only for the weights.
@@ -87,6 +88,8 @@ def stream(size):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
+        if sys.argv[1:] == ["ridge"]:
+            sys.exit(against_scikit_learn())
         if len(sys.argv) > 1:
             stream(int(sys.argv[1]))
             sys.exit()
