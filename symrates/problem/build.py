@@ -15,13 +15,13 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem import paper as papers
 from symrates.problem.cases import case_names
-from symrates.problem.entries import listed, read_entries, read_questions, read_values
+from symrates.problem.entries import listed, read_entries, read_questions, read_values, split_names
 from symrates.problem.hidden import with_hidden_constants
 from symrates.problem.messages import KeyedError, closest, shown, suggestion
 from symrates.problem.model import Problem, key_of
 from symrates.problem.nodes import renamed
 from symrates.problem.operators import BigO, Polylog
-from symrates.problem.quantities import with_quantities
+from symrates.problem.quantities import as_identifier, with_quantities
 from symrates.problem.reading import Reader
 from symrates.problem.roles import check_questions, check_roles, complete, measure
 from symrates.problem.scopes import (
@@ -52,7 +52,7 @@ def build_problem(bound: Any = None, **entries: Any) -> Problem:
 
 def assemble(given: Mapping[str, Any]) -> Problem:
     """What `build_problem` makes, before it refuses a problem with doubts."""
-    entries = papers.read_entries(_by_keyword(given))
+    entries = papers.read_entries(_with_identifiers(_by_keyword(given)))
     if entries.get("bound") is None:
         raise KeyedError(("bound",), 'missing: add a line such as bound = "h^2 + 1/(n*h)"')
     reader = Reader()
@@ -82,6 +82,15 @@ def _by_keyword(given: Mapping[str, Any]) -> dict[str, Any]:
     }
     claims = [*listed(given.get("claims")), *listed(given.get("claim"))]
     entries["claims"] = [{"rate": c} if isinstance(c, str | sp.Expr) else c for c in claims]
+    return entries
+
+
+def _with_identifiers(entries: dict[str, Any]) -> dict[str, Any]:
+    """Let `keep = "|S|"` name the quantity that a LaTeX formula holds."""
+    for key in ("keep", "constant"):
+        entries[key] = [as_identifier(name) for name in split_names(entries.get(key))]
+    if isinstance(entries.get("set"), Mapping):
+        entries["set"] = {as_identifier(name): value for name, value in entries["set"].items()}
     return entries
 
 

@@ -193,15 +193,18 @@ def _each(
     return tuple(reader.at((key, i), read, x) for i, x in enumerate(listed(entries.get(key))))
 
 
-def _names(read: Callable[[Any], T], entries: Any, key: str) -> tuple[T, ...]:
+def split_names(entries: Any) -> list[Any]:
     """Names, of which one string may hold several: "h, k"."""
-    names = [
+    return [
         name
         for entry in listed(entries)
         for name in (split_outside_brackets(entry) if isinstance(entry, str) else [entry])
     ]
+
+
+def _names(read: Callable[[Any], T], entries: Any, key: str) -> tuple[T, ...]:
     with at(key):
-        return tuple(dict.fromkeys(map(read, names)))
+        return tuple(dict.fromkeys(map(read, split_names(entries))))
 
 
 def _table(

@@ -7,10 +7,11 @@ the problem are an absolute value.
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -31,6 +32,7 @@ _START = re.compile(
     r"|(?<![\w.])(?P<word>(E|P|Pr|Var)(_\w+)?\s*\[|(Pr|Var|KL|[tT]r|trace|det|rank|dim|diam|vol)\()"
     rf"|(?<![\w.])(?P<call>{_NAME})\s?\({_POINT}(,{_POINT})+\)"
 )
+_OPERAND = re.compile(r"[|‖]+\s*[A-Za-z0-9(√]")
 _SUBSCRIPT = re.compile(r"_(\w+|∞|\{[^{}]*\}|\([^()]*\))")
 #: Functions of numbers, as other systems spell them. A call of one is no mere name.
 _ELSEWHERE = ("minimum", "maximum", "pow", "power", "root", "choose", "comb", "mod", "logb")
@@ -44,6 +46,15 @@ class _Span(NamedTuple):
 def with_names(text: str, vocabulary: Vocabulary) -> tuple[str, list[int]]:
     """`respelt(text)`, with a name in place of each quantity and `abs(...)` for other bars."""
     spelt, origins = respelt(text)
+
+    def typed_as(start: int, end: int) -> str:
+        return text[origins[start] : origins[bisect_right(origins, origins[end - 1])]].strip()
+
+    for name in re.finditer(_NAME, spelt):
+        letter, *subscripts = name[0].split("_")
+        if subscripts and text[origins[name.start() + len(letter)]] != "_":  # as in aₙ
+            symbol = Quantity(typed_as(*name.span()), "", frozenset(subscripts))
+            vocabulary.quantities.setdefault(name[0], symbol)
     result, sources, done = "", [], 0
     for start, end in _spans(spelt, vocabulary):
         source = spelt[start:end]
@@ -52,11 +63,23 @@ def with_names(text: str, vocabulary: Vocabulary) -> tuple[str, list[int]]:
         if is_bars and (names & vocabulary.outside_bars or not names):
             named = f"abs({with_names(source[1:-1], vocabulary)[0]})"
         else:
-            named = _named(source, text[origins[start] : origins[end]].strip(), vocabulary)
+            named = _named(source, typed_as(start, end), vocabulary)
         result += f"{spelt[done:start]} {named} "
         sources += origins[done:start] + [origins[start]] * (len(named) + 2)
         done = end
     return result + spelt[done:], sources + origins[done:]
+
+
+def as_identifier(entry: Any) -> Any:
+    """The name of the quantity that an entry such as `|S|` spells; any other entry as it is."""
+    if not isinstance(entry, str) or "$" in entry or len(entry) > limits.FORMULA_CHARACTERS:
+        return entry
+    words = Vocabulary()
+    with suppress(InputError):
+        name = with_names(entry, words)[0].strip()
+        if name in words.quantities:
+            return name
+    return entry
 
 
 def names_outside_bars(text: str) -> set[str]:
@@ -98,6 +121,8 @@ def _after_bracket(text: str, inside: int) -> int | None:
 
 def _wants_operand(text: str, position: int) -> bool:
     before = text[max(position - 40, 0) : position].rstrip()
+    if re.search(r"\w\*$", before):  # the star of |x - w*|, or the product a*|x|
+        return bool(_OPERAND.match(text, position))
     return not re.search(r"([\w.)\]}|‖!'′∞]|\^\*)$", before) or bool(
         re.search(r"\b(and|or)$", before)
     )
@@ -134,7 +159,7 @@ def _named(source: str, typed: str, vocabulary: Vocabulary) -> str:
             f"{shown(typed)} cannot be read: write abs(...) for an absolute value, or put a name "
             "in its place"
         )
-    parts = {part for inner in names_in(source) for part in (inner, *inner.split("_")[1:])}
+    parts = names_in(source) | set(re.findall(r"_([A-Za-z][A-Za-z0-9]*)", source))
     vocabulary.quantities.setdefault(name, Quantity(typed, latex, frozenset(parts)))
     return name
 
@@ -144,7 +169,7 @@ def _as_latex(source: str) -> str:
     source = re.sub(r"(?<=[|‖]_)(\w\w+)", r"{\1}", source)
     source = re.sub(r"(?<=\w)\*(?=\s*[-+,)\]|‖])", "^*", source)
     source = re.sub(r"(?<!\^)\*", " ", source)
-    source = re.sub(_NAME, lambda name: _word(name[0]), source)
+    source = re.sub(_NAME, lambda name: _word(name[0]), source).replace("^*", "^{*}")
     return re.sub(r"\|\||‖", r"\\|", source).replace("∞", r"\infty ").strip()
 
 
@@ -169,11 +194,13 @@ def with_quantities(problem: Problem, quantities: Mapping[str, Quantity]) -> Pro
             latex[name] = quantity.latex
         if name not in symbols or symbols[name] in settled or symbols[name] == problem.scale_symbol:
             continue
-        if held := sorted(quantity.holds & varying):
+        if not quantity.latex and quantity.holds & varying == {str(problem.scale_symbol)}:
+            keep.append(symbols[name])
+        elif held := sorted(quantity.holds & varying):
             text = shown(quantity.text)
             doubts[name] = (
-                f'{text} may depend on {held[0]}: give its formula, as in --define "{text}=...", '
-                f'or add --constant "{text}"'
+                f"{text} may depend on {held[0]}: give its formula, as in "
+                f'--define "{text}=...", or add --constant "{text}"'
             )
         elif quantity.holds & {x.name for x in problem.keep}:
             keep.append(symbols[name])
@@ -181,7 +208,8 @@ def with_quantities(problem: Problem, quantities: Mapping[str, Quantity]) -> Pro
         problem,
         keep=tuple(keep),
         latex={**latex, **problem.latex},
-        quantities={name: x.text for name, x in quantities.items()} | dict(problem.quantities),
+        quantities={name: x.text for name, x in quantities.items() if x.latex}
+        | dict(problem.quantities),
         doubts={**problem.doubts, **doubts},
     )
 

@@ -92,7 +92,7 @@ def _check_sequences(problem: Problem) -> None:
                 ("tune",), f"{plain(schedule)} occurs in neither the bound nor the recursion"
             )
     for name in sorted(called | {function.name for function in problem.functions}):
-        if name in called and problem.symbols.get(name) in problem.tune:
+        if name in called and name in map(str, problem.tune):
             raise KeyedError(
                 ("tune",),
                 f"{name} is a sequence: to choose all its terms, tune {name}({problem.index})",

@@ -21,8 +21,6 @@ from symrates.problem.names import CALLS
 from symrates.problem.nodes import is_condition, logarithm, negated, node, ranged
 from symrates.problem.operators import BY_NAME, RELATIONS, Ranged
 from symrates.problem.quantities import with_names
-from symrates.problem.spans import members as members
-from symrates.problem.spans import names_in as names_in
 from symrates.problem.vocabulary import Vocabulary
 
 _GRAMMAR = r"""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Quantity:
-    """A norm, an expectation or a call that stands as one symbol."""
+    """A norm, an expectation, a call or a subscripted letter that stands as one symbol."""
 
     text: str
+    #: Empty for a letter, whose name says how to typeset it.
     latex: str
     #: The names inside it, and in their subscripts.
     holds: frozenset[str]

@@ -326,7 +326,7 @@ def test_sequences_functions_and_quantities():
         define={"N_cal(x)": "1/x"},
     )
     notation = Notation.of(problem)
-    assert notation.math(problem.bound) == r"r(T) + \mathcal{N}(1/T) \|x_0 - x^*\|^2"
+    assert notation.math(problem.bound) == r"r(T) + \mathcal{N}(1/T) \|x_0 - x^{*}\|^2"
     assert notation.math(problem.recursion[0]) == r"r(t + 1) \le r(t) - \gamma(t)^2"
 
 
