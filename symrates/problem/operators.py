@@ -71,6 +71,12 @@ class _Inert(sp.Expr):
     def __new__(cls, *args: Any, **options: Any) -> _Inert:
         return sp.Expr.__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
 
+    # SymPy's printers go by the name of a class, and would take Sum and Integral for their own.
+    def _sympystr(self, printer: Any) -> Any:
+        return printer._print(sp.Function(BY_HEAD[self.func].name)(*shown_arguments(self)))
+
+    _latex = _pretty = _sympystr
+
 
 class Ranged(_Inert):
     """`body` as `index` runs from `low` to `high`. A limit may be infinite."""

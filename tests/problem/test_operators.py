@@ -78,6 +78,12 @@ def test_a_variable_binds_what_it_should_and_no_more(bound, define, expected):
         assert number(tree, {"x": 2, "n": 3, "i": 5}) == expected
 
 
+def test_sympy_can_print_the_operators():
+    bound = read("sum(x/i, i, 1, n) + O(integral(t, t, 0, x))").bound
+    assert "sum(x/i, i, 1, n)" in str(bound.value)
+    assert all("integral" in show(bound.written) for show in (repr, sp.latex, sp.pretty))
+
+
 def test_an_index_has_no_role_and_takes_its_sign_from_its_range():
     problem = read("sum(x*2^j, j, 0, n) + sum(i^p, i, 1, n) + integral(t, t, 0, x)")
     assert (names(problem.parameters), problem.constants) == ("p", ())
