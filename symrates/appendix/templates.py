@@ -15,16 +15,27 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 import sympy as sp
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2.defaults import DEFAULT_NAMESPACE
+from jinja2.exceptions import SecurityError
 
 from symrates.appendix.reasons import with_formulas
+from symrates.appendix.sandbox import Sandbox, is_textless
 from symrates.appendix.sections import Section
 from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
 from symrates.render.latex.text import escape
 from symrates.render.proof.terms import limit
-from symrates.render.proof.text import Display, Paragraph, chain, displayed, listed, times, words
+from symrates.render.proof.text import (
+    Chain,
+    Display,
+    Paragraph,
+    chain,
+    displayed,
+    listed,
+    times,
+    words,
+)
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent
@@ -45,7 +56,7 @@ class Templates:
         if folder is not None:
             _check_folder(Path(folder))
             loaders.insert(0, jinja2.FileSystemLoader(folder, encoding="utf-8-sig"))
-        self._environment = SandboxedEnvironment(
+        self._environment = Sandbox(
             "<%",
             "%>",
             "<<",
@@ -60,7 +71,8 @@ class Templates:
             keep_trailing_newline=True,
         )
         self._environment.filters |= _FILTERS
-        self._environment.globals |= _GLOBALS
+        self._environment.globals |= _GLOBALS | _TAKING_TEXT
+        self._environment.takes_text = (*_TAKING_TEXT.values(), *DEFAULT_NAMESPACE.values())
 
     def render(self, name: str, sections: Sequence[Section]) -> str:
         try:
@@ -92,7 +104,11 @@ def _place(error: Exception) -> str:
 def _pieces(filler: Any) -> Any:
     if isinstance(filler, Iterable) and not isinstance(filler, str):
         return listed(map(_pieces, filler))
-    return filler.pieces if isinstance(filler, _Phrase) else filler
+    if isinstance(filler, _Phrase):
+        return filler.pieces
+    if not isinstance(filler, str):
+        _formulas(filler)
+    return filler
 
 
 class _Phrase:
@@ -121,8 +137,34 @@ def _paragraphs(
     return Tex(re.sub(r"(?=\n\\end\{\w+\*\}$)", r" \\qedhere", tex) if last else tex)
 
 
+def _formulas(*values: Any) -> None:
+    if not is_textless(values):
+        raise SecurityError("text stands where a formula is needed")
+
+
+def _chain(*links: Any) -> Chain:
+    _formulas(*links[::2])
+    return chain(*links)
+
+
+def _display(formula: Any, end: str = "") -> Display:
+    _formulas(formula)
+    return Display(formula, end)
+
+
+def _lines(chains: Sequence[Chain], end: str = ".") -> _Phrase:
+    _formulas(*(chains := [*chains]))
+    return _Phrase(displayed([(line, ()) for line in chains], end))
+
+
+def _symbol(name: str) -> sp.Symbol:
+    if not name.isidentifier():
+        raise SecurityError(f"{name!r} is not the name of a symbol")
+    return sp.Symbol(name)
+
+
 def _each(values: Mapping[sp.Symbol, Any], relation: str) -> list:
-    return [chain(x, relation, value) for x, value in values.items()]
+    return [_chain(x, relation, value) for x, value in values.items()]
 
 
 def _roman(number: int) -> str:
@@ -160,19 +202,23 @@ _FILTERS = {
     "estimate": _estimate,
     "span": _span,
 }
-_GLOBALS = {
-    "either": lambda items: _Phrase(listed(items, " or ")),
-    "symbol": sp.Symbol,
+#: These may be given text, so each must keep it away from SymPy.
+_TAKING_TEXT: dict[str, Any] = {
+    "either": lambda items: _Phrase(listed(map(_pieces, items), " or ")),
+    "symbol": _symbol,
     "say": _say,
     "phrase": _phrase,
-    "paragraphs": _paragraphs,
-    "chain": chain,
+    "chain": _chain,
     "each": _each,
+    "display": _display,
+    "lines": _lines,
+    "reason": lambda text, problem: _Phrase(with_formulas(text, problem)),
+}
+#: The sandbox refuses to pass text to any of these.
+_GLOBALS: dict[str, Any] = {
+    "paragraphs": _paragraphs,
     "times": times,
     "limit": limit,
-    "display": Display,
-    "lines": lambda chains, end=".": _Phrase(displayed([(line, ()) for line in chains], end)),
-    "reason": lambda text, problem: _Phrase(with_formulas(text, problem)),
     "always": sp.true,
     "infinity": sp.oo,
 }

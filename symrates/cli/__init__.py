@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import copy
 import gc
 import io
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib import import_module
-from typing import Any, NoReturn
+from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from symrates import __version__
-from symrates.cli.output import error_json, print_error, print_json
-from symrates.errors import SymratesError
+from symrates.cli import backstop
+from symrates.cli.output import guard_standard_output, print_failure
+from symrates.errors import SymratesError, Undecided
 
 # Each command's summary stands here, so that --help and completion import none of them.
 _COMMANDS = {
@@ -24,7 +26,7 @@ _COMMANDS = {
     "scan": "List the displays of a paper, and how each is read.",
     "check": "Judge each claim of a derivation file or a paper.",
     "compare": "Find where each of two bounds has the better rate.",
-    "optimize": "Minimise the full bound at one finite size.",
+    "optimize": "Optimise the full bound at one finite size.",
     "fit": "Measure the rate in a table of your own results.",
     "diagnose": "Estimate the exponents r and p of a data set.",
     "simulate": "Measure the rate of exact RLS, and judge the derived one.",
@@ -32,11 +34,21 @@ _COMMANDS = {
     "list": "Name the built-in cases.",
     "new": "Write a commented derivation file to start from.",
 }
-# As shells report a process that SIGINT or SIGPIPE ended, and EX_SOFTWARE of sysexits.h.
-_INTERRUPTED, _BROKEN_PIPE, _INTERNAL_FAULT = 130, 141, 70
+#: These may take long with good reason, so only a --timeout that is typed limits all of their work.
+_LONG_RUNNING = {"fit", "diagnose", "simulate", "report"}
+#: As shells report a process that SIGPIPE ended.
+_BROKEN_PIPE = 141
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """Run as a program. Given arguments of its own, it is part of someone else's process."""
+        if not args and "args" not in options:
+            guard_standard_output()
+            backstop.watch(lambda cause, has_printed: _report(cause, sys.argv, has_printed))
+        # On Windows, Click would take the formula h*n for a pattern of file names.
+        return self.main(*args, **{"windows_expand_args": False, **options})
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_COMMANDS]
 
@@ -44,7 +56,11 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
-        return name, import_module(f"symrates.cli.{name}").command if name else None, rest
+        if name is None:
+            return name, None, rest
+        command = copy.copy(import_module(f"symrates.cli.{name}").command)
+        command.callback = _within_timeout(command.callback, name)
+        return name, command, rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["arguments"] = [*args]
@@ -62,37 +78,48 @@ class _Commands(click.Group):
             return super().invoke(ctx)
 
 
+def _within_timeout(callback: Callable[..., Any], name: str) -> Callable[..., Any]:
+    def run(**options: Any) -> Any:
+        source = click.get_current_context().get_parameter_source("timeout")
+        is_typed = source is ParameterSource.COMMANDLINE
+        if (options.get("timeout") or 0) > 0 and (is_typed or name not in _LONG_RUNNING):
+            backstop.limit(options["timeout"])
+        return callback(**options)
+
+    return run
+
+
+def _report(cause: BaseException, arguments: list[str], has_printed: bool) -> int:
+    """Say why the command failed, under --json with one JSON object too. Return the status."""
+    if isinstance(cause, backstop.TimeIsUp):
+        cause = Undecided("out of time; raise the timeout")
+    if isinstance(cause, SymratesError):
+        status = cause.exit_status
+    elif isinstance(cause, click.ClickException):
+        status = SymratesError.exit_status
+    elif isinstance(cause, KeyboardInterrupt | click.Abort):
+        status = backstop.INTERRUPTED
+    else:
+        # Python's own status, 1, would tell a script that a claim is false.
+        status = backstop.INTERNAL_FAULT
+    print_failure(cause, status, as_json="--json" in arguments and not has_printed)
+    return status
+
+
 @contextlib.contextmanager
 def _clean_exit(ctx: click.Context) -> Iterator[None]:
-    """End each failure with its own status, and under --json with one JSON object."""
-
-    def end(message: str, status: int) -> NoReturn:
-        if "--json" in ctx.meta["arguments"] and not ctx.meta.get("printed_json"):
-            print_json(error_json(message, status))
-        sys.exit(status)
-
+    """End each failure with its own status."""
     try:
         yield
     except click.exceptions.Exit:
         raise
-    except SymratesError as error:
-        if error is not ctx.meta.get("error_on_screen"):
-            print_error(error)
-        end(str(error), error.exit_status)
-    except click.ClickException as error:
-        error.show()
-        end(error.format_message(), SymratesError.exit_status)
-    except (KeyboardInterrupt, click.Abort):
-        click.echo("interrupted", err=True)
-        end("interrupted", _INTERRUPTED)
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(_BROKEN_PIPE)
-    except Exception as error:
-        # Python's own status, 1, would tell a script that a claim is false.
-        sys.excepthook(type(error), error, error.__traceback__)
-        end(f"a fault in symrates: {error!r}", _INTERNAL_FAULT)
+    except (Exception, KeyboardInterrupt, backstop.TimeIsUp) as cause:
+        backstop.ending()
+        if cause is ctx.meta.get("error_on_screen"):
+            sys.exit(ctx.meta["error_on_screen"].exit_status)
+        sys.exit(_report(cause, ctx.meta["arguments"], bool(ctx.meta.get("printed_json"))))
 
 
 @click.group(

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import io
 import json
+import os
 import shutil
 import sys
 import textwrap
@@ -11,12 +14,69 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from symrates.cli import backstop
 from symrates.errors import SymratesError, Undecided
 from symrates.problem.messages import printable
 
 if TYPE_CHECKING:
     from symrates.render.page import Page
     from symrates.results import Check, Comparison, Derivation
+
+
+class OutputLost(SymratesError):
+    pass
+
+
+class _StandardOutput(io.FileIO):
+    is_lost = False
+
+    def write(self, data: Any) -> int:
+        if self.is_lost:  # Python flushes once more as it exits
+            return len(data)
+        try:
+            with backstop.writing():
+                return super().write(data)
+        except OSError as error:
+            self.is_lost = True
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise OutputLost(f"cannot write to standard output: {error.strerror}") from None
+
+
+def guard_standard_output() -> None:
+    """Make a full or closed standard output an error of its own, apart from other OSErrors."""
+    if sys.stdout is None:  # Nothing can be written to a descriptor that is open for reading.
+        descriptor, encoding = os.open(os.devnull, os.O_RDONLY), "utf-8"
+    elif sys.stdout is sys.__stdout__ and not (os.name == "nt" and sys.stdout.isatty()):
+        descriptor, encoding = sys.stdout.fileno(), sys.stdout.encoding
+    else:
+        return
+    raw = _StandardOutput(descriptor, "w", closefd=False)
+    sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), encoding, line_buffering=True)
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+
+
+def print_failure(cause: BaseException, status: int, as_json: bool) -> None:
+    """On standard error, and as JSON. If those cannot be written, the status must still stand."""
+    if isinstance(cause, click.ClickException):
+        message = cause.format_message()
+    elif status == backstop.INTERNAL_FAULT:
+        message = f"a fault in symrates: {cause!r}"
+    else:
+        message = "interrupted" if status == backstop.INTERRUPTED else str(cause)
+    with contextlib.suppress(OSError):
+        if isinstance(cause, SymratesError):
+            print_error(cause)
+        elif isinstance(cause, click.ClickException):
+            cause.show()
+        elif cause.__traceback__ and status == backstop.INTERNAL_FAULT:
+            sys.excepthook(type(cause), cause, cause.__traceback__)
+        else:
+            click.echo(message, err=True)
+    if as_json:
+        with contextlib.suppress(OSError, OutputLost):
+            click.echo(json.dumps(error_json(message, status), indent=2))
 
 
 def print_json(data: Mapping[str, Any]) -> None:

@@ -6,12 +6,23 @@ import sympy as sp
 from symrates.problem import fix
 
 
+def _function(symbols, formula):
+    """NumPy makes 1/0 and log(0) infinite. Here they have no value."""
+    nonzero = sp.Function("nonzero", real=True)
+    guarded = formula.replace(
+        lambda part: isinstance(part, sp.log) or (part.is_Pow and part.exp.is_negative),
+        lambda part: part.func(nonzero(part.args[0]), *part.args[1:]),
+    )
+    modules = [{"nonzero": lambda x: np.where(x == 0, np.nan, x)}, "numpy"]
+    return sp.lambdify(symbols, guarded, modules, dummify=True)
+
+
 def brute_force(problem, values, reach=40.0, points=40_000, rounds=25):
     """The least bound found with every |log(x)| below `reach`; inf if nothing is feasible."""
     fixed = fix(problem, values)
     size = len(fixed.tune)
-    bound = sp.lambdify(fixed.tune, fixed.bound.value, "numpy", dummify=True)
-    conditions = [sp.lambdify(fixed.tune, c.value, "numpy", dummify=True) for c in fixed.require]
+    bound = _function(fixed.tune, fixed.bound.value)
+    conditions = [_function(fixed.tune, c.value) for c in fixed.require]
     rng = np.random.default_rng(0)
     centres, width, least = np.zeros((1, size)), reach, np.inf
     for _ in range(rounds):

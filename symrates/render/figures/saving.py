@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import io
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,6 +34,8 @@ _FORMATS: dict[str, dict[str, Any]] = {
 }
 # Type 42 fonts, since journals refuse Matplotlib's default Type 3.
 _STYLE = {"svg.hashsalt": "symrates", "pdf.fonttype": 42, "savefig.dpi": 200}
+# Matplotlib's settings and its parser of formulas are shared by all threads.
+_DRAWING = threading.RLock()
 
 
 def figure_format(path: str | os.PathLike[str]) -> str:
@@ -55,7 +58,7 @@ def figure_file(
     import matplotlib.style
     from matplotlib.figure import Figure
 
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+    with _DRAWING, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a title in another script
         figure = Figure(size, layout="constrained")
         yield figure
