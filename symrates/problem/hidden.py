@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from enum import Enum
+from enum import IntEnum
 from itertools import count
 
 import sympy as sp
@@ -24,7 +24,7 @@ from symrates.problem.plain import plain
 _ORDERS = ("rate", "cost", "complexity", "excess")
 
 
-class _Place(Enum):
+class _Place(IntEnum):
     """What a factor at some place in a formula can do to the whole."""
 
     #: Change it by at most a power of that factor.
@@ -102,7 +102,8 @@ def _parts(
     if isinstance(tree, BigO | Polylog):
         yield tree, place, is_added
     for i, arg in enumerate(tree.args):
-        inner = max(place, _place_in(problem, tree, i), key=lambda place: place.value)
+        if i < 2:  # all later arguments stand as the second does
+            inner = max(place, _place_in(problem, tree, i))
         if tree.is_Add:
             added = place is _Place.FACTOR and not looks_negative(arg)
         else:
@@ -116,14 +117,24 @@ def _place_in(problem: Problem, tree: sp.Basic, i: int) -> _Place:
         is_steep = i == 1 or varying & problem.evaluator.outline(tree.exp).symbols
         return _Place.EXPONENT if is_steep else _Place.FACTOR
     if tree.is_Add:
-        has_minus = any(looks_negative(problem.evaluator.meaning(x) or x) for x in tree.args)
-        return _Place.BALANCE if has_minus else _Place.FACTOR
+        return _Place.BALANCE if _subtracts(problem, tree) else _Place.FACTOR
     if isinstance(tree, Ranged):
         return _Place.EXPONENT if i or isinstance(tree, Prod) else _Place.FACTOR
     if isinstance(tree, Relational) or is_condition(tree):
         return _Place.BALANCE
     is_mild = isinstance(tree, sp.Mul | sp.Min | sp.Max | sp.ceiling | sp.Abs | BigO | Polylog)
     return _Place.FACTOR if is_mild else _Place.EXPONENT
+
+
+def _subtracts(problem: Problem, tree: sp.Basic) -> bool:
+    """Whether a minus sign in it could cancel a term that is added to it."""
+    if (meaning := problem.evaluator.meaning(tree)) is not None:
+        return _subtracts(problem, meaning)
+    if isinstance(tree, sp.Add | sp.Mul | sp.Min | sp.Max):
+        return any(_subtracts(problem, arg) for arg in tree.args)
+    if isinstance(tree, Ranged) or (tree.is_Pow and tree.exp.is_Integer and tree.exp.is_odd):
+        return _subtracts(problem, tree.args[0])
+    return looks_negative(tree)
 
 
 def _check(problem: Problem, key: Key, part: sp.Basic, place: _Place) -> None:

@@ -11,7 +11,7 @@ from symrates.errors import InputError
 from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
-from symrates.problem.operators import Index
+from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
 from symrates.problem.plain import plain
 
 
@@ -72,7 +72,10 @@ def check_roles(problem: Problem) -> None:
             raise KeyedError(
                 ("assume", i), f"{plain(fact.written)} is about a sequence: move it to recursion"
             )
-    _check_euler(problem, {*scale, *problem.tune, *problem.keep}, roles.keys() | assumed)
+    _check_euler(
+        problem, {*scale, *problem.tune, *problem.keep, problem.index}, roles.keys() | assumed
+    )
+    _check_orders(problem)
     check_questions(problem)
 
 
@@ -153,6 +156,16 @@ def _check_claims(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbo
                 raise KeyedError(key, f"{symbol} is not a symbol of the problem{hint}")
 
 
+def _check_orders(problem: Problem) -> None:
+    """Where Theta is a symbol, Theta(1 + x) may be a product."""
+    for key, formula in problem.formulas():
+        for order in formula.written.atoms(BigTheta, BigOmega):
+            if (name := BY_HEAD[order.func].name) in problem.symbols:
+                raise KeyedError(
+                    key, f"{name} is a symbol too: write {name}*(...) for a product, or rename it"
+                )
+
+
 def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:
     """Whoever writes e^(-n*h) means exp, not an unknown constant e that may be less than 1."""
     e = sp.Symbol("e", positive=True)
@@ -160,7 +173,8 @@ def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol
         if e in known or e not in problem.evaluator.outline(formula.written).symbols:
             continue
         for power in formula.written.atoms(sp.Pow):
-            if power.base == e and varying & problem.evaluator.outline(power.exp).symbols:
+            inside = problem.evaluator.outline(power.exp).symbols if power.base == e else ()
+            if any(x in varying or isinstance(x, Index) or problem.keeps_all for x in inside):
                 raise KeyedError(
                     key,
                     f'e is an ordinary name: write exp({plain(power.exp)}), or define e = "exp(1)"',

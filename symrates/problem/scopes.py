@@ -56,6 +56,7 @@ def with_names_in_scope(problem: Problem) -> Problem:
         for f in problem.functions
         if all(plain(call) == plain(f) for call in calls if call.func == f.func)
     }
+    written_out: set[sp.Basic] = set()
     captured: dict[sp.Symbol, tuple[Key, str]] = {}
 
     def bind(key: Key, tree: sp.Basic, scope: dict[str, Index]) -> sp.Basic:
@@ -65,6 +66,7 @@ def with_names_in_scope(problem: Problem) -> Problem:
         if scope and (meaning := evaluator.meaning(tree)) is not None:
             held = [x for x in evaluator.outline(tree).symbols if _is_bound_by(x, scope)]
             if held:
+                written_out.add(tree)
                 captured.update(
                     {
                         x: (key, tree.name)
@@ -85,7 +87,9 @@ def with_names_in_scope(problem: Problem) -> Problem:
             key,
             f"the {symbol} in {name} may be the variable here or the symbol: rename one of them",
         )
-    return bound
+    # A name that now stands nowhere is dropped, so that `--set` cannot seem to change it.
+    rest = replace(bound, define={x: f for x, f in bound.define.items() if x not in written_out})
+    return bound if written_out & {*rest.symbols.values()} else rest
 
 
 def _is_bound_by(symbol: sp.Symbol, scope: dict[str, Index]) -> bool:
