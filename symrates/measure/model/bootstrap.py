@@ -78,7 +78,7 @@ def noticeable(law: Law, point: Floats, signs: Floats) -> Floats:
     (misfits,), (slopes,) = law.misfits(point[None], signs)
     noise = max(abs(misfits).mean(), 1e-12)
     least = np.exp(point) * noise / np.linalg.norm(slopes, axis=1)
-    return np.where(np.isfinite(least) & (least > 0), least, np.exp(point))
+    return np.where(np.isfinite(least), least, np.exp(point)).clip(1e-300, 1e300)
 
 
 def constant_intervals(
