@@ -17,12 +17,14 @@ derivation = symrates.derive(symrates.load("amise"))
 fit = symrates.fit(table, x="n", y="error", beta=0.8, floor=0.01)
 law = symrates.fit(table, y="error", model="E + A/n^b")
 sweep = symrates.sweep(lambda size, tuning, rng: size**-0.8, "amise", repeats=1, search=False)
+optimum = symrates.optimize("h^2 + 1/(n*h)", tune="h", scale="n", set={"n": 1000})
+simulation = symrates.simulate("improved", set={"r": 1, "p": 2}, sizes=[64, 128, 256], repeats=4)
 """
-RESULTS = ["fit", "fit.only", "law", "law.predict(n=1e6)", "sweep"]
+RESULTS = ["fit", "fit.only", "law", "law.predict(n=1e6)", "sweep", "optimum", "simulation"]
 PLOTS = {
     "fit.plot()": 1,
     "symrates.plot(derivation)": 1,
-    "for result in (law, sweep):\n    picture = result.plot()": 2,
+    "for result in (law, sweep, simulation):\n    picture = result.plot()": 3,
     "picture": 1,
 }
 
