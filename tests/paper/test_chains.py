@@ -70,6 +70,9 @@ t + \mathcal N(2t) :: --tune t --define '$\mathcal N(x)$=1/x' :: bound t + N_cal
 q^T D + 1/q :: --tune q :: bound q^T*D + 1/q
 E \le \Delta t + 1/\Delta t \le 2 :: --tune '$\Delta t$' :: bound Delta_t + 1/Delta_t; at_most 2
 E \le |S| + 1/|S| \le 2 :: --tune '$|S|$' :: bound abs_S + 1/abs_S; at_most 2
+1/h + 2 & h \le 3 :: --tune h :: bound 1/h + 2*h; at_most 3
+P\Set{x \ge 1} \le h + |f|(x)/h :: --tune h :: bound h + abs_f_of_x/h
+R \le \nabla f(x)^T (y - x) + \|x^*\|/h :: --tune h :: bound nabla_f_of_x_pow_T_of_y_minus_x + norm_x_star/h
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
 plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max

@@ -67,7 +67,7 @@ def is_call(reader: Reader, head: Node, bracket: Node) -> bool:
     """Where this is in doubt it says yes: a call that holds a tuned symbol is refused later."""
     name, inside = name_of(head) or letter_of(head), bracket.inside or []
     assert name
-    if str(name) == "e" and powers_of(head):
+    if (str(name) == "e" and powers_of(head)) or texts(bracket.script("_")) == ["+"]:
         return False
     if is_list(inside) or is_lone_name(inside) or not inside:
         return True
@@ -199,8 +199,10 @@ def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
         index = script.argument.row if script.argument else []
         if script.mark == "^" and texts(index) == ["("]:
             index = index[0].inside or []
+            if not index:
+                continue
         elif script.mark != "_" or not (
-            held(index, in_subscript=True) or texts(index)[0].isdigit()
+            held(index, in_subscript=True) or "".join(texts(index)).isdigit()
         ):
             continue
         rest = name_of(replace(node, scripts=[s for s in node.scripts if s is not script]))

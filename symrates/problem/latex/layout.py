@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from symrates.problem.latex.names import DECORATING
+from symrates.problem.latex.names import DECORATING, LETTERS
 from symrates.problem.latex.signs import (
     ELEMENTARY,
     OPAQUE,
@@ -317,6 +317,8 @@ class _Binder:
             word = node.words.strip()
             if f"\\{word}" in ELEMENTARY | OPAQUE | {*RANGED, r"\ln"} and node.text != r"\eqref":
                 return Node(STANDARD.get(f"\\{word}", f"\\{word}"), node.start, node.end)
+        if node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] == [[r"\nabla"]]:
+            return Node(r"\nabla", node.start, node.end)
         if node.text in (r"\overset", r"\underset") and len(node.arguments) == 2:
             return self._stacked(node)
         return node
@@ -338,14 +340,23 @@ class _Binder:
         return node
 
 
+def _takes_no_script(node: Node) -> bool:
+    """Whether a script after it would mean something else than after braces around it."""
+    is_raised = any(script.mark == "^" for script in node.scripts)
+    return is_raised or node.text in ("{", r"\underbrace", r"\overbrace")
+
+
 def _unbraced(node: Node, previous: str, scripted: bool) -> list[Node]:
     """Macros and colours leave braces that group nothing. Those after a function may."""
     inside = node.inside
     if node.text != "{" or inside is None or previous in ELEMENTARY:
         return [node]
-    if len(inside) == 1 and not (scripted and any(s.mark == "^" for s in inside[0].scripts)):
+    if len(inside) == 1 and not (scripted and _takes_no_script(inside[0])):
         return inside
     continues = bool(inside) and inside[0].text in SIGNS and ends_operand(previous)
-    if not scripted and (not inside or continues or not RELATIONS.isdisjoint(texts(inside))):
+    # After a command that is not known, the braces are its argument.
+    is_argument = previous[1:].isalpha() and ends_operand(previous) and previous[1:] not in LETTERS
+    has_relation = not (is_argument or RELATIONS.isdisjoint(texts(inside)))
+    if not scripted and (not inside or continues or has_relation):
         return inside
     return [node]

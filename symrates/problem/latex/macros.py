@@ -11,11 +11,8 @@ from symrates.problem.latex.definitions import DEFINERS, NO_VALUE, TRUE, Macro, 
 from symrates.problem.latex.names import DECORATING, LETTERS
 from symrates.problem.latex.signs import commands
 from symrates.problem.latex.source import Source
-from symrates.problem.latex.stream import Stream, Token, Unclosed, joined, spelt
+from symrates.problem.latex.stream import MAX_TOKENS, Stream, Token, Unclosed, joined, spelt
 from symrates.problem.messages import pointing, shown
-
-#: Tokens that the macros of one formula may produce.
-MAX_TOKENS = 60_000
 
 #: Standard commands that only colour, box or space their argument.
 _PRELUDE = r"""
@@ -32,6 +29,7 @@ _PRELUDE = r"""
 \def\mathchoice#1#2#3#4{{#1}} \def\xspace{} \def\relax{} \def\protect{} \def\delimsize{\middle}
 \def\splitfrac#1#2{#1#2} \let\splitdfrac\splitfrac \def\texorpdfstring#1#2{#1}
 \let\mathstrut\relax \let\strut\relax \let\begingroup\relax \let\endgroup\relax \let\pause\relax
+\let\hiderel\ensuremath \newcommand\condition[2][]{,\quad\text{#2}}
 """
 #: Commands that lay a formula out. A paper that redefines one changes only how it looks.
 _LAYOUT = re.compile(

@@ -26,6 +26,7 @@ from symrates.problem.latex.symbols import (
     powers_of,
 )
 from symrates.problem.latex.text import SUM, Plain, call
+from symrates.problem.messages import shown
 
 if TYPE_CHECKING:
     from symrates.problem.latex.translate import Reader
@@ -86,18 +87,24 @@ def _is_indicator(row: Row, i: int) -> bool:
     node = row[i]
     if node.text == "1":
         return bool(node.script("_")) and not (i and row[i - 1].text.isdigit())
-    return node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] == [["1"]]
+    return node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] in (
+        [["0"]],
+        [["1"]],
+    )
 
 
 def _quantity(
     reader: Reader, row: Row, i: int, end: int, whole: bool = False, hint: str = ""
 ) -> Operand:
     """The nodes up to `end` as one name. A last power applies to it, unless it is `whole`."""
-    if calls.is_transposed(row[end - 1]):  # the vector after it belongs to it
+    is_gradient = row[i].text == r"\nabla" and texts(row[end - 1].script("^")) == ["T"]
+    if is_gradient or calls.is_transposed(row[end - 1]):  # the vector after it belongs to it
         stops = (j for j in range(end, len(row)) if row[j].text in BREAKS | OPERATORS)
         if (stop := next(stops, len(row))) == end:
             raise Refusal("a transpose stands here, and a bound is a number", row[i].start)
         end, whole = stop, True
+    elif _is_applied(row, end - 1):  # |f|(x)
+        end += 1
     ambiguities.check_power_t(reader, row, end - 1)
     powers = [] if whole else powers_of(row[end - 1])
     nodes = [*row[i : end - 1], _without(row[end - 1], powers)]
@@ -111,6 +118,8 @@ def _without(node: Node, scripts: Sequence[Script]) -> Node:
 def _bracket(reader: Reader, row: Row, i: int) -> Operand | None:
     node, inside = row[i], row[i].inside or []
     ambiguities.check_power_t(reader, row, i)
+    if i and row[i - 1].text in ELEMENTARY:
+        return None
     if node.text == r"\{":
         ambiguities.check_curly_bracket(reader, row, i)
     first = node.scripts[0].argument if node.scripts else None
@@ -121,12 +130,17 @@ def _bracket(reader: Reader, row: Row, i: int) -> Operand | None:
     if is_near_one and texts(inside[3].inside or []) == ["1"]:
         reader.scope.note("The factor 1 + o(1) is read as a constant.")
         return Operand(Plain("Theta(1)"), i + 1, node.scripts)
-    after = calls.bracket_after(row, i)
-    if not after or after.scripts or node.scripts or (i and row[i - 1].text in ELEMENTARY):
-        return None
-    if calls.is_lone_name(after.inside or []) or calls.is_list(after.inside or []):
+    if _is_applied(row, i):
         return _quantity(reader, row, i, i + 2, hint=advice.FOR_A_PRODUCT)  # (Tf)(x)
     return None
+
+
+def _is_applied(row: Row, i: int) -> bool:
+    """Whether a bracket follows that no product would have."""
+    after = calls.bracket_after(row, i)
+    if after is None or after.scripts or row[i].scripts:
+        return False
+    return calls.is_lone_name(after.inside or []) or calls.is_list(after.inside or [])
 
 
 def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
@@ -172,6 +186,12 @@ def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     symbol = _without(node, powers) if powers else node
     typed = reader.source.quoted(node.start, symbol.end)
     ambiguities.check_shape(reader, node, name, typed)
+    if (
+        (other := scope.named.get(str(name)))
+        and other.is_quantity
+        and not scope.has_role(str(name))
+    ):
+        reader.doubt(f"this and {shown(other.typed)} would have one name; rename it", node.start)
     if holds := held_in_scripts(node):
         named = Named(typed, frozenset(holds), latex_of([symbol]), is_quantity=False)
         scope.named.setdefault(str(name), named)

@@ -23,7 +23,7 @@ _SIGNS |= {"'": "prime", "!": "factorial", r"\#": "count", r"\mid": "given", r"\
 _STRUCTURE = commands(
     """frac sqrt binom over choose substack underbrace overbrace overset underset dots lim limsup
     liminf arg mod bmod pmod not prime dagger top bigcup bigcap iint setminus mid langle rangle
-    infty cdot times star circ triangle sharp flat atop implies bigotimes bigoplus"""
+    infty cdot times star circ triangle sharp flat atop implies land lor bigotimes bigoplus"""
 )
 _KNOWN = {*_STRUCTURE, *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
 _KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}
@@ -87,7 +87,10 @@ def _words(row: Row) -> Iterator[str]:
         elif letter := letter_of(node):
             yield str(letter).replace("E_bb", "E").replace("P_bb", "P")
         elif node.inside is not None:
-            yield "of" if node.text == "(" and i and letter_of(row[i - 1]) else ""
+            before = row[i - 1] if i and node.is_bracket() else node
+            is_mean = node.text == "[" and before.text != "E" and before.text.startswith(r"\math")
+            is_applied = before is not node and (letter_of(before) or before.closing)
+            yield "of" if is_applied and not is_mean else ""
             yield _GROUPS.get(node.text, "")
             yield from _words(node.inside)
         elif node.text in WORDS:

@@ -9,8 +9,11 @@ from typing import NamedTuple
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 from pylatexenc.macrospec import LatexContextDb
 
+from symrates.errors import InputError
 from symrates.problem.latex.source import Source
 
+#: Tokens of one argument or display, and that the macros of one formula may produce.
+MAX_TOKENS = 60_000
 PARAGRAPH = "\n\n"
 _INTERNAL_NAME = re.compile(r"\\[a-zA-Z@]+")
 
@@ -33,6 +36,7 @@ class Stream:
         self.pending: list[Token] = []
         #: Where the argument that was read last ends.
         self.last_end = 0
+        self._read_in_vain = 0
         #: Whether @ is a letter, as in a package.
         self.internal = False
         #: The text of each comment passed so far, by its offset.
@@ -97,7 +101,7 @@ class Stream:
         """The tokens before `closer`, which is dropped. It counts only outside braces."""
         tokens: list[Token] = []
         depth = 0
-        while token := self.next():
+        while len(tokens) < MAX_TOKENS and (token := self.next()):
             tokens.append(token)
             ends = depth == ("{" in closer) and token.text == closer[-1]
             if ends and [t.text for t in tokens[-len(closer) :]] == [*closer]:
@@ -106,8 +110,15 @@ class Stream:
             depth += (token.text == "{") - (token.text == "}")
             if depth < 0:
                 break
-        self.push(tokens)
+        self._give_back(tokens)
         raise Unclosed(closer[-1])
+
+    def _give_back(self, tokens: list[Token]) -> None:
+        self._read_in_vain += len(tokens)
+        if self._read_in_vain > 3 * MAX_TOKENS + len(self.text):
+            line = self.text.count("\n", 0, tokens[0].start) + 1
+            raise InputError(f"too many arguments are never closed, such as the one on line {line}")
+        self.push(tokens)
 
     def argument(self) -> list[Token]:
         """One token, or what stands between braces."""
@@ -140,17 +151,17 @@ def joined(tokens: Iterable[Token], typed: str) -> Source:
     previous = Token("", 0, 0)
     for token in tokens:
         text = token.text
-        if text[0].isalpha() and previous.text[-1:].isalpha():
-            typed_together = previous.start == token.start or previous.end == token.start
-            if previous.text[0] == "\\" or not typed_together or _is_call(previous, token):
-                pieces.append(" ")
-                origins.append((token.start, token.end))
+        if text[0].isalnum() and previous.text[-1:].isalpha() and _are_apart(previous, token):
+            pieces.append(" ")
+            origins.append((token.start, token.end))
         pieces.append(text)
         origins += [(token.start, token.end)] * len(text)
         previous = token
     return Source("".join(pieces), typed, origins)
 
 
-def _is_call(previous: Token, token: Token) -> bool:
-    """Whether one of two neighbours came from a macro that did not produce both."""
-    return previous.start != token.start and token.end - previous.start > 2
+def _are_apart(previous: Token, token: Token) -> bool:
+    """Only what was typed as one run, in the text or in one macro, may spell a word."""
+    if previous.text[0] == "\\":
+        return token.text.isalpha() or previous.end != token.start
+    return previous.start != token.start and token.end - previous.start != 2

@@ -109,7 +109,7 @@ def _labels(row: Row) -> tuple[str, ...]:
             part.text in WORDS and not part.scripts and re.fullmatch(r"[\w .,-]+", part.words, re.A)
         ):
             labels += re.findall(r"[a-zA-Z0-9]+", part.words)
-        elif part.text == "{" and not part.scripts and (inner := _labels(part.row)):
+        elif part.closing == "}" and not part.scripts and (inner := _labels(part.row)):
             labels += inner
         elif (name := name_of(part)) and not powers_of(part):
             labels.append(str(name))
@@ -138,8 +138,8 @@ def _mark(script: Script, defined: Collection[str]) -> str:
     if node.text in WORDS and len(word) > 1 and word.replace(r"\_", "_") not in defined:
         return "_".join(re.findall(r"[a-zA-Z0-9]+", word)) if word[0].isalpha() else ""
     if node.text == "(" and node.inside:
-        labels = _labels(node.inside)
-        return labels[0] if len(labels) == 1 and not re.search(r"\d\D|\D\d", labels[0]) else ""
+        is_index = len(node.inside) == 1 or "".join(texts(node.inside)).isdigit()
+        return "_".join(_labels(node.inside)) if is_index else ""
     return ""
 
 

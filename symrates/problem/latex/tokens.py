@@ -84,6 +84,7 @@ class Scanner:
             yield _token("LBRACE", "{", start, start + 1)
             yield from self.row(node.arguments[0].row)
             yield _token("RBRACE", "labelled", node.end - 1, node.end)
+            yield from self._scripts(node.scripts[1:])
             return
         if node.inside is not None and not node.text.startswith(r"\begin"):
             opener, closer = ("LBRACE", "RBRACE") if node.text == "{" else ("OPEN", "CLOSE")

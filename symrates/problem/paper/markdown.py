@@ -16,6 +16,8 @@ _DEFINER = (
 )
 #: Any character that does not start an empty line.
 _RUNS_ON = r"(?:(?!\n[ \t]*\n).)"
+#: The same, if it opens no other formula either.
+_INSIDE = r"(?:(?!\n[ \t]*\n|(?<!\\)\\[\[(]).)"
 _PIECES = re.compile(
     rf"""
       \x01(?P<fenced>[^\x02]*)\x02
@@ -24,9 +26,9 @@ _PIECES = re.compile(
     | (?<!`)(?P<ticks>`+)(?!`){_RUNS_ON}{{1,500}}?(?<!`)(?P=ticks)(?!`)
     | \$\$(?P<dollars>(?:(?!\$\$)[^\x01]){{1,20000}}?)\$\$
       (?:[ \t]*(?:\{{\s*\#(?P<quarto>[\w:.-]+)[^}}\n]*\}}|\((?P<myst>[\w:.-]+)\)(?=[ \t]*$)))?
-    | (?P<slashes>\\\\?)\[(?P<brackets>{_RUNS_ON}{{1,5000}}?)(?P=slashes)\]
+    | (?P<slashes>\\\\?)\[(?P<brackets>{_INSIDE}{{1,5000}}?)(?P=slashes)\]
     | (?P<environment>\\begin\{{(?P<name>{ENVIRONMENT})\}}.{{1,20000}}?\\end\{{(?P=name)\}})
-    | (?P<slash>\\\\?)\((?P<round>{_RUNS_ON}{{1,1000}}?)(?P=slash)\)
+    | (?P<slash>\\\\?)\((?P<round>{_INSIDE}{{1,1000}}?)(?P=slash)\)
     | (?P<definition>{_DEFINER})
     | \\.
     | \$(?P<inline>(?:\\.|(?!\n[ \t]*\n)[^$\\\x01]){{1,2000}})\$(?!\d)

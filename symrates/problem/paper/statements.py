@@ -111,12 +111,18 @@ class _Cutter:
             elif self._is_punctuation(row, i):
                 self.current = None
                 self.lead = self.lead if self.main else ""
-            elif is_apart:
+            elif is_apart and not self._is_alignment_point(gap, node):
                 self._start(row, i, gap, is_remark)
             else:
                 assert self.current
                 self.current.nodes.append(node)
         return self.found
+
+    def _is_alignment_point(self, gap: str, node: Node) -> bool:
+        """One `&` in a left side parts nothing."""
+        if self.current is None or self.current.has_relation or node.text in WORDS:
+            return False
+        return gap.count("&") == 1 and not _NEW_ROW.search(gap) and "quad" not in gap
 
     def _is_prose(self, row: Row, i: int, is_apart: bool) -> bool:
         node = row[i]

@@ -7,8 +7,16 @@ import re
 from pathlib import Path
 
 from symrates.problem.latex.definitions import DEFINERS, Macro
-from symrates.problem.latex.macros import MAX_TOKENS, Expander, Unexpandable
-from symrates.problem.latex.stream import PARAGRAPH, Stream, Token, Unclosed, joined, spelt
+from symrates.problem.latex.macros import Expander, Unexpandable
+from symrates.problem.latex.stream import (
+    MAX_TOKENS,
+    PARAGRAPH,
+    Stream,
+    Token,
+    Unclosed,
+    joined,
+    spelt,
+)
 from symrates.problem.messages import pointing, shown
 from symrates.problem.paper.files import Folder
 from symrates.problem.paper.model import Comment, Display, File, Paper
@@ -174,7 +182,7 @@ class Walker:
             return
         depth = 0
         for piece in _INLINE_PIECE.finditer(file.text, stream.at):
-            if piece[0][0] == "\n":
+            if piece[0][0] == "\n" or (piece[0] == r"\(" and not depth):
                 return
             depth += (piece[0] == "{") - (piece[0] == "}")
             if piece[0] == closer and depth <= 0:
@@ -230,6 +238,8 @@ class Walker:
         environments: list[str] = []
         depth = 0
         while token := self.expander.next(stream):
+            if len(tokens) > MAX_TOKENS:
+                raise Unexpandable(f"this display has more than {MAX_TOKENS:,} tokens", opening)
             text = token.text
             depth += (text == "{") - (text == "}")
             if text == "$" and closer == "$$" and stream.pending[-1:] and stream.peek() == "$":
