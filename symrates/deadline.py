@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import ctypes
+import threading
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 from symrates.errors import InputError
+
+T = TypeVar("T")
+# A call that is this late is interrupted, and again at this interval if it catches the error.
+_GRACE_SECONDS, _REPEAT_SECONDS = 0.6, 0.2
 
 
 class Deadline:
@@ -29,3 +37,40 @@ class Deadline:
         if left <= 0:
             raise TimeoutError
         return left
+
+    def run(self, call: Callable[[], T]) -> T:
+        """The result of `call`, in which TimeoutError is raised once it overruns the whole time.
+
+        This ends work that never asks what remains, such as SymPy's. It works in any thread, but
+        cannot end a call into C.
+        """
+        alarm = _Alarm(self._start + self.seconds + _GRACE_SECONDS)
+        try:
+            alarm.start()
+            return call()
+        finally:
+            # Python delivers such an error only at a call or a loop, so this line is always run.
+            alarm.is_set = False
+            alarm.cancel()
+
+
+class _Alarm(threading.Thread):
+    def __init__(self, moment: float) -> None:
+        super().__init__(name="symrates-deadline", daemon=True)
+        self.is_set = True
+        self._moment, self._watched = moment, ctypes.c_ulong(threading.get_ident())
+        self._cancelled, self._ringing = threading.Event(), threading.Lock()
+
+    def run(self) -> None:
+        wait = min(self._moment - time.monotonic(), threading.TIMEOUT_MAX)
+        while self.is_set and not self._cancelled.wait(wait):
+            with self._ringing:
+                if self.is_set:
+                    error = ctypes.py_object(TimeoutError)
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(self._watched, error)
+            wait = _REPEAT_SECONDS
+
+    def cancel(self) -> None:
+        """An error that is already on its way arrives here, and none comes later."""
+        with self._ringing:
+            self._cancelled.set()

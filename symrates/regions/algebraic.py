@@ -4,62 +4,45 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import total_ordering
-from itertools import pairwise
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import fmpq, fmpq_poly
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly, fmpz_poly
 
 from symrates.obstacles import Obstacle
+from symrates.regions.roots import Root, RootOf, real_roots
 
-# The largest degree of a field that joins several irrational coordinates.
-_LARGEST_DEGREE = 16
+# The largest product of degrees for which one field is joined with another irrational number.
+_LARGEST_DEGREE = 150
+_X = fmpq_poly([0, 1])
 
 
-@dataclass(frozen=True)
-class NumberField:
-    """The rationals with the one root of `modulus` between `low` and `high`."""
-
-    modulus: fmpq_poly
-    low: fmpq
-    high: fmpq
-
-    def sign(self, element: fmpq_poly) -> int:
-        """By the Sturm-Tarski theorem, which needs no rounding."""
-        if element.degree() <= 0:
-            return (element[0] > 0) - (element[0] < 0)
-        chain = [self.modulus, self.modulus.derivative() * element % self.modulus]
-        while remainder := -(chain[-2] % chain[-1]):
-            chain.append(remainder)
-
-        def changes(x: fmpq) -> int:
-            values = (value for polynomial in chain if (value := polynomial(x)))
-            return sum((a > 0) != (b > 0) for a, b in pairwise(values))
-
-        return changes(self.low) - changes(self.high)
+def _enclosure(element: fmpq_poly, root: Root) -> tuple[fmpq, fmpq]:
+    """Bounds on the value of a polynomial at a root."""
+    majorant, size = fmpq_poly([abs(c) for c in element.coeffs()]), abs(root.low)
+    value, error = element(root.low), majorant(size + root.high - root.low) - majorant(size)
+    return value - error, value + error
 
 
 @total_ordering
 class Algebraic:
-    """A polynomial in the field's root. It mixes with integers and flint's rationals."""
+    """A polynomial in a root of an irreducible polynomial. It mixes with flint's rationals."""
 
     __hash__ = None  # type: ignore[assignment]
-    #: For a coordinate, the same number in SymPy.
-    exact: sp.Expr
 
-    def __init__(self, field: NumberField, element: Any) -> None:
-        self.field, self.element = field, fmpq_poly(element) % field.modulus
+    def __init__(self, root: Root, element: Any) -> None:
+        self.root, self.element = root, fmpq_poly(element) % root.polynomial
 
     def __add__(self, other: Any) -> Algebraic:
-        return Algebraic(self.field, self.element + getattr(other, "element", other))
+        return Algebraic(self.root, self.element + getattr(other, "element", other))
 
     def __mul__(self, other: Any) -> Algebraic:
-        return Algebraic(self.field, self.element * getattr(other, "element", other))
+        return Algebraic(self.root, self.element * getattr(other, "element", other))
 
     def __rtruediv__(self, other: Any) -> Algebraic:
-        return Algebraic(self.field, self.element.xgcd(self.field.modulus)[1]) * other
+        return Algebraic(self.root, self.element.xgcd(fmpq_poly(self.root.polynomial))[1]) * other
 
     def __truediv__(self, other: Any) -> Algebraic:
         return self * (fmpq(1) / other)
@@ -79,40 +62,139 @@ class Algebraic:
         return not self - other
 
     def __lt__(self, other: Any) -> bool:
-        return self.field.sign((self - other).element) < 0
+        """A nonzero element has a nonzero value, so narrowing the root comes to an end."""
+        gap, bits = (self - other).element, 32
+        while True:
+            low, high = _enclosure(gap, self.root)
+            if high < 0 or low >= 0:
+                return high < 0
+            self.root.narrow(bits := 2 * bits)
+
+    def near(self) -> fmpq:
+        self.root.narrow(100)
+        return fmpq((self.element(self.root.low) * 2**60).floor(), 2**60)
+
+    def as_root(self) -> fmpq | RootOf:
+        if self.element.degree() <= 0:
+            return self.element[0]
+        polynomial = _multiplication(self.element, self.root.polynomial).minpoly().numer()
+        position = sum(not self < root.high for root in _all_roots(polynomial))
+        return RootOf(tuple(map(int, polynomial.coeffs())), position)
 
 
-def exact_value(value: Any) -> sp.Expr:
-    """A coordinate, or a value of a z3 model, in SymPy."""
+class Quotient(NamedTuple):
+    """A coordinate that is a rational function of the other coordinates."""
+
+    above: fmpq_mpoly
+    below: fmpq_mpoly
+
+
+def resolved(point: Sequence[Any], coordinate: Any) -> Any:
+    """A coordinate in a form that needs no other."""
+    if not isinstance(coordinate, Quotient):
+        return coordinate
+    degrees = zip(*(polynomial.degrees() for polynomial in coordinate), strict=True)
+    used = zip(point, (max(both) > 0 for both in degrees), strict=True)
+    numbers = in_one_field([resolved(point, c) if is_used else fmpq(1) for c, is_used in used])
+    quotient = evaluated(coordinate.above, numbers) / evaluated(coordinate.below, numbers)
+    return quotient if isinstance(quotient, fmpq) else quotient.as_root()
+
+
+def evaluated(polynomial: fmpq_mpoly, values: Sequence[Any]) -> Any:
+    """The first value, at least, is `Algebraic` if any is."""
+    terms = (
+        math.prod((v for v, k in zip(values, powers, strict=True) for _ in range(k)), start=c)
+        for powers, c in polynomial.terms()
+    )
+    return sum(terms, values[0] * 0)
+
+
+def exact_value(value: Algebraic | RootOf | fmpq) -> sp.Expr:
+    """A coordinate of a `Point`, or one that `Reals` found, in SymPy."""
     if isinstance(value, Algebraic):
-        return value.exact
+        value = value.as_root()
     if isinstance(value, fmpq):
         return sp.Rational(int(value.p), int(value.q))
-    return sp.Poly(value.coefficients, sp.Dummy()).real_roots()[value.position]
+    return sp.rootof(sp.Poly(value.coefficients[::-1], sp.Symbol("x")), value.position)
 
 
-def in_one_field(numbers: Sequence[sp.Expr]) -> list[Any]:
+def in_one_field(numbers: Sequence[sp.Expr | RootOf | fmpq]) -> list[Any]:
     """The numbers as `fmpq` if they all are rational, and otherwise as `Algebraic`."""
-    irrational = [number for number in numbers if not number.is_Rational]
-    if not irrational:
-        return [_rational(number) for number in numbers]
-    degrees = [sp.minimal_polynomial(number, polys=True).degree() for number in irrational]
-    if len(degrees) > 1 and math.prod(degrees) > _LARGEST_DEGREE:
+    field: Root | None = None
+    elements: list[fmpq_poly] = []
+    for number in map(_rational_or_root, numbers):
+        if isinstance(number, fmpq):
+            elements.append(fmpq_poly([number]))
+        elif field is None:
+            field = number
+            elements.append(_X)
+        else:
+            field, old, new = _joined(field, number)
+            elements = [*(element(old) % field.polynomial for element in elements), new]
+    return [Algebraic(field, element) if field else element[0] for element in elements]
+
+
+def _rational_or_root(number: sp.Expr | RootOf | fmpq) -> fmpq | Root:
+    if isinstance(number, fmpq):
+        return number
+    if isinstance(number, RootOf):
+        return _rational_if_exact(_all_roots(fmpz_poly(list(number.coefficients)))[number.position])
+    if number.is_Rational:
+        return fmpq(number.p, number.q)
+    scale, rest = number.as_coeff_Mul()
+    if isinstance(rest, sp.CRootOf):
+        unscaled = fmpq_poly([int(c) for c in rest.poly.all_coeffs()[::-1]])
+        roots = _all_roots(unscaled(_X * fmpq(scale.q, scale.p)).numer())
+        return roots[rest.index if scale > 0 else -1 - rest.index]
+    coefficients = sp.minimal_polynomial(number, polys=True).all_coeffs()
+    roots = _all_roots(fmpz_poly([int(c) for c in coefficients[::-1]]))
+    return _rational_if_exact(next(root for root in roots if number < exact_value(root.high)))
+
+
+def _all_roots(polynomial: fmpz_poly) -> list[Root]:
+    """In increasing order, each as a root of its irreducible factor."""
+    roots: list[Root] = []
+    for factor, _ in polynomial.factor()[1]:
+        for root in real_roots(factor, None, positive=False, tick=int):
+            roots.insert(sum(other.precedes(root) for other in roots), root)
+    return roots
+
+
+def _rational_if_exact(root: Root) -> fmpq | Root:
+    return root.low if root.polynomial.degree() == 1 else root
+
+
+def _multiplication(element: fmpq_poly, modulus: fmpz_poly) -> fmpq_mat:
+    """The matrix whose column k is the element times the k-th power of the root."""
+    size = modulus.degree()
+    columns = [element.left_shift(k) % modulus for k in range(size)]
+    return fmpq_mat([[column[k] for column in columns] for k in range(size)])
+
+
+def _joined(first: Root, second: Root) -> tuple[Root, fmpq_poly, fmpq_poly]:
+    """A root `first + k*second` that generates both, and the two as polynomials in it."""
+    m, n = first.polynomial.degree(), second.polynomial.degree()
+    if m * n > _LARGEST_DEGREE:
         raise Obstacle("several boundaries meet at a point of too high an algebraic degree")
-    modulus, weights, elements = sp.primitive_element(irrational, ex=True, polys=True)
-    root = sp.Add(*(weight * number for weight, number in zip(weights, irrational, strict=True)))
-    centre, radius = _rational(sp.Rational(root.evalf(60))), fmpq(1, 10**40)
-    field = NumberField(_polynomial(modulus.all_coeffs()), centre - radius, centre + radius)
-    found = dict(zip(irrational, map(_polynomial, elements), strict=True))
-    coordinates = [Algebraic(field, found[n] if n in found else _rational(n)) for n in numbers]
-    for coordinate, number in zip(coordinates, numbers, strict=True):
-        coordinate.exact = number
-    return coordinates
-
-
-def _rational(number: Any) -> fmpq:
-    return fmpq(int(number.numerator), int(number.denominator))
-
-
-def _polynomial(highest_first: Sequence[Any]) -> fmpq_poly:
-    return fmpq_poly([_rational(c) for c in reversed(highest_first)])
+    a, b = (_multiplication(_X, root.polynomial) for root in (first, second))
+    basis = [(i, j) for i in range(m) for j in range(n)]
+    by_first = fmpq_mat([[a[i, p] * int(j == q) for p, q in basis] for i, j in basis])
+    by_second = fmpq_mat([[b[j, q] * int(i == p) for p, q in basis] for i, j in basis])
+    # All but a few k give the sums of all pairs of conjugates different values.
+    for k in count(1):
+        sums = (by_both := by_first + by_second * k).charpoly()
+        if sums.gcd(sums.derivative()).is_constant():
+            break
+    powers = [fmpq_mat(m * n, 1, [1] + [0] * (m * n - 1))]
+    while len(powers) < m * n:
+        powers.append(by_both * powers[-1])
+    spanning = fmpq_mat([power.entries() for power in powers]).transpose()
+    written = fmpq_poly(spanning.solve(by_second * powers[0]).entries())
+    roots, bits = _all_roots(sums.numer()), 8
+    while len(roots) > 1:
+        bits *= 2
+        for root in (first, second, *roots):
+            root.narrow(bits)
+        low, high = first.low + k * second.low, first.high + k * second.high
+        roots = [root for root in roots if low <= root.high and root.low <= high]
+    return roots[0], _X - k * written, written % roots[0].polynomial

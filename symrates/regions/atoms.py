@@ -9,12 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 import sympy as sp
+from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
 from symrates.problem import nodes
 
 # Larger powers stay atoms, since expanding them costs more than it tells.
 LARGEST_POWER = 12
+_LARGEST_NUMBER = 10**300
 # Enough to see that log(log(x)) > 0 for x >= 3, and log(log(log(x))) > 0 for x >= 16.
 _LOG_MARKS = [(sp.Rational(x), sp.Rational(log)) for x, log in (("2.72", "1.0006"), (16, "2.77"))]
 
@@ -47,14 +49,30 @@ def _same_sign(first: sp.Expr, second: sp.Expr) -> sp.Basic:
     return _any_of(*([_compare(first, op, 0), _compare(second, op, 0)] for op in ("<", "==", ">")))
 
 
+def _near_its_value(number: sp.Expr) -> list[sp.Basic]:
+    try:
+        close = number.evalf(30, strict=True)
+    except (PrecisionExhausted, OverflowError):
+        # Without `strict`, a number that is 0 in disguise would get a sign.
+        return []
+    if not (close.is_Float and close):
+        return []
+    # The exact fraction of a very large or very small number is too long to work with.
+    if abs(close) > _LARGEST_NUMBER:
+        return [_compare(number * sp.sign(close), ">", _LARGEST_NUMBER // 2)]
+    if abs(close) * _LARGEST_NUMBER < 1:
+        size = number * sp.sign(close)
+        return [_compare(size, ">", 0), _compare(size * _LARGEST_NUMBER, "<", 2)]
+    centre = sp.Rational(str(close.evalf(12)))
+    width = abs(centre) / 10**10
+    return [_compare(number, ">", centre - width), _compare(number, "<", centre + width)]
+
+
 def facts_about(atom: sp.Expr) -> list[sp.Basic]:
+    """They hold wherever the atom's arguments have values."""
     if atom.is_Symbol:
         return [_compare(atom, ">", 0)] if atom.is_positive else []
-    facts = []
-    if atom.is_number and (close := atom.evalf(30)).is_Float:
-        centre = sp.Rational(str(close.evalf(12)))
-        width = (abs(centre) or 1) / sp.Integer(10**10)
-        facts = [_compare(atom, ">", centre - width), _compare(atom, "<", centre + width)]
+    facts = _near_its_value(atom) if atom.is_number else []
     if isinstance(atom, sp.Min | sp.Max):
         members = atom.args
         facts += [_compare(atom, "<=" if isinstance(atom, sp.Min) else ">=", m) for m in members]
@@ -79,7 +97,8 @@ def facts_about(atom: sp.Expr) -> list[sp.Basic]:
         inside = [_compare(atom, ">", 0), _same_sign(atom - 1, (base - 1) * power)]
         if power.is_Rational and max(abs(power.p), power.q) <= LARGEST_POWER:
             inside.append(_compare(sp.Pow(atom, power.q, evaluate=False), "==", base**power.p))
-        at_zero = [_compare(base, "==", 0), _compare(atom, "==", 0)]
+        vanishes = _any_of([_compare(power, "<=", 0)], [_compare(atom, "==", 0)])
+        at_zero = [_compare(base, "==", 0), vanishes]
         facts.append(_any_of([_compare(base, "<", 0)], at_zero, [_compare(base, ">", 0), *inside]))
     return facts
 

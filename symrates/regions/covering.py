@@ -2,128 +2,159 @@
 
 Fix all coordinates but the last. At a sample on that line a few polynomials show that the point
 is outside the region, and they go on showing it up to their nearest roots. Once such intervals
-cover the line, they keep covering it while the earlier coordinates move, until a leading
-coefficient, a discriminant or a resultant changes sign. Those polynomials are the reason one
-level down, where the same is done again.
+cover the line, they keep covering it while the earlier coordinates move, until a coefficient, a
+discriminant or a resultant changes sign. Those polynomials are the reason one level down, where
+the same is done again.
 
-Points on the roots themselves are never visited, so no algebraic number is ever computed with.
+Points on the roots themselves are never visited, so no algebraic number is ever computed with. The
+exception is a region with one equation. Its roots on the last line are then the only samples, and
+the other polynomials get their signs from the order of the roots.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from flint import arb, fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_poly
 
-from symrates.growth.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
+from symrates.growth.exponents import NEGATIVE, POSITIVE, Factor
+from symrates.regions.polynomials import Factorisation, Polynomials, by_powers
+from symrates.regions.roots import Coincidence, Root, real_roots
+from symrates.regions.trees import Tree, equations
 
-_Prefix = tuple[fmpq, ...]
-
-
-class Coincidence(Exception):
-    """A sample fell on a root, or two roots could not be told apart. Nothing is concluded."""
-
-
-class _Root(NamedTuple):
-    #: Floats rounded outwards, since they compare far faster than fractions.
-    low: float
-    high: float
-    factor: Factor
+_EITHER = NEGATIVE | POSITIVE
+_ZERO = fmpq(0)
 
 
-class _Interval(NamedTuple):
-    """None stands for an infinite end."""
+class Interval(NamedTuple):
+    """None stands for an end of the line, which starts at 0 for a positive generator."""
 
-    start: _Root | None
-    end: _Root | None
+    start: Root | None
+    end: Root | None
     reason: frozenset[Factor]
 
 
-class _Tree(NamedTuple):
-    """All, or any, of some signs and some further trees."""
+class _Node(NamedTuple):
+    """A tree whose members are in the order in which they are best tried."""
 
     every: bool
     literals: list[tuple[Factor, int]]
-    subtrees: list[Any]
-
-
-def _flattened(region: Cube | Junction) -> _Tree:
-    if isinstance(region, dict):
-        return _Tree(True, list(region.items()), [])
-    tree = _Tree(region.every, [], [])
-    for member in map(_flattened, region.members):
-        if member.every == tree.every or len(member.literals) + len(member.subtrees) == 1:
-            tree.literals.extend(member.literals)
-            tree.subtrees.extend(member.subtrees)
-        else:
-            tree.subtrees.append(member)
-    return tree
+    subtrees: list[_Node]
 
 
 class Covering:
-    def __init__(self, size: int, remaining: Callable[[], float]) -> None:
-        self._size, self._remaining = size, remaining
-        self._interned: dict[str, Factor] = {}
-        self._level = cache(lambda f: max(i for i, k in enumerate(f.polynomial.degrees()) if k))
-        self._irreducible = cache(lambda factor: self._factors(factor.polynomial))
+    def __init__(self, polynomials: Polynomials, order: Sequence[int]) -> None:
+        """`order` lists the generators that may vary, the last of which is eliminated first."""
+        self._polynomials, self._order = polynomials, order
+        self._point = [_ZERO] * len(polynomials.is_positive)
+        self._level = cache(self._last_used)
+        self._coefficients = cache(lambda f: by_powers(f.polynomial, order[self._level(f)]))
         self._singular = cache(self._singularities)
         self._crossings = cache(self._resultant)
-        self._roots = lru_cache(maxsize=100_000)(self._real_roots)
+        #: For each level, the roots of its factors on the line through the present sample.
+        self._lines: list[dict[Factor, list[Root]]] = [{} for _ in order]
+        self._tick: Callable[[], object] = int
+        self._offset = 0
+        #: The region's equation, if it has one, and its root that is the present sample.
+        self._surface: Factor | None = None
+        self._root: Root | None = None
 
-    def _factors(self, polynomial: fmpq_mpoly) -> list[Factor]:
-        return [self._interned.setdefault(str(f), Factor(f)) for f, _ in polynomial.factor()[1]]
+    def interior_point(
+        self, region: Tree, tick: Callable[[], object], covered: list[Interval]
+    ) -> list[fmpq | Root] | None:
+        """A point around which the region is solid. None proves that there is no such point.
 
-    def interior_point(self, region: Junction) -> list[fmpq] | None:
-        """A point around which the region is solid. None proves that there is no such point."""
-        found = self._cover(_flattened(region), ())
-        return found if isinstance(found, list) else None
+        The factors must be irreducible. If the region lies on a surface, in which the last
+        generator stands, solid means within that surface. `covered` holds intervals of the first
+        generator over which the region is known to have no interior, and gains more.
+        """
+        self._tick, self._surface = tick, next(iter(equations(region)), None)
+        signs = {f: own for f, own in region.signs.items() if f is not self._surface}
+        node = self._arranged(region._replace(signs=signs))
+        for self._offset in (377, 613, 467):
+            self._root = None
+            with suppress(Coincidence):
+                if self._cover(node, 0, covered) is not None:
+                    return None
+                point: list[fmpq | Root] = list(self._point)
+                point[self._order[-1]] = self._root or point[self._order[-1]]
+                return point
+        raise Coincidence
 
-    def _cover(self, region: _Tree, prefix: _Prefix) -> list[fmpq] | frozenset[Factor]:
-        if len(prefix) == self._size:
-            objection = self._objection(region, (*prefix, fmpq(0)), {})
-            return list(prefix) if objection is None else frozenset(objection)
-        self._remaining()
-        intervals: list[_Interval] = []
+    def _last_used(self, factor: Factor) -> int:
+        degrees = self._polynomials.degrees(factor)
+        return max(level for level, index in enumerate(self._order) if degrees[index])
+
+    def _arranged(self, tree: Tree) -> _Node:
+        literals = sorted(tree.signs.items(), key=lambda item: self._level(item[0]))
+        return _Node(tree.every, literals, list(map(self._arranged, tree.subtrees)))
+
+    def _cover(
+        self, region: _Node, level: int, intervals: list[Interval]
+    ) -> frozenset[Factor] | None:
+        """Factors whose signs keep the region off this line; None if a sample is in the region."""
+        index, is_last = self._order[level], level + 1 == len(self._order)
+        is_positive = self._polynomials.is_positive[index]
+        if level:
+            self._lines[level] = {}
+        if not (level and is_last):
+            self._tick()
+        if is_last and self._surface:
+            return self._on_surface(region, self._surface, level)
+        chain: list[Interval] = []
+        ahead = list(intervals)
         while True:
-            chain, gap = _chained(intervals)
-            if gap is None:
-                return frozenset(self._projection(chain, len(prefix)))
-            position = _between(*gap, level=len(prefix))
-            reason = self._cover(region, (*prefix, fmpq(*position.as_integer_ratio())))
-            if isinstance(reason, list):
-                return reason
-            own = (factor for factor in reason if self._level(factor) == len(prefix))
-            roots = [root for factor in own for root in self._roots(factor, prefix)]
-            below, above = (
-                [r for r in roots if r.high < position],
-                [r for r in roots if r.low > position],
-            )
-            if len(below) + len(above) < len(roots):
-                raise Coincidence
-            start = _outermost(below, lambda a, b: _precedes(b, a))
-            intervals.append(_Interval(start, _outermost(above, _precedes), reason))
+            reached = chain[-1].end if chain else None
+            joining, ahead = _joining(ahead, reached)
+            if joining is None:
+                starts = [interval.start for interval in ahead if interval.start]
+                self._point[index] = self._between(reached, _first(starts), is_positive, level)
+                if is_last:
+                    objection = self._objection(region, {})
+                    reason = None if objection is None else frozenset(objection)
+                else:
+                    reason = self._cover(region, level + 1, [])
+                if reason is None:
+                    return None
+                intervals.append(self._around(self._point[index], reason, level))
+                ahead.append(intervals[-1])
+                continue
+            chain.append(joining)
+            if joining.end is None:
+                return frozenset(self._projection(chain, level) if level else ())
 
-    def _objection(
-        self, region: _Tree, point: _Prefix, signs: dict[Factor, int]
-    ) -> list[Factor] | None:
+    def _on_surface(self, region: _Node, surface: Factor, level: int) -> frozenset[Factor] | None:
+        reason = list(self._singular(surface)) if level else []
+        for self._root in self._roots(surface, level):  # noqa: B020
+            if (objection := self._objection(region, {})) is None:
+                return None
+            for factor in objection if level else ():
+                reason += (
+                    [factor] if self._level(factor) < level else self._crossings(factor, surface)
+                )
+        return frozenset(reason)
+
+    def _objection(self, region: _Node, signs: dict[Factor, int]) -> list[Factor] | None:
         """Factors whose signs put the point outside the region; None if it is inside."""
         every, literals, subtrees = region
         reasons: list[Factor] = []
         for factor, allowed in literals:
             if (sign := signs.get(factor)) is None:
-                if not (value := factor.polynomial(*point)):
+                if self._root:
+                    self._approach(self._root, factor)
+                if not (value := factor.polynomial(*self._point)):
                     raise Coincidence
                 sign = signs[factor] = POSITIVE if value > 0 else NEGATIVE
-            if not sign & allowed:
-                reasons += self._irreducible(factor)
+            if not sign & allowed and allowed & _EITHER:
+                reasons.append(factor)
             if every == (not sign & allowed):
                 return reasons if every else None
         for i, subtree in enumerate(subtrees):
-            reason = self._objection(subtree, point, signs)
+            reason = self._objection(subtree, signs)
             if (reason is not None) == every:
                 # The next sample is close by, so the same member will most likely decide it.
                 subtrees.insert(0, subtrees.pop(i))
@@ -131,94 +162,106 @@ class Covering:
             reasons += reason or []
         return None if every else reasons
 
-    def _projection(self, chain: list[_Interval], level: int) -> Iterable[Factor]:
-        pairs = [(a.end.factor, b.start.factor) for a, b in pairwise(chain) if a.end and b.start]
+    def _approach(self, root: Root, factor: Factor) -> None:
+        """Move the sample so near to the root that the factor has the same sign at both."""
+        level = len(self._order) - 1
+        for other in self._roots(factor, level) if self._level(factor) == level else ():
+            root.precedes(other)  # narrows both until their intervals are apart
+        self._point[self._order[level]] = (root.low + root.high) / 2
+
+    def _around(self, position: fmpq, reason: frozenset[Factor], level: int) -> Interval:
+        start = end = None
+        for factor in reason:
+            for root in self._roots(factor, level) if self._level(factor) == level else ():
+                if not root.is_below(position):
+                    end = root if end is None or root.precedes(end) else end
+                    break
+                start = root if start is None or start.precedes(root) else start
+        return Interval(start, end, reason)
+
+    def _roots(self, factor: Factor, level: int) -> list[Root]:
+        line = self._lines[level]
+        if (roots := line.get(factor)) is None:
+            values = [c(*self._point) for c in self._coefficients(factor)]
+            if not values[-1]:
+                raise Coincidence
+            is_positive = self._polynomials.is_positive[self._order[level]]
+            polynomial = fmpq_poly(values).numer()
+            roots = real_roots(polynomial, factor, positive=is_positive, tick=self._tick)
+            line[factor] = roots
+        return roots
+
+    def _projection(self, chain: list[Interval], level: int) -> Iterable[Factor]:
+        """Factors under whose signs the roots keep their number, and their side of each end."""
+        for before, after in pairwise(chain):
+            if before.end and after.start:
+                yield from self._crossings(before.end.owner, after.start.owner)
         for start, end, reason in chain:
             for factor in reason:
                 if self._level(factor) < level:
                     yield factor
-                elif level:
-                    yield from self._singular(factor)
-                    pairs += [(root.factor, factor) for root in (start, end) if root]
-        for pair in pairs if level else ():
-            yield from self._crossings(frozenset(pair))
+                    continue
+                yield from self._singular(factor)
+                if roots := self._lines[level][factor]:
+                    if start and roots[0].precedes(start):
+                        yield from self._crossings(factor, start.owner)
+                    if end and end.precedes(roots[-1]):
+                        yield from self._crossings(factor, end.owner)
 
     def _singularities(self, factor: Factor) -> list[Factor]:
-        """Where roots in the last variable meet or run off: the resultant with the derivative."""
-        polynomial, level = factor.polynomial, self._level(factor)
-        return self._factors(polynomial.resultant(polynomial.derivative(level), level))
+        """Where roots meet, run off to infinity, or pass the start of a positive generator."""
+        index = self._order[self._level(factor)]
+        factors = self._varying(self._polynomials.discriminant(factor, index))
+        if self._polynomials.is_positive[index]:
+            factors += self._varying(self._polynomials.factorise(self._coefficients(factor)[0]))
+        return factors
 
-    def _resultant(self, pair: frozenset[Factor]) -> list[Factor]:
-        if len(pair) == 1:
+    def _resultant(self, first: Factor, second: Factor) -> list[Factor]:
+        if first is second:
             return []
-        first, second = pair
-        resultant = first.polynomial.resultant(second.polynomial, self._level(first))
-        return self._factors(resultant)
+        self._tick()
+        index = self._order[self._level(first)]
+        return self._varying(self._polynomials.resultant(first, second, index))
 
-    def _real_roots(self, factor: Factor, prefix: _Prefix) -> list[_Root]:
-        line = factor.polynomial.subs(dict(enumerate(prefix)))
-        coefficients = {int(powers[len(prefix)]): c for powers, c in line.terms()}
-        polynomial = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)])
-        if polynomial.degree() == 1:
-            balls = [arb(-polynomial[0] / polynomial[1])]
-        elif polynomial.degree() == 2 and polynomial.discriminant() < 0:
-            balls = []
+    def _varying(self, factorisation: Factorisation) -> list[Factor]:
+        return [f for f, _ in factorisation[1] if not self._polynomials.has_fixed_sign(f)]
+
+    def _between(self, start: Root | None, end: Root | None, is_positive: bool, level: int) -> fmpq:
+        """A short binary fraction in the gap, irregular enough to miss every root."""
+        while start and end and end.low - start.high <= end.high - end.low + start.high - start.low:
+            start.halve()
+            end.halve()
+        while is_positive and end and not start and end.low <= 0:
+            end.halve()
+        if start or is_positive or not end:
+            low = start.high if start else _ZERO
+            high = end.low if end else low + 1 + abs(low)
         else:
-            # flint gives the real roots an imaginary part of exactly zero.
-            roots: list[Any] = polynomial.complex_roots()
-            balls = [z.real for z, _ in roots if z.imag.is_zero()]
-        return [
-            _Root(
-                math.nextafter(float(x.lower()), -math.inf),
-                math.nextafter(float(x.upper()), math.inf),
-                factor,
-            )
-            for x in balls
-        ]
+            low, high = end.low - 1 - abs(end.low), end.low
+        # Two whole steps of this length fit into the gap.
+        steps = 1 << int((2 / (high - low)).floor()).bit_length()
+        whole = ((low + high) * steps / 2).floor()
+        return fmpq(whole * 1024 + self._offset + 222 * level % 400, steps * 1024)
 
 
-def _precedes(first: _Root, second: _Root) -> bool:
-    """Whether the first root is at or before the second."""
-    if first == second or first.high < second.low:
-        return True
-    if second.high < first.low:
-        return False
-    raise Coincidence
-
-
-def _outermost(roots: list[_Root], beats: Callable[[_Root, _Root], bool]) -> _Root | None:
-    best = None
+def _first(roots: list[Root]) -> Root | None:
+    first = None
     for root in roots:
-        best = root if best is None or beats(root, best) else best
-    return best
+        first = root if first is None or root.precedes(first) else first
+    return first
 
 
-def _chained(
-    intervals: list[_Interval],
-) -> tuple[list[_Interval], tuple[_Root | None, _Root | None] | None]:
-    """Overlapping intervals from minus infinity on, and the first gap that they leave."""
-    chain: list[_Interval] = []
-    reached = None
-    rest = intervals
-    while rest:
-        joining = [i for i in rest if i.start is None or (reached and _precedes(i.start, reached))]
-        if not joining:
-            break
-        endless = next((interval for interval in joining if interval.end is None), None)
-        if endless:
-            return [*chain, endless], None
-        reached = _outermost([i.end for i in joining if i.end], lambda a, b: _precedes(b, a))
-        chain.append(next(interval for interval in joining if interval.end == reached))
-        rest = [i for i in rest if i.end is None or (reached and not _precedes(i.end, reached))]
-    return chain, (reached, _outermost([i.start for i in rest if i.start], _precedes))
-
-
-def _between(start: _Root | None, end: _Root | None, level: int) -> float:
-    """A short binary fraction in the gap, irregular enough to miss every root."""
-    low = start.high if start else end.low - 1 - abs(end.low) if end else 0.0
-    high = end.low if end else low + 1 + abs(low)
-    inside = low + (high - low) * (0.35 + 0.3 * math.modf(math.pi * (level + 3))[0])
-    grain = 20 - math.frexp(high - low)[1]
-    if not low < (position := math.ldexp(round(math.ldexp(inside, grain)), -grain)) < high:
-        raise Coincidence
-    return position
+def _joining(
+    intervals: list[Interval], reached: Root | None
+) -> tuple[Interval | None, list[Interval]]:
+    """The interval that leads farthest on from `reached`, if any, and those that start later."""
+    best, later = None, []
+    for interval in intervals:
+        start, end, _ = interval
+        if start and not (reached and start.precedes(reached)):
+            later.append(interval)
+        elif end is None:
+            return interval, []
+        elif (farthest := best.end if best else reached) is None or not end.precedes(farthest):
+            best = interval
+    return best, later

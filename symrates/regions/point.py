@@ -7,7 +7,6 @@ off at the point and written into `cube`, so the same argument holds on the whol
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,6 +28,7 @@ from symrates.growth.exponents import (
 from symrates.growth.forms import Form, Order, Row, Variable, leaves_of
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
+from symrates.regions.algebraic import evaluated
 from symrates.regions.atoms import is_rational_power
 from symrates.regions.space import Space, bit, intersection, mirror
 
@@ -56,6 +56,11 @@ class Point:
         twin.cube = {}
         return twin
 
+    def moved(self, coordinates: Sequence[fmpq | None]) -> Point:
+        """Another rational point. None keeps a coordinate."""
+        pairs = zip(self.coordinates, coordinates, strict=True)
+        return Point(self.space, [old if new is None else new for old, new in pairs])
+
     def remember(self, cube: Cube) -> None:
         for factor, signs in cube.items():
             if self.space.known(factor) & ~signs:
@@ -64,7 +69,10 @@ class Point:
     def lies_in(self, region: Cube | Junction) -> bool:
         if isinstance(region, Junction):
             return (all if region.every else any)(map(self.lies_in, region.members))
-        return all(bit(self.factor_sign(factor)) & signs for factor, signs in region.items())
+        for factor, signs in region.items():  # noqa: SIM110, since a loop is twice as fast
+            if not signs >> (self.factor_sign(factor) + 1) & 1:
+                return False
+        return True
 
     def cube_in(self, region: Cube | Junction) -> Cube:
         """A cube that holds the point and lies in the region, as the point does."""
@@ -77,13 +85,7 @@ class Point:
 
     def _evaluate(self, polynomial: fmpq_mpoly) -> Any:
         values = [*self.coordinates, _EPSILON]
-        if self.is_rational:
-            return polynomial(*values)
-        terms = (
-            math.prod((v for v, k in zip(values, powers, strict=True) for _ in range(k)), start=c)
-            for powers, c in polynomial.terms()
-        )
-        return sum(terms, self.zero)
+        return polynomial(*values) if self.is_rational else evaluated(polynomial, values)
 
     def value(self, exponent: Exponent) -> Any:
         if not isinstance(exponent, RationalFunction):
@@ -113,10 +115,10 @@ class Point:
         return self._rows[id(row)][1]
 
     def factor_sign(self, factor: Factor) -> int:
-        if factor not in self._signs:
+        if (sign := self._signs.get(factor)) is None:
             value = self._evaluate(factor.polynomial)
-            self._signs[factor] = (value > 0) - (value < 0)
-        return self._signs[factor]
+            sign = self._signs[factor] = 1 if value > 0 else -1 if value else 0
+        return sign
 
     def peek(self, exponent: Exponent) -> int:
         value = self.value(exponent)
@@ -143,8 +145,8 @@ class Point:
     def weak_sign(self, exponent: Exponent) -> int:
         """1 if the exponent is at least 0, else -1 for at most 0."""
         sign = self.peek(exponent) or (1 if self.space.possible_signs(exponent) & POSITIVE else -1)
-        self.is_positive([exponent * sign], strictly=False)
-        return sign
+        # `peek` gives epsilon a value, which may not be small enough.
+        return sign if self.is_positive([exponent * sign], strictly=False) else self.sign(exponent)
 
     def is_positive(self, exponents: Iterable[Exponent], *, strictly: bool) -> bool:
         """Whether the first nonzero exponent is positive; if there is none, `not strictly`.
@@ -175,14 +177,18 @@ class Point:
         return self.space.exponent(node, self._decide)
 
     def _decide(self, node: sp.Expr) -> Exponent:
-        if isinstance(node, sp.Pow | sp.log):
-            base = self.exponent(node.args[0])
-            sign = self.sign(base)
-            if is_rational_power(node) and sign:
-                return base ** int(node.exp)
-            is_power = node.is_Pow and (node.exp.is_positive if not sign else node.exp.is_Integer)
-            if sign <= 0 and not is_power:
-                raise Undefined(f"the exponent {plain(node)} has no real value")
+        if not isinstance(node, sp.Min | sp.Max):
+            # An atom has a value only where each of its arguments has.
+            first, *_ = [self.exponent(argument) for argument in node.args]
+            if isinstance(node, sp.Pow | sp.log):
+                sign = self.sign(first)
+                if is_rational_power(node) and sign:
+                    return self.space.power(first, int(node.exp))
+                is_power = node.is_Pow and (
+                    node.exp.is_Integer if sign else self.sign(self.exponent(node.exp)) > 0
+                )
+                if sign <= 0 and not is_power:
+                    raise Undefined(f"the exponent {plain(node)} has no real value")
             return self.space.exponent(node)
         members = [self.exponent(member) for member in node.args]
         direction = -1 if isinstance(node, sp.Min) else 1
@@ -204,7 +210,8 @@ class Point:
                     [self.space.polynomial(c) for c in by_powers_of_epsilon(polynomial)]
                     for polynomial in (exponent.num, exponent.den)
                 )
-                sign = self._first_sign(below)
+                if not (sign := self._first_sign(below)):
+                    raise Obstacle("an exponent divides by zero")
                 digits += [digit * sign for digit in above]
             elif exponent:
                 digits.append(exponent)

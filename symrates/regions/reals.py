@@ -1,52 +1,69 @@
 """Questions about regions of the parameter space, always within `assume`.
 
-z3 answers them in a millisecond, until several curves of high degree meet. It can then take
-minutes over the algebraic numbers of their corners. For such a *hard* region the interior goes to
-`Covering`, flat borders are eliminated by substitution, and z3 sees only curved borders that
-belong to the region. To prove a hard region empty it is first widened, so that there are none.
+`Strata` answers those in one or two generators. z3 answers the others in a fraction of a
+millisecond, until several surfaces of high degree meet. It can then take minutes over the algebraic
+numbers of their corners, so such a *hard* region goes to `Strata` too.
+
+Every proof of emptiness is remembered, and later questions are first reduced to those proofs.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
-from symrates.growth.exponents import (
-    ANY_SIGN,
-    NEGATIVE,
-    NULL,
-    POSITIVE,
-    Cube,
-    Factor,
-    Junction,
-)
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
 from symrates.regions import smt
-from symrates.regions.covering import Coincidence, Covering
+from symrates.regions.algebraic import resolved
+from symrates.regions.covering import Interval
+from symrates.regions.polynomials import Polynomials, TooLarge
+from symrates.regions.roots import Coincidence
+from symrates.regions.strata import Coordinates, Effort, Strata
+from symrates.regions.trees import (
+    NOTHING,
+    Region,
+    Tree,
+    equations,
+    factors_of,
+    joined,
+    literal,
+    mapped,
+    propagated,
+)
 
 _SMT = {
-    0: "false",
     NEGATIVE: "(< {} 0)",
     NULL: "(= {} 0)",
     POSITIVE: "(> {} 0)",
     NEGATIVE | NULL: "(<= {} 0)",
     POSITIVE | NULL: "(>= {} 0)",
     NEGATIVE | POSITIVE: "(not (= {} 0))",
-    ANY_SIGN: "true",
 }
-# Each coefficient of a widened polynomial moves by one part in this many.
-_WIDENING = 4096
-# The most that z3 may spend on an optional question.
-_OPTIONAL_SECONDS = 1.0
+# The most that an optional question may use: lines and resultants, z3's steps and z3's seconds.
+_OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
 
-_Region = Cube | Junction
+_Signs = frozenset[tuple[Factor, int]]
+
+
+class _GivenUp(Exception):
+    """An optional question has used up its share."""
+
+
+class _Progress(NamedTuple):
+    """How far the search for an interior point came. It holds for any further cubes too."""
+
+    outside: frozenset[_Signs]
+    order: list[int]
+    covered: list[Interval]
 
 
 def outside_of(cube: Cube) -> Junction:
@@ -59,175 +76,279 @@ class Reals:
         generators: Sequence[sp.Expr],
         assume: Junction,
         remaining: Callable[[], float],
+        polynomials: Polynomials | None = None,
     ) -> None:
         """The last generator is epsilon. `remaining` gives the seconds left, or raises."""
         self._names = [f"g{i}" for i in range(len(generators))]
-        self._is_positive = [bool(g.is_Symbol and g.is_positive) for g in generators]
-        self._assume, self._remaining = assume, remaining
-        self._afresh = False
-        self._covering = Covering(len(generators) - 1, remaining)
+        self._polynomials = polynomials or Polynomials.of(generators)
+        self._strata = Strata(self._polynomials)
+        self._remaining = remaining
+        # A result may be printed from several threads, and printing asks about signs.
+        self._lock = threading.RLock()
         self._polynomial = cache(self._polynomial_text)
-        self._widened = cache(self._widened_literal)
-        self._restricted = cache(self._restricted_factor)
+        self._assume = self._independent_parts(self._tree(assume))
+        #: For each region that was asked about, the sets of cubes that are proved to cover it.
+        self._covers: dict[Hashable, list[frozenset[_Signs]]] = {}
+        self._empty_cubes: dict[Factor, list[Cube]] = {}
+        #: The point that refuted each question; None where an optional one was given up.
+        self._found: dict[Hashable, Coordinates | None] = {}
+        self._progress: dict[Hashable, _Progress] = {}
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
-        used = zip(self._is_positive, polynomial.degrees(), strict=True)
-        return min(polynomial.coeffs()) > 0 and all(known for known, degree in used if degree)
+        return self._polynomials.is_plainly_positive(polynomial)
 
-    def is_hard(self, *regions: _Region) -> bool:
-        factors = {factor for region in regions for factor, _ in _literals(region)}
+    def is_hard(self, *regions: Region) -> bool:
+        factors = factors_of(*regions)
         curved = sorted(
             (d for f in factors if (d := f.polynomial.total_degree()) > 1), reverse=True
         )
         return len(curved) > 5 or (len(curved) > 2 and curved[0] * curved[1] > 6)
 
-    def find(self, inside: _Region, outside: Iterable[Cube] = ()) -> list[Any] | None:
+    def find(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> Coordinates | None:
         """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
-        region = _rest(inside, outside)
-        point = self._find(region, math.inf)
-        if point is None or all(isinstance(coordinate, fmpq) for coordinate in point):
-            return point
-        self._afresh = True
-        try:
-            return self._find(region, math.inf)
-        finally:
-            self._afresh = False
+        with self._lock:
+            return self._find(inside, _relevant(inside, outside))
+
+    def _find(self, inside: Cube | Junction, outside: list[Cube]) -> Coordinates | None:
+        if self._is_known_empty(inside, outside):
+            return None
+        point = self._search(inside, outside, self._effort(insist=True))
+        if point and not all(isinstance(coordinate, fmpq) for coordinate in point):
+            # Which point z3 finds depends on all that it was asked before. Runs must be repeatable.
+            point = self._search(inside, outside, self._effort(insist=True, afresh=True))
+        if point is None:
+            return None
+        used = self._linked([inside, *outside])
+        for generators, part in self._assume:
+            if generators.isdisjoint(used):
+                if (own := self._point(part, self._effort(insist=True))) is None:
+                    return None
+                point = [own[i] if i in generators else c for i, c in enumerate(point)]
+        return [resolved(point, coordinate) for coordinate in point[:-1]]
+
+    def counterexample(self, cube: Cube) -> list[fmpq | None] | None:
+        """The rational point, if any, for which `is_empty` answered False.
+
+        None stands for each generator that has no bearing on the cube.
+        """
+        point = self._found.get((_key(cube), frozenset()))
+        if not (point and all(isinstance(coordinate, fmpq) for coordinate in point)):
+            return None
+        used = self._linked([cube, *self._assumed([cube])])
+        return [c if i in used else None for i, c in enumerate(point[:-1])]
 
     def is_empty(
-        self, inside: _Region, outside: Iterable[Cube] = (), *, insist: bool = False
+        self, inside: Cube | Junction, outside: Iterable[Cube] = (), *, insist: bool = False
     ) -> bool:
         """Whether `inside` lies within the cubes `outside`. True is always a proof.
 
         Unless the caller insists, a hard question may be answered False.
         """
-        region = _rest(inside, outside)
-        is_hard = self.is_hard(region)
+        with self._lock:
+            return self._is_empty(inside, _relevant(inside, outside), insist)
+
+    def _is_empty(self, inside: Cube | Junction, outside: list[Cube], insist: bool) -> bool:
+        if self._is_known_empty(inside, outside):
+            return True
+        question = _key(inside), frozenset(map(_signs, outside))
+        if question in self._found and (self._found[question] or not insist):
+            return False
+        if outside and self.is_hard(inside, *outside):
+            if len(outside) == 1 and isinstance(inside, dict):
+                broken = (_narrowed(inside, f, ANY_SIGN - s) for f, s in outside[0].items())
+                return all(self.is_empty(cube, insist=insist) for cube in broken)
+            # The cases cover what their cells cover.
+            for cover in self._covers.get(_key(inside), [])[-1:]:
+                if all(self._is_known_empty(dict(cube), outside) for cube in cover):
+                    return True
         try:
-            attempt = _mapped(region, self._widened) if is_hard else region
-            if self._find(attempt, math.inf if insist else _OPTIONAL_SECONDS) is None:
-                return True
-        except TimeoutError:
-            self._remaining()
-            if insist:
-                raise
-        return insist and is_hard and self._find(region, math.inf) is None
+            self._found[question] = point = self._search(inside, outside, self._effort(insist))
+        except _GivenUp:
+            self._found[question] = None
+            return False
+        return point is None
 
-    def _find(self, region: Junction, seconds: float) -> list[Any] | None:
-        if any(isinstance(m, Junction) and not (m.every or m.members) for m in region.members):
+    # What is remembered.
+
+    def _remember(self, inside: Cube | Junction, outside: list[Cube]) -> None:
+        self._covers.setdefault(_key(inside), []).append(frozenset(map(_signs, outside)))
+        if isinstance(inside, dict) and not outside:
+            empty = dict(inside)
+            for factor in empty:
+                self._empty_cubes.setdefault(factor, []).append(empty)
+
+    def _is_known_empty(self, inside: Cube | Junction, outside: list[Cube]) -> bool:
+        cubes = set(map(_signs, outside))
+        if any(cover <= cubes for cover in self._covers.get(_key(inside), ())):
+            return True
+        if not isinstance(inside, dict):
+            return False
+        known = self._consequences(inside)
+        return known is None or any(_implies(known, cube) for cube in outside)
+
+    def _consequences(self, cube: Cube) -> Cube | None:
+        """The cube with the signs that follow from cubes proved empty; None if it is empty."""
+        known, pending = dict(cube), list(cube)
+        if not all(known.values()):
             return None
-        if self.is_hard(region) and len(self._names) <= _MOST_COVERED + 1:
-            with suppress(Coincidence):
-                return self._stratified(Junction(True, (self._assume, region)), seconds)
-        return self._ask_z3(region, seconds)
+        while pending:
+            for empty in self._empty_cubes.get(pending.pop(), ()):
+                unmet = [f for f, signs in empty.items() if known.get(f, ANY_SIGN) & ~signs]
+                if not unmet:
+                    return None
+                factor = unmet[0]
+                if len(unmet) == 1 and known.get(factor, ANY_SIGN) & empty[factor]:
+                    known[factor] = known.get(factor, ANY_SIGN) & ~empty[factor]
+                    pending.append(factor)
+        return known
 
-    def _stratified(
-        self, region: Junction, seconds: float, flats: Cube | None = None
-    ) -> list[Any] | None:
-        """A point of the region is interior to it, or lies on a border that the region includes.
+    # The search.
 
-        `flats` are the hyperplanes that have been substituted into the region so far.
-        """
-        flats = flats or {}
-        if (point := self._covering.interior_point(region)) is not None:
-            for flat in reversed(flats):
-                index, value = _solved(flat)
-                point[index] = value(*point, fmpq(0))
+    def _tree(self, region: Region) -> Tree:
+        return mapped(region, self._polynomials.literal)
+
+    def _independent_parts(self, assume: Tree) -> list[tuple[frozenset[int], Tree]]:
+        """Conditions that share no generator, each with its generators."""
+        members = [assume]
+        if assume.every:
+            members = [*(literal(f, signs) for f, signs in assume.signs.items()), *assume.subtrees]
+        parts: list[tuple[frozenset[int], Tree]] = []
+        for member in members:
+            own = frozenset(self._strata.used(factors_of(member)))
+            linked = [part for part in parts if part[0] & own]
+            parts = [part for part in parts if not part[0] & own]
+            whole = joined(True, [*(tree for _, tree in linked), member])
+            parts.append((own.union(*(generators for generators, _ in linked)), whole))
+        return parts
+
+    def _linked(self, regions: Sequence[Region]) -> set[int]:
+        return set(self._strata.used(factors_of(*regions)))
+
+    def _assumed(self, regions: Sequence[Region]) -> list[Tree]:
+        """The parts of `assume` that bear on the regions."""
+        used = self._linked(regions) if self._assume else set()
+        return [part for generators, part in self._assume if generators & used or not generators]
+
+    def _effort(self, insist: bool, afresh: bool = False) -> Effort:
+        ticks = iter(range(_OPTIONAL_TICKS))
+
+        def tick() -> None:
+            self._remaining()
+            if not insist and next(ticks, None) is None:
+                raise _GivenUp
+
+        return Effort(tick, partial(self._ask_z3, insist=insist, afresh=afresh))
+
+    def _search(
+        self, inside: Cube | Junction, outside: list[Cube], effort: Effort
+    ) -> Coordinates | None:
+        within = joined(True, [self._tree(inside), *self._assumed([inside, *outside])])
+        point = None
+        if len(outside) > 1 and self._suits_strata(within, *outside):
+            with suppress(Coincidence, TooLarge):
+                point = self._uncovered(_key(inside), within, outside, effort)
+                if point is None:
+                    self._remember(inside, outside)
+                return point
+        point = self._point(self._less(within, outside), effort)
+        if point is None:
+            self._remember(inside, outside)
+        return point
+
+    def _less(self, region: Tree, cubes: Iterable[Cube]) -> Tree:
+        return propagated(joined(True, [region, *(self._tree(outside_of(c)) for c in cubes)]))
+
+    def _suits_strata(self, *regions: Region) -> bool:
+        size = len(self._linked(regions))
+        return size <= 2 or (size <= _MOST_COVERED and self.is_hard(*regions))
+
+    def _point(self, region: Tree, effort: Effort) -> Coordinates | None:
+        if self._suits_strata(region):
+            with suppress(Coincidence, TooLarge):
+                return self._strata.point(region, effort)
+        return effort.ask_z3(region)
+
+    def _uncovered(
+        self, key: Hashable, within: Tree, outside: list[Cube], effort: Effort
+    ) -> Coordinates | None:
+        """A point outside the closed cubes, or else on a border that one of them leaves out."""
+        closed = [{f: signs | NULL for f, signs in cube.items()} for cube in outside]
+        region = self._less(within, closed)
+        if equations(region):
+            return self._strata.point(self._less(within, outside), effort)
+        cubes, used = frozenset(map(_signs, outside)), self._strata.used(factors_of(region))
+        progress = self._progress.get(key)
+        if not (progress and progress.outside <= cubes and set(used) <= set(progress.order)):
+            progress = _Progress(cubes, used, [])
+        self._progress[key] = progress._replace(outside=cubes)
+        if point := self._strata.interior_point(region, effort, progress.order, progress.covered):
             return point
-        for border in dict.fromkeys(f for f, signs in _literals(region) if signs & NULL):
-            if border.polynomial.total_degree() == 1:
-                on_it = _mapped(region, partial(self._on_flat, border))
-                found = self._stratified(on_it, seconds, {**flats, border: NULL})
-            else:
-                found = self._ask_z3(Junction(True, (region, {**flats, border: NULL})), seconds)
-            if found is not None:
-                return found
-            region = _mapped(region, partial(_off_border, border))
+        if point := self._strata.border_point(region, effort):
+            return point
+        for cube, closure in zip(outside, closed, strict=True):
+            for border in (f for f, signs in cube.items() if not signs & NULL):
+                rim = joined(True, [within, self._tree({**closure, border: NULL})])
+                if self._point(propagated(rim), effort) is None:
+                    continue
+                if point := self._point(self._less(rim, outside), effort):
+                    return point
         return None
 
-    def _on_flat(self, flat: Factor, factor: Factor, signs: int) -> _Region:
-        polynomial = (restricted := self._restricted(flat, factor)).polynomial
-        if not polynomial.is_constant():
-            return {restricted: signs}
-        value = polynomial.leading_coefficient() if polynomial else 0
-        return Junction(bool(signs & (POSITIVE if value > 0 else NEGATIVE if value else NULL)), ())
-
-    def _restricted_factor(self, flat: Factor, factor: Factor) -> Factor:
-        index, value = _solved(flat)
-        if not factor.polynomial.degrees()[index]:
-            return factor
-        generators = list(flat.polynomial.context().gens())
-        generators[index] = value
-        return Factor(factor.polynomial.compose(*generators))
-
-    def _widened_literal(self, factor: Factor, signs: int) -> _Region:
-        polynomial = factor.polynomial
-        if not signs & NULL or polynomial.total_degree() == 1:
-            return {factor: signs}
-        ring = polynomial.context()
-        margin = ring.from_dict({powers: abs(c) for powers, c in polynomial.terms()})
-        margin = (margin if self.is_plainly_positive(margin) else ring.constant(1)) / _WIDENING
-        sides = (
-            (polynomial + margin, POSITIVE, NEGATIVE),
-            (polynomial - margin, NEGATIVE, POSITIVE),
-        )
-        return {Factor(moved): sign for moved, sign, opposite in sides if not signs & opposite}
-
-    def _ask_z3(self, region: Junction, seconds: float) -> list[Any] | None:
-        question = f"(assert {self._text(self._assume)})(assert {self._text(region)})"
-        left = min(seconds, self._remaining())
+    def _ask_z3(self, region: Tree, *, insist: bool, afresh: bool) -> Coordinates | None:
+        if region is NOTHING:
+            return None
+        point: Coordinates = [fmpq(1)] * len(self._names)
+        if not (used := sorted(self._linked([region]))):
+            return point
+        names = [self._names[i] for i in used]
+        positive = (f"(> {self._names[i]} 0)" for i in used if self._polynomials.is_positive[i])
+        question = f"(assert (and {' '.join(positive)} {self._text(region)}))"
+        seconds, steps = (math.inf, 0) if insist else (_OPTIONAL_SECONDS, _OPTIONAL_STEPS)
         try:
-            found = smt.solution(self._names, question, left, afresh=self._afresh)
+            seconds = min(seconds, self._remaining())
+            values = smt.solution(names, question, seconds, steps=steps, afresh=afresh)
         except smt.Unknown:
-            raise TimeoutError from None
-        return found and found[:-1]
+            self._remaining()
+            raise TimeoutError if insist else _GivenUp from None
+        if values is None:
+            return None
+        for index, value in zip(used, values, strict=True):
+            point[index] = value
+        return point
 
-    def _text(self, region: _Region) -> str:
-        if isinstance(region, Junction):
-            members = " ".join(map(self._text, region.members))
-            return f"(and true {members})" if region.every else f"(or false {members})"
-        literals = (_SMT[signs].format(self._polynomial(f)) for f, signs in region.items())
-        return f"(and true {' '.join(literals)})"
+    def _text(self, region: Tree) -> str:
+        members = [_SMT[signs].format(self._polynomial(f)) for f, signs in region.signs.items()]
+        members += map(self._text, region.subtrees)
+        return f"({'and true' if region.every else 'or false'} {' '.join(members)})"
 
     def _polynomial_text(self, factor: Factor) -> str:
-        common = math.lcm(*(int(c.q) for c in factor.polynomial.coeffs()))
+        """An irreducible factor has whole coefficients."""
         terms = []
-        for powers, c in (factor.polynomial * common).terms():
+        for powers, c in factor.polynomial.terms():
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
 
 
-def _rest(inside: _Region, outside: Iterable[Cube]) -> Junction:
-    """`inside` less the cubes. A border that they share with it is no border of what is left."""
-    if isinstance(inside, dict):
-        outside = (
-            {f: signs for f, signs in cube.items() if inside.get(f, ANY_SIGN) & ~signs}
-            for cube in outside
-            if all(inside.get(f, ANY_SIGN) & signs for f, signs in cube.items())
-        )
-    return Junction(True, (inside, *map(outside_of, outside)))
+def _signs(cube: Cube) -> _Signs:
+    return frozenset(cube.items())
 
 
-def _off_border(border: Factor, factor: Factor, signs: int) -> Cube:
-    return {factor: signs & ~NULL if factor is border else signs}
+def _key(region: Cube | Junction) -> Hashable:
+    if isinstance(region, dict):
+        return _signs(region)
+    return region.every, frozenset(map(_key, region.members))
 
 
-def _solved(flat: Factor) -> tuple[int, fmpq_mpoly]:
-    """A generator, and its value on the hyperplane."""
-    polynomial = flat.polynomial
-    index = max(i for i, degree in enumerate(polynomial.degrees()) if degree)
-    return index, -polynomial.subs({index: 0}) / polynomial.derivative(index)
+def _narrowed(cube: Cube, factor: Factor, signs: int) -> Cube:
+    return {**cube, factor: cube.get(factor, ANY_SIGN) & signs}
 
 
-def _literals(region: _Region) -> Iterator[tuple[Factor, int]]:
-    if isinstance(region, Junction):
-        for member in region.members:
-            yield from _literals(member)
-    else:
-        yield from region.items()
+def _implies(cube: Cube, other: Cube) -> bool:
+    return not any(cube.get(factor, ANY_SIGN) & ~signs for factor, signs in other.items())
 
 
-def _mapped(region: _Region, change: Callable[[Factor, int], _Region]) -> Junction:
-    if isinstance(region, Junction):
-        return Junction(region.every, tuple(_mapped(member, change) for member in region.members))
-    return Junction(True, tuple(change(factor, signs) for factor, signs in region.items()))
+def _relevant(inside: Cube | Junction, outside: Iterable[Cube]) -> list[Cube]:
+    """The cubes that do not plainly miss `inside`."""
+    known = inside if isinstance(inside, dict) else {}
+    return [c for c in outside if all(known.get(f, ANY_SIGN) & signs for f, signs in c.items())]

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
-import sympy as sp
 from flint import fmpq
 
 from symrates.growth.exponents import Cube, Factor, Junction
-from symrates.regions.algebraic import exact_value, in_one_field
+from symrates.regions.algebraic import in_one_field
 from symrates.regions.point import Point
 from symrates.regions.space import Space, bit
 
@@ -41,6 +40,8 @@ class Sampler:
         start = next((point for point in guesses if point.lies_in(self.space.assume)), None)
         if start is None and (found := self.space.reals.find(EVERYWHERE)) is not None:
             start = self._settled(found, lambda _: True)
+        #: Points just beyond the borders of cells, where further cells are likely.
+        self.frontier: list[Point] = []
         self.pool = [] if start is None else self._walk(start)
 
     def _centres(self) -> list[fmpq]:
@@ -87,7 +88,13 @@ class Sampler:
         for point in list(self.pool):
             if is_new(point):
                 yield point.fork()
+        tried = 0
         while True:
+            while tried < len(self.frontier):
+                point, tried = self.frontier[tried], tried + 1
+                if is_new(point):
+                    self.pool.append(point)
+                    yield point.fork()
             if optional and reals.is_hard(inside, *done):
                 if reals.is_empty(inside, done):
                     return
@@ -112,14 +119,14 @@ class Sampler:
 
     def _settled(self, coordinates: Sequence[Any], is_new: Callable[[Point], bool]) -> Point:
         """z3 favours boundaries, whose cells are thin. Step aside if the region has room."""
-        exact = [exact_value(c) for c in coordinates]
-        near = in_one_field([c if c.is_Rational else sp.Rational(c.evalf(30)) for c in exact])
+        near = [c if isinstance(c, fmpq) else in_one_field([c])[0] for c in coordinates]
+        near = [c if isinstance(c, fmpq) else c.near() for c in near]
         for attempt in range(12):
             reach = fmpq(1, 2 ** (4 + attempt))
             moved = Point(self.space, [self._near(c, reach) for c in near])
             if is_new(moved) and moved.lies_in(self.space.assume):
                 return moved
-        return Point(self.space, in_one_field(exact))
+        return Point(self.space, in_one_field(coordinates))
 
     def simplest(self, point: Point, inside: Cube | Junction) -> Point:
         """A point of the same region whose coordinates have small denominators."""

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
+from symrates.regions.point import Point
 from symrates.regions.sampling import Sampler
 from symrates.regions.space import bit, intersection
+
+_MOST_HALVINGS = 30
 
 
 def complexity(factor: Factor) -> tuple[int, int]:
@@ -19,7 +22,48 @@ def is_thin(cube: Cube) -> bool:
 
 def irredundant(sampler: Sampler, cube: Cube) -> Cube:
     """The same cube without the conditions that the others imply."""
-    return _widened(sampler, cube, [cube], complexity)
+    reals = sampler.space.reals
+    inner = next((p for p in reversed(sampler.pool) if p.is_rational and p.lies_in(cube)), None)
+    if inner is None or is_thin(cube) or not reals.is_hard(cube):
+        return _widened(sampler, cube, [cube], complexity)
+    # Clarkson's method: each question is about the borders found so far and one more condition.
+    borders: Cube = {}
+    doubtful = []
+
+    def add_border(outer: Point) -> bool:
+        if (beyond := _just_beyond(inner, outer, cube)) is None or not beyond.lies_in(borders):
+            return False
+        borders.update((f, s) for f, s in cube.items() if not beyond.lies_in({f: s}))
+        sampler.frontier.append(beyond)
+        return True
+
+    for point in sampler.pool:
+        if point.is_rational and point.lies_in(borders) and not point.lies_in(cube):
+            add_border(point)
+    for factor in sorted(cube, key=complexity):
+        while factor not in borders:
+            if reals.is_empty(broken := {**borders, factor: ANY_SIGN - cube[factor]}):
+                break
+            found = reals.counterexample(broken)
+            if found is None or not add_border(inner.moved(found)):
+                borders[factor] = cube[factor]
+                doubtful.append(factor)
+    for factor in reversed(doubtful):
+        if reals.is_empty({**borders, factor: ANY_SIGN - cube[factor]}):
+            del borders[factor]
+    return {factor: signs for factor, signs in cube.items() if factor in borders}
+
+
+def _just_beyond(inner: Point, outer: Point, cube: Cube) -> Point | None:
+    """A point between the two that breaks just one condition, which is therefore needed."""
+    for _ in range(_MOST_HALVINGS):
+        broken = sum(not bit(outer.factor_sign(f)) & signs for f, signs in cube.items())
+        if broken == 1 and outer.lies_in(outer.space.assume):
+            return outer
+        pairs = zip(inner.coordinates, outer.coordinates, strict=True)
+        middle = inner.moved([(a + b) / 2 for a, b in pairs])
+        inner, outer = (middle, outer) if middle.lies_in(cube) else (inner, middle)
+    return None
 
 
 def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:

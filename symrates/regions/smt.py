@@ -18,19 +18,13 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from symrates.regions.roots import RootOf
+
 # A step of z3 takes about a microsecond, but it counts none inside its arithmetic of large numbers.
 # A question is dropped once it has taken this long, and this much longer for each step allowed.
 _LEAST_SECONDS, _SECONDS_PER_STEP = 1.0, 2e-6
 # On Windows a wait cannot be interrupted, so it is cut into short ones.
 _WAIT_SECONDS = 0.2
-
-
-class Root(NamedTuple):
-    """An irrational number: one real root of a polynomial, counted from 0 on the left."""
-
-    #: The highest power comes first.
-    coefficients: tuple[int, ...]
-    position: int
 
 
 class Unknown(Exception):
@@ -57,7 +51,7 @@ def _is_unsatisfiable(names: tuple[str, ...], assertions: str, steps: int) -> bo
 
 def solution(
     names: Sequence[str], assertions: str, seconds: float, *, steps: int = 0, afresh: bool = False
-) -> list[fmpq | Root] | None:
+) -> list[fmpq | RootOf] | None:
     """Real values of `names` that meet the assertions; None proves that there are none.
 
     Raises Unknown after `seconds`, or after `steps` unless that is 0. Which values z3 finds depends
@@ -127,17 +121,17 @@ class _Worker:
             verdict = solver.check()
             if verdict == z3.sat:
                 wanted = question.names if question.wants_values else ()
-                model = solver.model() if wanted else None
+                model: Any = solver.model() if wanted else None
                 self.answers.put([_plain(z3, model.eval(declared[n], True)) for n in wanted])
             else:
                 self.answers.put(None if verdict == z3.unsat else Unknown())
             solver.pop()
 
 
-def _plain(z3: Any, value: Any) -> fmpq | Root:
+def _plain(z3: Any, value: Any) -> fmpq | RootOf:
     if z3.is_rational_value(value):
         return fmpq(value.as_string())
-    return Root(tuple(c.as_long() for c in reversed(list(value.poly()))), value.index() - 1)
+    return RootOf(tuple(c.as_long() for c in value.poly()), value.index() - 1)
 
 
 _idle: list[_Worker] = []

@@ -1,11 +1,10 @@
-"""The parameter space: exact exponents, and questions to z3 about its regions.
+"""The parameter space: exact exponents, and questions about its regions.
 
 A region is a union of *cubes*, each of which fixes the signs of some irreducible polynomials.
 """
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
@@ -17,6 +16,7 @@ from symrates.growth.exponents import (
     ANY_SIGN,
     NEGATIVE,
     NULL,
+    ONE,
     POSITIVE,
     Cube,
     Exponent,
@@ -25,15 +25,21 @@ from symrates.growth.exponents import (
     RationalFunction,
     ratio,
 )
+from symrates.obstacles import Obstacle, Undefined
 from symrates.regions.atoms import atoms_of, facts_about, is_rational_power
+from symrates.regions.polynomials import Factorisation, Polynomials, check_size
+from symrates.regions.polynomials import bit as bit
+from symrates.regions.polynomials import mirror as mirror
 from symrates.regions.reals import Reals, outside_of
+from symrates.regions.trees import as_junction
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
 
 # The sign of a polynomial of higher degree can take z3 seconds, and is seldom fixed by `assume`.
 _HIGHEST_DEGREE = 3
-Factorisation = tuple[int, list[tuple[Factor, int]]]
+# Of a polynomial that the user wrote, once it is expanded.
+_MOST_TERMS, _MOST_DEGREE = 1000, 150
 
 
 class NewAtoms(Exception):
@@ -41,14 +47,6 @@ class NewAtoms(Exception):
 
     def __init__(self, atoms: Iterable[sp.Expr]) -> None:
         self.atoms = list(atoms)
-
-
-def bit(sign: int) -> int:
-    return 1 << (sign + 1)
-
-
-def mirror(signs: int) -> int:
-    return signs & NULL | (signs & NEGATIVE) << 2 | (signs & POSITIVE) >> 2
 
 
 def intersection(*cubes: Cube) -> Cube:
@@ -59,7 +57,23 @@ def intersection(*cubes: Cube) -> Cube:
     return common
 
 
-def _product(first: int, second: int) -> int:
+def _sum(first: Exponent, second: Exponent) -> Exponent:
+    return _small(first + second)
+
+
+def _product(first: Exponent, second: Exponent) -> Exponent:
+    return _small(first * second)
+
+
+def _small(exponent: Exponent) -> Exponent:
+    """Checked after each step, since flint cannot be stopped within a product of large ones."""
+    if isinstance(exponent, RationalFunction):
+        check_size(exponent.num, _MOST_TERMS, _MOST_DEGREE)
+        check_size(exponent.den, _MOST_TERMS, _MOST_DEGREE)
+    return exponent
+
+
+def _signs_of_product(first: int, second: int) -> int:
     possible = [[s for s in (-1, 0, 1) if signs & bit(s)] for signs in (first, second)]
     return sum({bit(a * b) for a in possible[0] for b in possible[1]})
 
@@ -75,15 +89,23 @@ class Space:
         self.unit = self.ring.constant(1)
         *generators, self.epsilon = (RationalFunction(g, self.unit) for g in self.ring.gens())
         self._generators = dict(zip(self.atoms, generators, strict=True))
-        self._factors: dict[str, Factor] = {}
-        self._factorisations: dict[str, Factorisation] = {}
+        self.polynomials = Polynomials.of(self.generators)
         self._known: dict[Factor, int] = {}
         self._signs_seen: Callable[[Factor], int] = lambda factor: 0
-        facts = [fact for atom in self.atoms for fact in facts_about(atom)]
         #: What the user assumes; `assume` adds what is known of the atoms.
         self.stated = Junction(True, tuple(map(self.condition, assume)))
-        self.assume = Junction(True, (*map(self.condition, facts), self.stated))
-        self.reals = Reals(self.generators, self.assume, deadline.remaining)
+        self.assume = Junction(True, (*map(self._facts, self.atoms), self.stated))
+        self.reals = Reals(self.generators, self.assume, deadline.remaining, self.polynomials)
+
+    def _facts(self, atom: sp.Expr) -> Junction | Cube:
+        if atom.is_Symbol:
+            ((factor, _),) = self.factorise(self._generators[atom])[1]
+            return {factor: POSITIVE} if atom.is_positive else {}
+        # Where an argument has a pole the atom may be anything, or the pole would leave the space.
+        arguments = (self.exponent(a) for a in atom.args if isinstance(a, sp.Expr))
+        poles = [{f: NULL} for a in arguments for f, power in self.factorise(a)[1] if power < 0]
+        facts = Junction(True, tuple(map(self.condition, facts_about(atom))))
+        return Junction(False, (facts, *poles))
 
     def exponent(
         self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None = None
@@ -93,66 +115,48 @@ class Space:
             return fmpq(node.p, node.q)
         if node.is_Add or node.is_Mul:
             members = [self.exponent(member, decide) for member in node.args]
-            return reduce(operator.add if node.is_Add else operator.mul, members)
-        is_polynomial = is_rational_power(node) and node.exp > 0
-        if decide and not is_polynomial and isinstance(node, sp.Min | sp.Max | sp.Pow | sp.log):
+            return reduce(_sum if node.is_Add else _product, members)
+        if decide and node.args and not (is_rational_power(node) and node.exp > 0):
             return decide(node)
         if is_rational_power(node):
-            return self.exponent(node.base, decide) ** int(node.exp)
+            return self.power(self.exponent(node.base, decide), int(node.exp))
         if node not in self._generators:
             raise NewAtoms(atoms_of([node]))
         return self._generators[node]
 
+    def power(self, base: Exponent, power: int) -> Exponent:
+        if power < 0 and not base:
+            raise Undefined("an exponent divides by zero")
+        return reduce(_product, [base if power > 0 else ONE / base] * abs(power)) if power else ONE
+
     def condition(self, node: sp.Basic) -> Junction:
-        if not node.is_Relational:
-            every = node is sp.true or isinstance(node, sp.And)
-            return Junction(every, tuple(map(self.condition, node.args)))
-        difference = self.exponent(node.lhs) - self.exponent(node.rhs)
-        return self.where(difference, SIGNS[node.rel_op])
+        if node.is_Relational:
+            difference = _sum(self.exponent(node.lhs), -self.exponent(node.rhs))
+            return self.where(difference, SIGNS[node.rel_op])
+        if not (isinstance(node, sp.And | sp.Or) or node in (sp.true, sp.false)):
+            raise Obstacle(f"the condition {node} is not made of comparisons, `and` and `or`")
+        every = node is sp.true or isinstance(node, sp.And)
+        return Junction(every, tuple(map(self.condition, node.args)))
 
     def where(self, exponent: Exponent, signs: int) -> Junction:
         """Where `exponent` is defined and has one of the signs."""
-        unit, factors = self.factorise(exponent)
-        cubes: list[tuple[Cube, int]] = [({}, unit)]
-        zeros: list[Cube] = []
-        poles = {factor: NEGATIVE | POSITIVE for factor, power in factors if power < 0}
-        for factor, power in factors:
-            if power > 0 and signs & NULL:
-                zeros.append({**poles, factor: NULL})
-            cubes = [
-                ({**cube, factor: bit(s)}, sign * s ** abs(power))
-                for cube, sign in cubes
-                for s in (-1, 1)
-            ]
-        members = [cube for cube, sign in cubes if bit(sign) & signs] + zeros
-        if len(factors) == 1:
-            only = factors[0][0]
-            members = [{only: sum({cube[only] for cube in members})}]
-        return Junction(False, tuple(members))
+        return as_junction(self.polynomials.where(self.factorise(exponent), signs))
 
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""
         self.assume = Junction(True, (self.assume, *map(outside_of, cubes)))
-        self.reals = Reals(self.generators, self.assume, self.deadline.remaining)
+        self.reals = Reals(self.generators, self.assume, self.deadline.remaining, self.polynomials)
         self._known.clear()
 
     def factorise(self, exponent: Exponent) -> Factorisation:
         """A sign, and factors with their powers: negative for those of the denominator."""
         if not isinstance(exponent, RationalFunction):
             return (exponent > 0) - (exponent < 0), []
-        above, upper = self._factorise(exponent.num)
+        above, upper = self.polynomials.factorise(exponent.num)
         if exponent.den.is_one():
             return above, upper
-        below, lower = self._factorise(exponent.den)
+        below, lower = self.polynomials.factorise(exponent.den)
         return above * below, upper + [(factor, -power) for factor, power in lower]
-
-    def _factorise(self, polynomial: fmpq_mpoly) -> Factorisation:
-        key = str(polynomial)
-        if key not in self._factorisations:
-            content, factors = polynomial.factor()
-            interned = [(self._factors.setdefault(str(f), Factor(f)), int(k)) for f, k in factors]
-            self._factorisations[key] = (1 if content > 0 else -1), interned
-        return self._factorisations[key]
 
     def polynomial(self, polynomial: fmpq_mpoly) -> Exponent:
         return ratio(polynomial, self.unit)
@@ -188,5 +192,5 @@ class Space:
             if power < 0 and known & NULL:
                 return ANY_SIGN
             squared = (known & NULL) | (POSITIVE if known & ~NULL else 0)
-            signs = _product(signs, known if power % 2 else squared)
+            signs = _signs_of_product(signs, known if power % 2 else squared)
         return signs

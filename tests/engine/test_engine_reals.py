@@ -1,66 +1,132 @@
-"""The covering and the algebraic numbers, against z3 and SymPy."""
+"""The decision procedure for regions and its algebraic numbers, against z3 and SymPy."""
 
 import random
 
 import pytest
 import sympy as sp
-from flint import fmpq_mpoly_ctx
+import z3
+from flint import fmpq, fmpq_mpoly_ctx, fmpz_poly
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
 from symrates.regions.algebraic import exact_value, in_one_field
-from symrates.regions.reals import Reals
+from symrates.regions.reals import Reals, outside_of
+from symrates.regions.roots import real_roots
 
-SIGNS = [NEGATIVE, POSITIVE, NEGATIVE, POSITIVE, NEGATIVE | NULL, POSITIVE | NULL]
+SIGNS = [NEGATIVE, POSITIVE, NULL, NEGATIVE | POSITIVE, *[NEGATIVE | NULL, POSITIVE | NULL] * 3]
+EVERYWHERE = Junction(True, ())
 
 
-def random_region(rng, size):
-    ring = fmpq_mpoly_ctx.get(("g", size + 1), "deglex")
-    symbols = ring.gens()[:size]
+def random_factors(rng, size):
+    """Some are combinations of the others, so that they meet in threes, touch or are reducible."""
+    symbols = fmpq_mpoly_ctx.get(("g", size + 1), "deglex").gens()[:size]
 
-    def factor():
-        while True:
-            terms = (rng.choice([1, *symbols]) * rng.choice(symbols) for _ in range(3))
-            polynomial = sum(rng.randint(-3, 3) * term for term in terms) + rng.randint(-3, 3)
-            if not polynomial.is_constant():
-                return Factor(polynomial.factor()[1][0][0])
+    def polynomial():
+        terms = (rng.choice([1, *symbols]) * rng.choice(symbols) for _ in range(3))
+        return sum(rng.randint(-3, 3) * term for term in terms) + rng.randint(-3, 3)
 
-    factors = [factor() for _ in range(4)]
-    clauses = (
-        Junction(
-            False, tuple({rng.choice(factors): rng.choice(SIGNS)} for _ in range(rng.randint(1, 2)))
-        )
-        for _ in range(6)
-    )
-    return Junction(True, tuple(clauses))
+    p, q, r = polynomial(), polynomial(), polynomial()
+    x = rng.choice(symbols)
+    related = [p + q, p - 2 * q, p + x * q, p + (x - 1) ** 2, p * (x - 1), p * p + (x - 2) ** 2]
+    return [Factor(f) for f in (p, q, r, *rng.sample(related, 2)) if not f.is_constant()]
+
+
+def random_question(rng, size):
+    factors = random_factors(rng, size)
+
+    def cube(length):
+        return {f: rng.choice(SIGNS) for f in rng.sample(factors, min(length, len(factors)))}
+
+    return cube(rng.randint(1, 5)), [cube(rng.randint(1, 2)) for _ in range(rng.randint(0, 4))]
+
+
+def holds(region, values, every, some, has_sign):
+    if isinstance(region, Junction):
+        members = [holds(m, values, every, some, has_sign) for m in region.members]
+        return (every if region.every else some)(members)
+    conditions = []
+    for factor, signs in region.items():
+        value = 0
+        for powers, term in factor.polynomial.terms():
+            term = int(term)
+            for x, power in zip(values, powers, strict=False):
+                for _ in range(power):
+                    term = term * x
+            value = value + term
+        tests = zip((NEGATIVE, NULL, POSITIVE), has_sign(value), strict=True)
+        conditions.append(some([test for sign, test in tests if sign & signs]))
+    return every(conditions)
+
+
+def is_empty_for_z3(region, generators):
+    unknowns = [z3.Real(g.name) for g in generators]
+    solver = z3.Tactic("qfnra-nlsat").solver()
+    solver.set("timeout", 500)
+    solver.add([x > 0 for x, g in zip(unknowns, generators, strict=True) if g.is_positive])
+    solver.add(holds(region, unknowns, z3.And, z3.Or, lambda v: (v < 0, v == 0, v > 0)))
+    return {"unsat": True, "sat": False}.get(str(solver.check()))
 
 
 def contains(region, point):
-    if isinstance(region, Junction):
-        return (all if region.every else any)(contains(m, point) for m in region.members)
-    ((factor, signs),) = region.items()
-    terms = factor.polynomial.terms()
-    value = sum(
-        sp.Rational(str(c)) * sp.prod(x ** int(k) for x, k in zip(point, powers, strict=False))
-        for powers, c in terms
-    )
-    value = value.evalf(60, chop=1e-40)
-    return bool(signs & (POSITIVE if value > 0 else NEGATIVE if value < 0 else NULL))
+    values = [sp.Rational(exact_value(c).evalf(60)) for c in point]
+    tiny = sp.Rational(1, 10**40)
+    return holds(region, values, all, any, lambda v: (v < -tiny, abs(v) <= tiny, v > tiny))
+
+
+def compare_with_z3(seed, size):
+    rng = random.Random(seed)
+    inside, outside = random_question(rng, size)
+    region = Junction(True, (inside, *map(outside_of, outside)))
+    generators = [sp.Symbol(f"a{i}", positive=rng.choice([True, None])) for i in range(size + 1)]
+    reals, other = (Reals(generators, EVERYWHERE, lambda: 60) for _ in range(2))
+    reals.is_hard = other.is_hard = lambda *_: True
+    point = reals.find(inside, outside)
+    assert is_empty_for_z3(region, generators) in (point is None, None)
+    assert other.is_empty(inside, outside, insist=True) == (point is None)
+    if point is not None:
+        assert contains(region, point)
+        pairs = zip(point, generators, strict=False)
+        assert all(exact_value(c).evalf() > 0 for c, g in pairs if g.is_positive)
+    return point is None
 
 
 @pytest.mark.parametrize("size", [1, 2, 3])
-def test_the_covering_agrees_with_z3(size, monkeypatch):
-    rng = random.Random(size)
-    empty = []
-    for _ in range(60):
-        region = random_region(rng, size)
-        reals = Reals(sp.symbols(f"a:{size + 1}"), Junction(True, ()), lambda: 60)
-        monkeypatch.setattr(reals, "is_hard", lambda *_: False)
-        empty.append(reals.find(region) is None)
-        monkeypatch.setattr(reals, "is_hard", lambda *_: True)
-        point = reals.find(region)
-        assert (point is None) == empty[-1] == reals.is_empty(region, insist=True)
-        assert point is None or contains(region, [exact_value(c) for c in point])
-    assert 10 < sum(empty) < 50
+def test_emptiness_agrees_with_z3_and_each_point_found_is_in_its_region(size):
+    assert 8 < sum(compare_with_z3(seed, size) for seed in range(60)) < 55
+
+
+def test_a_point_that_only_touches_the_region_is_found():
+    x, y, _ = fmpq_mpoly_ctx.get(("g", 3), "deglex").gens()
+    disc, touching = Factor(x**2 + y**2 - 1), Factor(x**2 + 2 * x * y + y**2 - 2)
+    reals = Reals(sp.symbols("x y e", positive=True), EVERYWHERE, lambda: 60)
+    point = reals.find({disc: NEGATIVE | NULL, touching: POSITIVE | NULL})
+    assert [exact_value(c) for c in point] == [1 / sp.sqrt(2)] * 2
+    assert reals.is_empty({disc: NEGATIVE | NULL, touching: POSITIVE})
+
+
+def test_a_proved_implication_is_not_searched_for_again():
+    x, y, _ = fmpq_mpoly_ctx.get(("g", 3), "deglex").gens()
+    small, medium, large = (Factor(x**2 + y**2 - radius) for radius in (1, 2, 3))
+    calls = []
+    reals = Reals(sp.symbols("x y e"), EVERYWHERE, lambda: calls.append(1) or 60)
+    assert reals.is_empty({small: NEGATIVE, medium: POSITIVE | NULL})
+    assert reals.is_empty({medium: NEGATIVE, large: POSITIVE | NULL})
+    calls.clear()
+    assert reals.is_empty({small: NEGATIVE}, [{large: NEGATIVE}], insist=True)
+    assert not calls
+    assert not reals.is_empty({large: NEGATIVE}, [{small: NEGATIVE}], insist=True)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_real_roots_are_those_that_sympy_finds(seed):
+    rng = random.Random(seed)
+    coefficients = [rng.randint(1, 99) * rng.choice([-1, 1, 1000]) for _ in range(9)]
+    roots = real_roots(fmpz_poly(coefficients), None, positive=False, tick=int)
+    expected = sp.Poly(coefficients[::-1], sp.Dummy()).real_roots()
+    assert len(roots) == len(expected)
+    for root, true in zip(roots, expected, strict=True):
+        root.narrow(80)
+        assert root.high - root.low <= fmpq(1, 2**80)
+        assert sp.Rational(str(root.low)) < true.evalf(60) < sp.Rational(str(root.high))
 
 
 def test_algebraic_numbers_compare_exactly():
@@ -69,3 +135,4 @@ def test_algebraic_numbers_compare_exactly():
     assert 1 / two == half * two
     assert two * 10**60 > int(sp.sqrt(2) * 10**60)
     assert two * 10**60 < int(sp.sqrt(2) * 10**60) + 1
+    assert exact_value((two - three).as_root()).evalf(30) == (sp.sqrt(2) - sp.sqrt(3)).evalf(30)

@@ -1,0 +1,257 @@
+"""A point of a hard region: in its interior, or else on one of the borders that it includes.
+
+`Covering` searches the interior. A border that is linear in some generator is solved for it, which
+leaves a region of one dimension less. z3 is asked only about the other borders.
+
+Most borders need no search. If the polynomials that vanish at a point of the region have
+independent gradients, a small step makes all their inequalities strict, so there is an interior.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpq_mpoly, fmpq_poly
+
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Factor
+from symrates.regions.algebraic import Quotient
+from symrates.regions.corners import contains
+from symrates.regions.covering import Covering, Interval
+from symrates.regions.polynomials import Polynomials, by_powers
+from symrates.regions.roots import Root, RootOf, real_roots
+from symrates.regions.trees import (
+    ALL,
+    NOTHING,
+    Tree,
+    equations,
+    factors_of,
+    joined,
+    literal,
+    literals,
+    mapped,
+    propagated,
+)
+
+Coordinates = list[Any]
+# Each coefficient of a widened polynomial moves by one part in this many.
+_WIDENING = 4096
+
+
+class Effort(NamedTuple):
+    """What one question may use. Either call may raise, and so end the search."""
+
+    tick: Callable[[], object]
+    ask_z3: Callable[[Tree], Coordinates | None]
+
+
+class Strata:
+    def __init__(self, polynomials: Polynomials) -> None:
+        self._polynomials = polynomials
+        self._covering = cache(partial(Covering, polynomials))
+        self._restricted = cache(self._restricted_literal)
+        self._widened = cache(self._widened_literal)
+        self._roots = cache(self._real_roots)
+
+    def used(self, factors: Iterable[Factor]) -> list[int]:
+        """The generators that stand in the factors, those of the highest degree first."""
+        columns = zip(*map(self._polynomials.degrees, set(factors)), strict=True)
+        weights = [(max(column), sum(column)) for column in columns]
+        used = [index for index, weight in enumerate(weights) if any(weight)]
+        return sorted(used, key=weights.__getitem__, reverse=True)
+
+    def point(self, region: Tree, effort: Effort) -> Coordinates | None:
+        """A generator that does not stand in the region is given the value 1."""
+        region = propagated(region)
+        surfaces = sorted(equations(region), key=self._difficulty)
+        if surfaces and 1 in self._polynomials.degrees(surfaces[0]):
+            return self._solved_for(surfaces[0], region, effort)
+        if len(surfaces) > 1:
+            return self._meeting_point(surfaces[0], surfaces[1], region, effort)
+        if found := self.interior_point(region, effort):
+            return found
+        if not surfaces and self.is_far_from_all(region, effort):
+            return None
+        return self.border_point(region, effort)
+
+    def is_far_from_all(self, region: Tree, effort: Effort) -> bool:
+        """Whether a slightly wider open region is empty too, which spares the search of borders."""
+        if region.subtrees or len(self.used(f for f, s in literals(region) if s & NULL)) <= 2:
+            return False
+        return self.interior_point(mapped(region, self._widened), effort) is None
+
+    def _widened_literal(self, factor: Factor, signs: int) -> Tree:
+        if not signs & NULL:
+            return literal(factor, signs)
+        polynomial = factor.polynomial
+        ring = polynomial.context()
+        margin = ring.from_dict({powers: abs(c) for powers, c in polynomial.terms()})
+        margin = margin if self._polynomials.is_plainly_positive(margin) else ring.constant(1)
+        side = 1 if signs & POSITIVE else -1
+        return (
+            self._where(polynomial * side * _WIDENING + margin, POSITIVE) if signs != NULL else ALL
+        )
+
+    def interior_point(
+        self,
+        region: Tree,
+        effort: Effort,
+        order: list[int] | None = None,
+        covered: list[Interval] | None = None,
+    ) -> Coordinates | None:
+        """Of a region with at most one equation. `order` and `covered` are as in `Covering`."""
+        if region is NOTHING:
+            return None
+        point: Coordinates = [fmpq(1)] * len(self._polynomials.is_positive)
+        if order := order or self.used(factors_of(region)):
+            if on_surface := self.used(equations(region)):
+                order = sorted(order, key=on_surface[-1].__eq__)
+            covering = self._covering(tuple(order))
+            found = covering.interior_point(region, effort.tick, [] if covered is None else covered)
+            if found is None:
+                return None
+            for index in order:
+                point[index] = _coordinate(found[index])
+        return point
+
+    def border_point(self, region: Tree, effort: Effort) -> Coordinates | None:
+        """A point of a region in which `interior_point` found none."""
+        surfaces = equations(region)
+        sides: dict[Factor, int] = {}
+        for factor, signs in literals(region):
+            if signs & NULL and factor not in surfaces:
+                sides[factor] = sides.get(factor, ANY_SIGN) & signs
+        # From these borders no step to one side keeps all the conditions.
+        borders = [factor for factor, signs in sides.items() if signs == NULL]
+        weak = sorted((f for f, signs in sides.items() if signs != NULL), key=self._difficulty)
+        weak += surfaces
+        if len(self.used(weak)) > 1:
+            if len(plane := self.used(factors_of(region))) > 2:
+                borders += weak[:-1]
+                found = self._singular_point(weak[-1], region, effort)
+            else:
+                found = self._special_point(weak, plane, region, effort)
+            if found:
+                return found
+        for border in borders:
+            if found := self.point(joined(True, [region, literal(border, NULL)]), effort):
+                return found
+            region = propagated(joined(True, [region, literal(border, NEGATIVE | POSITIVE)]))
+        return None
+
+    def _singular_point(self, border: Factor, region: Tree, effort: Effort) -> Coordinates | None:
+        slopes = (self._where(border.polynomial.derivative(i), NULL) for i in self.used([border]))
+        return self.point(joined(True, [region, literal(border, NULL), *slopes]), effort)
+
+    def _special_point(
+        self, curves: list[Factor], plane: list[int], region: Tree, effort: Effort
+    ) -> Coordinates | None:
+        """A point of the region where plane curves are singular, touch, or meet in threes."""
+        first, second = plane
+        if not (across := self._special_values(curves, second, effort)):
+            return None
+        corners = product(across, self._special_values(curves, first, effort))
+        return self._among(({first: x, second: y} for x, y in corners), region, effort)
+
+    def _among(
+        self, corners: Iterable[dict[int, Root]], region: Tree, effort: Effort
+    ) -> Coordinates | None:
+        for corner in corners:
+            if contains(region, corner, effort.tick):
+                size = len(self._polynomials.is_positive)
+                return [_coordinate(corner[i]) if i in corner else fmpq(1) for i in range(size)]
+        return None
+
+    def _special_values(self, curves: list[Factor], index: int, effort: Effort) -> list[Root]:
+        """With one generator eliminated, a special point counts twice among the resultants."""
+        polynomials = self._polynomials
+        slanted = [f for f in curves if polynomials.degrees(f)[index]]
+        counts = Counter(f for f in curves if f not in slanted)
+        for factor in slanted:
+            counts.update(dict(polynomials.discriminant(factor, index)[1]))
+        for first, second in combinations(slanted, 2):
+            effort.tick()
+            counts.update(dict(polynomials.resultant(first, second, index)[1]))
+        return [root for line, count in counts.items() if count > 1 for root in self._roots(line)]
+
+    def _real_roots(self, line: Factor) -> list[Root]:
+        """Of a factor in one generator."""
+        if self._polynomials.has_fixed_sign(line):
+            return []
+        (index,) = self.used([line])
+        values = [c.leading_coefficient() if c else 0 for c in by_powers(line.polynomial, index)]
+        is_positive = self._polynomials.is_positive[index]
+        return real_roots(fmpq_poly(values).numer(), line, positive=is_positive, tick=int)
+
+    def _difficulty(self, border: Factor) -> tuple[bool, int]:
+        return 1 not in self._polynomials.degrees(border), len(border.polynomial)
+
+    def _solved_for(self, border: Factor, region: Tree, effort: Effort) -> Coordinates | None:
+        """A point of a region that lies on a border which is linear in some generator."""
+        linear = [i for i, degree in enumerate(self._polynomials.degrees(border)) if degree == 1]
+        index = min(linear, key=lambda i: border.polynomial.derivative(i).total_degree())
+        rest, slope = by_powers(border.polynomial, index)
+        conditions = [mapped(region, partial(self._restricted, border, index))]
+        conditions.append(self._where(slope, NEGATIVE | POSITIVE))
+        if self._polynomials.is_positive[index]:
+            conditions.append(self._where(rest * slope, NEGATIVE))
+        if point := self.point(joined(True, conditions), effort):
+            if all(isinstance(coordinate, fmpq) for coordinate in point):
+                point[index] = -rest(*point) / slope(*point)
+            else:
+                point[index] = Quotient(-rest, slope)
+            return point
+        # Where the slope vanishes, the border is the whole line on which the rest does too.
+        off_it = mapped(region, lambda f, signs: ALL if f is border else literal(f, signs))
+        upright = [self._where(slope, NULL), self._where(rest, NULL)]
+        return self.point(joined(True, [off_it, *upright]), effort)
+
+    def _meeting_point(
+        self, curve: Factor, other: Factor, region: Tree, effort: Effort
+    ) -> Coordinates | None:
+        used = self.used(factors_of(region))
+        if len(used) != 2:
+            # On a line, two irreducible factors have no root in common.
+            return None if len(self.used([curve, other])) == 1 else effort.ask_z3(region)
+        first, second = used
+        corners = product(*(self._meetings(curve, other, index) for index in (second, first)))
+        return self._among(({first: x, second: y} for x, y in corners), region, effort)
+
+    def _meetings(self, curve: Factor, other: Factor, index: int) -> list[Root]:
+        """Values that include the other coordinate of each point where two plane curves meet."""
+        lines = [f for f in (curve, other) if not self._polynomials.degrees(f)[index]][:1]
+        lines = lines or [f for f, _ in self._polynomials.resultant(curve, other, index)[1]]
+        return [root for line in lines for root in self._roots(line)]
+
+    def _where(self, polynomial: fmpq_mpoly, signs: int) -> Tree:
+        return self._polynomials.where(self._polynomials.factorise(polynomial), signs)
+
+    def _restricted_literal(self, border: Factor, index: int, factor: Factor, signs: int) -> Tree:
+        """The condition once the border is solved for a generator, where its slope is not 0."""
+        polynomials = self._polynomials
+        if not (degree := polynomials.degrees(factor)[index]):
+            return literal(factor, signs)
+        rest, slope = by_powers(border.polynomial, index)
+        value = slope * 0
+        for power, coefficient in enumerate(reversed(by_powers(factor.polynomial, index))):
+            value = value * -rest + coefficient * slope**power
+        unit, factors = polynomials.factorise(value)
+        if degree % 2 and unit:
+            sign, below = polynomials.factorise(slope)
+            powers = Counter(dict(factors))
+            powers.update(dict(below))
+            unit, factors = unit * sign, list(powers.items())
+        return polynomials.where((unit, factors), signs)
+
+
+def _coordinate(root: fmpq | Root) -> fmpq | RootOf:
+    if isinstance(root, fmpq):
+        return root
+    if root.low is root.high:
+        return root.low
+    every = real_roots(root.polynomial, None, positive=False, tick=int)
+    position = sum(other.is_below(root.low) for other in every)
+    return RootOf(tuple(map(int, root.polynomial.coeffs())), position)
