@@ -11,14 +11,14 @@ import math
 import signal
 import threading
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from symrates.blas import one_blas_thread
 from symrates.errors import InputError
 from symrates.measure.cluster import on_cluster
 from symrates.measure.run_limits import MAX_JOBS, whole_number
@@ -31,7 +31,6 @@ Progress = Callable[[float], None]
 
 #: joblib has one pool of processes, and a failure empties it. So threads take turns to use it.
 _POOL = threading.RLock()
-_BLAS = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -81,31 +80,14 @@ def generator(seed: int, size: float, *place: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(bits, *place)))
 
 
-@contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """BLAS computes with one thread inside, unless another thread is in charge of its limit.
-
-    OpenBLAS has one limit for the whole process. A second thread would note the lowered limit as
-    the original, and restore that for good.
-    """
-    if not _BLAS.acquire(blocking=False):
-        yield
-        return
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        _BLAS.release()
-
-
 def _here(task: Callable[..., T], arguments: Sequence[tuple[Any, ...]]) -> Finished[T]:
-    with _one_thread():
+    with one_blas_thread():
         for index, row in enumerate(arguments):
             yield index, task(*row)
 
 
 def _remotely(index: int, task: Callable[..., T], row: tuple[Any, ...]) -> tuple[int, T]:
-    with _one_thread():
+    with one_blas_thread():
         return index, task(*row)
 
 
