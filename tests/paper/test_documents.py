@@ -38,6 +38,7 @@ MACROS = r"""
 \def\a{x} \verb|\def\a{y}| \begin{verbatim} \def\a{z} $ \end{verbatim} \url{a%20b} :: \a :: x
 \def\a{x} \makeatletter \def\a@b{y} \makeatother :: \a :: x
 \let\l\left \renewcommand{\left}{\mathopen{}\mathclose\bgroup\l} :: 2\left( a + b \right) :: 2*(a + b)
+\NewDocumentCommand{\E}{e{_} m}{\mathbb E\IfValueT{#1}{_{#1}}[#2]} :: \E{X} + \E_\mu{X} :: E_X + E_mu_X
 \usepackage{physics} :: \norm{x} + \order{h} :: norm_x + O(h)
 """
 

@@ -100,6 +100,19 @@ def check_power_t(reader: Reader, row: Row, i: int) -> None:
         )
 
 
+def check_imaginary(reader: Reader, row: Row, i: int) -> None:
+    r"""The i of `\pi i` and of `e^{ix}` is no positive number."""
+    node = row[i]
+    if node.text != "i" or node.scripts or reader.scope.has_role("i") or "i" in reader.indices:
+        return
+    is_phase = len(row) > 1 and reader.source.text[: node.start].rstrip("- ").endswith("e^{")
+    if is_phase or r"\pi" in texts(row[max(i - 1, 0) : i + 2]):
+        reader.doubt(
+            "this may be the imaginary unit, and a bound is real; for a symbol, add --constant i",
+            node.start,
+        )
+
+
 def check_fraction(reader: Reader, node: Node) -> None:
     r"""`\frac{dy}{dx}` is not y/x."""
     above, below = (argument.row for argument in node.arguments)

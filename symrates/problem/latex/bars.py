@@ -52,6 +52,8 @@ def _numbers_in(reader: Reader, whole: Row) -> set[str] | None:
                     continue
                 return None
             is_matrix = name.letter == "I" or {"bf", "vec", "cal"} & {*name.decorations}
+            if str(name) == "i" and not (reader.scope.has_role("i") or "i" in reader.indices):
+                return None  # the modulus of a complex number
             is_call = bracket and calls.is_call(reader, node, bracket)
             if (is_matrix or is_call) and not reader.scope.spelling(name):
                 return None

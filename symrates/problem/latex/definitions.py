@@ -13,7 +13,8 @@ NO_VALUE, TRUE, FALSE = r"\NoValue", r"\BooleanTrue", r"\BooleanFalse"
 
 class Parameter(NamedTuple):
     #: "plain", "optional" (between two `marks`), "flag" (one mark that may stand there), "until"
-    #: (ended by the marks), or "literal" (marks that must stand there and give no argument).
+    #: (ended by the marks), "script" (one that may follow its mark), or
+    #: "literal" (marks that must stand there and give no argument).
     kind: str
     marks: tuple[str, ...] = ()
     default: tuple[str, ...] = (NO_VALUE,)
@@ -39,6 +40,9 @@ class Macro:
                 found.append(stream.argument())
             elif kind == "until":
                 found.append(_unbraced(stream.until(marks)))
+            elif kind == "script":
+                missing = [call._replace(text=NO_VALUE)]
+                found.append(stream.argument() if stream.accept(marks[0]) else missing)
             elif kind == "flag":
                 found.append([call._replace(text=TRUE if stream.accept(marks[0]) else FALSE)])
             elif (given := stream.optional(*marks)) is not None:
@@ -101,6 +105,10 @@ def _specified(tokens: list[Token]) -> tuple[Parameter, ...] | None:
             parameters.append(_PLAIN)
         elif kind in ("s", "t"):
             parameters.append(Parameter("flag", ("*" if kind == "s" else stream.word(),)))
+        elif kind == "e":
+            parameters += [
+                Parameter("script", (x.text,)) for x in stream.argument() if x.text != " "
+            ]
         elif kind in tuple("oOdDrRgG"):
             marks = {"o": "[]", "g": "{}"}.get(kind.lower()) or (stream.word(), stream.word())
             default = _texts(stream.argument()) if kind.isupper() else (NO_VALUE,)

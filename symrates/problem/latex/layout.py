@@ -16,6 +16,7 @@ from symrates.problem.latex.names import DECORATING, LETTERS
 from symrates.problem.latex.signs import (
     ELEMENTARY,
     OPAQUE,
+    OPERATORS,
     RANGED,
     RELATIONS,
     SIGNS,
@@ -272,6 +273,10 @@ class _Binder:
                     row[-1].scripts.append(Script(atom.text, atom.start, end, argument))
                 continue
             previous = row[-1].text if row else ""
+            is_repeated = atom.text == previous and previous in OPERATORS | RELATIONS
+            if is_repeated and "\\\\" in self.text[row[-1].end : atom.start]:
+                pending.pop()  # some authors repeat the sign at which a line breaks
+                continue
             node = self._word(pending) or self._node(pending, depth)
             scripted = bool(pending) and pending[-1].text in ("_", "^", "'", "!")
             row += _unbraced(node, previous, scripted)

@@ -49,6 +49,8 @@ def operand_at(reader: Reader, row: Row, i: int) -> Operand | None:
         return _quantity(reader, row, i, i + 1)
     if letter_of(node) or calls.is_operator(node):
         return _after_letter(reader, row, i)
+    if node.text == r"\log" and texts(node.script("^")) in (["*"], [r"\star"]) and row[i + 1 :]:
+        return _quantity(reader, row, i, max(i + 2, calls.operand_end(reader, row, i + 1)))
     if node.text in RANGED and _has_range(row, i):
         value, end = ranged(reader, row, i)
         if value := value or factored(reader, node, row[i + 1 : end]):
@@ -182,6 +184,7 @@ def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
         node, name, end = replace(row[end], start=node.start), step, end + 1
     ambiguities.check_superscripts(reader, row, i, name)
     ambiguities.check_power_t(reader, row, i)
+    ambiguities.check_imaginary(reader, row, i)
     powers = powers_of(node, scope.defined)
     symbol = _without(node, powers) if powers else node
     typed = reader.source.quoted(node.start, symbol.end)

@@ -23,7 +23,7 @@ _SIGNS |= {"'": "prime", "!": "factorial", r"\#": "count", r"\mid": "given", r"\
 _STRUCTURE = commands(
     """frac sqrt binom over choose substack underbrace overbrace overset underset dots lim limsup
     liminf arg mod bmod pmod not prime dagger top bigcup bigcap iint setminus mid langle rangle
-    infty cdot times star circ triangle sharp flat atop implies land lor bigotimes bigoplus"""
+    infty cdot times star circ triangle sharp flat atop implies land lor pm mp bigotimes bigoplus"""
 )
 _KNOWN = {*_STRUCTURE, *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
 _KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}
@@ -156,7 +156,7 @@ def unknown(command: str) -> str:
 
     if close := get_close_matches(command, sorted(_KNOWN), 1, 0.85):
         return f"{command} is not known; did you mean {close[0]}?"
-    return f"{command} is not known; give --paper the main file, which defines it, or write it out"
+    return f"{command} is not known; write it out, or name the main file that defines it as --paper"
 
 
 def as_text(latex: str) -> str:

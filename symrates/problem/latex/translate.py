@@ -26,7 +26,7 @@ from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within
 from symrates.problem.latex.macros import expanded
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.source import Refusal, Source
-from symrates.problem.latex.symbols import held, name_of, powers_of
+from symrates.problem.latex.symbols import held, indices_of, name_of, powers_of
 from symrates.problem.latex.text import Plain
 from symrates.problem.latex.tokens import Scanner
 from symrates.problem.messages import shown
@@ -82,6 +82,8 @@ class Reader:
         self.unbarred = held([node for node in row if node.text not in BARS])
         #: The symbols that stand somewhere other than alone in a superscript.
         self.beside_powers: set[str] = set()
+        #: The symbols over which its sums range.
+        self.indices: set[str] = set()
         self.has_exponential = False
         #: For each symbol, how it first looked and how it was typed.
         self.shapes: dict[str, tuple[object, str]] = {}
@@ -91,6 +93,7 @@ class Reader:
         for row in rows_within(whole):
             for i, node in enumerate(row):
                 if (name := name_of(node)) is None:
+                    self.indices.update(indices_of(node))
                     continue
                 inside = bracket.inside if (bracket := calls.bracket_after(row, i)) else None
                 if inside and (calls.is_list(inside) or calls.is_lone_name(inside)):

@@ -69,8 +69,13 @@ class Bounds:
     def of_display(self, eq: str) -> Bound:
         located = self._located(eq)
         self.place = f"{_place(located)}: "
-        with _within(located):
-            bound = self.of_statement(located)
+        try:
+            with _within(located):
+                bound = self.of_statement(located)
+        except InputError as error:
+            if self.paper and self.paper.unread and " is not known" in str(error):
+                raise InputError(f"{error}\n    not read: {self.paper.unread[0]}") from None
+            raise
         what = "is read as a recursion" if bound.recursion else _which(bound)
         name = f" {shown(eq)}" if not re.fullmatch(r"(.*:)?\d+", eq) else ""
         self.scope.notes.insert(0, f"Display{name} ({_place(located)}) {what}.")
