@@ -1,3 +1,4 @@
 from symrates.cli import main
 
-main(prog_name="symrates")
+if __name__ == "__main__":
+    main(prog_name="symrates")

@@ -7,7 +7,7 @@ many other methods of SymPy run a string as Python. So everything is forbidden t
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import sympy as sp
@@ -36,7 +36,7 @@ class Sandbox(SandboxedEnvironment):
     only to those globals that are in `takes_text`, which must never hand it on to SymPy.
     """
 
-    takes_text: tuple[Callable[..., Any], ...] = ()
+    takes_text: tuple[object, ...] = ()
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         if not super().is_safe_attribute(obj, attr, value):

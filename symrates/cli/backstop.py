@@ -26,7 +26,7 @@ _ASK, _KILL = 1.5, 1.8
 _PATIENCE = 0.7
 
 #: Says why the command was ended, given whether it has printed anything.
-Report = Callable[[BaseException, bool], None]
+Report = Callable[[BaseException, bool], object]
 #: As shells report a process that SIGINT ended, and EX_SOFTWARE of sysexits.h.
 INTERRUPTED, INTERNAL_FAULT = 130, 70
 

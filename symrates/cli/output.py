@@ -47,7 +47,7 @@ def guard_standard_output() -> None:
     """Make a full or closed standard output an error of its own, apart from other OSErrors."""
     if sys.stdout is None:  # Nothing can be written to a descriptor that is open for reading.
         descriptor, encoding = os.open(os.devnull, os.O_RDONLY), "utf-8"
-    elif sys.stdout is sys.__stdout__ and not (os.name == "nt" and sys.stdout.isatty()):
+    elif id(sys.stdout) == id(sys.__stdout__) and not (os.name == "nt" and sys.stdout.isatty()):
         descriptor, encoding = sys.stdout.fileno(), sys.stdout.encoding
     else:
         return

@@ -21,6 +21,8 @@ from symrates.measure.argmin.survey import Box, Empty, Survey, Switch
 
 #: Once the minimum is proved, this many more boxes may go to placing it more exactly.
 _REFINING_BOXES = 400
+#: At most this many boxes are split that lie so far out that the precision may fail there.
+_OUTLYING_BOXES = 300
 #: The relative width of the box that is left around a stationary point.
 _VALLEY = 1e-6
 #: A range is wide if its logs differ by more than this.
@@ -45,6 +47,7 @@ class BranchAndBound:
         task = evaluator.task
         self._is_whole = [x in task.whole for x in task.symbols]
         self._spare = _REFINING_BOXES if self._is_whole.count(False) <= 1 else 0
+        self._outlying = 0
         self._heap: list[_Entry] = []
         self._serials = itertools.count(0, -1)
         #: The least lower bound of the boxes that were set aside without being ruled out.
@@ -170,12 +173,17 @@ class BranchAndBound:
             yield from ((part, None) for part in parts)
             return
         axes = [axis for axis in free if self._can_split(box.ranges[axis], axis)]
-        if not axes:
+        self._outlying += (is_outlying := self._is_outlying(survey))
+        if not axes or (is_outlying and self._outlying > _OUTLYING_BOXES):
             self._set_aside(entry.least)
-            self.left_the_range |= not all(map(_is_bounded, box.ranges))
+            self.left_the_range |= not axes and not all(map(_is_bounded, box.ranges))
             return
         axis = _axis_to_split(survey, axes, entry.splits)
         yield from ((along(box, axis, half), axis) for half in self._halves(survey, axis))
+
+    def _is_outlying(self, survey: Survey) -> bool:
+        usual = max(map(abs, self.best.logs())) if self.best and self.best.rank[0] != 2 else 0
+        return any(abs(x.log()) > self.evaluator.bits / 2 + 2 * usual for x in survey.centre)
 
     def _try_centre(self, survey: Survey) -> None:
         ranges = survey.box.ranges
@@ -202,35 +210,48 @@ class BranchAndBound:
 
     def _cut(self, entry: _Entry, axis: int) -> list[Box] | None:
         """The parts of a bounded box with one free symbol, if it has a place to be cut at."""
-        survey, box = entry.survey, entry.survey.box
-        low, high = span = box.ranges[axis]
+        survey, box, bound = entry.survey, entry.survey.box, entry.survey.bound
+        assert bound is not None
 
         def survey_at(x: Any) -> Survey:
             return self._at(*along(box, axis, (x, x)).ranges)
 
+        steps, is_small = survey.program.steps, _width(box.ranges[axis]) < 4 * _VALLEY
+        is_smooth = all(steps[position].operation == "compare" for position in survey.switches)
+        # A stationary point comes first, since it may rule out the edges of the conditions.
+        if is_smooth and bound.continuous and not (is_small or bound.direction(axis)):
+            if bound.slopes[axis] == iv.NOUGHT:
+                if survey.feasible:
+                    self._try(along(box, axis, (survey.centre[axis],) * 2))
+                    return []
+            elif (parts := self._cut_at_valley(box, axis, survey_at, bool(bound.sign))) is not None:
+                return parts
         for switch in survey.switches.values():
-            if switch.gap.direction(axis):
-                parts = self._cut_at_switch(box, axis, switch, survey_at)
-                if parts is not None:
-                    return parts
-        if not (survey.feasible and survey.bound and survey.bound.continuous):
-            return None
-        if survey.bound.slopes[axis] == iv.NOUGHT:
-            self._try(along(box, axis, (survey.centre[axis],) * 2))
+            if (
+                switch.gap.direction(axis)
+                and (parts := self._cut_at_switch(box, axis, switch, survey_at)) is not None
+            ):
+                return parts
+        is_plain = survey.feasible and bound.continuous
+        if is_small and is_plain and self.best and entry.least >= self.best.threshold():
+            self._set_aside(entry.least)
             return []
-        if _width(span) < 4 * _VALLEY:
-            if self.best and entry.least >= self.best.threshold():
-                self._set_aside(entry.least)
-                return []
-            return None
-        slope = cuts.slope_function(axis, survey_at)
+        return None
+
+    def _cut_at_valley(
+        self, box: Box, axis: int, survey_at: Callable[[Any], Survey], has_sign: bool
+    ) -> list[Box] | None:
+        low, high = span = box.ranges[axis]
+        slope = cuts.slope_function(axis, survey_at, has_sign)
         if cuts.side(slope, low) not in (-1, 0) or cuts.side(slope, high) not in (0, 1):
             return None
         ends = [x for x in span if not cuts.side(slope, x)]
-        x = ends[0] if ends else cuts.root(slope, span, self.evaluator.resolution)
+        # A minimum of 0 shows only at the root itself. Any other is flat enough to need less.
+        resolution = arb(2.0**-64) if has_sign else self.evaluator.resolution
+        x = ends[0] if ends else cuts.root(slope, span, resolution)
         if [cuts.side(slope, end) for end in cuts.around(x, _VALLEY)] != [-1, 1]:
             return None
-        place = iv.meet(cuts.around(x, self.evaluator.resolution), span)
+        place = iv.meet(cuts.around(x, resolution), span)
         self.offer(self.evaluator.point(along(box, axis, place).ranges))
         left, right = iv.meet(cuts.around(x, _VALLEY), span)
         spans = (low, left), (left, right), (right, high)

@@ -38,6 +38,7 @@ def proves(evaluator: Evaluator, best: Point | None, chords: bool) -> bool:
     """Whether `best` is shown to be optimal or, if it is None, that nothing is feasible."""
     solver = z3.SimpleSolver(ctx=z3.Context())
     solver.set(ctrl_c=False, timeout=_MILLISECONDS)  # z3's own handler is not safe in threads
+    solver.set("arith.solver", 2)  # its plain simplex method, which is the quicker one here
     with evaluator.precision():
         relaxation = _Relaxation(evaluator, chords)
         goal = relaxation.beating(best)

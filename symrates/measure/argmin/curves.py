@@ -16,6 +16,8 @@ from symrates.measure.argmin import intervals as iv
 
 #: No line is laid further out than this, since its slope would be a huge fraction.
 _LARGEST_LOG = 700
+#: A tangent may have any slope, and z3 is quicker with short fractions.
+_SLOPE_BITS = 20
 
 
 class Curve(ABC):
@@ -61,7 +63,7 @@ class Exponential(Curve):
         return x.exp()
 
     def _tangent(self, x: Any) -> tuple[Any, Any]:
-        slope = _short_above(x.exp())
+        slope = _short_above(x.exp(), _SLOPE_BITS)
         return slope, arb(slope) * (1 - arb(slope).log())
 
 
@@ -72,14 +74,14 @@ class LogOfSum(Curve):
         return x.exp().log1p()
 
     def _tangent(self, x: Any) -> tuple[Any, Any]:
-        weight = _short_above(1 / (1 + abs(x).exp()))
+        weight = _short_above(1 / (1 + abs(x).exp()), _SLOPE_BITS)
         w = arb(weight)
         return weight if x < 0 else 1 - weight, -w * w.log() - (1 - w) * (-w).log1p()
 
 
-def _short_above(ball: Any) -> Any:
+def _short_above(ball: Any, bits: int = 48) -> Any:
     """A fraction of few digits that is not less."""
-    with iv.precision(48):
+    with iv.precision(bits):
         return ball.upper().fmpq()
 
 
@@ -87,7 +89,7 @@ def down(number: Any) -> str:
     """A short fraction that is not greater than an exact number."""
     if abs(number) < 1e-300:
         return "0.0" if number >= 0 else literal(fmpq(-1, 2**990))
-    with iv.precision(80):
+    with iv.precision(60):
         return literal(number.lower().fmpq())
 
 

@@ -31,14 +31,18 @@ def gap_function(switch: Switch, survey_at: Callable[[Any], Survey]) -> Function
     return gap
 
 
-def slope_function(axis: int, survey_at: Callable[[Any], Survey]) -> Function:
+def slope_function(axis: int, survey_at: Callable[[Any], Survey], has_sign: bool) -> Function:
+    """A function with the sign of the bound's slope. `has_sign`: the bound stays away from 0."""
+
     def slope(x: Any) -> Interval | None:
         bound = survey_at(x).bound
         if bound is None:
             return None
+        if not has_sign:
+            return bound.gradient()[axis]
+        # Kept within limits, so that a pole at one end does not hold the secant method there.
         value = iv.signed(bound.slopes[axis], bound.sign)
-        # The log of a bound that touches 0 has a pole there, which this turns into a root.
-        damping = (1 / (1 + iv.middle(value) ** 2)).mid() if bound.sign else iv.ONE
+        damping = (1 / (4 + iv.middle(value) ** 2).sqrt()).mid()
         return iv.multiply(value, (damping, damping)) if damping > 0 else value
 
     return slope

@@ -54,14 +54,25 @@ class Landscape:
         self._constants = {node: from_mpf(value) for node, value in piece.numbers.items()}
         self._equalities = np.array([_is_equality(c) for c in piece.constraints], dtype=bool)
 
+    @property
+    def _is_late(self) -> bool:
+        return self.piece.clock.left() < self.piece.clock.seconds / 10
+
     def local_minima(self, count: int) -> list[Sample]:
         """The ends of descents from x = 1 and from the `count` best valleys."""
         if self._equalities.any():  # No sample is feasible, so their ranks say less.
             count *= 3
         origin = np.zeros(len(self.piece.symbols))
         ends: list[Sample] = []
+        before = self.piece.clock.left()
+        self.ranked(origin)
+        seconds = before - self.piece.clock.left()
+        if self.piece.is_computed and seconds * self._samples > before / 4:
+            # Samples would take the time that one descent needs.
+            self._samples = 16
+            return [self.descend(origin)]
         for start in (*self._valleys(count), origin):
-            if ends and self.piece.clock.left() < 0:
+            if ends and self._is_late:
                 break
             ends.append(self.descend(start))
             if len(ends) > count / 2 and all(end.violation for end in ends):
@@ -87,6 +98,8 @@ class Landscape:
                 if not point.beats(best):
                     break
                 best = point
+                if self._is_late:
+                    break
         return best
 
     def values_at(self, logs: Sequence[float], nodes: Sequence[sp.Basic]) -> list[Signed]:
@@ -118,7 +131,8 @@ class Landscape:
     def _evaluate(self, logs: Floats) -> tuple[Floats, Floats, Floats]:
         """For each row of `logs`: the bound's sign, its log, and each constraint's excess."""
         piece, zeros, value = self.piece, np.zeros(len(logs)), self._evaluator(logs)
-        piece.clock.check()
+        if not piece.is_computed:  # That has a clock of its own, which leaves time to finish.
+            piece.clock.check()
 
         def worst(constraints: tuple[Constraint | Either, ...]) -> Any:
             misses = (np.abs(excess(c)) if _is_equality(c) else excess(c) for c in constraints)
@@ -161,7 +175,7 @@ class Landscape:
     def _explore(self, point: Sample) -> Sample:
         """Random steps of all lengths, which can cross regions where the bound has no value."""
         steps = _steps(len(point.logs))[: self._samples // 8]
-        for _ in range(10):
+        for _ in range(0 if self._is_late else 10):
             trial = self._best(np.clip(point.logs + steps, -LOG_LIMIT, LOG_LIMIT))
             # A gain this small may come from the slack in a constraint.
             if not trial.beats(point, by=100 * SLACK):
@@ -187,7 +201,8 @@ class Landscape:
         def record(logs: Floats) -> None:
             # Where the constraints contradict each other, SLSQP would go on without moving.
             visited.append(tuple(logs))
-            if np.ptp(visited[-3:], axis=0).max() < 1e-9 and len(visited) > 2:
+            is_still = np.ptp(visited[-3:], axis=0).max() < 1e-9 and len(visited) > 2
+            if is_still or self._is_late:
                 raise StopIteration
 
         def part(rows: Any) -> dict[str, Any]:

@@ -123,23 +123,29 @@ def _unrest(survey: Survey, bound: Form, axis: int) -> int:
     return 1 if slope == NOUGHT or is_stationary else 3
 
 
-def values_of(formulas: Sequence[sp.Basic], values: Mapping[sp.Basic, Any], clock: Clock) -> list:
-    """Numbers, with all their digits in spite of cancellation, or the truth of conditions.
-
-    A formula that has no value is nan.
-    """
+def values_of(
+    formulas: Sequence[sp.Basic],
+    values: Mapping[sp.Basic, Any],
+    clock: Clock,
+    bits: int = LEAST_BITS,
+) -> list[Any]:
+    """Numbers, right in spite of cancellation, or the truth of conditions. No value is nan."""
     program = Program(Task(sp.S.One, (), (), values, clock))
     positions = [program.compile(formula) for formula in formulas]
-    with iv.precision(MOST_BITS):
-        results = Survey(program, (), Box(())).results
-        return [
-            bool(result)
-            if not isinstance(formula, sp.Expr)
-            else as_mpf(result.range)
-            if result and result.total
-            else mp.nan
-            for formula, result in zip(formulas, map(results.__getitem__, positions), strict=True)
-        ]
+    with iv.precision(bits):
+        survey = Survey(program, (), Box(()))
+        results = [survey.results[position] for position in positions]
+        ranges = [result.range for result in results if isinstance(result, Form)]
+        is_vague = any(high - low > 1e-30 * abs(high) for low, high in ranges)
+        if bits < MOST_BITS and (is_vague or survey.ties or survey.switches):
+            return values_of(formulas, values, clock, MOST_BITS)
+        return [*map(_as_value, formulas, results)]
+
+
+def _as_value(formula: sp.Basic, result: Any) -> Any:
+    if not isinstance(formula, sp.Expr):
+        return bool(result)
+    return as_mpf(result.range) if result and result.total else mp.nan
 
 
 def as_mpf(value: Interval) -> mp.mpf:

@@ -142,6 +142,8 @@ def _add_with_sign(
             slopes.append(iv.multiply(share, t))
         elif t is NOUGHT:
             slopes.append(iv.divide(s, iv.add(UNIT, ratio)))
+        elif not offsets:
+            slopes.append(iv.add(s, iv.multiply(share, iv.subtract(t, s))))
         else:
             # Linear in the share, so its two ends are the extremes.
             mixed = [

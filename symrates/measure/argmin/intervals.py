@@ -79,8 +79,13 @@ def subtract(a: Interval, b: Interval) -> Interval:
 def multiply(a: Interval, b: Interval) -> Interval:
     if a is NOUGHT or b is NOUGHT:
         return NOUGHT
-    if a[0] > ZERO and b[0] > ZERO:
-        return (a[0] * b[0]).lower(), (a[1] * b[1]).upper()
+    if not a[0] > ZERO:
+        a, b = b, a
+    if a[0] > ZERO:
+        if b[0] > ZERO:
+            return (a[0] * b[0]).lower(), (a[1] * b[1]).upper()
+        if b[1] < ZERO:
+            return (a[1] * b[0]).lower(), (a[0] * b[1]).upper()
     # An infinite end is never reached, so 0 times it is 0.
     products = [ZERO if x.is_zero() or y.is_zero() else x * y for x in a for y in b]
     return min([p.lower() for p in products]), max([p.upper() for p in products])

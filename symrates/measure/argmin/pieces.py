@@ -16,7 +16,7 @@ from typing import NamedTuple
 import mpmath as mp
 import sympy as sp
 
-from symrates.measure.argmin.evaluator import values_of
+from symrates.measure.argmin.evaluator import MOST_BITS, values_of
 from symrates.measure.argmin.special import Computed
 from symrates.measure.argmin.task import Clock, Task
 from symrates.measure.numeric import Values
@@ -76,7 +76,7 @@ class Piece:
         )
         parts = {part for node in piece.nodes for part in node.args}
         fixed = [*{*parts, task.bound, *task.conditions, *task.values} - set(piece.nodes)]
-        numbers = values_of(fixed, task.values, task.clock)
+        numbers = values_of(fixed, task.values, task.clock, MOST_BITS)
         return replace(piece, constants=dict(zip(fixed, numbers, strict=True)))
 
     @cached_property

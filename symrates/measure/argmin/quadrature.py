@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ class Formula:
     def at(self, known: Mapping[sp.Basic, Signed], part: sp.Expr | None = None) -> Signed:
         self.clock.check()
         with np.errstate(all="ignore"):
-            value = walk(self.tree if part is None else part, self._constants | known, LOGSPACE)
+            value = walk(self.tree if part is None else part, {**self._constants, **known}, LOGSPACE)
         return Signed(*np.broadcast_arrays(*value, *(x.log for x in known.values()))[:2])
 
 
@@ -66,8 +66,8 @@ def as_computed(ranged: Ranged, values: Mapping[sp.Basic, Any], clock: Clock) ->
     finite = [limit for limit in limits if limit not in (sp.oo, -sp.oo)]
     terms = _ROUGH_TERMS if ranged.body.has(sp.floor, sp.ceiling) else _TERMS
     methods: dict[type, Callable[[Body, Signed, Signed], Signed]] = {
-        Sum: lambda *arguments: series(*arguments, terms),
-        Prod: lambda *arguments: product(*arguments, terms),
+        Sum: partial(series, terms=terms),
+        Prod: partial(product, terms=terms),
         Integral: integral,
         Sup: supremum,
         Inf: lambda body, low, high: _negated(supremum(lambda x: _negated(body(x)), low, high)),
@@ -144,8 +144,8 @@ def _integral_of_logs(body: Body, start: float, end: float) -> Signed:
             return Signed(1.0, top)
         total, error, outermost = (x * np.exp(scale - top) for x in (total, error, outermost))
         scale = top
-        whole, *halves = (signs * np.exp(sizes - top)) @ _WEIGHTS * (ends - starts) / 2
-        areas = sum(halves)
+        whole, left, right = (signs * np.exp(sizes - top)) @ _WEIGHTS * (ends - starts) / 2
+        areas = left + right
         misses, size = np.abs(whole - areas), abs(total) + np.abs(areas).sum()
         noise = 1e-15 * np.abs(middles * areas)
         done = (misses <= 1e-14 * size + noise) | (highs - lows < 1e-13 * np.abs(middles) + 1e-30)

@@ -166,9 +166,9 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return sp.S.One if base == 1 else sp.Pow(base, exponent, evaluate=False)
 
 
-def _if_positive(value: sp.Expr) -> sp.Expr:
-    """It has no value elsewhere."""
-    return value if value.is_positive else sp.exp(sp.log(value, evaluate=False), evaluate=False)
+def _if_positive(divisor: sp.Expr) -> sp.Expr:
+    """Elsewhere it is 0, so that the quotient has no value."""
+    return divisor if divisor.is_positive else node(sp.Max, [divisor, sp.S.Zero])
 
 
 def _excess(relation: sp.Basic) -> sp.Expr:

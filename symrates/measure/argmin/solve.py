@@ -68,7 +68,6 @@ class _Solver:
             self._take(self._search.everywhere())
         elif len(task.symbols) - len(task.whole) <= 1:
             if not self._by_boxes():
-                self._take(self._search.everywhere())
                 self._by_convexity()
         else:
             self._take(self._search.downhill([0.0] * len(task.symbols)))
@@ -94,7 +93,8 @@ class _Solver:
     def _by_boxes(self) -> bool:
         boxes = BranchAndBound(self.evaluator, self.best)
         polishes = len(self.task.symbols) - len(self.task.whole) > 1
-        for _ in range(self._boxes * (1 if polishes else _CHEAPER) // _ROUND):
+        has_searched = polishes
+        for turn in range(self._boxes * (1 if polishes else _CHEAPER) // _ROUND):
             try:
                 is_done = boxes.run(_ROUND)
             finally:
@@ -110,6 +110,11 @@ class _Solver:
                 self.method = "intervals"
                 if polishes:
                     break
+            elif not has_searched and (is_done or turn):
+                # The boxes with the least lower bounds need not hold the best points.
+                has_searched = True
+                if self._take(self._search.everywhere()):
+                    boxes.best = self.best
             if is_done:
                 break
         self.left_the_range = boxes.left_the_range

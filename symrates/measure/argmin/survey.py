@@ -43,7 +43,7 @@ class Switch(NamedTuple):
     position: int
     gap: Form
     #: The two steps, or the step and the number, of which `gap` is the gap.
-    sides: tuple[int, Any]
+    sides: tuple[Any, ...]
     #: The choices that stand for a negative and for a positive gap.
     choices: tuple[Any, Any] = (-1, 1)
 
