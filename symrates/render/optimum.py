@@ -77,6 +77,8 @@ def page(optimum: Optimum) -> Page:
     }
     rows: list[Row] = [(label, [Math(text)]) for label, text in given.items() if text]
     notes = [*problem.notes, *(f"{x} counts terms or steps, so it is whole" for x in optimum.whole)]
+    if problem.cost or problem.target is not None:
+        notes.append("cost and target are questions about the rate, which only derive answers")
     rows += continued("note", [[note] for note in notes])
     title = problem.title or problem.name
     blocks = [Fields(rows, [title] if title else ())]

@@ -11,7 +11,7 @@ A part that jumps, or may lack a value, is treated as a free parameter within it
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from symrates.measure.argmin import intervals as iv
@@ -67,6 +67,14 @@ def _form(
     return Form(value, centre, slopes, sign, a.continuous and b.continuous, a.total and b.total)
 
 
+def _both(operation: Callable[..., Interval], *forms: Form) -> tuple[Interval, Interval]:
+    """Applied to the ranges and to the centres, which at a point are the same."""
+    value = operation(*[form.range for form in forms])
+    if forms[0].centre is forms[0].range and forms[-1].centre is forms[-1].range:
+        return value, value
+    return value, operation(*[form.centre for form in forms])
+
+
 def _sum(a: Interval, b: Interval) -> Interval:
     return b if a is NOUGHT else a if b is NOUGHT else iv.add(a, b)
 
@@ -77,11 +85,11 @@ def _difference(a: Interval, b: Interval) -> Interval:
 
 def negate(a: Form) -> Form:
     slopes = a.slopes if a.sign else [_difference(NOUGHT, s) for s in a.slopes]
-    return Form(iv.negate(a.range), iv.negate(a.centre), slopes, -a.sign, a.continuous, a.total)
+    return Form(*_both(iv.negate, a), slopes, -a.sign, a.continuous, a.total)
 
 
 def multiply(a: Form, b: Form, offsets: Offsets) -> Form:
-    value, centre = iv.multiply(a.range, b.range), iv.multiply(a.centre, b.centre)
+    value, centre = _both(iv.multiply, a, b)
     if not (a.sign and b.sign):
         gradient = [
             _sum(iv.multiply(da, b.range), iv.multiply(db, a.range))
@@ -99,14 +107,14 @@ def gap(a: Form, b: Form, offsets: Offsets) -> Form:
     """A form with the sign of a - b, which is log(a/b) if both are positive. Its `sign` is 0."""
     if a.sign and a.sign == b.sign:
         a, b = (a, b) if a.sign > 0 else (negate(b), negate(a))
-        value, centre = iv.log(iv.divide(a.range, b.range)), iv.log(iv.divide(a.centre, b.centre))
+        value, centre = _both(lambda x, y: iv.log(iv.divide(x, y)), a, b)
         if a.range[0] >= b.range[1]:  # the division would round a ratio of 1 both ways
             value = iv.meet(value, POSITIVE)
         if a.range[1] <= b.range[0]:
             value = iv.meet(value, (-INF, ZERO))
         slopes = [*map(_difference, a.slopes, b.slopes)]
     else:
-        value, centre = iv.subtract(a.range, b.range), iv.subtract(a.centre, b.centre)
+        value, centre = _both(iv.subtract, a, b)
         slopes = [*map(_difference, a.gradient(), b.gradient())]
     if offsets:
         value = iv.meet(value, iv.add(centre, change(slopes, offsets)))
@@ -114,7 +122,7 @@ def gap(a: Form, b: Form, offsets: Offsets) -> Form:
 
 
 def add(a: Form, b: Form, offsets: Offsets) -> Form:
-    value, centre = iv.add(a.range, b.range), iv.add(a.centre, b.centre)
+    value, centre = _both(iv.add, a, b)
     if a.sign and b.sign:
         ratio = iv.signed(iv.divide(b.range, a.range), a.sign * b.sign)
         if offsets:
@@ -151,7 +159,7 @@ def _add_with_sign(
                 for w in share
             ]
             slopes.append(iv.hull(*mixed))
-    if a.sign != b.sign:
+    if a.sign != b.sign and offsets:
         value = iv.meet(value, iv.multiply(a.range, iv.add(UNIT, ratio)))
         centre = iv.meet(centre, value)
     if offsets:
@@ -170,13 +178,13 @@ def with_sign(a: Form, sign: int) -> Form:
 
 
 def exp(a: Form) -> Form:
-    return Form(iv.exp(a.range), iv.exp(a.centre), a.gradient(), 1, a.continuous, a.total)
+    return Form(*_both(iv.exp, a), a.gradient(), 1, a.continuous, a.total)
 
 
 def log(a: Form) -> Form | None:
     """None if it has no value anywhere on the box."""
     if a.sign > 0:
-        return _form(iv.log(a.range), iv.log(a.centre), a.slopes, a, a)
+        return _form(*_both(iv.log, a), a.slopes, a, a)
     if a.sign < 0 or a.range[1] <= ZERO:
         return None
     return parameter(iv.log(a.range), len(a.slopes), total=False)
@@ -217,7 +225,7 @@ def power(a: Form, exponent: Interval) -> Form | None:
     if a.sign:
         slopes = [iv.multiply(exponent, s) for s in a.slopes]
         sign = flip if a.sign < 0 else 1
-        return Form(raised(a.range), raised(a.centre), slopes, sign, a.continuous, a.total)
+        return Form(*_both(raised, a), slopes, sign, a.continuous, a.total)
     if is_whole and p > 1:
         reach = iv.power((ZERO, max(-a.range[0], a.range[1])), iv.subtract(exponent, UNIT))[1]
         factor = iv.multiply(exponent, a.range if p == 2 else (-reach, reach))

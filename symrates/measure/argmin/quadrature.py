@@ -48,7 +48,9 @@ class Formula:
     def at(self, known: Mapping[sp.Basic, Signed], part: sp.Expr | None = None) -> Signed:
         self.clock.check()
         with np.errstate(all="ignore"):
-            value = walk(self.tree if part is None else part, {**self._constants, **known}, LOGSPACE)
+            value = walk(
+                self.tree if part is None else part, {**self._constants, **known}, LOGSPACE
+            )
         return Signed(*np.broadcast_arrays(*value, *(x.log for x in known.values()))[:2])
 
 
