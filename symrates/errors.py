@@ -29,3 +29,7 @@ class Undecided(SymratesError):
     def __init__(self, reason: str, derivation: Derivation | None = None) -> None:
         super().__init__(reason)
         self.derivation = derivation
+
+
+class NothingToCheck(InputError):
+    """The values that are set leave no claim to judge."""

@@ -7,3 +7,7 @@ class Obstacle(Exception):
 
 class Undefined(Obstacle):
     """A formula has no real value here."""
+
+
+class Rejected(Exception):
+    """A certificate does not prove what its case says."""

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import sympy as sp
 
+from symrates.display import Displayed
 from symrates.problem.model import Claim, Formula, Problem, Typeset
+from symrates.problem.nodes import renamed
 
 if TYPE_CHECKING:
-    from symrates.certificate import Certificate, Outcome
+    from symrates.certificate import Certificate
+    from symrates.kernel.theorem import Outcome
 
 
-class _Printable(Typeset):
-    def __str__(self) -> str:
-        from symrates.render.terminal import text
-
-        return text(self)  # type: ignore[arg-type]
+T = TypeVar("T")
+# These stay on the internal symbols, on which the reports and the checker work.
+_INTERNAL = ("problem", "certificate", "claim", "binding", "proof")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Tuning:
 
     #: A choice that attains the rate. It carries a constant where the constant matters.
     order: sp.Expr
-    #: None in a uniform answer, where `order` is a min/max of monomials.
+    #: None unless `order` is a product of powers of the scale and its logs.
     alpha: sp.Expr | None = None
     log_power: sp.Expr | None = None
     loglog_power: sp.Expr | None = None
@@ -36,6 +37,8 @@ class Tuning:
     range: tuple[sp.Expr, sp.Expr] | None = None
     #: Where conditions bind, `order * C^rescaling` meets them for every large enough constant C.
     rescaling: sp.Expr | None = None
+    #: Whether `order` carries constants. They suffice for the rate, and need not be the best.
+    has_constants: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,37 @@ class SharpConstants:
 
 
 @dataclass(frozen=True)
+class Explicit:
+    """Where `valid` holds, `tuning` is feasible as written and the bound there is at most `upper`.
+
+    No feasible tuning gets below `lower`. Under goal "max" the two sides change roles.
+    """
+
+    valid: sp.Basic
+    tuning: Mapping[sp.Expr, sp.Expr]
+    upper: sp.Expr | None
+    lower: sp.Expr | None
+    proof: Any = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Exact:
+    """The optimum in closed form. If it is not `attained`, `tuning` is where it is approached."""
+
+    tuning: Mapping[sp.Expr, sp.Expr]
+    value: sp.Expr
+    attained: bool = True
+    proof: Any = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
 class Case(Typeset):
     """The answer on one region of the parameters."""
 
     #: Read together with `assume`.
     when: sp.Basic
-    #: "infeasible": no tuning meets `require`. "vanishing": the infimum is 0. Neither has a rate.
+    #: "infeasible": no tuning meets `require`. "vanishing": the infimum is 0. "unbounded": the
+    #: supremum is infinite. None of these has a rate.
     outcome: Outcome
     #: `scale^-beta * log^log_power * loglog^loglog_power`; with `keep`, a (min of) sum(s).
     rate: sp.Expr | None = None
@@ -75,9 +103,23 @@ class Case(Typeset):
     balance: tuple[Term, ...] = ()
     #: The `require` conditions that hold with equality, up to constants, at the tuning.
     binding: tuple[Formula, ...] = ()
-    #: True if the case needs `require` to be read up to constant factors.
+    #: True if a condition binds that was given up to a constant factor, with `<~`.
     up_to_constants: bool = False
+    #: True if the input hid powers of logs, so that only the powers of the answer are meant.
+    up_to_logs: bool = False
+    #: False if the tuning is proved to reach the rate, but nothing shows that none does better.
+    optimal: bool = True
+    #: If it is not `optimal`, what stopped the proof.
+    doubt: str = ""
     sharp: SharpConstants | None = None
+    explicit: Explicit | None = None
+    exact: Exact | None = None
+    #: The order of the least `cost` among the tunings that keep the rate. `tuning` attains it.
+    cost: sp.Expr | None = None
+    #: The order of the least scale at which the bound is at most `target`.
+    complexity: sp.Expr | None = None
+    #: If terms without a tuned symbol set the rate, the rate of the rest. `tuning` attains it.
+    excess: sp.Expr | None = None
     certificate: Certificate | None = field(default=None, repr=False, compare=False)
 
 
@@ -87,10 +129,12 @@ class Gap:
 
     when: sp.Basic
     reason: str
+    #: Whether more time might have decided it.
+    timed_out: bool = False
 
 
 @dataclass(frozen=True)
-class Derivation(_Printable):
+class Derivation(Typeset, Displayed, renderer="terminal", brief="cases gaps"):
     """Cases that, with the gaps, cover all that `assume` allows."""
 
     problem: Problem
@@ -109,7 +153,7 @@ class Counterexample:
     #: The term that exceeds the claim there, if a term does.
     term: Term | None
     claimed: sp.Expr
-    #: The right rate at these values; None if there is none.
+    #: The right rate or value at these values; None if there is none.
     rate: sp.Expr | None
 
 
@@ -118,12 +162,13 @@ class Judgement:
     claim: Claim
     verdict: Literal["tight", "loose", "false", "undecided"]
     counterexample: Counterexample | None = None
-    #: For "loose", where the bound gives better; for "undecided", what stopped the proof.
+    #: For "loose", where the bound gives better; for "undecided", what stopped the proof; for
+    #: "tight", that the tuning works only times a constant, if so.
     reason: str = ""
 
 
 @dataclass(frozen=True)
-class Check(_Printable):
+class Check(Typeset, Displayed, renderer="terminal", brief="claims"):
     derivation: Derivation
     claims: tuple[Judgement, ...]
 
@@ -140,7 +185,32 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Comparison(_Printable):
+class Comparison(Typeset, Displayed, renderer="terminal", brief="regions"):
     first: Derivation
     second: Derivation
     regions: tuple[Region, ...]
+
+
+def in_own_symbols(result: T, own: Mapping[sp.Symbol, sp.Symbol] | None = None) -> T:
+    """The result in the caller's own SymPy symbols."""
+    own = result.problem.own_symbols if own is None else own  # type: ignore[attr-defined]
+
+    def convert(value: Any) -> Any:
+        if isinstance(value, sp.Basic):
+            return renamed(value, lambda symbol: own.get(symbol, symbol))
+        if isinstance(value, tuple):
+            return tuple(map(convert, value))
+        if isinstance(value, Mapping):
+            return type(value)({convert(k): convert(member) for k, member in value.items()})  # type: ignore[call-arg]
+        if is_dataclass(value) and not isinstance(value, type):
+            names = [field.name for field in fields(value) if field.name not in _INTERNAL]
+            return replace(value, **{name: convert(getattr(value, name)) for name in names})
+        return value
+
+    return convert(result) if own else result
+
+
+def in_problem_symbols(derivation: Derivation) -> Derivation:
+    """Cases come in the caller's own SymPy symbols, and certificates in the problem's."""
+    own = derivation.problem.own_symbols
+    return in_own_symbols(derivation, {theirs: ours for ours, theirs in own.items()})

@@ -14,7 +14,7 @@ import sympy as sp
 
 import symrates
 from symrates.appendix.findings import Findings
-from symrates.engine.own_symbols import in_own_symbols
+from symrates.results import in_own_symbols
 from symrates.problem.model import Formula, Problem
 from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
 from symrates.render.proof.latex import Prose

@@ -1,235 +1,200 @@
-"""An independent check of certificates. It uses nothing of the engine and searches for nothing.
+"""The check of a derivation against its problem. It uses nothing of the engine.
 
-For each case it confirms that the printed rate and tuning are those of the cells, that the cells
-cover the printed condition, and that on each cell the witness meets every constraint and every
-refutation is valid. What it takes on trust is the reduction of the bound to its programs.
+What each case prints is turned into statements about the problem's formulas. The kernel checks
+their proofs on each cell, and the cells must cover the case.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
-from symrates.certificate import Cell, Link, Program, Refutation, Split, Substitution, Witness
-from symrates.certificate.reading import Reader
-from symrates.certificate.signs import Parameters, Rejected, Signs
-from symrates.growth.exponents import ZERO
-from symrates.growth.forms import (
-    CONSTANT,
-    FREE,
-    LOG,
-    LOG_FREE,
-    SCALE,
-    Choice,
-    Constraint,
-    Extreme,
-    Form,
-    Order,
-    Row,
-    Variable,
-    is_void,
-    leaves_of,
-    rows_of,
-)
+import sympy as sp
+from flint import fmpq
 
-if TYPE_CHECKING:
-    from symrates.problem.model import Problem
-    from symrates.results import Case, Derivation
+from symrates.certificate import Cell, Certificate
+from symrates.deadline import Deadline
+from symrates.growth.exponents import ONE, ZERO, Cube, Junction
+from symrates.growth.forms import LOG, LOG_LOG, SCALE
+from symrates.kernel.branch import Checked, Kernel, Statement
+from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.theorem import Theorem, statements
+from symrates.obstacles import Obstacle, Rejected
+from symrates.problem.nodes import node, power, product
+from symrates.regions.algebraic import in_one_field
+from symrates.regions.point import Point
+from symrates.regions.shapes import complexity
+from symrates.regions.space import NewAtoms, intersection
+from symrates.results import Case, Derivation, Tuning, in_problem_symbols
 
-_Values = Mapping[Variable, Form]
+#: `assume` is contradictory.
+VOID = Statement((), sp.false)
 
 
 def verify(derivation: Derivation, seconds: float = 600) -> None:
     """Raise Rejected unless every case is proved and, if there is no gap, they cover `assume`."""
-    checker = Checker(derivation.problem, derivation.cases, seconds)
-    for case in derivation.cases:
-        checker.verify(case)
-    if not derivation.gaps:
-        checker.verify_coverage()
+    cases = in_problem_symbols(derivation).cases
+    try:
+        checker = Checker.of(derivation, seconds)
+        for case in cases:
+            checker.verify(case)
+        if not derivation.gaps:
+            checker.verify_coverage(cases)
+    except (Obstacle, NewAtoms) as failure:
+        raise Rejected(f"the proof does not fit the problem: {failure}") from None
+
+
+def one_of(regimes: Sequence[Sequence[sp.Basic]]) -> Statement:
+    return Statement((), node(sp.Or, [node(sp.And, regime) for regime in regimes]))
 
 
 class Checker:
-    def __init__(self, problem: Problem, cases: Sequence[Case], seconds: float) -> None:
-        self._problem = problem
-        self._certificates = [case.certificate for case in cases if case.certificate]
-        if not cases or len(self._certificates) < len(cases):
-            raise Rejected("a certificate is missing")
-        self._parameters = Parameters(self._certificates, seconds)
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
 
-    def verify_coverage(self) -> None:
-        cubes = [cube for c in self._certificates for cube in self._parameters.cubes(c.when)]
-        self._parameters.confirm({}, cubes, "the cases leave some parameters out")
+    @classmethod
+    def of(cls, derivation: Derivation, seconds: float = 600) -> Checker:
+        """A checker that has seen nothing of how the derivation was found."""
+        certificates = [_certificate(case) for case in derivation.cases]
+        if not certificates:
+            raise Rejected("there is no case")
+        first = certificates[0]
+        checker = cls(Setting(derivation.problem, first.atoms, Deadline(seconds), first.named))
+        if any(c.atoms != checker.setting.space.atoms for c in certificates):
+            raise Rejected("the proof is about other parameters")
+        checker.setting.space.exclude([checker._proved(cell, [VOID]) for cell in first.excluded])
+        return checker
+
+    def theorem(self, case: Case) -> Theorem:
+        large = self.setting.large
+        tuning = {
+            x: product([choice.order, power(large, choice.rescaling)])
+            if choice.rescaling
+            else choice.order
+            for x, choice in case.tuning.items()
+        }
+        regime = tuple(filter(self.setting.varying, conjuncts(case.when)))
+        tuning = tuning if case.outcome == "rate" else dict(_certificate(case).approach)
+        return Theorem(case.outcome, case.rate, tuning, regime, case.optimal)
 
     def verify(self, case: Case) -> None:
-        parameters, certificate = self._parameters, case.certificate
-        assert certificate is not None
-        reader = Reader(self._problem, parameters, case, certificate)
-        regions = [cell.region for cell in certificate.cells]
-        for cube in parameters.cubes(reader.when()):
-            parameters.confirm(cube, regions, "the cells do not cover the case")
-        for cell in certificate.cells:
-            signs = self._signs_on(cell)
-            orders = (order for order in (cell.rate, *cell.tuning.values()) if order)
-            signs.confirm_defined(leaf for order in orders for leaf in leaves_of(order))
-            _require(reader.agrees(signs, cell), "the answer is not the one that is proved")
-            if case.outcome != "vanishing":
-                _verify_lower(signs, cell, cell.rate if case.outcome == "rate" else None)
-            if case.outcome != "infeasible":
-                _verify_upper(signs, cell, case)
+        claimed = statements(self.setting, self.theorem(case))
+        regions = [self._proved(cell, claimed) for cell in _certificate(case).cells]
+        self._confirm(self._region(case), regions, "the cells do not cover the case")
+        self._verify_exponents(case.rate, case.beta, case)
+        for choice in case.tuning.values():
+            self._verify_exponents(choice.order, choice.alpha, choice)
 
-    def _signs_on(self, cell: Cell) -> Signs:
-        whole = cell.region | cell.implied
-        # One sign at a time is the slower way for easy regions, and the only way for hard ones.
-        steps = [{f: s} for f, s in cell.implied.items()]
-        known = dict(cell.region)
-        for step in steps if self._parameters.reals.is_hard(whole) else [cell.implied]:
-            self._parameters.confirm(known, [step], "a cell does not imply one of its signs")
-            known |= step
-        return Signs(self._parameters, whole)
+    def verify_coverage(self, cases: Sequence[Case]) -> None:
+        regions = []
+        proved = {
+            (self.theorem(c).regime, cell.region) for c in cases for cell in _certificate(c).cells
+        }
+        for case in cases:
+            if not self.theorem(case).regime:
+                regions += _cubes(self._region(case))
+            for cell in _certificate(case).cells:
+                if cell.regimes and all((r, cell.region) in proved for r in cell.regimes[0]):
+                    whole = Cell(cell.point, cell.region, cell.regimes[1:])
+                    regions.append(self._proved(whole, [one_of(cell.regimes[0])]))
+        self._confirm({}, regions, "the cases leave some parameters out")
+
+    def steps(self, case: Case, cell: Cell) -> list[tuple[Statement, Checked]]:
+        """Each statement of the case with its checked proof on one cell, for a printed proof."""
+        kernel = Kernel(self.setting, self.point(cell))
+        pairs = zip(statements(self.setting, self.theorem(case)), cell.proofs, strict=True)
+        return [(s, kernel.check(kernel.point, s, proof)) for s, proof in pairs]
+
+    def point(self, cell: Cell) -> Point:
+        return Point(self.setting.space, in_one_field(cell.point))
+
+    def cube(self, cell: Cell) -> Cube:
+        space, cube = self.setting.space, {}
+        for terms, signs in cell.region:
+            polynomial = space.ring.from_dict({powers: fmpq(p, q) for powers, p, q in terms})
+            unit, factors = space.factorise(space.polynomial(polynomial))
+            if unit < 0 or [multiplicity for _, multiplicity in factors] != [1]:
+                raise Rejected("a cell is not described by irreducible polynomials")
+            cube[factors[0][0]] = signs
+        return cube
+
+    def _proved(self, cell: Cell, claimed: Sequence[Statement]) -> Cube:
+        """The region of the cell, once the statements are seen to hold on all of it."""
+        kernel, region = Kernel(self.setting, self.point(cell)), self.cube(cell)
+        if len(claimed) != len(cell.proofs) or not kernel.point.lies_in(self.setting.space.assume):
+            raise Rejected("the proof is about another problem")
+        needed = intersection(*map(kernel.verify, claimed, cell.proofs))
+        known = dict(region)
+        for factor in sorted(needed, key=complexity):
+            if known.get(factor, -1) & ~needed[factor]:
+                step = {factor: needed[factor]}
+                self._confirm(known, [step], "a cell does not imply one of its signs")
+                if self.setting.space.reals.is_hard(needed):
+                    known = intersection(known, step)
+        return region
+
+    def _region(self, case: Case) -> Junction:
+        fixed = (c for c in conjuncts(case.when) if not self.setting.varying(c))
+        return Junction(True, tuple(map(self.setting.space.condition, fixed)))
+
+    def _confirm(self, inside: Cube | Junction, within: Sequence[Cube], otherwise: str) -> None:
+        reals = self.setting.space.reals
+        if not all(reals.is_empty(cube, within, insist=True) for cube in _cubes(inside)):
+            raise Rejected(otherwise)
+
+    def _verify_exponents(
+        self, order: sp.Expr | None, minus: sp.Expr | None, logs: Case | Tuning
+    ) -> None:
+        """The printed exponents are those of the printed order."""
+        if order is None or minus is None:
+            return
+        if isinstance(minus, sp.Min | sp.Max):
+            if not isinstance(order, sp.Max if isinstance(minus, sp.Min) else sp.Min):
+                raise Rejected("the exponents are not those of the order")
+            for member, exponent in zip(order.args, minus.args, strict=True):
+                self._verify_exponents(member, exponent, logs)
+            return
+        setting = self.setting
+        printed = zip(
+            (SCALE, LOG, LOG_LOG), (-minus, logs.log_power, logs.loglog_power), strict=True
+        )
+        for height, exponent in printed:
+            if self._degree(order, setting.levels[height].quantity) != setting.space.exponent(
+                exponent
+            ):
+                raise Rejected("the exponents are not those of the order")
+
+    def _degree(self, order: sp.Expr, level: sp.Expr) -> object:
+        """The power of a level in a product. log(n/log(n)) counts as log(n)."""
+        setting = self.setting
+        if not setting.varying(order):
+            return ZERO
+        if order.is_Mul:
+            return sum((self._degree(factor, level) for factor in order.args), ZERO)
+        if order.is_Pow:
+            return self._degree(order.base, level) * setting.space.exponent(order.exp)
+        if order.is_Symbol:
+            return ONE if level == order else -ONE if level == 1 / order else ZERO
+        if isinstance(order, sp.log) and isinstance(level, sp.log):
+            inner, scale = level.args[0], setting.levels[SCALE].quantity
+            leads = inner == scale or not self._degree(order.args[0], scale)
+            return ONE if leads and self._degree(order.args[0], inner) else ZERO
+        return ZERO
 
 
-def _require(holds: bool, otherwise: str) -> None:
-    if not holds:
-        raise Rejected(otherwise)
+def _certificate(case: Case) -> Certificate:
+    if case.certificate is None:
+        raise Rejected("a certificate is missing")
+    return case.certificate
 
 
-def _verify_lower(signs: Signs, cell: Cell, rate: Order | None) -> None:
-    _require(len(cell.lower) == len(cell.programs) > 0, "a piece has no lower bound")
-    for program, refutation in zip(cell.programs, cell.lower, strict=True):
-        given = {*program.require, *program.facts, *program.axioms, *cell.regime}
-        if rate is not None and not program.obstacle:
-            given.update(_compare(_bound(program), rate, strict=True))
-        _verify_refutation(signs, refutation, given)
-
-
-def _verify_upper(signs: Signs, cell: Cell, case: Case) -> None:
-    if cell.rate is None or cell.upper is None:
-        raise Rejected("there is no upper bound")
-    if case.outcome == "vanishing":
-        free = (_above(form, SCALE) for form in leaves_of(cell.rate))
-        _require(all(signs.below_zero(f, strictly=True) for f in free), "the infimum is not 0")
-    if isinstance(cell.upper, Witness):
-        _verify_witness(signs, cell, cell.upper, exactly=not case.up_to_constants)
+def _cubes(region: Cube | Junction) -> Iterator[Cube]:
+    if not isinstance(region, Junction):
+        yield region
+    elif not region.every:
+        for member in region.members:
+            yield from _cubes(member)
+    elif not region.members:
+        yield {}
     else:
-        _verify_substitution(signs, cell, cell.upper, cell.rate)
-
-
-def _verify_refutation(signs: Signs, refutation: Refutation, given: set[Constraint]) -> None:
-    if isinstance(refutation, Split):
-        alternatives, branches = refutation.choice.alternatives, refutation.branches
-        is_exhaustive = refutation.choice in given and len(alternatives) == len(branches)
-        _require(is_exhaustive, "a case split is not exhaustive")
-        for branch, alternative in zip(branches, alternatives, strict=True):
-            _verify_refutation(signs, branch, given | set(alternative))
-        return
-    weighted = refutation.weighted
-    _require(all(row in given for _, row in weighted), "an inequality is used but was not given")
-    _require(all(signs.first_positive([w], False) for w, _ in weighted), "a weight is negative")
-    total = sum(((row.left - row.right) * weight for weight, row in weighted), Form())
-    levels = Form({v: c for v, c in total.items() if v.height is not None})
-    _require(signs.is_zero(total - levels), "the weights leave a symbol uncancelled")
-    strict_weight = sum((weight for weight, row in weighted if row.strict), ZERO)
-    is_strict = signs.first_positive([strict_weight], True)
-    _require(signs.below_zero(-levels, strictly=not is_strict), "the sum is no contradiction")
-
-
-def _verify_witness(signs: Signs, cell: Cell, witness: Witness, *, exactly: bool) -> None:
-    program, rescaled = cell.programs[witness.piece], witness.values
-    if program.obstacle or not isinstance(cell.rate, Form):
-        raise Rejected("the witness is of no use")
-    signs.confirm_defined(rescaled.values())
-    orders = {variable: _above(form, CONSTANT) for variable, form in rescaled.items()}
-
-    def met(constraint: Constraint, values: _Values, strictly: bool) -> bool:
-        if isinstance(constraint, Choice):
-            return any(all(met(c, values, strictly) for c in a) for a in constraint.alternatives)
-        slack = (constraint.left - constraint.right).at(values)
-        return signs.below_zero(slack, strictly=strictly or constraint.strict)
-
-    tuned = (isinstance(t, Form) and signs.is_zero(orders[x] - t) for x, t in cell.tuning.items())
-    _require(all(tuned), "the witness is not the tuning")
-    terms = (Row(term.form, cell.rate) for term in program.terms)
-    _require(all(met(row, orders, False) for row in terms), "a term exceeds the rate")
-    feasible = (met(c, rescaled if exactly else orders, exactly) for c in program.require)
-    _require(all(feasible), "the tuning breaks a condition")
-    facts = (met(c, rescaled, False) for c in (*program.facts, *program.guards))
-    _require(all(facts), "a part has the wrong order")
-    ceiling = LOG_FREE if _above(cell.rate, SCALE) else LOG
-    links = (_is_linked(signs, link, orders, rescaled, ceiling) for link in program.links)
-    _require(all(links), "a log or an exponential has the wrong order")
-
-
-def _is_linked(signs: Signs, link: Link, orders: _Values, rescaled: _Values, ceiling: int) -> bool:
-    """Whether the outer side is the log of the inner side."""
-    inner, outer = link.inner.at(orders), link.outer.at(orders)
-    moved = link.outer.at(rescaled) if link.variable.kind == "exp" else outer
-
-    def less(form: Form, height: int) -> Form:
-        level = next(
-            (v for v in form if v.height == height),
-            Variable(link.variable.quantity, "level", height),
-        )
-        return form - Form.of(level)
-
-    if signs.is_zero(inner):
-        return signs.below_zero(moved, strictly=False) and (
-            link.variable.kind == "exp" or signs.is_zero(outer)
-        )
-    if _above(inner, FREE):
-        is_single = len(inner) == 1 and signs.is_zero(inner - Form.of(next(iter(inner))))
-        return is_single and signs.below_zero(-less(outer, ceiling), strictly=True)
-    return any(
-        signs.is_zero(_above(inner, height))
-        and signs.below_zero(-_above(inner, height - 1), strictly=True)
-        and signs.is_zero(less(moved, height - 1))
-        for height in (FREE, SCALE, LOG)
-    )
-
-
-def _verify_substitution(signs: Signs, cell: Cell, upper: Substitution, rate: Order) -> None:
-    program = upper.program
-    _require(not program.obstacle, "the substitution is of no use")
-    _require(not any(map(is_void, [rate, *cell.tuning.values()])), "an order is empty")
-    presumed = (row for row in rows_of(program.facts) if row.role not in ("part", "link"))
-    _require(all(cell.tuning.keys().isdisjoint(r.form) for r in presumed), "the tuning is presumed")
-    given = {*program.facts, *program.axioms, *cell.regime}
-    for x, order in cell.tuning.items():
-        given.update(_compare(Form.of(x), order), _compare(order, Form.of(x)))
-    too_large = _either(_compare(rate, form, strict=True) for form in leaves_of(_bound(program)))
-    _verify_refutation(signs, upper.attained, given | set(too_large))
-    _verify_refutation(signs, upper.feasible, given | set(_fails(program.require)))
-
-
-def _above(form: Form, height: int) -> Form:
-    return Form({level: c for level, c in form.items() if (level.height or 0) > height})
-
-
-def _bound(program: Program) -> Order:
-    return Extreme(True, tuple(dict.fromkeys(term.form for term in program.terms)))
-
-
-def _either(options: Iterable[list[Constraint]]) -> list[Constraint]:
-    alternatives = tuple(map(tuple, options))
-    return list(alternatives[0]) if len(alternatives) == 1 else [Choice(alternatives)]
-
-
-def _compare(small: Order, large: Order, strict: bool = False) -> list[Constraint]:
-    """Constraints that mean `small <= large`."""
-    if isinstance(large, Extreme):
-        parts = [_compare(small, member, strict) for member in large.members]
-        return _either(parts) if large.largest else list(chain(*parts))
-    if isinstance(small, Extreme):
-        parts = [_compare(member, large, strict) for member in small.members]
-        return list(chain(*parts)) if small.largest else _either(parts)
-    return [Row(small, large, strict)]
-
-
-def _fails(constraints: Iterable[Constraint]) -> list[Constraint]:
-    options: list[list[Constraint]] = []
-    for c in constraints:
-        if isinstance(c, Row):
-            options.append([Row(c.right, c.left, not c.strict)])
-        else:
-            options.append([failure for option in c.alternatives for failure in _fails(option)])
-    return _either(options)
+        for rest in _cubes(Junction(True, region.members[1:])):
+            yield from (intersection(cube, rest) for cube in _cubes(region.members[0]))

@@ -22,9 +22,12 @@ if TYPE_CHECKING:
 @problem_options
 @click.option("--plot", metavar="FILE", type=click.Path(), help="Draw to a .png, .pdf or .svg.")
 @click.option("--proof", is_flag=True, help="Print the proof of each case.")
+@click.option("--explicit", is_flag=True, help="Add the inequality with all its constants.")
 @timeout_option
 @json_option
-def command(problem: Problem, plot: str | None, proof: bool, timeout: float, as_json: bool) -> None:
+def command(
+    problem: Problem, plot: str | None, proof: bool, explicit: bool, timeout: float, as_json: bool
+) -> None:
     """Find the best tuning and the rate of a bound, by case on its parameters.
 
     PROBLEM is a derivation file. Or name a built-in case, or give the bound inline:
@@ -38,7 +41,7 @@ def command(problem: Problem, plot: str | None, proof: bool, timeout: float, as_
 
         check_drawable(problem, plot)
     try:
-        derivation = symrates.derive(problem, timeout=timeout)
+        derivation = symrates.derive(problem, explicit=explicit, timeout=timeout)
     except Undecided as error:
         if error.derivation is not None:
             _print(error.derivation, proof, as_json, error)

@@ -79,7 +79,7 @@ def _remarks(findings: Findings) -> list[str]:
     """What the author must know before pasting the appendix in."""
     from symrates.engine.derive import reason_for
 
-    remarks = [reason_for([gap]) for gap in findings.derivation.gaps]
+    remarks = [*filter(None, [reason_for(findings.derivation)])]
     remarks += [
         f"claim {number} is {claim.verdict}"
         for number, claim in enumerate(findings.claims, 1)

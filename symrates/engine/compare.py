@@ -8,26 +8,24 @@ from typing import Literal, TypeAlias
 import sympy as sp
 
 from symrates.deadline import Deadline
-from symrates.engine.cases import both
-from symrates.engine.check import split_when
-from symrates.engine.context import Context, within_context
+from symrates.engine.checking.ranking import Ranking
+from symrates.engine.context import Context, both, within_context
 from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
 from symrates.engine.domain import restrict
-from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.questions import rate_excess
 from symrates.errors import InputError, Undecided
 from symrates.growth.exponents import Cube, Junction
 from symrates.obstacles import Obstacle
+from symrates.problem import as_problem
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import renamed
 from symrates.problem.plain import plain
 from symrates.regions.point import Point
 from symrates.regions.shapes import irredundant, is_thin, union
 from symrates.regions.space import intersection
-from symrates.results import Case, Comparison, Derivation, Region
+from symrates.results import Case, Comparison, Derivation, Region, in_own_symbols
 
 _Better: TypeAlias = Literal["first", "second", "equal", "neither"]
-_BEST_FIRST = ("vanishing", "rate", "infeasible")
+_RANKS = {"vanishing": 0, "unbounded": 0, "rate": 1, "infeasible": 2}
 _BY_EXCESS: dict[tuple[bool, bool], _Better] = {
     (False, False): "equal",
     (False, True): "first",
@@ -43,11 +41,14 @@ def compare(first: Problem, second: Problem, *, timeout: float = DEFAULT_TIMEOUT
     """
     if not (isinstance(first, Problem) and isinstance(second, Problem)):
         raise InputError("compare takes two Problems, as symrates.load and build_problem give")
+    first, second = as_problem(first), as_problem(second)
+    if first.goal != second.goal:
+        raise InputError("one of the problems asks for a maximum, and the other for a minimum")
     deadline = Deadline(timeout)
     derivations = [derivation_of(problem, Deadline(timeout * 0.4)) for problem in (first, second)]
     for label, derivation in zip(("first", "second"), derivations, strict=True):
-        if derivation.gaps:
-            raise Undecided(f"the {label} bound is {reason_for(derivation.gaps)}")
+        if reason := reason_for(derivation):
+            raise Undecided(f"the {label} bound is {reason}")
     common = _Common(first, second)
     try:
         regions = within_context(
@@ -93,6 +94,7 @@ class _Common:
             tune=(),
             scale=scale,
             keep=keep,
+            goal=first.goal,
             assume=tuple(Formula(condition, condition) for condition in assume),
             parameters=tuple(dict.fromkeys(map(self.shared, first.parameters + second.parameters))),
         )
@@ -107,7 +109,7 @@ def _regions(context: Context, common: _Common, *derivations: Derivation) -> tup
     sampler = context.sampler
     found: dict[tuple[_Better, sp.Expr | None, sp.Expr | None, sp.Basic], list[Cube]] = {}
     for cases in product(*(derivation.cases for derivation in derivations)):
-        parts = [split_when(context, common.shared(case.when)) for case in cases]
+        parts = [context.split_when(common.shared(case.when)) for case in cases]
         inside = Junction(True, tuple(region for region, _ in parts))
         regime = [condition for _, conditions in parts for condition in conditions]
         rates = [None if case.rate is None else common.shared(case.rate) for case in cases]
@@ -145,13 +147,11 @@ def _better(
     regime: list[sp.Basic],
 ) -> _Better | None:
     """None if the two cases hold for no common values of the kept symbols."""
-    if regime and rate_excess(context, point, sp.S.One, sp.S.Zero, regime) is None:
+    ranking = Ranking(context, point, tuple(regime))
+    if regime and ranking.is_void():
         return None
     first, second = rates
     if first is None or second is None:
-        a, b = (_BEST_FIRST.index(case.outcome) for case in cases)
+        a, b = (_RANKS[case.outcome] for case in cases)
         return _BY_EXCESS[a > b, b > a]
-    return _BY_EXCESS[
-        rate_excess(context, point, first, second, regime) is not None,
-        rate_excess(context, point, second, first, regime) is not None,
-    ]
+    return _BY_EXCESS[bool(ranking.worse(first, second)), bool(ranking.worse(second, first))]

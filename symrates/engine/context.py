@@ -2,62 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import sympy as sp
 
+from symrates.certificate import Cell
 from symrates.deadline import Deadline
-from symrates.engine.reduction.margins import Margins, conjuncts
-from symrates.engine.variables import Variables
-from symrates.problem.model import Formula, Problem
-from symrates.regions.notation import Notation
+from symrates.growth.exponents import Cube, Junction
+from symrates.growth.forms import Variable
+from symrates.kernel.branch import Proof
+from symrates.kernel.setting import Setting, conjuncts
+from symrates.problem.model import Problem
+from symrates.problem.nodes import node
+from symrates.regions.algebraic import exact_value
+from symrates.regions.point import Point
 from symrates.regions.sampling import Sampler
-from symrates.regions.space import NewAtoms, Space
+from symrates.regions.space import NewAtoms
 
 T = TypeVar("T")
 
 
-class Context:
-    def __init__(self, problem: Problem, atoms: Iterable[sp.Expr], deadline: Deadline) -> None:
-        self.problem = problem
-        self.variables = Variables(problem)
-        self._varying: dict[sp.Basic, frozenset[sp.Symbol]] = {}
-        facts = [(c, f) for f in problem.assume for c in conjuncts(f.value)]
-        #: What `assume` says of the scale and the kept symbols.
-        self.growth: list[tuple[sp.Basic, Formula]] = [e for e in facts if self.varying(e[0])]
-        self.space = Space(
-            [*problem.parameters, *atoms], [c for c, _ in facts if not self.varying(c)], deadline
-        )
+class Context(Setting):
+    def __init__(
+        self,
+        problem: Problem,
+        atoms: Iterable[sp.Expr],
+        deadline: Deadline,
+        named: Iterable[sp.Symbol] = (),
+    ) -> None:
+        super().__init__(problem, atoms, deadline, named)
         self.sampler = Sampler(self.space)
-        self.notation = Notation(self.space)
-        self.margins = Margins(problem, deadline)
+        #: The log of each tuned symbol.
+        self.unknowns: tuple[Variable, ...] = tuple(v for x in problem.tune for v in self.logs[x])
+        #: The cells on which `assume` fails for every large scale.
+        self.excluded: tuple[Cell, ...] = ()
 
-    def meaning(self, symbol: sp.Basic) -> sp.Basic | None:
-        """What a `define` name or a fixed symbol stands for."""
-        if symbol in self.problem.fixed:
-            return self.problem.fixed[symbol]
-        return self.problem.define[symbol].written if symbol in self.problem.define else None
+    @property
+    def is_uniform(self) -> bool:
+        """Whether the answer must hold uniformly in some symbols, and not just along the scale."""
+        return bool(self.problem.keep or self.named or self.problem.scale is None)
 
-    def varying(self, node: sp.Basic) -> frozenset[sp.Symbol]:
-        """Which of the scale, the tuned and the kept symbols stand in the node."""
-        if node not in self._varying:
-            meaning = self.meaning(node) if node.is_Symbol else None
-            members = node.args if meaning is None else [meaning]
-            own = [node] if node in self.variables.logs else []
-            self._varying[node] = frozenset(own).union(*map(self.varying, members))
-        return self._varying[node]
+    def split_when(self, when: sp.Basic) -> tuple[Junction, tuple[sp.Basic, ...]]:
+        """What a condition says of the parameters, and what it says of the kept symbols."""
+        conditions = list(conjuncts(when))
+        fixed = (self.space.condition(c) for c in conditions if not self.varying(c))
+        return Junction(True, tuple(fixed)), tuple(filter(self.varying, conditions))
 
-    def is_tuned(self, node: sp.Basic) -> bool:
-        return not self.varying(node).isdisjoint(self.problem.tune)
+    def points(self, inside: Cube | Junction) -> Iterator[Point]:
+        """A point for each cell of a region. Its cell is what the caller's argument there needs."""
+        done: list[Cube] = []
+        for point in self.sampler.explore(inside, done):
+            yield point
+            done.append(point.cube)
 
 
 def within_context(
-    problem: Problem, deadline: Deadline, run: Callable[[Context], T], atoms: Sequence[sp.Expr] = ()
+    problem: Problem,
+    deadline: Deadline,
+    run: Callable[[Context], T],
+    atoms: Sequence[sp.Expr] = (),
+    named: Sequence[sp.Symbol] = (),
 ) -> T:
     """Call `run`, again and with a larger ring if a constant turns out to decide the answer."""
     while True:
         try:
-            return run(Context(problem, atoms, deadline))
+            return run(Context(problem, atoms, deadline, named))
         except NewAtoms as missing:
+            deadline.remaining()
             atoms = [*atoms, *missing.atoms]
+
+
+def cell_of(point: Point, region: Cube, proofs: Iterable[Proof]) -> Cell:
+    polynomials = tuple(
+        (tuple((tuple(map(int, k)), int(c.p), int(c.q)) for k, c in f.polynomial.terms()), signs)
+        for f, signs in region.items()
+    )
+    return Cell(tuple(map(exact_value, point.coordinates)), polynomials, tuple(proofs))
+
+
+def both(*conditions: sp.Basic) -> sp.Basic:
+    flat = [member for condition in conditions for member in conjuncts(condition)]
+    return node(sp.And, flat) if flat else sp.true

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,25 +11,25 @@ from typing import Any
 import sympy as sp
 
 from symrates.certificate.checker import Checker
-from symrates.certificate.signs import Rejected
 from symrates.deadline import Deadline
-from symrates.engine.cases import describe, embellish
-from symrates.engine.context import Context, within_context
+from symrates.engine.answers import Answer
+from symrates.engine.cases import describe
+from symrates.engine.context import Context, both, within_context
 from symrates.engine.cover import Cover
 from symrates.engine.domain import contradiction, restrict
+from symrates.engine.exact import with_exact
+from symrates.engine.explicit import with_explicit
 from symrates.engine.merging import merge
-from symrates.engine.own_symbols import in_own_symbols
-from symrates.engine.solving.answers import Answer, Solver
-from symrates.engine.solving.asymptotic import AsymptoticSolver
-from symrates.engine.solving.uniform import UniformSolver
 from symrates.errors import InputError, Undecided
 from symrates.growth.exponents import ANY_SIGN, Cube
+from symrates.obstacles import Obstacle
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
 from symrates.regions.shapes import difference, irredundant, union
-from symrates.results import Case, Derivation, Gap
+from symrates.results import Case, Derivation, Gap, in_own_symbols
+from symrates.tripwire import disagreement
 
 DEFAULT_TIMEOUT = 30.0
 # The shares of the time by which each stage must end, so that what is proved can still be checked.
@@ -37,91 +37,111 @@ _EXPLORING, _TIDYING = 0.7, 0.8
 _LONGEST_REGION = 120
 
 
-def derive(bound: Any, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any) -> Derivation:
-    """Minimise a bound over its tuned symbols, by case on its parameters.
+def derive(
+    bound: Any = None, *, explicit: bool = False, timeout: float = DEFAULT_TIMEOUT, **entries: Any
+) -> Derivation:
+    """Optimise a bound over its tuned symbols, by case on its parameters.
 
-    `bound` is a Problem, or else a string or a SymPy expression that comes with the entries of a
-    derivation file: `tune`, `scale`, `assume`, `require`, `keep` and `define`. `set` fixes symbols.
+    `bound` is a Problem, the name of a built-in case or a file, or else a string or a SymPy
+    expression that comes with the entries of a derivation file, such as `tune` and `scale`.
+    `explicit` adds the inequality with all its constants.
 
-    Raises Undecided, with the cases proved so far, if any region is left without a proof.
+    Raises Undecided, with the cases proved so far, if any region is left without a whole proof.
     """
-    derivation = in_own_symbols(derivation_of(as_problem(bound, **entries), Deadline(timeout)))
-    if derivation.gaps:
-        raise Undecided(reason_for(derivation.gaps), derivation)
+    problem, deadline = as_problem(bound, **entries), Deadline(timeout)
+    derivation = with_exact(
+        problem, lambda: derivation_of(problem, Deadline(deadline.remaining())), deadline
+    )
+    derivation = in_own_symbols(with_explicit(derivation, deadline) if explicit else derivation)
+    if reason := reason_for(derivation):
+        raise Undecided(reason, derivation)
     return derivation
 
 
-def reason_for(gaps: Sequence[Gap]) -> str:
-    region = plain(gaps[0].when)
-    is_worth_naming = gaps[0].when is not sp.true and len(region) <= _LONGEST_REGION
-    return f"not decided{f' where {region}' if is_worth_naming else ''}: {gaps[0].reason}"
+def reason_for(derivation: Derivation) -> str:
+    """What keeps it from being a whole answer; empty if nothing does."""
+    open_ = [("not decided", gap.when, gap.reason) for gap in derivation.gaps]
+    open_ += [("half decided", c.when, c.doubt) for c in derivation.cases if not c.optimal]
+    if not open_:
+        return ""
+    state, when, reason = open_[0]
+    is_worth_naming = when is not sp.true and len(plain(when)) <= _LONGEST_REGION
+    return f"{state}{f' where {plain(when)}' if is_worth_naming else ''}: {reason}"
 
 
-def derivation_of(problem: Problem, deadline: Deadline) -> Derivation:
-    """The derivation in the problem's internal symbols, gaps and all."""
+def derivation_of(
+    problem: Problem, deadline: Deadline, named: Sequence[sp.Symbol] = ()
+) -> Derivation:
+    """The derivation in the problem's internal symbols, gaps and all.
+
+    The answer is also uniform in the `named` constants, once the scale is large beside them.
+    """
     if problem.scale_symbol in problem.fixed:
         raise InputError(
             f"set: {problem.scale_symbol} is the scale, which a rate leaves free; "
             "optimize works at a fixed size"
         )
     try:
-        return within_context(problem, deadline, _derive)
+        return within_context(problem, deadline, _derive, named=named)
     except TimeoutError:
-        return Derivation(problem, (), (Gap(sp.true, deadline.message),))
+        return Derivation(problem, (), (Gap(sp.true, deadline.message, timed_out=True),))
+    except Obstacle as obstacle:
+        return Derivation(problem, (), (Gap(sp.true, str(obstacle)),))
 
 
 def _derive(context: Context) -> Derivation:
-    deadline = context.space.deadline
+    deadline = context.deadline
     deadline.allow(_EXPLORING)
     if not restrict(context):
         raise contradiction(context)
-    solver: Solver = (UniformSolver if context.problem.keep else AsymptoticSolver)(context)
-    cover = Cover(context, solver)
-    failure = ""
+    cover = Cover(context)
+    timed_out = False
     try:
         cover.explore()
         deadline.allow(_TIDYING)
         with suppress(TimeoutError):
             merge(cover)
     except TimeoutError:
-        failure = deadline.message
+        timed_out = True
     answers = sorted(cover.groups, key=partial(_place, cover, _splitting(cover)))
     regions = {answer: region for answer in answers if (region := _region(cover, answer))}
 
     deadline.allow(1)
     proved: dict[Answer, Case] = {}
     gaps: list[Gap] = []
+    checker = Checker(context)
     try:
-        gaps = [] if failure else _gaps(cover)
-        for answer, case in _verified(cover, regions, is_whole=not (failure or gaps)):
-            proved[answer] = case
+        gaps = [] if timed_out else _gaps(cover)
+        for answer, region in regions.items():
+            if answer.outcome == "gap":
+                gaps.append(
+                    Gap(both(context.notation.region(region), *answer.regime), answer.obstacle)
+                )
+                continue
+            case = describe(context, cover.groups[answer], region)
+            checker.verify(case)
+            if objection := _objection(context, case):
+                gaps.append(Gap(case.when, objection))
+            else:
+                proved[answer] = case
+        if not (gaps or timed_out):
+            checker.verify_coverage([*proved.values()])
     except TimeoutError:
-        failure = deadline.message
-    except Rejected as rejection:
-        failure = f"the checker rejected the proof, which is a fault in symrates: {rejection}"
-    for answer, case in proved.items() if not failure else ():
-        with suppress(TimeoutError):
-            proved[answer] = embellish(context, case, cover.groups[answer], regions[answer])
-
-    # The notation still asks z3 about signs, here and when a proof is printed.
+        timed_out = True
     deadline.allow(math.inf)
-    if failure:
-        gaps = [Gap(_outside(context, [c for answer in proved for c in regions[answer]]), failure)]
+    if timed_out:
+        rest = _outside(context, [c for a in proved if not a.regime for c in regions[a]])
+        gaps = [Gap(rest, deadline.message, timed_out=True)]
     return Derivation(context.problem, tuple(proved.values()), tuple(gaps))
 
 
-def _verified(
-    cover: Cover, regions: dict[Answer, list[Cube]], *, is_whole: bool
-) -> Iterator[tuple[Answer, Case]]:
-    context = cover.context
-    cases = {a: describe(context, cover.groups[a], region) for a, region in regions.items()}
-    if cases or is_whole:
-        checker = Checker(context.problem, [*cases.values()], context.space.deadline.remaining())
-        for answer, case in cases.items():
-            checker.verify(case)
-            yield answer, case
-        if is_whole:
-            checker.verify_coverage()
+def _objection(context: Context, case: Case) -> str | None:
+    """Why a proved case is still no answer."""
+    problem = context.problem
+    shown = [case.when, case.rate or sp.S.One, *(choice.order for choice in case.tuning.values())]
+    if any(formula.has(*problem.hidden) for formula in shown):
+        return "the answer depends on the constant that an O(...) hides; give that constant a name"
+    return disagreement(problem, case, context.deadline.remaining())
 
 
 def _splitting(cover: Cover) -> list[int]:

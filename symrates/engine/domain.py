@@ -4,22 +4,12 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import sympy as sp
-
-from symrates.engine.context import Context
-from symrates.engine.linear import rows_met
-from symrates.engine.reduction.expressions import Reduction
-from symrates.engine.reduction.leading import Leading
-from symrates.engine.reduction.piece import Piece
-from symrates.engine.reduction.pieces import Reduced, each_piece
-from symrates.engine.solving.lower import feasibility
-from symrates.engine.solving.refutation import refute
+from symrates.certificate.checker import VOID
+from symrates.engine.context import Context, cell_of
+from symrates.engine.prover import Prover
 from symrates.errors import InputError
-from symrates.growth.exponents import Cube
-from symrates.growth.forms import rows_of
-from symrates.obstacles import Obstacle
+from symrates.growth.rows import rows_of
 from symrates.problem.plain import plain
-from symrates.regions.point import Point
 from symrates.regions.sampling import EVERYWHERE
 
 
@@ -28,40 +18,21 @@ def restrict(context: Context) -> bool:
 
     With `d = n^gamma`, for example, `d <= n` means `gamma <= 1`.
     """
-    done: list[Cube] = []
-    excluded = []
-    for point in context.sampler.explore(EVERYWHERE, done) if context.growth else ():
-        try:
-            if _is_excluded(context, point):
-                excluded.append(point.cube)
-        except Obstacle:
-            pass  # the solver meets the same obstacle, and reports it
-        done.append(point.cube)
-    if excluded:
-        context.sampler.exclude(excluded)
+    cubes = []
+    for point in context.points(EVERYWHERE) if context.assumed else ():
+        prover = Prover(context, point)
+        if (proofs := prover.prove(VOID)) is not None:
+            cubes.append(point.cube)
+            context.excluded += (cell_of(point, point.cube, proofs),)
+            continue
+        branch = prover.kernel.branch(VOID)
+        point.remember(branch.point.cube)
+        for row in rows_of(branch.rows):
+            if row.form.is_known:
+                point.compare(row.form)
+    if cubes:
+        context.sampler.exclude(cubes)
     return bool(context.sampler.pool)
-
-
-def _is_excluded(context: Context, point: Point) -> bool:
-    def read(piece: Piece) -> Reduced:
-        reduced = Reduced(Reduction(piece))
-        reduced.read_assumptions()
-        return reduced
-
-    leading = Leading(context, point, {})
-    for condition, _ in context.growth:
-        # Where the orders tie, as in `d < n` at gamma = 1, the constants decide.
-        if (ratio := leading.ratio(condition)) is not None:
-            is_exact = isinstance(condition, sp.Lt | sp.Gt) and not condition.has(sp.Add)
-            if ratio > 1 or (ratio == 1 and is_exact and not condition.atoms(sp.Function)):
-                return True
-    for reduced in list(each_piece(context, point, read)):
-        if refute(point, feasibility(reduced.program())) is None:
-            known = [c for c in reduced.assume if all(r.form.is_known for r in rows_of([c]))]
-            for row in rows_met(point, known, {}):
-                point.is_negative(row.form, strictly=False)
-            return False
-    return True
 
 
 def contradiction(context: Context) -> InputError:

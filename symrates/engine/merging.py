@@ -8,12 +8,11 @@ from itertools import combinations, islice, product
 
 from flint import fmpq_mpoly
 
+from symrates.engine.answers import Answer
 from symrates.engine.cover import Cover
-from symrates.engine.linear import extreme
-from symrates.engine.ranges import farthest
-from symrates.engine.solving.answers import Answer, confirmed
+from symrates.engine.solver import confirm
 from symrates.growth.exponents import NULL, Cube, Exponent, RationalFunction, ratio
-from symrates.growth.forms import FREE, SCALE, Form, Order, leaves_of
+from symrates.growth.forms import SCALE, Form, Order, extreme, leaves_of, mapped
 from symrates.regions.shapes import is_thin
 
 # How many tunings are tried for two groups with one rate before they stay separate cases.
@@ -54,12 +53,12 @@ def _is_covered(cover: Cover, answer: Answer) -> bool:
 
 
 def _adopt(cover: Cover, answer: Answer, replaced: Sequence[Answer]) -> bool:
-    if any(a.outcome != "rate" or a.regime for a in (answer, *replaced)):
+    if answer.obstacle or any(a.outcome != "rate" or a.regime for a in (answer, *replaced)):
         return False
     points = (solution.point for other in replaced for solution in cover.groups[other])
     if (
         cover.context.space.reals.is_hard(cover.region(*replaced))
-        or not all(confirmed(cover.solver, point.fork(), answer) for point in points)
+        or not all(confirm(cover.context, point.fork(), answer) for point in points)
         or not _extend(cover, answer, cover.cubes(replaced))
     ):
         return False
@@ -71,14 +70,14 @@ def _adopt(cover: Cover, answer: Answer, replaced: Sequence[Answer]) -> bool:
 def _extend(cover: Cover, answer: Answer, cubes: Sequence[Cube]) -> bool:
     """Prove the answer on all of the cubes, or change nothing."""
     group = list(cover.groups.get(answer, []))
-    done = [solution.cell.region for solution in group]
+    done = [solution.region for solution in group]
     try:
         for cube in cubes:
             for point in cover.context.sampler.explore(cube, done, optional=True):
-                if (solution := confirmed(cover.solver, point, answer)) is None:
+                if (solution := confirm(cover.context, point, answer)) is None:
                     return False
                 group += cover.placed([solution])
-                done.append(group[-1].cell.region)
+                done.append(group[-1].region)
     except TimeoutError:
         cover.context.space.deadline.remaining()
         return False
@@ -98,25 +97,14 @@ def _close(cover: Cover, answer: Answer) -> None:
 def _rivals(cover: Cover) -> Iterator[tuple[Answer, Answer]]:
     """Pairs of groups that differ only in their tuning."""
     for first, second in combinations(cover.groups, 2):
-        is_alike = (first.rate, first.up_to_constants) == (second.rate, second.up_to_constants)
+        is_alike = (first.rate, first.obstacle) == (second.rate, second.obstacle)
         if is_alike and not cover.context.space.reals.is_hard(cover.region(first, second)):
             yield first, second
 
 
 def _unite(cover: Cover, first: Answer, second: Answer) -> bool:
-    candidates = dict.fromkeys([*_range_ends(cover, first), *_range_ends(cover, second)])
-    tried = [*candidates, *islice(_blends(first, second), _MOST_TUNINGS)]
+    tried = islice(_blends(first, second), _MOST_TUNINGS)
     return any(_adopt(cover, a, [first, second]) for a in tried if a not in cover.groups)
-
-
-def _range_ends(cover: Cover, answer: Answer) -> Iterator[Answer]:
-    solution = cover.groups[answer][0]
-    if solution.leaf is None:
-        return
-    for (x, _), side in product(answer.tuning, (-1, 1)):
-        end = farthest(cover.context, solution.point.fork(), solution.leaf, x, side)
-        if all(level.height != FREE for level in end):
-            yield replace(answer, tuning=tuple((v, end if v is x else o) for v, o in answer.tuning))
 
 
 def _blends(first: Answer, second: Answer) -> Iterator[Answer]:
@@ -127,8 +115,6 @@ def _blends(first: Answer, second: Answer) -> Iterator[Answer]:
     is_pure_power = all(variable.height == SCALE for leaf in leaves for variable in leaf)
     if not (is_pure_power and isinstance(first.rate, Form) and first.rate.is_known):
         return
-    if first.multiples or second.multiples:
-        return
     options = [
         dict.fromkeys(
             (x, o) for o in (extreme([a, b], largest=True), extreme([a, b], largest=False), a, b)
@@ -137,7 +123,8 @@ def _blends(first: Answer, second: Answer) -> Iterator[Answer]:
     ]
     tunings = islice(product(*options), _MOST_TUNINGS**2)
     for tuning in sorted(tunings, key=lambda t: sum(len([*leaves_of(o)]) for _, o in t)):
-        yield replace(first, tuning=tuning)
+        for rescaling in dict.fromkeys([first.rescaling, second.rescaling]):
+            yield replace(first, tuning=tuning, rescaling=rescaling)
 
 
 def _on_boundary(cover: Cover, answer: Answer) -> list[Answer]:
@@ -180,6 +167,4 @@ def _length(exponent: Exponent) -> int:
 
 
 def _mapped(order: Order, change: Callable[[Exponent], Exponent]) -> Order:
-    if isinstance(order, Form):
-        return Form({v: changed for v, exponent in order.items() if (changed := change(exponent))})
-    return extreme((_mapped(member, change) for member in order.members), largest=order.largest)
+    return mapped(order, lambda form: Form({v: new for v, c in form.items() if (new := change(c))}))

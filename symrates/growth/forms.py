@@ -1,36 +1,68 @@
-"""Linear inequalities between the logs of positive quantities, up to bounded terms.
+"""Monomials, as linear forms in the logs of positive quantities.
 
-`h^s <= C * n^-b` for some constant C is the row `s*log(h) + b*log(n) <= 0`, and
-`h^s = o(n^-b)` is the strict row. The logs of the scale, of its log and of its log log are
-*levels*: each is infinitely larger than the next, so their combinations compare lexicographically.
+`h^s/n` is the form `s*log(h) - log(n)`. A *level* is a quantity that tends to infinity so much
+faster than the level below that combinations of levels compare lexicographically.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import sympy as sp
 
 from symrates.growth.exponents import ONE, Exponent
-from symrates.problem.model import Formula
 
-Kind: TypeAlias = Literal["level", "tuned", "kept", "part", "log", "exp", "difference", "other"]
+if TYPE_CHECKING:
+    from symrates.growth.terms import Term
 
-# The heights of the levels. CONSTANT is the log of a large constant. FREE is the log of a quantity
-# that grows while the scale stands still. Heights from ESCAPE up belong to exponentials that
-# outgrow all the rest, and are not comparable with each other.
-CONSTANT, LOG_LOG, LOG, SCALE, LOG_FREE, FREE, ESCAPE = range(7)
+Kind: TypeAlias = Literal[
+    "level",
+    "tuned",
+    "kept",
+    "constant",  # a constant symbol, pi, or a constant that no rule looks into
+    "prime",
+    # The next six are operators applied to `arguments`.
+    "sum",
+    "log",
+    "exp",
+    "min",
+    "max",
+    "ceil",
+    "floor",
+    "comparable",  # known only to lie within constant factors of its one argument
+    "part",  # the largest or the smallest of some monomials
+    "slow",  # 1 + log(m), for a monomial m that is at least 1
+    "other",
+]
+
+# The heights of the levels. CONSTANT is the large constant C of a tuning. FINITE outgrows every
+# function of C, and NAMED every function of C and of the constants that a claim names.
+CONSTANT, FINITE, NAMED, LOG_LOG, LOG, SCALE = range(1, 7)
 
 
-@dataclass(frozen=True, eq=False)
 class Variable:
-    """The log of `quantity`."""
+    """The log of a positive quantity. Each quantity has one Variable, compared by identity."""
 
-    quantity: sp.Expr
-    kind: Kind
-    height: int | None = None
+    def __init__(
+        self,
+        quantity: sp.Expr | Callable[[], sp.Expr],
+        kind: Kind,
+        height: int | None = None,
+        symbols: frozenset[sp.Symbol] = frozenset(),
+        arguments: tuple[Term, ...] = (),
+    ) -> None:
+        """SymPy is slow, so `quantity` may be a function that writes it out when it is needed."""
+        self._quantity, self.kind, self.height = quantity, kind, height
+        #: The symbols in it that are not constants.
+        self.symbols = symbols
+        self.arguments = arguments
+
+    @cached_property
+    def quantity(self) -> sp.Expr:
+        return self._quantity if isinstance(self._quantity, sp.Basic) else self._quantity()
 
     def __repr__(self) -> str:
         return f"<{self.quantity}>"
@@ -76,12 +108,20 @@ class Form(dict[Variable, Exponent]):
                 total += values[variable] * coefficient
         return total
 
-    def at(self, values: Mapping[Variable, Form]) -> Form:
-        """The combination of levels that it comes to. An unknown without a value counts as 0."""
-        return self.substitute({v: values.get(v, Form()) for v in self if v.height is None})
-
     def without(self, variables: Iterable[Variable]) -> Form:
         return Form({v: c for v, c in self.items() if v not in variables})
+
+    def only(self, wanted: Callable[[Variable], object]) -> Form:
+        return Form({v: c for v, c in self.items() if wanted(v)})
+
+    @property
+    def varying(self) -> Form:
+        """The monomial without its constant factors."""
+        return self.only(lambda variable: variable.symbols)
+
+    @property
+    def symbols(self) -> frozenset[sp.Symbol]:
+        return frozenset().union(*(variable.symbols for variable in self))
 
     @property
     def is_known(self) -> bool:
@@ -100,60 +140,21 @@ class Extreme:
 Order: TypeAlias = Form | Extreme
 
 
-@dataclass(frozen=True)
-class Monomial:
-    """A term of a sum, with the `define` names that it comes from."""
-
-    form: Form
-    names: tuple[str, ...] = ()
-
-
-Role: TypeAlias = Literal[
-    "goal",  # the negation of what is being proved
-    "tuning",  # the value given to a tuned symbol
-    "require",
-    "assume",
-    "piece",  # marks out one piece of the domain, where each difference and log has one sign
-    "guard",  # keeps a difference or a log away from zero
-    "part",  # defines the variable of a sum, a min, a max or a difference
-    "link",  # relates a log or an exponential to its argument
-]
+def extreme(members: Iterable[Order], *, largest: bool) -> Order:
+    flat: list[Order] = []
+    for member in members:
+        nested = isinstance(member, Extreme) and member.largest == largest
+        flat += member.members if isinstance(member, Extreme) and nested else [member]
+    distinct = tuple(dict.fromkeys(flat))
+    return distinct[0] if len(distinct) == 1 else Extreme(largest, distinct)
 
 
-@dataclass(frozen=True)
-class Row:
-    """`left <= right`, or `left < right` if strict."""
-
-    left: Form
-    right: Form
-    strict: bool = False
-    role: Role = field(default="goal", compare=False)
-    #: The user's condition, for the roles "require" and "assume".
-    source: Formula | None = field(default=None, compare=False, repr=False)
-    #: `left - right`
-    form: Form = field(init=False, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "form", self.left - self.right)
+def largest(members: Iterable[Order]) -> Order:
+    return extreme(members, largest=True)
 
 
-@dataclass(frozen=True)
-class Choice:
-    """All the constraints of at least one alternative hold. With no alternative, it is false."""
-
-    alternatives: tuple[tuple[Constraint, ...], ...]
-
-
-Constraint: TypeAlias = Row | Choice
-
-
-def rows_of(constraints: Iterable[Constraint]) -> Iterator[Row]:
-    for constraint in constraints:
-        if isinstance(constraint, Row):
-            yield constraint
-        else:
-            for alternative in constraint.alternatives:
-                yield from rows_of(alternative)
+def smallest(members: Iterable[Order]) -> Order:
+    return extreme(members, largest=False)
 
 
 def leaves_of(order: Order) -> Iterator[Form]:
@@ -164,6 +165,13 @@ def leaves_of(order: Order) -> Iterator[Form]:
             yield from leaves_of(member)
 
 
-def is_void(order: Order) -> bool:
-    """Whether it holds a min or max of nothing, which no quantity can equal."""
-    return isinstance(order, Extreme) and (not order.members or any(map(is_void, order.members)))
+def mapped(order: Order, change: Callable[[Form], Order], *, reverses: bool = False) -> Order:
+    """`change` applied to each monomial. If it `reverses` sizes, mins and maxes trade places."""
+    if isinstance(order, Form):
+        return change(order)
+    members = (mapped(member, change, reverses=reverses) for member in order.members)
+    return extreme(members, largest=order.largest != reverses)
+
+
+def inverse(order: Order) -> Order:
+    return mapped(order, Form.__neg__, reverses=True)

@@ -17,7 +17,7 @@ from symrates.growth.exponents import (
     Factor,
     RationalFunction,
 )
-from symrates.growth.forms import Form, Order
+from symrates.growth.forms import LOG, LOG_LOG, Form, Order, leaves_of, mapped
 from symrates.problem.nodes import node, power, product
 from symrates.regions.shapes import complexity
 from symrates.regions.space import SIGNS, Space, mirror
@@ -108,6 +108,9 @@ class Notation:
             powers.append(power(base, self.exponent(exponent * flip)))
         return product(powers)
 
+    def slow(self, form: Form) -> sp.Expr:
+        return sp.log(1 + self.monomial(form), evaluate=False)
+
     def sum(self, forms: Iterable[Form]) -> sp.Expr:
         return sp.Add(*map(self.monomial, forms))
 
@@ -115,9 +118,16 @@ class Notation:
         """With `sums`, a maximum is written as a sum, which has the same order."""
         if isinstance(order, Form):
             return self.monomial(order)
-        members = [self.order(member, sums=sums) for member in order.members]
         if order.largest and sums:
-            return sp.Add(*members)
+            # A log or an exponential that all the terms share is written once.
+            first, *others = leaves_of(order)
+            common = first.only(lambda v: all(other.get(v) == first[v] for other in others))
+            common = common.only(lambda v: v.arguments or v.height in (LOG, LOG_LOG))
+            rest = (mapped(member, lambda form: form - common) for member in order.members)
+            return product(
+                [self.monomial(common), sp.Add(*(self.order(m, sums=True) for m in rest))]
+            )
+        members = [self.order(member, sums=sums) for member in order.members]
         return node(sp.Max if order.largest else sp.Min, members)
 
     def region(self, cubes: Sequence[Cube]) -> sp.Basic:

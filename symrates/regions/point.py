@@ -25,7 +25,8 @@ from symrates.growth.exponents import (
     by_powers_of_epsilon,
     has_epsilon,
 )
-from symrates.growth.forms import Form, Order, Row, Variable, leaves_of
+from symrates.growth.forms import Form, Order, Variable, leaves_of
+from symrates.growth.rows import Row
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
 from symrates.regions.algebraic import evaluated

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from symrates.growth.forms import Form, Row, Variable
+from symrates.growth.forms import Form, Variable
+from symrates.growth.rows import Row
 from symrates.regions.point import Point
 
 

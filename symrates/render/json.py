@@ -17,6 +17,8 @@ from symrates.results import (
     Comparison,
     Counterexample,
     Derivation,
+    Exact,
+    Explicit,
     Judgement,
     Term,
     Tuning,
@@ -102,7 +104,30 @@ def _case(case: Case) -> Json:
         "balance": [*map(_term, case.balance)],
         "binding": [*map(stated, case.binding)],
         "up_to_constants": case.up_to_constants,
+        "up_to_logs": case.up_to_logs,
+        "optimal": case.optimal,
+        **({} if case.optimal else {"doubt": case.doubt}),
         "sharp": sharp,
+        "explicit": case.explicit and _explicit(case.explicit),
+        "exact": case.exact and _exact(case.exact),
+        **{key: _optional(getattr(case, key)) for key in ("cost", "complexity", "excess")},
+    }
+
+
+def _explicit(explicit: Explicit) -> Json:
+    return {
+        "valid": plain(explicit.valid),
+        "tuning": _by_name(explicit.tuning),
+        "upper": _optional(explicit.upper),
+        "lower": _optional(explicit.lower),
+    }
+
+
+def _exact(exact: Exact) -> Json:
+    return {
+        "tuning": _by_name(exact.tuning),
+        "value": plain(exact.value),
+        "attained": exact.attained,
     }
 
 
@@ -121,7 +146,8 @@ def _judgement(judgement: Judgement) -> Json:
     claim, example = judgement.claim, judgement.counterexample
     return {
         "when": stated(claim.when),
-        "rate": stated(claim.rate),
+        "rate": None,
+        **{key: stated(formula) for key, formula in claim.statements.items()},
         "tuning": {plain(symbol): stated(choice) for symbol, choice in claim.tuning.items()},
         "verdict": judgement.verdict,
         "reason": judgement.reason,

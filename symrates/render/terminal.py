@@ -183,12 +183,12 @@ def _values(values: Mapping[sp.Symbol, sp.Expr]) -> Math:
 def _judgement(number: int, judgement: Judgement) -> Fields:
     claim = judgement.claim
     rows: list[Row] = [("when", [Math(stated(claim.when))])] if _restricts(claim.when) else []
-    rows.append(("rate", [Math(stated(claim.rate))]))
+    rows += [(key.replace("_", " "), [Math(stated(f))]) for key, f in claim.statements.items()]
     rows += continued(
         "tuning", ([Math(f"{plain(x)} = {stated(f)}")] for x, f in claim.tuning.items())
     )
     if judgement.reason:
-        rows.append(("because", [judgement.reason]))
+        rows.append(("but" if judgement.verdict == "tight" else "because", [judgement.reason]))
     if example := judgement.counterexample:
         if example.values:
             rows.append(("fails at", [_values(example.values)]))

@@ -8,6 +8,7 @@ from symrates.problem.plain import plain
 OUTCOMES = {
     "infeasible": "no tuning meets the conditions",
     "vanishing": "tuning brings the bound as close to 0 as you like",
+    "unbounded": "tuning makes the bound as large as you like",
 }
 UP_TO_CONSTANTS = "the conditions need hold only up to constant factors"
 

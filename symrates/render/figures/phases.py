@@ -15,7 +15,7 @@ import numpy as np
 import sympy as sp
 from matplotlib.figure import Figure
 
-from symrates.engine.own_symbols import in_own_symbols
+from symrates.results import in_own_symbols
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node

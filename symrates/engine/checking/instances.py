@@ -1,0 +1,179 @@
+"""Counterexamples: numbers for the parameters, and a function of the scale for each kept symbol.
+
+Numerical evaluation suggests one. It counts only once the kernel has proved, for those very
+values, that `assume` holds and that the claim fails.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.engine.context import Context, within_context
+from symrates.engine.prover import Prover
+from symrates.growth.exponents import Cube, Junction
+from symrates.kernel.branch import Statement
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import node, substituted
+from symrates.problem.operators import Lesssim
+from symrates.regions.algebraic import exact_value
+from symrates.regions.point import Point
+from symrates.tripwire import sizes
+from symrates.tripwire.evaluation import Evaluation, holds, ratio
+from symrates.tripwire.paths import Growth
+
+_ONE = fmpq(1)
+_LEVELS = [Growth(fmpq(*c)) for c in ((1,), (2,), (1, 2), (3,), (1, 4), (3, 4), (16,), (1, 16))]
+_MOVES = [
+    Growth(fmpq(*c), fmpq(*power) * side, fmpq(log) * side)
+    for c in ((1,), (1, 2), (2,))
+    for power, log in (((1,), 0), ((1, 2), 0), ((2,), 0), ((0,), 1), ((1, 4), 0), ((5,), 0))
+    for side in (1, -1)
+]
+_MOST_PATHS, _MOST_PROOFS = 1500, 6
+# The log of the scale at which paths are tried; a named constant moves while the scale is far out.
+_LOGS, _NAMED_LOGS, _FAR = (10**3, 10**6), (20, 200), 10**9
+
+
+@dataclass(frozen=True)
+class Instance:
+    context: Context
+    #: The value of every symbol but the scale and the tuned ones.
+    numbers: Mapping[sp.Symbol, sp.Expr]
+    #: Those that matter.
+    values: Mapping[sp.Symbol, sp.Expr]
+
+    def at(self, formula: sp.Expr) -> sp.Expr:
+        return sp.powdenest(formula.subs(self.values), force=True)
+
+    def shows(self, goal: sp.Basic, given: Sequence[sp.Basic] = ()) -> bool:
+        """Whether the kernel proves the statement at these values."""
+        statement = Statement(
+            tuple(substituted(c, self.numbers) for c in given), substituted(goal, self.numbers)
+        )
+        problem = self.context.problem
+        scale = problem.scale if problem.scale is not None else _own_scale(problem)
+        # The problem's symbols stay in sight, so that the large constant keeps its name.
+        names = Formula(sp.Add(*problem.symbols.values()), sp.S.One)
+
+        def run(context: Context) -> bool:
+            return all(Prover(context, point).prove(statement) for point in context.points({}))
+
+        try:
+            return within_context(Problem(names, (), scale), self.context.deadline, run)
+        except Obstacle:
+            return False
+
+    def outgrows(self, large: sp.Expr, small: sp.Expr) -> bool:
+        """Whether large/small is unbounded."""
+        has_values = node(sp.And, [node(sp.Gt, [large, sp.S.Zero]), node(sp.Eq, [small, small])])
+        return self.shows(has_values) and self.shows(sp.false, [Lesssim(large, small)])
+
+    def breaks(self, condition: sp.Basic) -> bool:
+        return self.shows(sp.false, [condition])
+
+
+def _own_scale(problem: Problem) -> sp.Symbol:
+    """Without a scale, a counterexample still needs something that goes to infinity."""
+    return problem.fresh_symbol("t", "x", "u")
+
+
+class Instances:
+    """The search on one cell of the parameters, and in one regime of the kept symbols."""
+
+    def __init__(
+        self, context: Context, point: Point, inside: Cube | Junction, regime: Sequence[sp.Basic]
+    ) -> None:
+        self._context, self._conditions = context, [*context.assumed, *regime]
+        problem, atoms = context.problem, context.space.atoms
+        simplest = context.sampler.simplest(point, Junction(True, (point.cube, inside)))
+        exact = zip(atoms, map(exact_value, simplest.coordinates), strict=True)
+        others = (x for x in problem.symbols.values() if x not in context.logs)
+        self._numbers = dict.fromkeys(others, sp.S.One) | {a: c for a, c in exact if a.is_Symbol}
+        degrees = (zip(atoms, f.polynomial.degrees(), strict=False) for f in point.cube)
+        decisive = {x for pairs in degrees for atom, k in pairs if k for x in atom.free_symbols}
+        self._shown = decisive | set(problem.parameters)
+        self._scale = problem.scale if problem.scale is not None else _own_scale(problem)
+
+    def where_outgrows(self, large: sp.Expr, small: sp.Expr) -> Instance | None:
+        def is_promising(along: Sequence[Evaluation]) -> bool:
+            first, second = (ratio(sizes.size(at(large)), sizes.size(at(small)))[0] for at in along)
+            return second - first > sizes.UNIT // 4
+
+        return next((i for i in self._candidates(is_promising) if i.outgrows(large, small)), None)
+
+    def where_broken(self, condition: sp.Basic) -> Instance | None:
+        found = self._candidates(lambda along: not holds(condition, along))
+        return next((instance for instance in found if instance.breaks(condition)), None)
+
+    def any(self) -> Instance | None:
+        return next(self._candidates(lambda _: True), None)
+
+    def _candidates(
+        self, is_promising: Callable[[Sequence[Evaluation]], bool]
+    ) -> Iterator[Instance]:
+        context = self._context
+        moving = [*context.problem.keep, *context.named]
+
+        def passes(path: Mapping[sp.Symbol, Growth]) -> bool:
+            context.deadline.remaining()
+            along = [self._evaluation(path, step) for step in (0, 1)]
+            if any(holds(condition, along) is False for condition in self._conditions):
+                return False
+            try:
+                return not moving or is_promising(along)
+            except ArithmeticError:
+                return not any(growth.log_power for growth in path.values())
+
+        for path in islice(filter(passes, islice(self._paths(moving), _MOST_PATHS)), _MOST_PROOFS):
+            kept = {x: self._function(x, growth) for x, growth in path.items()}
+            shown = {x: c for x, c in self._numbers.items() if x in self._shown}
+            instance = Instance(context, self._numbers | kept, shown | kept)
+            if instance.shows(node(sp.And, [sp.true, *context.fixed, *self._conditions])):
+                yield instance
+
+    def _paths(self, moving: Sequence[sp.Symbol]) -> Iterator[dict[sp.Symbol, Growth]]:
+        """From a start at which `assume` holds: one symbol moves, then two, then all at random."""
+        rng = random.Random(0)
+
+        def drawn(pool: Sequence[Growth]) -> dict[sp.Symbol, Growth]:
+            return {x: rng.choice(pool) for x in moving}
+
+        def faults(path: Mapping[sp.Symbol, Growth]) -> int:
+            along = [self._evaluation(path, 1)]
+            return sum(holds(condition, along) is False for condition in self._conditions)
+
+        starts = [dict.fromkeys(moving, level) for level in _LEVELS]
+        start = min([*starts, *(drawn(_LEVELS) for _ in range(30 * bool(moving)))], key=faults)
+        yield start
+        yield from ({**start, x: move} for move in _MOVES + _LEVELS for x in moving)
+        pairs = product(product(_MOVES[:4], repeat=2), combinations(moving, 2))
+        yield from ({**start, x: a, y: b} for (a, b), (x, y) in pairs)
+        while len(moving) > 1:
+            yield drawn(_MOVES[:12] * 2 + _MOVES + _LEVELS)
+
+    def _evaluation(self, path: Mapping[sp.Symbol, Growth], step: int) -> Evaluation:
+        named = self._context.named
+        is_named = any(path[x].power or path[x].log_power for x in named)
+        log = _FAR if is_named else _LOGS[step]
+        (scale,) = self._scale.free_symbols
+        values = {x.name: _rational(c) for x, c in self._numbers.items()}
+        values |= {x.name: g.at(_NAMED_LOGS[step] if x in named else log) for x, g in path.items()}
+        values[scale.name] = Growth(power=_ONE if self._scale.is_Symbol else -_ONE).at(log)
+        return Evaluation(values)
+
+    def _function(self, symbol: sp.Symbol, growth: Growth) -> sp.Expr:
+        base = self._context.large if symbol in self._context.named else self._scale
+        factor, power, log_power = map(exact_value, growth)
+        return factor * base**power * sp.log(base) ** log_power
+
+
+def _rational(value: sp.Expr) -> fmpq:
+    close = value if value.is_Rational else sp.Rational(value.evalf(30))
+    return fmpq(close.p, close.q)

@@ -1,0 +1,59 @@
+"""Which of two orders is the worse, on one cell of the parameters. Either way it is proved."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.engine.checking.instances import Instance, Instances
+from symrates.engine.context import Context
+from symrates.engine.prover import Prover
+from symrates.growth.exponents import Cube, Junction
+from symrates.growth.rows import rows_of
+from symrates.kernel.branch import Statement
+from symrates.kernel.theorem import no_worse
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+from symrates.regions.point import Point
+
+
+class Ranking:
+    def __init__(
+        self,
+        context: Context,
+        point: Point,
+        regime: tuple[sp.Basic, ...] = (),
+        inside: Cube | Junction | None = None,
+    ) -> None:
+        self._context, self._point, self._regime = context, point, regime
+        self._inside = inside or {}
+        self.prover = Prover(context, point)
+
+    def instances(self) -> Instances:
+        return Instances(self._context, self._point, self._inside, self._regime)
+
+    def is_void(self) -> bool:
+        """Whether no values lie in the regime."""
+        return self.holds(Statement(self._regime, sp.false))
+
+    def holds(self, statement: Statement) -> bool:
+        """If not, the point's cell narrows to where the attempt fails in the same way."""
+        if self.prover.prove(statement):
+            return True
+        if stuck := self.prover.stuck:
+            known = (r.form for r in rows_of(stuck.rows) if r.role == "goal" and r.form.is_known)
+            for form in known:
+                self._point.compare(form)
+            self._point.remember(stuck.point.cube)
+        return False
+
+    def worse(self, first: sp.Expr, second: sp.Expr) -> Instance | None:
+        """Values at which the first is worse by an unbounded factor. None proves there are none."""
+        goal = no_worse(self._context, first, second)
+        if self.holds(Statement(self._regime, goal)):
+            return None
+        if instance := self.instances().where_outgrows(*goal.args):
+            return instance
+        stuck = self.prover.stuck
+        raise next(iter(stuck.facts.obstacles if stuck else ()), None) or Obstacle(
+            f"neither a proof of {plain(goal)} nor a counterexample was found"
+        )

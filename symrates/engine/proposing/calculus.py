@@ -1,0 +1,315 @@
+"""Monomials as functions of one tuned symbol: which way they move, and where two of them meet.
+
+Besides powers, a monomial may hold logs and exponentials of that symbol. A log moves more slowly
+than any power, and an exponential faster.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from symrates.engine.context import Context
+from symrates.growth.exponents import ONE, ZERO, Exponent
+from symrates.growth.forms import (
+    SCALE,
+    Form,
+    Order,
+    Variable,
+    extreme,
+    mapped,
+)
+from symrates.growth.rows import Constraint, exceeds
+from symrates.growth.terms import UNIT, Term, number, term
+from symrates.kernel.branch import Branch
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+from symrates.regions.refutation import is_contradictory
+
+_ONE = Form()
+#: The trend of a monomial that falls and then rises.
+VALLEY = 2
+
+
+@dataclass(frozen=True)
+class Style:
+    """How to write an exponent that must be about log(M), as the scale alone grows."""
+
+    #: Whether to leave out of M its logs, as in 2*log(n) for log(n^2/log(n)).
+    plain: bool = True
+    #: A factor that leaves room.
+    stretch: fmpq = ONE
+
+
+class Calculus:
+    def __init__(self, context: Context, background: Branch, style: Style) -> None:
+        """`background` holds what is known of the symbols that are not tuned."""
+        self.context, self.point, self.style = context, background.point, style
+        self.facts, self._rows = background.facts, background.rows
+        self.algebra, self.orders = background.facts.algebra, background.facts.orders
+        #: For an exponential whose exponent was simplified, the exponential that it stands for.
+        self.originals: dict[Variable, Form] = {}
+
+    # Orders.
+
+    def order(self, order: Order) -> Order:
+        return mapped(order, lambda form: self.orders.order(Term(ONE, form)))
+
+    def refutes(self, constraints: Iterable[Constraint]) -> bool:
+        given = [*constraints, *self._rows]
+        return is_contradictory(self.point, given + self.orders.background(given))
+
+    def dominates(self, large: Order, small: Order, given: Iterable[Constraint] = ()) -> bool:
+        """Whether small = O(large)."""
+        return self.refutes([*exceeds(self.order(small), self.order(large)), *given])
+
+    def level(self, form: Form) -> Form | None:
+        """Its order, if that is a product of powers of the scale and its logs."""
+        if all(v.kind == "level" for v in form):
+            return form
+        if self.context.is_tuned(form):
+            return None
+        order = self.orders.named(self.orders.order(Term(ONE, form)))
+        return order if order.is_known else None
+
+    def bare(self, form: Form) -> Form:
+        """Without constant factors, and with log(2*n + 1) as log(n)."""
+        total = form.only(lambda v: not v.arguments and (v.symbols or v.kind == "part"))
+        for variable, exponent in form.items():
+            if variable.arguments and variable.symbols:
+                own = Form.of(variable)
+                total += (own if (known := self.level(own)) is None else known) * exponent
+        return total
+
+    def resolved(self, order: Order) -> Order:
+        """Each min and max without the members that the scale alone rules out."""
+        if isinstance(order, Form):
+            return order
+        members = [self.resolved(member) for member in order.members]
+        side = ONE if order.largest else -ONE
+
+        def beats(first: Order, second: Order) -> bool:
+            if not (isinstance(first, Form) and isinstance(second, Form)) or first is second:
+                return False
+            gap = (first - second) * side
+            known = self.level(gap.varying)
+            if known is not None and (lead := self.point.level(known)):
+                return bool(lead > 0)
+            is_number = all(v.kind == "prime" and isinstance(c, fmpq) for v, c in gap.items())
+            return is_number and self.algebra.sign([term(gap), -UNIT]) > 0
+
+        kept = [m for m in members if not any(beats(other, m) for other in members)]
+        return extreme(kept, largest=order.largest)
+
+    def as_term(self, order: Order) -> Term:
+        if isinstance(order, Form):
+            return term(order)
+        return self.algebra.extreme([self.as_term(m) for m in order.members], order.largest)
+
+    # Logs.
+
+    def slow(self, order: Order) -> Form:
+        """log(2 + M), which has the order of log(M) wherever M is at least 2."""
+        order = self.resolved(mapped(order, self._without_own_log))
+        members = order.members if not isinstance(order, Form) and order.largest else [order]
+        large = [self.as_term(m) for m in members if m]
+        if (
+            len(large) == 1
+            and any(v.kind == "exp" for v in large[0].form)
+            and len(large[0].form) == 1
+        ):
+            if (inner := self.algebra.log(large[0])).sign > 0 and self._grows(inner.form):
+                return inner.logarithm
+        return self.log(number(2), *large)
+
+    def _without_own_log(self, form: Form) -> Form:
+        """log(2 + M*log(2 + M)^k) has the order of log(2 + M)."""
+        form = self.bare(form)
+        for variable in (v for v in form if v.kind == "log"):
+            rest = form.without([variable])
+            inside = (t.form.varying for v in variable.arguments[0].form for t in v.arguments)
+            if rest and rest in inside:
+                return rest
+        return form
+
+    def _grows(self, form: Form) -> bool:
+        known = self.level(form.varying)
+        return known is not None and self.point.level(known) > 0
+
+    def log(self, *terms: Term) -> Form:
+        """The log of a sum that exceeds 1: its leading term, if the scale alone decides that."""
+        whole = self.algebra.summed(terms)
+        known = self.level(whole.form.varying)
+        leading = [
+            v
+            for v in sorted(known or (), key=lambda v: -(v.height or 0))
+            if self.point.peek(known[v])
+        ]  # type: ignore[index]
+        if known is None or not leading:
+            exact = self.algebra.log(whole).logarithm
+            return exact if known is None else self.bare(exact)
+        degree = known[leading[0]]
+        inside = Form.of(leading[0]) if self.style.plain else known * (ONE / degree)
+        return (self.algebra.constant(degree) * self.algebra.log(Term(ONE, inside))).logarithm
+
+    # As functions of x.
+
+    def holding(self, form: Form, x: Variable) -> Form:
+        """Its logs, exponentials and the like that depend on x."""
+        return form.only(lambda v: v.arguments and x.symbols <= v.symbols) if x.symbols else _ONE
+
+    def trend(self, form: Form, x: Variable) -> int:
+        """1 if it rises with x, -1 if it falls, 0 if it ignores x, or VALLEY."""
+        inside = self.holding(form, x)
+        fast = inside.only(lambda v: v.kind == "exp")
+        if not fast and x in form and (sign := self.point.peek(form[x])):
+            return sign
+        shallowest = min(map(_depth, inside), default=0)
+        signs = {
+            self.point.peek(c) * self.trend(argument.form, x)
+            for v, c in (fast or inside.only(lambda v: _depth(v) == shallowest)).items()
+            for argument in v.arguments
+        } - {0}
+        return signs.pop() if len(signs) == 1 and signs <= {1, -1} else VALLEY if signs else 0
+
+    def put(self, form: Form, x: Variable, value: Form, *, exactly: bool = False) -> Form:
+        """The monomial at x = value. If `exactly`, simplified exponentials are restored first."""
+        if exactly and (restored := self.holding(form, x).only(self.originals.__contains__)):
+            exact = restored.substitute(self.originals)
+            return self.put(form - restored, x, value) + self._put(term(exact), x, value).logarithm
+        total = form.without(inside := self.holding(form, x)).substitute({x: value})
+        for variable, exponent in inside.items():
+            arguments = [self.put(a.logarithm, x, value) for a in variable.arguments]
+            if variable.kind == "log":
+                inner = (t for v in variable.arguments[0].form for t in v.arguments)
+                parts = [self.put(t.logarithm, x, value) for t in inner]
+                is_slow = number(2).logarithm in parts
+                rest = extreme(parts, largest=True)
+                own = self.slow(rest) if is_slow else self.log(*map(term, parts))
+            elif variable.kind == "exp":
+                own = self.algebra.exp([term(arguments[0])]).logarithm
+            elif variable.kind == "sum":
+                own = self.algebra.summed(map(term, arguments)).logarithm
+            else:
+                own = self.as_term(extreme(arguments, largest=variable.kind == "max")).logarithm
+            total += own * exponent
+        return total
+
+    def _put(self, whole: Term, x: Variable, value: Form) -> Term:
+        formula = self.context.expression(whole).xreplace(
+            {x.quantity: self.context.expression(term(value))}
+        )
+        return self.algebra.term(formula)
+
+    def at(self, order: Order, tuning: Mapping[Variable, Order]) -> Order:
+        """With each tuned symbol replaced by its own min or max of monomials."""
+        for x, value in tuning.items():
+            order = mapped(
+                order,
+                lambda form: (
+                    mapped(value, lambda leaf: self.put(form, x, leaf), reverses=trend == -1)  # noqa: B023
+                    if (trend := self.trend(form, x))  # noqa: B023
+                    else form.without([x])  # noqa: B023
+                ),
+            )
+        return order
+
+    def root(self, form: Form, x: Variable, *, generous: bool = False) -> Form:
+        """A value of x at which the monomial is about 1.
+
+        If `generous`, an exponential may be made smaller than it need be by a power of its log.
+        """
+        inside = self.holding(form, x)
+        fast = inside.only(lambda v: v.kind == "exp")
+        power = form[x] if x in form and self.point.peek(form[x]) else ZERO
+        rest = form.without([x, *inside])
+        if len(fast) == 2:
+            return self._between_exponentials(form, fast, x)
+        if len(fast) == 1:
+            return self._against_exponential(form, fast, x, generous)
+        if power and not fast:
+            # Freeze the logs, solve, and put that value into them.
+            first = rest * (-ONE / power)
+            return first + self.put(inside, x, first) * (-ONE / power)
+        if len(inside) == 1 and (slow := next(iter(inside))).kind == "log":
+            wanted = self.algebra.exp([term(rest * (-ONE / inside[slow]))]).logarithm
+            parts = [t.logarithm for v in slow.arguments[0].form for t in v.arguments]
+            moving = [part for part in parts if self.trend(part, x)]
+            if len(moving) == 1:
+                return self.root(moving[0] - wanted, x)
+        raise self._too_hard(form, x)
+
+    def _too_hard(self, form: Form, x: Variable) -> Obstacle:
+        what = " and ".join(plain(v.quantity) for v in self.holding(form, x))
+        return Obstacle(f"no closed form was found for the {x.quantity} that balances {what}")
+
+    def _exponent(self, variable: Variable, multiple: Exponent) -> Form:
+        return (self.algebra.constant(multiple) * variable.arguments[0]).logarithm
+
+    def _against_exponential(self, form: Form, fast: Form, x: Variable, generous: bool) -> Form:
+        """Solve W^k * exp(W) = M for W, and then W for x."""
+        ((variable, multiple),) = fast.items()
+        form *= ONE * self.point.peek(multiple)
+        w = self._exponent(variable, multiple)
+        power = form.get(x, ZERO)
+        if not self.point.peek(w.get(x, ZERO)):
+            # In exp(c/log(x)) against x, the power is itself exp(log(x)).
+            if not self.point.peek(power):
+                raise self._too_hard(form, x)
+            side = ONE * self.trend(self.holding(w, x).only(lambda v: v.kind == "log"), x)
+            side *= self.point.peek(next(iter(self.holding(w, x).values())))
+            log = self.slow(Form.of(x, side)) + self.algebra.constant(power).logarithm
+            return self.root(w - log, x)
+        k = power / w[x]
+        m = -(form.without([variable]) - w * k)
+        if self.holding(m, x):
+            first = self.root(w - self.slow(m.without(self.holding(m, x))), x)
+            m = self.put(m, x, first)
+        if not self.point.peek(k):
+            is_large = self.level(m.varying) is None and self._exceeds_one(m)
+            wanted = self.algebra.log(term(m)).logarithm if is_large else self.log(UNIT, term(m))
+        elif self.point.peek(k) > 0:
+            inside = m * (ONE / k) - (_ONE if generous else self.slow(m))
+            wanted = self.algebra.constant(k).logarithm + self.log(UNIT, term(inside))
+        else:
+            wanted = self.log(number(2), term(m - self.slow(m) * k))
+        return self.root(w - wanted - number(self.style.stretch).logarithm, x)
+
+    def _exceeds_one(self, form: Form) -> bool:
+        try:
+            return not self.context.is_tuned(form) and self.algebra.sign([term(form), -UNIT]) > 0
+        except Obstacle:
+            return False
+
+    def _between_exponentials(self, form: Form, fast: Form, x: Variable) -> Form:
+        """Either the two exponents agree, or one of them does not matter."""
+        first, second = (self._exponent(v, c) for v, c in fast.items())
+        is_opposed = len({self.point.peek(c) for c in fast.values()}) == 2
+        roots = [self.root(first - second, x)] if is_opposed else []
+        if not is_opposed or form.without(fast).varying:
+            roots += [self.root(form.without([v]), x) for v in fast]
+
+        def misses(root: Form) -> tuple[bool, bool]:
+            ratio = self.level(self.put(form, x, root).varying)
+            return ratio is None, any(v.height == SCALE for v in ratio or ())
+
+        return min(roots, key=misses)
+
+    def bottom(self, form: Form, x: Variable) -> Form:
+        """The x at which a valley is lowest: where the slopes of its two exponents cancel."""
+        fast = self.holding(form, x).only(lambda v: v.kind == "exp")
+        slopes = [
+            self._exponent(v, c * v.arguments[0].form[x])
+            for v, c in fast.items()
+            if x in v.arguments[0].form
+        ]
+        if len(slopes) != 2 or len(fast) != 2:
+            raise self._too_hard(form, x)
+        return self.root(slopes[0] - slopes[1], x)
+
+
+def _depth(variable: Variable) -> int:
+    inner = (_depth(v) for argument in variable.arguments for v in argument.form)
+    return (variable.kind == "log") + max(inner, default=0)

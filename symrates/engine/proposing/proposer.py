@@ -1,0 +1,192 @@
+"""Plans for all the pieces of a problem, the most promising first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cmp_to_key
+from itertools import islice, product
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.engine.context import Context
+from symrates.engine.proposing.calculus import Calculus, Style
+from symrates.engine.proposing.elimination import Elimination, System
+from symrates.engine.proposing.plan import Plan
+from symrates.engine.proposing.relaxation import ROUGH, Relaxation
+from symrates.engine.proposing.vertex import best_vertex
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
+from symrates.growth.forms import Form, Order, Variable, extreme, largest, smallest
+from symrates.growth.rows import Choice, Constraint, Row, at_most
+from symrates.growth.terms import UNIT, term
+from symrates.kernel.branch import Branch
+from symrates.obstacles import Obstacle
+
+_MOST_BRANCHES, _MOST_BLENDS = 64, 16
+_STYLES = (Style(plain=False), Style(stretch=fmpq(2)), Style(stretch=fmpq(1, 2)))
+_TOP = Form.of(Variable(sp.Dummy("top"), "other"))
+
+
+class Proposer:
+    def __init__(self, context: Context, background: Branch, pieces: Sequence[Branch]) -> None:
+        self._context, self._background, self._pieces = context, background, pieces
+        self.calculus = Calculus(context, background, Style())
+        #: Differences of constants whose sign rules a plan out.
+        self.hints: list[sp.Expr] = []
+        #: Pairs of orders in the kept symbols. Another plan serves on each side of their equality.
+        self.forks: list[tuple[Order, Order]] = []
+        #: What stopped some plan from being made.
+        self.obstacle: Obstacle | None = None
+
+    def plans(self) -> Iterator[Plan]:
+        context = self._context
+        relaxations = self._relaxations(expand=True)
+        if not context.is_uniform:
+            vertices = [best_vertex(self.calculus, relaxation) for relaxation in relaxations]
+            if vertices and all(vertices):
+                yield min(
+                    filter(None, vertices), key=lambda plan: self.calculus.point.level(plan.rate)
+                )  # type: ignore[arg-type]
+        yield from self._best(relaxations)
+        if context.is_uniform:
+            yield from self._best(self._relaxations(expand=False))
+        if any(piece.facts.algebra.units for piece in self._pieces):
+            for style in _STYLES:
+                self.calculus = Calculus(context, self._background, style)
+                yield from self._best(self._relaxations(expand=True))
+
+    def _relaxations(self, *, expand: bool) -> list[Relaxation]:
+        found = []
+        for piece in self._pieces:
+            try:
+                found.append(Relaxation(self.calculus, piece, expand=expand))
+            except Obstacle as obstacle:
+                self.obstacle = self.obstacle or obstacle
+        return found
+
+    def _best(self, relaxations: Sequence[Relaxation]) -> Iterator[Plan]:
+        calculus, plans = self.calculus, []
+        for relaxation in relaxations:
+            objective = [] if relaxation.objective is None else at_most(relaxation.objective, _TOP)
+            branches = list(islice(_branches([*objective, *relaxation.limits]), _MOST_BRANCHES + 1))
+            if len(branches) > _MOST_BRANCHES:
+                self.obstacle = Obstacle(f"the mins give more than {_MOST_BRANCHES} branches")
+            for rows in branches[:_MOST_BRANCHES]:
+                try:
+                    if objective or self._context.problem.goal == "min":
+                        plans += self._eliminate(rows, relaxation.parts)
+                except Obstacle as obstacle:
+                    self.obstacle = self.obstacle or obstacle
+        self.forks += [(need, Form()) for plan in plans for need in plan.needs]
+        free = [plan for plan in plans if not plan.needs]
+        yield from (plan for plan in free if self.is_endless(plan))
+        ranked = list(
+            {plan.rate: plan for plan in reversed(free) if not self.is_endless(plan)}.values()
+        )
+        best = list(ranked)
+        for plan in ranked:
+            rest = [other.rate for other in best if other is not plan]
+            if rest and calculus.dominates(plan.rate, smallest(rest)):
+                best.remove(plan)
+        if len(best) > 1:
+            rate = smallest(sorted((plan.rate for plan in best), key=repr))
+            yield from (replace(plan, rate=rate) for plan in [*best, *self._blends(best)])
+            self.forks.append((best[0].rate, smallest(plan.rate for plan in best[1:])))
+        # The best piece may be empty after all, so the others get their turn.
+        order = cmp_to_key(lambda a, b: -1 if calculus.dominates(b.rate, a.rate) else 1)
+        yield from best
+        yield from sorted((p for p in free if p not in best and not self.is_endless(p)), key=order)[
+            :4
+        ]
+
+    def is_endless(self, plan: Plan) -> bool:
+        return plan.rate == -self._context.logs[self._context.free]
+
+    def _blends(self, plans: Sequence[Plan]) -> Iterator[Plan]:
+        unknowns = self._context.unknowns
+        limits = [row for plan in plans for row in plan.limits]
+        for sides in islice(product((True, False), repeat=len(unknowns)), _MOST_BLENDS):
+            tuning = {
+                x: extreme((plan.tuning[x] for plan in plans), largest=side)
+                for x, side in zip(unknowns, sides, strict=True)
+            }
+            common = [row for row in limits if all(row in plan.limits for plan in plans)]
+            yield replace(
+                plans[0], tuning={**plans[0].tuning, **tuning}, limits=common, fallbacks=()
+            )
+
+    def _eliminate(self, rows: Sequence[Row], parts: Sequence[Variable]) -> Iterator[Plan]:
+        """The plan for one way of resolving the mins; and one with the exponentials left idle."""
+        calculus, context = self.calculus, self._context
+        terms = tuple(row.left for row in rows if row.role == "goal")
+        limits = [row for row in rows if row.role != "goal"]
+        forms = tuple(row.form for row in limits)
+        systems = [System(terms, forms)]
+        if (
+            idle := System(tuple(self._idle(t, True) for t in terms), tuple(map(self._idle, forms)))
+        ) not in systems:
+            systems.append(idle)
+        for system in systems:
+            unknowns = [*parts, *context.unknowns]
+            found = Elimination(calculus, system, unknowns)
+            if not found.result.terms:
+                floor = -context.logs[context.free]
+                found = Elimination(
+                    calculus, replace(system, terms=(*system.terms, floor)), unknowns
+                )
+            if (needs := self._needs(found.result.limits)) is not None:
+                tuning, *fallbacks = found.tunings() if not needs else [{}]
+                rate = largest(
+                    sorted(found.result.terms, key=lambda t: sorted(map(repr, t.items())))
+                )
+                yield Plan(rate, tuning, terms, limits, fallbacks, needs)
+
+    def _idle(self, form: Form, is_term: bool = False) -> Form:
+        """With exp(-W) taken as 1. In a term that helps only if the rest falls as W falls."""
+        calculus = self.calculus
+        decaying = form.only(
+            lambda v: (
+                v.kind == "exp"
+                and v.symbols & self._context.tuned
+                and calculus.point.peek(form[v]) < 0
+            )
+        )
+        rest = form - decaying
+        is_hill = any(
+            calculus.trend(rest, x) * calculus.trend(decaying, x) == -1
+            for x in self._context.unknowns
+        )
+        return rest if is_hill or not is_term else form
+
+    def _needs(self, limits: Sequence[Form]) -> list[Form] | None:
+        """The limits that depend on the kept symbols. None if one of them always fails."""
+        calculus, needs = self.calculus, []
+        for limit in limits:
+            if ROUGH in limit:
+                if calculus.dominates(Form(), limit):
+                    continue
+                limit = calculus.bare(limit.without([ROUGH]))
+            slack = (UNIT, -term(limit))
+            signs = calculus.facts.signs(slack)
+            if not signs & (POSITIVE | NULL):
+                if not limit.symbols:
+                    self.hints.append(self._context.expression(*slack))
+                return None
+            if signs & NEGATIVE and limit.symbols & {
+                *self._context.problem.keep,
+                *self._context.named,
+            }:
+                needs.append(limit)
+        return needs
+
+
+def _branches(constraints: Sequence[Constraint]) -> Iterator[list[Row]]:
+    """The rows under each way of taking the choices."""
+    rows = [c for c in constraints if isinstance(c, Row)]
+    choices = [c for c in constraints if isinstance(c, Choice)]
+    if not choices:
+        yield rows
+        return
+    for alternative in choices[0].alternatives:
+        yield from _branches([*rows, *alternative, *choices[1:]])

@@ -1,0 +1,192 @@
+"""The problem on one piece of its domain, as a min/max of monomials under limits on monomials.
+
+The bound is estimated from above, and each condition is replaced by a sufficient one with its
+constants. Neither loses more than a constant factor where the optimum is likely to lie.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symrates.engine.proposing.calculus import Calculus
+from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
+from symrates.growth.forms import (
+    Form,
+    Order,
+    Variable,
+    inverse,
+    largest,
+    leaves_of,
+    mapped,
+    smallest,
+)
+from symrates.growth.rows import Constraint, any_of, at_most
+from symrates.growth.terms import UNIT, Term, Terms, number, scaled, sides, symbols_of, term
+from symrates.kernel.branch import Branch
+from symrates.kernel.facts import Dominated, Reading
+from symrates.kernel.literal import Either
+from symrates.regions.space import bit
+
+#: Stands for the constant of a `<~` in its limit.
+ROUGH = Variable(sp.S.One, "constant")
+_ONE, _TWO = Form(), number(2).logarithm
+# A product with more terms than this names its sums instead of multiplying them out.
+_MOST_TERMS = 40
+
+
+class Relaxation:
+    def __init__(self, calculus: Calculus, piece: Branch, *, expand: bool = True) -> None:
+        """With `expand`, sums and mins of kept symbols in the bound are taken apart too."""
+        self._calculus, self._facts, self._expand = calculus, piece.facts, False
+        self._context, self._algebra = calculus.context, piece.facts.algebra
+        #: Each row says that a monomial is at most 1.
+        self.limits: list[Constraint] = []
+        #: Unknowns that stand for long sums.
+        self.parts: list[Variable] = []
+        self._source: Any = None
+        for reading, _, source in piece.facts.known:
+            self._source = source
+            self.limits += self._limits(reading)
+        self._source, self._expand = None, expand
+        terms = self._algebra.terms(self._context.problem.bound.value)
+        is_min = self._context.problem.goal == "min"
+        #: What is to be made small: the bound, or under goal "max" its reciprocal. It is None if
+        #: the bound is never positive here.
+        self.objective: Order | None = None
+        if sides(terms)[0]:
+            whole = self.above(terms) if is_min else inverse(self.below(terms))
+            self.objective = mapped(whole, calculus.bare)
+
+    def _limits(self, reading: Reading) -> list[Constraint]:
+        if isinstance(reading, Either):
+            return any_of([c for r in a for c in self._limits(r)] for a in reading.alternatives)
+        if isinstance(reading, Dominated):
+            ratio = _times(self.above([reading.small]), inverse(self.below([reading.large])))
+            is_tuned = self._context.tuned & symbols_of([reading.small, reading.large])
+            return self._small(mapped(ratio, Form.of(ROUGH).__add__)) if is_tuned else []
+        if (
+            not self._context.tuned & symbols_of(reading.terms)
+            and self._source in self._context.assumed
+        ):
+            return []
+        if reading.signs == NEGATIVE | POSITIVE:
+            return any_of(self._limits(replace(reading, signs=s)) for s in (POSITIVE, NEGATIVE))
+        *_, simplest = self._algebra.same_sign(reading.terms)
+        if len(simplest) > 3 * len(reading.terms):
+            simplest = reading.terms
+        elif len(simplest) > 2:
+            simplest = self._facts.by_tuning(simplest)
+        limits: list[Constraint] = []
+        for side in (side for side in (1, -1) if not reading.signs & bit(-side)):
+            plus, minus = sides(scaled(simplest, side))
+            if minus:
+                limits += self._small(self._ratio(minus, plus)) if plus else any_of([])
+        return limits
+
+    def _ratio(self, small: Terms, large: Terms) -> Order:
+        if len(large) == 1:
+            return self.above([member / large[0] for member in small])
+        return _times(self.above(small), inverse(self.below(large)))
+
+    def _small(self, order: Order) -> list[Constraint]:
+        return at_most(order, _ONE, "given", self._source)
+
+    def above(self, terms: Iterable[Term]) -> Order:
+        plus, _ = sides(tuple(terms))
+        return largest(self._term(member * len(plus), True) for member in plus)
+
+    def below(self, terms: Iterable[Term]) -> Order:
+        """A difference is kept above half of its positive side."""
+        plus, minus = sides(tuple(terms))
+        if minus:
+            self.limits += self._small(self._ratio(scaled(minus, 2), plus))
+        return largest(self._term(member / number(2 if minus else 1), False) for member in plus)
+
+    def _term(self, whole: Term, upwards: bool) -> Order:
+        total: Order = whole.logarithm.only(lambda v: not (v.arguments and v.symbols))
+        for variable, exponent in whole.form.items():
+            if (
+                variable.arguments
+                and variable.symbols
+                and (sign := self._calculus.point.peek(exponent))
+            ):
+                base = self._base(variable, upwards == (sign > 0))
+                factor = mapped(base, lambda form: form * exponent, reverses=sign < 0)  # noqa: B023
+                if len([*leaves_of(total)]) * len([*leaves_of(factor)]) > _MOST_TERMS:
+                    factor = self._named(factor, upwards)
+                total = _times(total, factor)
+        return total
+
+    def _named(self, order: Order, upwards: bool) -> Form:
+        if isinstance(order, Form):
+            return order
+        self.parts.append(part := Variable(sp.Dummy("part"), "part"))
+        ratio = _times(order, -Form.of(part))
+        self.limits += at_most(ratio if upwards else inverse(ratio), _ONE, "definition")
+        return Form.of(part)
+
+    def _base(self, variable: Variable, upwards: bool) -> Order:
+        own, kind, arguments = Form.of(variable), variable.kind, variable.arguments
+        estimate = self.above if upwards else self.below
+        if not self._context.is_tuned(own) and kind != "comparable":
+            is_plain = kind in ("min", "max") or (kind == "sum" and not sides(arguments)[1])
+            if kind == "exp":
+                return self._calculus.algebra.exp(arguments).logarithm
+            if not (self._expand and is_plain):
+                return own
+        if kind == "sum":
+            if log := self._algebra.log_of_ratio(arguments):
+                return _times(estimate(sides(arguments)[0]), smallest([_ONE, estimate([log])]))
+            return estimate(arguments)
+        if kind in ("min", "max"):
+            return (smallest if kind == "min" else largest)(estimate([a]) for a in arguments)
+        if kind == "ceil":
+            return self.above([UNIT, *arguments]) if upwards else self.below([UNIT, *arguments])
+        if kind == "log":
+            return self._log(arguments[0], upwards)
+        if kind == "exp":
+            return self._exp(variable, upwards)
+        return estimate(scaled(arguments, ONE / (1 if upwards or kind != "floor" else 2)))
+
+    def _log(self, argument: Term, upwards: bool) -> Order:
+        estimate = self.above if upwards else self.below
+        near = self._algebra.positive([argument, -UNIT])
+        if not any(v.kind == "sum" and v.symbols for v in argument.form):
+            if not upwards:
+                self.limits += self._small(self._ratio((number(2),), (argument,)))
+            return self._calculus.slow(estimate([argument]))
+        if any(
+            v.kind == "sum" and sides(v.arguments)[1] and c == -1 for v, c in argument.form.items()
+        ):
+            # y <= log(1/(1 - y)) <= y/(1 - y)
+            return estimate([near if upwards else near / argument])
+        far = self._calculus.slow(estimate([argument]))
+        parts = [t for v in near.form for t in v.arguments if v.kind == "sum"]
+        is_apart = any(
+            t.sign > 0 and not (t * near).form.varying.only(lambda v: v.kind != "sum")
+            for t in parts
+        )
+        return (
+            far if is_apart and len(near.form.varying) == 1 else smallest([estimate([near]), far])
+        )
+
+    def _exp(self, variable: Variable, upwards: bool) -> Order:
+        calculus = self._calculus
+        exponent = (self.above if upwards else self.below)(variable.arguments)
+        whole = mapped(exponent, lambda form: calculus.algebra.exp([term(form)]).logarithm)
+        if isinstance(whole, Form) and len(whole) == 1 and variable not in whole:
+            ((simpler, multiple),) = whole.items()
+            if simpler.kind == "exp" and any(
+                v.kind == "log" for v in variable.arguments[0].form.varying
+            ):
+                if not any(v.kind == "log" for v in simpler.arguments[0].form.varying):
+                    calculus.originals[simpler] = Form.of(variable, ONE / multiple)
+        return whole
+
+
+def _times(first: Order, second: Order) -> Order:
+    return mapped(first, lambda form: mapped(second, form.__add__))

@@ -1,0 +1,152 @@
+"""The search for proofs at one point of the parameter space: where to cut, and what to refute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import product
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
+from symrates.growth.forms import LOG, SCALE, Form
+from symrates.growth.terms import Term, Terms, collected, is_difference
+from symrates.kernel.algebra import SINGLE_SIGNS
+from symrates.kernel.branch import Absurd, Branch, Cut, Hypotheses, Kernel, Proof, Statement
+from symrates.kernel.facts import Dominated
+from symrates.kernel.literal import Comparison
+from symrates.kernel.setting import Setting
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
+from symrates.regions.refutation import Search
+
+_MOST_BRANCHES, _MOST_PIECES = 120, 243
+# An exponent that exceeds another by this share of itself outweighs every power of it.
+_SHARE = fmpq(1, 100)
+
+
+class Prover:
+    def __init__(self, setting: Setting, point: Point) -> None:
+        self.setting, self.point = setting, point
+        self.kernel = Kernel(setting, point)
+        #: The sub-case in which the last failed search got stuck.
+        self.stuck: Branch | None = None
+        self._proofs: dict[tuple[Statement, tuple[sp.Expr, ...]], Proof | Branch] = {}
+
+    def prove(self, *statements: Statement, hints: Sequence[sp.Expr] = ()) -> list[Proof] | None:
+        """Checked proofs of all of them, or None. The point remembers the signs that they need.
+
+        `hints` are quantities whose sign may be worth cutting on.
+        """
+        proofs = []
+        for statement in statements:
+            key = statement, tuple(hints)
+            if key not in self._proofs:
+                self._budget = _MOST_BRANCHES
+                self._proofs[key] = self._search(statement, (), hints)
+            if isinstance(found := self._proofs[key], Branch):
+                self.stuck = found
+                return None
+            proofs.append(found)
+        for statement, proof in zip(statements, proofs, strict=True):
+            self.point.remember(self.kernel.verify(statement, proof))
+        return proofs
+
+    def pieces(self, statement: Statement, hypotheses: Hypotheses = ()) -> list[Branch]:
+        """The sub-cases that are not seen to be empty, cut until each formula can be read."""
+        branch = self.kernel.branch(statement, hypotheses)
+        if self._closed(branch):
+            return []
+        if not branch.needed:
+            return [branch]
+        terms, found = branch.questions[0], []
+        if _is_settled(terms, hypotheses):
+            return [branch]
+        for signs in _single(branch.facts.signs(terms)):
+            found += self.pieces(statement, (*hypotheses, Comparison(terms, signs)))
+            if len(found) > _MOST_PIECES:
+                raise Obstacle(
+                    "too many differences and logs have no known sign: add conditions that fix them"
+                )
+        return found
+
+    def _closed(self, branch: Branch) -> Proof | None:
+        if refutation := Search(branch.point, branch.constraints).refutation:
+            return refutation
+        return Absurd() if branch.is_absurd else None
+
+    def _search(
+        self, statement: Statement, hypotheses: Hypotheses, hints: Sequence[sp.Expr]
+    ) -> Proof | Branch:
+        """A proof, or else a sub-case for which none was found."""
+        branch = self.kernel.branch(statement, hypotheses)
+        self._budget -= 1
+        if proof := self._closed(branch):
+            return proof
+        if self._budget < 0 or (cut := self._next_cut(branch, hints)) is None:
+            return branch
+        question, terms, parts = cut
+        cases = []
+        for signs in parts:
+            found = self._search(statement, (*hypotheses, Comparison(terms, signs)), hints)
+            if isinstance(found, Branch):
+                return found
+            cases.append((signs, found))
+        return Cut(question, tuple(cases))
+
+    def _next_cut(
+        self, branch: Branch, hints: Sequence[sp.Expr]
+    ) -> tuple[int | sp.Expr, Terms, list[int]] | None:
+        for i, terms in enumerate(branch.questions):
+            if not _is_settled(terms, branch.hypotheses):
+                signs = branch.facts.signs(terms)
+                return i, terms, _single(signs) if i < branch.needed else _halves(signs)
+        open_: list[tuple[int | sp.Expr, Terms, list[int]]] = []
+        exact, rough = self._exponent_gaps(branch)
+        for formula in dict.fromkeys([*exact, *hints, *rough]):
+            with suppress(Obstacle):
+                terms = branch.asked(formula)
+                if not terms or any(h.terms == terms for h in branch.hypotheses):
+                    continue
+                signs = branch.facts.signs(terms)
+                if not (signs & NEGATIVE and signs & POSITIVE):
+                    return formula, terms, [signs] if signs else []  # a lemma, with no split
+                if formula not in rough:
+                    open_.append((formula, terms, _halves(signs)))
+        return next(iter(open_), None)
+
+    def _exponent_gaps(self, branch: Branch) -> tuple[list[sp.Expr], list[sp.Expr]]:
+        """The exponent in the ratio of a term of the bound to one of the rate; then with a margin."""
+        exact, rough = [], []
+        goals = (r for r, role, _ in branch.facts.known if role == "goal")
+        size = branch.facts.orders.size
+        for goal in (goal for goal in goals if isinstance(goal, Dominated)):
+            for small, large in product(size(goal.small), size(goal.large)):
+                ours, theirs = (self._exponent(branch, form) for form in (small, large))
+                gap = collected([*ours, *(-t for t in theirs)])
+                if is_difference(gap) and any(v.kind == "exp" for v in small - large):
+                    exact.append(self.setting.expression(*gap))
+                    margin = (abs(t) * -_SHARE for t in theirs)
+                    rough.append(self.setting.expression(*gap, *margin))
+        return exact, rough
+
+    def _exponent(self, branch: Branch, form: Form) -> list[Term]:
+        constant, levels = branch.facts.algebra.constant, self.setting.levels
+        terms = [constant(c) * v.arguments[0] for v, c in form.items() if v.kind == "exp"]
+        exponents = (m for m in branch.facts.algebra.units if m.get(levels.get(LOG)) == 1)  # type: ignore[arg-type]
+        if levels.get(SCALE) in form and any(exponents):
+            terms.append(constant(form[levels[SCALE]]) * Term.of(levels[LOG]))
+        return [member for member in terms if member]
+
+
+def _is_settled(terms: Terms, hypotheses: Iterable[Comparison]) -> bool:
+    return any(h.terms == terms and h.signs in SINGLE_SIGNS for h in hypotheses)
+
+
+def _single(signs: int) -> list[int]:
+    return [sign for sign in (POSITIVE, NEGATIVE, NULL) if sign & signs]
+
+
+def _halves(signs: int) -> list[int]:
+    return [signs - NEGATIVE, NEGATIVE] if signs & NEGATIVE and signs & POSITIVE else _single(signs)

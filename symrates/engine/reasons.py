@@ -1,0 +1,73 @@
+"""What to tell the user where a proof was not found."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symrates.engine.context import Context
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
+from symrates.growth.rows import rows_of
+from symrates.growth.terms import is_difference, sides
+from symrates.kernel.branch import Branch
+from symrates.obstacles import Obstacle
+from symrates.problem.operators import UpToConstant
+from symrates.problem.plain import plain
+
+_SIGNS = {POSITIVE: ">", NULL: "=", NEGATIVE: "<", POSITIVE | NULL: ">=", NEGATIVE | NULL: "<="}
+
+
+def may_not_be_positive(context: Context, stuck: Branch) -> str:
+    """A reason, if the lower bound fails because the bound may be 0 or negative."""
+    try:
+        sign = stuck.facts.algebra.term(context.problem.bound.value).sign
+    except Obstacle:
+        return ""
+    if sign > 0 or context.problem.goal == "max":
+        return ""
+    where = " and ".join(
+        f" {_SIGNS.get(h.signs, '!=')} ".join(plain(context.expression(*s)) for s in sides(h.terms))
+        for h in stuck.hypotheses
+    )
+    return (
+        f"the bound may be {'negative' if sign else '0'}{f' where {where}' if where else ''}, as "
+        "far as assume and require show; add a condition that rules this out"
+    )
+
+
+def not_optimal(context: Context, stuck: Branch, obstacle: Obstacle | None) -> str:
+    cause = str(obstacle or "") or _causes(context, [stuck])
+    return "the tuning reaches the rate, but no proof was found that none does better" + (
+        f": {cause}" if cause else ""
+    )
+
+
+def no_tuning(context: Context, pieces: Sequence[Branch]) -> str:
+    if cause := _causes(context, pieces):
+        return f"no tuning was proved to reach a rate: {cause}"
+    return "no tuning was proved to reach a rate, nor that none is feasible"
+
+
+def _causes(context: Context, branches: Sequence[Branch]) -> str:
+    variables = [v for b in branches for row in rows_of(b.constraints) for v in row.form]
+    tuned = dict.fromkeys(v for v in variables if v.symbols & context.tuned)
+    differences = [v for v in tuned if v.kind == "sum" and is_difference(v.arguments)]
+    in_bound = [v for v in differences if context.problem.bound.value.has(v.quantity, -v.quantity)]
+    causes = []
+    if in_bound:
+        causes.append(f"{plain(in_bound[0].quantity)} may come arbitrarily close to 0")
+    if exponentials := [plain(v.quantity) for v in tuned if v.kind == "exp"]:
+        causes.append(f"the optimum may depend on constant factors in {' and '.join(exponentials)}")
+    if rounded := context.problem.bound.value.atoms(sp.floor, sp.ceiling):
+        causes.append(
+            f"the optimum may depend on the exact value of {plain(min(rounded, key=str))}"
+        )
+    conditions = [f for f in context.problem.require if not f.value.has(UpToConstant)]
+    if conditions and not causes:
+        listed = " and ".join(plain(formula.written) for formula in conditions)
+        causes.append(
+            f"the constants in {listed} may decide what is feasible; if they are not meant to, "
+            "write <~ for a condition that holds up to a constant factor"
+        )
+    return ", or ".join(causes)

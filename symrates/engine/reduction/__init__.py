@@ -1,1 +1,0 @@
-"""From formulas to linear inequalities between logs."""

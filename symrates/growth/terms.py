@@ -1,0 +1,141 @@
+"""Exact monomials: a rational number times powers of positive quantities. Nothing is dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, reduce
+from operator import mul
+from typing import TypeAlias
+
+import sympy as sp
+from flint import fmpq, fmpz
+
+from symrates.growth.exponents import ONE, ZERO, Exponent
+from symrates.growth.forms import Form, Variable
+from symrates.obstacles import Obstacle
+
+# Factoring a longer number would take longer than it is worth, so it is left whole.
+_LARGEST_FACTORED = 10**18
+_LARGEST_POWER = 10**4
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """`coefficient * exp(form)`. Whole powers of primes stand in the coefficient."""
+
+    coefficient: fmpq
+    form: Form
+
+    @classmethod
+    def of(cls, variable: Variable) -> Term:
+        return cls(ONE, Form.of(variable))
+
+    @property
+    def sign(self) -> int:
+        return (self.coefficient > 0) - (self.coefficient < 0)
+
+    def __bool__(self) -> bool:
+        return bool(self.coefficient)
+
+    def __neg__(self) -> Term:
+        return Term(-self.coefficient, self.form)
+
+    def __abs__(self) -> Term:
+        return Term(abs(self.coefficient), self.form)
+
+    def __mul__(self, other: Term | fmpq | int) -> Term:
+        other = other if isinstance(other, Term) else number(other)
+        return term(self.form + other.form, self.coefficient * other.coefficient)
+
+    def __truediv__(self, other: Term) -> Term:
+        return term(self.form - other.form, self.coefficient / other.coefficient)
+
+    def __pow__(self, exponent: Exponent | int) -> Term:
+        """The absolute value to a power. The term must not be zero."""
+        return term(self.logarithm * (ONE * exponent))
+
+    @property
+    def logarithm(self) -> Form:
+        """The log of its absolute value, with the coefficient taken apart into primes."""
+        if abs(self.coefficient) == 1:
+            return self.form
+        return self.form + _primes(abs(self.coefficient.p)) - _primes(self.coefficient.q)
+
+    @property
+    def constant(self) -> Term:
+        """Its constant factor."""
+        return Term(self.coefficient, self.form.only(lambda variable: not variable.symbols))
+
+
+#: A sum of terms.
+Terms: TypeAlias = tuple[Term, ...]
+
+
+def number(value: fmpq | int) -> Term:
+    return Term(fmpq(value), Form())
+
+
+NOUGHT, UNIT = number(0), number(1)
+
+
+def term(form: Form, coefficient: fmpq = ONE) -> Term:
+    if not coefficient:
+        return NOUGHT
+    for variable, exponent in list(form.items()):
+        if variable.kind == "prime" and isinstance(exponent, fmpq) and (whole := exponent.floor()):
+            if abs(whole) > _LARGEST_POWER:
+                raise Obstacle("a number is too large to be worked out")
+            coefficient *= fmpq(int(variable.quantity)) ** int(whole)
+            form -= Form.of(variable, fmpq(whole))
+    return Term(coefficient, form)
+
+
+@cache
+def _prime(value: int) -> Variable:
+    return Variable(sp.Integer(value), "prime")
+
+
+def _primes(whole: fmpz) -> Form:
+    factors = whole.factor() if whole < _LARGEST_FACTORED else [(whole, 1)]
+    return Form({_prime(int(prime)): fmpq(power) for prime, power in factors})
+
+
+def product(factors: Iterable[Term]) -> Term:
+    return reduce(mul, factors, UNIT)
+
+
+def collected(terms: Iterable[Term]) -> Terms:
+    """The same sum, with like terms added up."""
+    totals: dict[Form, fmpq] = {}
+    for member in terms:
+        totals[member.form] = totals.get(member.form, ZERO) + member.coefficient
+    return tuple(Term(total, form) for form, total in totals.items() if total)
+
+
+def scaled(terms: Iterable[Term], factor: Term | fmpq | int) -> Terms:
+    return tuple(member * factor for member in terms)
+
+
+def sides(terms: Terms) -> tuple[Terms, Terms]:
+    """P and N, sums of positive terms, such that the sum is P - N."""
+    return tuple(t for t in terms if t.sign > 0), tuple(-t for t in terms if t.sign < 0)
+
+
+def is_difference(terms: Iterable[Term]) -> bool:
+    return len({member.sign for member in terms}) > 1
+
+
+def symbols_of(terms: Iterable[Term]) -> frozenset[sp.Symbol]:
+    return frozenset().union(*(member.form.symbols for member in terms))
+
+
+def primitive(terms: Terms) -> tuple[Term, Terms]:
+    """A positive factor and the sum divided by it, so that `2/x - 2` and `1 - x` look alike."""
+    common = Form()
+    for variable in dict.fromkeys(v for member in terms for v in member.form):
+        powers = [member.form.get(variable, ZERO) for member in terms]
+        if variable.kind != "prime" and all(isinstance(p - powers[0], fmpq) for p in powers):
+            common += Form.of(variable, powers[0] + min(p - powers[0] for p in powers))
+    content = Term(reduce(fmpq.gcd, (member.coefficient for member in terms), ZERO), common)
+    return abs(content), tuple(member / abs(content) for member in terms)

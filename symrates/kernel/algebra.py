@@ -1,0 +1,396 @@
+"""A formula as an exact term: a rational number times powers of positive quantities.
+
+Every step here is an identity. A sum, a log or a floor becomes a quantity of its own only once its
+sign is known, so zero is a sign like the others, and a formula with no value raises Undefined.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
+from itertools import combinations
+from itertools import product as combinations_of
+from typing import Protocol
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE, ZERO, Exponent
+from symrates.growth.forms import LOG, LOG_LOG, SCALE, Form, Variable
+from symrates.growth.terms import (
+    NOUGHT,
+    UNIT,
+    Term,
+    Terms,
+    collected,
+    is_difference,
+    number,
+    primitive,
+    product,
+    scaled,
+    symbols_of,
+)
+from symrates.kernel.comparable import comparable
+from symrates.kernel.setting import Setting
+from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.nodes import power
+from symrates.problem.plain import plain
+from symrates.regions.atoms import LARGEST_POWER
+from symrates.regions.point import Point
+
+SINGLE_SIGNS = {NEGATIVE: -1, NULL: 0, POSITIVE: 1}
+# A product is multiplied out only up to this many terms.
+_MOST_TERMS = 100
+
+
+class UnknownSign(Obstacle):
+    """The facts leave the sign of this sum open. A proof goes on by cutting on it."""
+
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+
+
+class SignOracle(Protocol):
+    def __call__(self, terms: Terms, /, *, quickly: bool = False) -> int:
+        """A set of signs that includes each sign which the sum can have."""
+
+
+class Algebra:
+    def __init__(
+        self, setting: Setting, point: Point, values: Mapping[sp.Basic, sp.Expr], signs: SignOracle
+    ) -> None:
+        """`values` is the tuning that is put in, if any."""
+        self.setting, self.point, self.values, self.signs = setting, point, values, signs
+        #: Sums whose sign is not needed for a value, but would simplify one.
+        self.ties: list[Terms] = []
+        #: For each monomial m in an exponent, the constant u of the one quantity exp(u*m).
+        self.units: dict[Form, Term] = {}
+        self._terms: dict[sp.Basic, Term] = {}
+        self._cancelled: dict[Terms, tuple[Term, Terms]] = {}
+
+    def sign(self, terms: Iterable[Term]) -> int:
+        terms = collected(terms)
+        if (sign := SINGLE_SIGNS.get(self.signs(terms))) is None:
+            raise UnknownSign(terms)
+        return sign
+
+    def term(self, node: sp.Expr) -> Term:
+        if node not in self._terms:
+            self.setting.deadline.remaining()
+            try:
+                self._terms[node] = self._read(node)
+            except ZeroDivisionError:
+                raise Undefined(f"{plain(node)} divides by zero") from None
+        return self._terms[node]
+
+    def terms(self, node: sp.Expr) -> Terms:
+        """The node as a sum, whose own sign need not be known."""
+        if node in self.values:
+            return self.terms(self.values[node])
+        if node.is_Add:
+            return collected(t for member in node.args for t in self.terms(member))
+        return collected([self.term(node)])
+
+    def _read(self, node: sp.Expr) -> Term:
+        if node.is_Rational:
+            return number(fmpq(node.p, node.q))
+        if node in self.values:
+            return self.term(self.values[node])
+        if node.is_Symbol:
+            return self._symbol(node)
+        if node is sp.pi:
+            return self.setting.atom(node, "constant")
+        if node is sp.E or isinstance(node, sp.exp):
+            return self.exp(self.terms(node.args[0]) if node.args else (UNIT,))
+        if node.is_Add:
+            return self.summed(self.terms(node))
+        if node.is_Mul:
+            return product([self.term(factor) for factor in node.args])
+        if node.is_Pow:
+            return self._power(node)
+        if isinstance(node, sp.Abs):
+            return abs(self.term(node.args[0]))
+        if isinstance(node, sp.Min | sp.Max):
+            return self.extreme(list(map(self.term, node.args)), isinstance(node, sp.Max))
+        if isinstance(node, sp.ceiling | sp.floor):
+            return self._rounded(self.term(node.args[0]), isinstance(node, sp.ceiling))
+        if isinstance(node, sp.log):
+            if (argument := self.term(node.args[0])).sign <= 0:
+                raise Undefined(f"{plain(node)} is the log of a value that is not positive")
+            return self.log(argument)
+        return comparable(self, node)
+
+    def _symbol(self, symbol: sp.Symbol) -> Term:
+        log = self.setting.logs.get(symbol)
+        if log is None:
+            sign = 1 if symbol.is_positive else self.point.sign(self.point.exponent(symbol))
+            return self.setting.atom(symbol * sign, "constant") * sign if sign else NOUGHT
+        if not symbol.is_positive:
+            raise Obstacle(f"{symbol} is kept, so it must be positive: assume {symbol} > 0")
+        return Term(ONE, log)
+
+    def _power(self, node: sp.Pow) -> Term:
+        base, varies = self.term(node.base), self.setting.varying(node.exp)
+        if base.sign < 0 and not node.exp.is_Integer:
+            raise Undefined(f"{plain(node)} is a power of a negative value")
+        if not base:
+            if (sign := self.sign(self.terms(node.exp))) < 0:
+                raise ZeroDivisionError
+            return NOUGHT if sign else UNIT
+        if varies:
+            return self.exp(scaled(self.terms(node.exp), self.log(base)))
+        is_odd = base.sign < 0 and node.exp % 2
+        return base ** self.point.exponent(node.exp) * (-1 if is_odd else 1)
+
+    # Sums.
+
+    def summed(self, terms: Iterable[Term]) -> Term:
+        terms = collected(terms)
+        if is_difference(terms) and all(self.logged(t.form.varying) for t in terms):
+            return self.log(self.exp(terms))
+        return self._sum(terms, self.sign)
+
+    def positive(self, terms: Iterable[Term]) -> Term:
+        """A sum that the caller knows to be positive."""
+        return self._sum(collected(terms), lambda _: 1)
+
+    def _sum(self, terms: Terms, sign_of: Callable[[Terms], int]) -> Term:
+        if is_difference(terms):
+            factor, rest = self.cancelled(terms)
+            if len(rest) > len(terms) and is_difference(rest):
+                factor, rest = primitive(terms)
+        else:
+            factor, rest = UNIT, terms
+        if len(rest) < 2:
+            return factor * rest[0] if rest else NOUGHT
+        if not (sign := sign_of(rest)):
+            return NOUGHT
+        return factor * self.setting.applied("sum", *scaled(rest, sign)) * sign
+
+    def cancelled(self, terms: Terms) -> tuple[Term, Terms]:
+        """The sum as a positive factor times a sum with no denominator, bracket or like terms."""
+        if terms not in self._cancelled:
+            factor, rest = UNIT, terms
+            for _ in range(3):
+                if not is_difference(rest):
+                    break
+                content, rest = primitive(rest)
+                factor, before = factor * content, rest
+                rest = self.grouped(self._tied(self.expanded(rest)), lambda v: v.symbols)
+                if rest == before:
+                    break
+            self._cancelled[terms] = factor, rest
+        return self._cancelled[terms]
+
+    def _tied(self, terms: Terms) -> Terms:
+        """On a boundary such as a = b, n^a and n^b are like terms."""
+        for first, second in combinations(terms, 2):
+            gap = (first.form - second.form).varying
+            is_tied = (
+                gap and first.sign != second.sign and not any(map(self.point.peek, gap.values()))
+            )
+            if is_tied and not any([self.point.sign(power) for power in gap.values()]):
+                same = Term(second.coefficient, second.form + gap)
+                return self._tied(collected(same if t is second else t for t in terms))
+        return terms
+
+    def grouped(self, terms: Terms, by: Callable[[Variable], object]) -> Terms:
+        """Terms of opposite signs that agree in the chosen variables become one term."""
+        groups: dict[Form, list[Term]] = {}
+        for member in terms:
+            key = member.form.only(by)
+            groups.setdefault(key, []).append(Term(member.coefficient, member.form - key))
+        if len(groups) == 1:
+            return terms
+        return collected(
+            Term(ONE, key) * rest
+            for key, group in groups.items()
+            for rest in ([self.summed(group)] if is_difference(group) else group)
+        )
+
+    def expanded(self, terms: Iterable[Term], *, logs: bool = False) -> Terms:
+        """Brackets multiplied out.
+
+        `logs` is for exponents: log(2*n) becomes log(2) + log(n), and sums of kept symbols stay.
+        """
+        return collected(part for member in terms for part in self._expand(member, logs))
+
+    def _expand(self, whole: Term, logs: bool) -> Terms:
+        brackets, rest = [], whole
+        for variable, exponent in whole.form.items():
+            is_whole = isinstance(exponent, fmpq) and exponent.q == 1 and 0 < exponent <= 8
+            # A sum of constants is a mere coefficient.
+            if not is_whole or (whole.form.symbols and not variable.symbols):
+                continue
+            is_kept = variable.symbols <= {*self.setting.problem.keep, *self.setting.named}
+            if variable.kind == "sum" and not (logs and is_kept and variable.symbols):
+                parts = self.expanded(variable.arguments, logs=logs)
+            elif logs and variable.kind == "log" and variable.arguments[0].form.varying.is_known:
+                parts = self.log_terms(variable.arguments[0])
+            else:
+                continue
+            brackets += [parts] * int(exponent)
+            rest /= Term(ONE, Form.of(variable, exponent))
+        if math.prod(map(len, brackets)) > _MOST_TERMS:
+            return (whole,)
+        return tuple(product([rest, *factors]) for factors in combinations_of(*brackets))
+
+    # Logs and exponentials.
+
+    def log(self, argument: Term) -> Term:
+        """The log of a positive term."""
+        form = argument.logarithm
+        if not form:
+            return NOUGHT
+        if exponentials := form.only(lambda v: v.kind == "exp" and (v.symbols or len(form) == 1)):
+            rest = self.log(argument / Term(ONE, exponentials))
+            inside = (self.constant(c) * v.arguments[0] for v, c in exponentials.items())
+            return self.summed([*inside, rest])
+        first = next(iter(form.values()))
+        if first != 1 and all(c in (first, -first) for c in form.values()):
+            if len(form) == 1 or first != -1:
+                return self.constant(first) * self.log(argument ** (ONE / first))
+        if len(form) == 1 and (height := next(iter(form)).height) in (SCALE, LOG):
+            return Term(ONE, self.setting.level(height - 1))
+        sign = self.sign([argument, -UNIT])
+        return self.setting.applied("log", argument**sign) * sign if sign else NOUGHT
+
+    def log_terms(self, argument: Term) -> Terms:
+        """The log of a positive term, as the sum of the logs of its factors."""
+        factors = [Term(ONE, Form.of(v, c)) for v, c in argument.form.varying.items()]
+        return collected(map(self.log, [argument.constant, *factors]))
+
+    def log_of_ratio(self, difference: Terms) -> Term | None:
+        """For a positive a - b, log(a/b) if that is simpler, as for exp(x) - 1 and 1 - x^s."""
+        if len(difference) == 2 and is_difference(difference):
+            ratio = abs(difference[0] / difference[1]) ** difference[0].sign
+            powers = ratio.form.varying
+            is_power = len(ratio.logarithm) == 1 and any(c not in (1, -1) for c in powers.values())
+            if is_power or any(variable.kind == "exp" for variable in powers):
+                with suppress(Obstacle):
+                    return self.log(ratio)
+        return None
+
+    def logged(self, monomial: Form) -> Term | None:
+        """X, if the monomial is log(X)."""
+        if len(monomial) == 1:
+            ((variable, exponent),) = monomial.items()
+            if exponent == 1 and variable.kind == "log":
+                return variable.arguments[0]
+            if exponent == 1 and variable.height in (LOG, LOG_LOG):
+                return Term(ONE, self.setting.level(variable.height + 1))
+        return None
+
+    def exp(self, terms: Iterable[Term]) -> Term:
+        """Constants count in an exponent, so exp(-2*x) is the square of exp(-x)."""
+        total = UNIT
+        for member in self.expanded(terms, logs=True):
+            monomial, constant = member.form.varying, member.constant
+            if not monomial:
+                base = self.logged(constant.form)
+                base = base or self.setting.applied("exp", Term(ONE, constant.form))
+                total *= base**constant.coefficient
+            elif base := self.logged(monomial):
+                total *= base ** self.exponent(constant)
+            else:
+                unit = self.units.setdefault(monomial, Term(ONE, constant.form))
+                base = self.setting.applied("exp", unit * Term(ONE, monomial))
+                total *= base ** self.exponent(constant / unit)
+        return total
+
+    def same_sign(self, terms: Terms) -> Iterator[Terms]:
+        """Other sums with the sign of this one: as it is, multiplied out, in logs or out of them."""
+        yield terms
+        rest = self.cancelled(terms)[1]
+        if rest != terms:
+            yield rest
+        for arranged in (
+            dict.fromkeys([terms, rest]) if is_difference(rest) and symbols_of(rest) else ()
+        ):
+            # The log of a constant may have no known sign, and then this reading is left out.
+            with suppress(Obstacle):
+                if all(self.logged(t.form.varying) for t in arranged if t.form.symbols):
+                    yield self.cancelled(collected([self.exp(arranged), -UNIT]))[1]
+                    return
+                if len(arranged) == 2 and (logs := self._in_logs(*arranged)):
+                    yield self.cancelled(logs)[1]
+                    return
+
+    def _in_logs(self, first: Term, second: Term) -> Terms:
+        """For a difference with an exponential, the log of the ratio of its two sides."""
+        quotient = abs(first / second) ** first.sign
+        if not (inside := quotient.form.only(lambda v: v.kind == "exp" and v.symbols)):
+            return ()
+        outside = quotient / Term(ONE, inside)
+        logs = self.log_terms(outside) if len(outside.form.varying) == 1 else (self.log(outside),)
+        return collected([*(self.constant(c) * v.arguments[0] for v, c in inside.items()), *logs])
+
+    # Between constant terms and exponents.
+
+    def constant(self, exponent: Exponent) -> Term:
+        if isinstance(exponent, fmpq):
+            return number(exponent)
+        return self.term(self.setting.notation.exponent(exponent))
+
+    def exponent(self, constant: Term) -> Exponent:
+        total = constant.coefficient
+        for variable, c in constant.form.items():
+            if not (isinstance(c, fmpq) and c.q == 1 and abs(c) <= LARGEST_POWER):
+                whole = power(variable.quantity, self.setting.notation.exponent(c))
+                total *= self.point.exponent(whole)
+            elif variable.kind == "sum":
+                total *= sum(map(self.exponent, variable.arguments), ZERO) ** int(c)
+            else:
+                total *= self.point.exponent(variable.quantity) ** int(c)
+        return total
+
+    def constant_sign(self, terms: Terms) -> int:
+        """The sign of a difference of constants. The cases split on it, unless it is a number."""
+        if (value := self.setting.expression(*terms)).is_number:
+            with suppress(sp.PrecisionExhausted, OverflowError):
+                return int(sp.sign(value.evalf(15, strict=True)))
+        if len(terms) == 2:
+            # sqrt(a) - 2 has the sign of a - 4, which is the simpler condition.
+            quotient = abs(terms[0] / terms[1]) ** terms[0].sign
+            roots = (int(c.q) for c in quotient.form.values() if isinstance(c, fmpq))
+            terms = quotient ** reduce(math.lcm, roots, 1), -UNIT
+        return self.point.sign(sum(map(self.exponent, terms), ZERO))
+
+    # Mins, maxes and rounding.
+
+    def extreme(self, members: list[Term], is_max: bool) -> Term:
+        sign = (max if is_max else min)(member.sign for member in members)
+        sizes = list(dict.fromkeys(abs(member) for member in members if member.sign == sign))
+        is_max = is_max == (sign > 0)
+        ties = []
+        for first, second in combinations(list(sizes), 2):
+            gap = collected([first, -second])
+            # Comparing two constants would split the cases for nothing.
+            if first in sizes and second in sizes and (symbols_of(gap) or len(gap) == 1):
+                signs = self.signs(gap, quickly=True)
+                if signs & POSITIVE and signs & NEGATIVE:
+                    ties.append((first, second))
+                else:
+                    sizes.remove(first if is_max != bool(signs & POSITIVE) else second)
+        self.ties += [(a, -b) for a, b in ties if a in sizes and b in sizes]
+        if len(sizes) == 1:
+            return sizes[0] * sign
+        return self.setting.applied("max" if is_max else "min", *sizes) * sign
+
+    def _rounded(self, argument: Term, upwards: bool) -> Term:
+        if not argument.form:
+            return number(argument.coefficient.ceil() if upwards else argument.coefficient.floor())
+        if argument.sign < 0:
+            return -self._rounded(-argument, not upwards)
+        excess = (argument, -UNIT)
+        if not upwards:
+            sign = self.sign(excess)
+            return self.setting.applied("floor", argument) if sign > 0 else number(sign + 1)
+        if argument.form.symbols:
+            signs = self.signs(excess, quickly=True)
+            if not signs & POSITIVE:
+                return UNIT
+            self.ties += [excess] if signs != POSITIVE else []
+        return self.setting.applied("ceil", argument)

@@ -1,0 +1,84 @@
+"""Operators that have no exact closed form, but lie within constant factors of one.
+
+Each rule gives a term with the sign of the node. The ratio of the two stays between positive limits
+that depend on the parameters and the constants alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import sympy as sp
+from flint import fmpq
+from sympy.core.function import AppliedUndef
+
+from symrates.growth.terms import UNIT, Term, number, product
+from symrates.kernel import ranged, recursion
+from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.nodes import node as unevaluated
+from symrates.problem.operators import Ranged
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.kernel.algebra import Algebra
+
+_HALF = fmpq(1, 2)
+_LONGEST_PRODUCT = 8
+
+
+def comparable(algebra: Algebra, node: sp.Expr) -> Term:
+    rule = next((rule for head, rule in RULES.items() if isinstance(node, head)), None)
+    if rule is None:
+        raise Obstacle(f"no rule gives the order of {plain(node)}")
+    size = rule(algebra, node)
+    if not size or _is_short_binomial(node):
+        return size
+    quantity = _substituted(algebra, node) * size.sign
+    return algebra.setting.atom(quantity, "comparable", (abs(size),)) * size.sign
+
+
+def _substituted(algebra: Algebra, tree: sp.Basic) -> sp.Basic:
+    if tree in algebra.values:
+        return _substituted(algebra, algebra.values[tree])
+    return (
+        unevaluated(tree.func, [_substituted(algebra, a) for a in tree.args]) if tree.args else tree
+    )
+
+
+def _factorial(algebra: Algebra, node: sp.factorial) -> Term:
+    """Stirling: z! is within a factor of 3 of `sqrt(1 + z) * (z/e)^z`, for z >= 0."""
+    z = algebra.term(node.args[0])
+    if z.sign < 0:
+        raise Undefined(f"{plain(node)} is the factorial of a negative value")
+    return algebra.summed([UNIT, z]) ** _HALF * algebra.exp([z * algebra.log(z), -z]) if z else UNIT
+
+
+def _is_short_binomial(node: sp.Expr) -> bool:
+    return isinstance(node, sp.binomial) and node.args[1] in range(_LONGEST_PRODUCT + 1)
+
+
+def _binomial(algebra: Algebra, node: sp.binomial) -> Term:
+    """A short one is exactly a polynomial. The others follow from Stirling, for 0 <= k <= n."""
+    n, k = map(algebra.term, node.args)
+    if _is_short_binomial(node):
+        steps = range(int(node.args[1]))
+        return product(algebra.summed([n, number(-i)]) * fmpq(1, i + 1) for i in steps)
+    rest = algebra.summed([n, -k])
+    if k.sign < 0 or rest.sign < 0:
+        raise Undefined(f"{plain(node)} needs its lower argument between 0 and the upper")
+    if not (k and rest):
+        return UNIT
+    if not k.form.symbols:
+        return algebra.summed([UNIT, n]) ** algebra.exponent(k)
+    whole, first, second = (algebra.summed([UNIT, part]) for part in (n, k, rest))
+    entropy = [k * algebra.log(n / k), rest * algebra.log(n / rest)]
+    return (whole / first / second) ** _HALF * algebra.exp(entropy)
+
+
+RULES: dict[type, Callable[[Algebra, Any], Term]] = {
+    sp.factorial: _factorial,
+    sp.binomial: _binomial,
+    Ranged: ranged.size_of,
+    AppliedUndef: recursion.size_of,
+}

@@ -1,0 +1,141 @@
+"""The symbols of one problem, the space of its parameters, and its positive quantities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+
+import sympy as sp
+
+from symrates.deadline import Deadline
+from symrates.growth.exponents import ONE, Cube
+from symrates.growth.forms import (
+    CONSTANT,
+    FINITE,
+    LOG,
+    LOG_LOG,
+    NAMED,
+    SCALE,
+    Form,
+    Kind,
+    Variable,
+)
+from symrates.growth.terms import Term, Terms, symbols_of
+from symrates.problem.model import Problem
+from symrates.problem.nodes import node, power
+from symrates.problem.operators import UpToConstant
+from symrates.regions.notation import Notation
+from symrates.regions.space import Space
+
+_HEADS = {"min": sp.Min, "max": sp.Max, "ceil": sp.ceiling, "floor": sp.floor}
+
+
+def conjuncts(condition: sp.Basic) -> Iterator[sp.Basic]:
+    if isinstance(condition, sp.And):
+        for member in condition.args:
+            yield from conjuncts(member)
+    elif condition is not sp.true:
+        yield condition
+
+
+class Setting:
+    def __init__(
+        self,
+        problem: Problem,
+        atoms: Iterable[sp.Expr],
+        deadline: Deadline,
+        named: Iterable[sp.Symbol] = (),
+    ) -> None:
+        """`named` are constants of which no hidden factor may depend, though "large" may."""
+        self.problem, self.deadline, self.named = problem, deadline, tuple(named)
+        #: The large constant in a tuning.
+        self.large = problem.fresh_symbol("C", "K", "Z")
+        #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.
+        self.free = problem.fresh_symbol("Q", "U", "Y")
+        self.tuned = frozenset(problem.tune)
+        self.levels = self._levels()
+        #: The log of each symbol that is not a constant.
+        self.logs = {
+            x: Form.of(Variable(x, "tuned" if x in self.tuned else "kept", None, frozenset([x])))
+            for x in (*problem.tune, *problem.keep, *self.named, self.free)
+        }
+        self.logs[self.large] = self.level(CONSTANT)
+        if problem.scale is not None:
+            grows = ONE if problem.scale.is_Symbol else -ONE
+            self.logs[problem.scale_symbol] = self.level(SCALE) * grows
+        self.varying = cache(self._varying)
+        self._variables: dict[object, Variable] = {}
+        #: The proofs that the kernel has checked, each with the parameters at which it holds.
+        self.verified: dict[object, Cube] = {}
+
+        assume = [c for formula in problem.assume for c in conjuncts(formula.value)]
+        #: What `assume` says of the scale and the kept symbols.
+        self.assumed = tuple(c for c in assume if self.varying(c))
+        #: What it says of constants alone, of which `a <~ b` says nothing.
+        self.fixed = tuple(c for c in assume if not (self.varying(c) or c.has(UpToConstant)))
+        self.space = Space([*problem.parameters, *atoms], self.fixed, deadline)
+        self.notation = Notation(self.space)
+
+    def _levels(self) -> dict[int, Variable]:
+        scale, large = self.problem.scale, frozenset([self.large])
+        levels = {
+            CONSTANT: Variable(self.large, "level", CONSTANT, large),
+            FINITE: Variable(sp.Function("f")(self.large), "level", FINITE, large),
+            NAMED: Variable(sp.Function("g")(self.large, *self.named), "level", NAMED, large),
+        }
+        for height in (SCALE, LOG, LOG_LOG) if scale is not None else ():
+            levels[height] = Variable(scale, "level", height, frozenset(scale.free_symbols))
+            scale = sp.log(scale, evaluate=False)
+        return levels
+
+    def level(self, height: int) -> Form:
+        return Form.of(self.levels[height])
+
+    def _varying(self, tree: sp.Basic) -> frozenset[sp.Symbol]:
+        """The symbols in it that are not constants."""
+        if tree.is_Symbol:
+            return frozenset([tree] if tree in self.logs else [])
+        return frozenset().union(*map(self.varying, tree.args))
+
+    def is_tuned(self, form: Form) -> bool:
+        return not self.tuned.isdisjoint(form.symbols)
+
+    def atom(self, quantity: sp.Expr, kind: Kind, arguments: Terms = ()) -> Term:
+        """A positive quantity that stands as it is written."""
+        key = (kind, quantity, arguments)
+        if key not in self._variables:
+            self._variables[key] = Variable(quantity, kind, None, self.varying(quantity), arguments)
+        return Term.of(self._variables[key])
+
+    def applied(self, kind: Kind, *arguments: Term) -> Term:
+        """An operator on some terms. The caller has shown that its value is positive."""
+        key = (kind, frozenset(arguments))
+        if key not in self._variables:
+            quantity = partial(self._quantity, kind, arguments)
+            self._variables[key] = Variable(quantity, kind, None, symbols_of(arguments), arguments)
+        return Term.of(self._variables[key])
+
+    def expression(self, *terms: Term) -> sp.Expr:
+        """The sum of the terms, in SymPy."""
+        return sp.Add(
+            *(
+                sp.Rational(int(t.coefficient.p), int(t.coefficient.q))
+                * self.notation.monomial(t.form)
+                for t in terms
+            )
+        )
+
+    def _quantity(self, kind: Kind, arguments: Terms) -> sp.Expr:
+        if kind in _HEADS:
+            return node(_HEADS[kind], [self.expression(argument) for argument in arguments])
+        if kind == "exp":
+            # exp(n*log(2)) reads better as 2^n.
+            (exponent,) = arguments
+            logs = [v for v, c in exponent.form.items() if v.kind == "log" and c == 1]
+            if len(logs) == 1 and len(exponent.form) > 1:
+                rest = self.expression(exponent / Term.of(logs[0]))
+                return power(self.expression(*logs[0].arguments), rest)
+        whole = self.expression(*arguments)
+        if kind == "sum":
+            return whole
+        return sp.log(whole, evaluate=False) if kind == "log" else sp.exp(whole)
