@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from symrates.problem.paper.listing import Listed, Scan
-from symrates.render.page import Bad, Fields, Page, Row
+from symrates.render.page import Bad, Fields, Page, Pasteable, Row
 
 
 def page(scan: Scan) -> Page:
@@ -24,8 +24,8 @@ def _fields(display: Listed) -> Fields:
         cause, *excerpt = (display.error or "").split("\n")
         rows: list[Row] = [("error", [Bad(cause)]), *(("", [line[4:]]) for line in excerpt)]
         return Fields(rows, heading)
-    rows = [("read", [display.read])]
-    rows += [("symbols", [", ".join(display.symbols)])] if display.symbols else []
+    rows = [("read", [Pasteable(display.read)])]
+    rows += [("symbols", [Pasteable(", ".join(display.symbols))])] if display.symbols else []
     for i, (name, typed) in enumerate(display.quantities.items()):
         rows.append(("" if i else "where", [f"{name} is {typed}"]))
     return Fields(rows, heading)

@@ -73,6 +73,8 @@ E \le |S| + 1/|S| \le 2 :: --tune '$|S|$' :: bound abs_S + 1/abs_S; at_most 2
 1/h + 2 & h \le 3 :: --tune h :: bound 1/h + 2*h; at_most 3
 P\Set{x \ge 1} \le h + |f|(x)/h :: --tune h :: bound h + abs_f_of_x/h
 R \le \nabla f(x)^T (y - x) + \|x^*\|/h :: --tune h :: bound nabla_f_of_x_pow_T_of_y_minus_x + norm_x_star/h
+\mathrm{sum}/h + \text{sup} \cdot \mathrm{dim} \cdot h n^0 :: --tune h --scale n :: bound sum/h + sup*dim*h*n^0
+plain R <= log(|V|)/h + h*σ² <= 2*sqrt(σ²*log(|V|)) :: --tune h :: bound log(abs_V)/h + h*sigma^2; at_most 2*sqrt(sigma^2*log(abs_V))
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
 plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max

@@ -182,6 +182,9 @@ ROWS = r"""\begin{align}
 \[ h \le 1 \label{small} \] \[ L \ge h - h^2 \label{lower} \] \[ x \le \eqref{loop} \label{loop} \]
 \[ a \label{twice} \]
 \[ b \label{twice} \]
+\begin{align}\label{early} x &= y \nonumber \\ R &\le 4/h + h \end{align}
+\begin{align}\label{stacked} \sum_{\substack{i \\ j}} a_{ij} &\le 5/h + h \\ &\le 6/h \label{b} \end{align}
+\[ \|f_h - f\| \lesssim n^{-1/2} \label{corollary} \]
 """
 
 
@@ -193,6 +196,8 @@ ROWS = r"""\begin{align}
         (3, "2/h + h"),
         ("5", "3/h + h"),
         ("pair#2", "1/h"),
+        ("early", "4/h + h"),
+        ("stacked", "5/h + h"),
     ],
 )
 def test_labels_and_lines(eq, read):
@@ -223,6 +228,8 @@ def test_references():
         "h <= 1",
     ]
     assert symrates.build_problem(r"$\eqref{lower}$", **entries).goal == "max"
+    (claim,) = symrates.build_problem("h + 1/(n*h)", claim=r"$\eqref{corollary}$", **entries).claims
+    assert plain(claim.rate.value) == "n^(-1/2)"
     with pytest.raises(InputError, match="both sides"):
         symrates.build_problem(r"$\eqref{first} + \eqref{lower}$", **entries)
 

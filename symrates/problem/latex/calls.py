@@ -55,7 +55,9 @@ def is_operator(node: Node) -> bool:
     if node.text in OPAQUE or node.text == r"\operatorname" or is_expectation(node):
         return True
     name = letter_of(node)
-    return name is not None and name.letter in _OPERATOR_WORDS.split()
+    if name is None or len(name.letter) == 1:
+        return False
+    return name.letter in _OPERATOR_WORDS.split() or f"\\{name.letter}" in OPAQUE
 
 
 def is_transposed(node: Node) -> bool:
@@ -168,7 +170,8 @@ def polylog_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
     elif word == "poly":
         return None
     elif i + 2 < term_end(row, i) and row[i + 2].text not in (r"\cdot", r"\times"):
-        raise Refusal("it is unclear how far polylog reaches; write polylog(...)", row[i + 2].start)
+        reader.doubt("it is unclear how far polylog reaches; write polylog(...)", row[i + 2].start)
+        return None
     else:
         arguments = [reader.expression([after], after.start)]
     value = call("polylog", arguments[0])

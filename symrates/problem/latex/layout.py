@@ -8,14 +8,14 @@ between nodes.
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from symrates.problem.latex.names import DECORATING, LETTERS
+from symrates.problem.latex.names import DECORATING, FUNCTIONS, LETTERS
 from symrates.problem.latex.signs import (
     ELEMENTARY,
-    OPAQUE,
     OPERATORS,
     RANGED,
     RELATIONS,
@@ -54,6 +54,7 @@ _ATOM = re.compile(
     | \\[a-zA-Z]+ | \\. | [<>!]= | :\s*= | =: | \{,\} | . )""",
     re.DOTALL | re.VERBOSE,
 )
+_ORDINARY = frozenset(string.ascii_letters + string.digits + "+-^_,")
 _ARRAY = re.compile(rf"\s*\\begin\{{array\}}(?:\[[tbc]\])?\s*{_BRACED}")
 _CLOSERS = {
     "{": "}",
@@ -155,8 +156,9 @@ def rows_within(row: Row) -> Iterator[Row]:
     """The row and every row below it."""
     yield row
     for node in row:
-        for part in node.parts():
-            yield from rows_within(part)
+        if node.inside or node.arguments or node.scripts:
+            for part in node.parts():
+                yield from rows_within(part)
 
 
 def laid_out(text: str, is_chain: bool = False) -> list[Node]:
@@ -190,6 +192,10 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
         del row[start + 1 :]
 
     while True:
+        if at < end and text[at] in _ORDINARY:
+            row.append(Node(text[at], at, at + 1))
+            at += 1
+            continue
         after_script = bool(row) and (row[-1].text in ("_", "^") or row[-1].text in _ARITY)
         look = _skip_look(text, at)
         if after_script and (empty := text.find("{", at, look)) >= 0 and not text[at:empty].strip():
@@ -198,7 +204,7 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
             return row
         match = _ATOM.match(text, look)
         assert match
-        typed, size, at = re.sub(r"\s+", "", match["atom"]), match["size"] or "", match.end()
+        typed, size, at = "".join(match["atom"].split()), match["size"] or "", match.end()
         top = row[opened[-1]].text if opened else ""
         follows_operand = bool(row) and opened[-1:] != [len(row) - 1] and _ends_operand(row)
         if typed == "!=" and is_chain and follows_operand and not text[look - 1].isspace():
@@ -284,7 +290,7 @@ class _Binder:
 
     def _word(self, pending: list[Node]) -> Node | None:
         start = pending[-1].start
-        word = _BARE_WORD.match(self.text, start)
+        word = len(pending[-1].text) == 1 and _BARE_WORD.match(self.text, start)
         if not word or self.text[start - 1 : start].isalpha():
             return None
         letters = [pending.pop() for _ in word[0]]
@@ -319,9 +325,8 @@ class _Binder:
             argument = node.arguments[0]
             edge = int(argument.text == "{")
             node.words = words or self.text[argument.start + edge : argument.end - edge]
-            word = node.words.strip()
-            if f"\\{word}" in ELEMENTARY | OPAQUE | {*RANGED, r"\ln"} and node.text != r"\eqref":
-                return Node(STANDARD.get(f"\\{word}", f"\\{word}"), node.start, node.end)
+            if node.text != r"\eqref" and (command := _as_command(node.words.strip(), pending)):
+                return Node(command, node.start, node.end)
         if node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] == [[r"\nabla"]]:
             return Node(r"\nabla", node.start, node.end)
         if node.text in (r"\overset", r"\underset") and len(node.arguments) == 2:
@@ -343,6 +348,15 @@ class _Binder:
                 base, scripts=[*base.scripts, Script(mark, remark.start, node.end, remark)]
             )
         return node
+
+
+def _as_command(word: str, pending: list[Node]) -> str | None:
+    r"""`\mathrm{log}` is `\log`. `\mathrm{sup}` is a name, unless it has a range."""
+    after = pending[-1].text if pending else ""
+    has_operand = word == "lg" and ends_operand(after)
+    if word in FUNCTIONS or has_operand or (word in ("sup", "inf") and after == "_"):
+        return STANDARD.get(f"\\{word}", f"\\{word}")
+    return None
 
 
 def _takes_no_script(node: Node) -> bool:

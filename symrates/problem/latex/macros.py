@@ -33,7 +33,8 @@ _PRELUDE = r"""
 """
 #: Commands that lay a formula out. A paper that redefines one changes only how it looks.
 _LAYOUT = re.compile(
-    r"\\([\\,;:! {}]|begin|end|label|tag|eqref|[cC]?ref|left|right|middle|[bB]igg?[lrm]?|[dt]?frac|sqrt|text"
+    r"\\([\\,;:! {}]|begin|end|label|tag|eqref|[cC]?ref|left|right|middle"
+    r"|[bB]igg?[lrm]?|[dt]?frac|sqrt|text"
     r"|input|include|nonumber|notag|q?quad|color|textcolor|ensuremath|relax|par|else|fi|def|let"
     r"|sum|prod|int|underbrace|overbrace|mathrm|mathcal|operatorname|(re)?newcommand"
     r"|(begin|end)\{(document|equation|align|eqnarray|gather|multline|split|comment)\*?\})"

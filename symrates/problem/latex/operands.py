@@ -178,6 +178,9 @@ def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
 
 def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     node, scope, end = row[i], reader.scope, i + 1
+    base = replace(name, marks=())
+    if name.marks == ("0",) and scope.has_role(str(base)):  # n^0 is a power after all
+        return Operand(base, end, [script for script in node.scripts if script.mark != "_"])
     step = increment_at(row, i)
     if step and (scope.has_role(str(step)) or not any(map(scope.has_role, str(step).split("_")))):
         scope.note(rf"\Delta {row[end].text} is read as one symbol, {step}.")

@@ -16,6 +16,7 @@ from symrates.problem.latex.signs import ELEMENTARY, OPAQUE, RANGED, RELATIONS, 
 from symrates.problem.latex.source import Refusal, Source
 from symrates.problem.latex.symbols import held, increment_at, letter_of, name_of, powers_of
 
+_ENDS_IN_COMMAND = re.compile(r"\\[a-zA-Z]+$")
 _LONGEST = 48
 _GROUPS = {r"\|": "norm", "|": "abs", r"\langle": "inner", r"\lceil": "ceil", r"\lfloor": "floor"}
 _SIGNS = {"+": "plus", "-": "minus", "/": "over", "*": "star", "<": "lt", ">": "gt", "=": "eq"}
@@ -33,7 +34,7 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
     """The identifier of the quantity that the row writes, which `scope` then knows."""
     for inner in rows_within(row):
         for node in inner:
-            if re.fullmatch(r"\\[a-zA-Z]+", node.text) and not is_standard(node.text):
+            if node.text[1:].isalpha() and node.text[0] == "\\" and not is_standard(node.text):
                 raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
     latex, stem = latex_of(row), identifier(row)
     holds = names_held(row, scope) - {stem}
@@ -112,7 +113,7 @@ def latex_of(row: Row) -> str:
         piece = _latex(node)
         if node.text in RELATIONS or (node.text in ("+", "-") and text):
             piece = f" {piece} "
-        needs_space = re.search(r"\\[a-zA-Z]+$", text) and piece[:1].isalpha()
+        needs_space = piece[:1].isalpha() and _ENDS_IN_COMMAND.search(text)
         text += " " * bool(needs_space or text[-1:] == ",") + piece
     return " ".join(text.split())
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from symrates.problem.latex.names import Name
@@ -86,6 +87,16 @@ class Scope:
         plain = str(replace(name, decorations=()))
         fits = name.decorations in (("cal",), ("scr",)) and plain not in typed
         return plain if fits and (plain in self.defined or plain in self.functions) else None
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """For a reading that may be thrown away: it raises its doubts, and leaves no notes."""
+        doubts, notes, self.doubts = self.doubts, len(self.notes), None
+        try:
+            yield
+        finally:
+            self.doubts = doubts
+            del self.notes[notes:]
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

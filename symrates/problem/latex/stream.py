@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from symrates.problem.latex.source import Source
 #: Tokens of one argument or display, and that the macros of one formula may produce.
 MAX_TOKENS = 60_000
 PARAGRAPH = "\n\n"
+_ORDINARY = frozenset(string.ascii_letters + string.digits + "{}()[]|+-*/=<>^_&,.")
 _INTERNAL_NAME = re.compile(r"\\[a-zA-Z@]+")
 
 
@@ -52,6 +54,12 @@ class Stream:
             return self.pending.pop()
         while self.at < self.end:
             start = self.at
+            character = self.text[start]
+            if character in _ORDINARY or (
+                character == " " and self.text[start + 1 : start + 2].strip()
+            ):
+                self.at += 1  # most characters need no parser
+                return Token(character, start, start + 1)
             try:
                 token = self._walker.get_token(start, environments=False, parsing_state=self._state)
             except LatexWalkerEndOfStream:

@@ -3,6 +3,7 @@ r"""Which symbol a node is, and which symbols a row holds."""
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from symrates.problem.latex.layout import Node, Row, Script, split, texts
 from symrates.problem.latex.names import DECORATING, LETTERS, VARIANTS, Name, styled_letter
 from symrates.problem.latex.signs import BREAKS, RANGED, RELATIONS, WORDS, commands
 
+_LATIN = {letter: Name(letter) for letter in string.ascii_letters}
 _STARS = ("*", r"\star")
 #: Signs that label a symbol when they are the whole of a script.
 _LABELS = {"*": "star", r"\star": "star", "+": "plus", "-": "minus", r"\infty": "infty"}
@@ -19,6 +21,8 @@ _OPERATOR_LABELS = {name: name[1:] for name in commands("min max inf sup log exp
 
 def letter_of(node: Node) -> Name | None:
     """The symbol without its scripts. Those inside an accent, as in `\\hat{x_1}`, are kept."""
+    if node.text in _LATIN:
+        return _LATIN[node.text]
     if "letter" not in node.memo:
         node.memo["letter"] = _letter_of(node)
     return node.memo["letter"]
@@ -30,7 +34,7 @@ def _letter_of(node: Node) -> Name | None:
         return None
     if len(text) == 1:
         if text.isascii():
-            return Name(text) if text.isalpha() else None
+            return None
         return Name(*styled) if (styled := styled_letter(text)) else None
     if text[1:] in LETTERS or text[1:] in VARIANTS:
         return Name(VARIANTS.get(text[1:], text[1:]))
@@ -55,8 +59,17 @@ def _letter_of(node: Node) -> Name | None:
 def name_of(node: Node, defined: Collection[str] = ()) -> Name | None:
     """The symbol with its subscripts and marks. None if a subscript is more than a label."""
     name = letter_of(node)
-    for script in node.scripts if name else ():
-        assert name
+    if name is None or not node.scripts:
+        return name
+    if defined:
+        return _with_labels(name, node, defined)
+    if "name" not in node.memo:
+        node.memo["name"] = _with_labels(name, node, ())
+    return node.memo["name"]
+
+
+def _with_labels(name: Name, node: Node, defined: Collection[str]) -> Name | None:
+    for script in node.scripts:
         if script.mark == "_":
             if not script.argument or not (labels := _labels(script.argument.row)):
                 return None
@@ -201,7 +214,8 @@ def held(row: Row, in_subscript: bool = False) -> set[str]:
     for node in row:
         if node.text in BREAKS:
             bound = set()
-        bound.update(indices_of(node))
+        elif node.text in RANGED:
+            bound.update(indices_of(node))
         if "held" not in node.memo:
             node.memo["held"] = _held_by(node)
         found |= node.memo["held"] - bound
@@ -223,6 +237,8 @@ def held_in_scripts(node: Node) -> set[str]:
 
 
 def _held_by(node: Node) -> set[str]:
+    if not (node.scripts or node.arguments or node.inside):
+        return {str(letter)} if (letter := letter_of(node)) else set()
     found = held_in_scripts(node)
     for script in powers_of(node):
         found |= held(script.argument.row) if script.argument else set()

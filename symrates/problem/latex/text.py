@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from symrates.problem.spans import split_outside_brackets
+
 # How tightly a piece of text holds together.
 SUM, SIGNED, PRODUCT, POWER, ATOM = range(5)
 
@@ -38,3 +40,12 @@ def call(function: str, *arguments: Plain) -> Plain:
 def words_in(text: str) -> list[str]:
     """The names of symbols and functions, in order."""
     return re.findall(r"(?<![\w.])[A-Za-z]\w*", text)
+
+
+def symbols_in(text: str) -> set[str]:
+    """The words of a formula that are no functions, numbers or indices of sums."""
+    inner = re.sub(r"\b\w+\(", "(", text)
+    indices = set()
+    for operator in re.finditer(r"\b(?:sum|prod|integral|sup|inf)\(", text):
+        indices.update(split_outside_brackets(text[operator.end() :])[1:2])
+    return set(words_in(inner)) - indices - {"pi", "oo"}

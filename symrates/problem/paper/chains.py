@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 
 from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.text import words_in
+from symrates.problem.latex.text import symbols_in, words_in
 from symrates.problem.messages import shown
-from symrates.problem.paper.members import Chain, Extremum, Member
+from symrates.problem.paper.members import Chain, Extremum, Member, with_identifiers
 
 _GOALS = {"<": "min", "<=": "min", "<~": "min", ">": "max", ">=": "max", ">~": "max"}
 _ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
@@ -64,12 +64,23 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
         if extremum and _names_tuning(extremum, scope, goal or _direction(chain.links[:i])):
             choice = Choice(i, extremum.body, extremum)
             break
-        if holds_tuned(member.holds, scope):
+        if holds_tuned(member.holds, scope) and (
+            i or count == 1 or not _is_left_side(member, scope)
+        ):
             choice = Choice(i, member)
             break
     choice.goal = goal or _goal(chain, choice, scope)
     choice.later = list(_later(chain, choice, scope))
     return choice
+
+
+def _is_left_side(member: Member, scope: Scope) -> bool:
+    r"""Whether a first member holds the tuned symbols only inside names, as `\|f_h - f\|` does."""
+    try:
+        with scope.trial():
+            return not holds_tuned(set(words_in(member.read())), scope)
+    except InputError:
+        return False
 
 
 def _only_names(chain: Chain, i: int) -> bool:
@@ -96,7 +107,8 @@ def _names_tuning(extremum: Extremum, scope: Scope, goal: str | None) -> bool:
         return False
     scope.tuned.update(extremum.tune)
     try:
-        names = words_in(extremum.body.read())
+        with scope.trial():
+            names = words_in(extremum.body.read())
     except InputError:
         return True  # the user should see why it cannot be read
     finally:
@@ -142,12 +154,11 @@ def _later(chain: Chain, choice: Choice, scope: Scope) -> Iterator[Later]:
 
 def claim_of(later: Later, bound: str, known: set[str], scope: Scope) -> dict[str, str]:
     """The claim that a later member makes. `known` holds the symbols of the problem."""
-    text = later.member.read()
-    names = {x for x in words_in(text) if not re.search(rf"\b{x}\(", text)} - {"pi", "oo"}
-    indices = set(re.findall(r", (\w+), ", text))
-    new = names - known - indices
+    formula = later.member.read()
+    text = with_identifiers(formula, known)
+    new = symbols_in(text) - known
     if foreign := sorted(x for x in new if not CONSTANT.fullmatch(x)):
         typed = scope.named[foreign[0]].typed if foreign[0] in scope.named else foreign[0]
         raise InputError(f"the bound has no {shown(typed)}")
     is_literal = later.is_literal and not new and not _ORDER.search(f"{text} {bound}")
-    return {"at_most" if is_literal else "rate": text}
+    return {"at_most" if is_literal else "rate": formula}

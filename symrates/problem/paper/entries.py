@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -34,7 +33,7 @@ from symrates.problem.paper.dependence import dependence
 from symrates.problem.paper.files import read_paper
 from symrates.problem.paper.locating import displays_named
 from symrates.problem.pasted import respelt
-from symrates.problem.reading import Reader, check_escapes
+from symrates.problem.reading import check_escapes
 from symrates.problem.spans import names_in, split_outside_brackets
 
 _CONDITIONS = ("assume", "require", "recursion")
@@ -107,7 +106,7 @@ class Translation:
             return {plain_name(str(symbol)) for symbol in entry.free_symbols}
         return names_in(entry) if isinstance(entry, str) else set()
 
-    def _head(self, entry: Any, is_function: Callable[[set[str]], bool], *key: str) -> Any:
+    def _head(self, entry: Any, is_function: Callable[[set[str]], object], *key: str) -> Any:
         r"""A name. `\gamma(t)` is a function of t if `is_function` says so, and else one name."""
         if is_latex(entry):
             with at(*key):
@@ -122,11 +121,6 @@ class Translation:
                 names = [str(name_of(x[0])) for x in pieces if is_lone_name(x) and name_of(x[0])]
                 if len({*names}) == len(pieces) and name_of(row[0]) and is_function({*names}):
                     return f"{name_of(row[0])}({', '.join(names)})"
-        elif isinstance(entry, str) and re.search(r"[|‖(]", entry):
-            with at(*key):
-                head = Reader().head(entry)
-                if head.is_Symbol or not is_function({x.name for x in head.args}):
-                    return Reader().symbol(entry).name
         return self._formula(entry, *key)
 
     def _read_names(self) -> None:
@@ -154,9 +148,8 @@ class Translation:
         self.entries["define"] = {}
         for key, formula in given.items():
             holds = self._holds(formula, "define", str(key))
-            # The plain "N(x)" is always a function; $f(x_0)$ is one if its formula holds x_0.
-            is_function = partial(_is_function, holds if is_latex(key) else None)
-            head = self._head(key, is_function, "define", str(key))
+            # $f(x_0)$ is a function only if its formula holds x_0.
+            head = self._head(key, holds.intersection, "define", str(key))
             if is_latex(key) and (power := re.fullmatch(r"(\w+)\^(\d)", head)):
                 head, self._roots[power[1]] = power[1], power[2]  # such as \|f_h - f\|^2
             if head in self.entries["define"]:
@@ -308,10 +301,6 @@ class Translation:
             "notes": self.scope.notes,
             "doubts": self.doubts,
         }
-
-
-def _is_function(holds: set[str] | None, arguments: set[str]) -> bool:
-    return holds is None or not arguments.isdisjoint(holds)
 
 
 def _name(head: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -13,7 +14,7 @@ from symrates.problem.latex.layout import Row
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.signs import SIGNS
 from symrates.problem.latex.symbols import letter_of
-from symrates.problem.latex.text import words_in
+from symrates.problem.latex.text import symbols_in
 from symrates.problem.paper.bounds import Bounds
 from symrates.problem.paper.files import read_paper
 from symrates.problem.paper.locating import Located, located_in
@@ -61,9 +62,8 @@ class Scan(Displayed, renderer="scan", brief="paper count"):
 
 def scanned(path: str | os.PathLike[str]) -> Scan:
     paper = read_paper(path)
-    labels = [label for display in paper.displays for label in display.labels]
-    seen: set[str] = set()
-    twice = {label for label in labels if label in seen or seen.add(label)}  # type: ignore[func-returns-value]
+    counts = Counter(label for display in paper.displays for label in display.labels)
+    twice = {label for label, count in counts.items() if count > 1}
     found = [entry for display in paper.displays for entry in _listed(paper, display, twice)]
     return Scan(paper.main.name, tuple(found), tuple(paper.unread))
 
@@ -74,11 +74,8 @@ def _listed(paper: Paper, display: Display, twice: set[str]) -> Iterator[Listed]
         return
 
     def named(label: str | None, line: int, number: int = 0) -> Listed:
-        place = (
-            str(line)
-            if file.name == paper.main.name
-            else f"{os.path.relpath(file.name, os.path.dirname(paper.main.name) or '.')}:{line}"
-        )
+        path = os.path.relpath(file.name, os.path.dirname(paper.main.name) or ".")
+        place = str(line) if file.name == paper.main.name else f"{path}:{line}"
         eq = label if label and label not in twice else place
         return Listed(label, file.name, line, f"{eq}#{number}" if number else eq, display.inline)
 
@@ -112,24 +109,15 @@ def _read(entry: Listed, located: Located, paper: Paper) -> Listed:
     except InputError as error:
         return replace(entry, error=str(error))
     text = bound.recursion.step if bound.recursion else bound.text
-    bound_names = {*re.findall(r"(\w+)\(", text), *re.findall(r", (\w+), ", text), "pi", "oo"}
-    symbols = [
-        x for x in dict.fromkeys(words_in(text)) if x not in bound_names or not _is_bound(x, text)
-    ]
+    symbols = sorted(symbols_in(text))
     named = ((x, scope.named[x]) for x in symbols if x in scope.named)
     return replace(
         entry,
         read=str(text),
-        symbols=tuple(sorted(symbols)),
+        symbols=tuple(symbols),
         latex=getattr(text, "typed", "").strip("$"),
         quantities={name: x.typed for name, x in named if x.is_quantity},
     )
-
-
-def _is_bound(name: str, text: str) -> bool:
-    """Whether a word is a function or the index of a sum. It may be an entry of a min instead."""
-    is_index = re.search(r"\b(sum|prod|integral|sup|inf)\(", text)
-    return f"{name}(" in text or name in ("pi", "oo") or bool(is_index)
 
 
 def _has_terms(row: Row) -> bool:

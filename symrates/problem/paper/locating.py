@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -13,6 +15,9 @@ from symrates.problem.messages import closest, printable, shown
 from symrates.problem.paper.model import Display, Paper
 from symrates.problem.paper.statements import Statement, statements_of
 from symrates.problem.paper.tex import LABEL
+
+_UNNUMBERED = re.compile(r"\\no(number|tag)\b")
+_BLOCK = re.compile(r"\\begin\{(\w+)\}.*?\\end\{\1\}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,16 @@ def located_in(source: Source, display: Display | None = None) -> list[Located]:
     alone = [x for x in statements if x.stands_alone]
     own: dict[int, list[tuple[str, int]]] = {id(x): [] for x in alone}
     if display and display.has_rows and alone:
+        breaks = _row_breaks(source.text, statements)
         for label in LABEL.finditer(source.text):
-            row_start = source.text.rfind("\\\\", 0, label.start())
-            row_end = (source.text + "\\\\").find("\\\\", label.end())
+            row = bisect(breaks, label.start())
+            row_start, row_end = breaks[row - 1], breaks[row]
+            # A label on a row with no number goes to the next row that has one.
+            while row + 1 < len(breaks) and _UNNUMBERED.search(
+                source.text, breaks[row - 1], row_end
+            ):
+                row += 1
+                row_end = breaks[row]
             before = [x for x in alone if x.nodes[0].start < row_end] or alone[:1]
             on_row = [x for x in before if x.nodes[-1].end > row_start] or before[-1:]
             for statement in on_row:
@@ -64,6 +76,19 @@ def located_in(source: Source, display: Display | None = None) -> list[Located]:
     elif display:
         own = {id(x): [(label, len(source.text)) for label in display.labels] for x in alone}
     return [Located(source, x, statements, display, tuple(own[id(x)])) for x in alone]
+
+
+def _row_breaks(text: str, statements: Sequence[Statement]) -> list[int]:
+    r"""The ends of the text, and each `\\` that is not inside a part of one row."""
+    inner = [
+        (x.start, x.end)
+        for statement in statements
+        for x in statement.nodes
+        if x.closing or x.scripts
+    ]
+    inner += [block.span() for block in _BLOCK.finditer(text)]
+    breaks = (match.start() for match in re.finditer(r"\\\\", text))
+    return [-1, *(at for at in breaks if not any(a < at < b for a, b in inner)), len(text)]
 
 
 def displays_named(paper: Paper, eq: str) -> list[Display]:

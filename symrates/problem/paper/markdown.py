@@ -31,7 +31,7 @@ _PIECES = re.compile(
     | (?P<slash>\\\\?)\((?P<round>{_INSIDE}{{1,1000}}?)(?P=slash)\)
     | (?P<definition>{_DEFINER})
     | \\.
-    | \$(?P<inline>(?:\\.|(?!\n[ \t]*\n)[^$\\\x01]){{1,2000}})\$(?!\d)
+    | \$(?P<inline>(?:\\.|(?!\n[ \t]*\n)[^$\\\x01]){{1,2000}})\$(?![\d$])
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -64,6 +65,8 @@ class PlainMember:
 
     @property
     def holds(self) -> set[str]:
+        with suppress(InputError):  # a quantity such as |S| may be tuned
+            return names_in(self.typed) | names_in(with_identifiers(self.typed, set()))
         return names_in(self.typed)
 
     def read(self) -> str:
@@ -85,6 +88,15 @@ class PlainMember:
         )
         body = f"({match[3][1:-1]})" if match[3][0] + match[3][-1] == "{}" else match[3]
         return Extremum(_GOALS[match[1]], tune, require, PlainMember(body))
+
+
+def with_identifiers(text: str, symbols: set[str]) -> str:
+    """Plain text with names for its quantities. Bars around one of `symbols` are `abs`."""
+    # These load SymPy, which `scan` does without.
+    from symrates.problem.quantities import with_names
+    from symrates.problem.vocabulary import Vocabulary
+
+    return with_names(text, Vocabulary(outside_bars=symbols))[0]
 
 
 def plain_chain(text: str) -> Chain:

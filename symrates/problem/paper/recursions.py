@@ -23,6 +23,9 @@ from symrates.problem.paper import Translated
 from symrates.problem.paper.members import Chain, LatexMember
 
 _UPWARD = ("<", "<=", "=", "<~", ":=")
+_STEPPED = re.compile(
+    r"(?<![a-zA-Z\\])([a-zA-Z]|\\ell|\\tau)\s*(?:[-+]\s*\d+\s*(?:\\right)?[})]|/)"
+)
 _STEP = r"(?<![a-zA-Z\\]){}(?: ([-+]) (\d))?(?![a-zA-Z])"
 
 
@@ -60,8 +63,8 @@ def index_of(chain: Chain) -> str | None:
         return call[2] if call and _plain_right(chain, call[1], call[2]) else None
     if not left.row:
         return None
-    whole = latex_of(left.around)
-    stepped = re.findall(r"[{(]([a-zA-Z]|\\ell|\\tau) ?(?:[-+] \d+[})]|/)", whole)
+    start, end = left.around[0].start, left.around[-1].end
+    stepped = _STEPPED.findall(left.source.text, start, end)
     if _head(left.row) and len(left.row) == 2:
         stepped += texts(left.row[1].inside or [])[:1]
     return next((x.lstrip("\\") for x in stepped if x.lstrip("\\") in left.holds), None)
@@ -110,13 +113,15 @@ def _terms(
     """The sequence and the two sides. A member that cannot be read may yet not be the bound."""
     if index not in right.holds:
         return None
-    functions, notes = {*scope.functions}, [*scope.notes]
+    functions, notes, doubts = {*scope.functions}, [*scope.notes], scope.doubts
+    scope.doubts = None
     try:
         found = _by_letter(left, right, index, scope) or _by_quantity(left, right, index, scope)
     except _NotLinear:
         raise
     except InputError:
         found = None
+    scope.doubts = doubts
     if found is None:
         scope.functions, scope.notes[:] = functions, notes
     return found
