@@ -15,6 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -38,6 +39,25 @@ class Interval(NamedTuple):
     reason: frozenset[Factor]
 
 
+class _Patch(NamedTuple):
+    """An interval of the second generator, with the span of the first over which it holds."""
+
+    span: Interval
+    #: Each end is a factor and the position of one of its roots.
+    ends: tuple[tuple[Factor, int] | None, ...]
+
+
+@dataclass
+class Progress:
+    """Where a region is known to have no interior. It holds for any smaller region too."""
+
+    #: The generators that may vary, the last of which is eliminated first.
+    order: tuple[int, ...]
+    #: Of the first generator.
+    intervals: list[Interval] = field(default_factory=list)
+    patches: list[_Patch] = field(default_factory=list)
+
+
 class _Node(NamedTuple):
     """A tree whose members are in the order in which they are best tried."""
 
@@ -48,7 +68,6 @@ class _Node(NamedTuple):
 
 class Covering:
     def __init__(self, polynomials: Polynomials, order: Sequence[int]) -> None:
-        """`order` lists the generators that may vary, the last of which is eliminated first."""
         self._polynomials, self._order = polynomials, order
         self._point = [_ZERO] * len(polynomials.is_positive)
         self._level = cache(self._last_used)
@@ -59,26 +78,27 @@ class Covering:
         self._lines: list[dict[Factor, list[Root]]] = [{} for _ in order]
         self._tick: Callable[[], object] = int
         self._offset = 0
+        self._patches: list[_Patch] = []
         #: The region's equation, if it has one, and its root that is the present sample.
         self._surface: Factor | None = None
         self._root: Root | None = None
 
     def interior_point(
-        self, region: Tree, tick: Callable[[], object], covered: list[Interval]
+        self, region: Tree, tick: Callable[[], object], progress: Progress
     ) -> list[fmpq | Root] | None:
         """A point around which the region is solid. None proves that there is no such point.
 
         The factors must be irreducible. If the region lies on a surface, in which the last
-        generator stands, solid means within that surface. `covered` holds intervals of the first
-        generator over which the region is known to have no interior, and gains more.
+        generator stands, solid means within that surface.
         """
+        self._patches = progress.patches
         self._tick, self._surface = tick, next(iter(equations(region)), None)
         signs = {f: own for f, own in region.signs.items() if f is not self._surface}
         node = self._arranged(region._replace(signs=signs))
         for self._offset in (377, 613, 467):
             self._root = None
             with suppress(Coincidence):
-                if self._cover(node, 0, covered) is not None:
+                if self._cover(node, 0, progress.intervals) is not None:
                     return None
                 point: list[fmpq | Root] = list(self._point)
                 point[self._order[-1]] = self._root or point[self._order[-1]]
@@ -106,7 +126,7 @@ class Covering:
         if is_last and self._surface:
             return self._on_surface(region, self._surface, level)
         chain: list[Interval] = []
-        ahead = list(intervals)
+        ahead = self._still_valid() if level == 1 else list(intervals)
         while True:
             reached = chain[-1].end if chain else None
             joining, ahead = _joining(ahead, reached)
@@ -120,12 +140,37 @@ class Covering:
                     reason = self._cover(region, level + 1, [])
                 if reason is None:
                     return None
-                intervals.append(self._around(self._point[index], reason, level))
+                interval = self._around(self._point[index], reason, level)
+                intervals.append(self._patched(interval) if level == 1 else interval)
                 ahead.append(intervals[-1])
                 continue
             chain.append(joining)
+            if not level and (passed := joining.end):
+                self._patches[:] = [
+                    p for p in self._patches if not (p.span.end and p.span.end.high <= passed.low)
+                ]
             if joining.end is None:
                 return frozenset(self._projection(chain, level) if level else ())
+
+    def _patched(self, interval: Interval) -> Interval:
+        """The interval, with no reason left but the ends of its span. It is kept for other lines."""
+        reason = frozenset(self._projection([interval], 1))
+        span = self._around(self._point[self._order[0]], reason, 0)
+        span = span._replace(reason=frozenset(root.owner for root in span[:2] if root))
+        ends = (
+            root and (root.owner, self._lines[1][root.owner].index(root)) for root in interval[:2]
+        )
+        self._patches.append(_Patch(span, tuple(ends)))
+        return interval._replace(reason=span.reason)
+
+    def _still_valid(self) -> list[Interval]:
+        """The intervals of earlier lines that hold on this one too."""
+        position, intervals = self._point[self._order[0]], []
+        for (start, end, reason), ends in self._patches:
+            if (not start or start.is_below(position)) and not (end and end.is_below(position)):
+                low, high = (root and self._roots(root[0], 1)[root[1]] for root in ends)
+                intervals.append(Interval(low, high, reason))
+        return intervals
 
     def _on_surface(self, region: _Node, surface: Factor, level: int) -> frozenset[Factor] | None:
         reason = list(self._singular(surface)) if level else []

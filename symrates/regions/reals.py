@@ -14,7 +14,6 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
@@ -22,7 +21,7 @@ from flint import fmpq, fmpq_mpoly
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
 from symrates.regions import smt
 from symrates.regions.algebraic import resolved
-from symrates.regions.covering import Interval
+from symrates.regions.covering import Progress
 from symrates.regions.polynomials import Polynomials, TooLarge
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
@@ -58,14 +57,6 @@ class _GivenUp(Exception):
     """An optional question has used up its share."""
 
 
-class _Progress(NamedTuple):
-    """How far the search for an interior point came. It holds for any further cubes too."""
-
-    outside: frozenset[_Signs]
-    order: list[int]
-    covered: list[Interval]
-
-
 def outside_of(cube: Cube) -> Junction:
     return Junction(False, tuple({factor: ANY_SIGN - signs} for factor, signs in cube.items()))
 
@@ -92,7 +83,8 @@ class Reals:
         self._empty_cubes: dict[Factor, list[Cube]] = {}
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
-        self._progress: dict[Hashable, _Progress] = {}
+        #: For each region, the cubes that were last taken from it, and how far that search came.
+        self._progress: dict[Hashable, tuple[frozenset[_Signs], Progress]] = {}
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         return self._polynomials.is_plainly_positive(polynomial)
@@ -158,9 +150,8 @@ class Reals:
                 broken = (_narrowed(inside, f, ANY_SIGN - s) for f, s in outside[0].items())
                 return all(self.is_empty(cube, insist=insist) for cube in broken)
             # The cases cover what their cells cover.
-            for cover in self._covers.get(_key(inside), [])[-1:]:
-                if all(self._is_known_empty(dict(cube), outside) for cube in cover):
-                    return True
+            if self._is_traced(_key(inside), outside, {}):
+                return True
         try:
             self._found[question] = point = self._search(inside, outside, self._effort(insist))
         except _GivenUp:
@@ -185,6 +176,20 @@ class Reals:
             return False
         known = self._consequences(inside)
         return known is None or any(_implies(known, cube) for cube in outside)
+
+    def _is_traced(self, key: Hashable, outside: list[Cube], seen: dict[Hashable, bool]) -> bool:
+        """Whether a region is known to be covered by cubes which are, in turn, within these."""
+        if key not in seen:
+            seen[key] = False
+            seen[key] = any(
+                all(
+                    self._is_known_empty(dict(cube), outside)
+                    or self._is_traced(cube, outside, seen)
+                    for cube in cover
+                )
+                for cover in self._covers.get(key, ())
+            )
+        return seen[key]
 
     def _consequences(self, cube: Cube) -> Cube | None:
         """The cube with the signs that follow from cubes proved empty; None if it is empty."""
@@ -260,7 +265,7 @@ class Reals:
 
     def _suits_strata(self, *regions: Region) -> bool:
         size = len(self._linked(regions))
-        return size <= 2 or (size <= _MOST_COVERED and self.is_hard(*regions))
+        return size <= 3 or (size <= _MOST_COVERED and self.is_hard(*regions))
 
     def _point(self, region: Tree, effort: Effort) -> Coordinates | None:
         if self._suits_strata(region):
@@ -277,11 +282,11 @@ class Reals:
         if equations(region):
             return self._strata.point(self._less(within, outside), effort)
         cubes, used = frozenset(map(_signs, outside)), self._strata.used(factors_of(region))
-        progress = self._progress.get(key)
-        if not (progress and progress.outside <= cubes and set(used) <= set(progress.order)):
-            progress = _Progress(cubes, used, [])
-        self._progress[key] = progress._replace(outside=cubes)
-        if point := self._strata.interior_point(region, effort, progress.order, progress.covered):
+        earlier, progress = self._progress.get(key, (cubes, Progress(())))
+        if not (earlier <= cubes and set(used) <= set(progress.order)):
+            progress = Progress(tuple(used))
+        self._progress[key] = cubes, progress
+        if point := self._strata.interior_point(region, effort, progress):
             return point
         if point := self._strata.border_point(region, effort):
             return point

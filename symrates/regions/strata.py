@@ -18,10 +18,11 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Factor
-from symrates.regions.algebraic import Quotient
+from symrates.obstacles import Obstacle
+from symrates.regions.algebraic import Algebraic, Quotient, in_one_field, resolved
 from symrates.regions.corners import contains
-from symrates.regions.covering import Covering, Interval
-from symrates.regions.polynomials import Polynomials, by_powers
+from symrates.regions.covering import Covering, Progress
+from symrates.regions.polynomials import Polynomials, TooLarge, by_powers
 from symrates.regions.roots import Root, RootOf, real_roots
 from symrates.regions.trees import (
     ALL,
@@ -96,24 +97,22 @@ class Strata:
         )
 
     def interior_point(
-        self,
-        region: Tree,
-        effort: Effort,
-        order: list[int] | None = None,
-        covered: list[Interval] | None = None,
+        self, region: Tree, effort: Effort, progress: Progress | None = None
     ) -> Coordinates | None:
-        """Of a region with at most one equation. `order` and `covered` are as in `Covering`."""
+        """Of a region with at most one equation."""
         if region is NOTHING:
             return None
         point: Coordinates = [fmpq(1)] * len(self._polynomials.is_positive)
-        if order := order or self.used(factors_of(region)):
+        if progress is None:
+            order = self.used(factors_of(region))
             if on_surface := self.used(equations(region)):
-                order = sorted(order, key=on_surface[-1].__eq__)
-            covering = self._covering(tuple(order))
-            found = covering.interior_point(region, effort.tick, [] if covered is None else covered)
+                order.sort(key=on_surface[-1].__eq__)
+            progress = Progress(tuple(order))
+        if factors_of(region):
+            found = self._covering(progress.order).interior_point(region, effort.tick, progress)
             if found is None:
                 return None
-            for index in order:
+            for index in progress.order:
                 point[index] = _coordinate(found[index])
         return point
 
@@ -212,13 +211,62 @@ class Strata:
     def _meeting_point(
         self, curve: Factor, other: Factor, region: Tree, effort: Effort
     ) -> Coordinates | None:
-        used = self.used(factors_of(region))
-        if len(used) != 2:
+        plane = self.used([curve, other])
+        if len(plane) != 2:
             # On a line, two irreducible factors have no root in common.
-            return None if len(self.used([curve, other])) == 1 else effort.ask_z3(region)
-        first, second = used
-        corners = product(*(self._meetings(curve, other, index) for index in (second, first)))
-        return self._among(({first: x, second: y} for x, y in corners), region, effort)
+            return None if len(plane) == 1 else effort.ask_z3(region)
+        first, second = plane
+        pairs = product(*(self._meetings(curve, other, index) for index in (second, first)))
+        corners = ({first: x, second: y} for x, y in pairs)
+        if len(self.used(factors_of(region))) == 2:
+            return self._among(corners, region, effort)
+        flat = {f: signs for f, signs in region.signs.items() if set(self.used([f])) <= set(plane)}
+        for corner in corners:
+            if contains(Tree(True, flat), corner, effort.tick) and (
+                found := self._above(corner, region, effort)
+            ):
+                return found
+        return None
+
+    def _above(self, corner: dict[int, Root], region: Tree, effort: Effort) -> Coordinates | None:
+        """A point of the region with two coordinates given. One root stands in for the two."""
+        try:
+            numbers = in_one_field([_coordinate(root) for root in corner.values()])
+        except Obstacle:
+            raise TooLarge from None
+        ring = next(iter(region.signs)).polynomial.context()
+        # The root is a sum of positive multiples of the two, so it is positive if both are.
+        slot = min(corner, key=self._polynomials.is_positive.__getitem__)
+        values, x = list(ring.gens()), ring.gen(slot)
+
+        def in_ring(polynomial: Any) -> fmpq_mpoly:
+            return sum((c * x**k for k, c in enumerate(polynomial.coeffs())), ring.constant(0))
+
+        modulus, conditions = fmpq_poly([0, 1]), []
+        for index, number in zip(corner, numbers, strict=True):
+            values[index] = in_ring(
+                fmpq_poly([number]) if isinstance(number, fmpq) else number.element
+            )
+        if isinstance(numbers[0], Algebraic):
+            root = numbers[0].root
+            modulus = fmpq_poly(root.polynomial)
+            bounds = (in_ring(modulus), NULL), (x - root.low, POSITIVE), (x - root.high, NEGATIVE)
+            conditions = [self._where(polynomial, signs) for polynomial, signs in bounds]
+
+        def substituted(factor: Factor, signs: int) -> Tree:
+            effort.tick()
+            powers = by_powers(factor.polynomial.compose(*values), slot)
+            reduced = (
+                c * in_ring(fmpq_poly([0] * k + [1]) % modulus) for k, c in enumerate(powers)
+            )
+            return self._where(sum(reduced, ring.constant(0)), signs)
+
+        point = self.point(joined(True, [mapped(region, substituted), *conditions]), effort)
+        if point:
+            point = [resolved(point, coordinate) for coordinate in point]
+            for index, root in corner.items():
+                point[index] = _coordinate(root)
+        return point
 
     def _meetings(self, curve: Factor, other: Factor, index: int) -> list[Root]:
         """Values that include the other coordinate of each point where two plane curves meet."""
