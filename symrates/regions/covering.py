@@ -73,6 +73,7 @@ class Covering:
         self._level = cache(self._last_used)
         self._coefficients = cache(lambda f: by_powers(f.polynomial, order[self._level(f)]))
         self._singular = cache(self._singularities)
+        self._coefficient = cache(self._factors_of_coefficient)
         self._crossings = cache(self._resultant)
         #: For each level, the roots of its factors on the line through the present sample.
         self._lines: list[dict[Factor, list[Root]]] = [{} for _ in order]
@@ -153,7 +154,7 @@ class Covering:
                 return frozenset(self._projection(chain, level) if level else ())
 
     def _patched(self, interval: Interval) -> Interval:
-        """The interval, with no reason left but the ends of its span. It is kept for other lines."""
+        """The interval, whose reason is now just the ends of its span. Other lines reuse it."""
         reason = frozenset(self._projection([interval], 1))
         span = self._around(self._point[self._order[0]], reason, 0)
         span = span._replace(reason=frozenset(root.owner for root in span[:2] if root))
@@ -242,23 +243,35 @@ class Covering:
             if before.end and after.start:
                 yield from self._crossings(before.end.owner, after.start.owner)
         for start, end, reason in chain:
+            bounds = [root.owner for root in (start, end) if root]
             for factor in reason:
                 if self._level(factor) < level:
                     yield factor
-                    continue
-                yield from self._singular(factor)
-                if roots := self._lines[level][factor]:
-                    if start and roots[0].precedes(start):
-                        yield from self._crossings(factor, start.owner)
-                    if end and end.precedes(roots[-1]):
-                        yield from self._crossings(factor, end.owner)
+                elif len(self._coefficients(factor)) == 2 and factor not in bounds:
+                    # Between two ends at which a linear factor has one sign, it has that sign.
+                    is_positive = self._polynomials.is_positive[self._order[level]]
+                    for root, power in ((start, 0 if is_positive else 1), (end, 1)):
+                        if root:
+                            yield from self._crossings(factor, root.owner)
+                        else:
+                            yield from self._coefficient(factor, power)
+                else:
+                    yield from self._singular(factor)
+                    if roots := self._lines[level][factor]:
+                        if start and roots[0].precedes(start):
+                            yield from self._crossings(factor, start.owner)
+                        if end and end.precedes(roots[-1]):
+                            yield from self._crossings(factor, end.owner)
+
+    def _factors_of_coefficient(self, factor: Factor, power: int) -> list[Factor]:
+        return self._varying(self._polynomials.factorise(self._coefficients(factor)[power]))
 
     def _singularities(self, factor: Factor) -> list[Factor]:
         """Where roots meet, run off to infinity, or pass the start of a positive generator."""
         index = self._order[self._level(factor)]
         factors = self._varying(self._polynomials.discriminant(factor, index))
         if self._polynomials.is_positive[index]:
-            factors += self._varying(self._polynomials.factorise(self._coefficients(factor)[0]))
+            factors += self._coefficient(factor, 0)
         return factors
 
     def _resultant(self, first: Factor, second: Factor) -> list[Factor]:
