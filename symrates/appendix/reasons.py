@@ -8,7 +8,7 @@ from itertools import groupby
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.reading import Reader
-from symrates.render.proof.text import Piece, Words
+from symrates.prose import Piece, Words
 
 
 def with_formulas(reason: str, problem: Problem) -> Words:

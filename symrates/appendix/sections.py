@@ -14,12 +14,11 @@ import sympy as sp
 
 import symrates
 from symrates.appendix.findings import Findings
-from symrates.results import in_own_symbols
 from symrates.problem.model import Formula, Problem
+from symrates.prose import ALIKE, EQUAL, Chain, chain, words
 from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
 from symrates.render.proof.latex import Prose
-from symrates.render.proof.text import ALIKE, EQUAL, Chain, chain, words
-from symrates.results import Case, Gap, Judgement, Tuning
+from symrates.results import Case, Gap, Judgement, Tuning, in_own_symbols
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Simulation

@@ -24,9 +24,7 @@ from symrates.appendix.sections import Section
 from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
-from symrates.render.latex.text import escape
-from symrates.render.proof.terms import limit
-from symrates.render.proof.text import (
+from symrates.prose import (
     Chain,
     Display,
     Paragraph,
@@ -36,6 +34,8 @@ from symrates.render.proof.text import (
     times,
     words,
 )
+from symrates.render.latex.text import escape
+from symrates.render.proof.terms import limit
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent

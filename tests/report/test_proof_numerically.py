@@ -11,8 +11,8 @@ from mpmath import mp, mpf
 
 import symrates
 from symrates.problem import Formula
+from symrates.prose import Chain, Display, Lines, Paragraph, Powers, Total
 from symrates.render.proof.argument import proof_of
-from symrates.render.proof.text import Chain, Display, Lines, Paragraph, Powers, Total
 
 CORPUS = Path(__file__).parents[1] / "corpus"
 # One has no rate, and the other's narrow regions take seconds to sample.

@@ -14,10 +14,10 @@ import sympy as sp
 
 from symrates.certificate import Cell, Witness
 from symrates.engine.own_symbols import in_own_symbols
+from symrates.prose import Paragraph, Words, capitalised, words
 from symrates.render.proof.lower import lower_bound
 from symrates.render.proof.signs import CaseSigns
 from symrates.render.proof.terms import Letters, Vocabulary
-from symrates.render.proof.text import Paragraph, Words, capitalised, words
 from symrates.render.proof.uniform import uniform_substitution
 from symrates.render.proof.upper import substitution
 from symrates.results import Case, Derivation

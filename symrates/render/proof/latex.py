@@ -9,12 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symrates.problem.model import Formula
-from symrates.render.latex.layout import Node, Power, Row, Sum, product
-from symrates.render.latex.notation import LINE_WIDTH, Notation
-from symrates.render.latex.text import escape
-from symrates.render.latex.typeset import needs_brackets
-from symrates.render.latex.width import width_of
-from symrates.render.proof.text import (
+from symrates.prose import (
     ALIKE,
     ASYMPTOTIC,
     AT_LEAST,
@@ -35,9 +30,19 @@ from symrates.render.proof.text import (
     listed,
     words,
 )
+from symrates.render.latex.layout import Node, Power, Row, Sum, product
+from symrates.render.latex.notation import LINE_WIDTH, Notation
+from symrates.render.latex.text import escape
+from symrates.render.latex.typeset import needs_brackets
+from symrates.render.latex.width import width_of
 
 _RELATIONS = {
     EQUAL: "=",
+    "<=": r"\le",
+    "<": "<",
+    ">=": r"\ge",
+    ">": ">",
+    "!=": r"\ne",
     ASYMPTOTIC: r"\sim",
     ALIKE: r"\asymp",
     AT_MOST: r"\lesssim",

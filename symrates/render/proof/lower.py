@@ -8,18 +8,7 @@ import sympy as sp
 
 from symrates.certificate import Cell, Program, Refutation
 from symrates.growth.forms import Form, Order, rows_of
-from symrates.render.proof.steps import (
-    Fork,
-    Step,
-    absurdity,
-    for_small,
-    head,
-    product_of,
-    raised,
-    steps_of,
-)
-from symrates.render.proof.terms import Vocabulary, is_tuned, range_of
-from symrates.render.proof.text import (
+from symrates.prose import (
     AT_LEAST,
     EQUAL,
     Display,
@@ -32,6 +21,17 @@ from symrates.render.proof.text import (
     sentences,
     words,
 )
+from symrates.render.proof.steps import (
+    Fork,
+    Step,
+    absurdity,
+    for_small,
+    head,
+    product_of,
+    raised,
+    steps_of,
+)
+from symrates.render.proof.terms import Vocabulary, is_tuned, range_of
 
 #: Weights with more operations than this are left to the display.
 _LONG_WEIGHT = 7

@@ -14,8 +14,7 @@ import sympy as sp
 from symrates.certificate import Contradiction, Refutation
 from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
 from symrates.growth.forms import Choice, Constraint, Form, Row, rows_of
-from symrates.render.proof.terms import Vocabulary, epsilon_root
-from symrates.render.proof.text import (
+from symrates.prose import (
     AT_MOST,
     FAR_BELOW,
     Words,
@@ -23,6 +22,7 @@ from symrates.render.proof.text import (
     listed,
     words,
 )
+from symrates.render.proof.terms import Vocabulary, epsilon_root
 
 Alternative = tuple[Constraint, ...]
 Weighted = tuple[tuple[Exponent, Row], ...]

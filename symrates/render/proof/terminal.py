@@ -10,10 +10,7 @@ import sympy as sp
 
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
-from symrates.render.page import Math, spell
-from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
-from symrates.render.proof.terms import limit
-from symrates.render.proof.text import (
+from symrates.prose import (
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -33,6 +30,9 @@ from symrates.render.proof.text import (
     chain,
     words,
 )
+from symrates.render.page import Math, spell
+from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
+from symrates.render.proof.terms import limit
 from symrates.render.wording import OUTCOMES, stated
 from symrates.results import Case, Derivation
 

@@ -24,8 +24,7 @@ from symrates.growth.forms import (
 )
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons
-from symrates.regions.notation import polynomial_expression
-from symrates.render.proof.text import (
+from symrates.prose import (
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -44,6 +43,7 @@ from symrates.render.proof.text import (
     sentences,
     words,
 )
+from symrates.regions.notation import polynomial_expression
 
 #: A sum, a min or a max with more symbols and numbers than this gets a letter of its own.
 _LONG_PART = 7

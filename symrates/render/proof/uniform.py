@@ -6,9 +6,7 @@ import sympy as sp
 
 from symrates.certificate import Cell, Refutation, Substitution
 from symrates.growth.forms import Constraint, Extreme, Form, Row
-from symrates.render.proof.steps import Step, absurdity, for_small, product_of, steps_of
-from symrates.render.proof.terms import Vocabulary, is_tuned, lone
-from symrates.render.proof.text import (
+from symrates.prose import (
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -23,6 +21,8 @@ from symrates.render.proof.text import (
     times,
     words,
 )
+from symrates.render.proof.steps import Step, absurdity, for_small, product_of, steps_of
+from symrates.render.proof.terms import Vocabulary, is_tuned, lone
 from symrates.render.proof.upper import free_symbol
 from symrates.results import Case
 

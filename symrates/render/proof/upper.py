@@ -15,9 +15,7 @@ from symrates.growth.forms import (
     leaves_of,
     rows_of,
 )
-from symrates.render.proof.signs import CaseSigns
-from symrates.render.proof.terms import Vocabulary, range_of
-from symrates.render.proof.text import (
+from symrates.prose import (
     ALIKE,
     AT_MOST,
     EQUAL,
@@ -32,6 +30,8 @@ from symrates.render.proof.text import (
     times,
     words,
 )
+from symrates.render.proof.signs import CaseSigns
+from symrates.render.proof.terms import Vocabulary, range_of
 from symrates.render.proof.values import Sizes, order_of
 from symrates.results import Case
 

@@ -12,9 +12,9 @@ from symrates.certificate import Cell, Witness
 from symrates.growth.exponents import ONE
 from symrates.growth.forms import CONSTANT, Constraint, Form, Row, Variable, rows_of
 from symrates.problem.model import Problem
+from symrates.prose import ALIKE, AT_LEAST, AT_MOST
 from symrates.render.proof.signs import CaseSigns
 from symrates.render.proof.terms import lone, range_of, size_of, variables_of
-from symrates.render.proof.text import ALIKE, AT_LEAST, AT_MOST
 
 Values = Mapping[Variable, Form]
 _PARTS = ("part", "difference")

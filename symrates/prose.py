@@ -7,15 +7,44 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias
 
 import sympy as sp
 
-from symrates.problem.model import Formula
+from symrates.problem.model import Formula, Problem
 
 # The relations of a chain, as ASCII text spells them.
-EQUAL, ASYMPTOTIC, TENDS = "=", "~=", "->"
+EQUAL, LE, LT, GE, GT, UNEQUAL = "=", "<=", "<", ">=", ">", "!="
+ASYMPTOTIC, TENDS = "~=", "->"
 ALIKE, AT_MOST, AT_LEAST, FAR_BELOW, FAR_ABOVE = "~", "<~", ">~", "<<", ">>"
+
+
+@dataclass(frozen=True)
+class Letters:
+    """The symbols that a proof adds to those of its problem."""
+
+    bound: sp.Symbol
+    rate: sp.Symbol
+    #: A small positive exponent.
+    small: sp.Symbol
+    #: Stands for a long denominator of the exponents.
+    denominator: sp.Symbol
+
+    @classmethod
+    def of(cls, problem: Problem) -> Letters:
+        taken = {*problem.symbols, *(tex.lstrip("\\") for tex in problem.latex.values())}
+        taken |= {call.name for call in (*problem.functions, *problem.schedules)}
+
+        def fresh(*names: str) -> sp.Symbol:
+            numbered = (f"{names[0]}_{i}" for i in count())
+            name = next(n for group in (names, numbered) for n in group if n not in taken)
+            return sp.Symbol(name, positive=True)
+
+        written = problem.bound.written
+        bound = written if written in problem.define else fresh("B", "F", "G", "Phi")
+        rate, small = fresh("R", "rho", "psi", "Psi"), fresh("delta", "theta", "xi")
+        return cls(bound, rate, small, fresh("D", "Delta", "Gamma"))
 
 
 @dataclass(frozen=True)
