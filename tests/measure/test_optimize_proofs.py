@@ -84,6 +84,15 @@ def test_a_limit_that_floats_cannot_see_is_not_attained():
     assert (found.outcome, found.tuning, found.bound) == ("unattained", {"x": mp.inf}, 1)
 
 
+def test_a_part_that_cannot_be_settled_does_not_hide_the_rest():
+    found = optimum("ceil(1/x) + x", "x", "min(x, 3) < x", timeout=2)
+    assert found.bound == pytest.approx(4)
+
+
+def test_a_tuning_at_the_edge_of_a_root_stays_inside_it():
+    assert optimum("sqrt(x - 2/3) + 1").tuning["x"] > 2 / 3
+
+
 def test_shares_are_left_out_where_a_term_is_negative():
     assert optimum("x^2 - n*x").shares == ()
 

@@ -47,7 +47,7 @@ class BranchAndBound:
         task = evaluator.task
         self._is_whole = [x in task.whole for x in task.symbols]
         self._spare = _REFINING_BOXES if self._is_whole.count(False) <= 1 else 0
-        self._outlying = 0
+        self._turns = self._outlying = 0
         self._heap: list[_Entry] = []
         self._serials = itertools.count(0, -1)
         #: The least lower bound of the boxes that were set aside without being ruled out.
@@ -77,11 +77,25 @@ class BranchAndBound:
                     if not self._spare:
                         return True
                     self._spare -= 1
-                entry = heapq.heappop(self._heap)
+                entry = self._next()
                 for box, axis in list(self._parts(entry)):
                     splits = tuple(n + (i == axis) for i, n in enumerate(entry.splits))
                     self._add(box, entry.least, splits)
         return False
+
+    def _next(self) -> _Entry:
+        """Mostly the box with the least lower bound.
+
+        Those may be boxes that no splitting settles, so in a long run the largest gets turns too.
+        """
+        self._turns += 1
+        if self._turns < 100 or self._turns % (4 + len(self._heap) // 32):
+            return heapq.heappop(self._heap)
+        limit = self.best.threshold() if self.best else INF
+        depths = [sum(entry.splits) if entry.least < limit else math.inf for entry in self._heap]
+        largest = self._heap.pop(depths.index(min(depths)))
+        heapq.heapify(self._heap)
+        return largest
 
     def offer(self, point: Point | None) -> None:
         if not self.evaluator.better(point, self.best):

@@ -21,6 +21,8 @@ LEAST_BITS, MOST_BITS = 256, 4096
 #: This number and its reciprocal stand for infinity and 0, where the bound keeps falling.
 FAR = arb((1, 2**100))
 NEAR_ZERO = arb((1, -(2**100)))
+#: With several symbols, one whose |log| passes this is on its way there.
+ESCAPED = 5e5
 #: A proof shows that no tuning is better by more than this, relatively.
 TOLERANCE = 1e-9
 
@@ -84,6 +86,9 @@ class Evaluator:
         coordinates = survey.box.ranges
         unrest = sum(_unrest(survey, survey.bound, axis) for axis in range(survey.size))
         distance = sum(abs(float(low.log())) for low, _ in coordinates)
+        # A value that the precision does not settle can only show where the bound is heading.
+        if not is_narrow(survey.bound.range) and distance < ESCAPED:
+            return None
         return Point(coordinates, survey.bound.range, (unrest, distance))
 
     def below(self, value: Any) -> Any:

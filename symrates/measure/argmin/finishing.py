@@ -12,14 +12,20 @@ from flint import arb
 
 from symrates.measure.argmin import intervals as iv
 from symrates.measure.argmin.cuts import along, around
-from symrates.measure.argmin.evaluator import FAR, NEAR_ZERO, Evaluator, Point, as_mpf, is_narrow
+from symrates.measure.argmin.evaluator import (
+    ESCAPED,
+    FAR,
+    NEAR_ZERO,
+    Evaluator,
+    Point,
+    as_mpf,
+    is_narrow,
+)
 from symrates.measure.argmin.intervals import INF, NOUGHT, ZERO, Interval
 from symrates.measure.argmin.survey import Box
 
 Method: TypeAlias = Literal["convexity", "intervals", "evaluation", "search"]
 
-#: With several symbols, one whose |log| passes this is on its way to 0 or to infinity.
-_ESCAPED = 5e5
 #: The relative step to the inside of a condition: of `<=`, and of `<` or a jump.
 _INSIDE, _STRICTLY_INSIDE = 4e-15, 1e-12
 #: The digits of a tuning that are worth printing.
@@ -123,9 +129,9 @@ def _far_axes(point: Point) -> list[int]:
     logs = point.logs()
     if len(logs) == 1:
         return [0] if not NEAR_ZERO < point.coordinates[0][0] < FAR else []
-    if max(map(abs, logs), default=0) < _ESCAPED:
+    if max(map(abs, logs), default=0) < ESCAPED:
         return []
-    return [axis for axis, u in enumerate(logs) if abs(u) > _ESCAPED / 500]
+    return [axis for axis, u in enumerate(logs) if abs(u) > ESCAPED / 500]
 
 
 def _moved(evaluator: Evaluator, point: Point, axis: int, x: Any, slack: float = 0) -> Point | None:
@@ -165,16 +171,15 @@ def _tidied(evaluator: Evaluator, point: Point, axis: int, is_computed: bool) ->
         for step in (_STRICTLY_INSIDE if is_at_edge else _INSIDE, _STRICTLY_INSIDE):
             yield from ((end, 1e-10) for end in around(nearest, step))
         yield nearest, 1e-12
+        yield from ((end, 1e-4) for end in around(nearest, 3e-16))  # at the edge of a root
         if is_computed:
             yield from ((end, 1e-7) for end in around(nearest, 3e-8))
 
     for option, loss in options():
         moved = _moved(evaluator, point, axis, option)
         if moved and _loss(point, moved) <= loss:
-            # A minimum of 0 stays 0.
-            return Point(
-                moved.coordinates, moved.value if iv.sign(point.value) else point.value, point.rank
-            )
+            is_exact = iv.sign(point.value) and _loss(point, moved) <= 1e-10
+            return Point(moved.coordinates, moved.value if is_exact else point.value, point.rank)
     return point
 
 
