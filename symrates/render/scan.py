@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
 from symrates.problem.paper.listing import Listed, Scan
@@ -33,7 +32,7 @@ def _fields(display: Listed) -> Fields:
 
 def to_json(scan: Scan) -> dict[str, Any]:
     """A display has either `read` or `error`."""
-    displays = [asdict(display) for display in scan.displays]
+    displays = [dict(vars(display)) for display in scan.displays]
     for display in displays:
         del display["error" if display["error"] is None else "read"]
     return {"paper": scan.paper, "displays": displays, "unread": [*scan.unread]}

@@ -286,6 +286,11 @@ def test_each_name_that_scan_gives_leads_to_that_display():
             assert f"line {display['line']})" in notes[0]
 
 
+def test_scan_tells_formulas_on_one_line_apart():
+    scan = symrates.scan(write(r"If $h > 0$, then $R \le h + 1/h$ and $S \le h + 2/h$."))
+    assert [bound(x.eq) for x in scan.displays] == ["h + 1/h", "h + 2/h"]
+
+
 def test_scan_shows_what_it_cannot_read():
     result = run("scan", write(r"\[ 1/2n \label{a} \] \[ h + 1/h \]"))
     assert result.exit_code == 0

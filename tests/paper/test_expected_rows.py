@@ -20,7 +20,7 @@ ROWS = {
     row.get("eq", "references"): row
     for row in tomllib.loads((FOLDER / "expected.toml").read_text("utf-8"))["displays"]
 }
-WAITING = {"lower-bound", "integral", "sum", "recursion", "12", "tilde-o", "polylog"}
+WAITING = {"integral", "sum", "recursion"}
 
 
 def words(row):

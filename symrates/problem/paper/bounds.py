@@ -101,11 +101,13 @@ class Bounds:
 
     def of_statement(self, located: Located) -> Bound:
         chain = latex_chain(located, self.scope)
+        self._find_schedules(chain)
+        if len(located.siblings) == 1:
+            return self._of_chain(chain)
         # What the remarks define decides which members hold a tuned symbol, so they come first.
         symbols = set[str]().union(
             *(member.holds for member in chain.members[len(chain.members) > 1 :])
         )
-        self._find_schedules(chain)
         self._take_remarks(located, symbols)
         tuned = set(self.scope.tuned)
         bound = self._of_chain(chain)
@@ -121,6 +123,8 @@ class Bounds:
 
     def _find_schedules(self, chain: Chain) -> None:
         r"""A tuned `\gamma_t` is a schedule where t is the index of a sum or of a recursion."""
+        if not self.scope.tuned:
+            return
         first = chain.members[0]
         rows = rows_within(first.around) if isinstance(first, LatexMember) else ()
         sums = (node for row in rows for node in row if node.text in (r"\sum", r"\prod"))
@@ -145,7 +149,7 @@ class Bounds:
     def _of_chain(self, chain: Chain) -> Bound:
         scope = self.scope
         index = index_of(chain)
-        if index and (recursion := recursion_of(chain, index, scope)):
+        if index and index not in scope.tuned and (recursion := recursion_of(chain, index, scope)):
             size = scope.scale or (index if recursion.start is None else _size(recursion, scope))
             scope.functions.add(recursion.sequence)
             return Bound(f"{recursion.sequence}({size})", recursion=recursion)
@@ -230,6 +234,7 @@ class Bounds:
             lambda x: not is_side_condition(x.statement, scope),
             lambda x: bool(scope.tuned) or x.statement.starts_row,
             lambda x: x.statement.has_relation or bool(x.display and x.display.inline),
+            lambda x: not x.display or x.display.may_be_a_bound,
         ):
             found = [x for x in found if fits(x)] or found
         if len(found) == 1:

@@ -52,6 +52,10 @@ def holds_tuned(holds: set[str], scope: Scope) -> bool:
     return not scope.tuned.isdisjoint(scope.written_out(names))
 
 
+def _is_tuned(member: Member, scope: Scope) -> bool:
+    return bool(scope.tuned) and holds_tuned(member.holds, scope)
+
+
 def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
     """`goal` is the user's own, which the chain then does not decide."""
     count = chain.reach
@@ -64,9 +68,7 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
         if extremum and _names_tuning(extremum, scope, goal or _direction(chain.links[:i])):
             choice = Choice(i, extremum.body, extremum)
             break
-        if holds_tuned(member.holds, scope) and (
-            i or count == 1 or not _is_left_side(member, scope)
-        ):
+        if _is_tuned(member, scope) and (i or count == 1 or not _is_left_side(member, scope)):
             choice = Choice(i, member)
             break
     choice.goal = goal or _goal(chain, choice, scope)
@@ -148,7 +150,7 @@ def _later(chain: Chain, choice: Choice, scope: Scope) -> Iterator[Later]:
             return
         is_literal = is_literal and "~" not in link
         is_literal = is_literal and not re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed)
-        if not holds_tuned(member.holds, scope) and not _only_names(chain, i):
+        if not _is_tuned(member, scope) and not _only_names(chain, i):
             yield Later(i + 1, member, is_literal)
 
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -21,11 +20,6 @@ from symrates.problem.paper.locating import Located, located_in
 from symrates.problem.paper.members import LatexMember, latex_chain
 from symrates.problem.paper.model import Display, Paper
 from symrates.problem.paper.recursions import index_of
-
-#: A formula in a line of text is listed if it looks like a bound with two terms.
-_INLINE_BOUND = re.compile(
-    r"(\\(le[qs]?|lesssim|ll|asymp)\b|O\}?\s*(\\[a-zA-Z]+)?[({]).+\+.+", re.DOTALL
-)
 
 
 @dataclass(frozen=True)
@@ -62,38 +56,63 @@ class Scan(Displayed, renderer="scan", brief="paper count"):
 
 def scanned(path: str | os.PathLike[str]) -> Scan:
     paper = read_paper(path)
-    counts = Counter(label for display in paper.displays for label in display.labels)
-    twice = {label for label, count in counts.items() if count > 1}
-    found = [entry for display in paper.displays for entry in _listed(paper, display, twice)]
+    lister = _Lister(paper)
+    found = [entry for x in paper.displays if x.may_be_a_bound for entry in lister.entries(x)]
     return Scan(paper.main.name, tuple(found), tuple(paper.unread))
 
 
-def _listed(paper: Paper, display: Display, twice: set[str]) -> Iterator[Listed]:
-    file = display.file
-    if display.inline and not _INLINE_BOUND.search(file.text[display.start : display.end]):
-        return
+class _Lister:
+    def __init__(self, paper: Paper) -> None:
+        self.paper = paper
+        self.labels = Counter(label for display in paper.displays for label in display.labels)
+        self.on_line: dict[tuple[str, int], list[Display]] = defaultdict(list)
+        for display in paper.displays:
+            for line in display.lines:
+                self.on_line[display.file.name, line].append(display)
 
-    def named(label: str | None, line: int, number: int = 0) -> Listed:
-        path = os.path.relpath(file.name, os.path.dirname(paper.main.name) or ".")
-        place = str(line) if file.name == paper.main.name else f"{path}:{line}"
-        eq = label if label and label not in twice else place
-        return Listed(label, file.name, line, f"{eq}#{number}" if number else eq, display.inline)
-
-    try:
-        statements = located_in(display.source, display)
-    except InputError as error:
-        yield replace(
-            named(next(iter(display.labels), None), file.line(display.start)), error=str(error)
-        )
-        return
-    shown = [x for x in statements if x.statement.starts_row or _has_terms(x.statement.nodes)]
-    for located in shown:
-        for label, end in located.labels or [(None, 0)]:
+    def entries(self, display: Display) -> Iterator[Listed]:
+        try:
+            statements = located_in(display.source, display)
+        except InputError as error:
+            label = next(iter(display.labels), None)
+            yield replace(self._entry(display, label, display.lines[0]), error=str(error))
+            return
+        shown = [x for x in statements if x.statement.starts_row or _has_terms(x.statement.nodes)]
+        for located in shown:
             line = located.lines[0]
-            shares = [x for x in shown if (label in dict(x.labels) if label else line in x.lines)]
-            entry = named(label, line, located.number * (len(shares) > 1))
-            limit = end if len(located.labels) > 1 else None
-            yield _read(entry, replace(located, limit=limit), paper)
+            for label, end in located.labels or [(None, 0)]:
+                rivals = [
+                    x for x in shown if (label in dict(x.labels) if label else line in x.lines)
+                ]
+                entry = self._entry(display, label, line, located.number, len(rivals) > 1)
+                limit = end if len(located.labels) > 1 else None
+                yield _read(entry, replace(located, limit=limit), self.paper)
+
+    def _entry(
+        self,
+        display: Display,
+        label: str | None,
+        line: int,
+        number: int = 0,
+        is_shared: bool = False,
+    ) -> Listed:
+        """It is named by its label if that is its own, and else by its line."""
+        name, eq = display.file.name, label
+        if eq is None or self.labels[eq] > 1:
+            path = os.path.relpath(name, os.path.dirname(self.paper.main.name) or ".")
+            eq = str(line) if name == self.paper.main.name else f"{path}:{line}"
+            rivals = [x for x in self.on_line[name, line] if x.inline == display.inline]
+            if number and sum(x.may_be_a_bound for x in rivals) > 1:
+                earlier = [x for x in rivals if x.start < display.start]
+                number, is_shared = number + sum(map(_count, earlier)), True
+        return Listed(label, name, line, f"{eq}#{number}" if is_shared else eq, display.inline)
+
+
+def _count(display: Display) -> int:
+    try:
+        return len(located_in(display.source, display))
+    except InputError:
+        return 0
 
 
 def _read(entry: Listed, located: Located, paper: Paper) -> Listed:

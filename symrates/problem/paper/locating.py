@@ -109,11 +109,7 @@ def displays_named(paper: Paper, eq: str) -> list[Display]:
         reason = f"several files are called {shown(place[1])}; give its folder too"
         raise InputError(reason if files else _no_label(paper, name))
     line = int(place[2])
-    found = [
-        x
-        for x in paper.displays
-        if x.file.name in files and x.file.line(x.start) <= line <= x.file.line(x.end - 1)
-    ]
+    found = [x for x in paper.displays if x.file.name in files and line in x.lines]
     if not found:
         raise InputError(
             f"{printable(min(files))} has no formula on line {line}; `symrates scan` lists them"

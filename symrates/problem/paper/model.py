@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,6 +12,10 @@ from symrates.problem.latex.definitions import Macros
 from symrates.problem.latex.macros import expanded
 from symrates.problem.latex.source import Source
 from symrates.problem.messages import printable
+
+_INLINE_BOUND = re.compile(
+    r"(\\(le[qs]?|lesssim|ll|asymp)\b|O\}?\s*(\\[a-zA-Z]+)?[({])[^+]+\+.", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,15 @@ class Display:
     #: Whether each row has a number of its own, as in `align`.
     has_rows: bool = False
     inline: bool = False
+
+    @property
+    def lines(self) -> range:
+        return range(self.file.line(self.start), self.file.line(self.end - 1) + 1)
+
+    @cached_property
+    def may_be_a_bound(self) -> bool:
+        """A formula in a line of text counts only if it looks like a bound with two terms."""
+        return not self.inline or bool(_INLINE_BOUND.search(self.file.text, self.start, self.end))
 
     @cached_property
     def source(self) -> Source:
