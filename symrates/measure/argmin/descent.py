@@ -80,7 +80,7 @@ class Landscape:
                 return [*ends, self.descend(origin)]
         return ends
 
-    def ranked(self, logs: Sequence[float]) -> Sample:
+    def ranked(self, logs: Sequence[float] | Floats) -> Sample:
         return self._best(np.clip(np.array([logs], dtype=float), -LOG_LIMIT, LOG_LIMIT))
 
     def descend(self, start: Any) -> Sample:
