@@ -75,6 +75,13 @@ P\Set{x \ge 1} \le h + |f|(x)/h :: --tune h :: bound h + abs_f_of_x/h
 R \le \nabla f(x)^T (y - x) + \|x^*\|/h :: --tune h :: bound nabla_f_of_x_pow_T_of_y_minus_x + norm_x_star/h
 \mathrm{sum}/h + \text{sup} \cdot \mathrm{dim} \cdot h n^0 :: --tune h --scale n :: bound sum/h + sup*dim*h*n^0
 plain R <= log(|V|)/h + h*σ² <= 2*sqrt(σ²*log(|V|)) :: --tune h :: bound log(abs_V)/h + h*sigma^2; at_most 2*sqrt(sigma^2*log(abs_V))
+R \le k + n/k \quad \text{for } k = 1, 2, \dots, n :: --tune k :: bound k + n/k; require k >= 1 and k <= n
+R \le k + n/k \quad \forall k \in [n] :: --tune k :: bound k + n/k; require k >= 1 and k <= n
+R \le \sqrt{\min_{k=1,\dots,n} (k + n/k)} ::  :: bound sqrt(k + n/k); tune k; require k >= 1; require k <= n
+\sup_x |g(x)| h^2 + \max|g| / h :: --tune h :: bound h^2*sup_x_abs_g_of_x + max_abs_g/h
+\Delta/h + h \Delta t :: --tune h :: bound Delta/h + h*Delta*t
+h + \log N(h) :: --tune h --define '$\log N(h)$=1/h' :: bound h + log(N_of_h); define N_of_h exp(1/h)
+c h^4 + \frac{1}{nh} + o(h^4 + \frac{1}{nh}) :: --tune h :: bound c*h^4 + 1/(n*h) + O(h^4 + 1/(n*h))
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
 plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max
@@ -105,6 +112,8 @@ t + \mathcal N(t) :: --tune t --define '$\mathcal N$=$\lambda^{-1/p}$' :: "N_cal
 |S| + \|x_S\| :: --tune '$|S|$' :: may depend on abs_S
 x - \{x/h\} + h :: --tune h :: fractional part
 |2|x| - h| :: --tune h :: which bars
+h^4 + 1/h + o(h^2) :: --tune h :: no order of its own
+h + \sup_x (h - 1) a_x :: --tune h :: may depend on h
 plain R <= <= h :: --tune h :: is empty
 """
 

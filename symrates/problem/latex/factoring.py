@@ -11,7 +11,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from symrates.problem.latex import calls
-from symrates.problem.latex.layout import Node, Row, split
+from symrates.problem.latex.layout import Node, Row, rows_within, split
 from symrates.problem.latex.quantities import quantity
 from symrates.problem.latex.signs import BREAKS, ELEMENTARY, RANGED
 from symrates.problem.latex.symbols import held, indices_of, letter_of
@@ -25,16 +25,21 @@ Quotient = tuple[list[Row], list[Row]]
 
 
 def factored(reader: Reader, operator: Node, body: Row) -> Plain | None:
-    """The sum as multiples of names. None if nothing that varies can be taken out."""
+    """A sum or a supremum as multiples of names. None if nothing that varies can be taken out."""
     indices = set(indices_of(operator))
-    if operator.text != r"\sum" or not indices or not body:
+    if operator.text in (r"\prod", r"\int") or not indices or not body:
         return None
-    is_bracket = len(body) == 1 and body[0].is_bracket() and not body[0].scripts
+    is_sum = operator.text == r"\sum"
+    is_bracket = is_sum and len(body) == 1 and body[0].is_bracket() and not body[0].scripts
     terms, signs = split(body[0].inside or [], ("+", "-")) if is_bracket else ([list(body)], [])
     quotients = [_quotient(reader, term) for term in terms]
     outside = [
         x for pair in quotients for side in pair or () for x in side if not indices & held(x)
     ]
+    # A supremum gives up only factors that are surely positive.
+    signs_outside = {node.text for x in outside for row in rows_within(x) for node in row}
+    if not is_sum and (signs_outside & {"-", r"\log", r"\lg"} or not indices & held(body)):
+        return None
     if not all(quotients) or not any(reader.scope.varies(held(factor)) for factor in outside):
         return None
     parts = [_term(reader, operator, quotient, indices) for quotient in quotients if quotient]
@@ -52,7 +57,7 @@ def _term(reader: Reader, operator: Node, quotient: Quotient, indices: set[str])
         inside = [Node(r"\frac", start, end, arguments=halves)]
     whole = [operator, *inside]
     value = Plain(quantity(whole, reader.source, reader.scope))
-    if not (above or below) and operator.script("^"):  # it only counts its terms
+    if not (above or below) and operator.script("^"):  # a sum that only counts its terms
         value = reader.expression([operator, replace(inside[0], plain="1")], start)
     times, over = (
         [reader.expression(x, start) for x in side if not indices & held(x)] for side in quotient
@@ -71,6 +76,8 @@ def _quotient(reader: Reader, row: Row) -> Quotient | None:
             return None
         if calls.is_operator(node):
             end = max(end, calls.operand_end(reader, row, i))
+        elif node.text in ELEMENTARY and not node.script("_") and calls.bracket_after(row, i):
+            end += 1
         elif node.text in ELEMENTARY or node.text in RANGED or calls.is_transposed(node):
             end = len(row)
         elif letter_of(node) and (bracket := calls.bracket_after(row, i)):

@@ -51,6 +51,8 @@ def operand_at(reader: Reader, row: Row, i: int) -> Operand | None:
         return _after_letter(reader, row, i)
     if node.text == r"\log" and texts(node.script("^")) in (["*"], [r"\star"]) and row[i + 1 :]:
         return _quantity(reader, row, i, max(i + 2, calls.operand_end(reader, row, i + 1)))
+    if _is_extreme_size(row, i):
+        return _quantity(reader, row, i, i + 2, whole=True)
     if node.text in RANGED and _has_range(row, i):
         value, end = ranged(reader, row, i)
         if value := value or factored(reader, node, row[i + 1 : end]):
@@ -83,6 +85,12 @@ def _has_range(row: Row, i: int) -> bool:
         return bool(node.script("_"))
     has_list = bracket is not None and "," in texts(bracket.inside or [])
     return not (has_list and node.text in (r"\sup", r"\inf") and not node.scripts)
+
+
+def _is_extreme_size(row: Row, i: int) -> bool:
+    r"""`\max |f''|`, with no word on where."""
+    is_bare = RANGED.get(row[i].text) in ("sup", "inf") and not row[i].scripts
+    return is_bare and any(node.closing in BARS for node in row[i + 1 : i + 2])
 
 
 def _is_indicator(row: Row, i: int) -> bool:
@@ -182,7 +190,8 @@ def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     if name.marks == ("0",) and scope.has_role(str(base)):  # n^0 is a power after all
         return Operand(base, end, [script for script in node.scripts if script.mark != "_"])
     step = increment_at(row, i)
-    if step and (scope.has_role(str(step)) or not any(map(scope.has_role, str(step).split("_")))):
+    is_product = reader.has_lone_delta or any(map(scope.has_role, str(step).split("_")))
+    if step and (scope.has_role(str(step)) or not is_product):
         scope.note(rf"\Delta {row[end].text} is read as one symbol, {step}.")
         node, name, end = replace(row[end], start=node.start), step, end + 1
     ambiguities.check_superscripts(reader, row, i, name)

@@ -53,6 +53,8 @@ def range_of(reader: Reader, below: Row, above: Row = ()) -> Range | None:
     place = int(len(sides) == 3 or (len(sides) == 2 and not is_lone_name(sides[0])))
     if not all(sides) or not is_lone_name(sides[place]) or not (name := name_of(sides[place][0])):
         return None
+    if relations == ["="] and r"\dots" in texts(sides[1]) and not place:
+        return _counted(reader, str(name), split(sides[1], (",",))[0])
     if any(node.text in (",", ":", r"\substack") for side in sides for node in side):
         return None
     index = str(name)
@@ -92,14 +94,24 @@ def _set(reader: Reader, index: str, domain: Node) -> Range | None:
         return None
     if domain.text == "[" and len(items) == 1:
         return Range(index, "1", _limit(reader, items[0]), is_whole=True)
-    if domain.text == r"\{" and len(items) in (3, 4) and texts(items[-2]) == [r"\dots"]:
-        first, second = ("".join(texts(item)) for item in items[:2])
-        if first in ("0", "1") and second in (r"\dots", str(int(first) + 1)):
-            return Range(index, first, _limit(reader, items[-1]), is_whole=True)
+    if domain.text == r"\{":
+        return _counted(reader, index, items)
     if domain.text in ("(", "[") and len(items) == 2:
         low, high = (_limit(reader, item) for item in items)
         return Range(index, low, high, domain.text == "(", domain.closing == ")")
     return None
+
+
+def _counted(reader: Reader, index: str, items: list[list[Node]]) -> Range | None:
+    r"""`1, \dots, n`, `0, 1, \dots, n` or `1, 2, \dots`."""
+    words = ["".join(texts(item)) for item in items]
+    if words[0] not in ("0", "1") or r"\dots" not in words[-2:]:
+        return None
+    count = words.index(r"\dots")
+    if words[:count] != [str(int(words[0]) + i) for i in range(count)]:
+        return None
+    high = "oo" if count + 1 == len(items) else _limit(reader, items[-1])
+    return Range(index, words[0], high, is_whole=True)
 
 
 def ranged(reader: Reader, row: Row, i: int) -> tuple[Plain | None, int]:

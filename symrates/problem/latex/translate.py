@@ -26,7 +26,7 @@ from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within
 from symrates.problem.latex.macros import expanded
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.source import Refusal, Source
-from symrates.problem.latex.symbols import held, indices_of, name_of, powers_of
+from symrates.problem.latex.symbols import held, increment_at, indices_of, name_of, powers_of
 from symrates.problem.latex.text import Plain
 from symrates.problem.latex.tokens import Scanner
 from symrates.problem.messages import shown
@@ -85,6 +85,8 @@ class Reader:
         #: The symbols over which its sums range.
         self.indices: set[str] = set()
         self.has_exponential = False
+        #: Whether Delta stands somewhere other than before t or x.
+        self.has_lone_delta = False
         #: For each symbol, how it first looked and how it was typed.
         self.shapes: dict[str, tuple[object, str]] = {}
         self._survey(around or row)
@@ -100,6 +102,7 @@ class Reader:
                     self.called.add(str(name))
                 if len(row) > 1 or self.source.text[: node.start].rstrip("{ ")[-1:] != "^":
                     self.beside_powers.add(str(name))
+                self.has_lone_delta |= str(name) == "Delta" and not increment_at(row, i)
                 self.has_exponential |= str(name) == "e" and bool(powers_of(node))
 
     def doubt(self, reason: str, at: int) -> None:

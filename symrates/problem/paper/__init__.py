@@ -1,12 +1,15 @@
 """Reads papers, and the chains of inequalities in them, as the entries of a problem.
 
-files.py, tex.py, markdown.py    a paper's files to its displays and comments
-statements.py, locating.py       a display to its chains and remarks; a label to one chain
-members.py, chains.py            a chain to a bound, a goal and claims
-remarks.py, recursions.py        what stands beside a bound; a step of a sequence
-entries.py, dependence.py        all the entries of a problem, in the plain syntax
-bounds.py, claims.py             what a display adds to a problem
-listing.py                       `scan`
+The modules, from the file to the problem:
+
+    files.py, tex.py, markdown.py    a paper's files to its displays and comments (model.py)
+    statements.py, locating.py       a display to its chains and remarks; a label to one chain
+    members.py, chains.py            a chain to a bound, a goal and later members
+    remarks.py, negligible.py        what stands beside a bound; a term o(...)
+    recursions.py                    a step of a sequence
+    bounds.py, claims.py             what a display adds to a problem
+    entries.py, dependence.py        all the entries of a problem, in the plain syntax
+    listing.py                       `scan`
 """
 
 from __future__ import annotations

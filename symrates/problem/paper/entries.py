@@ -45,8 +45,8 @@ class Translation:
         self.scope = Scope()
         self.doubts: dict[str, str] = {}
         self._characters = 0
-        #: The names of which `define` gives a power, with its exponent.
-        self._roots: dict[str, str] = {}
+        #: How to get a name back where `define` gives its square or its log.
+        self._inverses: dict[str, str] = {}
         paper, eq = self.entries.pop("paper", None), self.entries.pop("eq", None)
         self.eq = None if eq is None else str(eq)
         if self.eq is not None and paper is None:
@@ -151,7 +151,9 @@ class Translation:
             # $f(x_0)$ is a function only if its formula holds x_0.
             head = self._head(key, holds.intersection, "define", str(key))
             if is_latex(key) and (power := re.fullmatch(r"(\w+)\^(\d)", head)):
-                head, self._roots[power[1]] = power[1], power[2]  # such as \|f_h - f\|^2
+                head, self._inverses[power[1]] = power[1], f"({{}})^(1/{power[2]})"
+            elif is_latex(key) and (log := re.fullmatch(r"log\((\w+)\)", head)):
+                head, self._inverses[log[1]] = log[1], "exp({})"
             if head in self.entries["define"]:
                 raise KeyedError(("define", str(key)), f"{head} is given twice")
             self.entries["define"][head] = formula
@@ -203,10 +205,10 @@ class Translation:
         for key in ("define", "set"):
             if isinstance(entries.get(key), Mapping):
                 entries[key] = {x: self._formula(f, key, str(x)) for x, f in entries[key].items()}
-        for name, power in self._roots.items():
+        for name, inverse in self._inverses.items():
             formula = entries["define"][name]
-            root = f"({formula})^(1/{power})"
-            entries["define"][name] = Translated(root, getattr(formula, "typed", str(formula)))
+            typed = getattr(formula, "typed", str(formula))
+            entries["define"][name] = Translated(inverse.format(formula), typed)
         entries["claims"] = [
             self._table(claim, "claim", i) for i, claim in enumerate(listed(entries.get("claims")))
         ]

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from symrates.errors import InputError
 from symrates.problem.latex import calls
-from symrates.problem.latex.layout import Node, Row, split
+from symrates.problem.latex.layout import Node, Row, split, texts
 from symrates.problem.latex.quantities import names_held
 from symrates.problem.latex.ranges import Range, range_of, reach
 from symrates.problem.latex.scope import Scope
@@ -19,6 +19,7 @@ from symrates.problem.latex.symbols import held, letter_of, name_of
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.paper import Translated
 from symrates.problem.paper.locating import Located
+from symrates.problem.paper.negligible import with_negligible_term
 from symrates.problem.spans import members, names_in
 
 _GOALS = {"min": "min", "inf": "min", "max": "max", "sup": "max"}
@@ -136,7 +137,8 @@ class LatexMember:
             if self.link:
                 calls.check_implied_constant(reader, self.link)
             at = self.link.end if self.link else self.around[0].start
-            return Translated(reader.expression(self.row, at).text, f"${self.typed}$")
+            value = with_negligible_term(reader, self.row) or reader.expression(self.row, at)
+            return Translated(value.text, f"${self.typed}$")
 
     def extremum(self) -> Extremum | None:
         try:
@@ -178,23 +180,23 @@ class LatexMember:
                 or calls.is_operator(node)
             ):
                 grows = False
-            elif grows and (node.is_bracket() or node.text == "{") and not node.scripts:
-                name = letter_of(before) if before else None
-                if name and name.suggests_function() and name.letter not in ("O", "Theta", "Omega"):
+            elif grows and "-" not in texts(row) and (inner := _grows_with(node, before)):
+                found = self._without_extremum(inner.inside or [])
+                if found is None:
                     continue
-                if "-" not in (x.text for x in row) and (
-                    found := self._without_extremum(node.inside or [])
-                ):
-                    others = held([*row[:i], *row[i + 1 :]])
-                    if any(x.index in others for x in found[1]):
-                        return None
-                    return *found[:2], [*row[:i], replace(node, inside=found[2]), *row[i + 1 :]]
+                others = held([*row[:i], *row[i + 1 :]])
+                if any(x.index in others for x in found[1]):
+                    return None
+                changed = replace(inner, inside=found[2])
+                changed = changed if inner is node else replace(node, arguments=[changed])
+                return *found[:2], [*row[:i], changed, *row[i + 1 :]]
         return None
 
     def _ranges(self, operator: Node) -> list[Range]:
         r"""In `\min_{h, k > 0}`, both symbols have the range."""
         reader = Reader(self.source, self.scope, operator.script("_"))
-        clauses = split(operator.script("_"), (",",))[0]
+        below = operator.script("_")
+        clauses = [list(below)] if r"\dots" in texts(below) else split(below, (",",))[0]
         ranges: list[Range] = []
         for clause in reversed(clauses):
             if calls.is_lone_name(clause) and ranges and name_of(clause[0]):
@@ -204,6 +206,17 @@ class LatexMember:
             else:
                 return []
         return ranges[::-1]
+
+
+def _grows_with(node: Node, before: Node | None) -> Node | None:
+    """The group with whose contents a bracket, an `O(...)` or a square root grows."""
+    if node.scripts:
+        return None
+    if node.text == r"\sqrt":
+        return node.arguments[0] if texts(node.arguments) == ["{"] else None
+    name = letter_of(before) if before else None
+    is_call = name and name.suggests_function() and name.letter not in ("O", "Theta", "Omega")
+    return node if (node.is_bracket() or node.text == "{") and not is_call else None
 
 
 def latex_chain(located: Located, scope: Scope) -> Chain:

@@ -13,6 +13,7 @@ from symrates.errors import InputError
 from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import Row, split, texts
 from symrates.problem.latex.quantities import identifier
+from symrates.problem.latex.ranges import range_of
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.signs import RELATIONS
 from symrates.problem.latex.source import Refusal
@@ -24,6 +25,8 @@ from symrates.problem.paper.chains import holds_tuned
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.statements import Statement
 
+#: Relations by which the author says what value is taken, which restricts nothing.
+_CHOICES = {"=", ":=", r"\asymp", r"\sim", r"\approx", r"\to"}
 _ALTERNATIVE = re.compile(r"\b(or|unless|not|otherwise|else|except)\b", re.IGNORECASE)
 
 
@@ -114,21 +117,19 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
     )
     if not (is_own and is_condition):
         return
-    is_choice = {x.text for x in nodes if x.text in RELATIONS} <= {
-        "=",
-        ":=",
-        r"\asymp",
-        r"\sim",
-        r"\approx",
-        r"\to",
-    }
+    is_choice = RELATIONS.intersection(texts(nodes)) <= _CHOICES and r"\dots" not in texts(nodes)
     if is_choice or not holds_tuned(held(nodes), scope):
         scope.note(f"Passed over beside the bound: {shown(typed)}.")
         return
     try:
         if any(_ALTERNATIVE.search(x.lead) for x in beside) or r"\to" in texts(nodes):
             raise Refusal("it is one of several alternatives", nodes[0].start)
-        text = Reader(source, scope, nodes).formula(nodes)
+        reader = Reader(source, scope, nodes)
+        limits = range_of(reader, nodes) if r"\in" in texts(nodes) or "=" in texts(nodes) else None
+        if limits and limits.is_whole:
+            text = " and ".join(limits.conditions()) or "true"
+        else:
+            text = reader.formula(nodes)
     except Refusal as refusal:
         raise InputError(
             f"the remark {shown(typed)} may restrict the tuning, and cannot be read; give the "

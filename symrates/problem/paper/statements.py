@@ -171,6 +171,8 @@ class _Cutter:
         if self.current is None or after is None:
             return True
         is_wide = re.search(r"\\\\|quad|&", self.text[node.end : after.start])
+        if r"\dots" in texts(row[max(i - 1, 0) : i + 6]) and self.current is not self.main:
+            return bool(is_wide) or "=" not in texts(self.current.nodes)  # k = 1, 2, \dots, n
         if self.current is self.main:
             return not (before_digit and row[i - 1].text.isdigit())
         # In a remark, a comma may list symbols: `h, k \le 1`.
