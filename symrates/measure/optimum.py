@@ -127,7 +127,7 @@ def optimize(
     try:
         deadline.check()
         return replace(optimum, rule=_rule(setting, deadline.left()))
-    except OutOfTime:
+    except (OutOfTime, TimeoutError):
         return replace(optimum, no_rule=f"out of time after {timeout:g} s; raise the timeout")
     except SymratesError as error:
         return replace(optimum, no_rule=str(error).removeprefix("not decided: "))

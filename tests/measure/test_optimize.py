@@ -63,8 +63,10 @@ def admissible_values(problem, size):
 
 
 @pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
-def test_brute_force_finds_nothing_better_in_the_corpus(path):
-    problem = symrates.load(path)
+def test_brute_force_finds_nothing_better_in_the_corpus(path, tmp_path):
+    literal = tmp_path / path.name
+    literal.write_text(path.read_text("utf-8").replace("<~", "<=").replace(">~", ">="), "utf-8")
+    problem = symrates.load(literal)
     values = admissible_values(problem, 1000)
     found = symrates.optimize(problem, set=values, timeout=3, rule=False)
     reference = brute_force(problem, values)
@@ -216,7 +218,11 @@ def test_a_rule_that_breaks_a_condition_has_no_bound():
     assert (found.tuning, found.rule.tuning, found.rule.bound) == ({"x": 50}, {"x": 10}, None)
 
 
-def test_the_optimum_stands_where_the_engine_cannot_decide():
+def test_the_optimum_stands_where_the_engine_cannot_decide(monkeypatch):
+    def give_up(*arguments, **options):
+        raise symrates.Undecided("too hard")
+
+    monkeypatch.setattr("symrates.engine.derive.derive", give_up)
     result = run(
         "--bound",
         "exp(-1/x) + exp(-n*x)",
