@@ -118,6 +118,8 @@ class Case(Typeset):
     cost: sp.Expr | None = None
     #: The order of the least scale at which the bound is at most `target`.
     complexity: sp.Expr | None = None
+    #: What `complexity` asks of the target, if anything.
+    complexity_when: sp.Basic = sp.true
     #: If terms without a tuned symbol set the rate, the rate of the rest. `tuning` attains it.
     excess: sp.Expr | None = None
     certificate: Certificate | None = field(default=None, repr=False, compare=False)

@@ -9,6 +9,8 @@ import sympy as sp
 
 if TYPE_CHECKING:
     from symrates.kernel.branch import Proof
+    from symrates.kernel.questions import Question
+    from symrates.results import Derivation
 
 #: Each term of a polynomial: the power of each atom, then a numerator and a denominator.
 Polynomial: TypeAlias = tuple[tuple[tuple[int, ...], int, int], ...]
@@ -41,3 +43,10 @@ class Certificate:
     approach: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     #: The constants in which the case is uniform, though they are not kept.
     named: tuple[sp.Symbol, ...] = ()
+    #: For each tuned symbol with a range, the cells on which the range is proved.
+    ranges: tuple[tuple[sp.Symbol, tuple[Cell, ...]], ...] = ()
+    #: The cell on which the sharp constants hold, with the proof that the tuning's order is unique.
+    sharp: Cell | None = None
+    #: For a cost, a complexity or an excess: the wider condition for which it was derived, and
+    #: a derivation whose one case has it as its rate.
+    further: tuple[tuple[Question, sp.Basic, Derivation], ...] = ()

@@ -7,11 +7,13 @@ their proofs on each cell, and the cells must cover the case.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import sympy as sp
 from flint import fmpq
 
 from symrates.certificate import Cell, Certificate
+from symrates.certificate.further import verify_questions, verify_ranges, verify_sharp_constants
 from symrates.deadline import Deadline
 from symrates.growth.exponents import ONE, ZERO, Cube, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
@@ -32,15 +34,23 @@ VOID = Statement((), sp.false)
 
 def verify(derivation: Derivation, seconds: float = 600) -> None:
     """Raise Rejected unless every case is proved and, if there is no gap, they cover `assume`."""
-    cases = in_problem_symbols(derivation).cases
     try:
-        checker = Checker.of(derivation, seconds)
-        for case in cases:
-            checker.verify(case)
-        if not derivation.gaps:
-            checker.verify_coverage(cases)
+        Deadline(seconds).run(
+            partial(_verify, in_problem_symbols(derivation), seconds, is_whole=True)
+        )
     except (Obstacle, NewAtoms) as failure:
         raise Rejected(f"the proof does not fit the problem: {failure}") from None
+
+
+def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -> None:
+    checker = Checker.of(derivation, seconds)
+    for case in derivation.cases:
+        checker.verify(case)
+        verify_ranges(checker, case)
+        verify_sharp_constants(checker, case)
+        verify_questions(checker, case, partial(_verify, seconds=seconds))
+    if is_whole and not derivation.gaps:
+        checker.verify_coverage(derivation.cases)
 
 
 def one_of(regimes: Sequence[Sequence[sp.Basic]]) -> Statement:
@@ -77,12 +87,19 @@ class Checker:
         return Theorem(case.outcome, case.rate, tuning, regime, case.optimal)
 
     def verify(self, case: Case) -> None:
-        claimed = statements(self.setting, self.theorem(case))
-        regions = [self._proved(cell, claimed) for cell in _certificate(case).cells]
-        self._confirm(self._region(case), regions, "the cells do not cover the case")
+        """The rate and the tuning."""
+        self.verify_on(
+            case.when, _certificate(case).cells, statements(self.setting, self.theorem(case))
+        )
         self._verify_exponents(case.rate, case.beta, case)
         for choice in case.tuning.values():
             self._verify_exponents(choice.order, choice.alpha, choice)
+
+    def verify_on(
+        self, when: sp.Basic, cells: Sequence[Cell], claimed: Sequence[Statement]
+    ) -> None:
+        regions = [self._proved(cell, claimed) for cell in cells]
+        self._confirm(self._region(when), regions, "the cells do not cover the case")
 
     def verify_coverage(self, cases: Sequence[Case]) -> None:
         regions = []
@@ -91,7 +108,7 @@ class Checker:
         }
         for case in cases:
             if not self.theorem(case).regime:
-                regions += _cubes(self._region(case))
+                regions += _cubes(self._region(case.when))
             for cell in _certificate(case).cells:
                 if cell.regimes and all((r, cell.region) in proved for r in cell.regimes[0]):
                     whole = Cell(cell.point, cell.region, cell.regimes[1:])
@@ -132,8 +149,8 @@ class Checker:
                     known = intersection(known, step)
         return region
 
-    def _region(self, case: Case) -> Junction:
-        fixed = (c for c in conjuncts(case.when) if not self.setting.varying(c))
+    def _region(self, when: sp.Basic) -> Junction:
+        fixed = (c for c in conjuncts(when) if not self.setting.varying(c))
         return Junction(True, tuple(map(self.setting.space.condition, fixed)))
 
     def _confirm(self, inside: Cube | Junction, within: Sequence[Cube], otherwise: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +11,14 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
-from symrates.engine.checking.rates import Hearing, judge_order, judge_tuning, worst
+from symrates.engine.checking.rates import Hearing, judge_order, worst
 from symrates.engine.checking.scope import overreach
+from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
-from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of
+from symrates.engine.derive import DEFAULT_TIMEOUT, answered
+from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import InputError, NothingToCheck
+from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import substituted
@@ -35,22 +39,30 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     if not problem.claims:
         raise InputError('there is no claim to check: add [[claim]] and rate = "..."')
     deadline = Deadline(timeout)
-    derivation = derivation_of(problem, Deadline(timeout * _DERIVING))
+    derivation = out_of_time(problem, deadline)
+    judged: dict[int, Judgement | None] = {}
     others: dict[object, Derivation] = {}
 
     def derive(other: Problem, named: Sequence[sp.Symbol]) -> Derivation:
-        key = other.keep, other.assume, other.require, tuple(named)
+        if other is problem and not named:
+            return derivation
+        key = other.bound, other.keep, other.assume, other.require, tuple(named)
         if key not in others:
-            others[key] = derivation_of(other, Deadline(deadline.remaining() * _DERIVING), named)
+            others[key] = derivation_of(other, deadline, named, _DERIVING)
         return others[key]
 
+    def run() -> None:
+        nonlocal derivation
+        derivation = answered(problem, deadline, _DERIVING)
+        for number, claim in enumerate(problem.claims, 1):
+            deadline.remaining()
+            judged[number] = _judge(Hearing(claim, derivation, deadline, derive), number)
+
+    with suppress(TimeoutError):
+        deadline.run(run)
     judgements = []
     for number, claim in enumerate(problem.claims, 1):
-        try:
-            deadline.remaining()
-            judgement = _judge(Hearing(claim, derivation, deadline, derive), number)
-        except TimeoutError:
-            judgement = Judgement(claim, "undecided", reason=deadline.message)
+        judgement = judged.get(number, Judgement(claim, "undecided", reason=deadline.message))
         if judgement is not None:
             judgements.append(judgement)
         elif not problem.fixed:
@@ -89,7 +101,22 @@ def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judg
         elif key == "value":
             yield from judge_value(hearing, formula.value, tuning)
         else:
-            yield from judge_order(hearing, formula.value, key)
+            yield from _further(hearing, key, formula.value, tuning)  # type: ignore[arg-type]
+
+
+def _further(
+    hearing: Hearing, question: Question, claimed: sp.Expr, tuning: dict[sp.Expr, sp.Expr]
+) -> Iterator[Judgement]:
+    """A claimed tuning must reach the cost and the excess too."""
+    problem = hearing.problem
+    if question != "excess" and (problem.cost if question == "cost" else problem.target) is None:
+        key = "cost" if question == "cost" else "target"
+        raise InputError(f"a claim states a {question}, but the problem has no {key}")
+    yield from judge_order(hearing, claimed, question)
+    for case in hearing.derivation.cases if tuning and question != "complexity" else ():
+        for other in problems_for(question, problem, case.when, case.rate) if case.rate else ():
+            narrower = replace(hearing, derivation=hearing.derive(other, ()))
+            yield from judge_tuning(narrower, tuning, claimed)
 
 
 def _resolved(tuning: dict[sp.Expr, sp.Expr], number: int) -> dict[sp.Expr, sp.Expr]:

@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.deadline import Deadline
 from symrates.engine.checking.ranking import Ranking
 from symrates.engine.context import Context, both, within_context
-from symrates.engine.derive import DEFAULT_TIMEOUT, derivation_of, reason_for
+from symrates.engine.derive import DEFAULT_TIMEOUT, answered, reason_for
 from symrates.engine.domain import restrict
 from symrates.errors import InputError, Undecided
 from symrates.growth.exponents import Cube, Junction
@@ -45,21 +45,23 @@ def compare(first: Problem, second: Problem, *, timeout: float = DEFAULT_TIMEOUT
     if first.goal != second.goal:
         raise InputError("one of the problems asks for a maximum, and the other for a minimum")
     deadline = Deadline(timeout)
-    derivations = [derivation_of(problem, Deadline(timeout * 0.4)) for problem in (first, second)]
-    for label, derivation in zip(("first", "second"), derivations, strict=True):
-        if reason := reason_for(derivation):
-            raise Undecided(f"the {label} bound is {reason}")
-    common = _Common(first, second)
     try:
-        regions = within_context(
-            common.problem, deadline, lambda c: _regions(c, common, *derivations)
-        )
+        comparison = deadline.run(lambda: _compare(first, second, deadline))
     except TimeoutError:
         raise Undecided(deadline.message) from None
     except Obstacle as obstacle:
         raise Undecided(str(obstacle)) from None
-    own = {**second.own_symbols, **first.own_symbols}
-    return in_own_symbols(Comparison(derivations[0], derivations[1], regions), own)
+    return in_own_symbols(comparison, {**second.own_symbols, **first.own_symbols})
+
+
+def _compare(first: Problem, second: Problem, deadline: Deadline) -> Comparison:
+    derivations = answered(first, deadline, 0.4), answered(second, deadline, 0.7)
+    for label, derivation in zip(("first", "second"), derivations, strict=True):
+        if reason := reason_for(derivation):
+            raise Undecided(f"the {label} bound is {reason}")
+    common = _Common(first, second)
+    regions = within_context(common.problem, deadline, lambda c: _regions(c, common, *derivations))
+    return Comparison(*derivations, regions)
 
 
 class _Common:

@@ -2,38 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import sympy as sp
 
-from symrates.certificate.checker import Checker
 from symrates.deadline import Deadline
-from symrates.engine.answers import Answer
-from symrates.engine.cases import describe
-from symrates.engine.context import Context, both, within_context
-from symrates.engine.cover import Cover
-from symrates.engine.domain import contradiction, restrict
+from symrates.engine.embellishing import embellished
 from symrates.engine.exact import with_exact
 from symrates.engine.explicit import with_explicit
-from symrates.engine.merging import merge
-from symrates.errors import InputError, Undecided
-from symrates.growth.exponents import ANY_SIGN, Cube
-from symrates.obstacles import Obstacle
+from symrates.engine.questions import with_questions
+from symrates.engine.rates import derivation_of, out_of_time
+from symrates.errors import Undecided
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
 from symrates.problem.plain import plain
-from symrates.regions.shapes import difference, irredundant, union
-from symrates.results import Case, Derivation, Gap, in_own_symbols
-from symrates.tripwire import disagreement
+from symrates.results import Derivation, in_own_symbols
 
 DEFAULT_TIMEOUT = 30.0
-# The shares of the time by which each stage must end, so that what is proved can still be checked.
-_EXPLORING, _TIDYING = 0.7, 0.8
 _LONGEST_REGION = 120
 
 
@@ -49,13 +34,31 @@ def derive(
     Raises Undecided, with the cases proved so far, if any region is left without a whole proof.
     """
     problem, deadline = as_problem(bound, **entries), Deadline(timeout)
-    derivation = with_exact(
-        problem, lambda: derivation_of(problem, Deadline(deadline.remaining())), deadline
-    )
-    derivation = in_own_symbols(with_explicit(derivation, deadline) if explicit else derivation)
+
+    def run() -> Derivation:
+        found = answered(problem, deadline)
+        return with_explicit(found, deadline) if explicit else found
+
+    try:
+        derivation = in_own_symbols(deadline.run(run))
+    except TimeoutError:
+        derivation = out_of_time(problem, deadline)
     if reason := reason_for(derivation):
         raise Undecided(reason, derivation)
     return derivation
+
+
+def answered(problem: Problem, deadline: Deadline, share: float = 1) -> Derivation:
+    """The rates, and all that goes with them, in the problem's internal symbols.
+
+    The search for rates may take this share of the time that is left.
+    """
+
+    def rates() -> Derivation:
+        found = derivation_of(problem, deadline, share=share)
+        return embellished(with_questions(found, deadline), deadline)
+
+    return with_exact(problem, rates, deadline)
 
 
 def reason_for(derivation: Derivation) -> str:
@@ -67,122 +70,3 @@ def reason_for(derivation: Derivation) -> str:
     state, when, reason = open_[0]
     is_worth_naming = when is not sp.true and len(plain(when)) <= _LONGEST_REGION
     return f"{state}{f' where {plain(when)}' if is_worth_naming else ''}: {reason}"
-
-
-def derivation_of(
-    problem: Problem, deadline: Deadline, named: Sequence[sp.Symbol] = ()
-) -> Derivation:
-    """The derivation in the problem's internal symbols, gaps and all.
-
-    The answer is also uniform in the `named` constants, once the scale is large beside them.
-    """
-    if problem.scale_symbol in problem.fixed:
-        raise InputError(
-            f"set: {problem.scale_symbol} is the scale, which a rate leaves free; "
-            "optimize works at a fixed size"
-        )
-    try:
-        return within_context(problem, deadline, _derive, named=named)
-    except TimeoutError:
-        return Derivation(problem, (), (Gap(sp.true, deadline.message, timed_out=True),))
-    except Obstacle as obstacle:
-        return Derivation(problem, (), (Gap(sp.true, str(obstacle)),))
-
-
-def _derive(context: Context) -> Derivation:
-    deadline = context.deadline
-    deadline.allow(_EXPLORING)
-    if not restrict(context):
-        raise contradiction(context)
-    cover = Cover(context)
-    timed_out = False
-    try:
-        cover.explore()
-        deadline.allow(_TIDYING)
-        with suppress(TimeoutError):
-            merge(cover)
-    except TimeoutError:
-        timed_out = True
-    answers = sorted(cover.groups, key=partial(_place, cover, _splitting(cover)))
-    regions = {answer: region for answer in answers if (region := _region(cover, answer))}
-
-    deadline.allow(1)
-    proved: dict[Answer, Case] = {}
-    gaps: list[Gap] = []
-    checker = Checker(context)
-    try:
-        gaps = [] if timed_out else _gaps(cover)
-        for answer, region in regions.items():
-            if answer.outcome == "gap":
-                gaps.append(
-                    Gap(both(context.notation.region(region), *answer.regime), answer.obstacle)
-                )
-                continue
-            case = describe(context, cover.groups[answer], region)
-            checker.verify(case)
-            if objection := _objection(context, case):
-                gaps.append(Gap(case.when, objection))
-            else:
-                proved[answer] = case
-        if not (gaps or timed_out):
-            checker.verify_coverage([*proved.values()])
-    except TimeoutError:
-        timed_out = True
-    deadline.allow(math.inf)
-    if timed_out:
-        rest = _outside(context, [c for a in proved if not a.regime for c in regions[a]])
-        gaps = [Gap(rest, deadline.message, timed_out=True)]
-    return Derivation(context.problem, tuple(proved.values()), tuple(gaps))
-
-
-def _objection(context: Context, case: Case) -> str | None:
-    """Why a proved case is still no answer."""
-    problem = context.problem
-    shown = [case.when, case.rate or sp.S.One, *(choice.order for choice in case.tuning.values())]
-    if any(formula.has(*problem.hidden) for formula in shown):
-        return "the answer depends on the constant that an O(...) hides; give that constant a name"
-    return disagreement(problem, case, context.deadline.remaining())
-
-
-def _splitting(cover: Cover) -> list[int]:
-    """The generators that the cases split on."""
-    degrees = [factor.polynomial.degrees() for cube in cover.cubes() for factor in cube]
-    return [i for i, column in enumerate(zip(*degrees, strict=True)) if any(column)]
-
-
-def _place(cover: Cover, splitting: list[int], answer: Answer) -> tuple[Any, ...]:
-    """Cases with a rate come first, in the order of the first parameter that they split on."""
-    points = [s.point for s in cover.groups[answer] if s.point.is_rational]
-    centre = [sum(p.coordinates[i] for p in points) / len(points) for i in splitting if points]
-    return answer.outcome != "rate", centre
-
-
-def _region(cover: Cover, answer: Answer) -> list[Cube]:
-    sampler = cover.context.sampler
-    cubes = cover.cubes([answer])
-    stronger = [a for a in cover.groups if a.outranks(answer) and not a.regime]
-    try:
-        return difference(sampler, union(sampler, cubes), cover.cubes(stronger))
-    except TimeoutError:
-        return cubes
-
-
-def _gaps(cover: Cover) -> list[Gap]:
-    sampler = cover.context.sampler
-    gaps, taken = [], cover.cubes()
-    for reason in dict.fromkeys(reason for _, reason in cover.gaps):
-        cubes = [irredundant(sampler, cube) for cube, other in cover.gaps if other == reason]
-        if region := difference(sampler, union(sampler, cubes), taken):
-            gaps.append(Gap(cover.context.notation.region(region), reason))
-            taken += region
-    return gaps
-
-
-def _outside(context: Context, cubes: Sequence[Cube]) -> sp.Basic:
-    if not cubes:
-        return sp.true
-    notation = context.notation
-    return node(
-        sp.And,
-        [notation.region([{f: ANY_SIGN - signs} for f, signs in cube.items()]) for cube in cubes],
-    )

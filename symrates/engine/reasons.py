@@ -19,19 +19,12 @@ _SIGNS = {POSITIVE: ">", NULL: "=", NEGATIVE: "<", POSITIVE | NULL: ">=", NEGATI
 
 
 def may_not_be_positive(context: Context, stuck: Branch) -> str:
-    """A reason, if the lower bound fails because the bound may be 0 or negative."""
-    try:
-        sign = stuck.facts.algebra.term(context.problem.bound.value).sign
-    except Obstacle:
-        return ""
-    if sign > 0 or context.problem.goal == "max":
-        return ""
     where = " and ".join(
         f" {_SIGNS.get(h.signs, '!=')} ".join(plain(context.expression(*s)) for s in sides(h.terms))
         for h in stuck.hypotheses
     )
     return (
-        f"the bound may be {'negative' if sign else '0'}{f' where {where}' if where else ''}, as "
+        f"the bound may be 0 or negative{f' where {where}' if where else ''}, as "
         "far as assume and require show; add a condition that rules this out"
     )
 

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import sympy as sp
 
 from symrates.certificate.checker import one_of
 from symrates.engine.answers import Answer, Solution
 from symrates.engine.context import Context
+from symrates.engine.proposing.calculus import Calculus
+from symrates.engine.proposing.elimination import undominated
 from symrates.engine.proposing.plan import Plan, variants
 from symrates.engine.proposing.proposer import Proposer
+from symrates.engine.proposing.substitutions import substitutions
 from symrates.engine.prover import Prover
 from symrates.engine.reasons import may_not_be_positive, no_tuning, not_optimal
 from symrates.engine.schedules import with_schedules
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
-from symrates.growth.forms import Form, Order, inverse, leaves_of
+from symrates.growth.forms import Form, Order, inverse, largest, leaves_of
 from symrates.growth.terms import sides, symbols_of, term
-from symrates.kernel.branch import Branch, Statement
+from symrates.kernel.branch import Branch, Proof, Statement
 from symrates.kernel.theorem import feasible, statements
 from symrates.obstacles import Obstacle, Undefined
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, substituted
 from symrates.regions.point import Point
 
-_DEEPEST_REGIME = 3
+_DEEPEST_REGIME, _MOST_SECOND_TRIES = 3, 4
 _RELATIONS = {POSITIVE: sp.Gt, NULL: sp.Eq, NEGATIVE: sp.Lt}
 Regime = tuple[sp.Basic, ...]
 
@@ -52,12 +57,26 @@ def confirm(context: Context, point: Point, answer: Answer) -> Solution | None:
     return None if proofs is None else Solution(answer, point, tuple(proofs))
 
 
-def proposer_at(context: Context, prover: Prover, regime: Regime) -> tuple[Proposer, list[Branch]]:
-    pieces = prover.pieces(Statement(regime + feasible(context), sp.false))
-    return Proposer(context, prover.kernel.branch(Statement(regime, sp.false)), pieces), pieces
+def proposer_at(
+    context: Context, prover: Prover, regime: Regime, change: Mapping[sp.Symbol, sp.Expr] = {}
+) -> tuple[Proposer, list[Branch]]:
+    """With a change of variable, its plans are for the new variable."""
+    given, bound = feasible(context), context.problem.bound.value
+    if change:
+        positive = (node(sp.Gt, [value, sp.S.Zero]) for value in change.values())
+        given, bound = (
+            (*(substituted(c, change) for c in given), *positive),
+            substituted(bound, change),
+        )
+    pieces = prover.pieces(Statement(regime + given, sp.false))
+    return Proposer(
+        context, prover.kernel.branch(Statement(regime, sp.false)), pieces, bound
+    ), pieces
 
 
-def _prove(context: Context, prover: Prover, answer: Answer, hints: Sequence[sp.Expr]):  # type: ignore[no-untyped-def]
+def _prove(
+    context: Context, prover: Prover, answer: Answer, hints: Sequence[sp.Expr]
+) -> list[Proof] | None:
     orders = [answer.rate or Form(), *(order for _, order in answer.tuning)]
     if not prover.point.fork().are_defined(orders):
         return None
@@ -94,7 +113,7 @@ class _Solver:
         context, prover = self._context, self._prover
         root = prover.kernel.branch(Statement(self._regime + feasible(context), sp.false))
         if conditions := self._open_sign(root):
-            return self._split(conditions)
+            return self._joined(self._split(conditions))
         proposer, pieces = proposer_at(context, prover, self._regime)
         for branch in (root, *pieces):
             prover.point.remember(branch.point.cube)
@@ -104,28 +123,22 @@ class _Solver:
                 ):
                     raise obstacle
         half: Solution | None = None
-        beaten: set[Order] = set()
-        tried: set[Answer] = set()
-        for plan in proposer.plans() if pieces else ():
-            for answer in self._answers(proposer, plan):
-                if answer.rate in beaten:
-                    break
-                if answer in tried:
-                    continue
-                tried.add(answer)
-                if solution := self._proved(answer, proposer.hints):
-                    return [solution]
-                if answer.rate is not None and prover.stuck and self._is_lower_bound(prover.stuck):
-                    beaten.add(answer.rate)
-                    stuck = prover.stuck
-                    if reason := may_not_be_positive(context, stuck):
-                        prover.point.remember(stuck.point.cube)
-                        raise Obstacle(reason)
-                    doubt = replace(answer, obstacle=not_optimal(context, stuck, proposer.obstacle))
-                    if half is None or not proposer.calculus.dominates(
-                        *self._better(answer, half.answer)
-                    ):
-                        half = self._proved(doubt, proposer.hints) or half
+        #: The answers that were tried, and the rates for which no lower bound was found.
+        tried: set[Answer | Order] = set()
+        for answer in self._proposals(proposer) if pieces else ():
+            if answer in tried or answer.rate in tried:
+                continue
+            tried.add(answer)
+            if solution := self._proved(answer, proposer.hints):
+                return [solution]
+            if answer.rate is not None and (stuck := prover.stuck) and self._is_lower_bound(stuck):
+                tried.add(answer.rate)
+                self._confirm_positive()
+                doubt = replace(answer, obstacle=not_optimal(context, stuck, proposer.obstacle))
+                if half is None or not proposer.calculus.dominates(
+                    *self._better(answer, half.answer)
+                ):
+                    half = self._proved(doubt, proposer.hints) or half
         if half is None and (
             empty := self._proved(Answer("infeasible", regime=self._regime), proposer.hints)
         ):
@@ -140,6 +153,15 @@ class _Solver:
         if conditions := next(self._forks(proposer), None):
             return self._split(conditions)
         raise proposer.obstacle or Obstacle(no_tuning(context, pieces))
+
+    def _confirm_positive(self) -> None:
+        """An order means little for a bound that may be 0 or negative."""
+        context, prover = self._context, self._prover
+        positive = node(sp.Gt, [context.problem.bound.value, sp.S.Zero])
+        statement = Statement(self._regime + feasible(context), positive)
+        if context.problem.goal == "min" and prover.prove(statement) is None and prover.stuck:
+            prover.point.remember(prover.stuck.point.cube)
+            raise Obstacle(may_not_be_positive(context, prover.stuck))
 
     def _better(self, new: Answer, old: Answer) -> tuple[Order, Order]:
         assert new.rate is not None and old.rate is not None
@@ -156,6 +178,40 @@ class _Solver:
         except Obstacle as obstacle:
             return isinstance(obstacle, Undefined)
         return False
+
+    def _proposals(self, proposer: Proposer) -> Iterator[Answer]:
+        context, seen = self._context, []
+        for plan in proposer.plans():
+            for answer in self._answers(proposer, plan):
+                seen.append(answer)
+                yield answer
+        # A simplified exponent may have lost a constant, so the bound itself says what is reached.
+        for answer in [
+            a
+            for a in dict.fromkeys(seen)
+            if a.rate is not None and not (a.rescaling or a.schedules)
+        ][:_MOST_SECOND_TRIES]:
+            with suppress(Obstacle):
+                yield replace(answer, rate=self._value_at(proposer.calculus, answer))
+        for x, value in islice(substitutions(context.problem), _MOST_SECOND_TRIES):
+            other, _ = proposer_at(context, self._prover, self._regime, {x: value})
+            for answer in (a for plan in other.plans() for a in self._answers(other, plan)):
+                if not answer.rescaling:
+                    with suppress(Obstacle):
+                        own = other.calculus.algebra.term(
+                            substituted(value, answer.theorem(context).tuning)
+                        )
+                        tuning = (
+                            (y, own.logarithm if y.quantity == x else o) for y, o in answer.tuning
+                        )
+                        yield replace(answer, tuning=tuple(tuning))
+
+    def _value_at(self, calculus: Calculus, answer: Answer) -> Order:
+        bound = substituted(self._context.problem.bound.value, answer.theorem(self._context).tuning)
+        plus, _ = sides(calculus.algebra.terms(bound))
+        if not plus:
+            raise Obstacle("the bound is not positive at the tuning")
+        return largest(undominated(calculus, [calculus.bare(t.form) for t in plus], ()))
 
     def _answers(self, proposer: Proposer, plan: Plan) -> Iterator[Answer]:
         context = self._context
@@ -208,6 +264,24 @@ class _Solver:
             is_strict = any(f.value.has(sp.Lt, sp.Gt) for f in context.problem.require)
             for options in heads[: 1 + is_strict]:
                 yield [node(head, pair) for head in options]
+
+    def _joined(self, solutions: list[Solution]) -> list[Solution]:
+        """Fewer regimes, where one answer serves on both sides of a sign or on its zero."""
+        depth = len(self._regime)
+        whole = [
+            s.answer for s in solutions if s.answer.outcome == "rate" and not s.answer.obstacle
+        ]
+        whole = [answer for answer in whole if len(answer.regime) == depth + 1]
+        for answer in whole:
+            if solution := self._proved(replace(answer, regime=self._regime), ()):
+                return [solution]
+        for answer in (a for a in whole if not isinstance(a.regime[-1], sp.Eq)):
+            side = answer.regime[-1]
+            closed = node(sp.Ge if isinstance(side, sp.Gt) else sp.Le, side.args)
+            if solution := self._proved(replace(answer, regime=(*self._regime, closed)), ()):
+                covered = (side, node(sp.Eq, side.args))
+                return [solution, *(s for s in solutions if s.answer.regime[depth] not in covered)]
+        return solutions
 
     def _split(self, conditions: Sequence[sp.Basic]) -> list[Solution]:
         solvers = (_Solver(self._context, self._prover, (*self._regime, c)) for c in conditions)

@@ -11,6 +11,11 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly
 
+from symrates.obstacles import Obstacle
+
+# flint cannot be interrupted, so its operands are kept small.
+_MOST_TERMS = 5000
+
 
 class RationalFunction:
     """A quotient of polynomials in lowest terms that is not constant. Build it with `ratio`."""
@@ -78,6 +83,8 @@ ZERO, ONE = fmpq(0), fmpq(1)
 def ratio(num: fmpq_mpoly, den: fmpq_mpoly) -> Exponent:
     if num.is_zero():
         return ZERO
+    if len(num) + len(den) > _MOST_TERMS:
+        raise Obstacle("an exponent is too large a polynomial in the parameters; set a parameter")
     if not den.is_one():
         common = num.gcd(den) * den.leading_coefficient()
         num, den = num / common, den / common

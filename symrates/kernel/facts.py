@@ -185,8 +185,9 @@ class Facts:
                 small = mapped(small, slack.__add__)
             large = self.orders.order(reading.large)
             return at_most(small, large, role, source, strict=reading.strict)
-        if not self.algebra.cancelled(reading.terms)[1]:
-            return [] if reading.signs & NULL else any_of([])
+        rest = self.algebra.cancelled(reading.terms)[1]
+        if not (is_difference(rest) and symbols_of(rest)):
+            return [] if self.signs(rest) & reading.signs else any_of([])
         return [
             constraint
             for side in (1, -1)

@@ -111,6 +111,7 @@ def _case(case: Case) -> Json:
         "explicit": case.explicit and _explicit(case.explicit),
         "exact": case.exact and _exact(case.exact),
         **{key: _optional(getattr(case, key)) for key in ("cost", "complexity", "excess")},
+        **({} if case.complexity is None else {"complexity_when": plain(case.complexity_when)}),
     }
 
 

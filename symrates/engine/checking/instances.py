@@ -36,7 +36,7 @@ _MOVES = [
     for power, log in (((1,), 0), ((1, 2), 0), ((2,), 0), ((0,), 1), ((1, 4), 0), ((5,), 0))
     for side in (1, -1)
 ]
-_MOST_PATHS, _MOST_PROOFS = 1500, 6
+_MOST_PATHS, _MOST_PROOFS, _LARGEST_LOG = 1500, 6, 30
 # The log of the scale at which paths are tried; a named constant moves while the scale is far out.
 _LOGS, _NAMED_LOGS, _FAR = (10**3, 10**6), (20, 200), 10**9
 
@@ -131,12 +131,25 @@ class Instances:
             except ArithmeticError:
                 return not any(growth.log_power for growth in path.values())
 
+        if not self._is_computable():
+            return
         for path in islice(filter(passes, islice(self._paths(moving), _MOST_PATHS)), _MOST_PROOFS):
             kept = {x: self._function(x, growth) for x, growth in path.items()}
             shown = {x: c for x, c in self._numbers.items() if x in self._shown}
             instance = Instance(context, self._numbers | kept, shown | kept)
             if instance.shows(node(sp.And, [sp.true, *context.fixed, *self._conditions])):
                 yield instance
+
+    def _is_computable(self) -> bool:
+        """Whether the numbers can be put in. SymPy would set out to compute 2^(2^(2^5))."""
+        at = Evaluation({x.name: _rational(c) for x, c in self._numbers.items()})
+        try:
+            values = [at(atom) for atom in self._context.space.atoms]
+        except ArithmeticError:
+            return False
+        return all(
+            sizes.is_zero(v) or sizes.size(v).high < _LARGEST_LOG * sizes.UNIT for v in values
+        )
 
     def _paths(self, moving: Sequence[sp.Symbol]) -> Iterator[dict[sp.Symbol, Growth]]:
         """From a start at which `assume` holds: one symbol moves, then two, then all at random."""

@@ -7,6 +7,7 @@ than any power, and an exponential faster.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from flint import fmpq
@@ -288,6 +289,9 @@ class Calculus:
         first, second = (self._exponent(v, c) for v, c in fast.items())
         is_opposed = len({self.point.peek(c) for c in fast.values()}) == 2
         roots = [self.root(first - second, x)] if is_opposed else []
+        if is_opposed and form.without(fast).varying and not self.style.plain:
+            with suppress(Obstacle):
+                return self._quadratic_root(form, fast, x, roots[0])
         if not is_opposed or form.without(fast).varying:
             roots += [self.root(form.without([v]), x) for v in fast]
 
@@ -296,6 +300,16 @@ class Calculus:
             return ratio is None, any(v.height == SCALE for v in ratio or ())
 
         return min(roots, key=misses)
+
+    def _quadratic_root(self, form: Form, fast: Form, x: Variable, near: Form) -> Form:
+        """Solve `a*y - b/y + c = 0` for y, a power of x. Here c is the log of the other factors."""
+        rising, falling = sorted(fast, key=lambda v: -self.point.peek(fast[v]))
+        a, b = (self._exponent(v, fast[v]) for v in (rising, falling))
+        if x not in a or x in a + b or self.holding(a, x) or self.holding(b, x):
+            raise self._too_hard(form, x)
+        c = self.algebra.log(term(self.bare(self.put(form.without(fast), x, near))))
+        radical = self.algebra.summed([c * c, term(a + b) * 4]) ** (ONE / 2)
+        return self.root(a - (self.algebra.summed([radical, -c]) / number(2)).logarithm, x)
 
     def bottom(self, form: Form, x: Variable) -> Form:
         """The x at which a valley is lowest: where the slopes of its two exponents cancel."""

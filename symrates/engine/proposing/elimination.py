@@ -81,7 +81,7 @@ class Elimination:
             for form in list(forms):
                 inside = calculus.holding(form, x)
                 if calculus.trend(form, x) == VALLEY:
-                    pin = Form.of(x) - calculus.bottom(form, x)
+                    pin = Form.of(x) - self._clamped(calculus.bottom(form, x), system, x)
                     limits += [pin, -pin]
                     forms[forms.index(form)] = calculus.put(form, x, Form.of(x) - pin)
                     continue
@@ -90,6 +90,14 @@ class Elimination:
                 if floors and calculus.trend(form - floors, x) != calculus.trend(form, x):
                     forms.append(form - floors)
         return System(tuple(terms), tuple(limits))
+
+    def _clamped(self, value: Form, system: System, x: Variable) -> Form:
+        calculus = self._calculus
+        lower, _, upper = self._sort(system.limits, x)
+        floor, ceiling = ([calculus.root(f, x) for f in side] for side in (lower, upper))
+        return calculus.as_term(
+            calculus.resolved(largest([*floor, smallest([value, *ceiling])]))
+        ).logarithm
 
     def _crossing(self, first: Form, second: Form, x: Variable) -> tuple[Form, Form]:
         """Where two terms meet, and their value there."""

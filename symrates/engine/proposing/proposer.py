@@ -29,7 +29,10 @@ _TOP = Form.of(Variable(sp.Dummy("top"), "other"))
 
 
 class Proposer:
-    def __init__(self, context: Context, background: Branch, pieces: Sequence[Branch]) -> None:
+    def __init__(
+        self, context: Context, background: Branch, pieces: Sequence[Branch], bound: sp.Expr
+    ) -> None:
+        self._bound = bound
         self._context, self._background, self._pieces = context, background, pieces
         self.calculus = Calculus(context, background, Style())
         #: Differences of constants whose sign rules a plan out.
@@ -60,7 +63,7 @@ class Proposer:
         found = []
         for piece in self._pieces:
             try:
-                found.append(Relaxation(self.calculus, piece, expand=expand))
+                found.append(Relaxation(self.calculus, piece, self._bound, expand=expand))
             except Obstacle as obstacle:
                 self.obstacle = self.obstacle or obstacle
         return found
@@ -122,12 +125,8 @@ class Proposer:
         terms = tuple(row.left for row in rows if row.role == "goal")
         limits = [row for row in rows if row.role != "goal"]
         forms = tuple(row.form for row in limits)
-        systems = [System(terms, forms)]
-        if (
-            idle := System(tuple(self._idle(t, True) for t in terms), tuple(map(self._idle, forms)))
-        ) not in systems:
-            systems.append(idle)
-        for system in systems:
+        idle = System(tuple(self._idle(t, True) for t in terms), tuple(map(self._idle, forms)))
+        for system in dict.fromkeys([*self._by_size(System(terms, forms)), idle]):
             unknowns = [*parts, *context.unknowns]
             found = Elimination(calculus, system, unknowns)
             if not found.result.terms:
@@ -141,6 +140,23 @@ class Proposer:
                     sorted(found.result.terms, key=lambda t: sorted(map(repr, t.items())))
                 )
                 yield Plan(rate, tuning, terms, limits, fallbacks, needs)
+
+    def _by_size(self, system: System) -> Iterator[System]:
+        """exp(W)/W falls and then rises. So it is taken once with W <= 1, and once with W >= 1."""
+        calculus = self.calculus
+        for form, x in product(system.terms, self._context.unknowns):
+            for variable in (v for v in calculus.holding(form, x) if v.kind == "exp"):
+                own, w = Form.of(variable, form[variable]), variable.arguments[0].logarithm
+                is_bent = (
+                    calculus.trend(own, x) * calculus.trend(Form.of(x, form.get(x, 0)), x) == -1
+                )
+                if is_bent and -w not in system.limits:
+                    small = tuple(t.without([variable]) if t is form else t for t in system.terms)
+                    if calculus.point.peek(form[variable]) > 0:
+                        yield from self._by_size(System(small, (*system.limits, w)))
+                    yield from self._by_size(System(system.terms, (*system.limits, -w)))
+                    return
+        yield system
 
     def _idle(self, form: Form, is_term: bool = False) -> Form:
         """With exp(-W) taken as 1. In a term that helps only if the rest falls as W falls."""

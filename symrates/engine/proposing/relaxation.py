@@ -39,7 +39,14 @@ _MOST_TERMS = 40
 
 
 class Relaxation:
-    def __init__(self, calculus: Calculus, piece: Branch, *, expand: bool = True) -> None:
+    def __init__(
+        self,
+        calculus: Calculus,
+        piece: Branch,
+        bound: sp.Expr | None = None,
+        *,
+        expand: bool = True,
+    ) -> None:
         """With `expand`, sums and mins of kept symbols in the bound are taken apart too."""
         self._calculus, self._facts, self._expand = calculus, piece.facts, False
         self._context, self._algebra = calculus.context, piece.facts.algebra
@@ -52,7 +59,7 @@ class Relaxation:
             self._source = source
             self.limits += self._limits(reading)
         self._source, self._expand = None, expand
-        terms = self._algebra.terms(self._context.problem.bound.value)
+        terms = self._algebra.terms(self._context.problem.bound.value if bound is None else bound)
         is_min = self._context.problem.goal == "min"
         #: What is to be made small: the bound, or under goal "max" its reciprocal. It is None if
         #: the bound is never positive here.

@@ -1,0 +1,64 @@
+"""The check of what a case says besides its rate: ranges, sharp constants and further questions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from symrates.kernel.questions import problems_for
+from symrates.kernel.ranges import range_statements
+from symrates.kernel.setting import conjuncts
+from symrates.kernel.sharp import sharp_constants, uniqueness
+from symrates.obstacles import Rejected
+from symrates.results import Case, Derivation
+
+if TYPE_CHECKING:
+    from symrates.certificate.checker import Checker
+
+
+def verify_ranges(checker: Checker, case: Case) -> None:
+    assert case.certificate is not None
+    for x, choice in case.tuning.items():
+        if choice.range:
+            claimed = range_statements(checker.setting, checker.theorem(case), x, *choice.range)
+            checker.verify_on(case.when, dict(case.certificate.ranges).get(x, ()), claimed)
+
+
+def verify_sharp_constants(checker: Checker, case: Case) -> None:
+    assert case.certificate is not None
+    if case.sharp is None:
+        return
+    if (cell := case.certificate.sharp) is None or case.rate is None:
+        raise Rejected("the sharp constants have no proof")
+    setting, point = checker.setting, checker.point(cell)
+    orders = {x: choice.order for x, choice in case.tuning.items()}
+    checker.verify_on(case.sharp.when, [cell], uniqueness(setting, case.rate, orders))
+    constants = sharp_constants(setting, point, replace(checker.theorem(case), tuning=orders))
+    holds = setting.space.reals.is_empty(checker.cube(cell), [point.cube], insist=True)
+    if constants != (case.sharp.rate, case.sharp.tuning) or not holds:
+        raise Rejected("the sharp constants are not those of the leading terms")
+
+
+def verify_questions(checker: Checker, case: Case, verify: Callable[[Derivation], None]) -> None:
+    """Each is the rate of another problem. `verify` checks the cases of a derivation."""
+    assert case.certificate is not None
+    proofs = {question: rest for question, *rest in case.certificate.further}
+    for question in ("cost", "complexity", "excess"):
+        if (stated := getattr(case, question)) is None:
+            continue
+        if question not in proofs or case.rate is None:
+            raise Rejected(f"the {question} has no proof")
+        when, derivation = proofs[question]
+        (answer,) = derivation.cases
+        asked = problems_for(question, checker.setting.problem, when, case.rate)
+        narrower = {*conjuncts(case.when), *conjuncts(case.complexity_when)}
+        tunings = ({x: (t.order, t.rescaling) for x, t in c.tuning.items()} for c in (case, answer))
+        if not (
+            derivation.problem in asked
+            and narrower >= {*conjuncts(when), *conjuncts(answer.when)}
+            and (answer.rate, answer.optimal) == (stated, True)
+            and (question == "complexity" or next(tunings) == next(tunings))
+        ):
+            raise Rejected(f"the {question} is not the one that is proved")
+        verify(derivation)

@@ -1,0 +1,137 @@
+"""The verdict on the tuning that is said to reach a rate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symrates.engine.checking.ranking import Ranking
+from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
+from symrates.engine.context import Context
+from symrates.kernel.theorem import attained, no_worse
+from symrates.problem.model import Formula
+from symrates.problem.nodes import node, substituted
+from symrates.problem.operators import Asymp
+from symrates.problem.plain import plain
+from symrates.results import Judgement, Term
+
+_NO_VALUE = "at the claimed tuning the bound has no value"
+
+
+def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Judgement]:
+    """A tuning must have a value, be feasible and reach the rate.
+
+    One that is given without numbers is an order, and may do so only times a constant.
+    """
+    problem = hearing.problem
+    formulas = [formula.value for formula in problem.stated]
+    exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
+    in_exponents = {x for x in tuning if any(e.has(x) for e in exponents)}
+    literal = None
+    if len(tuning) == len(problem.tune) + len(problem.schedules):
+        literal = hearing.within(
+            problem, lambda context: _literally(hearing, context, tuning, rate)
+        )
+        if literal is None or literal.verdict == "tight":
+            return
+    exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
+    example = literal and literal.counterexample
+    if literal and (
+        problem.schedules
+        or exact == tuning.keys()
+        or (example and example.reason == _NO_VALUE and not example.values)
+    ):
+        rescaled = (
+            not problem.schedules and example and _within(hearing, tuning, rate, in_exponents)
+        )
+        if example and rescaled and rescaled.verdict in ("tight", "loose"):
+            example = replace(example, reason=f"{example.reason}; it works only times a constant")
+        yield replace(literal, counterexample=example)
+        return
+    finding = _within(hearing, tuning, rate, exact)
+    if finding.verdict in ("false", "undecided"):
+        yield literal if literal and literal.verdict == finding.verdict else finding
+    elif literal:
+        yield hearing.finding("tight", _times_a_constant(literal))
+
+
+def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]) -> Judgement:
+    """The verdict on the rate, if the symbols are held to the tuning: exactly, or up to constants."""
+    problem = hearing.problem
+    ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
+    tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
+    given = " and ".join(f"{x} {'=' if x in exact else '~'} {plain(v)}" for x, v in tuning.items())
+    derivation = hearing.derive(tied, ())
+    return worst(
+        hearing.claim, against(hearing, derivation, rate, subject=f"no tuning with {given}")
+    )
+
+
+def _times_a_constant(literal: Judgement) -> str:
+    if literal.counterexample is None:
+        return "the tuning is shown to work only times a suitable constant"
+    values = ", ".join(f"{x} = {plain(v)}" for x, v in literal.counterexample.values.items())
+    return (
+        "the tuning works only times a suitable constant; as it stands, "
+        f"{literal.counterexample.reason.removeprefix('the claimed ')}{f' at {values}' if values else ''}"
+    )
+
+
+def _has_numbers(value: sp.Expr) -> bool:
+    """Whether a number other than 1 stands in it, outside its exponents."""
+    if value.is_number:
+        return value != 1
+    return any(map(_has_numbers, value.args[:1] if value.is_Pow else value.args))
+
+
+def _literally(
+    hearing: Hearing, context: Context, tuning: Tuning, rate: sp.Expr
+) -> Iterator[Judgement]:
+    for point in context.points({}):
+        ranking = Ranking(context, point)
+        failed = next((s for s in attained(context, rate, tuning) if not ranking.holds(s)), None)
+        if failed is not None:
+            found = _refuted(hearing, context, ranking, failed.goal, tuning, rate)
+            yield found or hearing.finding(
+                "undecided", f"{plain(failed.goal)} was not proved at the claimed tuning"
+            )
+            if not found:
+                return
+
+
+def _refuted(
+    hearing: Hearing,
+    context: Context,
+    ranking: Ranking,
+    goal: sp.Basic,
+    tuning: Tuning,
+    rate: sp.Expr,
+) -> Judgement | None:
+    problem, instances = hearing.problem, ranking.instances()
+    bound = substituted(problem.bound.value, tuning)
+    term = None
+    if goal != no_worse(context, problem.bound.value, rate):
+        instance = instances.where_broken(substituted(goal, tuning))
+        written = (f.written for f in problem.require if f.value == goal or goal in f.value.args)
+        reason = f"the claimed tuning breaks {plain(next(written, goal))}"
+    elif instance := instances.where_broken(node(sp.Eq, [bound, bound])):
+        reason = _NO_VALUE
+    else:
+        instance = instances.where_outgrows(*no_worse(context, bound, rate).args)
+        reason = "at the claimed tuning the bound misses the rate"
+        known = [term for case in hearing.derivation.cases for term in case.balance]
+        known += [Term(part) for part in sp.Add.make_args(problem.bound.value)]
+        for candidate in known if instance and problem.goal == "min" else ():
+            size = substituted(candidate.monomial, tuning)
+            if instance and instance.outgrows(size, rate):
+                term, order = candidate, plain(instance.at(size.doit()))
+                reason = (
+                    f"at the claimed tuning the term {plain(term.monomial)} is of order {order}"
+                )
+                break
+    if instance is None:
+        return None
+    rates = (case.rate for case in hearing.derivation.cases if instance.shows(case.when))
+    return refuted_by(hearing, instance, reason, term, rate, next(rates, None))

@@ -1,0 +1,37 @@
+"""Changes of variable under which a problem may become one that elimination can solve."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symrates.kernel.setting import conjuncts
+from symrates.problem.model import Problem
+
+
+def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
+    """A tuned symbol, and what to write for it.
+
+    An equation such as `x + y = n` is solved for x. Where `1 - x` may vanish at the optimum, x is
+    made to stand for that difference.
+    """
+    conditions = [c for formula in problem.require for c in conjuncts(formula.value)]
+    for equation in (c for c in conditions if isinstance(c, sp.Eq) and c.has(sp.Add)):
+        for x in problem.tune:
+            if line := _line(equation.lhs - equation.rhs, x):
+                yield x, -line[1] / line[0]
+    formulas = [problem.bound.value, *conditions]
+    for total in dict.fromkeys(s for f in formulas for s in sp.preorder_traversal(f) if s.is_Add):
+        for x in problem.tune:
+            line = _line(total, x)
+            if line and not any(part.has(*problem.tune) for part in line):
+                zero = -line[1] / line[0]
+                yield from ((x, zero + side * x) for side in (-1, 1) if not zero.is_nonpositive)
+
+
+def _line(formula: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+    """(a, b) if the formula is a*x + b."""
+    offset, moving = formula.as_independent(x, as_Add=True)
+    slope = sp.Add(*(term / x for term in sp.Add.make_args(moving)))
+    return (slope, offset) if slope != 0 and not slope.has(x) else None

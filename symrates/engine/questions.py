@@ -1,0 +1,148 @@
+"""The cheapest tuning, the least scale for an accuracy, and the excess over what no tuning moves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import sympy as sp
+
+from symrates.certificate import Cell
+from symrates.certificate.checker import Checker, one_of
+from symrates.deadline import Deadline
+from symrates.engine.context import Context, both, cell_of, within_context
+from symrates.engine.domain import restrict
+from symrates.engine.prover import Prover
+from symrates.engine.rates import derivation_of
+from symrates.kernel.questions import Question, problems_for, tuned_part
+from symrates.kernel.setting import conjuncts
+from symrates.kernel.theorem import statements
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.results import Case, Derivation, Gap
+
+_NO_ANSWER = {
+    "infeasible": "the rate does not fall below every target",
+    "vanishing": "it can be made as small as one likes",
+}
+
+
+def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:
+    problem = derivation.problem
+    questions: list[Question] = ["cost"] if problem.cost else ["excess"]
+    questions += ["complexity"] if problem.target else []
+    for question in questions:
+        gaps = list(derivation.gaps)
+        try:
+            cases = [
+                new
+                for case in derivation.cases
+                for new in _refined(question, derivation, case, gaps, deadline)
+            ]
+            before = [(case.when, case.tuning) for case in derivation.cases]
+            if [(case.when, case.tuning) for case in cases] != before:
+                cases = _certified(problem, cases, deadline)
+            derivation = Derivation(problem, tuple(cases), tuple(gaps))
+        except (Obstacle, TimeoutError) as failure:
+            if question != "excess":
+                reason = f"the {question}: {str(failure) or deadline.message}"
+                gap = Gap(sp.true, reason, isinstance(failure, TimeoutError))
+                derivation = replace(derivation, gaps=(*derivation.gaps, gap))
+    return derivation
+
+
+def further(
+    question: Question, problem: Problem, case: Case, derive: Callable[[Problem], Derivation]
+) -> Derivation:
+    """The derivation whose rate answers the question in one case."""
+    assert case.rate is not None
+    found = Derivation(problem, (), (Gap(case.when, 'it needs a scale, and the goal "min"'),))
+    for other in problems_for(question, problem, case.when, case.rate):
+        found = derive(other)
+        if not found.gaps and all(answer.optimal and answer.rate for answer in found.cases):
+            break
+    return found
+
+
+def _refined(
+    question: Question, derivation: Derivation, case: Case, gaps: list[Gap], deadline: Deadline
+) -> Iterator[Case]:
+    problem = derivation.problem
+    if (
+        case.rate is None
+        or not case.optimal
+        or (question == "excess" and not _is_hidden(problem, case))
+    ):
+        yield case
+        return
+    found = further(
+        question, problem, case, lambda other: derivation_of(other, deadline, share=0.8)
+    )
+    reasons = [gap.reason for gap in found.gaps]
+    reasons += [c.doubt or _NO_ANSWER[c.outcome] for c in found.cases if c.doubt or c.rate is None]
+    # More cases are a high price for an excess, unless the rate alone says nothing.
+    is_dear = len(found.cases) > 1 and len(derivation.cases) > 1 and case.rate != 1
+    if reasons or (question == "excess" and is_dear):
+        gaps += [Gap(case.when, f"the {question}: {reasons[0]}")] if question != "excess" else []
+        yield case
+        return
+    for answer in found.cases:
+        assert case.certificate is not None
+        proof = (question, case.when, replace(found, cases=(answer,)))
+        certificate = replace(case.certificate, further=(*case.certificate.further, proof))
+        refined = replace(case, certificate=certificate, **{question: answer.rate})  # type: ignore[arg-type]
+        if question != "complexity":
+            binding = tuple(formula for formula in answer.binding if formula in problem.require)
+            yield replace(
+                refined, when=both(case.when, answer.when), tuning=answer.tuning, binding=binding
+            )
+            continue
+        conditions = [*conjuncts(answer.when), *(f.value for f in found.problem.assume)]
+        on_target = [c for c in conditions if c.has(problem.target)]
+        rest = [c for c in conjuncts(answer.when) if c not in on_target]
+        yield replace(refined, when=both(case.when, *rest), complexity_when=both(*on_target))
+
+
+def _is_hidden(problem: Problem, case: Case) -> bool:
+    """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
+    is_fixed = not any(term.monomial.has(*problem.tune) for term in case.balance)
+    has_both = tuned_part(problem) not in (0, problem.bound.value)
+    return bool(problem.tune and problem.goal == "min" and is_fixed and has_both)
+
+
+def _certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:
+    """The cases with new proofs, since their conditions or tunings have changed."""
+    certificates = [case.certificate for case in cases if case.certificate]
+    return within_context(problem, deadline, partial(_certify, cases), certificates[0].atoms)
+
+
+def _certify(cases: Sequence[Case], context: Context) -> list[Case]:
+    restrict(context)
+    checker = Checker(context)
+    regions = [context.split_when(case.when) for case in cases]
+    cells: list[list[Cell]] = [[] for _ in cases]
+    for i, (inside, regime) in enumerate(regions):
+        for point in context.points(inside):
+            prover = Prover(context, point)
+            here = [
+                j
+                for j, (other, r) in enumerate(regions)
+                if j == i or (regime and r and point.lies_in(other))
+            ]
+            proofs = [prover.prove(*statements(context, checker.theorem(cases[j]))) for j in here]
+            regimes = tuple(regions[j][1] for j in here)
+            whole = prover.prove(one_of(regimes)) if regime else None
+            for j, proof in zip(here, proofs, strict=True):
+                if proof is None:
+                    raise Obstacle("its tuning was not proved to keep the rate")
+                cell = cell_of(point, point.cube, proof)
+                cells[j].append(replace(cell, regimes=(regimes, whole[0])) if whole else cell)
+    changes = {"atoms": context.space.atoms, "excluded": context.excluded}
+    found = [
+        replace(case, certificate=replace(case.certificate, cells=tuple(own), **changes))  # type: ignore[type-var, arg-type]
+        for case, own in zip(cases, cells, strict=True)
+    ]
+    for case in found:
+        checker.verify(case)
+    return found

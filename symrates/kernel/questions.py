@@ -1,0 +1,78 @@
+"""A cost, a complexity and an excess are each the rate of another problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.kernel.setting import conjuncts
+from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import node
+from symrates.problem.operators import Lesssim
+
+Question: TypeAlias = Literal["cost", "complexity", "excess"]
+
+
+def problems_for(
+    question: Question, problem: Problem, when: sp.Basic, rate: sp.Expr
+) -> Iterator[Problem]:
+    """Problems whose rate answers the question where `when` holds. The first is the simplest."""
+    known = (*problem.assume, *_formulas(*conjuncts(when)))
+    narrowed = replace(problem, assume=known, cost=None, target=None, claims=(), keeps_all=False)
+    if question == "excess":
+        yield replace(narrowed, bound=_formulas(tuned_part(problem))[0])
+    elif question == "cost" and problem.cost is not None:
+        pair = problem.bound.value, rate
+        keeps_rate = Lesssim(*pair[:: 1 if problem.goal == "min" else -1])
+        require = (*problem.require, *_formulas(keeps_rate))
+        yield replace(narrowed, bound=problem.cost, goal="min", require=require)
+    elif problem.target is not None and problem.scale is not None and problem.goal == "min":
+        yield from _least_scale(narrowed, problem.target, rate)
+
+
+def tuned_part(problem: Problem) -> sp.Expr:
+    """The bound without its terms that have no tuned symbol."""
+    terms = sp.Add.make_args(problem.bound.value)
+    is_fixed = [not t.has(*problem.tune) and not t.atoms(AppliedUndef) for t in terms]
+    return sp.Add(*(term for term, fixed in zip(terms, is_fixed, strict=True) if not fixed))
+
+
+def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:
+    """The scale is tuned. What `assume` says of it becomes a condition."""
+    scale, size = problem.scale, problem.scale_symbol
+    assert scale is not None and size is not None
+    assume = [c for formula in problem.assume for c in conjuncts(formula.value)]
+    on_scale = [c for c in assume if c.has(size)]
+    # A rate says nothing of small scales, where its logs vanish.
+    large = [node(sp.Ge, [scale, sp.Integer(16)])]
+    roles: dict[str, Any] = {"scale": None, "keep": (*problem.keep, target)}
+    if not problem.keep:
+        roles = {"scale": 1 / target}
+    elif not any(log.has(size) for log in problem.bound.value.atoms(sp.log)):
+        large = []
+    others = _formulas(*(c for c in assume if c not in on_scale))
+    least = replace(problem, bound=_formulas(scale)[0], assume=others, **roles)
+    require = _formulas(Lesssim(rate, target), *on_scale, *large)
+    yield replace(least, tune=(size,), require=require, recursion=(), schedules=(), index=None)
+    # An error that starts at D and decays takes about log(D/target) steps only if target < D.
+    below = [node(sp.Le, [2 * target, start]) for start in _starts(rate, size)]
+    if below and problem.keep:
+        reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
+        least = replace(least, assume=(*others, *_formulas(*below)))
+        yield replace(least, tune=(*problem.tune, size), require=(*problem.require, *reached))
+
+
+def _starts(rate: sp.Expr, size: sp.Symbol) -> Iterator[sp.Expr]:
+    """The factors in front of the rate's exponentials in the scale."""
+    for term in sp.Add.make_args(rate):
+        start, rest = term.as_independent(size, as_Add=False)
+        if rest.as_base_exp()[1].has(size):
+            yield start
+
+
+def _formulas(*trees: sp.Basic) -> tuple[Formula, ...]:
+    return tuple(Formula(tree, tree) for tree in trees)

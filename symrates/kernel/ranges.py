@@ -1,0 +1,35 @@
+"""What a range of a tuned symbol asserts: any order within it keeps the rate."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.kernel.branch import Statement
+from symrates.kernel.setting import Setting
+from symrates.kernel.theorem import Theorem, feasible, no_worse
+from symrates.problem.nodes import node
+from symrates.problem.operators import Asymp, Gtrsim, Lesssim
+
+_ROUGHLY = {"<": Lesssim, "<=": Lesssim, "==": Asymp, ">=": Gtrsim, ">": Gtrsim}
+
+
+def range_statements(
+    setting: Setting, theorem: Theorem, x: sp.Symbol, low: sp.Expr, high: sp.Expr
+) -> list[Statement]:
+    """The other symbols keep their tuning, and the conditions are met up to constant factors."""
+    assert theorem.rate is not None
+    given = list(theorem.regime)
+    given += [node(sp.Ge, [x, node(sp.Mul, [setting.large, low])])] if low != 0 else []
+    given += [node(sp.Le, [setting.large * x, high])] if high is not sp.oo else []
+    values = tuple((other, value) for other, value in theorem.tuning.items() if other != x)
+    goals = [_roughly(condition) for condition in feasible(setting)[:-1] if condition.has(x)]
+    goals.append(no_worse(setting, setting.problem.bound.value, theorem.rate))
+    return [Statement(tuple(given), goal, values) for goal in goals]
+
+
+def _roughly(condition: sp.Basic) -> sp.Basic:
+    if not condition.is_Relational:
+        return (
+            node(condition.func, [*map(_roughly, condition.args)]) if condition.args else condition
+        )
+    return _ROUGHLY.get(condition.rel_op, condition.func)(*condition.args)
