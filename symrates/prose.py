@@ -102,6 +102,23 @@ class Paragraph:
     words: Words
     #: Run in before the first word.
     heading: Words = ()
+    #: The hypotheses of a sub-case. They hold in this paragraph alone.
+    given: tuple[Chain, ...] = ()
+    #: Whether it shows that its sub-case cannot occur, so that it ends in something false.
+    is_absurd: bool = False
+
+    @property
+    def text(self) -> Words:
+        if self.given:
+            return words("If {}, then {}", listed(self.given), self.words)
+        return capitalised(self.words) if self.words else ()
+
+
+def limit(problem: Problem) -> Chain | None:
+    """`n -> oo`, or `epsilon -> 0`."""
+    if (symbol := problem.scale_symbol) is None:
+        return None
+    return chain(symbol, TENDS, sp.oo if problem.scale == symbol else sp.S.Zero)
 
 
 def displayed(rows: Sequence[tuple[Chain, Words]], end: str) -> Words:

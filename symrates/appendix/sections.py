@@ -14,11 +14,11 @@ import sympy as sp
 
 import symrates
 from symrates.appendix.findings import Findings
+from symrates.engine.explain import Proof, proof_of
 from symrates.problem.model import Formula, Problem
 from symrates.prose import ALIKE, EQUAL, Chain, chain, words
-from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
 from symrates.render.proof.latex import Prose
-from symrates.results import Case, Gap, Judgement, Tuning, in_own_symbols
+from symrates.results import Case, Gap, Judgement, Tuning, in_own_symbols, in_problem_symbols
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Simulation
@@ -61,9 +61,10 @@ class Section:
 
     def choices(self, tuning: Mapping[sp.Symbol, Tuning | Formula]) -> list[Chain]:
         """`x ~ order`, but `x = value` for a symbol in an exponent, where its constant matters."""
-        cells = (cell for case in self.cases if case.certificate for cell in case.certificate.cells)
-        links = (link for cell in cells for program in cell.programs for link in program.links)
-        exponentials = [link.variable.quantity for link in links if link.variable.kind == "exp"]
+        powers = (p for f in self.problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
+        exponentials = [
+            p if p.exp.free_symbols - {*self.problem.parameters} else p.exp for p in powers
+        ]
         choices = []
         for x, choice in tuning.items():
             value = choice.order if isinstance(choice, Tuning) else choice
@@ -111,7 +112,7 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
     if denominator is not None:
         shorthand = prose.words(words("{}.", chain(proof.letters.denominator, EQUAL, denominator)))
         prose.abbreviation = proof.letters.denominator, denominator
-    painters: dict[str, Callable[[Path], None]] = {}
+    painters: dict[str, Callable[[Path], object]] = {}
     if 1 <= len(problem.parameters) <= 2 and any(case.rate for case in derivation.cases):
         painters["phases"] = lambda path: symrates.plot(findings.derivation, path)
     if simulation:
@@ -140,7 +141,7 @@ def _long_denominator(cases: Sequence[Case]) -> sp.Expr | None:
     return max((s for s in sums if sp.count_ops(s) > _LONG), key=sp.default_sort_key, default=None)
 
 
-def _picture(name: str, paint: Callable[[Path], None]) -> Picture:
+def _picture(name: str, paint: Callable[[Path], object]) -> Picture:
     with TemporaryDirectory(prefix="symrates-") as folder:
         paint(path := Path(folder, name))
         return Picture(name, path.read_bytes())

@@ -30,12 +30,12 @@ from symrates.prose import (
     Paragraph,
     chain,
     displayed,
+    limit,
     listed,
     times,
     words,
 )
 from symrates.render.latex.text import escape
-from symrates.render.proof.terms import limit
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent

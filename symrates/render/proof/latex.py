@@ -90,7 +90,7 @@ class Prose(Notation):
         )
 
     def paragraph(self, paragraph: Paragraph) -> str:
-        heading, body = self.words(paragraph.heading), self.words(paragraph.words)
+        heading, body = self.words(paragraph.heading), self.words(paragraph.text)
         if heading and r"\begin" not in heading:
             heading = rf"\emph{{{heading}}}"
         return f"{heading}\n{body}".strip()

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import sympy as sp
 
+from symrates.engine.explain import Proof, proof_of
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 from symrates.prose import (
@@ -28,15 +29,24 @@ from symrates.prose import (
     Total,
     Words,
     chain,
+    limit,
     words,
 )
 from symrates.render.page import Math, spell
-from symrates.render.proof.argument import Proof, in_problem_symbols, proof_of
-from symrates.render.proof.terms import limit
 from symrates.render.wording import OUTCOMES, stated
-from symrates.results import Case, Derivation
+from symrates.results import Case, Derivation, in_problem_symbols
 
-_SIGNS = {ALIKE: "≍", AT_MOST: "≲", AT_LEAST: "≳", FAR_BELOW: "≪", FAR_ABOVE: "≫", TENDS: "→"}
+_SIGNS = {
+    "<=": "≤",
+    ">=": "≥",
+    "!=": "≠",
+    ALIKE: "≍",
+    AT_MOST: "≲",
+    AT_LEAST: "≳",
+    FAR_BELOW: "≪",
+    FAR_ABOVE: "≫",
+    TENDS: "→",
+}
 _INDENT = "    "
 #: Holds a formula together while its paragraph is folded.
 _TIE = "\N{NO-BREAK SPACE}"
@@ -93,7 +103,7 @@ class _Writer:
 
     def _lines(self, paragraph: Paragraph) -> Iterator[str]:
         run: list[Piece] = [*paragraph.heading, " "]
-        for piece in paragraph.words:
+        for piece in paragraph.text:
             if isinstance(piece, Display | Lines):
                 yield from self._folded(run)
                 yield from (_INDENT + line for line in self._displayed(piece))

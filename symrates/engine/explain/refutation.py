@@ -1,0 +1,222 @@
+"""A checked refutation, read forwards.
+
+The kernel supposes each term of the larger side to be far below the smaller side, and adds up
+weighted rows to something false. The reader is told instead that a weighted mean of those terms is
+at least the smaller side.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from symrates.engine.explain.ground import Ground
+from symrates.engine.explain.view import View, epsilon_root
+from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
+from symrates.growth.forms import Form
+from symrates.growth.rows import Row, rows_of
+from symrates.kernel import farkas
+from symrates.kernel.branch import Absurd, Checked, Hypotheses, SubCases
+from symrates.kernel.facts import FALSE
+from symrates.prose import (
+    AT_LEAST,
+    AT_MOST,
+    EQUAL,
+    FAR_BELOW,
+    Chain,
+    Display,
+    Paragraph,
+    Powers,
+    Quantity,
+    Words,
+    chain,
+    listed,
+    plural,
+    sentences,
+    words,
+)
+
+#: Weights with more operations than this are left to the display.
+_LONG_WEIGHT = 7
+Weighted = tuple[tuple[Exponent, Row], ...]
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One sub-case, and the rows that close it. It has none if exact facts or signs close it."""
+
+    view: View
+    #: The hypotheses: of the cuts that have other outcomes, and the rows of the alternatives.
+    cuts: Hypotheses
+    supposed: tuple[Row, ...] = ()
+    #: Rows of the denial, with weights that sum to 1. With none, the sub-case cannot occur.
+    goals: Weighted = ()
+    facts: Weighted = ()
+
+    @cached_property
+    def root(self) -> int:
+        rows = self.goals + self.facts
+        return epsilon_root(
+            e for w, row in rows for e in (w, *row.left.values(), *row.right.values())
+        )
+
+    @property
+    def given(self) -> tuple[Chain, ...]:
+        rows = (self.view.inequality(row, self.root or 1) for row in self.supposed)
+        return tuple(dict.fromkeys([*map(self.view.comparison, self.cuts), *rows]))
+
+    @property
+    def holds_by_signs(self) -> bool:
+        return any(fact[:2] == (FALSE, "goal") for fact in self.view.branch.facts.known)
+
+
+def sub_cases(checked: Checked, cuts: Hypotheses = ()) -> Iterator[tuple[Hypotheses, Checked]]:
+    """The ends of the tree of cuts. A cut with one outcome is a fact, and no hypothesis."""
+    if not isinstance(checked.step, SubCases):
+        yield cuts, checked
+        return
+    for _, inner in checked.step.cases:
+        more = inner.branch.hypotheses[-1:] if len(checked.step.cases) > 1 else ()
+        yield from sub_cases(inner, cuts + more)
+
+
+def leaves_of(ground: Ground, checked: Checked) -> list[Leaf]:
+    return [
+        leaf
+        for cuts, end in sub_cases(checked)
+        for leaf in _leaves(View(ground, end.branch), cuts, end.step, ())  # type: ignore[arg-type]
+    ]
+
+
+def _leaves(
+    view: View, cuts: Hypotheses, step: Absurd | farkas.Checked, taken: tuple[Row, ...]
+) -> Iterator[Leaf]:
+    if isinstance(step, farkas.Weighed):
+        used = [(weight, row) for weight, row in step.rows if weight]
+        unit = sum((weight for weight, row in used if row.role == "goal"), ZERO)
+        if not unit:
+            # Any common factor will do, so take one that leaves no denominators.
+            whole = (w for w, _ in used if all(_is_polynomial(other / w) for other, _ in used))
+            unit = next((w for w in whole if not isinstance(w, RationalFunction)), ONE)
+        goals = tuple((w / unit, row) for w, row in used if row.role == "goal")
+        facts = tuple((w / unit, row) for w, row in used if row.role != "goal")
+        supposed = tuple(row for _, row in facts if any(row is other for other in taken))
+        yield Leaf(view, cuts, supposed, goals, facts)
+    elif isinstance(step, Absurd) or not step.branches:
+        yield Leaf(view, cuts)
+    else:
+        for alternative, branch in zip(step.choice.alternatives, step.branches, strict=True):
+            yield from _leaves(view, cuts, branch, (*taken, *rows_of(alternative)))
+
+
+def _is_polynomial(exponent: Exponent) -> bool:
+    return not isinstance(exponent, RationalFunction) or exponent.den.is_one()
+
+
+def paragraphs(leaves: Sequence[Leaf], large: Quantity, small: Quantity) -> list[Paragraph]:
+    """That `small` is O(`large`), one paragraph to a sub-case."""
+    found = proviso(leaves)
+    has_named_tool = False
+    for leaf in leaves:
+        if leaf.goals:
+            found.append(Paragraph(_mean(leaf, large, small, has_named_tool), given=leaf.given))
+            has_named_tool |= len(leaf.goals) > 1
+        elif leaf.holds_by_signs:
+            text = words("{} by the signs of the two sides.", chain(large, AT_LEAST, small))
+            found.append(Paragraph(text, given=leaf.given))
+        else:
+            found.append(impossible(leaf))
+    return list(dict.fromkeys(found))
+
+
+def impossible(leaf: Leaf) -> Paragraph:
+    """Why no admissible choice lies in the sub-case."""
+    view, root = leaf.view, leaf.root or 1
+    if not leaf.facts:
+        text = "the conditions cannot all hold at a point where the bound has a value."
+        return Paragraph((text,), given=leaf.given, is_absurd=True)
+    false = chain(
+        view.monomial(sum((row.form * weight for weight, row in leaf.facts), Form()), root),
+        FAR_BELOW if any(row.strict for _, row in leaf.facts) else AT_MOST,
+        sp.S.One,
+    )
+    text = words("multiplying {} gives {}", _raised(leaf), false)
+    if len(leaf.facts) == 1:
+        text = words("we would have {}", view.inequality(leaf.facts[0][1], root))
+    text += (", which is false.",)
+    return Paragraph(text, given=leaf.given, is_absurd=True)
+
+
+def _raised(leaf: Leaf) -> Words:
+    """The facts, each with the power to which it is raised."""
+    view, root = leaf.view, leaf.root or 1
+    facts = [(view.inequality(row, root), view.exponent(w, root)) for w, row in leaf.facts]
+    return listed(
+        (fact,) if power == 1 else words("{} (to the power {})", fact, power)
+        for fact, power in facts
+        if fact.parts[0] != fact.parts[1]
+    )
+
+
+def proviso(leaves: Sequence[Leaf]) -> list[Paragraph]:
+    """In what sense the sub-cases are all that there are."""
+    small = sp.Gt(leaves[0].view.ground.letters.small, 0, evaluate=False) if leaves else sp.true
+    has_small = any(leaf.root for leaf in leaves)
+    if any(leaf.supposed for leaf in leaves):
+        text = words(
+            "along a subsequence{} one of the following cases holds.",
+            words(", and for every small enough {},", small) if has_small else (),
+        )
+        return [Paragraph(text)]
+    return [Paragraph(words("let {} be small.", small))] * has_small
+
+
+def _mean(leaf: Leaf, large: Quantity, small: Quantity, again: bool) -> Words:
+    """The larger side is at least a mean of its terms, from which the facts remove the tuning."""
+    view, root, ground = leaf.view, leaf.root or 1, leaf.view.ground
+    factors = tuple((view.monomial(row.left), view.exponent(w, root)) for w, row in leaf.goals)
+    mean = sum((row.left * weight for weight, row in leaf.goals), Form())
+    reached = sum((row.form * weight for weight, row in leaf.facts), mean)
+    target = sum((row.right * weight for weight, row in leaf.goals), Form())
+
+    shown = chain(large, AT_LEAST, Powers(factors) if len(factors) > 1 else factors[0][0])
+    shown = shown.then(EQUAL, view.monomial(mean, root))
+    shown = shown.then(AT_LEAST, view.monomial(reached, root))
+    if not _is_whole(leaf):
+        shown = shown.then(AT_LEAST, view.monomial(target, root))
+    elif small == ground.letters.rate and shown.parts[-1] == ground.theorem.rate:
+        shown = shown.then(EQUAL, small)
+    else:
+        shown = shown.then(AT_LEAST, small)
+
+    goal_rows = {row.left for row in rows_of(view.branch.rows) if row.role == "goal"}
+    opening: Words = ("keeping a single term," if len(goal_rows) > 1 else "we have",)
+    if leaf.given:
+        opening = ()
+    if len(factors) > 1:
+        weights = listed(weight for _, weight in factors)
+        tool = "with the weights" if again else "by the AM–GM inequality with the weights"
+        opening = words(tool + " {},", weights)
+        if any(sp.count_ops(weight) > _LONG_WEIGHT for _, weight in factors):
+            opening = ("by the weighted AM–GM inequality,",)
+
+    closing: Words = ()
+    is_plain = len(leaf.facts) == len(leaf.supposed) == 1 or all(
+        weight == 1 and row in leaf.supposed for weight, row in leaf.facts
+    )
+    if not is_plain and (facts := _raised(leaf)):
+        closing = words("using {}.", facts)
+    elif len(factors) > 1 and not leaf.facts and not again:
+        tuned = [x for x in ground.problem.tune if any(base.has(x) for base, _ in factors)]
+        if tuned and not ground.setting.is_tuned(mean):
+            closing = words("in which {} {}.", listed(tuned), plural(tuned, "cancels", "cancel"))
+    return sentences([opening, (Display(shown, "," if closing else "."),), closing])
+
+
+def _is_whole(leaf: Leaf) -> bool:
+    """Whether the leaf reaches all of the smaller side, and not just one of its terms."""
+    rows = (row for row in rows_of(leaf.view.branch.rows) if row.role == "goal")
+    return len({row.right for row in rows}) == 1

@@ -1,0 +1,267 @@
+"""That the tuning is admissible and attains the rate, by putting it in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+import sympy as sp
+
+from symrates.engine.explain.expansion import Expansion
+from symrates.engine.explain.ground import Ground
+from symrates.engine.explain.operators import estimates
+from symrates.engine.explain.refutation import leaves_of as leaves_of_proof
+from symrates.engine.explain.refutation import sub_cases
+from symrates.engine.explain.view import View
+from symrates.growth.forms import Extreme, Form, Order, largest, leaves_of, mapped
+from symrates.growth.terms import sides
+from symrates.kernel.branch import Absurd, Checked, Hypotheses, Statement
+from symrates.kernel.setting import conjuncts
+from symrates.kernel.theorem import attained
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Formula
+from symrates.problem.operators import UpToConstant
+from symrates.prose import (
+    ALIKE,
+    AT_LEAST,
+    AT_MOST,
+    EQUAL,
+    TENDS,
+    Chain,
+    Display,
+    Paragraph,
+    Quantity,
+    Words,
+    capitalised,
+    chain,
+    displayed,
+    listed,
+    sentences,
+    times,
+    words,
+)
+from symrates.regions.space import NewAtoms
+
+_MOST_SUB_CASES, _MOST_LEAVES, _LONGEST_FORMULA, _FEW_TERMS = 3, 6, 45, 3
+
+
+class Substitution:
+    def __init__(self, ground: Ground, steps: Mapping[Statement, Checked]) -> None:
+        self._ground, self._steps, self._setting = ground, steps, ground.setting
+        theorem, free = ground.theorem, ground.setting.free
+        self._is_min = ground.problem.goal == "min"
+        self._rate = theorem.rate if theorem.rate is not None else free ** (1 - 2 * self._is_min)
+        self._name = self._rate if theorem.rate is None else ground.letters.rate
+        *self._conditions, self._goal = attained(
+            ground.setting, self._rate, theorem.tuning, theorem.regime
+        )
+        self._has_large = any(x.has(self._setting.large) for x in theorem.tuning.values())
+        self._attains = chain(
+            ground.letters.bound, AT_MOST if self._is_min else AT_LEAST, self._name
+        )
+
+    def paragraphs(self, expansion: Expansion) -> list[Paragraph]:
+        first, *rest = self._values(expansion)
+        opening = sentences([self._choice(), self._admissible()])
+        found = [Paragraph(opening), first, *rest]
+        if not first.given:
+            found = [Paragraph(sentences([opening, first.text])), *rest]
+        if self._ground.theorem.rate is None:
+            limit = chain(self._setting.free, TENDS, sp.oo)
+            found.append(Paragraph(words("Now let {} with all else fixed.", limit)))
+        return [paragraph for paragraph in found if paragraph.words]
+
+    def _choice(self) -> Words:
+        ground, large = self._ground, self._setting.large
+        choices = [chain(x, EQUAL, value) for x, value in ground.theorem.tuning.items()]
+        for i, (x, choice) in enumerate(ground.case.tuning.items()):
+            if choice.rescaling:
+                choices[i] = chain(x, EQUAL, times(large**choice.rescaling, choice.order))
+        if not choices:
+            return ()
+        text = words("Take {}", listed(choices))
+        if ground.theorem.rate is None:
+            text = words("For any {}, take {}", _positive(self._setting.free), listed(choices))
+        return text + (
+            words(", where {} is a large constant.", large) if self._has_large else (".",)
+        )
+
+    # The conditions.
+
+    def _admissible(self) -> Words:
+        problem = self._ground.problem
+        if not problem.require:
+            return ()
+        proofs = {s.goal: self._steps[s] for s in self._conditions}
+        reasons = [
+            reason
+            for formula in problem.require
+            for condition in conjuncts(formula.value)
+            for reason in self._reason(formula, condition, proofs[condition])
+        ]
+        verdict: Words = ("this choice is admissible",)
+        if problem.scale is not None and (reasons or not problem.keep):
+            size = "large" if problem.scale.is_Symbol else "small"
+            verdict += words(" for all {} {}", size, problem.scale_symbol)
+        if self._has_large:
+            verdict += words(", provided that {} is large enough", self._setting.large)
+        if not reasons:
+            return words("T{}.", (verdict[0][1:], *verdict[1:]))  # type: ignore[index]
+        rows = [(reason, ()) for reason in dict.fromkeys(reasons)]
+        return words("Then {} so {}.", displayed(rows, ","), verdict)
+
+    def _reason(self, formula: Formula, condition: sp.Basic, proof: Checked) -> Iterator[Chain]:
+        """The order of the ratio of the two sides, unless one of them is the tuned symbol."""
+        if not condition.is_Relational or condition.rel_op in ("==", "!=", "~"):
+            return
+        pair = condition.args[:: 1 if "<" in condition.rel_op else -1]
+        if any(side in self._setting.tuned for side in pair):
+            return
+        if formula.value == condition and formula.written.is_Relational:
+            written = formula.written.args[:: 1 if "<" in formula.written.rel_op else -1]
+        else:
+            written = pair
+        with suppress(Obstacle, NewAtoms):
+            view = View.of(self._ground, self._goal)
+            terms = [view.algebra.term(side) for side in pair]
+            if any(term.sign <= 0 for term in terms):
+                return
+            found = []
+            for side, tree, term in zip(pair, written, terms, strict=True):
+                if self._setting.varying(side) & self._setting.tuned:
+                    shown = Formula(tree, side) if written is not pair else side
+                    if isinstance(proof.step, Absurd) and not condition.has(UpToConstant):
+                        found.append(chain(shown, EQUAL, self._setting.expression(term)))
+                    else:
+                        found.append(chain(shown, ALIKE, view.total(view.orders.size(term))))
+            if view.is_sound and all(_is_short(line.parts[1]) for line in found):
+                yield from found
+
+    # The bound.
+
+    def _values(self, expansion: Expansion) -> list[Paragraph]:
+        """In the kernel's sub-cases if they are few, and else all at once."""
+        checked = self._steps[self._goal]
+        ends = [
+            (cuts, end.branch.hypotheses)
+            for cuts, end in sub_cases(checked)
+            if any(leaf.goals or leaf.holds_by_signs for leaf in leaves_of_proof(self._ground, end))
+        ]
+        if len(ends) <= 1:
+            ends = [((), hypotheses) for _, hypotheses in ends]
+        for parts in ([ends] if 0 < len(ends) <= _MOST_SUB_CASES else []) + [[((), ())]]:
+            found = [self._sub_case(expansion, *part) for part in parts]
+            if all(paragraph.words for paragraph in found):
+                return found
+        return [Paragraph(words("putting it into the bound gives {}.", self._attains))]
+
+    def _sub_case(self, expansion: Expansion, cuts: Hypotheses, known: Hypotheses) -> Paragraph:
+        for terms in [expansion.terms] * (self._is_min and bool(expansion.terms)) + [()]:
+            with suppress(Obstacle, NewAtoms):
+                view = View.of(self._ground, self._goal, known)
+                text = self._term_by_term(view, terms) if terms else self._whole(view)
+                if text and view.is_sound:
+                    return Paragraph(text, given=tuple(map(view.comparison, cuts)))
+        return Paragraph(())
+
+    def _order(self, view: View, formula: sp.Expr) -> Order:
+        if (term := view.algebra.term(self._ground.problem.evaluate(formula))).sign <= 0:
+            raise Obstacle("only a positive quantity has an order")
+        return largest(
+            mapped(view.unfolded(f), view.without_constant) for f in view.orders.size(term)
+        )
+
+    def _whole(self, view: View) -> Words:
+        bound, letter = self._ground.problem.bound.value, self._ground.letters.bound
+        term = view.algebra.term(bound)
+        if term.sign <= 0 and self._is_min:
+            return words("{}.", chain(letter, "<=" if term else EQUAL, sp.S.Zero))
+        exact = self._setting.expression(*view.algebra.terms(bound))
+        size = view.expression(self._order(view, bound))
+        shown = chain(letter)
+        if sides(view.algebra.terms(bound))[1] and _is_short(exact):
+            shown = shown.then(EQUAL, exact)
+        if _is_short(size):
+            shown = shown.then(ALIKE, size)
+        relation = EQUAL if shown.parts[-1] == self._rate else self._attains.relations[0]
+        text = words("we get {}", Display(shown.then(relation, self._name), "."))
+        operators = estimates(view, term)
+        first, *rest = [*operators, text]
+        return sentences([first, *map(capitalised, rest)])
+
+    def _term_by_term(self, view: View, terms: Sequence[sp.Expr]) -> Words:
+        rate = self._order(view, self._rate)
+        lines = [self._line(view, term, rate, len(terms) > _FEW_TERMS) for term in terms]
+        shown = [line for line in lines if line is not None]
+        if len(shown) == len(lines) and all(line.parts[1:] == (self._name,) for line in shown):
+            subject = {1: "the bound is", 2: "both terms are"}.get(len(lines), "all terms are")
+            most = "at most " * any(line.relations != (ALIKE,) for line in shown)
+            return words("{} then {}of order {}.", subject, most, self._name)
+        if not shown:
+            return words("every term is then at most of order {}.", self._name)
+        rows = [(line, ()) for line in shown]
+        others = len(lines) - len(shown)
+        rest = ("and the other term is", "and the other terms are")[others > 1]
+        text = words("term by term, {}", displayed(rows, "," if others else "."))
+        if others:
+            text += words(" {} plainly no larger than {}.", rest, self._name)
+        if any(line.parts[-1] != self._name for line in shown):
+            bounded = " In this case the {} before {} {} bounded, so {}."
+            if self._ground.case.when is sp.true:
+                bounded = bounded.replace("In this case the", "The")
+            several = sum(line.parts[-1] != self._name for line in shown) > 1
+            fillers = ("factors", self._name, "are") if several else ("factor", self._name, "is")
+            return text + words(bounded, *fillers, self._attains)
+        return text + words(" So {}.", self._attains)
+
+    def _line(self, view: View, term: sp.Expr, rate: Order, may_skip: bool) -> Chain | None:
+        """None for a term that is skipped, since it is smaller whatever the parameters are."""
+        value = self._order(view, term)
+        if _is_same(value, rate):
+            return chain(term, ALIKE, self._name)
+        if may_skip and isinstance(rate, Form) and _is_within(view, value, rate):
+            return None
+        if isinstance(value, Form) and isinstance(rate, Form):
+            if all(v.kind in ("level", "kept") or v in rate for v in value):
+                return chain(term, ALIKE, times(view.monomial(value - rate), self._name))
+        simpler = _below(view, value, rate)
+        line, size = chain(term), view.expression(simpler)
+        if (
+            not _is_same(simpler, rate)
+            and len([*leaves_of(simpler)]) <= _MOST_LEAVES
+            and _is_short(size)
+        ):
+            line = line.then(ALIKE if simpler == value else AT_MOST, size)
+        return line.then(AT_MOST, self._name)
+
+
+def _below(view: View, value: Order, rate: Order) -> Order:
+    """The value, with each min replaced by a member that is plainly within the rate, if one is."""
+    if isinstance(value, Form):
+        return value
+    members = [_below(view, member, rate) for member in value.members]
+    if value.largest:
+        return largest(members)
+    return next((m for m in members if _is_within(view, m, rate)), Extreme(False, tuple(members)))
+
+
+def _is_same(first: Order, second: Order) -> bool:
+    if isinstance(first, Extreme) and isinstance(second, Extreme):
+        return first.largest == second.largest and {*first.members} == {*second.members}
+    return first == second
+
+
+def _is_within(view: View, value: Order, rate: Order) -> bool:
+    if isinstance(value, Extreme):
+        return (all if value.largest else any)(_is_within(view, m, rate) for m in value.members)
+    if isinstance(rate, Extreme):
+        return (any if rate.largest else all)(_is_within(view, value, m) for m in rate.members)
+    return (value - rate).is_known and view.branch.point.is_never_positive(value - rate)
+
+
+def _is_short(formula: Quantity) -> bool:
+    return bool(sp.count_ops(getattr(formula, "terms", formula)) <= _LONGEST_FORMULA)
+
+
+def _positive(symbol: sp.Symbol) -> sp.Basic:
+    return sp.Gt(symbol, 0, evaluate=False)
