@@ -22,7 +22,6 @@ from sympy.core.cache import clear_cache
 
 import symrates
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Junction, RationalFunction
-from symrates.growth.forms import Row
 
 CORPUS = Path(__file__).parents[1] / "tests" / "corpus"
 Z3_CAP = 10
