@@ -5,7 +5,9 @@
 One unit is the CPU time of `python -c "import sympy"`.
 """
 
+import itertools
 import multiprocessing
+import operator
 import os
 import random
 import resource
@@ -14,17 +16,18 @@ import subprocess
 import sys
 import time
 import tomllib
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
+import sympy as sp
 import z3
 from sympy.core.cache import clear_cache
 
 import symrates
-from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Junction, RationalFunction
 
 CORPUS = Path(__file__).parents[1] / "tests" / "corpus"
 Z3_CAP = 10
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def process_time(*arguments):
@@ -67,56 +70,67 @@ def whole_process():
     print(f"slowest corpus file as a process: {slowest}, {files[slowest] / one:.2f} units")
 
 
-def elimination_problems(derivation):
-    """`exists tuning: every term <= t`, from the same reduced inequalities as ours."""
-    certificate = derivation.cases[0].certificate
-    parameters = [z3.Real(f"p{i}") for i in range(len(certificate.generators))]
-    unknowns = {}
+def logs_of(node, problem, choices):
+    """The log of a formula, in units of the log of the scale, as the largest of linear terms."""
+    varying = {problem.scale_symbol, *problem.tune}
+    if not node.free_symbols & varying:
+        return [z3.RealVal(0)]
+    if node == problem.scale_symbol:
+        return [z3.RealVal(1 if problem.scale == node else -1)]
+    if node.is_Symbol:
+        return [z3.Real(f"log {node}")]
+    members = [logs_of(member, problem, choices) for member in node.args[: 1 if node.is_Pow else None]]
+    if node.is_Add or isinstance(node, sp.Max):
+        return [term for member in members for term in member]
+    if node.is_Mul:
+        return [z3.Sum(terms) for terms in itertools.product(*members)]
+    if node.is_Pow and (len(members[0]) == 1 or node.exp.doit().is_nonnegative):
+        return [real(node.exp, choices) * term for term in members[0]]
+    if node.is_Pow:
+        return [real(node.exp, choices) * largest(members[0])]
+    return [-largest([-largest(member) for member in members])]
 
-    def polynomial(p):
-        return z3.Sum(
-            [
-                z3.Product(
-                    [z3.RealVal(str(c))]
-                    + [x for x, k in zip(parameters, powers, strict=True) for _ in range(k)]
-                )
-                for powers, c in p.terms()
-            ]
-        )
 
-    def region(r):
-        if isinstance(r, Junction):
-            return (z3.And if r.every else z3.Or)([region(member) for member in r.members])
-        return z3.And([has_sign(polynomial(f.polynomial), signs) for f, signs in r.items()])
+def largest(terms):
+    return reduce(lambda a, b: z3.If(a >= b, a, b), terms)
 
-    def has_sign(value, signs):
-        tests = {NEGATIVE: value < 0, NULL: value == 0, POSITIVE: value > 0}
-        return z3.Or([test for sign, test in tests.items() if sign & signs])
 
-    def exponent(e):
-        if not isinstance(e, RationalFunction):
-            return z3.RealVal(str(e))
-        return polynomial(e.num) if e.den.is_one() else polynomial(e.num) / polynomial(e.den)
+def real(node, choices):
+    """An exponent, or a condition on the parameters. `choices` picks a side of each min and max."""
+    if node in choices:
+        return real(choices[node], choices)
+    if node.is_Rational or node.is_Symbol:
+        return z3.Real(node.name) if node.is_Symbol else z3.RealVal(str(node))
+    members = [real(member, choices) for member in node.args]
+    if node.is_Pow:
+        whole = z3.Product([members[0]] * abs(int(node.exp)))
+        return whole if node.exp > 0 else 1 / whole
+    if node.is_Relational:
+        return COMPARISONS[node.rel_op](*members)
+    return {sp.Add: z3.Sum, sp.Mul: z3.Product, sp.And: z3.And, sp.Or: z3.Or}[node.func](members)
 
-    def form(f):
-        logs = (1 if v.kind == "level" else unknowns.setdefault(v, z3.FreshReal()) for v in f)
-        return z3.Sum([exponent(e) * log for e, log in zip(f.values(), logs, strict=True)] + [0])
 
-    def holds(c):
-        if isinstance(c, Row):
-            return form(c.form) <= 0
-        return z3.Or([z3.And([holds(member) for member in a]) for a in c.alternatives])
-
-    # A min in an exponent gives one program for each of its sides.
-    cells = [cell for case in derivation.cases for cell in case.certificate.cells]
-    for program in dict.fromkeys(program for cell in cells for program in cell.programs):
-        body = [form(term.form) <= z3.Real("t") for term in program.terms]
-        body += [holds(c) for c in (*program.require, *program.facts)]
-        yield z3.And(region(certificate.assume), z3.Exists(list(unknowns.values()), z3.And(body)))
+def elimination_problems(problem):
+    """`exists tuning: every term <= t`, in linear inequalities that are reduced beforehand."""
+    formulas = [problem.bound.value, *(condition.value for condition in problem.require)]
+    parameters = set(problem.parameters)
+    extremes = {e for f in formulas for e in f.atoms(sp.Min, sp.Max) if e.free_symbols <= parameters}
+    assume = [f.value for f in problem.assume if f.value.free_symbols <= parameters]
+    assume += [sp.Gt(p, 0, evaluate=False) for p in parameters if p.is_positive]
+    # A min in an exponent gives one problem for each of its sides.
+    for sides in itertools.product(*(extreme.args for extreme in extremes)):
+        choices = dict(zip(extremes, sides, strict=True))
+        body = [term <= z3.Real("t") for term in logs_of(formulas[0], problem, choices)]
+        for condition in formulas[1:]:
+            pair = (logs_of(side, problem, choices) for side in condition.args)
+            small, large = list(pair)[:: -1 if ">" in condition.rel_op else 1]
+            body += [z3.Or([a <= b for b in large]) for a in small]
+        unknowns = [z3.Real(f"log {x}") for x in problem.tune]
+        yield z3.And(*(real(c, choices) for c in assume), z3.Exists(unknowns, z3.And(body)))
 
 
 def eliminate(derivation, results):
-    goals = list(elimination_problems(derivation))
+    goals = list(elimination_problems(derivation.problem))
     resource.setrlimit(resource.RLIMIT_CPU, (Z3_CAP + 1, Z3_CAP + 1))
     start = time.process_time()
     for goal in goals:
