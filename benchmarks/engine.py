@@ -79,7 +79,9 @@ def logs_of(node, problem, choices):
         return [z3.RealVal(1 if problem.scale == node else -1)]
     if node.is_Symbol:
         return [z3.Real(f"log {node}")]
-    members = [logs_of(member, problem, choices) for member in node.args[: 1 if node.is_Pow else None]]
+    members = [
+        logs_of(member, problem, choices) for member in node.args[: 1 if node.is_Pow else None]
+    ]
     if node.is_Add or isinstance(node, sp.Max):
         return [term for member in members for term in member]
     if node.is_Mul:
@@ -114,7 +116,9 @@ def elimination_problems(problem):
     """`exists tuning: every term <= t`, in linear inequalities that are reduced beforehand."""
     formulas = [problem.bound.value, *(condition.value for condition in problem.require)]
     parameters = set(problem.parameters)
-    extremes = {e for f in formulas for e in f.atoms(sp.Min, sp.Max) if e.free_symbols <= parameters}
+    extremes = {
+        e for f in formulas for e in f.atoms(sp.Min, sp.Max) if e.free_symbols <= parameters
+    }
     assume = [f.value for f in problem.assume if f.value.free_symbols <= parameters]
     assume += [sp.Gt(p, 0, evaluate=False) for p in parameters if p.is_positive]
     # A min in an exponent gives one problem for each of its sides.

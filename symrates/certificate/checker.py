@@ -24,7 +24,6 @@ from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.nodes import node, power, product
 from symrates.regions.algebraic import in_one_field
 from symrates.regions.point import Point
-from symrates.regions.shapes import complexity
 from symrates.regions.space import NewAtoms, intersection
 from symrates.results import Case, Derivation, Tuning, in_problem_symbols
 
@@ -140,13 +139,7 @@ class Checker:
         if len(claimed) != len(cell.proofs) or not kernel.point.lies_in(self.setting.space.assume):
             raise Rejected("the proof is about another problem")
         needed = intersection(*map(kernel.verify, claimed, cell.proofs))
-        known = dict(region)
-        for factor in sorted(needed, key=complexity):
-            if known.get(factor, -1) & ~needed[factor]:
-                step = {factor: needed[factor]}
-                self._confirm(known, [step], "a cell does not imply one of its signs")
-                if self.setting.space.reals.is_hard(needed):
-                    known = intersection(known, step)
+        self._confirm(region, [needed], "a cell does not imply one of its signs")
         return region
 
     def _region(self, when: sp.Basic) -> Junction:

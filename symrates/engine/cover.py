@@ -21,10 +21,16 @@ class Cover:
     context: Context
     groups: dict[Answer, list[Solution]] = field(default_factory=dict)
     gaps: list[tuple[Cube, str]] = field(default_factory=list)
+    #: For a merged group, fewer cubes than its cells, which those cover.
+    extents: dict[Answer, list[Cube]] = field(default_factory=dict)
 
     def cubes(self, answers: Sequence[Answer] | None = None) -> list[Cube]:
         chosen = self.groups if answers is None else answers
-        return [solution.region for answer in chosen for solution in self.groups[answer]]
+        return [
+            cube
+            for answer in chosen
+            for cube in self.extents.get(answer) or [s.region for s in self.groups[answer]]
+        ]
 
     def region(self, *answers: Answer) -> Junction:
         return Junction(False, tuple(self.cubes(answers)))
@@ -52,7 +58,8 @@ class Cover:
             self.groups.setdefault(solution.answer, []).append(solution)
         return [placed[0].region]
 
-    def placed(self, solutions: Sequence[Solution]) -> list[Solution]:
-        """The solutions of one point, with the region on which their argument holds."""
-        region = irredundant(self.context.sampler, solutions[0].point.cube)
+    def placed(self, solutions: Sequence[Solution], within: Cube = EVERYWHERE) -> list[Solution]:
+        """The solutions of one point, with the region `within` which their argument holds."""
+        point = solutions[0].point
+        region = irredundant(self.context.sampler, point.cube, point, within)
         return [replace(solution, region=region) for solution in solutions]

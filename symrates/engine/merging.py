@@ -2,109 +2,180 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 
 from flint import fmpq_mpoly
 
-from symrates.engine.answers import Answer
+from symrates.engine.answers import Answer, Solution
 from symrates.engine.cover import Cover
+from symrates.engine.screening import Screen
 from symrates.engine.solver import confirm
 from symrates.growth.exponents import NULL, Cube, Exponent, RationalFunction, ratio
 from symrates.growth.forms import SCALE, Form, Order, extreme, leaves_of, mapped
+from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
+from symrates.regions.sampling import EVERYWHERE
 from symrates.regions.shapes import is_thin
 
 # How many tunings are tried for two groups with one rate before they stay separate cases.
 _MOST_TUNINGS = 40
+# At how many known points of a group an answer is looked at before its proof is sought.
+_MOST_SAMPLES = 10
 
 
 def merge(cover: Cover) -> None:
-    for answer in sorted(cover.groups, key=lambda answer: _weight(cover, answer)):
-        if _is_covered(cover, answer):
-            del cover.groups[answer]
-            continue
-        thin = all(map(is_thin, cover.cubes([answer])))
-        others = [a for a in cover.groups if a != answer and (thin or a.rate == answer.rate)]
-        candidates = sorted(others, key=lambda other: _weight(cover, other), reverse=True)
-        if thin:
-            candidates += _on_boundary(cover, answer)
-        any(_adopt(cover, candidate, [answer]) for candidate in candidates)
-    tried: set[tuple[Answer, ...]] = set()
-    while pair := next((p for p in _rivals(cover) if p not in tried), None):
-        tried.add(pair)
-        _unite(cover, *pair)
-    for answer in list(cover.groups):
-        _close(cover, answer)
+    _Merger(cover).merge()
 
 
-def _weight(cover: Cover, answer: Answer) -> tuple[int, int]:
-    region = cover.region(answer)
-    is_solid = not all(map(is_thin, cover.cubes([answer])))
-    return is_solid, sum(point.lies_in(region) for point in cover.context.sampler.pool)
+class _Merger:
+    def __init__(self, cover: Cover) -> None:
+        self._cover, self._context = cover, cover.context
+        self._screen = Screen(cover.context)
+        self._samples: dict[Answer, list[Point]] = {}
 
+    def merge(self) -> None:
+        groups = self._cover.groups
+        weights = {answer: self._weight(answer) for answer in groups}
+        for answer in sorted(groups, key=weights.__getitem__):
+            if self._is_covered(answer):
+                del groups[answer]
+                continue
+            thin = self._is_thin(answer)
+            others = [a for a in groups if a != answer and (thin or a.rate == answer.rate)]
+            candidates = sorted(others, key=lambda a: weights.get(a, (0, 0)), reverse=True)
+            if thin:
+                candidates += _on_boundary(self._cover, answer)
+            any(self._adopt(candidate, [answer]) for candidate in candidates)
+        tried: set[tuple[Answer, ...]] = set()
+        while pair := next((p for p in self._rivals() if p not in tried), None):
+            tried.add(pair)
+            self._unite(*pair)
+        for answer in list(groups):
+            self._close(answer)
 
-def _is_covered(cover: Cover, answer: Answer) -> bool:
-    others = [a for a in cover.groups if a != answer and not a.regime and not answer.outranks(a)]
-    elsewhere = cover.cubes(others)
-    return all(any(map(s.point.lies_in, elsewhere)) for s in cover.groups[answer]) and all(
-        cover.context.space.reals.is_empty(cube, elsewhere) for cube in cover.cubes([answer])
-    )
+    def _is_thin(self, answer: Answer) -> bool:
+        return all(map(is_thin, self._cover.cubes([answer])))
 
+    def _weight(self, answer: Answer) -> tuple[int, int]:
+        region, pool = self._cover.region(answer), self._context.sampler.pool
+        return not self._is_thin(answer), sum(point.lies_in(region) for point in pool)
 
-def _adopt(cover: Cover, answer: Answer, replaced: Sequence[Answer]) -> bool:
-    if answer.obstacle or any(a.outcome != "rate" or a.regime for a in (answer, *replaced)):
-        return False
-    points = (solution.point for other in replaced for solution in cover.groups[other])
-    if (
-        cover.context.space.reals.is_hard(cover.region(*replaced))
-        or not all(confirm(cover.context, point.fork(), answer) for point in points)
-        or not _extend(cover, answer, cover.cubes(replaced))
-    ):
-        return False
-    for other in replaced:
-        del cover.groups[other]
-    return True
+    def _is_covered(self, answer: Answer) -> bool:
+        cover = self._cover
+        others = [a for a in cover.groups if a != answer and not (a.regime or answer.outranks(a))]
+        elsewhere = cover.cubes(others)
+        return all(any(map(s.point.lies_in, elsewhere)) for s in cover.groups[answer]) and all(
+            self._context.space.reals.is_empty(cube, elsewhere) for cube in cover.cubes([answer])
+        )
 
+    def _passes(self, answer: Answer, replaced: Sequence[Answer]) -> bool:
+        """Whether it looks right at the points that are known in the groups."""
+        own = (solution.point for other in replaced for solution in self._cover.groups[other])
+        known = (point for other in replaced for point in self._samples_of(other))
+        return self._screen.passes(answer, chain(own, known))
 
-def _extend(cover: Cover, answer: Answer, cubes: Sequence[Cube]) -> bool:
-    """Prove the answer on all of the cubes, or change nothing."""
-    group = list(cover.groups.get(answer, []))
-    done = [solution.region for solution in group]
-    try:
-        for cube in cubes:
-            for point in cover.context.sampler.explore(cube, done, optional=True):
-                if (solution := confirm(cover.context, point, answer)) is None:
+    def _samples_of(self, answer: Answer) -> list[Point]:
+        if answer not in self._samples:
+            sampler, region = self._context.sampler, self._cover.region(answer)
+            inside = (p for p in (*sampler.frontier, *sampler.pool) if p.lies_in(region))
+            self._samples[answer] = list(islice(inside, _MOST_SAMPLES))
+        return self._samples[answer]
+
+    def _adopt(self, answer: Answer, replaced: Sequence[Answer]) -> bool:
+        if answer.obstacle or any(a.outcome != "rate" or a.regime for a in (answer, *replaced)):
+            return False
+        if not self._passes(answer, replaced):
+            return False
+        cover = self._cover
+        solutions = [solution for other in replaced for solution in cover.groups[other]]
+        if not self._extend(answer, cover.cubes(replaced), solutions, replaced):
+            return False
+        for other in replaced:
+            del cover.groups[other]
+        self._samples.pop(answer, None)
+        return True
+
+    def _extend(
+        self,
+        answer: Answer,
+        cubes: Sequence[Cube],
+        earlier: Sequence[Solution] = (),
+        replaced: Sequence[Answer] = (),
+    ) -> bool:
+        """Prove the answer on all of the cubes, or change nothing. It starts at earlier points."""
+        cover, context = self._cover, self._context
+        group = list(cover.groups.get(answer, []))
+        is_hard = context.space.reals.is_hard(*cubes)
+
+        def place(solution: Solution, cube: Cube) -> None:
+            # Within a hard cube most signs are known to be implied, which saves proving that again.
+            group.extend(cover.placed([solution], cube if is_hard else EVERYWHERE))
+
+        proved: list[tuple[Solution, Cube]] = []
+        for old in earlier:
+            held = [s.region for s in group] + [s.point.cube for s, _ in proved if not is_hard]
+            if not any(map(old.point.lies_in, held)):
+                if (solution := confirm(context, old.point.fork(), answer)) is None:
                     return False
-                group += cover.placed([solution])
-                done.append(group[-1].region)
-    except TimeoutError:
-        cover.context.space.deadline.remaining()
+                proved.append((solution, old.region))
+        try:
+            for solution, cube in proved:
+                place(solution, cube)
+            done = [solution.region for solution in group]
+            for cube in cubes:
+                for point in context.sampler.explore(cube, done, optional=True):
+                    passes = self._screen.passes(answer, [point])
+                    if not (passes and (solution := confirm(context, point, answer))):
+                        for other in replaced:
+                            if point.lies_in(cover.region(other)):
+                                self._samples_of(other).insert(0, point)
+                        return False
+                    place(solution, cube)
+                    done.append(group[-1].region)
+        except (TimeoutError, Obstacle):
+            context.deadline.remaining()
+            return False
+        extent = [*cover.cubes([answer] if answer in cover.groups else []), *cubes]
+        cover.groups[answer], cover.extents[answer] = group, extent if is_hard else []
+        return True
+
+    def _close(self, answer: Answer) -> None:
+        """A case that says `s < 2`, where `s <= 2` is assumed, reads better with that edge."""
+        if answer.outcome == "rate" and not answer.regime:
+            for cube in self._cover.cubes([answer]):
+                for factor, signs in cube.items():
+                    if not signs & NULL and self._context.space.known(factor) == signs | NULL:
+                        self._extend(answer, [{**cube, factor: NULL}])
+
+    def _rivals(self) -> Iterator[tuple[Answer, Answer]]:
+        """Pairs of groups that differ only in their tuning."""
+        alike = defaultdict(list)
+        for answer in self._cover.groups:
+            alike[answer.rate, answer.obstacle].append(answer)
+        return (pair for answers in alike.values() for pair in combinations(answers, 2))
+
+    def _unite(self, first: Answer, second: Answer) -> bool:
+        for blend in self._likely_blends(first, second, [first, second]):
+            # Taking in all further groups at once saves proving these cells again for each.
+            grown, members = blend, [first, second]
+            if self._screen.can_judge(self._cover.groups[first][0].point):
+                for other in [b for a, b in self._rivals() if a == first and b != second]:
+                    if wider := next(self._likely_blends(grown, other, [other, *members]), None):
+                        grown, members = wider, [*members, other]
+            if self._adopt(grown, members) or (
+                len(members) > 2 and self._adopt(blend, members[:2])
+            ):
+                return True
         return False
-    cover.groups[answer] = group
-    return True
 
-
-def _close(cover: Cover, answer: Answer) -> None:
-    """A case that says `s < 2`, where `s <= 2` is assumed, reads better with that edge added."""
-    if answer.outcome == "rate" and not answer.regime:
-        for cube in cover.cubes([answer]):
-            for factor, signs in cube.items():
-                if signs != NULL and cover.context.space.known(factor) == signs | NULL:
-                    _extend(cover, answer, [{**cube, factor: NULL}])
-
-
-def _rivals(cover: Cover) -> Iterator[tuple[Answer, Answer]]:
-    """Pairs of groups that differ only in their tuning."""
-    for first, second in combinations(cover.groups, 2):
-        is_alike = (first.rate, first.obstacle) == (second.rate, second.obstacle)
-        if is_alike and not cover.context.space.reals.is_hard(cover.region(first, second)):
-            yield first, second
-
-
-def _unite(cover: Cover, first: Answer, second: Answer) -> bool:
-    tried = islice(_blends(first, second), _MOST_TUNINGS)
-    return any(_adopt(cover, a, [first, second]) for a in tried if a not in cover.groups)
+    def _likely_blends(
+        self, first: Answer, second: Answer, replaced: Sequence[Answer]
+    ) -> Iterator[Answer]:
+        blends = islice(_blends(first, second), _MOST_TUNINGS)
+        return (b for b in blends if self._passes(b, replaced) and b not in self._cover.groups)
 
 
 def _blends(first: Answer, second: Answer) -> Iterator[Answer]:

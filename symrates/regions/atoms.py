@@ -22,7 +22,7 @@ _LOG_MARKS = [(sp.Rational(x), sp.Rational(log)) for x, log in (("2.72", "1.0006
 
 
 def is_rational_power(node: sp.Basic) -> bool:
-    return bool(node.is_Pow and node.exp.is_Integer and abs(node.exp) <= LARGEST_POWER)
+    return bool(node.is_Pow and node.exp.is_Integer and abs(node.exp.p) <= LARGEST_POWER)
 
 
 def atoms_of(trees: Iterable[sp.Basic]) -> Iterator[sp.Expr]:

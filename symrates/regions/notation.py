@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cmp_to_key, partial
 
 import sympy as sp
-from flint import fmpq_mpoly
+from flint import fmpq, fmpq_mpoly
 
 from symrates.growth.exponents import (
     NEGATIVE,
@@ -25,16 +25,18 @@ from symrates.regions.space import SIGNS, Space, mirror
 _OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
 
 
-def polynomial_expression(polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
-    return sp.Add(
-        *(
-            sp.Mul(
-                sp.Rational(int(c.p), int(c.q)),
-                *(g ** int(k) for g, k in zip(generators, powers, strict=True) if k),
-            )
-            for powers, c in polynomial.terms()
-        )
-    )
+def _in_order(head: type[sp.Add | sp.Mul], number: sp.Expr, members: list[sp.Expr]) -> sp.Expr:
+    """What SymPy would make of a number and members that do not combine, at a tenth of the cost."""
+    members = sorted(members, key=cmp_to_key(sp.Basic.compare))
+    return head._from_args(members if number is head.identity else [number, *members], True)
+
+
+def _rational(number: fmpq) -> sp.Expr:
+    return sp.Rational(int(number.p), int(number.q))
+
+
+def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
+    return sp.Mul(*(g ** int(k) for g, k in zip(generators, powers, strict=True) if k))
 
 
 def _size(polynomial: fmpq_mpoly) -> int:
@@ -42,19 +44,30 @@ def _size(polynomial: fmpq_mpoly) -> int:
     return sum(max(1, sum(k > 0 for k in powers)) for powers in polynomial.monoms())
 
 
+def polynomial_expression(polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
+    return sp.Add(*(_rational(c) * _monomial(generators, k) for k, c in polynomial.terms()))
+
+
 class Notation:
     def __init__(self, space: Space) -> None:
         self._space = space
         self.generators = space.generators
+        self._has_symbols_only = all(generator.is_Symbol for generator in self.generators)
+        self._monomial = cache(partial(_monomial, self.generators))
         self.exponent = cache(self._exponent)
         self.literal = cache(self._literal)
 
     def _polynomial(self, polynomial: fmpq_mpoly) -> sp.Expr:
-        return polynomial_expression(polynomial, self.generators)
+        if not self._has_symbols_only:
+            return polynomial_expression(polynomial, self.generators)
+        terms = [(_rational(c), self._monomial(powers)) for powers, c in polynomial.terms()]
+        constant = terms.pop()[0] if terms and terms[-1][1] is sp.S.One else sp.S.Zero
+        members = [_in_order(sp.Mul, c, list(sp.Mul.make_args(monomial))) for c, monomial in terms]
+        return _in_order(sp.Add, constant, members)
 
     def _exponent(self, exponent: Exponent) -> sp.Expr:
         if not isinstance(exponent, RationalFunction):
-            return sp.Rational(int(exponent.p), int(exponent.q))
+            return _rational(exponent)
         if exponent.den.is_one() and exponent.num.total_degree() == 1:
             return self._polynomial(exponent.num)
         above, upper = self._factored(exponent.num)

@@ -6,7 +6,6 @@ off at the point and written into `cube`, so the same argument holds on the whol
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -53,8 +52,8 @@ class Point:
 
     def fork(self) -> Point:
         """The same point with nothing remembered, for an attempt that may be thrown away."""
-        twin = copy.copy(self)
-        twin.cube = {}
+        twin = object.__new__(Point)
+        twin.__dict__.update(self.__dict__, cube={})
         return twin
 
     def moved(self, coordinates: Sequence[fmpq | None]) -> Point:
@@ -91,6 +90,8 @@ class Point:
     def value(self, exponent: Exponent) -> Any:
         if not isinstance(exponent, RationalFunction):
             return exponent if self.is_rational else self.zero + exponent
+        if exponent.den.is_one():
+            return self._evaluate(exponent.num)
         if not (below := self._evaluate(exponent.den)):
             raise Obstacle("an exponent divides by zero")
         return self._evaluate(exponent.num) / below

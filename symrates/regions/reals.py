@@ -53,7 +53,7 @@ _MOST_COVERED = 4
 _Signs = frozenset[tuple[Factor, int]]
 
 
-class _GivenUp(Exception):
+class _GivenUp(TimeoutError):
     """An optional question has used up its share."""
 
 
@@ -96,18 +96,25 @@ class Reals:
         )
         return len(curved) > 5 or (len(curved) > 2 and curved[0] * curved[1] > 6)
 
-    def find(self, inside: Cube | Junction, outside: Iterable[Cube] = ()) -> Coordinates | None:
-        """The coordinates of a point in `inside` and in no cube of `outside`, if there is one."""
-        with self._lock:
-            return self._find(inside, _relevant(inside, outside))
+    def find(
+        self, inside: Cube | Junction, outside: Iterable[Cube] = (), *, optional: bool = False
+    ) -> Coordinates | None:
+        """The coordinates of a point in `inside` and in no cube of `outside`, if there is one.
 
-    def _find(self, inside: Cube | Junction, outside: list[Cube]) -> Coordinates | None:
+        An optional search raises TimeoutError once it has used up its share.
+        """
+        with self._lock:
+            return self._find(inside, _relevant(inside, outside), insist=not optional)
+
+    def _find(
+        self, inside: Cube | Junction, outside: list[Cube], insist: bool
+    ) -> Coordinates | None:
         if self._is_known_empty(inside, outside):
             return None
-        point = self._search(inside, outside, self._effort(insist=True))
-        if point and not all(isinstance(coordinate, fmpq) for coordinate in point):
+        point = self._search(inside, outside, self._effort(insist))
+        if point and not all(isinstance(c, fmpq) for c in point):
             # Which point z3 finds depends on all that it was asked before. Runs must be repeatable.
-            point = self._search(inside, outside, self._effort(insist=True, afresh=True))
+            point = self._search(inside, outside, self._effort(insist, afresh=True))
         if point is None:
             return None
         used = self._linked([inside, *outside])

@@ -78,7 +78,7 @@ class Sampler:
     ) -> Iterator[Point]:
         """Points of `inside` that no cube of `done` holds. The caller adds one cube for each.
 
-        An optional search raises TimeoutError rather than put a hard question to z3.
+        An optional search raises TimeoutError rather than spend long on one question.
         """
         reals = self.space.reals
 
@@ -95,11 +95,7 @@ class Sampler:
                 if is_new(point):
                     self.pool.append(point)
                     yield point.fork()
-            if optional and reals.is_hard(inside, *done):
-                if reals.is_empty(inside, done):
-                    return
-                raise TimeoutError
-            if (coordinates := reals.find(inside, done)) is None:
+            if (coordinates := reals.find(inside, done, optional=optional)) is None:
                 return
             point = self._settled(coordinates, is_new)
             self.pool.append(point)

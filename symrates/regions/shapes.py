@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from flint import fmpq
+
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
 from symrates.regions.point import Point
-from symrates.regions.sampling import Sampler
+from symrates.regions.sampling import EVERYWHERE, Sampler
 from symrates.regions.space import bit, intersection
 
 _MOST_HALVINGS = 30
@@ -20,32 +22,37 @@ def is_thin(cube: Cube) -> bool:
     return NULL in cube.values()
 
 
-def irredundant(sampler: Sampler, cube: Cube) -> Cube:
-    """The same cube without the conditions that the others imply."""
-    reals = sampler.space.reals
-    inner = next((p for p in reversed(sampler.pool) if p.is_rational and p.lies_in(cube)), None)
-    if inner is None or is_thin(cube) or not reals.is_hard(cube):
+def irredundant(
+    sampler: Sampler, cube: Cube, inner: Point | None = None, within: Cube = EVERYWHERE
+) -> Cube:
+    """The same cube without the conditions that the others imply. `inner` is a point of it.
+
+    The conditions of `within` are added to it, and if it is hard they are kept in any case.
+    """
+    reals, cube = sampler.space.reals, intersection(within, cube)
+    if not reals.is_hard(cube):
         return _widened(sampler, cube, [cube], complexity)
     # Clarkson's method: each question is about the borders found so far and one more condition.
-    borders: Cube = {}
+    borders = {f: signs for f, signs in cube.items() if f in within or signs == NULL}
+    inner = inner if inner and inner.is_rational and not is_thin(cube) else None
     doubtful = []
 
-    def add_border(outer: Point) -> bool:
-        if (beyond := _just_beyond(inner, outer, cube)) is None or not beyond.lies_in(borders):
+    def add_border(outer: Sequence[fmpq | None] | None) -> bool:
+        beyond = _just_beyond(inner, inner.moved(outer), cube) if inner and outer else None
+        if beyond is None or not beyond.lies_in(borders):
             return False
         borders.update((f, s) for f, s in cube.items() if not beyond.lies_in({f: s}))
         sampler.frontier.append(beyond)
         return True
 
-    for point in sampler.pool:
+    for point in sampler.pool if inner else ():
         if point.is_rational and point.lies_in(borders) and not point.lies_in(cube):
-            add_border(point)
+            add_border(point.coordinates)
     for factor in sorted(cube, key=complexity):
         while factor not in borders:
             if reals.is_empty(broken := {**borders, factor: ANY_SIGN - cube[factor]}):
                 break
-            found = reals.counterexample(broken)
-            if found is None or not add_border(inner.moved(found)):
+            if not add_border(reals.counterexample(broken)):
                 borders[factor] = cube[factor]
                 doubtful.append(factor)
     for factor in reversed(doubtful):
@@ -69,7 +76,7 @@ def _just_beyond(inner: Point, outer: Point, cube: Cube) -> Point | None:
 def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
     """Few cubes, with few conditions each, that have the same union as these irredundant ones."""
     space = sampler.space
-    if len(cubes) == 1 or space.reals.is_hard(*cubes):
+    if len(cubes) == 1:
         return list(cubes)
     members = [point for point in sampler.pool if any(map(point.lies_in, cubes))]
     borders = {f: s for cube in cubes for f, s in cube.items()}
@@ -107,7 +114,8 @@ def _widened(
     rank: Callable[[Factor], tuple[int, ...]],
 ) -> Cube:
     """Drop each condition, highest rank first, or else relax it, while the cube stays `within`."""
-    outside = [point for point in sampler.pool if not any(map(point.lies_in, within))]
+    known = (*sampler.pool, *sampler.frontier)
+    outside = [point for point in known if not any(map(point.lies_in, within))]
     alone = len(within) == 1
     cube = dict(cube)
 

@@ -90,6 +90,8 @@ class Space:
         *generators, self.epsilon = (RationalFunction(g, self.unit) for g in self.ring.gens())
         self._generators = dict(zip(self.atoms, generators, strict=True))
         self.polynomials = Polynomials.of(self.generators)
+        #: Nodes that have one value everywhere, with nothing to decide.
+        self._polynomial_nodes = {a: g for a, g in self._generators.items() if not a.args}
         self._known: dict[Factor, int] = {}
         self._signs_seen: Callable[[Factor], int] = lambda factor: 0
         #: What the user assumes; `assume` adds what is known of the atoms.
@@ -113,10 +115,19 @@ class Space:
         """`decide` gives the value of each Min and Max, and of whatever may be undefined."""
         if node.is_Rational:
             return fmpq(node.p, node.q)
+        if (known := self._polynomial_nodes.get(node)) is not None:
+            return known
+        exponent = self._read(node, decide)
+        is_structure = node.is_Add or node.is_Mul or (is_rational_power(node) and node.exp.p > 0)
+        if is_structure and all(a.is_Rational or a in self._polynomial_nodes for a in node.args):
+            self._polynomial_nodes[node] = exponent
+        return exponent
+
+    def _read(self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None) -> Exponent:
         if node.is_Add or node.is_Mul:
             members = [self.exponent(member, decide) for member in node.args]
             return reduce(_sum if node.is_Add else _product, members)
-        if decide and node.args and not (is_rational_power(node) and node.exp > 0):
+        if decide and node.args and not (is_rational_power(node) and node.exp.p > 0):
             return decide(node)
         if is_rational_power(node):
             return self.power(self.exponent(node.base, decide), int(node.exp))
