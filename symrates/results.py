@@ -113,6 +113,8 @@ class Case(Typeset):
     doubt: str = ""
     sharp: SharpConstants | None = None
     explicit: Explicit | None = None
+    #: Why there is no `explicit`, if one was asked for.
+    no_explicit: str = ""
     exact: Exact | None = None
     #: The order of the least `cost` among the tunings that keep the rate. `tuning` attains it.
     cost: sp.Expr | None = None

@@ -161,6 +161,8 @@ class Algebra:
             factor, rest = self.cancelled(terms)
             if len(rest) > len(terms) and is_difference(rest):
                 factor, rest = primitive(terms)
+        elif len(terms) > 1 and len({member.form.varying for member in terms}) == 1:
+            factor, rest = Term(ONE, terms[0].form.varying), tuple(t.constant for t in terms)
         else:
             factor, rest = UNIT, terms
         if len(rest) < 2:
@@ -196,8 +198,10 @@ class Algebra:
                 return self._tied(collected(same if t is second else t for t in terms))
         return terms
 
-    def grouped(self, terms: Terms, by: Callable[[Variable], object]) -> Terms:
-        """Terms of opposite signs that agree in the chosen variables become one term."""
+    def grouped(
+        self, terms: Terms, by: Callable[[Variable], object], *, always: bool = False
+    ) -> Terms:
+        """Terms that agree in the chosen variables become one: `always`, or if their signs differ."""
         groups: dict[Form, list[Term]] = {}
         for member in terms:
             key = member.form.only(by)
@@ -207,7 +211,7 @@ class Algebra:
         return collected(
             Term(ONE, key) * rest
             for key, group in groups.items()
-            for rest in ([self.summed(group)] if is_difference(group) else group)
+            for rest in ([self.summed(group)] if always or is_difference(group) else group)
         )
 
     def expanded(self, terms: Iterable[Term], *, logs: bool = False) -> Terms:

@@ -214,7 +214,7 @@ class Facts:
     def _consequences(self, terms: Terms) -> Iterator[Terms]:
         """Sums that are not negative either."""
         yield from self.algebra.same_sign(terms)
-        yield self.by_tuning(terms)
+        yield from self.algebra.same_sign(self.by_tuning(terms))
         plus, minus = sides(terms)
         for member in minus if len(plus) == 1 < len(minus) else ():
             if any(v.kind == "exp" and v.symbols for v in (member / plus[0]).form):
@@ -224,7 +224,7 @@ class Facts:
         """A sum of the same sign in which `n - d - x` has the two terms `n - d` and `x`."""
         rest = self.algebra.cancelled(terms)[1]
         try:
-            return self.algebra.grouped(rest, lambda v: v.symbols & self.setting.tuned)
+            return self.algebra.grouped(rest, lambda v: v.symbols & self.setting.tuned, always=True)
         except UnknownSign as unknown:
             self.algebra.ties.append(unknown.terms)
             return rest

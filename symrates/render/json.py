@@ -59,15 +59,26 @@ def problem_json(problem: Problem) -> Json:
         "name": problem.name,
         "title": problem.title,
         "bound": stated(problem.bound),
-        "define": {plain(name): stated(part) for name, part in problem.define.items()},
+        "define": {
+            plain(name): stated(part)
+            for name, part in {**problem.define, **problem.functions}.items()
+        },
+        "goal": problem.goal,
+        "recursion": [*map(stated, problem.recursion)],
+        "cost": problem.cost and stated(problem.cost),
+        "target": _optional(problem.target),
         "assume": [*map(stated, problem.assume)],
         "require": [*map(stated, problem.require)],
         "set": _by_name(problem.fixed),
         "scale": _optional(problem.scale),
-        "tune": [*map(plain, problem.tune)],
+        "tune": [*map(plain, (*problem.tune, *problem.schedules))],
         "keep": [*map(plain, problem.keep)],
         "parameters": [*map(plain, problem.parameters)],
         "constants": [*map(plain, problem.constants)],
+        "positive": [*map(plain, problem.positive)],
+        "implied": [*map(stated, problem.implied)],
+        "quantities": dict(problem.quantities),
+        "notes": [*problem.notes],
         "latex_read": [
             {"place": label(key), "latex": formula.text, "read": stated(formula)}
             for key, formula in problem.formulas()
@@ -109,6 +120,7 @@ def _case(case: Case) -> Json:
         **({} if case.optimal else {"doubt": case.doubt}),
         "sharp": sharp,
         "explicit": case.explicit and _explicit(case.explicit),
+        "no_explicit": case.no_explicit or None,
         "exact": case.exact and _exact(case.exact),
         **{key: _optional(getattr(case, key)) for key in ("cost", "complexity", "excess")},
         **({} if case.complexity is None else {"complexity_when": plain(case.complexity_when)}),
@@ -134,6 +146,8 @@ def _exact(exact: Exact) -> Json:
 
 def _tuning(choice: Tuning) -> Json:
     data = _present(choice, "order", "alpha", "log_power", "loglog_power", "rescaling")
+    if choice.has_constants:
+        data["constants"] = "sufficient"
     if choice.range:
         data["range"] = [None if end is sp.oo else plain(end) for end in choice.range]
     return data

@@ -18,8 +18,17 @@ from symrates.problem.pasted import LETTERS
 #: Capitals that look like Latin ones, and omicron, stay spelt out.
 _LOOKALIKES = "ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο"
 _GREEK = {name: letter for name, letter in LETTERS.items() if letter not in _LOOKALIKES}
-_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "~=": "≈", "->": "→", "infinity": "∞"}
-_WORD = re.compile(r"[A-Za-z]+|[<>!~]=|->")
+_SIGNS = {
+    "<=": "≤",
+    ">=": "≥",
+    "!=": "≠",
+    "~=": "≈",
+    "->": "→",
+    "<~": "≲",
+    ">~": "≳",
+    "infinity": "∞",
+}
+_WORD = re.compile(r"[A-Za-z]+|[<>!~]=|[<>]~|->")
 _PIPE_WIDTH = 100
 
 

@@ -10,7 +10,19 @@ from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 from symrates.render.gathering import gathered
-from symrates.render.page import Bad, Fields, Good, Grid, Line, Math, Page, Row, Strong, continued
+from symrates.render.page import (
+    Bad,
+    Fields,
+    Good,
+    Grid,
+    Line,
+    Math,
+    Page,
+    Pasteable,
+    Row,
+    Strong,
+    continued,
+)
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
 
@@ -48,15 +60,19 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
     scale = problem.scale_symbol
     limit = "infinity" if problem.scale == scale else "0"
     lists = {
-        "bound": [stated(problem.bound)],
+        "bound" if problem.goal == "min" else "maximise": [stated(problem.bound)],
+        "recursion": map(stated, problem.recursion),
+        "cost": [stated(problem.cost)] if problem.cost else [],
+        "target": [plain(problem.target)] if problem.target else [],
         "require": map(stated, problem.require),
         "assume": map(stated, problem.assume),
         "set": (f"{plain(x)} = {plain(value)}" for x, value in problem.fixed.items()),
         "scale": [f"{plain(scale)} -> {limit}"] if scale is not None else [],
-        "tuned": map(plain, problem.tune),
+        "tuned": map(plain, (*problem.tune, *problem.schedules)),
         "kept": map(plain, problem.keep),
         "parameters": map(plain, problem.parameters),
         "constants": map(plain, problem.constants),
+        "positive": map(plain, problem.positive),
     }
     rows: list[Row] = [
         (name, [Math(joined)]) for name, items in lists.items() if (joined := ", ".join(items))
@@ -67,6 +83,12 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
         if formula.from_latex
     ]
     rows += continued("LaTeX read", readings)
+    remarks: list[Line] = [[note] for note in problem.notes]
+    remarks += [[Math(stated(f)), " is assumed, as the bound needs it"] for f in problem.implied]
+    remarks += [
+        ["write ", Pasteable(name), f" for {text}"] for name, text in problem.quantities.items()
+    ]
+    rows += continued("note", remarks)
     heading = heading or problem.title
     return Fields(rows, [heading] if heading else ())
 
@@ -88,11 +110,16 @@ def _case(case: Case, alone: bool) -> Fields:
     heading = () if alone and case.when is sp.true else _where(case.when)
     if case.rate is None:
         return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
-    rows: list[Row] = [("rate", [Strong(gathered(case.rate))])]
+    rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(
         "tuning",
         ([Strong(f"{plain(x)} ~ {gathered(choice.order)}")] for x, choice in case.tuning.items()),
     )
+    for key in ("excess", "cost"):
+        rows += [(key, [Strong(gathered(value))])] if (value := getattr(case, key)) else []
+    if case.complexity is not None:
+        where = [] if case.complexity_when is sp.true else [" ", *_where(case.complexity_when)]
+        rows.append(("complexity", [Strong(gathered(case.complexity)), *where]))
     rows += continued("balance", map(_term, case.balance))
     rows += continued("binding", ([Math(stated(side))] for side in case.binding))
     return Fields(rows, heading)
@@ -109,12 +136,16 @@ def _rescaled(powers: Mapping[sp.Symbol, sp.Expr], problem: Problem) -> Line:
 
 def _notes(case: Case, problem: Problem) -> list[Row]:
     ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
-    rows = continued("also optimal", ranges)
+    rows = continued("same rate" if case.excess or case.cost else "also optimal", ranges)
     powers = {x: choice.rescaling for x, choice in case.tuning.items() if choice.rescaling}
     if powers and not case.sharp:
         rows.append(("take", _rescaled(powers, problem)))
+    if any(choice.has_constants for choice in case.tuning.values()) and not case.exact:
+        rows.append(("constants", ["those in the tuning suffice, and need not be the best"]))
     if case.up_to_constants:
         rows.append(("hypothesis", [UP_TO_CONSTANTS]))
+    if not case.optimal:
+        rows.append((Bad("half decided"), [case.doubt]))
     return rows
 
 
@@ -197,7 +228,10 @@ def _judgement(number: int, judgement: Judgement) -> Fields:
             rows.append(("too large", _term(example.term)))
         rows.append(("claimed", [_math(example.claimed)]))
         rows.append(
-            ("right rate", ["none"] if example.rate is None else [Strong(plain(example.rate))])
+            (
+                "right rate" if claim.rate else "right value",
+                ["none"] if example.rate is None else [Strong(plain(example.rate))],
+            )
         )
     return Fields(rows, [f"Claim {number} is ", _VERDICTS[judgement.verdict]])
 

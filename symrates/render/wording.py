@@ -10,7 +10,7 @@ OUTCOMES = {
     "vanishing": "tuning brings the bound as close to 0 as you like",
     "unbounded": "tuning makes the bound as large as you like",
 }
-UP_TO_CONSTANTS = "the conditions need hold only up to constant factors"
+UP_TO_CONSTANTS = "a condition given with <~ binds, and is met up to a constant factor"
 
 
 def stated(formula: Formula) -> str:

@@ -90,7 +90,7 @@ def python_value(text):
     point = {"h": mpmath.mpf("0.7"), "n": mpmath.mpf("1.9"), "r": mpmath.mpf("1.3")}
     functions = {name: getattr(mpmath, name) for name in ("sqrt", "log", "exp", "pi")}
     with contextlib.suppress(ArithmeticError, TypeError):
-        value = mpmath.mpmathify(eval(text.replace("^", "**"), point | functions))
+        value = +mpmath.mpmathify(eval(text.replace("^", "**"), point | functions))
         if isinstance(value, mpmath.mpf) and abs(value) < 1e6:
             return value
     return None

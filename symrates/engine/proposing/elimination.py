@@ -104,7 +104,11 @@ class Elimination:
         calculus = self._calculus
         simple, other = sorted((first, second), key=lambda f: _complexity(calculus.holding(f, x)))
         fast = [c for v, c in calculus.holding(other, x).items() if v.kind == "exp"]
-        generous = len(fast) == 1 and calculus.point.peek(fast[0]) < 0
+        generous = (
+            len(fast) == 1
+            and calculus.point.peek(fast[0]) < 0
+            and not _complexity(calculus.holding(simple, x))[0]
+        )
         root = calculus.root(first - second, x, generous=generous)
         return root, calculus.put(simple, x, root)
 

@@ -17,13 +17,13 @@ from symrates.engine.proposing.plan import Plan
 from symrates.engine.proposing.relaxation import ROUGH, Relaxation
 from symrates.engine.proposing.vertex import best_vertex
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
-from symrates.growth.forms import Form, Order, Variable, extreme, largest, smallest
+from symrates.growth.forms import Form, Order, Variable, extreme, largest, leaves_of, smallest
 from symrates.growth.rows import Choice, Constraint, Row, at_most
 from symrates.growth.terms import UNIT, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
 
-_MOST_BRANCHES, _MOST_BLENDS = 64, 16
+_MOST_BRANCHES, _MOST_BLENDS, _FAR = 64, 16, fmpq(8)
 _STYLES = (Style(plain=False), Style(stretch=fmpq(2)), Style(stretch=fmpq(1, 2)))
 _TOP = Form.of(Variable(sp.Dummy("top"), "other"))
 
@@ -83,7 +83,9 @@ class Proposer:
                     self.obstacle = self.obstacle or obstacle
         self.forks += [(need, Form()) for plan in plans for need in plan.needs]
         free = [plan for plan in plans if not plan.needs]
-        yield from (plan for plan in free if self.is_endless(plan))
+        endless = [plan for plan in free if self.is_endless(plan)]
+        yield from endless
+        yield from (replace(plan, tuning=self._far(plan), fallbacks=()) for plan in endless[:1])
         ranked = list(
             {plan.rate: plan for plan in reversed(free) if not self.is_endless(plan)}.values()
         )
@@ -105,6 +107,23 @@ class Proposer:
 
     def is_endless(self, plan: Plan) -> bool:
         return plan.rate == -self._context.logs[self._context.free]
+
+    def _far(self, plan: Plan) -> dict[Variable, Order]:
+        """The same way to the infimum by a plain power, for which a proof is easier to find."""
+        calculus, context = self.calculus, self._context
+        (free,) = context.logs[context.free]
+        sizes = [
+            term(log * side)
+            for x, log in context.logs.items()
+            if x not in {*context.tuned, context.large}
+            for side in (1, -1)
+        ]
+        far = calculus.algebra.summed(sizes).logarithm * _FAR
+        trends = {
+            x: {calculus.trend(leaf, free) for leaf in leaves_of(o)} - {0}
+            for x, o in plan.tuning.items()
+        }
+        return {x: far * min(trends[x]) if trends[x] else order for x, order in plan.tuning.items()}
 
     def _blends(self, plans: Sequence[Plan]) -> Iterator[Plan]:
         unknowns = self._context.unknowns
@@ -185,9 +204,9 @@ class Proposer:
                 limit = calculus.bare(limit.without([ROUGH]))
             slack = (UNIT, -term(limit))
             signs = calculus.facts.signs(slack)
+            if signs != POSITIVE and not limit.symbols:
+                self.hints.append(self._context.expression(*slack))
             if not signs & (POSITIVE | NULL):
-                if not limit.symbols:
-                    self.hints.append(self._context.expression(*slack))
                 return None
             if signs & NEGATIVE and limit.symbols & {
                 *self._context.problem.keep,

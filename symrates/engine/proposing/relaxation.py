@@ -86,6 +86,7 @@ class Relaxation:
         if len(simplest) > 3 * len(reading.terms):
             simplest = reading.terms
         elif len(simplest) > 2:
+            *_, simplest = self._algebra.same_sign(self._facts.by_tuning(simplest))
             simplest = self._facts.by_tuning(simplest)
         limits: list[Constraint] = []
         for side in (side for side in (1, -1) if not reading.signs & bit(-side)):
