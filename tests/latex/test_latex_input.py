@@ -140,6 +140,7 @@ r > \infty => never holds
 \log^{(2)} n => iterated
 e^{ix} => imaginary
 2\pi i => imaginary
+i \frac\pi4 => imaginary
 \frac{dy}{dx} => derivative
 \frac{\partial f}{\partial x} => derivative
 1E+3 => a power of ten

@@ -10,7 +10,7 @@ from symrates.problem.latex.layout import Node, Row, texts
 from symrates.problem.latex.names import FUNCTIONS, LETTERS, Name, is_word
 from symrates.problem.latex.signs import BREAKS, OPERATORS, SIGNS
 from symrates.problem.latex.source import Refusal
-from symrates.problem.latex.symbols import letter_of, name_of, powers_of
+from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
 from symrates.problem.messages import shown
 
 if TYPE_CHECKING:
@@ -106,7 +106,7 @@ def check_imaginary(reader: Reader, row: Row, i: int) -> None:
     if node.text != "i" or node.scripts or reader.scope.has_role("i") or "i" in reader.indices:
         return
     is_phase = len(row) > 1 and reader.source.text[: node.start].rstrip("- ").endswith("e^{")
-    if is_phase or r"\pi" in texts(row[max(i - 1, 0) : i + 2]):
+    if is_phase or "pi" in held(row[max(i - 1, 0) : i + 2]):
         reader.doubt(
             "this may be the imaginary unit, and a bound is real; for a symbol, add --constant i",
             node.start,
