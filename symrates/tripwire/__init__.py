@@ -85,7 +85,7 @@ class _Trial:
             return
         yield self._confirmed(self._falls_short, {})
         # Where logs were dropped from the input, a rival may gain a log without a fault.
-        if getattr(self.case, "optimal", True) and not self.problem.up_to_logs:
+        if self.case.optimal and not self.problem.up_to_logs:
             yield self._confirmed(self._beats, {})
             for moves in _moves(names, rng):
                 yield self._confirmed(self._beats, moves)

@@ -52,7 +52,7 @@ def answer_of(case, statement):
         return statement.read(plain(expression))
 
     outcome = "vanishing" if case.outcome == "unbounded" else case.outcome
-    answer = Answer(read(case.when), outcome, optimal=getattr(case, "optimal", True))
+    answer = Answer(read(case.when), outcome, optimal=case.optimal)
     if outcome != "rate":
         return answer
     answer.rate = statement.oriented(read(case.rate))
@@ -321,18 +321,16 @@ def audit(statement, answers, rng, *, gaps=(), count=3, counts=None, shortest=Fa
             holding = [answer for answer in answers if probe.within(answer.when)]
             probe = probe.focused(*(answer.rate for answer in holding))
             holding = [answer for answer in holding if probe.within(answer.when)]
+            holding.sort(key=lambda answer: not answer.optimal)
             if not holding and not any(map(probe.within, gaps)):
                 found.append(f"at [{probe}]: no case holds")
             for answer in holding:
                 found += probe.faults(answer, search=i < len(chosen) + 2 and answer is holding[0])
+                if not answer.optimal:
+                    continue
                 if answer.outcome != holding[0].outcome:
                     found.append(f"at [{probe}]: two cases differ in outcome")
-                elif (
-                    answer is not holding[0]
-                    and answer.rate
-                    and answer.optimal
-                    and holding[0].optimal
-                ):
+                elif answer is not holding[0] and answer.rate:
                     found += probe.confirmed(Probe.differs, answer.rate, holding[0].rate)
             if found:
                 return found

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from oracle.audit import Probe
 from oracle.formulas import names, operands, parse, substitute, write
+from oracle.lenses import FAR
 from oracle.points import sample, truth
 
 from symrates.problem.plain import plain
@@ -13,7 +14,8 @@ from symrates.problem.plain import plain
 def variants(statement, answer, rng):
     """(claim, the verdicts that can be right) for a case that the oracle has accepted."""
     n = statement.growing
-    base = rng.choice((n, ("log", n), ("log", ("log", n))))
+    bases = (n, ("log", n), ("log", ("log", n)))
+    base = rng.choice(bases if statement.lens is FAR else bases[:2])
     power = Fraction(1, rng.choice((1, 2, 4))) if base == n else Fraction(rng.choice((2, 3)))
     up, down = ("pow", base, power), ("pow", base, -power)
     answer = replace(answer, tuning=answer.rescaled(10**4), rescaling={})

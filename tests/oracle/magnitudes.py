@@ -61,6 +61,11 @@ def _number(fraction):
     return _LOGS[key]
 
 
+def _is_tiny(log):
+    """A log far below the rounding errors is a true one, as that of exp(1/n)."""
+    return log != 0 and mp.mag(log) < -2 * mp.prec
+
+
 def _sum(values, exact):
     values = [value for value in values if value[0]]
     if len(values) < 2:
@@ -71,8 +76,7 @@ def _sum(values, exact):
     (sign, top), *rest = sorted(values, key=lambda value: value[1], reverse=True)
     for i, (s, log) in enumerate(rest):
         if s != sign and top - log < rounding():
-            # A log far below the rounding errors is a true one, as in exp(1/n) - 1.
-            kept = 0 in (top, log) and top != log and mp.mag(top - log) < -2 * mp.prec
+            kept = 0 in (top, log) and _is_tiny(top - log)
             return _sum(rest[:i] + rest[i + 1 :] + [(sign, mp.log(top - log))] * kept, exact)
     # Terms far below the top one matter only next to 1, as in log(1 + x).
     ratio = sum(to_real((s * sign, log - top)) for s, log in rest if not top or top - log < mp.prec)
@@ -146,7 +150,9 @@ def magnitude(node, logs, exact=False):
     if log > 50:
         return sign, log
     x = to_real((sign, max(log, -50)))
-    if mp.nint(x) and abs(x - mp.nint(x)) < rounding():
+    if _is_tiny(log):
+        x += sign * mp.sign(log) / 2
+    elif mp.nint(x) and abs(x - mp.nint(x)) < rounding():
         x = mp.nint(x)
     return from_real(mp.ceil(x) if kind == "ceil" else mp.floor(x))
 

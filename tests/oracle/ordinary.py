@@ -24,7 +24,7 @@ def faults(statement, derivation, rng, counts):
         return
     for case in derivation.cases:
         for key, examine in (("explicit", _explicit), ("exact", _exact)):
-            if (stated := getattr(case, key, None)) is None:
+            if (stated := getattr(case, key)) is None:
                 continue
             region = [case.when, stated.valid] if key == "explicit" else [case.when]
             with precision(_SIZE):

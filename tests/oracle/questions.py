@@ -14,7 +14,7 @@ def faults(statement, derivation, rng, counts):
     for case in derivation.cases:
         answer = replace(answer_of(case, statement), ends=[], sharp=None, rebuilt=[])
         for key, examine in (("cost", _cost), ("excess", _excess), ("complexity", _complexity)):
-            if (stated := getattr(case, key, None)) is not None:
+            if (stated := getattr(case, key)) is not None:
                 counts[key] += 1
                 found = examine(statement, answer, statement.read(plain(stated)), rng)
                 yield from (f"{key}: {fault}" for fault in found)

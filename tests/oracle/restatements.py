@@ -103,9 +103,11 @@ def disagreements(statement, first, second, rng):
             probe = Probe(statement, point, kept)
             holding = ([a for a in answers if probe.within(a.when)] for answers in (first, second))
             for one, other in itertools.product(*holding):
+                if not (one.optimal and other.optimal):
+                    continue
                 if one.outcome != other.outcome:
                     yield f"at [{probe}]: {one.outcome}, but restated {other.outcome}"
-                elif one.rate and one.optimal and other.optimal:
+                elif one.rate:
                     yield from probe.focused(one.rate).confirmed(
                         Probe.differs, one.rate, other.rate
                     )

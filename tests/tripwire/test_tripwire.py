@@ -64,8 +64,7 @@ def test_exponential_rates(bound, x, right, wrong):
 def test_a_poor_tuning_with_its_own_rate_is_beaten_unless_it_is_only_said_to_reach_it():
     poor = "x + 1/(n*x)", "log(n)/sqrt(n)", "log(n)/sqrt(n)"
     assert "beats the rate" in verdict(*poor)
-    if "optimal" in Case.__dataclass_fields__:
-        assert verdict(*poor, fields={"optimal": False}) is None
+    assert verdict(*poor, fields={"optimal": False}) is None
 
 
 def test_a_missing_term_of_a_uniform_rate():
