@@ -23,7 +23,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from oracle.families import FAMILIES, LENSES, problem
-from oracle.trials import Trial, call, try_claims, try_derive, try_restated
+from oracle.trials import Trial, call, takes_claims, try_claims, try_derive, try_restated
 
 RESULTS = ("right", "undecided", "refused", "crashed", "wrong")
 
@@ -35,11 +35,6 @@ def kind_of(reason: str) -> str:
     while words and words[0] in ignored:
         words.pop(0)
     return " ".join(words[:12])
-
-
-def is_plain(entries: dict) -> bool:
-    """Whether the problem asks for the least bound as a scale grows, as the claims assume."""
-    return {"scale", "tune"} <= entries.keys() and entries.keys().isdisjoint({"goal", "cost"})
 
 
 def attempt(trial_of, *args, **options) -> Trial:
@@ -60,7 +55,7 @@ def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, 
         counts.update(f"{case.outcome} cases" for case in derivation.cases)
         if seed % options.every == 0:
             trials["restated"] = attempt(try_restated, entries, derivation, lens, options.timeout)
-        if (seed + 1) % options.every == 0 and counts["rate cases"] and is_plain(entries):
+        if (seed + 1) % options.every == 0 and takes_claims(entries, derivation):
             trials["claims"] = attempt(try_claims, entries, derivation, lens, options.timeout)
     counts["CPU seconds"] = time.process_time() - started
     return [(row, trial.result, trial.notes) for row, trial in trials.items()], counts

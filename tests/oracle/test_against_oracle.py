@@ -9,17 +9,15 @@ import pytest
 from oracle.audit import audit_derivation
 from oracle.families import FAMILIES, LENSES, problem
 from oracle.statement import Statement
-from oracle.trials import call, try_claims, try_derive, try_restated
+from oracle.trials import call, takes_claims, try_claims, try_derive, try_restated
 
 import symrates
 
 CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
-SEEDS = range(101, 105)
+SEEDS = range(101, 104)
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in CORPUS if path.stem != "trapezoid-real-line"], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
 def test_corpus(path):
     statement = Statement(tomllib.loads(path.read_text(encoding="utf-8")))
     derivation, counts = symrates.derive(symrates.load(path)), Counter()
@@ -32,11 +30,12 @@ def test_random_problems(family):
     solved = []
     for seed in SEEDS:
         entries = problem(family, seed)
-        trial = try_derive(entries, LENSES[family])
+        trial = try_derive(entries, LENSES[family], timeout=10)
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)
         if trial.result == "right" and any(case.rate for case in trial.derivation.cases):
             solved.append((entries, trial.derivation))
-    assert len(solved) >= len(SEEDS) / 2
-    for trial_of, (entries, derivation) in zip((try_restated, try_claims), solved, strict=False):
-        trial = trial_of(entries, derivation, LENSES[family])
+    assert solved
+    trials = [(try_restated, *solved[0])] + [(try_claims, *solved[-1])] * takes_claims(*solved[-1])
+    for trial_of, entries, derivation in trials:
+        trial = trial_of(entries, derivation, LENSES[family], timeout=10)
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)

@@ -71,8 +71,14 @@ def try_restated(entries, derivation, lens=None, timeout=30):
     return Trial("wrong" if faults else trial.result, notes and [*notes, call(restated)])
 
 
+def takes_claims(entries, derivation):
+    """Whether there is a least bound that moves with a scale, as the perturbed claims assume."""
+    plain = {"scale", "tune"} <= entries.keys() and entries.keys().isdisjoint({"goal", "cost"})
+    return plain and any(case.rate for case in derivation.cases)
+
+
 def try_claims(entries, derivation, lens=None, timeout=30):
-    """Judge variants of one case of `derivation`, which must have a case with a rate."""
+    """Judge variants of one case of `derivation`."""
     statement, rng = Statement(entries, lens), random.Random(entries["bound"])
     answers = [answer_of(case, statement) for case in derivation.cases]
     made = list(claims.variants(statement, rng.choice([a for a in answers if a.rate]), rng))
