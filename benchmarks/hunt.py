@@ -49,7 +49,6 @@ def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, 
     entries, counts, started = problem(family, seed), Counter(), time.process_time()
     lens = LENSES[family]
     trials = {family: attempt(try_derive, entries, lens, options.timeout, counts=counts)}
-    counts[f"seconds in {family}"] = time.process_time() - started
     if trials[family].result == "right":
         derivation = trials[family].derivation
         counts.update(f"{case.outcome} cases" for case in derivation.cases)

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from mpmath import mp
-from oracle.formulas import operands, parse, substitute, uses, write
-from oracle.lenses import FAR, NEAR
+from oracle.formulas import RANGED, operands, parse, substitute, uses, write
+from oracle.lenses import FAR, MIDDLE, NEAR
 from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, precision, violation
 from oracle.minimum import Task
 from oracle.monomials import redundant, strongholds
@@ -284,6 +284,11 @@ class Probe:
         if answer.outcome != "rate":
             return self.confirmed(Probe.wrong_outcome, answer)
         found = self.confirmed(Probe.misses_as_reported, answer)
+        if found and self.lens is MIDDLE and not uses(self.statement.bound, *RANGED):
+            # log log n is still small here, so look from afar too.
+            far = Probe(self.statement, self.point, self.kept, FAR).focused(answer.rate)
+            if far.within(answer.when):
+                found = far.confirmed(Probe.misses_as_reported, answer)
         for end in answer.ends:
             faults = self.confirmed(Probe.misses_up_to_factors, end, answer.rate)
             found += [f"range: {fault}" for fault in faults]
