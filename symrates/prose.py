@@ -18,6 +18,7 @@ from symrates.problem.model import Formula, Problem
 EQUAL, LE, LT, GE, GT, UNEQUAL = "=", "<=", "<", ">=", ">", "!="
 ASYMPTOTIC, TENDS = "~=", "->"
 ALIKE, AT_MOST, AT_LEAST, FAR_BELOW, FAR_ABOVE = "~", "<~", ">~", "<<", ">>"
+_MIRROR = str.maketrans("<>", "><")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class Chain:
         if part == self.parts[-1]:
             return self
         return Chain((*self.parts, part), (*self.relations, relation))
+
+    def mirrored(self) -> Chain:
+        """The same chain, read from its other end."""
+        return Chain(self.parts[::-1], tuple(r.translate(_MIRROR) for r in self.relations[::-1]))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symrates.certificate.checker import Checker
-from symrates.engine.explain.expansion import Expansion, expansion_of
+from symrates.engine.explain.expansion import expansion_of
 from symrates.engine.explain.ground import Ground, needed, region_of
 from symrates.engine.explain.lower import infeasibility, optimality
 from symrates.engine.explain.upper import Substitution

@@ -79,7 +79,7 @@ def _expansion(view: View) -> Expansion:
     for form in reversed(forms) if len(forms) <= _MOST_TERMS else ():
         if any(other is not form and _is_always_below(view, form, other) for other in kept):
             kept.remove(form)
-    terms = tuple(map(view.monomial, kept))
+    terms = tuple(map(view.summand, kept))
 
     given = tuple(map(view.comparison, view.branch.hypotheses))
     opening: Words = (

@@ -8,13 +8,13 @@ at least the smaller side.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import sympy as sp
 
 from symrates.engine.explain.ground import Ground
-from symrates.engine.explain.view import View, epsilon_root
+from symrates.engine.explain.view import View, epsilon_root, has_exp
 from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
 from symrates.growth.forms import Form
 from symrates.growth.rows import Row, rows_of
@@ -26,6 +26,10 @@ from symrates.prose import (
     AT_MOST,
     EQUAL,
     FAR_BELOW,
+    GE,
+    GT,
+    LE,
+    LT,
     Chain,
     Display,
     Paragraph,
@@ -41,6 +45,7 @@ from symrates.prose import (
 
 #: Weights with more operations than this are left to the display.
 _LONG_WEIGHT = 7
+_UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
 Weighted = tuple[tuple[Exponent, Row], ...]
 
 
@@ -53,8 +58,10 @@ class Leaf:
     cuts: Hypotheses
     supposed: tuple[Row, ...] = ()
     #: Rows of the denial, with weights that sum to 1. With none, the sub-case cannot occur.
-    goals: Weighted = ()
-    facts: Weighted = ()
+    goals: _UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
+Weighted = ()
+    facts: _UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
+Weighted = ()
 
     @cached_property
     def root(self) -> int:
@@ -116,20 +123,34 @@ def _is_polynomial(exponent: Exponent) -> bool:
     return not isinstance(exponent, RationalFunction) or exponent.den.is_one()
 
 
-def paragraphs(leaves: Sequence[Leaf], large: Quantity, small: Quantity) -> list[Paragraph]:
-    """That `small` is O(`large`), one paragraph to a sub-case."""
+def paragraphs(leaves: Sequence[Leaf], rate: sp.Expr) -> list[Paragraph]:
+    """That the bound is no better than `rate`, one paragraph to a sub-case."""
     found = proviso(leaves)
     has_named_tool = False
     for leaf in leaves:
         if leaf.goals:
-            found.append(Paragraph(_mean(leaf, large, small, has_named_tool), given=leaf.given))
+            found.append(Paragraph(_mean(leaf, rate, has_named_tool), given=leaf.given))
             has_named_tool |= len(leaf.goals) > 1
-        elif leaf.holds_by_signs:
-            text = words("{} by the signs of the two sides.", chain(large, AT_LEAST, small))
+        elif leaf.holds_by_signs and leaf.view.ground.problem.goal == "max":
+            text = words("{}.", chain(leaf.view.ground.letters.bound, LE, sp.S.Zero))
             found.append(Paragraph(text, given=leaf.given))
         else:
             found.append(impossible(leaf))
-    return list(dict.fromkeys(found))
+    return merged(found)
+
+
+def merged(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """One paragraph for `x > 1` and `x = 1`, where they say the same."""
+    found: list[Paragraph] = []
+    for new in dict.fromkeys(paragraphs):
+        if found and new.given and (old := found[-1]).given and old.words == new.words:
+            (*before, first), (*again, second) = old.given, new.given
+            relation = _UNIONS.get(frozenset(first.relations + second.relations))
+            if relation and before == again and first.parts == second.parts:
+                found[-1] = replace(old, given=(*before, Chain(first.parts, (relation,))))
+                continue
+        found.append(new)
+    return found
 
 
 def impossible(leaf: Leaf) -> Paragraph:
@@ -151,14 +172,18 @@ def impossible(leaf: Leaf) -> Paragraph:
 
 
 def _raised(leaf: Leaf) -> Words:
-    """The facts, each with the power to which it is raised."""
+    """The facts, each with the power to which it is raised. A hypothesis need not be repeated."""
     view, root = leaf.view, leaf.root or 1
-    facts = [(view.inequality(row, root), view.exponent(w, root)) for w, row in leaf.facts]
-    return listed(
-        (fact,) if power == 1 else words("{} (to the power {})", fact, power)
-        for fact, power in facts
-        if fact.parts[0] != fact.parts[1]
-    )
+    facts: list[Words] = []
+    for weight, row in leaf.facts:
+        fact: Chain | sp.Basic = view.inequality(row, root)
+        if leaf.goals and has_exp(row.form) and row.role in ("cut", "given"):
+            # The row is the exponential of an inequality, which reads better.
+            fact, weight = view.comparison(row.source) if row.role == "cut" else row.source, ONE
+        if fact not in leaf.given or not leaf.goals or (weight != 1 and len(leaf.facts) > 1):
+            power = view.exponent(weight, root)
+            facts.append((fact,) if power == 1 else words("{} (to the power {})", fact, power))
+    return listed(dict.fromkeys(facts))
 
 
 def proviso(leaves: Sequence[Leaf]) -> list[Paragraph]:
@@ -174,7 +199,7 @@ def proviso(leaves: Sequence[Leaf]) -> list[Paragraph]:
     return [Paragraph(words("let {} be small.", small))] * has_small
 
 
-def _mean(leaf: Leaf, large: Quantity, small: Quantity, again: bool) -> Words:
+def _mean(leaf: Leaf, rate: sp.Expr, again: bool) -> Words:
     """The larger side is at least a mean of its terms, from which the facts remove the tuning."""
     view, root, ground = leaf.view, leaf.root or 1, leaf.view.ground
     factors = tuple((view.monomial(row.left), view.exponent(w, root)) for w, row in leaf.goals)
@@ -182,18 +207,25 @@ def _mean(leaf: Leaf, large: Quantity, small: Quantity, again: bool) -> Words:
     reached = sum((row.form * weight for weight, row in leaf.facts), mean)
     target = sum((row.right * weight for weight, row in leaf.goals), Form())
 
-    shown = chain(large, AT_LEAST, Powers(factors) if len(factors) > 1 else factors[0][0])
-    shown = shown.then(EQUAL, view.monomial(mean, root))
-    shown = shown.then(AT_LEAST, view.monomial(reached, root))
-    if not _is_whole(leaf):
+    is_min = ground.problem.goal == "min"
+    name = ground.letters.rate if rate == ground.theorem.rate else rate
+    large, small = (ground.letters.bound, name)[:: 1 if is_min else -1]
+    shown = chain(large)
+    if len(factors) > 1:
+        shown = shown.then(AT_LEAST, Powers(factors)).then(EQUAL, view.monomial(mean, root))
+    elif is_min or view.monomial(mean) != rate:
+        shown = shown.then(AT_LEAST, view.summand(mean))
+    if reached != mean:
+        shown = shown.then(AT_LEAST, view.monomial(reached, root))
+    if not _is_whole(leaf) and reached != target:
         shown = shown.then(AT_LEAST, view.monomial(target, root))
-    elif small == ground.letters.rate and shown.parts[-1] == ground.theorem.rate:
-        shown = shown.then(EQUAL, small)
-    else:
-        shown = shown.then(AT_LEAST, small)
+    if _is_whole(leaf):
+        is_equal = shown.parts[-1] == (rate if is_min else ground.problem.bound.value)
+        shown = shown.then(EQUAL if is_equal else AT_LEAST, small)
+    shown = shown if is_min else shown.mirrored()
 
     goal_rows = {row.left for row in rows_of(view.branch.rows) if row.role == "goal"}
-    opening: Words = ("keeping a single term," if len(goal_rows) > 1 else "we have",)
+    opening: Words = ("keeping a single term," if is_min and len(goal_rows) > 1 else "we have",)
     if leaf.given:
         opening = ()
     if len(factors) > 1:
@@ -204,10 +236,7 @@ def _mean(leaf: Leaf, large: Quantity, small: Quantity, again: bool) -> Words:
             opening = ("by the weighted AM–GM inequality,",)
 
     closing: Words = ()
-    is_plain = len(leaf.facts) == len(leaf.supposed) == 1 or all(
-        weight == 1 and row in leaf.supposed for weight, row in leaf.facts
-    )
-    if not is_plain and (facts := _raised(leaf)):
+    if facts := _raised(leaf):
         closing = words("using {}.", facts)
     elif len(factors) > 1 and not leaf.facts and not again:
         tuned = [x for x in ground.problem.tune if any(base.has(x) for base, _ in factors)]

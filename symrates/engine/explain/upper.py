@@ -15,7 +15,7 @@ from symrates.engine.explain.refutation import sub_cases
 from symrates.engine.explain.view import View
 from symrates.growth.forms import Extreme, Form, Order, largest, leaves_of, mapped
 from symrates.growth.terms import sides
-from symrates.kernel.branch import Absurd, Checked, Hypotheses, Statement
+from symrates.kernel.branch import Checked, Hypotheses, Statement
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import attained
 from symrates.obstacles import Obstacle
@@ -111,29 +111,26 @@ class Substitution:
         return words("Then {} so {}.", displayed(rows, ","), verdict)
 
     def _reason(self, formula: Formula, condition: sp.Basic, proof: Checked) -> Iterator[Chain]:
-        """The order of the ratio of the two sides, unless one of them is the tuned symbol."""
-        if not condition.is_Relational or condition.rel_op in ("==", "!=", "~"):
+        """The value of each tuned side, or only its order where that decides."""
+        if not condition.is_Relational or not self._setting.tuned.isdisjoint(condition.args):
             return
-        pair = condition.args[:: 1 if "<" in condition.rel_op else -1]
-        if any(side in self._setting.tuned for side in pair):
-            return
-        if formula.value == condition and formula.written.is_Relational:
-            written = formula.written.args[:: 1 if "<" in formula.written.rel_op else -1]
-        else:
-            written = pair
+        is_whole = formula.value == condition and formula.written.is_Relational
+        trees = formula.written.args if is_whole else condition.args
+        is_by_order = condition.has(UpToConstant) or all(
+            leaf.goals for leaf in leaves_of_proof(self._ground, proof)
+        )
+        found = []
         with suppress(Obstacle, NewAtoms):
             view = View.of(self._ground, self._goal)
-            terms = [view.algebra.term(side) for side in pair]
-            if any(term.sign <= 0 for term in terms):
-                return
-            found = []
-            for side, tree, term in zip(pair, written, terms, strict=True):
+            for side, tree in zip(condition.args, trees, strict=True):
                 if self._setting.varying(side) & self._setting.tuned:
-                    shown = Formula(tree, side) if written is not pair else side
-                    if isinstance(proof.step, Absurd) and not condition.has(UpToConstant):
-                        found.append(chain(shown, EQUAL, self._setting.expression(term)))
-                    else:
-                        found.append(chain(shown, ALIKE, view.total(view.orders.size(term))))
+                    shown = Formula(tree, side) if is_whole else side
+                    exact = self._setting.expression(*view.algebra.terms(side))
+                    if is_by_order and (term := view.algebra.term(side)).sign > 0:
+                        size = map(view.unfolded, view.orders.size(term))
+                        found.append(chain(shown, ALIKE, view.total(size)))
+                    elif not exact.has(sp.Min, sp.Max):
+                        found.append(chain(shown, EQUAL, exact))
             if view.is_sound and all(_is_short(line.parts[1]) for line in found):
                 yield from found
 

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 
 import sympy as sp
 from flint import fmpq
 
 from symrates.engine.explain.ground import Ground
+from symrates.errors import InputError
 from symrates.growth.exponents import Exponent, has_epsilon
 from symrates.growth.forms import Form, Order, Variable, mapped
 from symrates.growth.rows import Row
 from symrates.growth.terms import Term, is_difference, sides
 from symrates.kernel.branch import Branch, Hypotheses, Statement
 from symrates.kernel.literal import Comparison
+from symrates.obstacles import Obstacle
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.nodes import node
+from symrates.problem.operators import Index
 from symrates.prose import (
     ALIKE,
     AT_LEAST,
@@ -30,7 +34,7 @@ from symrates.prose import (
     chain,
 )
 from symrates.regions.notation import polynomial_expression
-from symrates.regions.space import SIGNS, mirror
+from symrates.regions.space import SIGNS, NewAtoms, mirror
 
 _OPERATORS = {signs: operator.replace("==", "=") for operator, signs in SIGNS.items()}
 
@@ -93,17 +97,30 @@ class View:
     @cached_property
     def _differences(self) -> dict[Variable, Form]:
         """The kernel clears the denominators of a difference. The author wrote `1 - Theta`."""
-        problem, found = self.ground.problem, {}
-        trees = [formula.written for formula in (problem.bound, *problem.define.values())]
-        for tree in (t for whole in trees for t in sp.preorder_traversal(whole) if t.is_Add):
-            term = self.algebra._terms.get(problem.evaluate(tree))
-            sums = [v for v, c in term.form.varying.items() if v.kind == "sum"] if term else []
-            if len(sums) == 1 and term.sign > 0 and term.form[sums[0]] == 1:
-                if is_difference(sums[0].arguments) and not self.algebra.values:
+        problem = self.ground.problem
+        found: dict[Variable, Form] = {}
+        wholes = [formula.written for formula in (problem.bound, *problem.define.values())]
+        trees = (t for whole in wholes for t in sp.preorder_traversal(whole) if t.is_Add)
+        trees = (tree for tree in trees if not tree.has(Index))
+        for tree in () if self.algebra.values else trees:
+            with suppress(Obstacle, NewAtoms, InputError):
+                term = self.algebra.term(problem.evaluate(tree))
+                sums = [v for v in term.form.varying if v.kind == "sum" and term.form[v] == 1]
+                if len(sums) == 1 and term.sign > 0 and is_difference(sums[0].arguments):
                     written = Variable(Evaluator(problem.fixed).value(tree), "other")
-                    rest = term.form.varying.without(sums)
-                    found.setdefault(sums[0], Form.of(written) - rest)
+                    found.setdefault(sums[0], Form.of(written) - term.form.varying.without(sums))
         return found
+
+    @cached_property
+    def _summands(self) -> dict[Form, sp.Expr]:
+        """The terms of the bound that have an exponential, which the kernel takes apart."""
+        found = {}
+        for summand in sp.Add.make_args(self.ground.problem.bound.value):
+            with suppress(Obstacle, NewAtoms):
+                term = self.algebra.term(summand)
+                if term.sign > 0 and len(size := self.orders.size(term)) == 1 and has_exp(size[0]):
+                    found[size[0]] = summand
+        return {} if self.algebra.values else found
 
     # Formulas.
 
@@ -135,6 +152,14 @@ class View:
         rest = self.setting.notation.monomial(form.without(small))
         return sp.Mul(rest, *powers) if powers else rest
 
+    def summand(self, form: Form) -> sp.Expr:
+        """A term of the bound, which may keep its constant factor."""
+        return (
+            self._summands[form]
+            if has_exp(form) and form in self._summands
+            else self.monomial(form)
+        )
+
     def expression(self, order: Order) -> sp.Expr:
         """A maximum is written as a sum, which has the same order."""
         if isinstance(order, Form):
@@ -164,6 +189,10 @@ class View:
         ) or not self.setting.varying(plus):
             return chain(minus, _OPERATORS[mirror(comparison.signs)], plus)
         return chain(plus, _OPERATORS[comparison.signs], minus)
+
+
+def has_exp(form: Form) -> bool:
+    return any(variable.kind == "exp" for variable in form)
 
 
 def total(terms: Iterable[sp.Expr]) -> Quantity:
