@@ -34,7 +34,6 @@ from symrates.prose import (
     Display,
     Paragraph,
     Powers,
-    Quantity,
     Words,
     chain,
     listed,
@@ -58,10 +57,8 @@ class Leaf:
     cuts: Hypotheses
     supposed: tuple[Row, ...] = ()
     #: Rows of the denial, with weights that sum to 1. With none, the sub-case cannot occur.
-    goals: _UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
-Weighted = ()
-    facts: _UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
-Weighted = ()
+    goals: Weighted = ()
+    facts: Weighted = ()
 
     @cached_property
     def root(self) -> int:

@@ -101,7 +101,8 @@ class View:
         found: dict[Variable, Form] = {}
         wholes = [formula.written for formula in (problem.bound, *problem.define.values())]
         trees = (t for whole in wholes for t in sp.preorder_traversal(whole) if t.is_Add)
-        trees = (tree for tree in trees if not tree.has(Index))
+        varying = (*self.setting.logs, *problem.define)
+        trees = (tree for tree in trees if tree.has(*varying) and not tree.has(Index))
         for tree in () if self.algebra.values else trees:
             with suppress(Obstacle, NewAtoms, InputError):
                 term = self.algebra.term(problem.evaluate(tree))
