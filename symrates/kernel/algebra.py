@@ -319,8 +319,35 @@ class Algebra:
                     yield self.cancelled(collected([self.exp(arranged), -UNIT]))[1]
                     return
                 if len(arranged) == 2 and (logs := self._in_logs(*arranged)):
-                    yield self.cancelled(logs)[1]
+                    yield from self.same_sign(self.cancelled(logs)[1])
                     return
+                if (slope := self._slope_of_log(arranged)) is not None:
+                    yield self.cancelled(collected([self.exp(t / slope for t in arranged), -UNIT]))[
+                        1
+                    ]
+                    return
+
+    def _slope_of_log(self, terms: Terms) -> Term | None:
+        """|a|, if the sum is a*log(X) + b and only X holds a tuned symbol."""
+        tuned = [member for member in terms if self.setting.is_tuned(member.form)]
+        if len(tuned) == 1:
+            log = tuned[0].form.only(lambda v: v.symbols & self.setting.tuned)
+            return abs(tuned[0] / Term(ONE, log)) if self.logged(log) else None
+        return None
+
+    def approximated(self, terms: Terms, error: Term) -> Terms:
+        """With each "comparable" quantity that is exponential replaced by its closed form.
+
+        The sum does not fall, once `error` is large enough.
+        """
+        found = []
+        for member in terms:
+            rough = member.form.only(lambda v: v.kind == "comparable" and v.symbols)
+            closed = product(v.arguments[0] ** c for v, c in rough.items())
+            if any(v.kind == "exp" for v in closed.form):
+                member = member / Term(ONE, rough) * closed * error**member.sign
+            found.append(member)
+        return collected(found)
 
     def _in_logs(self, first: Term, second: Term) -> Terms:
         """For a difference with an exponential, the log of the ratio of its two sides."""

@@ -47,11 +47,15 @@ def _substituted(algebra: Algebra, tree: sp.Basic) -> sp.Basic:
 
 
 def _factorial(algebra: Algebra, node: sp.factorial) -> Term:
-    """Stirling: z! is within a factor of 3 of `sqrt(1 + z) * (z/e)^z`, for z >= 0."""
     z = algebra.term(node.args[0])
     if z.sign < 0:
         raise Undefined(f"{plain(node)} is the factorial of a negative value")
-    return algebra.summed([UNIT, z]) ** _HALF * algebra.exp([z * algebra.log(z), -z]) if z else UNIT
+    return _stirling(algebra, z) if z else UNIT
+
+
+def _stirling(algebra: Algebra, z: Term) -> Term:
+    """z! is within a factor of 3 of `sqrt(1 + z) * (z/e)^z`, for z > 0."""
+    return algebra.summed([UNIT, z]) ** _HALF * algebra.exp([z * algebra.log(z), -z])
 
 
 def _is_short_binomial(node: sp.Expr) -> bool:
@@ -71,6 +75,9 @@ def _binomial(algebra: Algebra, node: sp.binomial) -> Term:
         return UNIT
     if not k.form.symbols:
         return algebra.summed([UNIT, n]) ** algebra.exponent(k)
+    if algebra.sign([n, -(k * k)]) >= 0:
+        # n*(n - 1)*...*(n - k + 1) is within a constant factor of n^k.
+        return algebra.exp([k * algebra.log(n)]) / _stirling(algebra, k)
     whole, first, second = (algebra.summed([UNIT, part]) for part in (n, k, rest))
     entropy = [k * algebra.log(n / k), rest * algebra.log(n / rest)]
     return (whole / first / second) ** _HALF * algebra.exp(entropy)

@@ -13,7 +13,7 @@ import sympy as sp
 from flint import fmpq
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE
-from symrates.growth.forms import FINITE, Form, Variable, mapped
+from symrates.growth.forms import CONSTANT, FINITE, Form, Variable, mapped
 from symrates.growth.rows import Constraint, Role, any_of, at_most
 from symrates.growth.terms import Term, Terms, collected, is_difference, scaled, sides, symbols_of
 from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign
@@ -215,6 +215,8 @@ class Facts:
         """Sums that are not negative either."""
         yield from self.algebra.same_sign(terms)
         yield from self.algebra.same_sign(self.by_tuning(terms))
+        rough = self.algebra.approximated(terms, Term(ONE, self.setting.level(CONSTANT)))
+        yield from self.algebra.same_sign(rough) if rough != terms else ()
         plus, minus = sides(terms)
         for member in minus if len(plus) == 1 < len(minus) else ():
             if any(v.kind == "exp" and v.symbols for v in (member / plus[0]).form):

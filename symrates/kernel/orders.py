@@ -148,6 +148,13 @@ class Orders:
 
     def _log(self, argument: Term) -> Size:
         """For y > 1, log(y) has the size of the smaller of y - 1 and 1 + log(y)."""
+        (closed,) = self._algebra.approximated((argument,), UNIT)
+        with suppress(Obstacle):
+            # A constant factor in y does not change the size of a log that grows.
+            if closed != argument and self.outweighs(
+                size := self.size(self._algebra.log(closed)), (_ONE,)
+            ):
+                return size
         size = self.size(argument)
         far = self.slow(self.named(largest(size)))
         if self.outweighs(size, (_ONE,)):

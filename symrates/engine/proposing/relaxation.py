@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import sympy as sp
@@ -82,7 +83,7 @@ class Relaxation:
             return []
         if reading.signs == NEGATIVE | POSITIVE:
             return any_of(self._limits(replace(reading, signs=s)) for s in (POSITIVE, NEGATIVE))
-        *_, simplest = self._algebra.same_sign(reading.terms)
+        *_, simplest = self._algebra.same_sign(self._algebra.approximated(reading.terms, UNIT))
         if len(simplest) > 3 * len(reading.terms):
             simplest = reading.terms
         elif len(simplest) > 2:
@@ -115,6 +116,7 @@ class Relaxation:
         return largest(self._term(member / number(2 if minus else 1), False) for member in plus)
 
     def _term(self, whole: Term, upwards: bool) -> Order:
+        whole = self._without_slower_exponents(whole)
         total: Order = whole.logarithm.only(lambda v: not (v.arguments and v.symbols))
         for variable, exponent in whole.form.items():
             if (
@@ -128,6 +130,18 @@ class Relaxation:
                     factor = self._named(factor, upwards)
                 total = _times(total, factor)
         return total
+
+    def _without_slower_exponents(self, whole: Term) -> Term:
+        """In exp(x - x*log(x)) the second term decides."""
+        (whole,) = self._algebra.approximated((whole,), UNIT)
+        tuned = whole.form.only(lambda v: v.kind == "exp" and v.symbols & self._context.tuned)
+        for slower, faster in permutations(tuned, 2):
+            gap = (faster.arguments[0] / slower.arguments[0]).form.varying
+            if gap and all(
+                v.kind == "log" and self._calculus.point.peek(c) > 0 for v, c in gap.items()
+            ):
+                whole = Term(whole.coefficient, whole.form.without([slower]))
+        return whole
 
     def _named(self, order: Order, upwards: bool) -> Form:
         if isinstance(order, Form):
