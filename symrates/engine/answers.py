@@ -9,6 +9,7 @@ from typing import Literal
 import sympy as sp
 
 from symrates.engine.context import Context
+from symrates.engine.prover import Prover
 from symrates.growth.exponents import Cube, Exponent
 from symrates.growth.forms import Form, Order, Variable, leaves_of
 from symrates.kernel.branch import Proof
@@ -62,6 +63,8 @@ class Solution:
     proofs: tuple[Proof, ...]
     #: The cell, which is filled in once all that the point relied on is known.
     region: Cube = field(default_factory=dict)
+    #: The search that found it, whose readings of the formulas can be used again.
+    prover: Prover | None = None
     #: All the regimes at the point, and a proof that one of them holds.
     regimes: tuple[tuple[tuple[sp.Basic, ...], ...], Proof] | None = None
 

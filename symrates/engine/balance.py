@@ -32,9 +32,8 @@ def balance_and_binding(
     answer, is_min = group[0].answer, context.problem.goal == "min"
     assert answer.rate is not None
     for solution in solid(group)[:_MOST_CELLS]:
-        proposer, pieces = proposer_at(
-            context, Prover(context, solution.point.fork()), answer.regime
-        )
+        prover = solution.prover or Prover(context, solution.point.fork())
+        proposer, pieces = proposer_at(context, prover, answer.regime)
         calculus, tuning = proposer.calculus, dict(answer.tuning)
         for piece in pieces:
             with suppress(Obstacle, NewAtoms):

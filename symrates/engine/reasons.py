@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symrates.engine.context import Context
+from symrates.engine.proposing.proposer import Proposer
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.growth.rows import rows_of
 from symrates.growth.terms import is_difference, sides
 from symrates.kernel.branch import Branch
-from symrates.obstacles import Obstacle
 from symrates.problem.operators import UpToConstant
 from symrates.problem.plain import plain
 
@@ -29,20 +29,20 @@ def may_not_be_positive(context: Context, stuck: Branch) -> str:
     )
 
 
-def not_optimal(context: Context, stuck: Branch, obstacle: Obstacle | None) -> str:
-    cause = str(obstacle or "") or _causes(context, [stuck])
+def not_optimal(context: Context, stuck: Branch, proposer: Proposer) -> str:
+    cause = str(proposer.obstacle or "") or _causes(context, [stuck], proposer)
     return "the tuning reaches the rate, but no proof was found that none does better" + (
         f": {cause}" if cause else ""
     )
 
 
-def no_tuning(context: Context, pieces: Sequence[Branch]) -> str:
-    if cause := _causes(context, pieces):
+def no_tuning(context: Context, pieces: Sequence[Branch], proposer: Proposer) -> str:
+    if cause := _causes(context, pieces, proposer):
         return f"no tuning was proved to reach a rate: {cause}"
     return "no tuning was proved to reach a rate, nor that none is feasible"
 
 
-def _causes(context: Context, branches: Sequence[Branch]) -> str:
+def _causes(context: Context, branches: Sequence[Branch], proposer: Proposer) -> str:
     variables = [v for b in branches for row in rows_of(b.constraints) for v in row.form]
     tuned = dict.fromkeys(v for v in variables if v.symbols & context.tuned)
     differences = [v for v in tuned if v.kind == "sum" and is_difference(v.arguments)]
@@ -57,7 +57,7 @@ def _causes(context: Context, branches: Sequence[Branch]) -> str:
             f"the optimum may depend on the exact value of {plain(min(rounded, key=str))}"
         )
     conditions = [f for f in context.problem.require if not f.value.has(UpToConstant)]
-    if conditions and not causes:
+    if conditions and proposer.is_pinched:
         listed = " and ".join(plain(formula.written) for formula in conditions)
         causes.append(
             f"the constants in {listed} may decide what is feasible; if they are not meant to, "

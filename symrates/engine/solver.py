@@ -78,7 +78,8 @@ def _prove(
     context: Context, prover: Prover, answer: Answer, hints: Sequence[sp.Expr]
 ) -> list[Proof] | None:
     orders = [answer.rate or Form(), *(order for _, order in answer.tuning)]
-    if not prover.point.fork().are_defined(orders):
+    is_circular = any(context.is_tuned(leaf) for order in orders for leaf in leaves_of(order))
+    if is_circular or not prover.point.fork().are_defined(orders):
         return None
     theorem = answer.theorem(context)
     if any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
@@ -134,7 +135,7 @@ class _Solver:
             if answer.rate is not None and (stuck := prover.stuck) and self._is_lower_bound(stuck):
                 tried.add(answer.rate)
                 self._confirm_positive()
-                doubt = replace(answer, obstacle=not_optimal(context, stuck, proposer.obstacle))
+                doubt = replace(answer, obstacle=not_optimal(context, stuck, proposer))
                 if half is None or not proposer.calculus.dominates(
                     *self._better(answer, half.answer)
                 ):
@@ -152,7 +153,7 @@ class _Solver:
             return [half]
         if conditions := next(self._forks(proposer), None):
             return self._split(conditions)
-        raise proposer.obstacle or Obstacle(no_tuning(context, pieces))
+        raise proposer.obstacle or Obstacle(no_tuning(context, pieces, proposer))
 
     def _confirm_positive(self) -> None:
         """An order means little for a bound that may be 0 or negative."""
@@ -233,7 +234,11 @@ class _Solver:
     def _proved(self, answer: Answer, hints: Sequence[sp.Expr]) -> Solution | None:
         self._prover.stuck = None
         proofs = _prove(self._context, self._prover, answer, hints)
-        return None if proofs is None else Solution(answer, self._prover.point, tuple(proofs))
+        return (
+            None
+            if proofs is None
+            else Solution(answer, self._prover.point, tuple(proofs), prover=self._prover)
+        )
 
     # Regimes of the kept symbols.
 
@@ -253,7 +258,8 @@ class _Solver:
 
     def _forks(self, proposer: Proposer) -> Iterator[list[sp.Basic]]:
         context = self._context
-        for small, large in proposer.forks[:1] if len(self._regime) < _DEEPEST_REGIME else ():
+        forks = [*dict.fromkeys(proposer.forks)] if len(self._regime) < _DEEPEST_REGIME else []
+        for small, large in forks[:1]:
             if isinstance(small, Form) and not large:
                 pair = list(sp.fraction(context.expression(term(small))))
             else:

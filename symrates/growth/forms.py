@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import sympy as sp
+from flint import fmpq
 
 from symrates.growth.exponents import ONE, Exponent
 
@@ -98,7 +99,10 @@ class Form(dict[Variable, Exponent]):
         return self + -other
 
     def __hash__(self) -> int:  # type: ignore[override]
-        self._hash = self._hash or hash(frozenset(self.items()))
+        if not self._hash:
+            # flint takes microseconds to hash a rational, and far less to hash a whole number.
+            items = ((v, c.p, c.q) if type(c) is fmpq else (v, c) for v, c in self.items())
+            self._hash = hash(frozenset(items))
         return self._hash
 
     def substitute(self, values: Mapping[Variable, Form]) -> Form:

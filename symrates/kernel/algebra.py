@@ -400,7 +400,12 @@ class Algebra:
             gap = collected([first, -second])
             # Comparing two constants would split the cases for nothing.
             if first in sizes and second in sizes and (symbols_of(gap) or len(gap) == 1):
-                signs = self.signs(gap, quickly=True)
+                ratio = first / second
+                if ratio.coefficient == 1 and len(ratio.form) == 1 and ratio.form.is_known:
+                    # A level is at least 1, and where its power is 0 either member will do.
+                    signs = POSITIVE if self.point.weak_sign(*ratio.form.values()) > 0 else NEGATIVE
+                else:
+                    signs = self.signs(gap, quickly=True)
                 if signs & POSITIVE and signs & NEGATIVE:
                     ties.append((first, second))
                 else:

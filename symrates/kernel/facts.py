@@ -19,7 +19,7 @@ from symrates.growth.terms import Term, Terms, collected, is_difference, scaled,
 from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign
 from symrates.kernel.literal import Comparison, Either, Fact, is_absurd, no_less, variables_of
 from symrates.kernel.orders import Orders
-from symrates.kernel.setting import Setting
+from symrates.kernel.setting import Setting, without_logs
 from symrates.obstacles import Obstacle, Undefined
 from symrates.regions.point import Point
 from symrates.regions.space import SIGNS, bit, mirror
@@ -74,7 +74,7 @@ class Facts:
             return [reading for member in members for reading in member]
         try:
             if condition.rel_op in SIGNS:
-                left, right = map(self.algebra.terms, condition.args)
+                left, right = map(self.algebra.terms, without_logs(condition).args)
                 signs = SIGNS[condition.rel_op]
                 gap = collected([*left, *scaled(right, -1)])
                 return [Comparison(gap, ANY_SIGN - signs if denied else signs)]

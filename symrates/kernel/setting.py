@@ -38,6 +38,26 @@ def conjuncts(condition: sp.Basic) -> Iterator[sp.Basic]:
         yield condition
 
 
+def without_logs(condition: sp.Basic) -> sp.Basic:
+    """`log(a) + 2*log(b) <= 0` as `a*b^2 <= 1`, which needs the sign of neither log."""
+    if isinstance(condition, sp.And | sp.Or):
+        return node(condition.func, [*map(without_logs, condition.args)])
+    if (
+        not condition.is_Relational
+        or isinstance(condition, UpToConstant)
+        or not condition.has(sp.log)
+    ):
+        return condition
+    powers: tuple[list[sp.Expr], list[sp.Expr]] = [], []
+    for side, formula in enumerate(condition.args):
+        for member in (m for m in sp.Add.make_args(formula) if m != 0):
+            multiple, log = member.as_coeff_Mul()
+            if not (isinstance(log, sp.log) and log.args[0].is_positive and multiple.is_Rational):
+                return condition
+            powers[side if multiple > 0 else 1 - side].append(power(log.args[0], abs(multiple)))
+    return node(condition.func, [sp.Mul(*factors) for factors in powers])
+
+
 class Setting:
     def __init__(
         self,
@@ -68,7 +88,7 @@ class Setting:
         #: The proofs that the kernel has checked, each with the parameters at which it holds.
         self.verified: dict[object, Cube] = {}
 
-        assume = [c for formula in problem.assume for c in conjuncts(formula.value)]
+        assume = [c for formula in problem.assume for c in conjuncts(without_logs(formula.value))]
         #: What `assume` says of the scale and the kept symbols.
         self.assumed = tuple(c for c in assume if self.varying(c))
         #: What it says of constants alone, of which `a <~ b` says nothing.

@@ -73,9 +73,18 @@ def attained(
         setting.varying(value) & setting.tuned for value in tuning.values()
     ):
         raise Rejected("the tuning does not give each tuned symbol a value")
-    positive = [node(sp.Gt, [x, sp.S.Zero]) for x in problem.tune if not tuning[x].is_positive]
+    positive = [node(sp.Gt, [x, sp.S.Zero]) for x in problem.tune if not _is_positive(tuning[x])]
     goals = [*positive, *feasible(setting)[:-1], no_worse(setting, problem.bound.value, rate)]
     return [Statement(regime, goal, tuple(tuning.items())) for goal in goals]
+
+
+def _is_positive(value: sp.Expr) -> bool:
+    """Whether its form alone shows it. SymPy's own test takes long over a symbolic exponent."""
+    if value.is_Pow:
+        return _is_positive(value.base)
+    if isinstance(value, sp.Add | sp.Mul | sp.Min | sp.Max) and all(map(_is_positive, value.args)):
+        return True
+    return bool(value.is_positive)
 
 
 def unbeaten(setting: Setting, rate: sp.Expr, regime: tuple[sp.Basic, ...] = ()) -> Statement:

@@ -36,12 +36,16 @@ VALLEY = 2
 
 @dataclass(frozen=True)
 class Style:
-    """How to write an exponent that must be about log(M), as the scale alone grows."""
+    """The choices that an estimate leaves open. Each style is tried in turn."""
 
-    #: Whether to leave out of M its logs, as in 2*log(n) for log(n^2/log(n)).
+    #: Whether to write an exponent log(n^2/log(n)) as 2*log(n).
     plain: bool = True
-    #: A factor that leaves room.
+    #: A factor on each exponent that is solved for.
     stretch: fmpq = ONE
+    #: A difference P - N is kept above this share of P.
+    margin: fmpq = ONE / 2
+    #: A strict condition must hold with this factor to spare.
+    room: int = 1
 
 
 class Calculus:

@@ -24,7 +24,7 @@ from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
 
 _MOST_BRANCHES, _MOST_BLENDS, _FAR = 64, 16, fmpq(8)
-_STYLES = (Style(plain=False), Style(stretch=fmpq(2)), Style(stretch=fmpq(1, 2)))
+_FOR_EXPONENTS = (Style(plain=False), Style(stretch=fmpq(2)), Style(stretch=fmpq(1, 2)))
 _TOP = Form.of(Variable(sp.Dummy("top"), "other"))
 
 
@@ -39,6 +39,8 @@ class Proposer:
         self.hints: list[sp.Expr] = []
         #: Pairs of orders in the kept symbols. Another plan serves on each side of their equality.
         self.forks: list[tuple[Order, Order]] = []
+        #: Whether two limits met up to a constant factor, so that constants decide what is feasible.
+        self.is_pinched = False
         #: What stopped some plan from being made.
         self.obstacle: Obstacle | None = None
 
@@ -54,10 +56,12 @@ class Proposer:
         yield from self._best(relaxations)
         if context.is_uniform:
             yield from self._best(self._relaxations(expand=False))
-        if any(piece.facts.algebra.units for piece in self._pieces):
-            for style in _STYLES:
-                self.calculus = Calculus(context, self._background, style)
-                yield from self._best(self._relaxations(expand=True))
+        styles = _FOR_EXPONENTS * any(piece.facts.algebra.units for piece in self._pieces)
+        for style in (*styles, Style(room=2), Style(margin=fmpq(1, 16))):
+            self.calculus = Calculus(context, self._background, style)
+            others = self._relaxations(expand=True)
+            if style in styles or [r.limits for r in others] != [r.limits for r in relaxations]:
+                yield from self._best(others)
 
     def _relaxations(self, *, expand: bool) -> list[Relaxation]:
         found = []
@@ -202,6 +206,7 @@ class Proposer:
                 if calculus.dominates(Form(), limit):
                     continue
                 limit = calculus.bare(limit.without([ROUGH]))
+            self.is_pinched |= calculus.level(limit.varying) == Form()
             slack = (UNIT, -term(limit))
             signs = calculus.facts.signs(slack)
             if signs != POSITIVE and not limit.symbols:

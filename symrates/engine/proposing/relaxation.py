@@ -14,7 +14,7 @@ from typing import Any
 import sympy as sp
 
 from symrates.engine.proposing.calculus import Calculus
-from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
+from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE
 from symrates.growth.forms import (
     Form,
     Order,
@@ -92,6 +92,8 @@ class Relaxation:
         limits: list[Constraint] = []
         for side in (side for side in (1, -1) if not reading.signs & bit(-side)):
             plus, minus = sides(scaled(simplest, side))
+            if not reading.signs & NULL:
+                minus = scaled(minus, self._calculus.style.room)
             if minus:
                 limits += self._small(self._ratio(minus, plus)) if plus else any_of([])
         return limits
@@ -109,15 +111,20 @@ class Relaxation:
         return largest(self._term(member * len(plus), True) for member in plus)
 
     def below(self, terms: Iterable[Term]) -> Order:
-        """A difference is kept above half of its positive side."""
+        """A difference is kept above a share of its positive side."""
         plus, minus = sides(tuple(terms))
+        share = self._calculus.style.margin if minus else ONE
         if minus:
-            self.limits += self._small(self._ratio(scaled(minus, 2), plus))
-        return largest(self._term(member / number(2 if minus else 1), False) for member in plus)
+            self.limits += self._small(self._ratio(minus, scaled(plus, 1 - share)))
+        return largest(self._term(member * share, False) for member in plus)
 
     def _term(self, whole: Term, upwards: bool) -> Order:
         whole = self._without_slower_exponents(whole)
-        total: Order = whole.logarithm.only(lambda v: not (v.arguments and v.symbols))
+        total: Order = whole.logarithm.only(
+            lambda v: (
+                not v.symbols or (not v.arguments and self._calculus.point.peek(whole.form[v]))
+            )
+        )
         for variable, exponent in whole.form.items():
             if (
                 variable.arguments
