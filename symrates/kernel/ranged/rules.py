@@ -1,0 +1,90 @@
+"""The order of each kind of node from the orders of its pieces, and what a divergent one means."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.growth.terms import NOUGHT, Term
+from symrates.kernel.algebra import Algebra, UnknownSign
+from symrates.kernel.ranged.pieces import Piece, order_of_limits
+from symrates.kernel.ranged.products import size_of_product
+from symrates.kernel.ranged.sizes import HUGE, greatest, least
+from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.operators import Inf, Integral, Prod, Ranged, Sum, Sup
+from symrates.problem.plain import plain
+
+
+class NoRule(Obstacle):
+    """Its message names the node, so an outer node leaves it as it is."""
+
+
+def size_of(algebra: Algebra, node: Ranged) -> Term:
+    try:
+        size = _size(algebra, node)
+    except (UnknownSign, Undefined, NoRule):
+        raise
+    except Obstacle as obstacle:
+        raise NoRule(f"the order of {plain(node)} was not found: {obstacle}") from None
+    if abs(size) == HUGE:
+        reason = f"{plain(node)} {'is infinite' if isinstance(node, Sup | Inf) else 'diverges'}"
+        raise Undefined(reason) if size.sign > 0 and _rules_out(algebra) else NoRule(reason)
+    return size
+
+
+def _size(algebra: Algebra, node: Ranged) -> Term:
+    if isinstance(node, Prod):
+        return size_of_product(algebra, node)
+    piece = Piece(algebra, type(node), *node.args)
+    if isinstance(node, Sum):
+        return _added(algebra, list(piece.sizes()))
+    order = order_of_limits(algebra, node.low, node.high)
+    if isinstance(node, Integral):
+        limits = (node.low, node.high)[:: order or 1]
+        piece = Piece(algebra, Integral, node.body, node.index, *limits)
+        return _added(algebra, list(piece.sizes())) * order if order else NOUGHT
+    if order < 0:
+        raise Undefined(f"{plain(node)} has an empty range")
+    if node.body.has(sp.floor, sp.ceiling) and order:
+        raise Obstacle("its body is rounded")
+    direction = 1 if isinstance(node, Sup) else -1
+    sizes = [size * direction for size in (piece.sizes() if order else [piece.at(node.low)])]
+    sign = max(size.sign for size in sizes)
+    best = [abs(size) for size in sizes if size.sign == sign]
+    return (greatest if sign > 0 else least)(algebra, *best) * sign * direction if sign else NOUGHT
+
+
+def _added(algebra: Algebra, sizes: list[Term]) -> Term:
+    signs = {size.sign for size in sizes if size}
+    if len(signs) > 1:
+        raise Obstacle("its body changes sign, so its parts may cancel")
+    return greatest(algebra, *(abs(s) for s in sizes if s)) * signs.pop() if signs else NOUGHT
+
+
+def _rules_out(algebra: Algebra) -> bool:
+    """Whether a tuning at which something diverges is of no use. In min(sum, n), it may be."""
+    problem = algebra.setting.problem
+    if problem.goal == "max" and problem.bound.value.has(Ranged):
+        return False
+    conditions = (f.value for f in (*problem.require, *problem.assume))
+    return all(map(_stays_infinite, [problem.bound.value, *conditions]))
+
+
+def _stays_infinite(tree: sp.Basic) -> bool:
+    """Whether an endless sum or integral in it would make it infinite, or false."""
+    holders = [part for part in tree.args if _may_diverge(part)]
+    if not holders:
+        return True
+    if tree.is_Relational:
+        small = {"<": tree.lhs, ">": tree.rhs}.get(tree.rel_op[0])
+        is_kept = holders == [small]
+    elif tree.is_Pow:
+        is_kept = holders == [tree.base] and bool(tree.exp.is_positive)
+    elif tree.is_Mul:
+        is_kept = not any(part.is_negative for part in tree.args)
+    else:
+        is_kept = isinstance(tree, sp.Add | sp.Max | sp.And | sp.log | sp.exp | Sum | Integral)
+    return is_kept and all(map(_stays_infinite, holders))
+
+
+def _may_diverge(tree: sp.Basic) -> bool:
+    return any(not node.is_discrete or node.has(sp.oo, -sp.oo) for node in tree.atoms(Ranged))

@@ -1,0 +1,107 @@
+"""The integral, against dx/x, of the least of some lines in x; and its supremum.
+
+On a log-log plot the least of some lines is concave. Its peak is the least of these: each rising
+line at the right end, each falling line at the left end, and each crossing of two such lines. Away
+from the peak it falls as a power, so the integral has the order of the peak, unless a line is flat.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from symrates.growth.exponents import ONE
+from symrates.growth.forms import Variable
+from symrates.growth.terms import UNIT, Term, Terms
+from symrates.kernel.ranged.shapes import Shape, Shapes, single
+from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest, least, magnitude, raised, slow
+from symrates.obstacles import Obstacle
+
+
+class Window(NamedTuple):
+    """The orders of two limits, and of min(1, log(high/low))."""
+
+    low: Term
+    high: Term
+    width: Term = UNIT
+
+
+@dataclass(frozen=True)
+class Plot:
+    shapes: Shapes
+    x: Variable
+    #: False for a supremum.
+    integrates: bool
+
+    def total(self, shape: Shape, window: Window) -> Term:
+        peaks = (self._peak(group, window.low, window.high) for group in shape)
+        peak = greatest(self.shapes.algebra, *peaks)
+        return bare(peak * window.width) if self.integrates else peak
+
+    def at(self, line: Term, x: Term) -> Term:
+        """At 0 and at infinity, a power outweighs the slow factors."""
+        shapes, algebra = self.shapes, self.shapes.algebra
+        if magnitude(x) and shapes.slope(line, self.x):
+            return raised(algebra, x, line.form[self.x])
+        factors = [
+            raised(algebra, x if v is self.x else slow(algebra, self.at(*v.arguments, x)), c)
+            for v, c in shapes.moving(line).items()
+        ]
+        if HUGE in factors and TINY in factors:
+            raise Obstacle("its logs compete at an infinite end")
+        value = shapes.fixed(line)
+        for factor in factors:
+            value *= factor
+        return bare(value)
+
+    def _peak(self, lines: Terms, low: Term, high: Term) -> Term:
+        shapes, algebra = self.shapes, self.shapes.algebra
+        rising, flat, falling = (
+            [line for line in lines if shapes.slope(line, self.x) == sign] for sign in (1, 0, -1)
+        )
+        peaks = [self.at(line, high) for line in rising] + [self.at(line, low) for line in falling]
+        peaks += [self.at(up, self._crossing(up, down)) for up in rising for down in falling]
+        if flat:
+            levels = (single(Term(ONE, line.form.without([self.x]))) for line in flat)
+            ((level, *others),) = shapes.smallest(*levels)
+            if others:
+                raise Obstacle("two different logs decide its order")
+            start = greatest(algebra, low, *(self._crossing(up, level) for up in rising))
+            stop = least(algebra, high, *(self._crossing(down, level) for down in falling))
+            peaks.append(self._plateau(level, start, stop, high))
+        return least(algebra, *peaks)
+
+    def _crossing(self, first: Term, second: Term) -> Term:
+        """Freeze the slow factor and solve: the correction does not change the order of a log."""
+        ratio = first / second
+        logs = self.shapes.moving(ratio).without([self.x])
+        if len(logs) > 1:
+            raise Obstacle("two different logs decide where its pieces meet")
+        root = -ONE / ratio.form[self.x]
+        rough = self.shapes.fixed(ratio) ** root
+        return bare(rough * self.at(Term(ONE, logs), rough) ** root)
+
+    def _plateau(self, level: Term, start: Term, stop: Term, high: Term) -> Term:
+        """A flat line from start to stop. If they are out of order, the other peaks are lower.
+
+        A function of z = log(2 + m), for a monomial m, is constant while m is below 1. Beyond
+        that dx/x is dz, which is the same problem in z.
+        """
+        shapes, algebra = self.shapes, self.shapes.algebra
+        logs = [v for v in dict.fromkeys(shapes.leaves([level])) if v.kind == "slow"]
+        if not logs:
+            return level * slow(algebra, stop / start) if self.integrates else level
+        z, *others = (v for v in logs if self.x in v.arguments[0].form)
+        (m,) = z.arguments
+        if others or len(shapes.moving(m)) > 1:
+            raise Obstacle("two different logs decide its order")
+        start = least(algebra, start, high)
+        stop = greatest(algebra, stop, start)
+        small, large = (self.at(m, x) for x in (start, stop)[:: shapes.slope(m, self.x)])
+        first, last, length = (slow(algebra, size) for size in (small, large, stop / start))
+        plot = Plot(shapes, z, self.integrates)
+        if not self.integrates:
+            return plot.total(single(level), Window(first, last))
+        window = Window(first, last, least(algebra, UNIT, length / first))
+        before = plot.at(level, first) * least(algebra, length, slow(algebra, UNIT / small))
+        return greatest(algebra, before, plot.total(single(level * Term.of(z)), window))
