@@ -184,7 +184,7 @@ class _Solver:
         context, seen = self._context, []
         for plan in proposer.plans():
             for answer in self._answers(proposer, plan):
-                seen.append(answer)
+                seen += [answer] if proposer.has_exponentials or not context.is_uniform else []
                 yield answer
         # A simplified exponent may have lost a constant, so the bound itself says what is reached.
         for answer in [

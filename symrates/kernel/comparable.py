@@ -29,6 +29,8 @@ _LONGEST_PRODUCT = 8
 
 def comparable(algebra: Algebra, node: sp.Expr) -> Term:
     rule = next((rule for head, rule in RULES.items() if isinstance(node, head)), None)
+    if isinstance(node, Ranged) and node.has(AppliedUndef):
+        rule = recursion.size_of
     if rule is None:
         raise Obstacle(f"no rule gives the order of {plain(node)}")
     size = rule(algebra, node)

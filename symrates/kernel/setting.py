@@ -23,7 +23,7 @@ from symrates.growth.forms import (
 from symrates.growth.terms import Term, Terms, symbols_of
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, power
-from symrates.problem.operators import UpToConstant
+from symrates.problem.operators import Index, UpToConstant
 from symrates.regions.notation import Notation
 from symrates.regions.space import Space
 
@@ -72,12 +72,14 @@ class Setting:
         self.large = problem.fresh_symbol("C", "K", "Z")
         #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.
         self.free = problem.fresh_symbol("Q", "U", "Y")
+        #: Any step of a schedule.
+        self.step = Index(problem.index.name if problem.index else "t", positive=True)
         self.tuned = frozenset(problem.tune)
         self.levels = self._levels()
         #: The log of each symbol that is not a constant.
         self.logs = {
             x: Form.of(Variable(x, "tuned" if x in self.tuned else "kept", None, frozenset([x])))
-            for x in (*problem.tune, *problem.keep, *self.named, self.free)
+            for x in (*problem.tune, *problem.keep, *self.named, self.free, self.step)
         }
         self.logs[self.large] = self.level(CONSTANT)
         if problem.scale is not None:
@@ -124,7 +126,9 @@ class Setting:
         """A positive quantity that stands as it is written."""
         key = (kind, quantity, arguments)
         if key not in self._variables:
-            self._variables[key] = Variable(quantity, kind, None, self.varying(quantity), arguments)
+            # A term of a sequence depends on symbols that do not stand in it.
+            symbols = self.varying(quantity) | symbols_of(arguments)
+            self._variables[key] = Variable(quantity, kind, None, symbols, arguments)
         return Term.of(self._variables[key])
 
     def applied(self, kind: Kind, *arguments: Term) -> Term:

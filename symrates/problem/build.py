@@ -171,7 +171,7 @@ def with_questions(problem: Problem, given: Mapping[str, Any]) -> Problem:
 
 def fix(problem: Problem, values: Mapping[Any, Any]) -> Problem:
     """The problem with some symbols, or `define` names, set to exact numbers or expressions."""
-    reader = Reader()
+    values, reader = _with_macros(problem, values), Reader()
     reader.vocabulary.functions = {f.name: len(f.args) for f in problem.functions}
     known = problem.symbols
     given = reader.at(("set",), partial(read_values, reader), values)
@@ -202,9 +202,15 @@ def fix(problem: Problem, values: Mapping[Any, Any]) -> Problem:
     )
 
 
+def _with_macros(problem: Problem, values: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    if problem.paper is None or not values:
+        return values
+    return papers.read_entries({"bound": "1", "paper": problem.paper, "set": values})["set"]
+
+
 def fix_each(problems: list[Problem], values: Mapping[Any, Any]) -> list[Problem]:
     """Fix each symbol in those problems that have it. One that none has is an error."""
-    reader = Reader()
+    values, reader = _with_macros(problems[0], values), Reader()
     names = {key: reader.at(("set", str(key)), reader.symbol, key).name for key in values}
     if not names:
         return problems

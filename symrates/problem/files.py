@@ -34,7 +34,16 @@ def load(name_or_path: str | os.PathLike[str], set: Mapping[Any, Any] | None = N
     path = case_path(name) if built_in else Path(name_or_path)
     text = with_plain_spaces(_read_text(path, name))
     try:
-        problem = _problem(parse_toml(text, name), path.parent)
+        entries = parse_toml(text, name)
+    except InputError:
+        if path.suffix in (".tex", ".md"):
+            raise InputError(
+                f"{name} is a paper: list its displays with `symrates scan {name}`, then name one "
+                f"with --paper {name} --eq LABEL"
+            ) from None
+        raise
+    try:
+        problem = _problem(entries, path.parent)
     except KeyedError as error:
         line = line_of(error.key, text)
         raise InputError(f"{name}{f', line {line}' if line else ''}: {error}") from None

@@ -8,9 +8,10 @@ Formulas are held in the plain syntax and marked as such, so that only they turn
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
 
 from symrates.problem.messages import printable
 from symrates.problem.pasted import LETTERS
@@ -29,6 +30,7 @@ _SIGNS = {
     "infinity": "∞",
 }
 _WORD = re.compile(r"[A-Za-z]+|[<>!~]=|[<>]~|->")
+_NAME = re.compile(r"[A-Za-z]\w*")
 _PIPE_WIDTH = 100
 
 
@@ -128,6 +130,18 @@ class Page:
             for block in self.blocks
             for part in (block.fitted(width, greek) if isinstance(block, Grid) else [block])
         ]
+
+    def respelt(self, names: Mapping[str, str]) -> Page:
+        """With some names in its formulas written another way."""
+
+        def respell(part: Any) -> Any:
+            if isinstance(part, Math):
+                return type(part)(_NAME.sub(lambda name: names.get(name[0], name[0]), part))
+            if isinstance(part, Fields | Grid):
+                return type(part)(*map(respell, vars(part).values()))
+            return part if isinstance(part, str) else type(part)(map(respell, part))
+
+        return Page(respell(self.blocks)) if names else self
 
     def text(self, *, greek: bool = True) -> str:
         """With no colour, no rules and no line breaks inside a formula."""

@@ -44,6 +44,17 @@ def text(result: Derivation | Check | Comparison) -> str:
 
 
 def page(result: Derivation | Check | Comparison) -> Page:
+    """Each norm, expectation or call stands as the author wrote it."""
+    derivation = result.derivation if isinstance(result, Check) else result
+    parts = (
+        [derivation.first, derivation.second]
+        if isinstance(derivation, Comparison)
+        else [derivation]
+    )
+    return _page(result).respelt({k: v for d in parts for k, v in d.problem.quantities.items()})
+
+
+def _page(result: Derivation | Check | Comparison) -> Page:
     if isinstance(result, Check):
         judgements = [_judgement(i, judgement) for i, judgement in enumerate(result.claims, 1)]
         return Page([problem_fields(result.derivation.problem), *judgements])

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
+from symrates.blas import one_blas_thread
 from symrates.errors import InputError, Undecided
 from symrates.rls import dense, moments, spline, split, toeplitz
 from symrates.rls.fit import LAMBDA_RANGE, Batch, Fit
@@ -20,7 +21,6 @@ from symrates.rls.inputs import (
     as_tolerance,
     as_vector,
 )
-from symrates.rls.threads import one_blas_thread
 
 Method = Callable[[Floats], Batch | None]
 

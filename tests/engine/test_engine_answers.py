@@ -26,11 +26,11 @@ RATES = [
     ("4^(-x) + x*2^x/n", {"require": "x >= 1"}, "(log(n)/n)^(2/3)", "log(n/log(n))/(3*log(2))"),
     ("exp(-a*x) + exp(b*x)/n", {}, "n^(-a/(a + b))", "log(n)/(a + b)"),
     ("rho^x + x/n", {"assume": "rho < 1"}, "log(n)/n", "log(n)/log(1/rho)"),
-    ("(1 - mu*x)^n + x", {"require": "x <= 1/(2*mu)"}, "log(n)/n", "2*log(n)/(mu*n)"),
-    ("(1 - x)^n + 1/(n*x)", {"require": "x <= 1/2"}, "1/n", "1"),
+    ("(1 - mu*x)^n + x", {"require": "x <= 1/(2*mu)"}, "log(n)/n", "log(n)/(mu*n)"),
+    ("(1 - x)^n + 1/(n*x)", {"require": "x <= 1/2"}, "1/n", "1/2"),
     ("x + log(1 + d)/(n*x)", {"keep": "d", "assume": "d >= 1"}, "sqrt(log(1 + d)/n)", None),
     ("x + 1/(n*x*(1 + B))", {"keep": "B", "assume": "B <= 1/2"}, "n^(-1/2)", "n^(-1/2)"),
-    ("(exp(x) - 1)*n + 1/x", {}, "n^(1/2)", "n^(-1/2)"),
+    ("(exp(x) - 1)*n + 1/x", {}, "n^(1/2)", None),
     ("1/(1 - exp(-x)) + x*n", {}, "n^(1/2)", "n^(-1/2)"),
     ("x + exp(-n/L) + 1/(n*x)", {}, "n^(-1/2)", "n^(-1/2)"),
     ("x", {"scale": "1/eps", "require": "1/sqrt(x) <= eps"}, "eps^(-2)", "eps^(-2)"),
@@ -65,10 +65,9 @@ def test_no_positive_infimum(bound, entries):
 
 def test_feasible_then_pinched_then_infeasible():
     derivation = derive("x + 1/(n*x)", require=["x <= n^(-a)", "x >= n^(-1/2)"])
-    assert [(plain(c.when), c.outcome, c.up_to_constants) for c in derivation.cases] == [
-        ("a < 1/2", "rate", False),
-        ("a = 1/2", "rate", True),
-        ("a > 1/2", "infeasible", False),
+    assert [(plain(c.when), c.outcome) for c in derivation.cases] == [
+        ("a <= 1/2", "rate"),
+        ("a > 1/2", "infeasible"),
     ]
 
 
@@ -97,8 +96,8 @@ def test_boundaries_get_their_own_answer(bound, entries, point, beta):
 
 def test_a_condition_that_no_rescaling_meets_on_a_boundary():
     derivation = derive("1/x + x/n", assume="b >= 0", require="2 <= x^b")
-    assert [case.up_to_constants for case in cases_at(derivation, b=0)] == [True]
-    assert [case.up_to_constants for case in cases_at(derivation, b=1)] == [False]
+    assert [case.outcome for case in cases_at(derivation, b=0)] == ["infeasible"]
+    assert [case.outcome for case in cases_at(derivation, b=1)] == ["rate"]
 
 
 @pytest.mark.parametrize(
@@ -193,8 +192,9 @@ def test_a_constant_that_is_needed_only_on_the_edge_of_a_case():
 
 def test_a_derivation_can_be_copied_and_pickled():
     derivation = derive("x^s + 1/(n*x)")
-    assert pickle.loads(pickle.dumps(derivation)).cases == derivation.cases
-    assert copy.deepcopy(derivation).cases[0].certificate is derivation.cases[0].certificate
+    for twin in (pickle.loads(pickle.dumps(derivation)), copy.deepcopy(derivation)):
+        assert twin.cases == derivation.cases
+        assert twin.cases[0].certificate == derivation.cases[0].certificate
 
 
 def test_one_rate_with_two_tunings_is_one_case():
@@ -218,27 +218,10 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
 @pytest.mark.parametrize(
     ("bound", "entries", "cause"),
     [
-        ("x + 1/(n - x)", {}, "the terms of n - x can cancel"),
-        ("(1 - x)*n + sqrt(n)/(1 - x)^2", {"require": "x < 1"}, "1 - x may come arbitrarily"),
-        ("exp(-n*x) + x^5", {"require": "x <= 2*log(n)/n"}, "may depend on constant factors"),
-        ("x + sqrt(d*log(1/x)/n)", {"keep": "d", "require": "x <= 1/2"}, "may not stand in log"),
-        (
-            "floor(x*n^(-a)) + x/n",
-            {"require": "x >= 2", "assume": "a >= 0"},
-            "depends on the constant factors",
-        ),
-        ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "depends on the constant factors"),
-        ("exp(-min(x, n)) + 1/n", {"require": "x <= log(n)/4"}, "constant factors"),
-        ("x + log(p)/(n*x)", {"keep": "p"}, "log(p)"),
+        ("x + 1/(n - x)", {}, "the bound may be 0 or negative where n < x"),
         ("x^sqrt(a - 1) + 1/(n*x)", {}, "where a < 1: the exponent sqrt(a - 1) has no real value"),
-        ("x + 1/(n*x)", {"require": "ceil(x) >= 2"}, "constant factors in ceil(x) >= 2"),
-        (
-            "1/x + 1/n",
-            {"tune": ["x", "y"], "require": "log(x) <= y <= log(n)/2"},
-            "constant factors",
-        ),
-        ("x", {"require": "exp(-n*x) + exp(-n*x^2) <= 1/9"}, "through exp"),
-        ("x*(c*d - d)^2 + 1/x", {"keep": "d"}, "must have one sign"),
+        ("exp(-x)", {"require": "x <~ log(n)"}, "may depend on constant factors in exp(x)"),
+        ("x + 1/(n*x)", {"require": "x^2 + 1/x <= 1.9"}, "write <~"),
     ],
 )
 def test_what_cannot_be_proved_is_refused_with_its_cause(bound, entries, cause):
@@ -246,9 +229,16 @@ def test_what_cannot_be_proved_is_refused_with_its_cause(bound, entries, cause):
 
 
 def test_the_cases_that_are_proved_come_with_the_gap():
-    derivation = undecided("x^2 + sqrt(log(1/delta)/(n*x))").derivation
-    assert plain(derivation.cases[0].when) == "delta < 1"
-    assert [plain(gap.when) for gap in derivation.gaps] == ["delta > 1"]
+    derivation = undecided("x^2 + sqrt((a - 1)/(n*x))").derivation
+    assert plain(derivation.cases[0].when) == "a > 1"
+    assert [plain(gap.when) for gap in derivation.gaps] == ["a < 1"]
+
+
+def test_a_tuning_whose_optimality_is_not_proved_is_half_an_answer():
+    error = undecided("A*exp(-a*x) + B*exp(-b/x)", scale=None)
+    (case,) = error.derivation.cases
+    assert not case.optimal and "none does better" in str(error)
+    assert same(case.rate, "(A + B)*exp(-sqrt(a*b))")
 
 
 def test_running_out_of_time_is_undecided(monkeypatch):

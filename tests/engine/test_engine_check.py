@@ -164,3 +164,71 @@ def test_compare_needs_a_name_to_mean_one_thing():
 def test_uniform_bounds_may_not_be_comparable():
     first, second = problem("L*x + 1/(n*x)", keep="L"), problem("L^2*x + 1/(n*x)", keep="L")
     assert [region.better for region in symrates.compare(first, second).regions] == ["neither"]
+
+
+@pytest.mark.parametrize(
+    ("rate", "verdict"),
+    [
+        ("sigma^2*log(n)/(mu^2*n)", "tight"),
+        ("log(n)/n", "tight"),
+        ("mu^5*log(n)/(sigma^2*n)", "false"),
+        ("sigma^2*log(n)/(mu*n)", "false"),
+    ],
+)
+def test_a_claim_is_judged_in_each_constant_that_it_names(rate, verdict):
+    assert judge({"rate": rate}, "exp(-mu*x*n)*D^2 + x*sigma^2/mu").verdict == verdict
+
+
+def test_a_constant_that_when_ties_to_the_scale_is_kept():
+    assert judge({"rate": "n^(-1/2)", "when": "d <= n"}, "x + d/(n*x)").verdict == "false"
+    assert judge({"rate": "sqrt(d/n)", "when": "d <= n"}, "x + d/(n*x)").verdict == "tight"
+
+
+def test_a_parameter_as_a_factor_is_not_called_tight():
+    assert judge({"rate": "s*n^(-2*s/(2*s + 1))"}).verdict == "undecided"
+
+
+def test_a_claimed_tuning_must_have_a_value():
+    claim = {"rate": "1/n", "tuning": {"x": "2/L"}}
+    found = judge(claim, "1/(n*x*(2 - L*x))", require="x <= 2/L")
+    assert found.verdict == "false" and "no value" in found.counterexample.reason
+
+
+def test_a_tuning_with_numbers_is_held_to_them():
+    claim = {"rate": "log(n)/n", "tuning": {"x": "log(n)/(100*n)", "y": "log(n)"}}
+    found = judge(claim, "exp(-y) + x", tune="x, y", require="y <= x*n")
+    assert found.verdict == "false"
+    assert found.counterexample.reason.endswith("breaks y <= x*n; it works only times a constant")
+
+
+def test_an_order_that_works_only_times_a_constant_is_tight_and_says_so():
+    found = judge({"rate": "1", "tuning": {"x": "1"}}, "1/x", require="x <= 1/2")
+    assert found.verdict == "tight" and "only times a suitable constant" in found.reason
+
+
+@pytest.mark.parametrize(
+    ("when", "verdict"),
+    [("s >= 0", "undecided"), ("s > -1", "undecided"), ("s <= 5", "undecided"), ("s > 0", "tight")],
+)
+def test_a_when_that_reaches_outside_the_domain(when, verdict):
+    assert judge({"rate": "n^(-2*s/(2*s + 1))", "when": when}, assume="s <= 2").verdict == verdict
+
+
+def test_whether_one_expression_is_at_most_a_multiple_of_another():
+    entries = {"bound": "sqrt(a*b) + b", "tune": None, "scale": None}
+    assert judge({"rate": "a + b"}, **entries).verdict == "loose"
+    assert judge({"rate": "b"}, **entries).verdict == "false"
+
+
+@pytest.mark.parametrize(
+    ("key", "entries", "right", "wrong"),
+    [
+        ("cost", {"cost": "x"}, "sqrt(n)", "n^(1/3)"),
+        ("complexity", {"target": "eps"}, "eps^(-2)", "1/eps"),
+        ("excess", {}, "1/n", "n^(-2)"),
+    ],
+)
+def test_further_claims(key, entries, right, wrong):
+    entries |= {"bound": "1/x + 1/sqrt(n)", "require": "x <= n"}
+    assert judge({key: right}, **entries).verdict == "tight"
+    assert judge({key: wrong}, **entries).verdict == "false"

@@ -35,6 +35,7 @@ class Proposer:
         self._bound = bound
         self._context, self._background, self._pieces = context, background, pieces
         self.calculus = Calculus(context, background, Style())
+        self.has_exponentials = any(piece.facts.algebra.units for piece in pieces)
         #: Differences of constants whose sign rules a plan out.
         self.hints: list[sp.Expr] = []
         #: Pairs of orders in the kept symbols. Another plan serves on each side of their equality.
@@ -56,7 +57,7 @@ class Proposer:
         yield from self._best(relaxations)
         if context.is_uniform:
             yield from self._best(self._relaxations(expand=False))
-        styles = _FOR_EXPONENTS * any(piece.facts.algebra.units for piece in self._pieces)
+        styles = _FOR_EXPONENTS * self.has_exponentials
         for style in (*styles, Style(room=2), Style(margin=fmpq(1, 16))):
             self.calculus = Calculus(context, self._background, style)
             others = self._relaxations(expand=True)
@@ -119,7 +120,7 @@ class Proposer:
         sizes = [
             term(log * side)
             for x, log in context.logs.items()
-            if x not in {*context.tuned, context.large}
+            if x not in {*context.tuned, context.large, context.step}
             for side in (1, -1)
         ]
         far = calculus.algebra.summed(sizes).logarithm * _FAR

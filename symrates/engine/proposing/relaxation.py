@@ -56,9 +56,10 @@ class Relaxation:
         #: Unknowns that stand for long sums.
         self.parts: list[Variable] = []
         self._source: Any = None
+        assumed = {source for _, _, source in calculus.facts.known}
         for reading, _, source in piece.facts.known:
             self._source = source
-            self.limits += self._limits(reading)
+            self.limits += self._limits(reading) if self._source not in assumed else []
         self._source, self._expand = None, expand
         terms = self._algebra.terms(self._context.problem.bound.value if bound is None else bound)
         is_min = self._context.problem.goal == "min"
@@ -76,11 +77,6 @@ class Relaxation:
             ratio = _times(self.above([reading.small]), inverse(self.below([reading.large])))
             is_tuned = self._context.tuned & symbols_of([reading.small, reading.large])
             return self._small(mapped(ratio, Form.of(ROUGH).__add__)) if is_tuned else []
-        if (
-            not self._context.tuned & symbols_of(reading.terms)
-            and self._source in self._context.assumed
-        ):
-            return []
         if reading.signs == NEGATIVE | POSITIVE:
             return any_of(self._limits(replace(reading, signs=s)) for s in (POSITIVE, NEGATIVE))
         *_, simplest = self._algebra.same_sign(self._algebra.approximated(reading.terms, UNIT))
