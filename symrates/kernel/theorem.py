@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.kernel.branch import Statement
+from symrates.kernel.recursion.reading import first_index, scheduled, sequence_terms
 from symrates.kernel.setting import Setting, conjuncts
-from symrates.obstacles import Rejected
-from symrates.problem.nodes import node
+from symrates.obstacles import Obstacle, Rejected
+from symrates.problem.model import Problem
+from symrates.problem.nodes import node, substituted
 from symrates.problem.operators import Lesssim
+from symrates.problem.plain import plain
 
 #: "vanishing": the infimum is 0. "unbounded": under goal "max", the supremum is infinite.
 Outcome: TypeAlias = Literal["rate", "infeasible", "vanishing", "unbounded"]
@@ -33,7 +37,8 @@ class Theorem:
 def statements(setting: Setting, theorem: Theorem) -> list[Statement]:
     """The tuning is feasible, and it reaches the rate; then that no tuning does better."""
     problem, regime, rate = setting.problem, theorem.regime, theorem.rate
-    if any(setting.varying(c) & {*setting.tuned, setting.large, setting.free} for c in regime):
+    internal = {*setting.tuned, setting.large, setting.free, setting.step}
+    if any(setting.varying(c) & internal for c in regime):
         raise Rejected("the condition of a case depends on the tuning")
     if theorem.outcome == "infeasible":
         return [Statement(regime + feasible(setting), sp.false)]
@@ -46,7 +51,7 @@ def statements(setting: Setting, theorem: Theorem) -> list[Statement]:
         return attained(setting, rate, theorem.tuning, regime) + least
     if rate is None or any(
         setting.varying(e) & excluded
-        for e, excluded in [(rate, {*setting.tuned, setting.large, setting.free})]
+        for e, excluded in [(rate, internal)]
         + [(value, {setting.free}) for value in theorem.tuning.values()]
     ):
         raise Rejected("the rate depends on the tuning")
@@ -55,10 +60,34 @@ def statements(setting: Setting, theorem: Theorem) -> list[Statement]:
 
 
 def feasible(setting: Setting) -> tuple[sp.Basic, ...]:
-    """The conditions of `require`, and that the bound has a value."""
+    """What follows from `require`, and that the bound has a value.
+
+    A condition on every step is used at the first. One on a tuned schedule is left to the rule for
+    the best schedule.
+    """
     problem = setting.problem
-    has_value = node(sp.Eq, [problem.bound.value] * 2)
-    return (*(c for formula in problem.require for c in conjuncts(formula.value)), has_value)
+    given = (
+        substituted(c, {problem.index: first_index(problem)}) if _is_running(setting, c) else c
+        for c in _required(setting)
+        if not _is_on_schedule(setting, c)
+    )
+    return (*given, node(sp.Eq, [problem.bound.value] * 2))
+
+
+def _required(setting: Setting) -> list[sp.Basic]:
+    return [c for formula in setting.problem.require for c in conjuncts(formula.value)]
+
+
+def _is_on_schedule(setting: Setting, condition: sp.Basic) -> bool:
+    return condition.has(*(schedule.func for schedule in setting.problem.schedules))
+
+
+def _is_running(setting: Setting, condition: sp.Basic) -> bool:
+    """Whether it speaks of every step. The scale is a step only in a schedule."""
+    index = setting.problem.index
+    return index in condition.free_symbols and (
+        index not in setting.logs or _is_on_schedule(setting, condition)
+    )
 
 
 def attained(
@@ -67,24 +96,48 @@ def attained(
     tuning: Mapping[sp.Expr, sp.Expr],
     regime: tuple[sp.Basic, ...] = (),
 ) -> list[Statement]:
-    """One statement for each condition, and last that the bound is no worse than the rate."""
-    problem = setting.problem
+    """The statements for each condition, and last that the bound is no worse than the rate."""
+    problem, values = setting.problem, tuple(tuning.items())
     if tuning.keys() != {*problem.tune, *problem.schedules} or any(
-        setting.varying(value) & setting.tuned for value in tuning.values()
+        setting.varying(value) & setting.tuned or value.has(AppliedUndef, setting.step)
+        for value in tuning.values()
     ):
         raise Rejected("the tuning does not give each tuned symbol a value")
-    positive = [node(sp.Gt, [x, sp.S.Zero]) for x in problem.tune if not _is_positive(tuning[x])]
-    goals = [*positive, *feasible(setting)[:-1], no_worse(setting, problem.bound.value, rate)]
-    return [Statement(regime, goal, tuple(tuning.items())) for goal in goals]
+    unsure = [x for x in problem.tune if not tuning[x].is_positive]
+    unsure += [x for x in problem.schedules if not _is_plainly_positive(problem, tuning[x])]
+    claimed = []
+    for goal in [*(node(sp.Gt, [x, sp.S.Zero]) for x in unsure), *_required(setting)]:
+        if _is_running(setting, goal):
+            claimed += _at_every_step(setting, goal, tuning, regime)
+        else:
+            claimed.append(Statement(regime, scheduled(goal, tuning), values))
+    return [*claimed, Statement(regime, no_worse(setting, problem.bound.value, rate), values)]
 
 
-def _is_positive(value: sp.Expr) -> bool:
-    """Whether its form alone shows it. SymPy's own test takes long over a symbolic exponent."""
-    if value.is_Pow:
-        return _is_positive(value.base)
-    if isinstance(value, sp.Add | sp.Mul | sp.Min | sp.Max) and all(map(_is_positive, value.args)):
-        return True
-    return bool(value.is_positive)
+def _is_plainly_positive(problem: Problem, schedule: sp.Expr) -> bool:
+    index = first_index(problem) + sp.Dummy(nonnegative=True)
+    return bool(schedule.xreplace({problem.index: index}).is_positive)
+
+
+def _at_every_step(
+    setting: Setting,
+    condition: sp.Basic,
+    tuning: Mapping[sp.Expr, sp.Expr],
+    regime: tuple[sp.Basic, ...],
+) -> list[Statement]:
+    """It holds at the first index, and at every real one from the second on."""
+    problem, values = setting.problem, tuple(tuning.items())
+    if sequence_terms(problem, condition):
+        raise Obstacle(f"no rule proves {plain(condition)} for every term of the sequence")
+    goal, first = scheduled(condition, tuning), first_index(problem)
+    if problem.index not in goal.free_symbols:
+        return [Statement(regime, goal, values)]
+    later = node(sp.Ge, [setting.step, sp.S.One])
+    indices = [((), first), ((later,), setting.step + first)]
+    return [
+        Statement(regime + given, substituted(goal, {problem.index: index}), values)
+        for given, index in indices
+    ]
 
 
 def unbeaten(setting: Setting, rate: sp.Expr, regime: tuple[sp.Basic, ...] = ()) -> Statement:

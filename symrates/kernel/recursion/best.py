@@ -1,0 +1,162 @@
+"""What no schedule can beat. These are lower bounds; a schedule that reaches one is checked apart.
+
+The step size g = gamma(t) takes off at most `gain*g*r^(1 + a)`, or `gain*g*e` in a descent lemma,
+and adds noise `s*g^m` with m >= 1. Hold the sequence at or under a level x. Then a step loses
+something only if `s*g^m < gain*g*x^(1 + a)`, which bounds g and so the loss. Where N such losses
+are below x/2, the worst sequence still has x/2 at the end.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.growth.exponents import ONE, Exponent
+from symrates.growth.terms import Term
+from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.reading import Step
+from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.setting import conjuncts
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.plain import plain
+
+#: Any step size.
+SIZE = sp.Symbol("step size", positive=True)
+
+
+@dataclass(frozen=True)
+class Control:
+    """How a step depends on its size."""
+
+    schedule: AppliedUndef
+    gain: sp.Expr
+    #: Each part `s*g^m` of the noise, as s and m.
+    noises: tuple[tuple[sp.Expr, sp.Expr], ...]
+    #: Upper limits on every step size, from `require`.
+    caps: tuple[sp.Expr, ...]
+
+
+def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
+    """`taken` is the coefficient of what a step takes off."""
+    algebra, t = steps.algebra, step.t
+    used = {term for c in step.coefficients for term in c.atoms(AppliedUndef)}
+    if (
+        len(used) != 1
+        or step.start.has(AppliedUndef)
+        or (step.divisor.has(t) and not step.divisor.has(*used))
+    ):
+        raise Obstacle("the rule for the best schedule takes one step size in each step")
+    (schedule,) = used
+    taken, noise = (f.xreplace({schedule: SIZE}) for f in (taken, step.noise))
+    if taken.has(t) or noise.has(t):
+        raise Obstacle(
+            f"the rule for the best schedule takes a step in which only {plain(schedule)} depends "
+            f"on {t}"
+        )
+    any_size = Steps(algebra, t, sp.S.Zero, sp.S.One)
+    gain = taken.diff(SIZE).xreplace({SIZE: sp.S.Zero})
+    if (
+        gain.has(sp.zoo, sp.nan)
+        or algebra.term(gain).sign <= 0
+        or not any_size.holds_later((gain * SIZE - taken).xreplace({SIZE: t}))
+        or not any_size.holds_later(step.divisor.xreplace({schedule: t}), strictly=True)
+    ):
+        raise Obstacle(
+            "the rule for the best schedule needs a step that takes off at most a multiple of "
+            f"{plain(schedule)}"
+        )
+    noises = []
+    for part in sp.Add.make_args(sp.expand_mul(noise)) if noise != 0 else ():
+        multiple, power = part.as_coeff_exponent(SIZE)
+        if (
+            multiple.has(SIZE)
+            or steps.moving(power)
+            or algebra.term(multiple).sign <= 0
+            or algebra.point.sign(algebra.point.exponent(power) - 1) < 0
+        ):
+            raise Obstacle(
+                "the rule for the best schedule takes added terms that are positive multiples of "
+                f"{plain(schedule)}^m with m >= 1, and {plain(part.xreplace({SIZE: schedule}))} is "
+                "not one"
+            )
+        noises.append((multiple, power))
+    caps = tuple(c for c in caps_of(algebra.setting.problem, schedule) if algebra.term(c).sign > 0)
+    return Control(schedule, gain, tuple(noises), caps)
+
+
+def caps_of(problem: Problem, schedule: AppliedUndef) -> list[sp.Expr]:
+    """The conditions that are linear in each step size, solved for it."""
+    term = schedule.func(problem.index)
+    conditions = (c for formula in problem.require for c in conjuncts(formula.value))
+    caps = (
+        _cap(c, term) for c in conditions if c.is_Relational and c.rel_op in ("<", "<=", ">", ">=")
+    )
+    return [cap for cap in caps if cap is not None]
+
+
+@cache
+def _cap(condition: sp.Basic, term: AppliedUndef) -> sp.Expr | None:
+    slack = (condition.gts - condition.lts).xreplace({term: SIZE})
+    slope = -slack.diff(SIZE)
+    if slack.has(AppliedUndef, *term.args) or slope.has(SIZE) or not slope.is_positive:
+        return None
+    return slack.xreplace({SIZE: sp.S.Zero}) / slope
+
+
+def last_term(steps: Steps, start: Term, step: Step) -> Term:
+    """No schedule brings the worst r(end) below this order."""
+    algebra = steps.algebra
+    if step.is_implicit or (step.pull != 0 and step.factor != 1) or steps.moving(step.power):
+        raise Obstacle("no rule gives the best schedule for this kind of step")
+    a = algebra.point.exponent(step.power) - 1
+    if algebra.point.sign(a) < 0:
+        raise Obstacle("no rule gives the best schedule for a power below 1")
+    control = control_of(steps, step, 1 - step.factor + step.pull)
+    if not (steps.count and start):
+        return start
+    gain, levels = algebra.term(control.gain), []
+    for multiple, power in control.noises:
+        levels.append(_level(steps, gain, algebra.term(multiple), algebra.point.exponent(power), a))
+    if algebra.point.sign(a):
+        levels += [(gain * algebra.term(cap) * steps.count) ** (-ONE / a) for cap in control.caps]
+    elif not levels:
+        factors = (1 - control.gain * cap for cap in control.caps)
+        levels += [unrolled(steps, start, factor, sp.S.Zero) for factor in factors]
+    if not any(levels):
+        raise Obstacle(
+            f"with no added term, only an upper limit on {plain(control.schedule)} keeps one step "
+            f"from bringing {step.sequence} to 0: put one in require"
+        )
+    return algebra.extreme([start, algebra.summed(levels)], False)
+
+
+def _level(steps: Steps, gain: Term, noise: Term, m: Exponent, a: Exponent) -> Term:
+    """The x at which N losses add up to x. At m = 1 a step under it loses nothing."""
+    return (noise / gain**m / steps.count ** (m - 1)) ** (ONE / (1 + a * m))
+
+
+def least_drained(steps: Steps, start: Term, step: Step, weight: sp.Expr) -> Term:
+    """No schedule brings the worst least e below this order.
+
+    A constant e = x can be kept up while the net spending, `gain*g*x - s*g^m` at each step, is at
+    most start/N.
+    """
+    algebra = steps.algebra
+    if step.factor != 1:
+        raise Obstacle("no rule gives the best schedule for a descent lemma with a factor")
+    control = control_of(steps, step, weight)
+    share, levels = start / steps.count, []
+    if not share:
+        raise Obstacle("no rule gives the best schedule from the start 0")
+    for multiple, power in control.noises:
+        levels.append(
+            share * (algebra.term(multiple) / share) ** (ONE / algebra.point.exponent(power))
+        )
+    levels += [share / algebra.term(cap) for cap in control.caps]
+    if not levels:
+        raise Obstacle(f"nothing limits {plain(control.schedule)}: put an upper limit in require")
+    return algebra.summed(levels) / algebra.term(control.gain)

@@ -1,0 +1,70 @@
+"""`r(t + 1) <= q(t)*r(t) - c(t)*e(t) + b(t)`: how large the drained sequence e can be.
+
+Think of r as a stock, which b fills and e spends. It can never fall below 0.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.growth.terms import NOUGHT, Term
+from symrates.kernel.recursion.linear import total, unrolled
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+
+
+def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.Expr) -> Term:
+    """The largest x such that `price(t)*x` can be spent at every step.
+
+    That is the least, over the steps, of all that came in over all that x = 1 has spent. If
+    noise/price never rises, neither does that ratio, and so the last step decides.
+    """
+    algebra, t = steps.algebra, steps.t
+    if not any(formula.has(t) for formula in (factor, price, noise)):
+        # The noise and the spending add up in the same way, so their sums cancel.
+        steps.require_positive(noise, "the added term", strictly=False)
+        share = unrolled(steps, start, factor, sp.S.Zero) / unrolled(
+            steps, NOUGHT, factor, sp.S.One
+        )
+        return algebra.summed([share, algebra.term(noise)]) / algebra.term(price)
+    if not _never_rises(steps, noise / price):
+        raise Obstacle(
+            f"the added term over the weight, {plain(noise / price)}, was not proved to fall "
+            f"with {t}, so an early term may be the least"
+        )
+    return unrolled(steps, start, factor, noise) / unrolled(steps, NOUGHT, factor, price)
+
+
+def added_up(steps: Steps, start: Term, factor: sp.Expr, worth: sp.Expr, noise: sp.Expr) -> Term:
+    """The largest sum of `worth(t)` times what is spent at step t.
+
+    A unit that is kept for the next step is multiplied by the next factor. If that never gains,
+    all is spent at once; if it never loses, all is spent at the last step.
+    """
+    algebra, t = steps.algebra, steps.t
+    later = (factor * worth).xreplace({t: t + 1}) / worth
+    if steps.is_positive(_simpler(1 - later), strictly=False):
+        opening = steps.at(factor * worth, steps.first)
+        return algebra.summed(
+            [start * opening if opening.sign > 0 else NOUGHT, total(steps, worth * noise)]
+        )
+    if steps.is_positive(_simpler(later - 1), strictly=False):
+        return steps.at(worth, steps.end - 1) * unrolled(steps, start, factor, noise)
+    raise Obstacle(
+        f"the sum does not telescope: {plain(_simpler(later))}, the gain from one step to the "
+        "next, "
+        "was not proved to stay on one side of 1"
+    )
+
+
+def _never_rises(steps: Steps, formula: sp.Expr) -> bool:
+    t = steps.t
+    shapes = (shape for _, shape in steps.pieces(formula))
+    return all(
+        steps.is_positive(shape - shape.xreplace({t: t + 1}), strictly=False) for shape in shapes
+    )
+
+
+def _simpler(formula: sp.Expr) -> sp.Expr:
+    return sp.factor_terms(sp.together(formula))

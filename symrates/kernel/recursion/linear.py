@@ -1,0 +1,233 @@
+"""`r(t + 1) <= q(t)*r(t) + b(t)`, with b >= 0.
+
+The worst sequence meets each step with equality, and is 0 before a step whose q is negative. So
+
+    r(N) = r(first) * P(first) + sum of b(t) * P(t + 1),
+
+where P(s) is the product of max(q, 0) from s to N - 1.
+
+A lemma that uses a germ holds its symbols fixed, so they must be settled (`Steps.are_settled`).
+"""
+
+from __future__ import annotations
+
+from functools import cache
+
+import sympy as sp
+
+from symrates.growth.exponents import ONE, ZERO
+from symrates.growth.terms import NOUGHT, UNIT, Term, scaled
+from symrates.kernel.recursion.germs import FLAT, HARMONIC, Germ, Growth
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.operators import Index, Sum
+from symrates.problem.plain import plain
+
+
+def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term:
+    """The largest r(end), if r(first) <= start."""
+    if not steps.count:
+        return start
+    steps.require_value(factor)
+    steps.require_value(noise)
+    parts, is_forgotten = [], not start
+    for multiple, shape in steps.pieces(noise):
+        steps.require_positive(shape, "the added term", strictly=not steps.are_many)
+        size, outgrows = _response(steps, factor, shape)
+        parts.append(multiple * size)
+        # The noise of one step does what a start does, and what outgrows that hides any constant.
+        symbols = (start / multiple).form.symbols | steps.moving(factor, shape, steps.first)
+        is_forgotten |= bool(size) and steps.are_settled(symbols) and (outgrows or not symbols)
+    if not is_forgotten:
+        parts.append(start * _product(steps, factor))
+    return steps.algebra.summed(parts)
+
+
+def total(steps: Steps, summand: sp.Expr) -> Term:
+    return unrolled(steps, NOUGHT, sp.S.One, summand)
+
+
+def _product(steps: Steps, factor: sp.Expr) -> Term:
+    """P(first)."""
+    algebra, t = steps.algebra, steps.t
+    opening = steps.at(factor, steps.first)
+    if opening.sign <= 0:
+        return NOUGHT
+    if not factor.has(t):
+        return _raised(steps, opening, steps.end - steps.first)
+    if not steps.moving(factor, steps.first):
+        steps.require_positive(factor, "the factor")
+        return _fixed_product(steps, factor)
+    power, shift = _harmonic(steps, factor)
+    ratio = algebra.term(steps.first + shift) / algebra.term(steps.end + shift)
+    return opening * ratio ** algebra.point.exponent(power)
+
+
+def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool]:
+    """The sum of shape(t)*P(t + 1), and whether it is known to outgrow P(first)."""
+    t = steps.t
+    ratio = _ratio(shape, t)
+    if ratio is not None and not factor.has(t):
+        return _geometric(steps, factor, shape, ratio), False
+    symbols = steps.moving(factor, shape, steps.first)
+    has_germs = steps.are_settled(symbols) and (factor.has(t) or not _is_exponential(shape, t))
+    if has_germs and (found := _chung(steps, factor, shape, is_fixed=not symbols)):
+        return found
+    if factor.has(t):
+        # The factors after the first are 1 - c/u with u >= c + 1, and their product is a power.
+        power, shift = _harmonic(steps, factor)
+        late = steps.algebra.term(steps.end + shift) ** steps.algebra.point.exponent(power)
+        return _sum(steps, shape * (t + shift) ** power) / late, False
+    if steps.algebra.term(factor).sign <= 0:
+        return steps.at(shape, steps.end - 1), False
+    return _sum(steps, shape * factor ** (steps.end - 1 - t)), False
+
+
+def _sum(steps: Steps, summand: sp.Expr) -> Term:
+    index = Index(steps.t.name, positive=True) if steps.first.is_positive else steps.t
+    body = summand.xreplace({steps.t: index})
+    return steps.algebra.term(Sum(body, index, steps.first, steps.end - 1))
+
+
+# A constant factor.
+
+
+def _is_exponential(shape: sp.Expr, t: Index) -> bool:
+    return any(part.as_base_exp()[1].has(t) for part in shape.atoms(sp.Pow, sp.exp))
+
+
+@cache
+def _ratio(shape: sp.Expr, t: Index) -> sp.Expr | None:
+    """The ratio of a geometric sequence."""
+    ratio = sp.S.One
+    for part in sp.Mul.make_args(shape):
+        base, exponent = part.as_base_exp()
+        if base.has(t) or (slope := exponent.diff(t)).has(t):
+            return None
+        ratio *= base**slope
+    return ratio
+
+
+def _raised(steps: Steps, base: Term, exponent: sp.Expr) -> Term:
+    algebra = steps.algebra
+    if exponent.is_Integer:
+        return base ** int(exponent)
+    return algebra.exp(scaled(algebra.terms(exponent), algebra.log(base)))
+
+
+def _geometric(steps: Steps, factor: sp.Expr, shape: sp.Expr, ratio: sp.Expr) -> Term:
+    """For 0 < x <= 1, the sum of x^i over i < n is within a factor of 2 of min(n, 1/(1 - x))."""
+    algebra = steps.algebra
+    q, rho = algebra.term(factor), algebra.term(ratio)
+    if q.sign <= 0:
+        return steps.at(shape, steps.end - 1)
+    gap = algebra.term(ratio - factor)
+    larger = rho if gap.sign > 0 else q
+    length = algebra.extreme([steps.count, larger / abs(gap)], False) if gap else steps.count
+    return (
+        steps.at(shape, steps.first) * _raised(steps, larger, steps.end - steps.first - 1) * length
+    )
+
+
+# Steps c/(t + shift).
+
+
+@cache
+def harmonic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr] | None:
+    """c and the shift, if the factor is 1 - c/(t + shift)."""
+    above, below = (1 - factor).as_numer_denom()
+    above, below = sp.expand_mul(above), sp.expand_mul(below)
+    slope = below.diff(t)
+    if above.has(t) or slope.has(t) or slope == 0:
+        return None
+    return sp.factor_terms(above / slope), sp.expand_mul(below.xreplace({t: sp.S.Zero}) / slope)
+
+
+def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    form, algebra = harmonic_form(factor, steps.t), steps.algebra
+    if form is None or steps.moving(form[0]) or algebra.term(form[0]).sign <= 0:
+        names = ", ".join(sorted(map(str, steps.moving(factor, steps.first))))
+        raise Obstacle(
+            f"no rule follows the product of the factors {plain(factor)} uniformly"
+            f"{f' in {names}' if names else ''}: that takes a constant factor, or "
+            f"1 - c/({steps.t} + shift) with a fixed c > 0"
+        )
+    if steps.at(factor, steps.first).sign < 0 or algebra.term(steps.first + form[1]).sign <= 0:
+        raise Obstacle(f"the factor {plain(factor)} is not between 0 and 1 at the first step")
+    return form
+
+
+# Coefficients whose symbols are held fixed.
+
+
+def _slow_product(steps: Steps, log: Germ) -> Growth | None:
+    """The growth of the product of factors with this log, if it is a power of t and of log(t)."""
+    germs, powers = steps.germs, [ZERO, ZERO]
+    while not all(map(germs.is_summable, log.sizes)):
+        coefficient, growth, log = germs.lead(log)
+        if not coefficient or germs.is_summable(growth):
+            break
+        if germs.compare(growth, HARMONIC) > 0:
+            return None
+        place = [not germs.compare(growth, g) for g in (HARMONIC, Growth(-ONE, -ONE))]
+        if not any(place):
+            raise Obstacle("the product of the factors lies between a power and a power of a log")
+        if coefficient.form.symbols:
+            raise Obstacle(
+                "the exponent of the rate may be "
+                f"{plain(steps.algebra.setting.expression(coefficient))}"
+                ", and no rule is uniform in an exponent"
+            )
+        powers[place.index(True)] = steps.algebra.exponent(coefficient)
+    return Growth(*powers)
+
+
+def _fixed_product(steps: Steps, factor: sp.Expr) -> Term:
+    """By the sum of the logs. A sum of t^p is its integral plus O(1), for p <= 0."""
+    algebra, germs = steps.algebra, steps.germs
+    log, exponent = germs.log(germs.of(factor)), []
+    while (slow := _slow_product(steps, log)) is None:
+        coefficient, growth, log = germs.lead(log)
+        if not germs.compare(growth, Growth(ZERO, ONE)):
+            # Stirling, for the factors at t < end.
+            end = algebra.term(steps.end)
+            parts = [end * algebra.log(end), -end, algebra.log(end) * (-ONE / 2)]
+            exponent += scaled(parts, coefficient)
+        elif algebra.point.sign(growth.logs):
+            raise Obstacle(f"no rule gives the product of the factors {plain(factor)}")
+        else:
+            integral = algebra.term(steps.end) ** (growth.power + 1)
+            exponent.append(coefficient * integral / algebra.constant(growth.power + 1))
+    return algebra.exp(exponent) * steps.size(slow)
+
+
+def _chung(
+    steps: Steps, factor: sp.Expr, shape: sp.Expr, *, is_fixed: bool
+) -> tuple[Term, bool] | None:
+    """Chung's lemma. None if the early steps set the constant, and that is not fixed."""
+    algebra, germs = steps.algebra, steps.germs
+    q = germs.of(factor)
+    b, growth, _ = germs.lead(germs.of(shape))
+    if not b:
+        raise Obstacle(f"the added term {plain(shape)} is 0 for large {steps.t}")
+    rest = Germ.of(UNIT) + -q
+    is_fast = any(germs.compare(g, HARMONIC) > 0 for g in rest.sizes)
+    a, speed, _ = germs.lead(rest) if is_fast else (NOUGHT, FLAT, None)
+    if a and germs.compare(speed, HARMONIC) > 0:
+        if a.sign < 0:
+            # The product outgrows every power, so the sum of b/P converges.
+            return (_fixed_product(steps, factor), False) if is_fixed else None
+        # r follows b/a, where the step takes off what the noise adds, or b if a exceeds 1.
+        if (trend := germs.compare(speed, FLAT)) >= 0:
+            a, speed = UNIT if trend else algebra.extreme([a, UNIT], False), FLAT
+        return b / a * steps.size(growth.times(speed.raised(-ONE))), True
+    product = _slow_product(steps, germs.log(q))
+    assert product is not None
+    summand = growth.times(product.raised(-ONE))
+    if (side := algebra.point.sign(summand.power + 1)) > 0:
+        return b * steps.size(growth.times(Growth(ONE))), True
+    if not side and (side := algebra.point.sign(summand.logs + 1)) > 0:
+        return b * steps.size(growth.times(Growth(ONE, ONE))), True
+    if not side:
+        return b * steps.size(product) * steps.log_log, True
+    return (steps.size(product), False) if is_fixed else None

@@ -1,0 +1,99 @@
+"""`r(t + 1) <= r(t) - c(t)*r(t)^(1 + a) + b(t)`, with a > 0, c > 0 and b >= 0.
+
+A sequence may fall by more than it must, so the worst step is the least rising function above the
+right side. That function is concave, so the start and the noise add up. Then r(N) has the order of
+
+    min(r(first) + sum of b,  (sum of c)^(-1/a) + (b/c)^(1/(1 + a)) + b).
+
+From above: without noise, r^-a grows by a*c at each step; and above (2*b/c)^(1/(1 + a)) the noise
+undoes at most half of the pull. From below: a sequence that stays under a level x loses at most
+x^(1 + a) times the sum of c.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.growth.exponents import ONE
+from symrates.growth.terms import UNIT, Term
+from symrates.kernel.recursion.germs import HARMONIC, Growth
+from symrates.kernel.recursion.linear import total, unrolled
+from symrates.kernel.recursion.reading import Step
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+
+
+def descended(steps: Steps, start: Term, step: Step) -> Term:
+    algebra = steps.algebra
+    if steps.moving(step.power):
+        raise Obstacle(f"no rule is uniform in the power {plain(step.power)} of {step.sequence}")
+    a = algebra.point.exponent(step.power) - 1
+    if not steps.count:
+        return start
+    if not (side := algebra.point.sign(a)):
+        if not step.is_implicit:
+            return unrolled(steps, start, step.factor - step.pull, step.noise)
+        steps.require_positive(1 + step.pull, "the coefficient of the next term")
+        return unrolled(steps, start, step.factor / (1 + step.pull), step.noise / (1 + step.pull))
+    if step.factor != 1 or step.is_equality:
+        raise Obstacle(
+            f"the rule for a power of {step.sequence} takes the inequality {step.sequence}(t + 1) "
+            "<= "
+            f"{step.sequence}(t) - c*{step.sequence}(t)^(1 + a) + b"
+        )
+    steps.require_value(step.pull)
+    steps.require_positive(
+        step.pull, f"the multiple of {step.sequence}^{plain(step.power)} that is taken off"
+    )
+    if side < 0:
+        raise Obstacle(
+            f"a power {plain(step.power)} below 1 brings {step.sequence} down faster than any "
+            "geometric sequence, and no rule gives that rate"
+        )
+    reach = algebra.summed([start, total(steps, step.noise)])
+    if not reach:
+        return reach
+    (c, is_slow), (b, _) = _at_the_end(steps, step.pull), _at_the_end(steps, step.noise)
+    # With steps that fall like 1/t or faster, the last half of them no longer decides.
+    symbols = steps.moving(step.pull, step.noise) | start.form.symbols
+    if b and symbols and not is_slow:
+        raise Obstacle(
+            f"with a pull {plain(step.pull)} that falls so fast, no rule is uniform in "
+            + ", ".join(sorted(map(str, symbols)))
+        )
+    if step.is_implicit:
+        _require_gentle(steps, step, reach, c * reach**a, is_settled=steps.are_settled(symbols))
+    levels = [total(steps, step.pull) ** (-ONE / a)]
+    levels += [(b / c) ** (ONE / (1 + a)), b] if b else []
+    return algebra.extreme([reach, algebra.summed(levels)], False)
+
+
+def _at_the_end(steps: Steps, formula: sp.Expr) -> tuple[Term, bool]:
+    """Its order over the last half of the steps, and whether those steps carry its sum."""
+    parts, is_slow = [], True
+    for multiple, shape in steps.pieces(formula):
+        if not steps.are_settled(steps.moving(shape)) or (shape != 1 and steps.moving(steps.first)):
+            raise Obstacle(
+                f"in a polynomial recursion, a symbol that is kept or tuned may only multiply a "
+                f"function of {steps.t}, and {plain(shape)} holds one"
+            )
+        coefficient, growth, _ = steps.germs.lead(steps.germs.of(shape))
+        parts.append(multiple * coefficient * steps.size(growth))
+        is_slow &= steps.germs.compare(Growth(growth.power), HARMONIC) > 0
+    return steps.algebra.summed(parts), is_slow
+
+
+def _require_gentle(
+    steps: Steps, step: Step, reach: Term, share: Term, *, is_settled: bool
+) -> None:
+    """A pull on r(t + 1) acts as one on r(t) once it takes off a bounded share of the term."""
+    if step.noise != 0 or step.pull.has(steps.t):
+        raise Obstacle(
+            "with the power on the next term, the rule takes a constant pull and no noise"
+        )
+    if not is_settled and steps.algebra.sign([share, -UNIT]) > 0:
+        raise Obstacle(
+            "with the power on the next term, the first steps depend on the start in a way that no "
+            f"rule follows: assume {plain(steps.algebra.setting.expression(share))} <= 1"
+        )

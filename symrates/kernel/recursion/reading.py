@@ -1,0 +1,268 @@
+"""The inequalities of `recursion`, solved for the latest term. Nothing is estimated here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import product
+from typing import TypeAlias
+
+import sympy as sp
+from sympy.core.function import AppliedUndef, UndefinedFunction
+
+from symrates.kernel.setting import conjuncts
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.nodes import rebuilt, substituted
+from symrates.problem.operators import Index, UpToConstant
+from symrates.problem.plain import plain
+
+#: A sum of `coefficient * term^power`, by term and power. The free part has the key FREE.
+Powers: TypeAlias = dict[tuple[sp.Expr, sp.Expr], sp.Expr]
+FREE = (sp.S.One, sp.S.One)
+
+
+@dataclass(frozen=True)
+class Drain:
+    """The part `weight * sequence(t + shift)^power` that a descent lemma takes off."""
+
+    sequence: UndefinedFunction
+    shift: sp.Expr
+    power: sp.Expr
+    weight: sp.Expr
+
+
+@dataclass(frozen=True)
+class Step:
+    """`r(t + 1) <= factor*r(t) - pull*r(t)^power - drain + noise`, for whole t from `first` on."""
+
+    sequence: UndefinedFunction
+    t: Index
+    first: sp.Expr
+    #: A bound on r(first).
+    start: sp.Expr
+    factor: sp.Expr
+    noise: sp.Expr
+    pull: sp.Expr = sp.S.Zero
+    power: sp.Expr = sp.S.One
+    #: Whether the pull is on r(t + 1) instead.
+    is_implicit: bool = False
+    drain: Drain | None = None
+    #: The coefficient of r(t + 1) that the inequality was divided by. It must be positive.
+    divisor: sp.Expr = sp.S.One
+    is_equality: bool = False
+    #: The user's own index is t plus this: 1 for an inequality from r(t - 1) to r(t).
+    lag: sp.Expr = sp.S.Zero
+
+    def at(self, formula: sp.Expr, index: sp.Expr | int) -> sp.Expr:
+        return formula.xreplace({self.t: sp.S(index)})
+
+    @property
+    def coefficients(self) -> tuple[sp.Expr, ...]:
+        return self.factor, self.noise, self.pull, self.drain.weight if self.drain else sp.S.Zero
+
+    def with_schedules(self, values: Mapping[sp.Basic, sp.Expr]) -> Step:
+        def put(formula: sp.Expr) -> sp.Expr:
+            return scheduled(formula, values, evaluate=True)
+
+        return replace(
+            self,
+            **{k: put(getattr(self, k)) for k in ("start", "factor", "noise", "pull", "divisor")},
+            drain=self.drain and replace(self.drain, weight=put(self.drain.weight)),
+        )
+
+
+@dataclass(frozen=True)
+class Division:
+    """`W(n) <= sum of count*W(part) + work`, for large n."""
+
+    sequence: UndefinedFunction
+    n: Index
+    #: The argument of each smaller term, and its coefficient.
+    parts: tuple[tuple[sp.Expr, sp.Expr], ...]
+    work: sp.Expr
+    #: The bounds on the base cases that are given.
+    bases: tuple[sp.Expr, ...]
+
+
+def scheduled(
+    tree: sp.Basic, values: Mapping[sp.Basic, sp.Expr], *, evaluate: bool = False
+) -> sp.Basic:
+    """The tree with its formula in place of each term of a schedule."""
+    formulas = {x.func: (x.args[0], v) for x, v in values.items() if isinstance(x, AppliedUndef)}
+
+    def put(node: sp.Basic) -> sp.Basic:
+        if node.func not in formulas:
+            return rebuilt(node, put)
+        index, formula = formulas[node.func]
+        return substituted(formula, {index: node.args[0]})
+
+    if not evaluate:
+        return put(tree)
+    terms = [x for x in tree.atoms(AppliedUndef) if x.func in formulas]
+    return tree.xreplace(
+        {x: formulas[x.func][1].xreplace({formulas[x.func][0]: x.args[0]}) for x in terms}
+    )
+
+
+def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
+    """The terms in it of sequences that are not schedules."""
+    schedules = {schedule.func for schedule in problem.schedules}
+    return {term for term in tree.atoms(AppliedUndef) if term.func not in schedules}
+
+
+def recursion_of(problem: Problem) -> Step | Division:
+    relations = tuple(c for formula in problem.recursion for c in conjuncts(formula.value))
+    return _read(relations, problem.index, frozenset(s.func for s in problem.schedules))
+
+
+def first_index(problem: Problem) -> sp.Expr:
+    """The first index at which a schedule is used, or else at which the recursion holds."""
+    recursion = recursion_of(problem) if problem.recursion else None
+    if not isinstance(recursion, Step):
+        return sp.S.One if recursion else sp.S.Zero
+    terms = (x for c in recursion.coefficients for x in c.atoms(AppliedUndef))
+    used = [recursion.at(term.args[0], recursion.first) for term in terms]
+    return min((x for x in used if x.is_Integer), default=recursion.first + recursion.lag)
+
+
+@lru_cache(maxsize=32)
+def _read(
+    relations: tuple[sp.Basic, ...], index: sp.Symbol | None, schedules: frozenset[object]
+) -> Step | Division:
+    def terms_of(tree: sp.Basic) -> list[AppliedUndef]:
+        return sorted((x for x in tree.atoms(AppliedUndef) if x.func not in schedules), key=str)
+
+    for relation in relations:
+        if not relation.is_Relational or relation.rel_op == "!=" or not terms_of(relation):
+            raise Obstacle(f"{plain(relation)} is not an inequality between terms of a sequence")
+    # That a term is not negative goes without saying.
+    relations = tuple(c for c in relations if not _says_not_negative(c))
+    running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
+    if index is None or len(running) != 1:
+        raise Obstacle(
+            f"the recursion has {len(running)} inequalities that run over the index, and the rules "
+            "take one: combine them into one for a single potential"
+        )
+    (relation,) = running
+    if isinstance(relation, UpToConstant):
+        raise Obstacle(
+            f"the constant that {plain(relation)} hides is multiplied at each step, and so sets "
+            "the rate: write <=, with O(...) around the terms whose constant does not matter"
+        )
+    t = Index(index.name, real=True)
+    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    slack = (large - small).xreplace({index: t})
+    terms = terms_of(slack)
+    powers = _powers(slack, set(terms))
+    starts = [_start(c, terms_of(c)) for c in relations if c is not relation]
+    if all((x.args[0] - t).is_Integer for x in terms):
+        return _step(relation, t, powers, starts)
+    return _division(relation, t, powers, starts)
+
+
+def _says_not_negative(relation: sp.Basic) -> bool:
+    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    return relation.rel_op in ("<=", ">=") and small == 0 and isinstance(large, AppliedUndef)
+
+
+def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> tuple[AppliedUndef, sp.Expr]:
+    sides = {"<": [relation.args], ">": [relation.args[::-1]]}
+    for term, value in sides.get(relation.rel_op[0], [relation.args, relation.args[::-1]]):
+        if terms == [term] and term.args[0].is_Integer and not value.has(term):
+            return term, value
+    raise Obstacle(f"{plain(relation)} is not a start, such as {terms[0].func}(0) <= D")
+
+
+def _powers(tree: sp.Expr, terms: set[AppliedUndef]) -> Powers:
+    """The tree multiplied out in the terms alone."""
+    if not tree.has(*terms):
+        return {FREE: tree}
+    if tree in terms:
+        return {(tree, sp.S.One): sp.S.One}
+    total: Powers = {}
+    if tree.is_Add:
+        for key, coefficient in (x for part in tree.args for x in _powers(part, terms).items()):
+            total[key] = total.get(key, 0) + coefficient
+        return {key: coefficient for key, coefficient in total.items() if coefficient != 0}
+    if tree.is_Mul:
+        for choice in product(*(_powers(factor, terms).items() for factor in tree.args)):
+            keys = [key for key, _ in choice if key != FREE]
+            if len({term for term, _ in keys}) > 1:
+                raise Obstacle(f"no rule takes a product of two terms, as in {plain(tree)}")
+            key = (keys[0][0], sp.Add(*(power for _, power in keys))) if keys else FREE
+            total[key] = total.get(key, 0) + sp.Mul(*(c for _, c in choice))
+        return total
+    if tree.is_Pow and not tree.exp.has(*terms) and len(base := _powers(tree.base, terms)) == 1:
+        (((term, power), coefficient),) = base.items()
+        return {(term, power * tree.exp): coefficient**tree.exp}
+    raise Obstacle(f"the rules take sums of powers of the terms, and {plain(tree)} is not one")
+
+
+def _step(
+    relation: sp.Basic, t: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
+) -> Step:
+    shifts = {term: term.args[0] - t for term, _ in powers.keys() - {FREE}}
+    pairs = [(a, b) for a in shifts for b in shifts if a.func == b.func and shifts[a] > shifts[b]]
+    if len(pairs) != 1 or shifts[pairs[0][0]] - shifts[pairs[0][1]] != 1:
+        raise Obstacle(
+            f"{plain(relation)} does not lead from one term of one sequence to the next, and no "
+            "rule takes a longer memory"
+        )
+    after, now = pairs[0]
+    divisor = -powers.get((after, sp.S.One), sp.S.Zero)
+    is_equality = relation.rel_op == "=="
+    if divisor == 0 or (divisor.is_negative and not is_equality):
+        raise Obstacle(f"{plain(relation)} does not bound {plain(after)} itself from above")
+
+    def moved(formula: sp.Expr) -> sp.Expr:
+        return formula.xreplace({t: t - shifts[now]})
+
+    rest = {key: moved(c / divisor) for key, c in powers.items() if key != (after, 1)}
+    factor, noise = rest.pop((now, sp.S.One), sp.S.Zero), rest.pop(FREE, sp.S.Zero)
+    divisor = moved(-divisor if divisor.is_negative else divisor)
+    step = Step(now.func, t, sp.S.Zero, sp.S.One, factor, noise, divisor=divisor, lag=-shifts[now])
+    for (term, power), coefficient in rest.items():
+        if power.has(t) or (step.pull != 0 if term.func == now.func else step.drain):
+            raise Obstacle(
+                f"{plain(relation)} may hold one other power of {now.func} and one other sequence, "
+                "each to a fixed power"
+            )
+        if term.func == now.func:
+            step = replace(step, pull=-coefficient, power=power, is_implicit=term == after)
+        else:
+            drain = Drain(term.func, shifts[term] - shifts[now], power, -coefficient)
+            step = replace(step, drain=drain)
+    if len(starts) > 1 or any(term.func != now.func for term, _ in starts):
+        raise Obstacle(f"the recursion takes one start, a bound on a term of {now.func}")
+    if starts:
+        ((term, start),) = starts
+        return replace(step, first=term.args[0], start=start, is_equality=is_equality)
+    return replace(step, first=_first_with_value(step), is_equality=is_equality)
+
+
+def _first_with_value(step: Step) -> sp.Expr:
+    """With no start given, the steps begin where 1/t or log(log(t)) has a value."""
+    for first in range(3):
+        if not any(step.at(c, first).has(sp.zoo, sp.nan, sp.oo) for c in step.coefficients):
+            return sp.Integer(first)
+    return sp.Integer(3)
+
+
+def _division(
+    relation: sp.Basic, n: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
+) -> Division:
+    work = powers.pop(FREE, sp.S.Zero)
+    whole = next((term for term, _ in powers if term.args[0] == n), None)
+    if whole is None or any(term.func != whole.func or power != 1 for term, power in powers):
+        raise Obstacle(
+            f"{plain(relation)} does not bound a term at {n} by multiples of earlier ones"
+        )
+    divisor = -powers.pop((whole, sp.S.One))
+    if not (divisor.is_positive or (divisor.is_negative and relation.rel_op == "==")):
+        raise Obstacle(f"{plain(relation)} does not bound {plain(whole)} from above")
+    if any(term.func != whole.func for term, _ in starts):
+        raise Obstacle(f"the base cases must be terms of {whole.func}")
+    parts = tuple((term.args[0], count / divisor) for (term, _), count in powers.items())
+    return Division(whole.func, n, parts, work / divisor, tuple(value for _, value in starts))

@@ -1,0 +1,83 @@
+"""Where a formula may use the worst case of a sequence in place of the sequence."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symrates.kernel.recursion.reading import sequence_terms
+from symrates.kernel.setting import conjuncts
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.operators import Ranged
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.kernel.algebra import Algebra
+
+
+def require_monotone(algebra: Algebra) -> None:
+    """Larger terms must make the bound larger, and each condition harder to meet."""
+    problem = algebra.setting.problem
+    formulas = [problem.bound.value, *([problem.cost.value] if problem.cost else [])]
+    if problem.goal == "max" and sequence_terms(problem, problem.bound.value):
+        raise Obstacle('a recursion bounds its terms from above, so it cannot serve goal = "max"')
+    for condition in (c for formula in problem.require for c in conjuncts(formula.value)):
+        if sequence_terms(problem, condition):
+            side = condition.rel_op[0] if condition.is_Relational else ""
+            small, large = condition.args[::-1] if side == ">" else condition.args[:2]
+            if (
+                side not in ("<", ">")
+                or sequence_terms(problem, large)
+                or len(uses(problem, small)) > 1
+            ):
+                raise Obstacle(
+                    f"{plain(condition)} must be an upper limit on one term of a sequence"
+                )
+            formulas.append(small)
+    for formula in formulas:
+        if not _rises(algebra, formula, len(uses(problem, formula)) > 1):
+            raise Obstacle(
+                f"the worst case of {plain(formula)} need not be where each term of a sequence is "
+                "largest; the rules take a rising function of one term, or a sum of such"
+            )
+
+
+def uses(problem: Problem, tree: sp.Basic) -> set[sp.Basic]:
+    terms = sequence_terms(problem, tree)
+    if terms and (tree in terms or isinstance(tree, Ranged)):
+        return {tree}
+    return set().union(*(uses(problem, part) for part in tree.args)) if terms else set()
+
+
+def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool) -> bool:
+    """Different terms may have different worst sequences. A positive sum loses only a constant."""
+    problem = algebra.setting.problem
+    used = uses(problem, tree)
+    if used == {tree}:
+        return True
+    inner = [part for part in tree.args if uses(problem, part)]
+    others = [part for part in tree.args if part not in inner]
+    if not used:
+        return True
+    if not all(_rises(algebra, part, is_mixed) for part in inner):
+        return False
+    if tree.is_Pow:
+        is_fixed = len(used) == 1 or not algebra.setting.varying(tree.exp)
+        return inner == [tree.base] and is_fixed and _is_positive(algebra, tree.exp)
+    if tree.is_Mul:
+        # A product of rising factors rises if none is negative, which holds for powers of a term.
+        is_plain = len(inner) == 1 or (len(used) == 1 and all(map(_is_not_negative, inner)))
+        return is_plain and _is_positive(algebra, sp.Mul(*others))
+    if tree.is_Add or isinstance(tree, sp.Max):
+        return not is_mixed or all(_is_positive(algebra, part) for part in others)
+    return not is_mixed and isinstance(tree, sp.Min | sp.log | sp.exp | sp.ceiling | sp.floor)
+
+
+def _is_not_negative(tree: sp.Expr) -> bool:
+    return not tree.is_Add and not tree.has(sp.log, sp.Add)
+
+
+def _is_positive(algebra: Algebra, factor: sp.Expr) -> bool:
+    return bool(factor.is_positive) or algebra.term(factor).sign >= 0
