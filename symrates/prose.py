@@ -33,8 +33,12 @@ class Letters:
     denominator: sp.Symbol
 
     @classmethod
-    def of(cls, problem: Problem) -> Letters:
-        taken = {*problem.symbols, *(tex.lstrip("\\") for tex in problem.latex.values())}
+    def of(cls, problem: Problem, *used: sp.Symbol) -> Letters:
+        taken = {
+            *problem.symbols,
+            *map(str, used),
+            *(tex.lstrip("\\") for tex in problem.latex.values()),
+        }
         taken |= {call.name for call in (*problem.functions, *problem.schedules)}
 
         def fresh(*names: str) -> sp.Symbol:
@@ -43,7 +47,11 @@ class Letters:
             return sp.Symbol(name, positive=True)
 
         written = problem.bound.written
-        bound = written if written in problem.define else fresh("B", "F", "G", "Phi")
+        bound = (
+            written
+            if written in problem.define and written not in used
+            else fresh("B", "F", "G", "Phi")
+        )
         rate, small = fresh("R", "rho", "psi", "Psi"), fresh("delta", "theta", "xi")
         return cls(bound, rate, small, fresh("D", "Delta", "Gamma"))
 
@@ -108,7 +116,7 @@ class Paragraph:
     #: Run in before the first word.
     heading: Words = ()
     #: The hypotheses of a sub-case. They hold in this paragraph alone.
-    given: tuple[Chain, ...] = ()
+    given: tuple[Chain | sp.Basic, ...] = ()
     #: Whether it shows that its sub-case cannot occur, so that it ends in something false.
     is_absurd: bool = False
 

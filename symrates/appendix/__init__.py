@@ -10,17 +10,14 @@ from typing import Any
 
 from symrates.appendix.findings import Findings, Source, findings_of
 from symrates.appendix.sections import sections_of, slug
+from symrates.appendix.style import DOCUMENT_WIDTH, FRAGMENT_WIDTH, Style
 from symrates.appendix.templates import Templates
 from symrates.errors import InputError
 from symrates.problem.messages import printable
 from symrates.render.files import write_atomically
-from symrates.render.latex.notation import LINE_WIDTH
 from symrates.render.latex.pdf import compile_pdf, require_tex
 
 __all__ = ["Report", "report"]
-
-#: The em that a formula may take in document.tex.j2. Other documents may be narrower.
-_DOCUMENT_WIDTH = 36.0
 
 
 @dataclass(frozen=True)
@@ -39,6 +36,9 @@ def report(
     output: str | os.PathLike[str] | None = None,
     *,
     fragment: bool = False,
+    brief: bool = False,
+    width: float | None = None,
+    theorem: str | None = None,
     templates: str | os.PathLike[str] | None = None,
     figures: bool = True,
     simulate: bool = False,
@@ -47,17 +47,26 @@ def report(
     seed: int = 0,
     sizes: Sequence[int] | None = None,
     jobs: int = 1,
-    timeout: float = 30,
+    timeout: float | None = None,
 ) -> Report:
     """The appendix for one problem or several, written to `output` (.tex or .pdf) if it is given.
 
     A problem is a Problem, a Derivation, a Check, a built-in case's name or a path. `set` fixes
     symbols throughout; `at` gives r and p to the simulation alone. An undecided region or a false
     claim raises nothing: the appendix says so, and `Report.findings` has it.
+
+    `brief` gives a corollary and the proof of its upper bound alone. `width` is that of a line, in
+    em, and `theorem` the name of an environment. `timeout` limits all the searches together;
+    without it each problem has 30 seconds.
     """
     path = None if output is None else _checked(Path(output), fragment)
     if at and not simulate:
         raise InputError("--at chooses the test problem of --simulate, which is not given")
+    if brief and simulate:
+        raise InputError("--brief has no room for the numerical check of --simulate")
+    if width is None:
+        width = FRAGMENT_WIDTH if fragment or templates is not None else DOCUMENT_WIDTH
+    style = Style.of(brief, width, theorem)
     renderer = Templates(templates)
     runs = {"seed": seed, "sizes": sizes, "jobs": jobs} if simulate else None
     findings = findings_of(problems, set or {}, at or {}, runs, timeout)
@@ -65,9 +74,8 @@ def report(
     # A PDF is compiled elsewhere, and its bytes should not depend on its name.
     is_pdf = path is not None and path.suffix.lower() == ".pdf"
     prefix = slug(path.stem) if path and not is_pdf else "appendix"
-    width = LINE_WIDTH if fragment or templates is not None else _DOCUMENT_WIDTH
-    sections = sections_of(findings, prefix, figures, width)
-    tex = renderer.render("fragment.tex.j2" if fragment else "document.tex.j2", sections)
+    sections = sections_of(findings, prefix, figures, style)
+    tex = renderer.render("fragment.tex.j2" if fragment else "document.tex.j2", sections, style)
     pictures = {p.name: p.data for section in sections for p in section.pictures.values()}
     files: dict[Path, str | bytes] = {}
     if path and is_pdf:

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import symrates
-from symrates.errors import InputError, Undecided
+from symrates.deadline import Deadline
+from symrates.engine.derive import DEFAULT_TIMEOUT, reason_for
+from symrates.engine.explicit import with_explicit
+from symrates.errors import InputError, NothingToCheck, Undecided
 from symrates.measure.prediction import problem_of
 from symrates.problem.build import fix_each
 from symrates.problem.model import Problem
 from symrates.problem.reading import Reader
-from symrates.results import Check, Derivation, Judgement
+from symrates.results import Check, Derivation, Judgement, in_own_symbols, in_problem_symbols
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Simulation
 
 Source: TypeAlias = Problem | Derivation | Check | str | os.PathLike[str]
 
+#: The share of a timeout that the searches may take. The rest is for the proofs, pictures and TeX.
+_SEARCHING, _INSTANT = 0.7, 1e-3
 _TEST_PROBLEM = {"r": "3/4", "p": "2"}
 #: The constants to which the test problem gives their true values.
 _TEST_CONSTANTS = {"kappa", "M", "C_r", "C_p", "eta"}
@@ -39,7 +46,8 @@ class Findings:
 
     @property
     def is_complete(self) -> bool:
-        return not self.derivation.gaps and all(c.verdict != "undecided" for c in self.claims)
+        is_judged = all(claim.verdict != "undecided" for claim in self.claims)
+        return is_judged and not reason_for(self.derivation)
 
 
 def findings_of(
@@ -47,7 +55,7 @@ def findings_of(
     values: Mapping[Any, Any],
     at: Mapping[Any, Any],
     runs: Mapping[str, Any] | None,
-    timeout: float,
+    timeout: float | None,
 ) -> tuple[Findings, ...]:
     """`runs` holds the options of the simulation, and is None if there is to be none."""
     given: list[Any] = list(sources) if isinstance(sources, list | tuple) else [sources]
@@ -66,13 +74,19 @@ def findings_of(
     problems = fix_each(problems, values)
     if runs is not None:
         simulated = _simulated(problems)
-    found = []
+    found: list[Findings] = []
+    end = None if timeout is None else time.monotonic() + Deadline(timeout).seconds * _SEARCHING
+
+    def share() -> float | None:
+        """What is left goes in equal parts to the problems that remain."""
+        return end and max(end - time.monotonic(), _INSTANT) / (len(given) - len(found))
+
     for source, problem, is_simulated in zip(given, problems, simulated, strict=True):
-        findings = _derived(problem, None if values else source, timeout)
+        findings = _derived(problem, None if values else source, share() or DEFAULT_TIMEOUT)
         if runs is not None and is_simulated and not findings.derivation.gaps:
             fixed = {symbol.name for symbol in problem.fixed}
             setting = {name: value for name, value in at.items() if name not in fixed}
-            simulation = symrates.simulate(problem, set=setting, timeout=timeout, **runs)
+            simulation = symrates.simulate(problem, set=setting, timeout=share(), **runs)
             findings = replace(findings, simulation=simulation)
         found.append(findings)
     return tuple(found)
@@ -84,23 +98,24 @@ def _by_name(values: Mapping[Any, Any]) -> dict[str, Any]:
 
 def _derived(problem: Problem, known: object, timeout: float) -> Findings:
     """`known` is reused if it is a result already."""
-    if isinstance(known, Check):
-        return Findings(known.derivation, known.claims)
-    if problem.claims:
+    deadline = Deadline(timeout)
+    if problem.claims and not isinstance(known, Check):
+        with suppress(NothingToCheck):
+            known = symrates.check(problem, timeout=timeout)
+    if not isinstance(known, Check | Derivation):
         try:
-            check = symrates.check(problem, timeout=timeout)
-            return Findings(check.derivation, check.claims)
-        except InputError as error:
-            if not str(error).startswith("no claim applies"):
+            known = symrates.derive(problem, timeout=timeout)
+        except Undecided as error:
+            if (known := error.derivation) is None:
                 raise
-    if isinstance(known, Derivation):
-        return Findings(known)
-    try:
-        return Findings(symrates.derive(problem, timeout=timeout))
-    except Undecided as error:
-        if error.derivation is None:
-            raise
-        return Findings(error.derivation)
+    derivation, claims = (
+        (known.derivation, known.claims) if isinstance(known, Check) else (known, ())
+    )
+    if not any(case.explicit or case.no_explicit for case in derivation.cases):
+        with suppress(TimeoutError):
+            found = in_problem_symbols(derivation)
+            derivation = in_own_symbols(deadline.run(lambda: with_explicit(found, deadline)))
+    return Findings(derivation, claims)
 
 
 def _simulated(problems: Sequence[Problem]) -> list[bool]:

@@ -19,7 +19,7 @@ def with_formulas(reason: str, problem: Problem) -> Words:
     def is_mathematics(word: str) -> bool:
         return word.rstrip(",:;") in names or bool(re.search(r"[\d^*/(+<>=]|^-$", word))
 
-    tokens = reason.partition("; raise the timeout")[0].split()  # advice is not for the paper
+    tokens = reason.split()
     flags = [
         is_mathematics(word)
         or (word == "a" and any(map(_is_operator, tokens[max(i - 1, 0) : i + 2])))

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, cast
@@ -14,9 +15,11 @@ import sympy as sp
 
 import symrates
 from symrates.appendix.findings import Findings
-from symrates.engine.explain import Proof, proof_of
+from symrates.appendix.style import Style
+from symrates.engine.explain import Argument, Proof, proof_of
 from symrates.problem.model import Formula, Problem
-from symrates.prose import ALIKE, EQUAL, Chain, chain, words
+from symrates.prose import EQUAL, Chain, chain, words
+from symrates.render.proof import statements
 from symrates.render.proof.latex import Prose
 from symrates.results import Case, Gap, Judgement, Tuning, in_own_symbols, in_problem_symbols
 
@@ -59,27 +62,30 @@ class Section:
         """In the order in which they first appear, which is that of the picture's axes."""
         return sorted(self.problem.parameters, key=lambda x: self.prose.order.index(x.name))
 
-    def choices(self, tuning: Mapping[sp.Symbol, Tuning | Formula]) -> list[Chain]:
-        """`x ~ order`, but `x = value` for a symbol in an exponent, where its constant matters."""
-        powers = (p for f in self.problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
-        exponentials = [
-            p if p.exp.free_symbols - {*self.problem.parameters} else p.exp for p in powers
-        ]
-        choices = []
-        for x, choice in tuning.items():
-            value = choice.order if isinstance(choice, Tuning) else choice
-            is_exact = _has_log(value) and any(exponential.has(x) for exponential in exponentials)
-            choices.append(chain(x, EQUAL if is_exact else ALIKE, value))
-        return choices
+    def choices(self, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[Chain]:
+        return statements.choices(self.problem, tuning)
+
+    @property
+    def tuned(self) -> tuple[sp.Expr, ...]:
+        return (*self.problem.tune, *self.problem.schedules)
+
+    @property
+    def rated(self) -> list[tuple[int, Case, Argument]]:
+        """The cases for which a rate is proved, or that there is none; each with its number."""
+        return [entry for entry in self.numbered if entry[1].certificate]
+
+    @property
+    def sharpened(self) -> list[tuple[int, Case, Argument]]:
+        """The cases with an exact optimum or an explicit inequality."""
+        return [entry for entry in self.numbered if entry[1].exact or entry[1].explicit]
+
+    @property
+    def numbered(self) -> list[tuple[int, Case, Argument]]:
+        return list(zip(count(1), self.cases, self.proof.cases, strict=False))
 
     @property
     def has_ranges(self) -> bool:
         return any(choice.range for case in self.cases for choice in case.tuning.values())
-
-
-def _has_log(value: sp.Expr | Formula) -> bool:
-    """An exponential that is tuned to a power of the scale has a log in its argument."""
-    return bool((value.value if isinstance(value, Formula) else value).has(sp.log))
 
 
 def slug(name: str) -> str:
@@ -91,21 +97,21 @@ def slug(name: str) -> str:
 
 
 def sections_of(
-    findings: Sequence[Findings], prefix: str, figures: bool, width: float
+    findings: Sequence[Findings], prefix: str, figures: bool, style: Style
 ) -> list[Section]:
     names = [slug(found.derivation.problem.name or "bound") for found in findings]
     return [
-        _section(found, f"{prefix}-{name}" + f"-{i}" * (names.count(name) > 1), figures, width)
+        _section(found, f"{prefix}-{name}" + f"-{i}" * (names.count(name) > 1), figures, style)
         for i, (found, name) in enumerate(zip(findings, names, strict=True), 1)
     ]
 
 
-def _section(findings: Findings, key: str, figures: bool, width: float) -> Section:
+def _section(findings: Findings, key: str, figures: bool, style: Style) -> Section:
     problem, simulation = findings.derivation.problem, findings.simulation
     derivation = in_problem_symbols(findings.derivation)
     prose = cast(Prose, Prose.of(problem))
-    prose.width = width
-    proof = proof_of(findings.derivation)
+    prose.width = style.formula_width
+    proof = proof_of(findings.derivation, brief=style.brief)
     denominator = _long_denominator(derivation.cases)
     # The definition is set before the abbreviation takes effect.
     shorthand = ""
@@ -113,7 +119,13 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
         shorthand = prose.words(words("{}.", chain(proof.letters.denominator, EQUAL, denominator)))
         prose.abbreviation = proof.letters.denominator, denominator
     painters: dict[str, Callable[[Path], object]] = {}
-    if 1 <= len(problem.parameters) <= 2 and any(case.rate for case in derivation.cases):
+    regions = {case.when for case in derivation.cases if case.when.has(*problem.parameters)}
+    has_phases = (
+        bool(regions)
+        and len(derivation.cases) + len(derivation.gaps) > 1
+        and any(case.rate for case in derivation.cases)
+    )
+    if has_phases and 1 <= len(problem.parameters) <= 2:
         painters["phases"] = lambda path: symrates.plot(findings.derivation, path)
     if simulation:
         painters["simulation"] = lambda path: simulation.plot(path, title=False)
@@ -128,7 +140,7 @@ def _section(findings: Findings, key: str, figures: bool, width: float) -> Secti
         pictures={
             kind: _picture(f"{key}-{kind}.pdf", paint)
             for kind, paint in painters.items()
-            if figures
+            if figures and not style.brief
         },
         key=key,
         prose=prose,

@@ -9,7 +9,7 @@ import math
 import os
 import re
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,13 +21,16 @@ from jinja2.exceptions import SecurityError
 from symrates.appendix.reasons import with_formulas
 from symrates.appendix.sandbox import Sandbox, is_textless
 from symrates.appendix.sections import Section
+from symrates.appendix.style import Style
 from symrates.data import data_folder
 from symrates.errors import InputError
 from symrates.problem.messages import printable, suggestion
+from symrates.problem.model import Problem
 from symrates.prose import (
     Chain,
     Display,
     Paragraph,
+    Words,
     chain,
     displayed,
     limit,
@@ -36,6 +39,7 @@ from symrates.prose import (
     words,
 )
 from symrates.render.latex.text import escape
+from symrates.render.proof import statements
 
 if TYPE_CHECKING:
     from symrates.measure.simulation.result import Exponent
@@ -74,9 +78,9 @@ class Templates:
         self._environment.globals |= _GLOBALS | _TAKING_TEXT
         self._environment.takes_text = (*_TAKING_TEXT.values(), *DEFAULT_NAMESPACE.values())
 
-    def render(self, name: str, sections: Sequence[Section]) -> str:
+    def render(self, name: str, sections: Sequence[Section], style: Style) -> str:
         try:
-            tex = self._environment.get_template(name).render(sections=sections)
+            tex = self._environment.get_template(name).render(sections=sections, style=style)
         except Exception as error:
             if not self._is_custom:
                 raise
@@ -133,8 +137,37 @@ def _paragraphs(
     context: jinja2.runtime.Context, paragraphs: Iterable[Paragraph], last: bool = False
 ) -> Tex:
     """With `last`, a display that ends the proof carries its closing square."""
-    tex = "\n\n".join(map(context["section"].prose.paragraph, paragraphs))
+    tex = ""
+    for paragraph in paragraphs:
+        # An author opens a new paragraph for a new part of the proof, and not for each sub-case.
+        tex += "\n" * (1 + bool(paragraph.heading)) + context["section"].prose.paragraph(paragraph)
+    tex = tex.lstrip()
     return Tex(re.sub(r"(?=\n\\end\{\w+\*\}$)", r" \\qedhere", tex) if last else tex)
+
+
+def _statement(write: Callable[..., Words]) -> Callable[..., _Phrase]:
+    """A sentence of `statements`, about the current section."""
+
+    @jinja2.pass_context
+    def phrase(context: jinja2.runtime.Context, *case: Any, **options: bool) -> _Phrase:
+        section = context["section"]
+        return _Phrase(write(section.problem, *case, section.proof.letters, **options))
+
+    return phrase
+
+
+@jinja2.pass_context
+def _sentence(context: jinja2.runtime.Context, when: sp.Basic, phrase: _Phrase) -> Tex:
+    """The phrase as a sentence, after `If when, then` unless that is always so."""
+    _formulas(when)
+    given = () if when is sp.true else (when,)
+    return Tex(context["section"].prose.words(Paragraph(phrase.pieces, given=given).text))
+
+
+def _reason(source: Any, problem: Problem) -> _Phrase:
+    if getattr(source, "timed_out", False):
+        return _Phrase(("the search ran out of time",))
+    return _Phrase(with_formulas(getattr(source, "reason", source), problem))
 
 
 def _formulas(*values: Any) -> None:
@@ -212,11 +245,18 @@ _TAKING_TEXT: dict[str, Any] = {
     "each": _each,
     "display": _display,
     "lines": _lines,
-    "reason": lambda text, problem: _Phrase(with_formulas(text, problem)),
+    "reason": _reason,
+    "sentence": _sentence,
 }
 #: The sandbox refuses to pass text to any of these.
 _GLOBALS: dict[str, Any] = {
     "paragraphs": _paragraphs,
+    "extremum": _statement(statements.extremum),
+    "without_rate": _statement(statements.without_rate),
+    "attainment": _statement(statements.attainment),
+    "further": _statement(statements.further),
+    "inequality": _statement(statements.inequality),
+    "exact_optimum": _statement(statements.exact_optimum),
     "times": times,
     "limit": limit,
     "always": sp.true,

@@ -14,7 +14,6 @@ from symrates.cli.options import (
     problems_options,
     settings_apart,
     sizes_option,
-    timeout_option,
 )
 from symrates.cli.output import print_json
 from symrates.errors import Undecided
@@ -32,6 +31,9 @@ if TYPE_CHECKING:
     "-o", "--output", required=True, metavar="FILE", type=click.Path(), help="A .tex or a .pdf."
 )
 @click.option("--fragment", is_flag=True, help="Write a file to \\input, with no preamble.")
+@click.option("--brief", is_flag=True, help="Only a corollary and the proof of its upper bound.")
+@click.option("--width", type=float, metavar="EM", help="Of a line: about 23 in two columns.")
+@click.option("--theorem", metavar="NAME", help="The environment of the result, such as lemma.")
 @click.option("--templates", metavar="DIR", type=click.Path(), help="Templates of your own.")
 @click.option("--figures/--no-figures", default=True, help="Include pictures (the default).")
 @click.option("--simulate", is_flag=True, help="Add a numerical check against exact RLS.")
@@ -41,7 +43,9 @@ if TYPE_CHECKING:
 @sizes_option
 @click.option("--seed", default=0, metavar="S", show_default=True, help="Of the simulation.")
 @click.option("--jobs", default=1, metavar="J", show_default=True, help="Its processes.")
-@timeout_option
+@click.option(
+    "--timeout", type=float, metavar="SECONDS", help="For all problems; else 30 s for each."
+)
 @json_option
 def command(
     problems: list[Problem],

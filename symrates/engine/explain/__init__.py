@@ -10,6 +10,7 @@ rate. Each inequality is read from a certificate, or is worked out anew by the k
     operators.py   the estimates of sums, sequence terms and factorials
     upper.py       the tuning, put into the conditions and the bound
     lower.py       that no choice does better
+    thresholds.py  the same with logs and exponentials, by monotonicity
     refutation.py  a refutation read forwards, as the AM-GM inequality
 """
 
@@ -17,6 +18,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -25,8 +27,10 @@ from symrates.engine.explain.expansion import expansion_of
 from symrates.engine.explain.ground import Ground, needed, region_of
 from symrates.engine.explain.lower import infeasibility, optimality
 from symrates.engine.explain.upper import Substitution
+from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import unbeaten
-from symrates.prose import GE, Letters, Paragraph, Words, chain, words
+from symrates.problem.model import Problem
+from symrates.prose import EQUAL, GE, Letters, Paragraph, Words, chain, listed, words
 from symrates.results import Case, Derivation, in_problem_symbols
 
 Paragraphs = tuple[Paragraph, ...]
@@ -41,9 +45,16 @@ class Argument:
     attained: Paragraphs = ()
     #: That no choice does better, or that none is admissible.
     unbeaten: Paragraphs = ()
+    #: A cost, a complexity or an excess is the rate of another problem.
+    further: tuple[Aside, ...] = ()
+    #: The inequality with all its constants. The first paragraph proves the tuning's side of it.
+    explicit: Paragraphs = ()
+    exact: Paragraphs = ()
 
-    def __iter__(self) -> Iterator[Paragraph]:
-        return iter(self.expansion + self.attained + self.unbeaten)
+    @property
+    def of_rate(self) -> Paragraphs:
+        asides = (paragraph for aside in self.further for paragraph in aside.paragraphs)
+        return (*self.expansion, *self.attained, *self.unbeaten, *asides)
 
 
 @dataclass(frozen=True)
@@ -56,28 +67,81 @@ class Proof:
     cases: tuple[Argument, ...]
 
 
-def proof_of(derivation: Derivation, *, brief: bool = False) -> Proof:
-    """With `brief`, nothing is said of why no choice does better."""
-    derivation, letters = in_problem_symbols(derivation), Letters.of(derivation.problem)
+@dataclass(frozen=True)
+class Aside:
+    """Another problem with a single case, and its proof."""
+
+    question: str
+    derivation: Derivation
+    proof: Proof
+    statement: Words
+
+    @property
+    def paragraphs(self) -> Paragraphs:
+        heading = Paragraph(self.statement, (f"The {self.question}.",))
+        return (heading, *self.proof.opening, *self.proof.cases[0].of_rate)
+
+
+def proof_of(
+    derivation: Derivation, letters: Letters | None = None, *, brief: bool = False
+) -> Proof:
+    """With `brief`, it shows only that the tuning attains the rate."""
+    derivation, problem = in_problem_symbols(derivation), derivation.problem
+    letters = letters or Letters.of(problem)
     certified = tuple(case for case in derivation.cases if case.certificate)
-    arguments = [Argument()] * len(derivation.cases)
-    if certified:
-        checker = Checker.of(replace(derivation, cases=certified))
-        arguments = [_argument(checker, case, brief) for case in derivation.cases]
-    rated = {a.expansion for a in arguments if a.attained}
-    if len(rated) != 1 or any(p.heading for p in next(iter(rated))):
+    checker = Checker.of(replace(derivation, cases=certified)) if certified else None
+    arguments = [
+        replace(
+            _argument(checker, letters, case, brief)
+            if checker and case.certificate
+            else Argument(),
+            explicit=(),
+            exact=(),
+        )
+        for case in derivation.cases
+    ]
+    shared = {argument.expansion for argument in arguments if argument.attained}
+    if len(shared) != 1 or any(paragraph.heading for paragraph in next(iter(shared))):
         return Proof(letters, (), tuple(arguments))
-    return Proof(letters, rated.pop(), tuple(replace(a, expansion=()) for a in arguments))
+    return Proof(letters, shared.pop(), tuple(replace(a, expansion=()) for a in arguments))
 
 
-def _argument(checker: Checker, case: Case, brief: bool) -> Argument:
-    if case.certificate is None:
-        return Argument()
-    grounds = needed([Ground(checker, case, cell) for cell in case.certificate.cells])
+def _argument(checker: Checker, letters: Letters, case: Case, brief: bool) -> Argument:
+    assert case.certificate is not None
+    problem = checker.setting.problem
+    grounds = needed([Ground(checker, letters, case, cell) for cell in case.certificate.cells])
     parts = zip(*(_on(ground, brief) for ground in grounds), strict=True)
-    names = ("Upper bound", "Lower bound")[:: 1 if checker.setting.problem.goal == "min" else -1]
-    headings = ("", *(names if case.outcome == "rate" else ("", "")))
-    return Argument(*(_by_region(grounds, *pair) for pair in zip(parts, headings, strict=True)))
+    names = ("Upper bound", "Lower bound")[:: 1 if problem.goal == "min" else -1]
+    headings = ("", *(names if case.outcome == "rate" and not brief else ("", "")))
+    expansion, attained, unbeaten = map(partial(_by_region, grounds), parts, headings)
+    further = (
+        _aside(problem, letters, question, when, other)
+        for question, when, other in (() if brief else case.certificate.further)
+    )
+    return Argument(expansion, attained, unbeaten, tuple(further))
+
+
+def _aside(
+    problem: Problem, outer: Letters, question: str, when: sp.Basic, derivation: Derivation
+) -> Aside:
+    other, (case,) = derivation.problem, derivation.cases
+    letters = Letters.of(other, outer.bound, outer.rate, *problem.symbols.values())
+    known = {c for f in problem.assume for c in conjuncts(f.value)} | {*conjuncts(when)}
+    assumed = [f for f in other.assume if not known >= {*conjuncts(f.value)}]
+    assumed += [case.when] * (case.when is not sp.true)
+    added = [formula for formula in other.require if formula not in problem.require]
+    text = words(
+        "We now {} {} over {}",
+        "minimise" if other.goal == "min" else "maximise",
+        chain(letters.bound, EQUAL, other.bound),
+        listed((*other.tune, *other.schedules)),
+    )
+    if added:
+        also = "also " * (len(added) < len(other.require))
+        text += words(", and call a choice admissible if {}{}", also, listed(added))
+    opening = words("If {}, the", listed(assumed)) if assumed else "The"
+    text += words(". {} optimum has the order {}.", opening, chain(letters.rate, EQUAL, case.rate))
+    return Aside(question, derivation, proof_of(derivation, letters), text)
 
 
 def _on(ground: Ground, brief: bool) -> tuple[Sequence[Paragraph], ...]:

@@ -21,9 +21,9 @@ from symrates.results import Case
 class Ground:
     """The part of a case that lies in one cell of its certificate."""
 
-    def __init__(self, checker: Checker, case: Case, cell: Cell) -> None:
+    def __init__(self, checker: Checker, letters: Letters, case: Case, cell: Cell) -> None:
         self.setting, self.case = checker.setting, case
-        self.problem, self.letters = self.setting.problem, Letters.of(self.setting.problem)
+        self.problem, self.letters = self.setting.problem, letters
         self.theorem, self.point = checker.theorem(case), checker.point(cell)
         self.cube = checker.cube(cell)
         fixed = (c for c in conjuncts(case.when) if not self.setting.varying(c))

@@ -71,6 +71,8 @@ class Prose(Notation):
             return product([self._raised(*factor) for factor in formula.factors])
         if isinstance(formula, Node):
             return formula
+        if isinstance(formula, Formula) and formula.written is formula.value and not formula.text:
+            formula = formula.value  # the engine made it, so it has no order to keep
         node = super()._node(formula)
         if self.abbreviation is None or isinstance(formula, Formula):
             return node
@@ -108,7 +110,9 @@ class Prose(Notation):
                 if clauses := self._clauses(piece):
                     pending += reversed(clauses)
                     continue
-                if width_of(inline := self.tex(piece, inline=True)) <= _INLINE:
+                if width_of(inline := self.tex(piece, inline=True)) <= min(
+                    _INLINE, 0.7 * self.width
+                ):
                     tex += f"${inline}$"
                     continue
                 piece = _taken_out(piece, pending)
@@ -135,7 +139,7 @@ class Prose(Notation):
     def _hang(self, chains: Iterable[Chain]) -> float | None:
         """The room left of the relations, if the first parts are short enough to stand there."""
         widest = _widest(self.math(chain.parts[0]) for chain in chains)
-        return widest if widest <= _HANGING else None
+        return widest if widest <= min(_HANGING, self.width / 3) else None
 
     def _broken(self, chain: Chain, hang: float | None) -> list[str]:
         """The lines of an alignment."""

@@ -21,6 +21,7 @@ from symrates.prose import (
     TENDS,
     Chain,
     Display,
+    Letters,
     Lines,
     Paragraph,
     Piece,
@@ -33,6 +34,7 @@ from symrates.prose import (
     words,
 )
 from symrates.render.page import Math, spell
+from symrates.render.proof.statements import exact_optimum, inequality
 from symrates.render.wording import OUTCOMES, stated
 from symrates.results import Case, Derivation, in_problem_symbols
 
@@ -54,23 +56,31 @@ _TIE = "\N{NO-BREAK SPACE}"
 
 def proof_text(derivation: Derivation, *, greek: bool = True, width: int = 100) -> str:
     """The proof of every case. Without `greek` it is ASCII."""
-    proof, writer = proof_of(derivation), _Writer(greek, width)
-    if not proof.cases:
-        return ""
-    paragraphs = [_legend(derivation.problem, proof), *proof.opening]
-    for case, argument in zip(in_problem_symbols(derivation).cases, proof.cases, strict=True):
-        paragraphs += [_claim(case, proof), *argument]
-    return writer.text(paragraphs)
+    opening, cases = _paragraphs(derivation)
+    paragraphs = [*opening, *(paragraph for case in cases for paragraph in case)]
+    return _Writer(greek, width).text(paragraphs) if cases else ""
 
 
 def case_proofs(derivation: Derivation) -> list[str]:
     """For each case, a proof in ASCII that stands alone."""
-    proof, writer = proof_of(derivation), _Writer(False, 100)
-    opening = [_legend(derivation.problem, proof), *proof.opening]
-    return [
-        writer.text([*opening, _claim(case, proof), *argument])
-        for case, argument in zip(in_problem_symbols(derivation).cases, proof.cases, strict=True)
-    ]
+    opening, cases = _paragraphs(derivation)
+    return [_Writer(False, 100).text(opening + case) for case in cases]
+
+
+def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Paragraph]]]:
+    problem, proof = derivation.problem, proof_of(derivation)
+    cases = []
+    for case, argument in zip(in_problem_symbols(derivation).cases, proof.cases, strict=True):
+        where = words("Case {}:", case.when) if case.when is not sp.true else ("Claim:",)
+        parts = [
+            (_claim(case, proof.letters), argument.of_rate),
+            (case.exact and exact_optimum(problem, case, proof.letters), argument.exact),
+            (case.explicit and inequality(problem, case, proof.letters), argument.explicit),
+        ]
+        cases.append(
+            [p for claim, text in parts if text for p in (Paragraph(where + (" ", *claim)), *text)]
+        )
+    return [_legend(problem, proof), *proof.opening], cases
 
 
 def _legend(problem: Problem, proof: Proof) -> Paragraph:
@@ -80,18 +90,21 @@ def _legend(problem: Problem, proof: Proof) -> Paragraph:
         proof.letters.bound,
         *(chain(f, relation, g) for relation in (AT_MOST, ALIKE, FAR_BELOW)),
     )
-    tends = limit(problem)
-    return Paragraph(text + (words(", as {}.", tends) if tends else (".",)), ("Proof.",))
+    text += words(", as {}.", tends) if (tends := limit(problem)) else (".",)
+    if problem.require:
+        text += (" A choice is admissible if it meets the conditions.",)
+    return Paragraph(text, ("Proof.",))
 
 
-def _claim(case: Case, proof: Proof) -> Paragraph:
-    claim: Words = (f"{OUTCOMES[case.outcome]}.",) if case.rate is None else ()
-    claim = claim or words("the rate is {}.", chain(proof.letters.rate, EQUAL, case.rate))
-    if case.up_to_constants:
-        claim += (" Conditions are read up to constant factors.",)
-    if case.when is sp.true:
-        return Paragraph(words("Claim: {}", claim))
-    return Paragraph(words("Case {}: {}", case.when, claim))
+def _claim(case: Case, letters: Letters) -> Words:
+    if case.rate is None:
+        return (f"{OUTCOMES[case.outcome]}.",)
+    text = (
+        "the rate is {}."
+        if case.optimal
+        else "the tuning reaches the rate {}, which may not be the best."
+    )
+    return words(text, chain(letters.rate, EQUAL, case.rate))
 
 
 class _Writer:

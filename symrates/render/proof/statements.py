@@ -1,0 +1,134 @@
+"""What a case asserts, as the sentences of a theorem. Each starts in lower case."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from symrates.problem.model import Formula, Problem
+from symrates.prose import (
+    ALIKE,
+    AT_LEAST,
+    AT_MOST,
+    EQUAL,
+    GE,
+    LE,
+    TENDS,
+    Chain,
+    Display,
+    Letters,
+    Words,
+    chain,
+    listed,
+    sentences,
+    words,
+)
+from symrates.results import Case, Tuning
+
+
+def choices(problem: Problem, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[Chain]:
+    """`x ~ order`, but `x = value` where the constant matters, as it does in an exponent."""
+    powers = (power for f in problem.stated for power in f.value.atoms(sp.Pow, sp.exp))
+    varying = {*problem.tune, *problem.keep, problem.scale_symbol}
+    exponentials = [power for power in powers if power.exp.free_symbols & varying]
+    found = []
+    for x, choice in tuning.items():
+        is_exact = not x.is_Symbol or any(power.has(x) for power in exponentials)
+        if isinstance(choice, Tuning):
+            is_exact = (is_exact or choice.has_constants) and not choice.rescaling
+        value = choice.order if isinstance(choice, Tuning) else choice
+        found.append(chain(x, EQUAL if is_exact else ALIKE, value))
+    return found
+
+
+def extremum(problem: Problem, letters: Letters) -> Words:
+    """`the infimum of B over all admissible h`, or `B` if nothing is tuned."""
+    if not (tuned := (*problem.tune, *problem.schedules)):
+        return (letters.bound,)
+    name = "infimum" if problem.goal == "min" else "supremum"
+    kind = "admissible " * bool(problem.require)
+    return words("the {} of {} over all {}{}", name, letters.bound, kind, listed(tuned))
+
+
+def without_rate(problem: Problem, case: Case, letters: Letters) -> Words:
+    if case.outcome == "infeasible":
+        return ("no choice is admissible." if problem.tune else "the conditions fail.",)
+    value = "zero" if case.outcome == "vanishing" else "infinite"
+    return words("{} is {}.", extremum(problem, letters), value)
+
+
+def attainment(problem: Problem, case: Case, letters: Letters) -> Words:
+    """The half of the answer that most papers need."""
+    relation = AT_MOST if problem.goal == "min" else AT_LEAST
+    shown = Display(chain(letters.bound, relation, letters.rate, EQUAL, case.rate), ".")
+    if not case.tuning:
+        return (shown,)
+    kind = "an admissible" if problem.require else "a"
+    return words("{} choice with {} gives {}", kind, listed(choices(problem, case.tuning)), shown)
+
+
+def further(problem: Problem, case: Case, letters: Letters) -> Words:
+    """Whole sentences on the excess, the cost and the complexity."""
+    found = []
+    if case.excess is not None:
+        text = "Without its terms that no tuning changes, {} has the optimal order {}, at the same choice."
+        found.append(words(text, letters.bound, case.excess))
+    if case.cost is not None and problem.cost is not None:
+        text = (
+            "Among the choices that attain the rate, this one has the least order of the cost, {}."
+        )
+        found.append(words(text, chain(problem.cost, ALIKE, case.cost)))
+    if case.complexity is not None and problem.scale is not None:
+        is_always = case.complexity_when is sp.true
+        opening = ("The",) if is_always else words("If {}, the", case.complexity_when)
+        reached = chain(letters.bound, AT_MOST, problem.target)
+        shown = chain(problem.scale, ALIKE, case.complexity)
+        if not problem.keep:
+            opening = (
+                words("As {}, the", chain(problem.target, TENDS, sp.S.Zero))
+                if is_always
+                else opening
+            )
+        found.append(
+            words("{} least {} that allows {} is {}.", opening, problem.scale, reached, shown)
+        )
+    return sentences(found)
+
+
+def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = False) -> Words:
+    """With `brief`, only the side that the tuning proves."""
+    explicit, is_min = case.explicit, problem.goal == "min"
+    assert explicit is not None
+    reached, unbeaten = (explicit.upper, explicit.lower)[:: 1 if is_min else -1]
+    ours, theirs = (LE, GE)[:: 1 if is_min else -1]
+    text = words("for {}, ", explicit.valid) if explicit.valid is not sp.true else ()
+    has_both = reached is not None and unbeaten is not None and not brief
+    if reached is not None:
+        if explicit.tuning:
+            verb = "is admissible and gives" if problem.require else "gives"
+            text += words("the choice {} {} ", _values(explicit.tuning), verb)
+        else:
+            text += ("we have ",)
+        text += (Display(chain(letters.bound, ours, reached), "," if has_both else "."),)
+    if has_both or reached is None:
+        subject = f"every {'admissible ' * bool(problem.require)}choice gives"
+        shown = Display(chain(letters.bound, theirs, unbeaten), ".")
+        text += words("{}{} {}", " and " * has_both, subject if explicit.tuning else "also", shown)
+    return text
+
+
+def exact_optimum(problem: Problem, case: Case, letters: Letters) -> Words:
+    exact = case.exact
+    assert exact is not None
+    value = Display(exact.value, "," if exact.tuning else ".")
+    text = words("{} is exactly {}", extremum(problem, letters), value)
+    if not exact.tuning:
+        return text
+    if exact.attained:
+        return text + words(" and it is attained at {}.", _values(exact.tuning))
+    return text + words(" which is approached as {}.", _values(exact.tuning, TENDS))
+
+
+def _values(tuning: Mapping[sp.Expr, sp.Expr], relation: str = EQUAL) -> Words:
+    return listed(chain(x, relation, value) for x, value in tuning.items())
