@@ -16,7 +16,7 @@ rate. Each inequality is read from a certificate, or is worked out anew by the k
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
