@@ -29,7 +29,7 @@ from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node, substituted
 from symrates.regions.point import Point
 
-_DEEPEST_REGIME, _MOST_SECOND_TRIES = 3, 4
+_DEEPEST_REGIME, _MOST_SIGNS, _MOST_SECOND_TRIES = 3, 5, 4
 _RELATIONS = {POSITIVE: sp.Gt, NULL: sp.Eq, NEGATIVE: sp.Lt}
 Regime = tuple[sp.Basic, ...]
 
@@ -245,7 +245,7 @@ class _Solver:
     def _open_sign(self, root: Branch) -> list[sp.Basic]:
         """Conditions that fix a sign which the formulas need, and which kept symbols decide."""
         context = self._context
-        for terms in root.questions[: root.needed] if len(self._regime) < _DEEPEST_REGIME else ():
+        for terms in root.questions[: root.needed] if len(self._regime) < _MOST_SIGNS else ():
             symbols = symbols_of(terms)
             if not symbols & context.tuned and symbols & set(context.problem.keep):
                 pair = [

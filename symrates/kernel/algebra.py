@@ -127,8 +127,8 @@ class Algebra:
         if log is None:
             sign = 1 if symbol.is_positive else self.point.sign(self.point.exponent(symbol))
             return self.setting.atom(symbol * sign, "constant") * sign if sign else NOUGHT
-        if not symbol.is_positive:
-            raise Obstacle(f"{symbol} is kept, so it must be positive: assume {symbol} > 0")
+        if not symbol.is_positive and (sign := self.sign(self.setting.sign_marker(symbol))) <= 0:
+            return -self.setting.atom(-symbol, "kept") if sign else NOUGHT
         return Term(ONE, log)
 
     def _power(self, node: sp.Pow) -> Term:

@@ -73,6 +73,9 @@ class Facts:
                 return either(members)
             return [reading for member in members for reading in member]
         try:
+            if condition.rel_op in SIGNS and (marker := self._marker(*condition.args)):
+                signs = SIGNS[condition.rel_op]
+                return [Comparison(marker, ANY_SIGN - signs if denied else signs)]
             if condition.rel_op in SIGNS:
                 left, right = map(self.algebra.terms, without_logs(condition).args)
                 signs = SIGNS[condition.rel_op]
@@ -89,6 +92,13 @@ class Facts:
             if isinstance(obstacle, Undefined) and not denied:
                 return [FALSE]
         return []
+
+    def _marker(self, left: sp.Expr, right: sp.Expr) -> Terms:
+        """If a kept symbol is compared with 0, what stands for the sign of `left - right`."""
+        for side, symbol, other in ((1, left, right), (-1, right, left)):
+            if other == 0 and symbol in self.setting.logs and not symbol.is_positive:
+                return scaled(self.setting.sign_marker(symbol), side)
+        return ()
 
     def add(self, reading: Reading, role: Role, source: Any = None) -> None:
         if isinstance(reading, Either):

@@ -16,7 +16,9 @@ _ROUGHLY = {"<": Lesssim, "<=": Lesssim, "==": Asymp, ">=": Gtrsim, ">": Gtrsim}
 def range_statements(
     setting: Setting, theorem: Theorem, x: sp.Symbol, low: sp.Expr, high: sp.Expr
 ) -> list[Statement]:
-    """The other symbols keep their tuning, and the conditions are met up to constant factors."""
+    """The range holds x's own tuning. Across it the conditions hold up to constant factors, and the
+    rate is reached, while the other symbols keep their tuning.
+    """
     assert theorem.rate is not None
     given = list(theorem.regime)
     given += [node(sp.Ge, [x, node(sp.Mul, [setting.large, low])])] if low != 0 else []
@@ -24,7 +26,9 @@ def range_statements(
     values = tuple((other, value) for other, value in theorem.tuning.items() if other != x)
     goals = [_roughly(condition) for condition in feasible(setting)[:-1] if condition.has(x)]
     goals.append(no_worse(setting, setting.problem.bound.value, theorem.rate))
-    return [Statement(tuple(given), goal, values) for goal in goals]
+    ends = [Lesssim(low, x), *([Lesssim(x, high)] if high is not sp.oo else [])]
+    within = [Statement(theorem.regime, end, tuple(theorem.tuning.items())) for end in ends]
+    return within + [Statement(tuple(given), goal, values) for goal in goals]
 
 
 def _roughly(condition: sp.Basic) -> sp.Basic:

@@ -131,6 +131,15 @@ class Setting:
             self._variables[key] = Variable(quantity, kind, None, symbols, arguments)
         return Term.of(self._variables[key])
 
+    def sign_marker(self, symbol: sp.Symbol) -> Terms:
+        """For a kept symbol that need not be positive, a difference that has its sign and no more."""
+        key = "sign", symbol
+        for side, quantity in ((1, symbol), (-1, sp.S.Zero)):
+            self._variables.setdefault(
+                (key, side), Variable(quantity, "kept", None, frozenset([symbol]))
+            )
+        return tuple(Term.of(self._variables[key, side]) * side for side in (1, -1))
+
     def applied(self, kind: Kind, *arguments: Term) -> Term:
         """An operator on some terms. The caller has shown that its value is positive."""
         key = (kind, frozenset(arguments))

@@ -181,6 +181,40 @@ def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol
                 )
 
 
+def _counts(problem: Problem) -> set[sp.Symbol]:
+    """Symbols in exponents that are sizes, as T is in `(1 - mu*gamma)^T`, `2^T` or `T*rho^T`.
+
+    Were T a parameter, such a factor would vanish into the constant that a rate hides.
+    """
+    outside: set[sp.Symbol] = set()
+    powers: list[sp.Pow] = []
+
+    def visit(tree: sp.Basic) -> None:
+        if (meaning := problem.evaluator.meaning(tree)) is not None:
+            visit(meaning)
+        elif tree.is_Symbol:
+            outside.add(tree)
+        elif tree.is_Pow:
+            powers.append(tree)
+            visit(tree.base)
+        else:
+            for member in tree.args:
+                visit(member)
+
+    for formula in problem.stated:
+        visit(formula.written)
+    counts, orders = set(), set()
+    for power in powers:
+        base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
+        is_near_one = base.is_Add and any(term.is_number for term in base.args)
+        is_contraction = is_near_one and any(t.could_extract_minus_sign() for t in base.args)
+        is_ratio = is_near_one or not base.has(*problem.tune)
+        for x in symbols:
+            is_count = base.is_number or is_contraction or (is_ratio and x in outside)
+            (counts if is_count else orders).add(x)
+    return counts - orders
+
+
 def complete(problem: Problem) -> Problem:
     """The problem with its values, parameters and constants worked out from the written trees."""
     if problem.implied:  # they are worked out again, since `--set` may have changed the logs
@@ -219,7 +253,11 @@ def complete(problem: Problem) -> Problem:
     free -= {problem.index} - sizes
     keep = problem.keep
     if problem.keeps_all:
-        left_out = {*in_exponents, *problem.hidden, *problem.declared_constant} - sizes
+        left_out = {
+            *(in_exponents - _counts(problem)),
+            *problem.hidden,
+            *problem.declared_constant,
+        } - sizes
         keep = _by_name(free - left_out)
     free -= {*keep}
     finished = replace(

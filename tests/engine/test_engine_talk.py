@@ -20,8 +20,9 @@ def improved():
 
 
 def test_each_has_two_cases_that_split_at_one_half(basic, improved):
-    for derivation in (basic, improved):
-        assert [plain(case.when) for case in derivation.cases] == ["r <= 1/2", "r >= 1/2"]
+    assert [plain(case.when) for case in basic.cases] == ["r <= 1/2", "r >= 1/2"]
+    # At r = 1/2 the condition on Theta binds, so the second tuning needs a constant there.
+    assert [plain(case.when) for case in improved.cases] == ["r <= 1/2", "r > 1/2"]
 
 
 def test_slide_14(basic):

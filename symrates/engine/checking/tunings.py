@@ -80,9 +80,11 @@ def _times_a_constant(literal: Judgement) -> str:
 
 
 def _has_numbers(value: sp.Expr) -> bool:
-    """Whether a number other than 1 stands in it, outside its exponents."""
+    """Whether a number other than a factor 1 stands in it, outside its exponents."""
     if value.is_number:
         return value != 1
+    if value.is_Add and any(term.is_number for term in value.args):
+        return True
     return any(map(_has_numbers, value.args[:1] if value.is_Pow else value.args))
 
 
