@@ -15,7 +15,7 @@ from flint import fmpq
 from symrates.certificate import Cell, Certificate
 from symrates.certificate.further import verify_questions, verify_ranges, verify_sharp_constants
 from symrates.deadline import Deadline
-from symrates.growth.exponents import ONE, ZERO, Cube, Junction
+from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
 from symrates.kernel.setting import Setting, conjuncts
@@ -101,7 +101,7 @@ class Checker:
         self._confirm(self._region(when), regions, "the cells do not cover the case")
 
     def verify_coverage(self, cases: Sequence[Case]) -> None:
-        regions = []
+        regions: list[Cube] = []
         proved = {
             (self.theorem(c).regime, cell.region) for c in cases for cell in _certificate(c).cells
         }
@@ -173,7 +173,7 @@ class Checker:
             ):
                 raise Rejected("the exponents are not those of the order")
 
-    def _degree(self, order: sp.Expr, level: sp.Expr) -> object:
+    def _degree(self, order: sp.Expr, level: sp.Expr) -> Exponent:
         """The power of a level in a product. log(n/log(n)) counts as log(n)."""
         setting = self.setting
         if not setting.varying(order):

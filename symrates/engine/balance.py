@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import sympy as sp
 
 from symrates.engine.answers import Solution, solid
 from symrates.engine.context import Context
+from symrates.engine.proposals import proposer_at
 from symrates.engine.proposing.calculus import Calculus
 from symrates.engine.proposing.relaxation import ROUGH, Relaxation
 from symrates.engine.prover import Prover
-from symrates.engine.solver import proposer_at
 from symrates.growth.forms import Form, Order, inverse, leaves_of
 from symrates.growth.rows import equal, rows_of
+from symrates.growth.terms import Terms
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
@@ -33,9 +34,9 @@ def balance_and_binding(
     assert answer.rate is not None
     for solution in solid(group)[:_MOST_CELLS]:
         prover = solution.prover or Prover(context, solution.point.fork())
-        proposer, pieces = proposer_at(context, prover, answer.regime)
+        proposer = proposer_at(context, prover, answer.regime)
         calculus, tuning = proposer.calculus, dict(answer.tuning)
-        for piece in pieces:
+        for piece in proposer.pieces:
             with suppress(Obstacle, NewAtoms):
                 relaxation = Relaxation(calculus, piece)
                 objective = relaxation.objective or Form()
@@ -65,7 +66,13 @@ def _ties(calculus: Calculus, first: Order, second: Order) -> bool:
 class _Names:
     """The `define` names that each monomial of the bound comes from, outermost first."""
 
-    def __init__(self, context: Context, calculus: Calculus, relaxation: Relaxation, read) -> None:  # type: ignore[no-untyped-def]
+    def __init__(
+        self,
+        context: Context,
+        calculus: Calculus,
+        relaxation: Relaxation,
+        read: Callable[[sp.Expr], Terms],
+    ) -> None:
         self._context, self._calculus, self._relaxation, self._read = (
             context,
             calculus,

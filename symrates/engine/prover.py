@@ -117,7 +117,7 @@ class Prover:
         return next(iter(open_), None)
 
     def _exponent_gaps(self, branch: Branch) -> tuple[list[sp.Expr], list[sp.Expr]]:
-        """The exponent in the ratio of a term of the bound to one of the rate; then with a margin."""
+        """The exponent in the ratio of two terms of the goal: as it is, and with a margin."""
         exact, rough = [], []
         goals = (r for r, role, _ in branch.facts.known if role == "goal")
         size = branch.facts.orders.size

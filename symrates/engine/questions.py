@@ -1,4 +1,4 @@
-"""The cheapest tuning, the least scale for an accuracy, and the excess over what no tuning moves."""
+"""The cheapest tuning, the least scale for an accuracy, and the excess over the fixed terms."""
 
 from __future__ import annotations
 
@@ -140,7 +140,7 @@ def _certify(cases: Sequence[Case], context: Context) -> list[Case]:
                 cells[j].append(replace(cell, regimes=(regimes, whole[0])) if whole else cell)
     changes = {"atoms": context.space.atoms, "excluded": context.excluded}
     found = [
-        replace(case, certificate=replace(case.certificate, cells=tuple(own), **changes))  # type: ignore[type-var, arg-type]
+        replace(case, certificate=replace(case.certificate, cells=tuple(own), **changes))  # type: ignore[type-var]
         for case, own in zip(cases, cells, strict=True)
     ]
     for case in found:

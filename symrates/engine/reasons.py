@@ -36,8 +36,8 @@ def not_optimal(context: Context, stuck: Branch, proposer: Proposer) -> str:
     )
 
 
-def no_tuning(context: Context, pieces: Sequence[Branch], proposer: Proposer) -> str:
-    if cause := _causes(context, pieces, proposer):
+def no_tuning(context: Context, proposer: Proposer) -> str:
+    if cause := _causes(context, proposer.pieces, proposer):
         return f"no tuning was proved to reach a rate: {cause}"
     return "no tuning was proved to reach a rate, nor that none is feasible"
 

@@ -190,10 +190,9 @@ class Algebra:
         """On a boundary such as a = b, n^a and n^b are like terms."""
         for first, second in combinations(terms, 2):
             gap = (first.form - second.form).varying
-            is_tied = (
-                gap and first.sign != second.sign and not any(map(self.point.peek, gap.values()))
-            )
-            if is_tied and not any([self.point.sign(power) for power in gap.values()]):
+            if not gap or first.sign == second.sign or any(map(self.point.peek, gap.values())):
+                continue
+            if not any(map(self.point.sign, gap.values())):
                 same = Term(second.coefficient, second.form + gap)
                 return self._tied(collected(same if t is second else t for t in terms))
         return terms
@@ -201,7 +200,7 @@ class Algebra:
     def grouped(
         self, terms: Terms, by: Callable[[Variable], object], *, always: bool = False
     ) -> Terms:
-        """Terms that agree in the chosen variables become one: `always`, or if their signs differ."""
+        """Terms that agree in the chosen variables become one: `always`, or if signs differ."""
         groups: dict[Form, list[Term]] = {}
         for member in terms:
             key = member.form.only(by)
@@ -253,9 +252,9 @@ class Algebra:
             inside = (self.constant(c) * v.arguments[0] for v, c in exponentials.items())
             return self.summed([*inside, rest])
         first = next(iter(form.values()))
-        if first != 1 and all(c in (first, -first) for c in form.values()):
-            if len(form) == 1 or first != -1:
-                return self.constant(first) * self.log(argument ** (ONE / first))
+        is_power = first != 1 if len(form) == 1 else first not in (1, -1)
+        if is_power and all(c in (first, -first) for c in form.values()):
+            return self.constant(first) * self.log(argument ** (ONE / first))
         if len(form) == 1 and (height := next(iter(form)).height) in (SCALE, LOG):
             return Term(ONE, self.setting.level(height - 1))
         sign = self.sign([argument, -UNIT])
@@ -305,7 +304,7 @@ class Algebra:
         return total
 
     def same_sign(self, terms: Terms) -> Iterator[Terms]:
-        """Other sums with the sign of this one: as it is, multiplied out, in logs or out of them."""
+        """Sums with the sign of this one: as it is, multiplied out, in logs or out of them."""
         yield terms
         rest = self.cancelled(terms)[1]
         if rest != terms:
@@ -417,7 +416,8 @@ class Algebra:
 
     def _rounded(self, argument: Term, upwards: bool) -> Term:
         if not argument.form:
-            return number(argument.coefficient.ceil() if upwards else argument.coefficient.floor())
+            value = argument.coefficient
+            return number(fmpq(value.ceil() if upwards else value.floor()))
         if argument.sign < 0:
             return -self._rounded(-argument, not upwards)
         excess = (argument, -UNIT)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -243,42 +243,36 @@ class Facts:
 
     def _margins(self, difference: Variable) -> list[Constraint]:
         """Bounds on a positive difference. If x <= 1 - 1/n, then 1 - x >= 1/n."""
-        terms, own = self.algebra.cancelled(difference.arguments), Form.of(difference)
-        factor, terms = terms
+        own = Form.of(difference)
         rows: list[Constraint] = []
-        is_tuned = self.setting.is_tuned(own)
-        is_stated = False
-        for fact in (f for f in self._exact if isinstance(f, Comparison) and len(f.terms) <= 4):
-            for ours, theirs in product(terms, fact.terms):
-                multiple = ours / theirs
-                is_fixed = (
-                    not self.setting.is_tuned(multiple.form)
-                    if is_tuned
-                    else not multiple.form.symbols
-                )
-                if not (is_fixed and ours.form.symbols):
-                    continue
-                # The difference is `rest` plus a multiple of the fact, whose sign is known.
-                rest = collected([*terms, *scaled(fact.terms, -multiple)])
-                signs = fact.signs if multiple.sign > 0 else mirror(fact.signs)
-                is_stated |= not rest
-                if not rest or (is_difference(rest) and self.setting.tuned & symbols_of(rest)):
-                    continue
-                if is_difference(rest) and symbols_of(rest) and not is_tuned:
-                    continue
-                with suppress(Obstacle):
-                    if (bound := self.algebra.summed(rest) * factor).sign > 0:
-                        size = self.orders.order(bound)
-                        rows += (
-                            [] if signs & NEGATIVE else at_most(size, own, "definition", difference)
-                        )
-                        rows += (
-                            [] if signs & POSITIVE else at_most(own, size, "definition", difference)
-                        )
+        bound = partial(at_most, role="definition", source=difference)
+        factor, terms = self.algebra.cancelled(difference.arguments)
+        remainders = list(self._remainders(terms))
+        for rest, signs in remainders:
+            with suppress(Obstacle):
+                if (value := self.algebra.summed(rest) * factor).sign > 0:
+                    rows += [] if signs & NEGATIVE else bound(self.orders.order(value), own)
+                    rows += [] if signs & POSITIVE else bound(own, self.orders.order(value))
+        # A difference that is itself a fact seldom has a margin, so z3 is spared that question.
         plus, minus = sides(difference.arguments)
-        if not is_stated and self.excludes(no_less(minus, scaled(plus, 1 - _MARGIN))):
-            rows += at_most(self.orders.order(*plus), own, "definition", difference)
+        may_have_margin = all(rest for rest, _ in remainders)
+        if may_have_margin and self.excludes(no_less(minus, scaled(plus, 1 - _MARGIN))):
+            rows += bound(self.orders.order(*plus), own)
         return rows
+
+    def _remainders(self, terms: Terms) -> Iterator[tuple[Terms, int]]:
+        """Simpler sums R, each with the signs of `terms - R`, which is a multiple of a fact."""
+        tuned = self.setting.tuned & symbols_of(terms)
+
+        def moves(*members: Term) -> bool:
+            return bool(symbols_of(members) & self.setting.tuned if tuned else symbols_of(members))
+
+        for fact in [f for f in self._exact if isinstance(f, Comparison) and len(f.terms) <= 4]:
+            for ours, theirs in product(terms, fact.terms):
+                if ours.form.symbols and not moves(multiple := ours / theirs):
+                    rest = collected([*terms, *scaled(fact.terms, -multiple)])
+                    if not (is_difference(rest) and moves(*rest)):
+                        yield rest, fact.signs if multiple.sign > 0 else mirror(fact.signs)
 
 
 def _dominated(small: Term, large: Term, denied: bool) -> list[Reading]:

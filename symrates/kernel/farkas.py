@@ -1,4 +1,4 @@
-"""The check of a refutation. Weights that cancel every unknown are the weighted AM-GM inequality."""
+"""The check of a refutation. Weights that cancel each unknown are the AM-GM inequality."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """A term up to constant factors: one rule for each operator.
 
 Products add logs and sums take their largest term, so `(h^s + 1/sqrt(n*h))^2` has the size of the
-larger of `h^(2s)` and `1/(n*h)`. What is no such maximum stays an unknown, with rows that define it.
+larger of `h^(2s)` and `1/(n*h)`. The rest stays an unknown, with rows that define it.
 """
 
 from __future__ import annotations

@@ -105,7 +105,9 @@ class Setting:
             FINITE: Variable(sp.Function("f")(self.large), "level", FINITE, large),
             NAMED: Variable(sp.Function("g")(self.large, *self.named), "level", NAMED, large),
         }
-        for height in (SCALE, LOG, LOG_LOG) if scale is not None else ():
+        if scale is None:
+            return levels
+        for height in (SCALE, LOG, LOG_LOG):
             levels[height] = Variable(scale, "level", height, frozenset(scale.free_symbols))
             scale = sp.log(scale, evaluate=False)
         return levels
@@ -132,7 +134,7 @@ class Setting:
         return Term.of(self._variables[key])
 
     def sign_marker(self, symbol: sp.Symbol) -> Terms:
-        """For a kept symbol that need not be positive, a difference that has its sign and no more."""
+        """For a kept symbol of any sign, a difference that has its sign and says no more."""
         key = "sign", symbol
         for side, quantity in ((1, symbol), (-1, sp.S.Zero)):
             self._variables.setdefault(

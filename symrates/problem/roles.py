@@ -203,7 +203,8 @@ def _counts(problem: Problem) -> set[sp.Symbol]:
 
     for formula in problem.stated:
         visit(formula.written)
-    counts, orders = set(), set()
+    counts: set[sp.Symbol] = set()
+    orders: set[sp.Symbol] = set()
     for power in powers:
         base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
         is_near_one = base.is_Add and any(term.is_number for term in base.args)

@@ -176,7 +176,7 @@ class Instances:
         is_named = any(path[x].power or path[x].log_power for x in named)
         log = _FAR if is_named else _LOGS[step]
         (scale,) = self._scale.free_symbols
-        values = {x.name: _rational(c) for x, c in self._numbers.items()}
+        values: dict[str, sizes.Number] = {x.name: _rational(c) for x, c in self._numbers.items()}
         values |= {x.name: g.at(_NAMED_LOGS[step] if x in named else log) for x, g in path.items()}
         values[scale.name] = Growth(power=_ONE if self._scale.is_Symbol else -_ONE).at(log)
         return Evaluation(values)

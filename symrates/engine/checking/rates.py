@@ -73,7 +73,7 @@ class Hearing:
 def judge_order(
     hearing: Hearing, claimed: sp.Expr, question: Question | None = None
 ) -> Iterator[Judgement]:
-    """The verdict on a rate, or on the answer to a further question, in each symbol that it names."""
+    """The verdict on a rate, or on a further answer, in each symbol that it names."""
     problem, named = widened(hearing.problem, hearing.claim, claimed)
     attempts = [(problem, named)]
     if named and problem is hearing.problem:
@@ -115,7 +115,8 @@ def against(
     subject: str = "no tuning",
 ) -> Iterator[Judgement]:
     def findings(context: Context) -> Iterator[Judgement]:
-        for entry in (*derivation.cases, *derivation.gaps):
+        entries: list[Case | Gap] = [*derivation.cases, *derivation.gaps]
+        for entry in entries:
             inside, regime = context.split_when(entry.when)
             for point in context.points(inside):
                 ranking = Ranking(context, point, regime, inside)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -29,27 +30,21 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
     formulas = [formula.value for formula in problem.stated]
     exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
     in_exponents = {x for x in tuning if any(e.has(x) for e in exponents)}
+    exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
     literal = None
     if len(tuning) == len(problem.tune) + len(problem.schedules):
-        literal = hearing.within(
-            problem, lambda context: _literally(hearing, context, tuning, rate)
-        )
+        literal = hearing.within(problem, partial(_literally, hearing, tuning, rate))
         if literal is None or literal.verdict == "tight":
             return
-    exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
-    example = literal and literal.counterexample
-    if literal and (
-        problem.schedules
-        or exact == tuning.keys()
-        or (example and example.reason == _NO_VALUE and not example.values)
-    ):
-        rescaled = (
-            not problem.schedules and example and _within(hearing, tuning, rate, in_exponents)
-        )
-        if example and rescaled and rescaled.verdict in ("tight", "loose"):
-            example = replace(example, reason=f"{example.reason}; it works only times a constant")
-        yield replace(literal, counterexample=example)
-        return
+        example = literal.counterexample
+        never_has_value = example and example.reason == _NO_VALUE and not example.values
+        if problem.schedules or exact == tuning.keys() or never_has_value:
+            yield (
+                literal
+                if problem.schedules
+                else _with_hint(hearing, literal, tuning, rate, in_exponents)
+            )
+            return
     finding = _within(hearing, tuning, rate, exact)
     if finding.verdict in ("false", "undecided"):
         yield literal if literal and literal.verdict == finding.verdict else finding
@@ -57,8 +52,19 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
         yield hearing.finding("tight", _times_a_constant(literal))
 
 
+def _with_hint(
+    hearing: Hearing, literal: Judgement, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]
+) -> Judgement:
+    """A false tuning, with a remark if another constant would mend it."""
+    example = literal.counterexample
+    if example is None or _within(hearing, tuning, rate, exact).verdict in ("false", "undecided"):
+        return literal
+    reason = f"{example.reason}; it works only times a constant"
+    return replace(literal, counterexample=replace(example, reason=reason))
+
+
 def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]) -> Judgement:
-    """The verdict on the rate, if the symbols are held to the tuning: exactly, or up to constants."""
+    """The verdict on the rate, with the symbols held to the tuning: exactly, or up to constants."""
     problem = hearing.problem
     ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
     tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
@@ -73,10 +79,8 @@ def _times_a_constant(literal: Judgement) -> str:
     if literal.counterexample is None:
         return "the tuning is shown to work only times a suitable constant"
     values = ", ".join(f"{x} = {plain(v)}" for x, v in literal.counterexample.values.items())
-    return (
-        "the tuning works only times a suitable constant; as it stands, "
-        f"{literal.counterexample.reason.removeprefix('the claimed ')}{f' at {values}' if values else ''}"
-    )
+    fault = literal.counterexample.reason + (f" at {values}" if values else "")
+    return f"the tuning works only times a suitable constant; as it stands, {fault}"
 
 
 def _has_numbers(value: sp.Expr) -> bool:
@@ -89,7 +93,7 @@ def _has_numbers(value: sp.Expr) -> bool:
 
 
 def _literally(
-    hearing: Hearing, context: Context, tuning: Tuning, rate: sp.Expr
+    hearing: Hearing, tuning: Tuning, rate: sp.Expr, context: Context
 ) -> Iterator[Judgement]:
     for point in context.points({}):
         ranking = Ranking(context, point)

@@ -120,12 +120,9 @@ class Calculus:
         order = self.resolved(mapped(order, self._without_own_log))
         members = order.members if not isinstance(order, Form) and order.largest else [order]
         large = [self.as_term(m) for m in members if m]
-        if (
-            len(large) == 1
-            and any(v.kind == "exp" for v in large[0].form)
-            and len(large[0].form) == 1
-        ):
-            if (inner := self.algebra.log(large[0])).sign > 0 and self._grows(inner.form):
+        if [[v.kind for v in member.form] for member in large] == [["exp"]]:
+            inner = self.algebra.log(large[0])
+            if inner.sign > 0 and self._grows(inner.form):
                 return inner.logarithm
         return self.log(number(2), *large)
 
@@ -147,16 +144,14 @@ class Calculus:
         """The log of a sum that exceeds 1: its leading term, if the scale alone decides that."""
         whole = self.algebra.summed(terms)
         known = self.level(whole.form.varying)
-        leading = [
-            v
-            for v in sorted(known or (), key=lambda v: -(v.height or 0))
-            if self.point.peek(known[v])
-        ]  # type: ignore[index]
-        if known is None or not leading:
-            exact = self.algebra.log(whole).logarithm
-            return exact if known is None else self.bare(exact)
-        degree = known[leading[0]]
-        inside = Form.of(leading[0]) if self.style.plain else known * (ONE / degree)
+        if known is None:
+            return self.algebra.log(whole).logarithm
+        levels = [level for level, power in known.items() if self.point.peek(power)]
+        if not levels:
+            return self.bare(self.algebra.log(whole).logarithm)
+        leading = max(levels, key=lambda level: level.height or 0)
+        degree = known[leading]
+        inside = Form.of(leading) if self.style.plain else known * (ONE / degree)
         return (self.algebra.constant(degree) * self.algebra.log(Term(ONE, inside))).logarithm
 
     # As functions of x.

@@ -23,7 +23,7 @@ from symrates.growth.terms import UNIT, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
 
-_MOST_BRANCHES, _MOST_BLENDS, _FAR = 64, 16, fmpq(8)
+_MOST_BRANCHES, _MOST_BLENDS, _MOST_RUNNERS_UP, _FAR = 64, 16, 4, fmpq(8)
 _FOR_EXPONENTS = (Style(plain=False), Style(stretch=fmpq(2)), Style(stretch=fmpq(1, 2)))
 _TOP = Form.of(Variable(sp.Dummy("top"), "other"))
 
@@ -33,14 +33,14 @@ class Proposer:
         self, context: Context, background: Branch, pieces: Sequence[Branch], bound: sp.Expr
     ) -> None:
         self._bound = bound
-        self._context, self._background, self._pieces = context, background, pieces
+        self._context, self._background, self.pieces = context, background, pieces
         self.calculus = Calculus(context, background, Style())
         self.has_exponentials = any(piece.facts.algebra.units for piece in pieces)
         #: Differences of constants whose sign rules a plan out.
         self.hints: list[sp.Expr] = []
         #: Pairs of orders in the kept symbols. Another plan serves on each side of their equality.
         self.forks: list[tuple[Order, Order]] = []
-        #: Whether two limits met up to a constant factor, so that constants decide what is feasible.
+        #: Whether two limits met up to a constant factor, which then decides what is feasible.
         self.is_pinched = False
         #: What stopped some plan from being made.
         self.obstacle: Obstacle | None = None
@@ -51,9 +51,7 @@ class Proposer:
         if not context.is_uniform:
             vertices = [best_vertex(self.calculus, relaxation) for relaxation in relaxations]
             if vertices and all(vertices):
-                yield min(
-                    filter(None, vertices), key=lambda plan: self.calculus.point.level(plan.rate)
-                )  # type: ignore[arg-type]
+                yield from self._ranked([plan for plan in vertices if plan])[:1]
         yield from self._best(relaxations)
         if context.is_uniform:
             yield from self._best(self._relaxations(expand=False))
@@ -66,7 +64,7 @@ class Proposer:
 
     def _relaxations(self, *, expand: bool) -> list[Relaxation]:
         found = []
-        for piece in self._pieces:
+        for piece in self.pieces:
             try:
                 found.append(Relaxation(self.calculus, piece, self._bound, expand=expand))
             except Obstacle as obstacle:
@@ -74,7 +72,7 @@ class Proposer:
         return found
 
     def _best(self, relaxations: Sequence[Relaxation]) -> Iterator[Plan]:
-        calculus, plans = self.calculus, []
+        plans: list[Plan] = []
         for relaxation in relaxations:
             objective = [] if relaxation.objective is None else at_most(relaxation.objective, _TOP)
             branches = list(islice(_branches([*objective, *relaxation.limits]), _MOST_BRANCHES + 1))
@@ -91,9 +89,12 @@ class Proposer:
         endless = [plan for plan in free if self.is_endless(plan)]
         yield from endless
         yield from (replace(plan, tuning=self._far(plan), fallbacks=()) for plan in endless[:1])
-        ranked = list(
-            {plan.rate: plan for plan in reversed(free) if not self.is_endless(plan)}.values()
-        )
+        yield from self._least([plan for plan in free if plan not in endless])
+
+    def _least(self, plans: Sequence[Plan]) -> Iterator[Plan]:
+        """The min of their rates, with one tuning for all if there is one; then each alone."""
+        calculus = self.calculus
+        ranked = list({plan.rate: plan for plan in reversed(plans)}.values())
         best = list(ranked)
         for plan in ranked:
             rest = [other.rate for other in best if other is not plan]
@@ -103,12 +104,15 @@ class Proposer:
             rate = smallest(sorted((plan.rate for plan in best), key=repr))
             yield from (replace(plan, rate=rate) for plan in [*best, *self._blends(best)])
             self.forks.append((best[0].rate, smallest(plan.rate for plan in best[1:])))
-        # The best piece may be empty after all, so the others get their turn.
-        order = cmp_to_key(lambda a, b: -1 if calculus.dominates(b.rate, a.rate) else 1)
         yield from best
-        yield from sorted((p for p in free if p not in best and not self.is_endless(p)), key=order)[
-            :4
-        ]
+        # The best piece may be empty after all, so the others get their turn.
+        yield from self._ranked([plan for plan in plans if plan not in best])[:_MOST_RUNNERS_UP]
+
+    def _ranked(self, plans: Sequence[Plan]) -> list[Plan]:
+        def compare(first: Plan, second: Plan) -> int:
+            return 1 if self.calculus.dominates(first.rate, second.rate) else -1
+
+        return sorted(plans, key=cmp_to_key(compare))
 
     def is_endless(self, plan: Plan) -> bool:
         return plan.rate == -self._context.logs[self._context.free]

@@ -26,7 +26,17 @@ from symrates.growth.forms import (
     smallest,
 )
 from symrates.growth.rows import Constraint, any_of, at_most
-from symrates.growth.terms import UNIT, Term, Terms, number, scaled, sides, symbols_of, term
+from symrates.growth.terms import (
+    UNIT,
+    Term,
+    Terms,
+    is_difference,
+    number,
+    scaled,
+    sides,
+    symbols_of,
+    term,
+)
 from symrates.kernel.branch import Branch
 from symrates.kernel.facts import Dominated, Reading
 from symrates.kernel.literal import Either
@@ -184,33 +194,28 @@ class Relaxation:
             if not upwards:
                 self.limits += self._small(self._ratio((number(2),), (argument,)))
             return self._calculus.slow(estimate([argument]))
-        if any(
-            v.kind == "sum" and sides(v.arguments)[1] and c == -1 for v, c in argument.form.items()
-        ):
+        denominators = (v for v, c in argument.form.items() if v.kind == "sum" and c == -1)
+        if any(is_difference(v.arguments) for v in denominators):
             # y <= log(1/(1 - y)) <= y/(1 - y)
             return estimate([near if upwards else near / argument])
         far = self._calculus.slow(estimate([argument]))
-        parts = [t for v in near.form for t in v.arguments if v.kind == "sum"]
-        is_apart = any(
-            t.sign > 0 and not (t * near).form.varying.only(lambda v: v.kind != "sum")
-            for t in parts
-        )
-        return (
-            far if is_apart and len(near.form.varying) == 1 else smallest([estimate([near]), far])
-        )
+        is_apart = self._calculus.dominates(estimate([near]), _ONE)
+        return far if is_apart else smallest([estimate([near]), far])
 
     def _exp(self, variable: Variable, upwards: bool) -> Order:
         calculus = self._calculus
         exponent = (self.above if upwards else self.below)(variable.arguments)
         whole = mapped(exponent, lambda form: calculus.algebra.exp([term(form)]).logarithm)
-        if isinstance(whole, Form) and len(whole) == 1 and variable not in whole:
+        if isinstance(whole, Form) and len(whole) == 1:
             ((simpler, multiple),) = whole.items()
-            if simpler.kind == "exp" and any(
-                v.kind == "log" for v in variable.arguments[0].form.varying
-            ):
-                if not any(v.kind == "log" for v in simpler.arguments[0].form.varying):
-                    calculus.originals[simpler] = Form.of(variable, ONE / multiple)
+            # (1 - x)^T has become exp(-x*T), which is not of its order at an end of x's range.
+            if simpler.kind == "exp" and _has_log(variable) and not _has_log(simpler):
+                calculus.originals[simpler] = Form.of(variable, ONE / multiple)
         return whole
+
+
+def _has_log(exponential: Variable) -> bool:
+    return any(v.kind == "log" for v in exponential.arguments[0].form.varying)
 
 
 def _times(first: Order, second: Order) -> Order:
