@@ -12,12 +12,14 @@ beats, which is all that a lower bound needs.
     descent.py     the same, less a multiple of a second sequence
     polynomial.py  r(t + 1) <= r(t) - c*r(t)^(1 + a) + b
     best.py        lower bounds for every schedule
+    averages.py    the same for a bound that holds sums of the schedule
+    trajectory.py  a sum or an inf of the sequence itself
+    delay.py       a memory of several steps
     divide.py      divide and conquer
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -25,20 +27,25 @@ from sympy.core.function import AppliedUndef
 
 from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.recursion import best, descent
+from symrates.kernel.recursion.averages import Averages
+from symrates.kernel.recursion.delay import delayed
 from symrates.kernel.recursion.divide import conquered
 from symrates.kernel.recursion.linear import unrolled
 from symrates.kernel.recursion.polynomial import descended
 from symrates.kernel.recursion.reading import (
     Division,
+    Drawing,
     Step,
+    drawing_of,
     recursion_of,
     scheduled,
     sequence_terms,
 )
 from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.recursion.trajectory import along
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle, Undefined
-from symrates.problem.operators import Inf, Sum
+from symrates.problem.operators import Ranged
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
@@ -47,27 +54,35 @@ if TYPE_CHECKING:
 
 def size_of(algebra: Algebra, node: sp.Expr) -> Term:
     problem = algebra.setting.problem
-    if not sequence_terms(problem, node):
-        if (formula := scheduled(node, algebra.values, evaluate=True)).has(AppliedUndef):
-            raise Obstacle(
-                f"no rule gives the best schedule for {plain(node)}, outside a recursion"
-            )
-        return algebra.term(formula)
-    require_monotone(algebra)
+    node = scheduled(node, algebra.values, evaluate=True)
+    if not node.has(AppliedUndef):
+        return algebra.term(node)
+    if sequence_terms(problem, node):
+        require_monotone(algebra)
+    if is_averaged(algebra):
+        return algebra.term(Averages(algebra).at_best(node))
     recursion = recursion_of(problem)
-    if isinstance(recursion, Division):
-        if node.func != recursion.sequence or node.args[0].has(AppliedUndef):
+    is_term = node.func == recursion.sequence and not node.args[0].has(AppliedUndef)
+    if not isinstance(recursion, Step):
+        if not is_term or problem.schedules:
             raise Obstacle(f"no rule gives the order of {plain(node)} from this recursion")
-        return conquered(algebra, recursion, node.args[0])
+        if isinstance(recursion, Division):
+            return conquered(algebra, recursion, node.args[0])
+        return delayed(algebra, recursion, node.args[0])
     step = recursion.with_schedules(algebra.values)
-    if node.func == step.sequence:
+    if is_term:
         return _term(algebra, step, node.args[0])
-    return _drained(algebra, step, drawing_of(step, scheduled(node, algebra.values, evaluate=True)))
+    if isinstance(node, Ranged) and node.has(step.sequence) and not step.is_open:
+        return along(algebra, step, node, _term)
+    return _drained(algebra, step, drawing_of(step, node))
 
 
-def is_open(step: Step) -> bool:
-    """Whether a schedule is still to be chosen."""
-    return any(c.has(AppliedUndef) for c in (*step.coefficients, step.start, step.divisor))
+def is_averaged(algebra: Algebra) -> bool:
+    """Whether a schedule that is still to be chosen stands in the bound itself."""
+    problem = algebra.setting.problem
+    return any(
+        x not in algebra.values and problem.bound.value.has(x.func) for x in problem.schedules
+    )
 
 
 def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
@@ -76,7 +91,7 @@ def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
         raise Obstacle(f"the start {plain(step.start)} is negative, and no sequence is")
     if not steps.count:
         return start
-    if is_open(step):
+    if step.is_open:
         # The second sequence may be 0, so the lower bound holds whatever its weight is.
         if step.is_equality:
             raise Obstacle("the rule for the best schedule takes an inequality: write <=")
@@ -106,38 +121,6 @@ def _unbounded(steps: Steps, step: Step) -> Obstacle:
     )
 
 
-@dataclass(frozen=True)
-class Drawing:
-    """The sum or the least of `weight(t)*e(t + shift)^power`, over the steps `first <= t < end`."""
-
-    is_sum: bool
-    weight: sp.Expr
-    power: sp.Expr
-    first: sp.Expr
-    end: sp.Expr
-
-
-def drawing_of(step: Step, node: sp.Expr) -> Drawing:
-    drain, t = step.drain, step.t
-    if drain is not None and node.func == drain.sequence:
-        index = node.args[0] - drain.shift
-        return Drawing(True, sp.S.One, sp.S.One, index, index + 1)
-    if drain is not None and isinstance(node, Sum | Inf) and not node.high.has(sp.oo):
-        term = drain.sequence(t + drain.shift)
-        weight, rest = node.body.xreplace({node.index: t + drain.shift}).as_independent(
-            term, as_Add=False
-        )
-        base, power = rest.as_base_exp()
-        if base == term and not (power.has(t) or weight.has(step.sequence, drain.sequence)):
-            first, end = node.low - drain.shift, node.high + 1 - drain.shift
-            return Drawing(isinstance(node, Sum), weight, power, first, end)
-    raise Obstacle(
-        f"no rule gives the order of {plain(node)}: the rules take a term of {step.sequence}, and "
-        "a "
-        "sum or an inf, over finitely many steps, of a sequence that the recursion takes off"
-    )
-
-
 def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     assert step.drain is not None
     steps = Steps(algebra, step.t, drawing.first, drawing.end)
@@ -149,14 +132,22 @@ def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     power = powers[0] / powers[1]
     if not steps.count:
         raise Undefined(f"there is no step from {plain(drawing.first)} to {plain(drawing.end - 1)}")
-    if is_open(step) or drawing.weight.has(AppliedUndef):
-        if drawing.first != step.first or drawing.weight != 1 or (drawing.is_sum and power != 1):
+    if step.is_open:
+        weight = drawing.weight
+        if (
+            drawing.first != step.first
+            or weight.has(step.t)
+            or algebra.term(weight).sign <= 0
+            or (drawing.is_sum and power != 1)
+        ):
             raise Obstacle(
-                "the rule for the best schedule takes the least or the plain sum of "
-                f"{step.drain.sequence} over all the steps"
+                "the rule for the best schedule takes the least, the sum or the mean weighted by "
+                f"the steps of {step.drain.sequence}, over all the steps"
             )
-        level = best.least_drained(steps, algebra.term(step.start), step, step.drain.weight)
-        return level**power * (steps.count if drawing.is_sum else 1)
+        level = best.least_drained(steps, algebra.term(step.start), step)
+        return (
+            algebra.term(weight) * (level and level**power) * (steps.count if drawing.is_sum else 1)
+        )
     start = _term(algebra, step, drawing.first)
     _require_sound(steps, step)
     steps.require_value(step.drain.weight)

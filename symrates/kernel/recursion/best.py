@@ -44,18 +44,16 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
     """`taken` is the coefficient of what a step takes off."""
     algebra, t = steps.algebra, step.t
     used = {term for c in step.coefficients for term in c.atoms(AppliedUndef)}
-    if (
-        len(used) != 1
-        or step.start.has(AppliedUndef)
-        or (step.divisor.has(t) and not step.divisor.has(*used))
-    ):
+    if len(used) != 1 or step.start.has(AppliedUndef):
         raise Obstacle("the rule for the best schedule takes one step size in each step")
     (schedule,) = used
-    taken, noise = (f.xreplace({schedule: SIZE}) for f in (taken, step.noise))
-    if taken.has(t) or noise.has(t):
+    taken, noise, divisor = (
+        f.xreplace({schedule: SIZE}) for f in (taken, step.noise, step.divisor)
+    )
+    if any(f.has(t, AppliedUndef) for f in (taken, noise, divisor)):
         raise Obstacle(
-            f"the rule for the best schedule takes a step in which only {plain(schedule)} depends "
-            f"on {t}"
+            "the rule for the best schedule takes a step in which only "
+            f"{plain(schedule)} depends on {t}"
         )
     any_size = Steps(algebra, t, sp.S.Zero, sp.S.One)
     gain = taken.diff(SIZE).xreplace({SIZE: sp.S.Zero})
@@ -63,7 +61,7 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
         gain.has(sp.zoo, sp.nan)
         or algebra.term(gain).sign <= 0
         or not any_size.holds_later((gain * SIZE - taken).xreplace({SIZE: t}))
-        or not any_size.holds_later(step.divisor.xreplace({schedule: t}), strictly=True)
+        or not any_size.holds_later(divisor.xreplace({SIZE: t}), strictly=True)
     ):
         raise Obstacle(
             "the rule for the best schedule needs a step that takes off at most a multiple of "
@@ -139,16 +137,20 @@ def _level(steps: Steps, gain: Term, noise: Term, m: Exponent, a: Exponent) -> T
     return (noise / gain**m / steps.count ** (m - 1)) ** (ONE / (1 + a * m))
 
 
-def least_drained(steps: Steps, start: Term, step: Step, weight: sp.Expr) -> Term:
+def least_drained(steps: Steps, start: Term, step: Step) -> Term:
     """No schedule brings the worst least e below this order.
 
     A constant e = x can be kept up while the net spending, `gain*g*x - s*g^m` at each step, is at
-    most start/N.
+    most start/N. With a contraction, an e that takes off no more than that only doubles the gain.
     """
     algebra = steps.algebra
+    assert step.drain is not None
+    control = control_of(steps, step, step.drain.weight)
     if step.factor != 1:
-        raise Obstacle("no rule gives the best schedule for a descent lemma with a factor")
-    control = control_of(steps, step, weight)
+        contraction = control_of(steps, step, 1 - step.factor)
+        if not control.noises:
+            raise Obstacle("with a factor, the rule for the best schedule takes an added term")
+        return last_term(steps, start, step) * algebra.term(contraction.gain / control.gain)
     share, levels = start / steps.count, []
     if not share:
         raise Obstacle("no rule gives the best schedule from the start 0")

@@ -28,7 +28,7 @@ def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.
             steps, NOUGHT, factor, sp.S.One
         )
         return algebra.summed([share, algebra.term(noise)]) / algebra.term(price)
-    if not _never_rises(steps, noise / price):
+    if not all(steps.never_rises(shape / price) for _, shape in steps.pieces(noise)):
         raise Obstacle(
             f"the added term over the weight, {plain(noise / price)}, was not proved to fall "
             f"with {t}, so an early term may be the least"
@@ -42,28 +42,31 @@ def added_up(steps: Steps, start: Term, factor: sp.Expr, worth: sp.Expr, noise: 
     A unit that is kept for the next step is multiplied by the next factor. If that never gains,
     all is spent at once; if it never loses, all is spent at the last step.
     """
-    algebra, t = steps.algebra, steps.t
-    later = (factor * worth).xreplace({t: t + 1}) / worth
-    if steps.is_positive(_simpler(1 - later), strictly=False):
+    algebra = steps.algebra
+    if is_spent_at_once(steps, factor, worth):
         opening = steps.at(factor * worth, steps.first)
         return algebra.summed(
             [start * opening if opening.sign > 0 else NOUGHT, total(steps, worth * noise)]
         )
-    if steps.is_positive(_simpler(later - 1), strictly=False):
+    gain = _gain(steps, factor, worth)
+    if (factor == 1 and steps.never_rises(1 / worth)) or steps.is_positive(
+        _simpler(gain - 1), strictly=False
+    ):
         return steps.at(worth, steps.end - 1) * unrolled(steps, start, factor, noise)
     raise Obstacle(
-        f"the sum does not telescope: {plain(_simpler(later))}, the gain from one step to the "
-        "next, "
+        f"the sum does not telescope: {plain(_simpler(gain))}, the gain from one step to the next, "
         "was not proved to stay on one side of 1"
     )
 
 
-def _never_rises(steps: Steps, formula: sp.Expr) -> bool:
-    t = steps.t
-    shapes = (shape for _, shape in steps.pieces(formula))
-    return all(
-        steps.is_positive(shape - shape.xreplace({t: t + 1}), strictly=False) for shape in shapes
-    )
+def is_spent_at_once(steps: Steps, factor: sp.Expr, worth: sp.Expr) -> bool:
+    if factor == 1:
+        return steps.never_rises(worth)
+    return steps.is_positive(_simpler(1 - _gain(steps, factor, worth)), strictly=False)
+
+
+def _gain(steps: Steps, factor: sp.Expr, worth: sp.Expr) -> sp.Expr:
+    return (factor * worth).xreplace({steps.t: steps.t + 1}) / worth
 
 
 def _simpler(formula: sp.Expr) -> sp.Expr:

@@ -42,44 +42,110 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
             f"no rule is uniform in {min(moving, key=str)}, which sets the number or the size of "
             "the parts"
         )
-    parts = parts_of(steps, division)
-    power = critical_power(algebra, parts)
+    tree = tree_of(steps, division)
     bases = [algebra.term(base) for base in division.bases] or [UNIT]
     if any(base.sign < 0 for base in bases):
         raise Obstacle("a base case is negative")
-    # The multiples of n^p, and the terms that outgrow it.
+    # The multiples of the leaves' order; and the multiples of larger orders, with those orders.
     leaves, above = [base for base in bases if base], []
     for multiple, shape in steps.pieces(division.work):
         symbols = steps.moving(shape)
-        if not steps.are_settled(symbols):
-            raise Obstacle(f"no rule follows {plain(shape)} uniformly in {min(symbols, key=str)}")
         coefficient, growth, _ = steps.germs.lead(steps.germs.of(shape))
         if coefficient.sign <= 0:
             raise Obstacle(
-                f"the work {plain(multiple_of(steps, multiple, shape))} is not positive for large "
-                f"{division.n}"
+                f"the work {plain(division.work)} is not positive for large {division.n}"
             )
-        if size_above := _above_the_leaves(steps, parts, power, growth):
-            above.append(multiple * coefficient * size_above)
-        elif symbols:
+        order = tree.above_the_leaves(growth)
+        if symbols and not (order and steps.are_settled(symbols)):
             raise Obstacle(f"no rule follows {plain(shape)} uniformly in {min(symbols, key=str)}")
+        if order:
+            above.append((multiple * coefficient, order))
         else:
             leaves.append(multiple)
-    leaves = [x for x in leaves if not any(steps.are_settled(_symbols(x, y, steps)) for y in above)]
-    if leaves and power is None:
-        raise Obstacle(_no_closed_form(algebra, division, parts))
-    return algebra.summed([*above, *(leaf * steps.count**power for leaf in leaves)])
-
-
-def multiple_of(steps: Steps, multiple: Term, shape: sp.Expr) -> sp.Expr:
-    return steps.algebra.setting.expression(multiple) * shape
-
-
-def _symbols(leaf: Term, above: Term, steps: Steps) -> frozenset[sp.Symbol]:
-    own = steps.count.form.symbols
-    return (leaf / above).form.only(lambda v: not v.symbols <= own).symbols | (
-        leaf.form.symbols & own
+    leaves = [
+        x for x in leaves if not any(steps.are_settled((x / y).form.symbols) for y, _ in above)
+    ]
+    return algebra.summed(
+        [*(y * order for y, order in above), *(x * tree.leaves() for x in leaves)]
     )
+
+
+def tree_of(steps: Steps, division: Division) -> Shares | Roots:
+    (argument, _), *others = division.parts
+    is_root = (
+        not others
+        and steps.algebra.point.sign(steps.germs.lead(steps.germs.of(argument)).growth.power - 1)
+        < 0
+    )
+    return (Roots if is_root else Shares)(steps, division)
+
+
+class Shares:
+    """Each part is a share of n."""
+
+    def __init__(self, steps: Steps, division: Division) -> None:
+        self._steps, self._division, self.parts = steps, division, parts_of(steps, division)
+        self.power = critical_power(steps.algebra, self.parts)
+
+    def leaves(self) -> Term:
+        if self.power is None:
+            raise Obstacle(_no_closed_form(self._steps.algebra, self._division, self.parts))
+        return self._steps.count**self.power
+
+    def side(self, work: Growth) -> int:
+        """The sign of p minus the power of the work."""
+        algebra = self._steps.algebra
+        if self.power is not None:
+            return algebra.point.sign(self.power - work.power)
+        return algebra.sign([*(count * share**work.power for count, share in self.parts), -UNIT])
+
+    def above_the_leaves(self, work: Growth) -> Term | None:
+        """The order that work of this growth causes, if that outgrows n^p."""
+        steps, side = self._steps, self.side(work)
+        if side < 0:
+            return steps.size(work)
+        if side > 0 or (logs := steps.algebra.point.sign(work.logs + 1)) < 0:
+            return None
+        if logs:
+            return steps.size(work.times(Growth(ZERO, ONE)))
+        return steps.size(Growth(work.power)) * steps.log_log
+
+
+class Roots:
+    """`W(n) <= a*n^s*W(n^b) + f(n)`. In log(n), W/n^(s/(1 - b)) has a parts of share b."""
+
+    def __init__(self, steps: Steps, division: Division) -> None:
+        self._steps, algebra, germs = steps, steps.algebra, steps.germs
+        ((argument, count),) = division.parts
+        part, many = (germs.lead(germs.of(formula)) for formula in (argument, count))
+        if (
+            part.coefficient != UNIT
+            or many.coefficient.sign <= 0
+            or algebra.point.sign(part.growth.power) <= 0
+            or any(
+                algebra.point.sign(lead.growth.logs)
+                or any(
+                    algebra.point.sign(g.power - lead.growth.power) >= 0 for g in lead.rest.sizes
+                )
+                for lead in (part, many)
+            )
+        ):
+            raise Obstacle(
+                f"the rule takes a power of {division.n} times a term at a root of {division.n}, "
+                "and "
+                f"{plain(count * division.sequence(argument))} is not such"
+            )
+        share = algebra.constant(part.growth.power)
+        logs = critical_power(algebra, [Part(many.coefficient, share)])
+        self.growth = Growth(many.growth.power / (1 - part.growth.power), logs)
+
+    def leaves(self) -> Term:
+        return self._steps.size(self.growth)
+
+    def above_the_leaves(self, work: Growth) -> Term | None:
+        steps = self._steps
+        side = steps.germs.compare(work, self.growth)
+        return None if side < 0 else steps.size(work) * (UNIT if side else steps.log_log)
 
 
 def parts_of(steps: Steps, division: Division) -> list[Part]:
@@ -103,29 +169,6 @@ def parts_of(steps: Steps, division: Division) -> list[Part]:
             )
         parts.append(Part(many, share))
     return parts
-
-
-def _excess(algebra: Algebra, parts: Sequence[Part], power: Exponent) -> int:
-    """The sign of p minus this power."""
-    return algebra.sign([*(count * share**power for count, share in parts), -UNIT])
-
-
-def _above_the_leaves(
-    steps: Steps, parts: Sequence[Part], power: Exponent | None, work: Growth
-) -> Term | None:
-    """The order that work of this growth causes, if that outgrows n^p."""
-    algebra = steps.algebra
-    if power is None:
-        side = _excess(algebra, parts, work.power)
-    else:
-        side = algebra.point.sign(power - work.power)
-    if side < 0:
-        return steps.size(work)
-    if side > 0 or (logs := algebra.point.sign(work.logs + 1)) < 0:
-        return None
-    if logs:
-        return steps.size(work.times(Growth(ZERO, ONE)))
-    return steps.size(Growth(work.power)) * steps.log_log
 
 
 def critical_power(algebra: Algebra, parts: Sequence[Part]) -> Exponent | None:

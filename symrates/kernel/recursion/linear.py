@@ -60,6 +60,9 @@ def _product(steps: Steps, factor: sp.Expr) -> Term:
         return _fixed_product(steps, factor)
     power, shift = _harmonic(steps, factor)
     ratio = algebra.term(steps.first + shift) / algebra.term(steps.end + shift)
+    if steps.moving(power):
+        # The first factor is positive, so the power is bounded.
+        return opening * _raised(steps, UNIT / steps.count, power)
     return opening * ratio ** algebra.point.exponent(power)
 
 
@@ -74,10 +77,7 @@ def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool
     if has_germs and (found := _chung(steps, factor, shape, is_fixed=not symbols)):
         return found
     if factor.has(t):
-        # The factors after the first are 1 - c/u with u >= c + 1, and their product is a power.
-        power, shift = _harmonic(steps, factor)
-        late = steps.algebra.term(steps.end + shift) ** steps.algebra.point.exponent(power)
-        return _sum(steps, shape * (t + shift) ** power) / late, False
+        return _harmonic_response(steps, factor, shape), False
     if steps.algebra.term(factor).sign <= 0:
         return steps.at(shape, steps.end - 1), False
     return _sum(steps, shape * factor ** (steps.end - 1 - t)), False
@@ -143,18 +143,67 @@ def harmonic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr] | None:
     return sp.factor_terms(above / slope), sp.expand_mul(below.xreplace({t: sp.S.Zero}) / slope)
 
 
+@cache
+def power_form(shape: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """k, the shift and p, if the shape is `k*(t + shift)^p` with k > 0."""
+    multiple, rest = shape.as_independent(t, as_Add=False)
+    base, power = rest.as_base_exp()
+    slope = base.diff(t)
+    if power.has(t) or slope.has(t) or not slope.is_positive:
+        return None
+    return multiple * slope**power, sp.expand_mul(base.xreplace({t: sp.S.Zero}) / slope), power
+
+
 def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """c and the shift. One of the two must be fixed."""
     form, algebra = harmonic_form(factor, steps.t), steps.algebra
-    if form is None or steps.moving(form[0]) or algebra.term(form[0]).sign <= 0:
+    if (
+        form is None
+        or (steps.moving(form[0]) and steps.moving(form[1], steps.first))
+        or algebra.term(form[0]).sign <= 0
+    ):
         names = ", ".join(sorted(map(str, steps.moving(factor, steps.first))))
         raise Obstacle(
             f"no rule follows the product of the factors {plain(factor)} uniformly"
             f"{f' in {names}' if names else ''}: that takes a constant factor, or "
-            f"1 - c/({steps.t} + shift) with a fixed c > 0"
+            f"1 - c/({steps.t} + shift) with c > 0, where c or the shift is a fixed constant"
         )
-    if steps.at(factor, steps.first).sign < 0 or algebra.term(steps.first + form[1]).sign <= 0:
+    if algebra.term(steps.first + form[1]).sign <= 0 or (
+        not steps.moving(form[0]) and steps.at(factor, steps.first).sign < 0
+    ):
         raise Obstacle(f"the factor {plain(factor)} is not between 0 and 1 at the first step")
     return form
+
+
+def _harmonic_response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
+    """Write u for t + shift. From u = c + 1 on, the product of 1 - c/u is a power of u."""
+    algebra, t = steps.algebra, steps.t
+    c, shift = _harmonic(steps, factor)
+    if steps.moving(c):
+        return _with_any_c(steps, c, shape)
+    form = power_form(shape, t)
+    is_alike = form and not algebra.terms(form[1] - shift) and not steps.moving(form[2])
+    if form and is_alike and algebra.point.sign(algebra.point.exponent(c + form[2]) + 1) > 0:
+        # The last half of the steps carries the sum.
+        return steps.count * steps.at(shape, steps.end)
+    late = algebra.term(steps.end + shift) ** algebra.point.exponent(c)
+    return _sum(steps, shape * (t + shift) ** c) / late
+
+
+def _with_any_c(steps: Steps, c: sp.Expr, shape: sp.Expr) -> Term:
+    """For b = t^-(k + 1), N^-k times the sum of `(t/N)^(c - k)/t`; or b, once c exceeds N."""
+    algebra, germs = steps.algebra, steps.germs
+    if steps.moving(shape) or algebra.point.sign(
+        (growth := germs.lead(germs.of(shape)).growth).logs
+    ):
+        raise Obstacle(
+            f"with steps {plain(c)}/{steps.t}, the added term must be a fixed power of {steps.t}"
+        )
+    gap = algebra.summed([*algebra.terms(c), algebra.constant(growth.power + 1)])
+    length = algebra.extreme([steps.log, UNIT / abs(gap)], False) if gap else steps.log
+    if gap.sign < 0:
+        return length * _raised(steps, UNIT / steps.count, c)
+    return algebra.summed([length * steps.count, UNIT]) * steps.size(growth)
 
 
 # Coefficients whose symbols are held fixed.
@@ -221,6 +270,14 @@ def _chung(
         if (trend := germs.compare(speed, FLAT)) >= 0:
             a, speed = UNIT if trend else algebra.extreme([a, UNIT], False), FLAT
         return b / a * steps.size(growth.times(speed.raised(-ONE))), True
+    if (
+        not is_fixed
+        and (c := germs.lead(rest)).coefficient.form.symbols
+        and not germs.compare(c.growth, HARMONIC)
+    ):
+        # Here c is named. The noise wins if c + p + 1 > 0, and r is then b*t/(c + p + 1).
+        gap = algebra.summed([c.coefficient, algebra.constant(growth.power + 1)])
+        return (b / gap * steps.size(growth.times(Growth(ONE))), True) if gap.sign > 0 else None
     product = _slow_product(steps, germs.log(q))
     assert product is not None
     summand = growth.times(product.raised(-ONE))

@@ -36,6 +36,8 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
             return unrolled(steps, start, step.factor - step.pull, step.noise)
         steps.require_positive(1 + step.pull, "the coefficient of the next term")
         return unrolled(steps, start, step.factor / (1 + step.pull), step.noise / (1 + step.pull))
+    if (step.factor, step.noise) == (0, 0) and not step.is_implicit:
+        return _raised_each_step(steps, start, step)
     if step.factor != 1 or step.is_equality:
         raise Obstacle(
             f"the rule for a power of {step.sequence} takes the inequality {step.sequence}(t + 1) "
@@ -47,9 +49,10 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
         step.pull, f"the multiple of {step.sequence}^{plain(step.power)} that is taken off"
     )
     if side < 0:
+        fate = "to 0 after finitely many steps" if not step.is_implicit else "down superlinearly"
         raise Obstacle(
-            f"a power {plain(step.power)} below 1 brings {step.sequence} down faster than any "
-            "geometric sequence, and no rule gives that rate"
+            f"the power {plain(step.power)} is below 1, which "
+            + (f"brings {step.sequence} {fate}" if step.noise == 0 else "no rule takes with noise")
         )
     reach = algebra.summed([start, total(steps, step.noise)])
     if not reach:
@@ -67,6 +70,17 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
     levels = [total(steps, step.pull) ** (-ONE / a)]
     levels += [(b / c) ** (ONE / (1 + a)), b] if b else []
     return algebra.extreme([reach, algebra.summed(levels)], False)
+
+
+def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:
+    """`r(t + 1) <= c*r(t)^m` raises the ratio of r to its fixed point to the power m."""
+    algebra, c, m = steps.algebra, -step.pull, step.power
+    if c.has(steps.t) or algebra.term(c).sign <= 0 or algebra.term(m).sign <= 0:
+        raise Obstacle(
+            f"the rule takes a positive constant multiple of a positive power of {step.sequence}"
+        )
+    rest = c ** (1 / (1 - m))
+    return start and algebra.term(rest * (step.start / rest) ** m ** (steps.end - steps.first))
 
 
 def _at_the_end(steps: Steps, formula: sp.Expr) -> tuple[Term, bool]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
@@ -15,7 +15,7 @@ from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import rebuilt, substituted
-from symrates.problem.operators import Index, UpToConstant
+from symrates.problem.operators import Index, Inf, Ranged, Sum, UpToConstant
 from symrates.problem.plain import plain
 
 #: A sum of `coefficient * term^power`, by term and power. The free part has the key FREE.
@@ -52,6 +52,8 @@ class Step:
     #: The coefficient of r(t + 1) that the inequality was divided by. It must be positive.
     divisor: sp.Expr = sp.S.One
     is_equality: bool = False
+    #: If none is given, the start is some constant, and 1 stands for it.
+    has_start: bool = False
     #: The user's own index is t plus this: 1 for an inequality from r(t - 1) to r(t).
     lag: sp.Expr = sp.S.Zero
 
@@ -61,6 +63,11 @@ class Step:
     @property
     def coefficients(self) -> tuple[sp.Expr, ...]:
         return self.factor, self.noise, self.pull, self.drain.weight if self.drain else sp.S.Zero
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a schedule is still to be chosen."""
+        return any(c.has(AppliedUndef) for c in (*self.coefficients, self.start, self.divisor))
 
     def with_schedules(self, values: Mapping[sp.Basic, sp.Expr]) -> Step:
         def put(formula: sp.Expr) -> sp.Expr:
@@ -84,6 +91,55 @@ class Division:
     work: sp.Expr
     #: The bounds on the base cases that are given.
     bases: tuple[sp.Expr, ...]
+
+
+@dataclass(frozen=True)
+class Delay:
+    """`r(t + 1) <= sum of weight*r(t + 1 - lag) + noise`, for whole t from `first` on."""
+
+    sequence: UndefinedFunction
+    t: Index
+    first: sp.Expr
+    #: Each lag, and its weight.
+    weights: tuple[tuple[int, sp.Expr], ...]
+    noise: sp.Expr
+    #: The bounds on the first terms that are given.
+    starts: tuple[sp.Expr, ...]
+
+
+Recursion: TypeAlias = Step | Delay | Division
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """The sum or the least of `weight(t)*e(t + shift)^power`, over the steps `first <= t < end`."""
+
+    is_sum: bool
+    weight: sp.Expr
+    power: sp.Expr
+    first: sp.Expr
+    end: sp.Expr
+
+
+def drawing_of(step: Step, node: sp.Expr) -> Drawing:
+    drain, t = step.drain, step.t
+    if drain is not None and node.func == drain.sequence:
+        index = node.args[0] - drain.shift
+        return Drawing(True, sp.S.One, sp.S.One, index, index + 1)
+    if drain is not None and isinstance(node, Sum | Inf) and not node.high.has(sp.oo):
+        term = drain.sequence(t + drain.shift)
+        weight, rest = node.body.xreplace({node.index: t + drain.shift}).as_independent(
+            term, as_Add=False
+        )
+        base, power = rest.as_base_exp()
+        if base == term and not (power.has(t) or weight.has(step.sequence, drain.sequence)):
+            first, end = node.low - drain.shift, node.high + 1 - drain.shift
+            return Drawing(isinstance(node, Sum), weight, power, first, end)
+    raise Obstacle(
+        f"no rule gives the order of {plain(node)}: the rules take a term of {step.sequence}, and "
+        "a "
+        "sum or an inf, over finitely many steps, of a sequence that the recursion takes off"
+    )
 
 
 def scheduled(
@@ -112,7 +168,7 @@ def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
     return {term for term in tree.atoms(AppliedUndef) if term.func not in schedules}
 
 
-def recursion_of(problem: Problem) -> Step | Division:
+def recursion_of(problem: Problem) -> Recursion:
     relations = tuple(c for formula in problem.recursion for c in conjuncts(formula.value))
     return _read(relations, problem.index, frozenset(s.func for s in problem.schedules))
 
@@ -121,7 +177,8 @@ def first_index(problem: Problem) -> sp.Expr:
     """The first index at which a schedule is used, or else at which the recursion holds."""
     recursion = recursion_of(problem) if problem.recursion else None
     if not isinstance(recursion, Step):
-        return sp.S.One if recursion else sp.S.Zero
+        sums = (x for x in problem.bound.value.atoms(Ranged) if x.low.is_Integer)
+        return min((x.low for x in sums), default=sp.S.One if recursion else sp.S.Zero)
     terms = (x for c in recursion.coefficients for x in c.atoms(AppliedUndef))
     used = [recursion.at(term.args[0], recursion.first) for term in terms]
     return min((x for x in used if x.is_Integer), default=recursion.first + recursion.lag)
@@ -130,7 +187,7 @@ def first_index(problem: Problem) -> sp.Expr:
 @lru_cache(maxsize=32)
 def _read(
     relations: tuple[sp.Basic, ...], index: sp.Symbol | None, schedules: frozenset[object]
-) -> Step | Division:
+) -> Recursion:
     def terms_of(tree: sp.Basic) -> list[AppliedUndef]:
         return sorted((x for x in tree.atoms(AppliedUndef) if x.func not in schedules), key=str)
 
@@ -157,9 +214,12 @@ def _read(
     terms = terms_of(slack)
     powers = _powers(slack, set(terms))
     starts = [_start(c, terms_of(c)) for c in relations if c is not relation]
-    if all((x.args[0] - t).is_Integer for x in terms):
-        return _step(relation, t, powers, starts)
-    return _division(relation, t, powers, starts)
+    shifts = [x.args[0] - t for x in terms]
+    if not all(shift.is_Integer for shift in shifts):
+        return _division(relation, t, powers, starts)
+    if len({x.func for x in terms}) == 1 and max(shifts) - min(shifts) > 1:
+        return _delay(relation, t, powers, starts)
+    return _step(relation, t, powers, starts)
 
 
 def _says_not_negative(relation: sp.Basic) -> bool:
@@ -207,8 +267,8 @@ def _step(
     pairs = [(a, b) for a in shifts for b in shifts if a.func == b.func and shifts[a] > shifts[b]]
     if len(pairs) != 1 or shifts[pairs[0][0]] - shifts[pairs[0][1]] != 1:
         raise Obstacle(
-            f"{plain(relation)} does not lead from one term of one sequence to the next, and no "
-            "rule takes a longer memory"
+            f"{plain(relation)} does not lead from one term of one sequence to the next: combine "
+            "the sequences into one potential"
         )
     after, now = pairs[0]
     divisor = -powers.get((after, sp.S.One), sp.S.Zero)
@@ -238,16 +298,45 @@ def _step(
         raise Obstacle(f"the recursion takes one start, a bound on a term of {now.func}")
     if starts:
         ((term, start),) = starts
-        return replace(step, first=term.args[0], start=start, is_equality=is_equality)
-    return replace(step, first=_first_with_value(step), is_equality=is_equality)
+        return replace(
+            step, first=term.args[0], start=start, has_start=True, is_equality=is_equality
+        )
+    return replace(step, first=_first_with_value(step.coefficients, t), is_equality=is_equality)
 
 
-def _first_with_value(step: Step) -> sp.Expr:
+def _first_with_value(formulas: Sequence[sp.Expr], t: Index) -> sp.Expr:
     """With no start given, the steps begin where 1/t or log(log(t)) has a value."""
-    for first in range(3):
-        if not any(step.at(c, first).has(sp.zoo, sp.nan, sp.oo) for c in step.coefficients):
-            return sp.Integer(first)
+    for first in map(sp.Integer, range(3)):
+        if not any(c.xreplace({t: first}).has(sp.zoo, sp.nan, sp.oo) for c in formulas):
+            return first
     return sp.Integer(3)
+
+
+def _delay(
+    relation: sp.Basic, t: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
+) -> Delay:
+    noise = powers.pop(FREE, sp.S.Zero)
+    latest = max((term for term, _ in powers), key=lambda term: term.args[0] - t)
+    divisor, shift = -powers.pop((latest, sp.S.One), sp.S.Zero), latest.args[0] - t
+    if any(power != 1 for _, power in powers) or not _bounds_above(relation, divisor):
+        raise Obstacle(
+            f"{plain(relation)} does not bound {plain(latest)} by multiples of earlier terms"
+        )
+    weights = {int(latest.args[0] - x.args[0]): c / divisor for (x, _), c in powers.items()}
+    noise = (noise / divisor).xreplace({t: t + 1 - shift})
+    indices = sorted(term.args[0] for term, _ in starts)
+    if any(term.func != latest.func for term, _ in starts) or (
+        indices and (len(set(indices)) < len(indices) or indices[-1] - indices[0] >= max(weights))
+    ):
+        raise Obstacle(f"the starts must be among the first {max(weights)} terms of {latest.func}")
+    first = (
+        indices[0] + max(weights) - 1 if starts else _first_with_value([noise], t) + max(weights)
+    )
+    return Delay(latest.func, t, first, tuple(weights.items()), noise, tuple(v for _, v in starts))
+
+
+def _bounds_above(relation: sp.Basic, divisor: sp.Expr) -> bool:
+    return bool(divisor.is_positive or (divisor.is_negative and relation.rel_op == "=="))
 
 
 def _division(
@@ -260,7 +349,7 @@ def _division(
             f"{plain(relation)} does not bound a term at {n} by multiples of earlier ones"
         )
     divisor = -powers.pop((whole, sp.S.One))
-    if not (divisor.is_positive or (divisor.is_negative and relation.rel_op == "==")):
+    if not _bounds_above(relation, divisor):
         raise Obstacle(f"{plain(relation)} does not bound {plain(whole)} from above")
     if any(term.func != whole.func for term, _ in starts):
         raise Obstacle(f"the base cases must be terms of {whole.func}")

@@ -12,7 +12,7 @@ import sympy as sp
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE
 from symrates.growth.forms import NAMED, Form, Variable
-from symrates.growth.terms import UNIT, Term, number
+from symrates.growth.terms import NOUGHT, UNIT, Term, number
 from symrates.kernel.recursion.germs import Germs, Growth
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import substituted
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from symrates.kernel.algebra import Algebra
 
 # How far an index lies past the first. No fact names it, so a sign holds for all its values.
-_LATER = sp.Dummy("s", positive=True)
-_LOG_OF_LATER = Form.of(Variable(_LATER, "kept", None, frozenset([_LATER])))
+LATER = sp.Dummy("s", positive=True)
+_LOG_OF_LATER = Form.of(Variable(LATER, "kept", None, frozenset([LATER])))
 
 
 class Steps:
@@ -47,6 +47,8 @@ class Steps:
         shift, main = count.as_coeff_Add()
         exact = self.algebra.term(count)
         is_tuned = self.algebra.setting.varying(count) & self.algebra.setting.tuned
+        if exact.sign < 0 and main.is_Symbol and shift == -1 and not is_tuned:
+            return NOUGHT  # a whole positive index is at least 1
         if exact.sign < 0 or (is_tuned and exact and self.algebra.sign([exact, -UNIT]) < 0):
             raise Undefined(f"the sequence starts at {plain(self.first)}, after {plain(self.end)}")
         if exact and shift and (main.is_Symbol or shift < 0):
@@ -94,10 +96,10 @@ class Steps:
     # Signs.
 
     @cached_property
-    def _general(self) -> Algebra:
-        """An algebra that knows _LATER. It keeps its own ties, so that no proof cuts on one."""
+    def general(self) -> Algebra:
+        """An algebra that knows LATER. It keeps its own ties, so that no proof cuts on one."""
         algebra, setting = self.algebra, copy.copy(self.algebra.setting)
-        setting.logs = {**setting.logs, _LATER: _LOG_OF_LATER}
+        setting.logs = {**setting.logs, LATER: _LOG_OF_LATER}
         setting.varying = cache(setting._varying)
         general = type(algebra)(setting, algebra.point, algebra.values, algebra.signs)
         general.units = dict(algebra.units)
@@ -107,11 +109,11 @@ class Steps:
         """A set of signs that includes its sign at each index after the first."""
         from symrates.kernel.algebra import UnknownSign
 
-        later = substituted(formula, {self.t: self.first + _LATER})
+        later = substituted(formula, {self.t: self.first + LATER})
         try:
-            return self._general.signs(self._general.terms(later))
+            return self.general.signs(self.general.terms(later))
         except UnknownSign as unknown:
-            if not any(_LATER in member.form.symbols for member in unknown.terms):
+            if not any(LATER in member.form.symbols for member in unknown.terms):
                 raise
             return ANY_SIGN
 
@@ -129,6 +131,22 @@ class Steps:
         if not formula.has(self.t) or not self.later_signs(formula) & ~allowed:
             return True
         return not self.later_signs(formula - formula.xreplace({self.t: self.first})) & NEGATIVE
+
+    def never_rises(self, formula: sp.Expr) -> bool:
+        """True proves it of a formula that is not negative."""
+        t = self.t
+        if not formula.has(t):
+            return True
+        if isinstance(formula, sp.Min | sp.Max):
+            return all(map(self.never_rises, formula.args))
+        if formula.is_Mul and formula.has(sp.Min, sp.Max):
+            return all(self.is_positive(x) and self.never_rises(x) for x in formula.args)
+        if not formula.has(sp.Min, sp.Max, sp.floor, sp.ceiling):
+            self.require_value(formula)
+            slope = sp.Add(*(x.diff(t) / x for x in sp.Mul.make_args(formula)))
+            if self.holds_later(-slope):
+                return True
+        return self.is_positive(formula - formula.xreplace({t: t + 1}), strictly=False)
 
     def require_positive(self, formula: sp.Expr, what: str, *, strictly: bool = True) -> None:
         if not self.is_positive(formula, strictly=strictly):

@@ -65,19 +65,25 @@ def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool) -> bool:
         return False
     if tree.is_Pow:
         is_fixed = len(used) == 1 or not algebra.setting.varying(tree.exp)
-        return inner == [tree.base] and is_fixed and _is_positive(algebra, tree.exp)
+        return (
+            inner == [tree.base]
+            and is_fixed
+            and all(_is_not_negative(algebra, x) for x in tree.args)
+        )
     if tree.is_Mul:
-        # A product of rising factors rises if none is negative, which holds for powers of a term.
-        is_plain = len(inner) == 1 or (len(used) == 1 and all(map(_is_not_negative, inner)))
-        return is_plain and _is_positive(algebra, sp.Mul(*others))
+        is_plain = len(inner) == 1 or (
+            len(used) == 1 and all(_is_not_negative(algebra, x) for x in inner)
+        )
+        return is_plain and _is_not_negative(algebra, sp.Mul(*others))
     if tree.is_Add or isinstance(tree, sp.Max):
-        return not is_mixed or all(_is_positive(algebra, part) for part in others)
+        return not is_mixed or all(_is_not_negative(algebra, part) for part in others)
     return not is_mixed and isinstance(tree, sp.Min | sp.log | sp.exp | sp.ceiling | sp.floor)
 
 
-def _is_not_negative(tree: sp.Expr) -> bool:
-    return not tree.is_Add and not tree.has(sp.log, sp.Add)
-
-
-def _is_positive(algebra: Algebra, factor: sp.Expr) -> bool:
-    return bool(factor.is_positive) or algebra.term(factor).sign >= 0
+def _is_not_negative(algebra: Algebra, tree: sp.Expr) -> bool:
+    """For every sequence, and not just for the worst."""
+    used = uses(algebra.setting.problem, tree)
+    if not used:
+        return bool(tree.is_positive) or algebra.term(tree).sign >= 0
+    is_plain = tree.is_Add or tree.is_Mul or tree.is_Pow or isinstance(tree, sp.Min | sp.Max)
+    return used == {tree} or (is_plain and all(_is_not_negative(algebra, x) for x in tree.args))

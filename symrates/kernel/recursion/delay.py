@@ -1,0 +1,66 @@
+"""`r(t + 1) <= sum of a_k*r(t + 1 - k) + b(t)`, with fixed a_k > 0.
+
+Let q > 0 solve `sum of a_k*q^-k = 1`. By the renewal theorem, what enters at one step has grown by
+the order of q^j after j more, at the j that the lags can reach. So the recursion has the order of
+`r(t + 1) <= q*r(t) + b(t)`, if neighbouring starts, and neighbouring b, have one order.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symrates.growth.terms import NOUGHT, UNIT, Term
+from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.reading import Delay
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.kernel.algebra import Algebra
+
+
+def delayed(algebra: Algebra, delay: Delay, index: sp.Expr) -> Term:
+    steps = Steps(algebra, delay.t, delay.first, index)
+    shapes = [shape for _, shape in steps.pieces(delay.noise)]
+    fixed = [*(a for _, a in delay.weights), *delay.starts, *shapes]
+    if symbols := steps.moving(*fixed):
+        raise Obstacle(
+            f"with a memory of several steps, no rule is uniform in {min(symbols, key=str)}"
+        )
+    if not steps.are_many or any(
+        a.has(delay.t) or algebra.term(a).sign <= 0 for _, a in delay.weights
+    ):
+        raise Obstacle(
+            "with a memory of several steps, the rule takes positive constant coefficients, and an "
+            "index that grows with the scale"
+        )
+    for shape in shapes:
+        # It must grow like a power or a geometric sequence, and not vanish at every other step.
+        steps.germs.of(
+            sp.Mul(*(x for x in sp.Mul.make_args(shape) if x.as_base_exp()[0].has(delay.t)))
+        )
+    signs = {algebra.term(start).sign for start in delay.starts}
+    lags = [lag for lag, _ in delay.weights]
+    if -1 in signs or (0 in signs and not shapes and sp.igcd(0, *lags) > 1):
+        raise Obstacle("the starts leave some terms of the sequence at 0, or below it")
+    is_at_rest = signs == {0} and len(delay.starts) == max(lags)
+    return unrolled(steps, NOUGHT if is_at_rest else UNIT, ratio_of(algebra, delay), delay.noise)
+
+
+def ratio_of(algebra: Algebra, delay: Delay) -> sp.Expr:
+    """q."""
+    weights, unit = dict(delay.weights), min(lag for lag, _ in delay.weights)
+    if not algebra.term(sp.Add(*weights.values()) - 1):
+        return sp.S.One
+    if weights.keys() <= {unit, 2 * unit}:
+        a, b = weights[unit], weights.get(2 * unit, 0)
+        return ((a + sp.sqrt(a**2 + 4 * b)) / 2 if b != 0 else a) ** sp.Rational(1, unit)
+    q = algebra.setting.problem.fresh_symbol("q", "x")
+    equation = sp.Add(*(a / q**lag for lag, a in weights.items()))
+    raise Obstacle(
+        f"the sequence changes by the factor {q} that solves {plain(equation)} = 1, and no closed "
+        f"form was found for {q}"
+    )
