@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from symrates.errors import InputError
 from symrates.problem.model import Problem
@@ -25,9 +25,13 @@ def with_formulas(reason: str, problem: Problem) -> Words:
         or (word == "a" and any(map(_is_operator, tokens[max(i - 1, 0) : i + 2])))
         for i, word in enumerate(tokens)
     ]
+    # A comma outside all brackets ends a formula.
+    depths = accumulate(word.count("(") - word.count(")") for word in tokens)
+    ends = (word.endswith(",") and not depth for word, depth in zip(tokens, depths, strict=True))
+    runs = zip(flags, accumulate(ends, initial=0), tokens, strict=False)
     pieces: list[Piece] = []
-    for is_formula, group in groupby(zip(flags, tokens, strict=True), key=lambda pair: pair[0]):
-        run = " ".join(word for _, word in group)
+    for (is_formula, _), group in groupby(runs, key=lambda entry: entry[:2]):
+        run = " ".join(word for *_, word in group)
         body = run.rstrip(",:;")
         pieces += [" "] * bool(pieces)
         pieces += [_read(body), run.removeprefix(body)] if is_formula else [run]

@@ -7,13 +7,13 @@ products are arranged as a person would: `1 - r`, `2*p*r + 1`, `n^(-1/2)*log(n)`
 from __future__ import annotations
 
 from itertools import pairwise
-from math import gcd
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symrates.problem.chains import Chain, chained, link
+from symrates.problem.gathering import gather
 from symrates.problem.names import plain_name
 from symrates.problem.operators import BY_HEAD, shown_arguments
 
@@ -140,7 +140,11 @@ def _as_written(coefficient: sp.Rational, factors: list[sp.Expr]) -> _Text:
 
 def _as_fraction(coefficient: sp.Rational, factors: list[sp.Expr]) -> _Text:
     """Whole negative powers go below the line, and so do square roots under something."""
-    factors = _under_shared_roots(factors)
+    coefficient, powers = gather(coefficient, factors, symbolic=False)
+    factors = [
+        sp.Pow(base, exponent, evaluate=False) if others else first
+        for base, exponent, (first, *others) in powers
+    ]
     above, below = [], []
     has_numerator = any(not (f.is_Pow and f.exp.as_coeff_Mul()[0].is_negative) for f in factors)
     for factor in sorted(factors, key=_rank):
@@ -156,31 +160,6 @@ def _as_fraction(coefficient: sp.Rational, factors: list[sp.Expr]) -> _Text:
     if not below:
         return _times(above)
     return f"{_within(_times(above), _PRODUCT)}/{_within(_times(below), _POWER)}", _PRODUCT
-
-
-def _under_shared_roots(factors: list[sp.Expr]) -> list[sp.Expr]:
-    """Undo SymPy's splitting of roots: `sqrt(d*log(n)/n)`, `(H*tau^2/R^2)^(1/3)`."""
-    by_order: dict[int, list[sp.Expr]] = {}
-    for factor in factors:
-        is_root = factor.is_Pow and factor.exp.is_Rational and not factor.base.is_Mul
-        by_order.setdefault(factor.exp.q if is_root else 1, []).append(factor)
-    result = by_order.pop(1, [])
-    for order, roots in by_order.items():
-        sign = 1 if any(root.exp.p > 0 for root in roots) else -1
-        shared = sign * gcd(*(root.exp.p for root in roots))
-        powers = [root.exp.p // shared for root in roots]
-        # A root splits again only if all but one plain factor are known to be positive.
-        doubtful = [k for root, k in zip(roots, powers, strict=True) if not _is_positive(root.base)]
-        if len(roots) < 2 or doubtful not in ([], [1]) or max(map(abs, powers)) > 4:
-            result += roots
-        else:
-            inner = sp.Mul(*(root.base**k for root, k in zip(roots, powers, strict=True)))
-            result.append(sp.Pow(inner, sp.Rational(shared, order), evaluate=False))
-    return result
-
-
-def _is_positive(base: sp.Expr) -> bool:
-    return bool(base.is_Atom and base.is_positive)
 
 
 def _rank(factor: sp.Expr) -> tuple[int, str]:

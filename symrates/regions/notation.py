@@ -97,28 +97,18 @@ class Notation:
         return bool(signs & NEGATIVE) and any(c < 0 for c in polynomial.coeffs())
 
     def monomial(self, form: Form) -> sp.Expr:
-        """Bases with equal or opposite exponents share one power, as in `(a*b/c)^e`.
-
-        A rate in the scale alone stays a power of the scale times a power of its log.
-        """
-        groups: dict[Exponent, list[tuple[sp.Expr, int]]] = {}
         powers = []
         for variable, exponent in form.items():
             base = variable.quantity
             if variable.kind == "level" and base.is_Pow:
                 base, exponent = base.base, -exponent
-            if form.is_known or not isinstance(exponent, RationalFunction):
-                powers.append(power(base, self.exponent(exponent)))
-            elif exponent.num.leading_coefficient() > 0:
-                groups.setdefault(exponent, []).append((base, 1))
-            else:
-                groups.setdefault(-exponent, []).append((base, -1))
-        for exponent, members in groups.items():
-            sides = {side for _, side in members}
-            is_negative = not self._space.possible_signs(exponent) & POSITIVE
-            flip = -1 if sides == {-1} or (len(sides) == 2 and is_negative) else 1
-            base = sp.Mul(*(base ** (side * flip) for base, side in members))
-            powers.append(power(base, self.exponent(exponent * flip)))
+            elif variable.kind == "exp" and base.is_Pow and sp.denom(base.base).is_Add:
+                # The kernel holds (1 - x)^T as a negative power of (1/(1 - x))^T.
+                above, below = sp.fraction(base.base)
+                inverse = sp.Add(*(term / above for term in below.args))
+                powers.append(power(inverse, base.exp * self.exponent(-exponent)))
+                continue
+            powers.append(power(base, self.exponent(exponent)))
         return product(powers)
 
     def slow(self, form: Form) -> sp.Expr:

@@ -8,6 +8,9 @@ import symrates
 from symrates.appendix import templates
 from symrates.appendix.findings import Findings
 from symrates.appendix.sections import sections_of
+from symrates.appendix.style import Style
+
+STYLE = Style.of(False, 32, None)
 
 
 @pytest.fixture(scope="module")
@@ -18,13 +21,13 @@ def derivation():
 @pytest.fixture
 def render(derivation, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    sections = sections_of([Findings(derivation)], "a", False, 30)
+    sections = sections_of([Findings(derivation)], "a", False, STYLE)
     names = "<% set section = sections[0] %><% set problem = section.problem %>"
     names += """<% set x = problem.tune[0] %><% set code = "open('ran', 'w')" %>"""
 
     def run(text):
         (tmp_path / "body.tex.j2").write_text(names + text)
-        return templates.Templates(tmp_path).render("body.tex.j2", sections)
+        return templates.Templates(tmp_path).render("body.tex.j2", sections, STYLE)
 
     return run
 

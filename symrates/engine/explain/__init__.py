@@ -30,7 +30,7 @@ from symrates.engine.explain.upper import Substitution
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import unbeaten
 from symrates.problem.model import Problem
-from symrates.prose import EQUAL, GE, Letters, Paragraph, Words, chain, listed, words
+from symrates.prose import ALIKE, EQUAL, GE, Letters, Paragraph, Words, chain, listed, words
 from symrates.results import Case, Derivation, in_problem_symbols
 
 Paragraphs = tuple[Paragraph, ...]
@@ -100,8 +100,13 @@ def proof_of(
         )
         for case in derivation.cases
     ]
-    shared = {argument.expansion for argument in arguments if argument.attained}
-    if len(shared) != 1 or any(paragraph.heading for paragraph in next(iter(shared))):
+    pairs = zip(derivation.cases, arguments, strict=True)
+    shared = {a.expansion for case, a in pairs if case.certificate and case.outcome != "infeasible"}
+    if (
+        len(shared) != 1
+        or not any(a.attained for a in arguments)
+        or any(paragraph.heading for paragraph in next(iter(shared)))
+    ):
         return Proof(letters, (), tuple(arguments))
     return Proof(letters, shared.pop(), tuple(replace(a, expansion=()) for a in arguments))
 
@@ -149,6 +154,9 @@ def _on(ground: Ground, brief: bool) -> tuple[Sequence[Paragraph], ...]:
     if theorem.outcome == "infeasible":
         return (), (), infeasibility(ground, *steps.values())
     expansion = expansion_of(ground)
+    if expansion.terms == (theorem.rate,) and not (theorem.tuning or expansion.given):
+        alike = chain(ground.letters.bound, ALIKE, ground.letters.rate)
+        return (*expansion.paragraphs, Paragraph(words("so {}.", alike))), (), ()
     lower: list[Paragraph] = []
     if theorem.outcome == "vanishing":
         is_plain = chain(ground.letters.bound, GE, sp.S.Zero)

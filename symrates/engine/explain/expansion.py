@@ -20,7 +20,18 @@ from symrates.kernel.branch import Hypotheses, Statement
 from symrates.kernel.literal import Comparison
 from symrates.kernel.theorem import feasible
 from symrates.obstacles import Obstacle, Rejected
-from symrates.prose import ALIKE, Display, Paragraph, Words, chain, listed, sentences, words
+from symrates.prose import (
+    ALIKE,
+    Chain,
+    Display,
+    Paragraph,
+    Words,
+    capitalised,
+    chain,
+    listed,
+    sentences,
+    words,
+)
 from symrates.regions.refutation import Search
 from symrates.regions.space import NewAtoms, bit
 
@@ -35,8 +46,8 @@ class Expansion:
 
     terms: tuple[sp.Expr, ...] = ()
     paragraphs: tuple[Paragraph, ...] = ()
-    #: Whether it holds for every admissible choice, and not just under signs that the tuning has.
-    is_general: bool = True
+    #: The signs under which alone it holds. The tuning has them.
+    given: tuple[Chain, ...] = ()
 
 
 def expansion_of(ground: Ground) -> Expansion:
@@ -90,10 +101,12 @@ def _expansion(view: View) -> Expansion:
     is_whole = len(kept) == len(forms)
     shown = Display(chain(letters.bound, ALIKE, total(terms)), "." if is_whole else ",")
     rest = ("where we have left out the terms that one of these dominates.",) * (not is_whole)
-    paragraphs = [Paragraph(text, given=given) for text in estimates(view, bound)]
-    if sp.Add(*terms) != problem.bound.value:
-        paragraphs.append(Paragraph(sentences([opening, (shown,), rest]), given=given))
-    return Expansion(terms, tuple(paragraphs), not given)
+    parts = estimates(view, bound)
+    is_estimate = parts and [v.quantity for v in bound.form] == [problem.bound.value]
+    if sp.Add(*terms) != problem.bound.value and not (is_estimate and is_whole):
+        parts.append(sentences([opening, (shown,), rest]))
+    text = sentences([*parts[:1], *map(capitalised, parts[1:])])
+    return Expansion(terms, (Paragraph(text, given=given),) * bool(text), given)
 
 
 def _plainer(view: View, forms: tuple[Form, ...]) -> Iterator[tuple[Variable, Form]]:

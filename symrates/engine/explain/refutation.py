@@ -16,7 +16,7 @@ import sympy as sp
 from symrates.engine.explain.ground import Ground
 from symrates.engine.explain.view import View, epsilon_root, has_exp
 from symrates.growth.exponents import ONE, ZERO, Exponent, RationalFunction
-from symrates.growth.forms import Form
+from symrates.growth.forms import Form, Variable
 from symrates.growth.rows import Row, rows_of
 from symrates.kernel import farkas
 from symrates.kernel.branch import Absurd, Checked, Hypotheses, SubCases
@@ -108,12 +108,40 @@ def _leaves(
         goals = tuple((w / unit, row) for w, row in used if row.role == "goal")
         facts = tuple((w / unit, row) for w, row in used if row.role != "goal")
         supposed = tuple(row for _, row in facts if any(row is other for other in taken))
-        yield Leaf(view, cuts, supposed, goals, facts)
+        yield _chosen(Leaf(view, cuts, supposed, goals, facts))
     elif isinstance(step, Absurd) or not step.branches:
         yield Leaf(view, cuts)
     else:
         for alternative, branch in zip(step.choice.alternatives, step.branches, strict=True):
             yield from _leaves(view, cuts, branch, (*taken, *rows_of(alternative)))
+
+
+def _chosen(leaf: Leaf) -> Leaf:
+    """Under the hypothesis that min(a, b) has the order of a, write a for it and suppose a = O(b)."""
+    for row in leaf.supposed:
+        order = leaf.view.parts.get(row.source) if row.role == "definition" else None
+        if order is None or Form.of(row.source) not in (row.left, row.right):
+            continue
+        member = row.right if order.largest else row.left
+        if member not in order.members or not all(isinstance(m, Form) for m in order.members):
+            continue
+
+        def changed(old: Row, values: dict[Variable, Form] = {row.source: member}) -> Row:  # noqa: B006
+            return replace(
+                old, left=old.left.substitute(values), right=old.right.substitute(values)
+            )
+
+        others = (
+            Row(*(member, m)[:: -1 if order.largest else 1]) for m in order.members if m != member
+        )
+        supposed = (*others, *(changed(other) for other in leaf.supposed if other is not row))
+        goals, facts = (
+            tuple((w, changed(other)) for w, other in rows if changed(other).form or other.strict)
+            for rows in (leaf.goals, leaf.facts)
+        )
+        if len(goals) == len(leaf.goals) > 0:
+            return _chosen(replace(leaf, supposed=supposed, goals=goals, facts=facts))
+    return leaf
 
 
 def _is_polynomial(exponent: Exponent) -> bool:

@@ -100,7 +100,7 @@ class Comparer:
 
     def _is_term(self, value: sp.Expr, *hypotheses: sp.Basic) -> bool:
         is_below = Lesssim(value, self._problem.bound.value)
-        return self._expansion.is_general or self._proof(is_below, *hypotheses) is not None
+        return not self._expansion.given or self._proof(is_below, *hypotheses) is not None
 
     def _step(self, terms: Sequence[sp.Expr], part: sp.Expr, hypothesis: sp.Basic) -> Words:
         """The terms that are at least the part under the hypothesis, one alone if possible."""

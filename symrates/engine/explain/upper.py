@@ -45,6 +45,9 @@ from symrates.regions.space import NewAtoms
 _MOST_SUB_CASES, _MOST_LEAVES, _LONGEST_FORMULA, _FEW_TERMS = 3, 6, 45, 3
 
 
+_INLINE = 8
+
+
 class Substitution:
     def __init__(self, ground: Ground, steps: Mapping[Statement, Checked]) -> None:
         self._ground, self._steps, self._setting = ground, steps, ground.setting
@@ -62,7 +65,8 @@ class Substitution:
 
     def paragraphs(self, expansion: Expansion) -> list[Paragraph]:
         first, *rest = self._values(expansion)
-        opening = sentences([self._choice(), self._admissible()])
+        signs = words("It has {}.", listed(expansion.given)) if expansion.given else ()
+        opening = sentences([self._choice(), self._admissible(), signs])
         found = [Paragraph(opening), first, *rest]
         if not first.given:
             found = [Paragraph(sentences([opening, first.text])), *rest]
@@ -97,6 +101,7 @@ class Substitution:
             reason
             for formula in problem.require
             for condition in conjuncts(formula.value)
+            if condition in proofs
             for reason in self._reason(formula, condition, proofs[condition])
         ]
         verdict: Words = ("this choice is admissible",)
@@ -108,7 +113,13 @@ class Substitution:
         if not reasons:
             return words("T{}.", (verdict[0][1:], *verdict[1:]))  # type: ignore[index]
         rows = [(reason, ()) for reason in dict.fromkeys(reasons)]
-        return words("Then {} so {}.", displayed(rows, ","), verdict)
+        shown = displayed(rows, ",")
+        if (
+            len(rows) == 1
+            and sp.count_ops(getattr(last := reasons[0].parts[1], "terms", last)) > _INLINE
+        ):
+            shown = (Display(reasons[0], ","),)
+        return words("Then {} so {}.", shown, verdict)
 
     def _reason(self, formula: Formula, condition: sp.Basic, proof: Checked) -> Iterator[Chain]:
         """The value of each tuned side, or only its order where that decides."""
@@ -193,7 +204,8 @@ class Substitution:
         if len(shown) == len(lines) and all(line.parts[1:] == (self._name,) for line in shown):
             subject = {1: "the bound is", 2: "both terms are"}.get(len(lines), "all terms are")
             most = "at most " * any(line.relations != (ALIKE,) for line in shown)
-            return words("{} then {}of order {}.", subject, most, self._name)
+            then = "then " * bool(self._ground.theorem.tuning)
+            return words("{} {}{}of order {}.", subject, then, most, self._name)
         if not shown:
             return words("every term is then at most of order {}.", self._name)
         rows = [(line, ()) for line in shown]
@@ -211,10 +223,17 @@ class Substitution:
             return text + words(bounded, *fillers, self._attains)
         return text + words(" So {}.", self._attains)
 
+    def _is_tied(self, value: Order, rate: Order) -> bool:
+        """On a boundary such as k = 2, n^k is n^2."""
+        if not (isinstance(value, Form) and isinstance(rate, Form) and (value - rate).is_known):
+            return False
+        point = self._ground.point.fork()
+        return not point.compare(value - rate) and self._ground.lies_in(point.cube)
+
     def _line(self, view: View, term: sp.Expr, rate: Order, may_skip: bool) -> Chain | None:
         """None for a term that is skipped, since it is smaller whatever the parameters are."""
         value = self._order(view, term)
-        if _is_same(value, rate):
+        if _is_same(value, rate) or self._is_tied(value, rate):
             return chain(term, ALIKE, self._name)
         if may_skip and isinstance(rate, Form) and _is_within(view, value, rate):
             return None

@@ -13,7 +13,7 @@ from flint import fmpq
 from symrates.engine.explain.ground import Ground
 from symrates.errors import InputError
 from symrates.growth.exponents import Exponent, has_epsilon
-from symrates.growth.forms import Form, Order, Variable, mapped
+from symrates.growth.forms import Extreme, Form, Order, Variable, mapped
 from symrates.growth.rows import Row
 from symrates.growth.terms import Term, is_difference, sides
 from symrates.kernel.branch import Branch, Hypotheses, Statement
@@ -80,7 +80,12 @@ class View:
         return form.only(lambda variable: variable.symbols - {self.setting.large})
 
     @property
-    def _parts(self) -> dict[Variable, Order]:
+    def parts(self) -> dict[Variable, Extreme]:
+        """The mins and maxes that the kernel has named, but for those that stand for a log."""
+        return {v: order for v, order in self._parts.items() if v not in self._logs}
+
+    @property
+    def _parts(self) -> dict[Variable, Extreme]:
         return {v: order for order, v in self.orders._unknowns.items() if v.kind == "part"}  # type: ignore[misc]
 
     @property

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.core.relational import Relational
 
 from symrates.problem.chains import Chain, chained, link, mirrored
+from symrates.problem.gathering import gather
 from symrates.problem.operators import BY_HEAD, Ranged, shown_arguments
 
 
@@ -87,8 +87,6 @@ _CONSTANTS = {
     sp.true: r"\text{true}",
     sp.false: r"\text{false}",
 }
-#: The largest power left inside a bracket when factors share one exponent.
-_INNER_POWER = 6
 
 
 def product(factors: Sequence[Node]) -> Node:
@@ -217,29 +215,13 @@ class Arranged(AsWritten):
         return [terms[first], *terms[:first], *terms[first + 1 :]]
 
     def _product(self, coefficient: sp.Rational, factors: list[sp.Expr]) -> Node:
-        powers = [_base_and_exponent(factor) for factor in factors]
-        powers.sort(key=lambda power: self._factor_rank(power[0]))
+        factors = sorted(factors, key=lambda f: self._factor_rank(f.base if f.is_Pow else f))
+        coefficient, powers = gather(coefficient, factors)
         gathered = []
-        for group in _groups(powers):
-            base, exponent = group[0]
-            if len(group) > 1:
-                exponent, inside = _under_one_exponent(group)
-                number, rest = inside.as_coeff_Mul()
-                # SymPy makes sqrt(x/3) into sqrt(3)*sqrt(x)/3; undo that.
-                if (
-                    number.p > 0
-                    and number != 1
-                    and (1 / exponent).is_Integer
-                    and exponent.q <= _INNER_POWER
-                ):
-                    merged = number * coefficient ** (1 / exponent)
-                    if _height(merged) <= _height(number) * _height(coefficient):
-                        number, coefficient = merged, sp.S.One
-                node = self.node(number * rest)
-            else:
-                node = self.node(base)
-            is_root = len(group) > 1 or exponent is sp.S.Half
-            gathered.append((max(self._factor_rank(base)[0], is_root), is_root, node, exponent))
+        for base, exponent, (first, *others) in powers:
+            is_root = bool(others) or exponent is sp.S.Half
+            rank = self._factor_rank(first.base if first.is_Pow else first)[0]
+            gathered.append((max(rank, is_root), is_root, self.node(base), exponent))
         gathered.sort(key=lambda factor: factor[:2])
         return self._monomial(coefficient, [factor[2:] for factor in gathered])
 
@@ -278,60 +260,6 @@ class Arranged(AsWritten):
         return _fraction(*sides)
 
 
-Powers = list[tuple[sp.Expr, sp.Expr]]
-
-
-def _base_and_exponent(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    return (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
-
-
-def _groups(powers: Powers) -> list[Powers]:
-    """Factors whose exponents are small multiples of one that is not a whole number."""
-    alike: dict[object, Powers] = {}
-    for i, (base, exponent) in enumerate(powers):
-        multiple, shape = _shape(exponent)
-        key = i if exponent.is_Integer else (shape, multiple.q if shape == 1 else 0)
-        alike.setdefault(key, []).append((base, exponent))
-    groups = []
-    for group in alike.values():
-        multiples = [abs(_shape(exponent)[0]) for _, exponent in group]
-        small = max(multiples) <= _INNER_POWER * reduce(sp.Rational.gcd, multiples)
-        groups += [group] if small else [[power] for power in group]
-    return groups
-
-
-def _under_one_exponent(group: Powers) -> tuple[sp.Expr, sp.Expr]:
-    """The shared exponent, and what stands under it."""
-    multiples = [_shape(exponent)[0] for _, exponent in group]
-    # One of the factors lends its exponent, in the form in which it was given.
-    lender = max(range(len(group)), key=lambda i: (multiples[i].p > 0, -abs(multiples[i])))
-    unit = abs(reduce(sp.Rational.gcd, multiples)) * sp.sign(multiples[lender])
-    inner = sp.Mul(*(b ** (m / unit) for (b, _), m in zip(group, multiples, strict=True)))
-    return group[lender][1] * (unit / multiples[lender]), inner
-
-
-def _height(number: sp.Rational) -> int:
-    return number.p * number.q
-
-
 def _degree(term: sp.Expr) -> int:
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term))
     return sum(int(e) for base, e in powers if base.is_Symbol and e.is_Integer and e > 0)
-
-
-def _shape(exponent: sp.Expr) -> tuple[sp.Rational, sp.Expr]:
-    """The exponent as a number times something that is the same for all its multiples."""
-    multiple, shape = sp.S.One, []
-    for factor in sp.Mul.make_args(exponent):
-        base, power = factor.as_base_exp()
-        if factor.is_Rational:
-            multiple *= factor
-        elif base.is_Add and power.is_Integer:
-            content, rest = base.primitive()
-            if rest.could_extract_minus_sign():
-                content, rest = -content, -rest
-            multiple *= content**power
-            shape.append(rest**power)
-        else:
-            shape.append(factor)
-    return multiple, sp.Mul(*shape)
