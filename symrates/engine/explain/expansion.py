@@ -53,6 +53,8 @@ class Expansion:
 def expansion_of(ground: Ground) -> Expansion:
     """It leans on the case's conditions on kept symbols only if it must."""
     theorem, setting = ground.theorem, ground.setting
+    if ground.problem.schedules:
+        return Expansion()  # without a schedule, the kernel knows a sequence only from below
     for regime in dict.fromkeys([(), theorem.regime]):
         hypotheses: Hypotheses = ()
         with suppress(Obstacle, NewAtoms):
@@ -102,7 +104,7 @@ def _expansion(view: View) -> Expansion:
     shown = Display(chain(letters.bound, ALIKE, total(terms)), "." if is_whole else ",")
     rest = ("where we have left out the terms that one of these dominates.",) * (not is_whole)
     parts = estimates(view, bound)
-    is_estimate = parts and [v.quantity for v in bound.form] == [problem.bound.value]
+    is_estimate = parts and [v.kind for v in bound.form] == ["comparable"]
     if sp.Add(*terms) != problem.bound.value and not (is_estimate and is_whole):
         parts.append(sentences([opening, (shown,), rest]))
     text = sentences([*parts[:1], *map(capitalised, parts[1:])])
