@@ -76,7 +76,11 @@ class Sequence:
         """Each is a formula, or a function of the log of the size."""
         return Sequence(
             *(
-                at | {x: f(at["size"]) if callable(f) and not isinstance(f, sp.Basic) else f for x, f in values.items()}
+                at
+                | {
+                    x: f(at["size"]) if callable(f) and not isinstance(f, sp.Basic) else f
+                    for x, f in values.items()
+                }
                 for at, _ in self.ends
             )
         )
@@ -130,7 +134,9 @@ def statements_in(words):
             yield from (line for line, _ in piece.rows)
         elif isinstance(piece, Display):
             yield from statements_in([piece.math])
-        elif isinstance(piece, Chain | sp.logic.boolalg.Boolean) and not isinstance(piece, sp.Symbol):
+        elif isinstance(piece, Chain | sp.logic.boolalg.Boolean) and not isinstance(
+            piece, sp.Symbol
+        ):
             yield piece
         elif isinstance(piece, Formula):
             yield from statements_in([piece.value])
@@ -178,17 +184,29 @@ class Reader:
                     relation = "<~" if self.problem.goal == "min" else ">~"
                     assert sequence.holds(chain(self.problem.bound, relation, case.rate))
                 self._paragraph(sequence, paragraph, "attained")
-        for part in (self.proof.opening * (case.outcome != "infeasible"), argument.expansion, argument.unbeaten):
+        for part in (
+            self.proof.opening * (case.outcome != "infeasible"),
+            argument.expansion,
+            argument.unbeaten,
+        ):
             for where, paragraph in with_regions(part):
                 drawn = (self._moved(case, s) for s in self._settings(case, where))
                 has_value = chain(self.problem.bound, "=", self.problem.bound)
-                for sequence in self._meeting(drawn, [*self.problem.require, *paragraph.given, has_value]):
+                for sequence in self._meeting(
+                    drawn, [*self.problem.require, *paragraph.given, has_value]
+                ):
                     assert not paragraph.is_absurd, paragraph
-                    self._paragraph(sequence, paragraph, "unbeaten" if part is argument.unbeaten else "expansion")
+                    self._paragraph(
+                        sequence,
+                        paragraph,
+                        "unbeaten" if part is argument.unbeaten else "expansion",
+                    )
 
     def _tuning(self, statements):
         chains = [c for c in statements if isinstance(c, Chain) and c.relations == ("=",)]
-        return {x.name: next(c.parts[1] for c in chains if c.parts[0] == x) for x in self.problem.tune}
+        return {
+            x.name: next(c.parts[1] for c in chains if c.parts[0] == x) for x in self.problem.tune
+        }
 
     def _meeting(self, sequences, hypotheses):
         met = (sequence for sequence in sequences if sequence.meets(hypotheses))
@@ -230,17 +248,23 @@ class Reader:
     def _growth(self, steps):
         rng = self.rng
         factor = mp.mpf(rng.choice([1, 1, 0.5, 1.5, 3]))
-        power, log = rng.choice([(0, 0), (0, rng.choice([-1, 1])), *[(rng.randint(-steps, steps), 0)] * 2])
+        power, log = rng.choice(
+            [(0, 0), (0, rng.choice([-1, 1])), *[(rng.randint(-steps, steps), 0)] * 2]
+        )
         return lambda size: factor * mp.exp(size * power / 4) * size**log
 
     def _moved(self, case, sequence):
         """Any choice at all: near the tuning, or with no regard to it."""
         moved = {}
         for x in self.problem.tune:
-            moved[f"{x.name} moved by"] = self._growth(2)
+            moved[f"{x.name} moved by"] = (
+                self._growth(2) if self.rng.random() * len(self.problem.tune) < 0.9 else mp.one
+            )
             factor = sp.Symbol(f"{x.name} moved by")
             choice = case.tuning.get(x) if self.rng.random() < 0.75 else None
             if choice:
-                factor = Powers(((factor, 1), (choice.order, 1), (self.large, choice.rescaling or 0)))
+                factor = Powers(
+                    ((factor, 1), (choice.order, 1), (self.large, choice.rescaling or 0))
+                )
             moved[x.name] = factor
         return sequence.with_values(moved)
