@@ -1,0 +1,160 @@
+"""Bounds that no feasible tuning beats."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import permutations
+
+import sympy as sp
+from flint import fmpq
+
+from symrates.engine.explicit.draft import Draft, Task, root
+from symrates.engine.explicit.numerics import Evaluation, Values, log_of
+from symrates.engine.explicit.posynomials import Shell
+from symrates.growth.terms import Term, Terms, collected, number, product, scaled
+from symrates.kernel.explicit.lemmas import holds_quantity
+from symrates.kernel.explicit.proof import Barrier, Tuning, at_pivot
+from symrates.obstacles import Obstacle
+
+# A mean whose weights have a larger denominator gets no factor, which would be too long to read.
+_LARGEST_DENOMINATOR = 5
+_MULTIPLES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 4), fmpq(4), fmpq(1, 16))
+# A further barrier must gain this much at some point, as the log of a factor.
+_WORTHWHILE = 1.0
+
+
+class Barriers:
+    def __init__(self, task: Task, valid: sp.Basic, attained: sp.Expr) -> None:
+        self._task, self._attained = task, attained
+        self._outer = task.checker.outer(valid)[0]
+        self._draft = draft = Draft(task, self._outer.given)
+        self._shell, self._core = Shell.of(draft, self._outer.bound)
+        if self._shell == Shell() and task.problem.tune:
+            flat = tuple(t for t in self._core if not draft.is_tuned(t))
+            self._shell, self._core = Shell(flat), tuple(t for t in self._core if t not in flat)
+        #: Whether each term of the attained bound has its barrier.
+        self.is_complete = True
+
+    def by_means(self) -> Iterator[Barrier]:
+        """Each term of the attained bound that is a geometric mean of the terms of the problem."""
+        draft, seen = self._draft, set()
+        if not self._task.problem.tune:
+            yield Barrier(draft.formula(*draft.algebra.terms(self._outer.bound)))
+            return
+        for monomial in self._wanted():
+            found = (
+                draft.mean(monomial, self._core)
+                if all(t.sign > 0 for t in (monomial, *self._core))
+                else None
+            )
+            if found is None:
+                self.is_complete = False
+                continue
+            factor = found.exact
+            if all(isinstance(w, fmpq) and w.q <= _LARGEST_DENOMINATOR for w in found.weights):
+                factor *= product(number(w) ** w for w in found.weights if w)
+            if not factor.form and factor.coefficient.q > 10**6:
+                factor = number(fmpq((factor.coefficient * 100).ceil(), 100))
+            if (least := monomial / factor) not in seen:
+                seen.add(least)
+                yield Barrier(self._shell.around(draft, [least]))
+        if not seen and self._shell.flat and self._task.problem.goal == "min":
+            yield Barrier(draft.formula(*self._shell.flat))
+
+    def _wanted(self) -> list[Term]:
+        """The terms in the core of the attained bound, without those of a lower order."""
+        draft, shell = self._draft, self._shell
+        flat = {t.form for t in shell.flat}
+        terms = [t for t in draft.algebra.terms(self._attained) if t.form not in flat]
+        terms = [abs(t / shell.factor) ** (1 / shell.power) for t in terms]
+        if len(terms) == len(terms[0].form if terms else ()) == 1:
+            ((bracket, c),) = terms[0].form.items()
+            if bracket.kind == "sum" and c == 1 and bracket not in draft.named:
+                terms = list(bracket.arguments)
+        terms = [leaf for member in terms for leaf in _members(member)]
+        if len(terms) <= 3 or self._task.problem.keep:
+            return terms
+        return [t for t in terms if not any(draft.sizes.vanishes(t / other) for other in terms)]
+
+    def by_pivots(
+        self,
+        tuning: Tuning,
+        proved: Sequence[Barrier],
+        points: Sequence[Values],
+        is_proved: Callable[[Barrier], bool],
+    ) -> Iterator[Barrier]:
+        """Of the barriers from each pivot, those that gain most at the points, one by one."""
+        problem = self._task.problem
+        if len(problem.tune) != 1 or problem.goal != "min" or not points:
+            return
+        logs = {b: self._logs(b, points) for b in self._from_pivots(tuning)}
+        # Where there is no barrier yet, any is better, but not by an infinite amount.
+        best = [x - 50 for x in self._logs(Barrier(self._attained), points)]
+        for barrier in proved:
+            best = list(map(max, best, self._logs(barrier, points)))
+        while logs:
+            gains = {
+                b: [max(0, x - y) for x, y in zip(own, best, strict=True) if y > -math.inf] or [0]
+                for b, own in logs.items()
+            }
+            choice = max(gains, key=lambda b: sum(gain**2 for gain in gains[b]))
+            own = logs.pop(choice)
+            if max(gains[choice]) < _WORTHWHILE:
+                return
+            if is_proved(choice):
+                best = list(map(max, best, own))
+                yield choice
+
+    def without_the_weak(
+        self, proved: Sequence[Barrier], points: Sequence[Values]
+    ) -> list[Barrier]:
+        """Without each barrier from a pivot that gains little on the others at any point."""
+        logs = {barrier: self._logs(barrier, points) for barrier in proved}
+        for barrier in sorted((b for b in proved if b.pivot), key=lambda b: -sp.count_ops(b.bound)):
+            others = [own for other, own in logs.items() if other != barrier]
+            columns = zip(logs[barrier], *others, strict=True)
+            if others and all(x <= max(rest) + _WORTHWHILE for x, *rest in columns):
+                del logs[barrier]
+        return list(logs)
+
+    def _logs(self, barrier: Barrier, points: Sequence[Values]) -> list[float]:
+        return [log_of(Evaluation(self._task.problem, values)(barrier.bound)) for values in points]
+
+    def _from_pivots(self, tuning: Tuning) -> Iterator[Barrier]:
+        draft, (x,) = self._draft, self._task.problem.tune
+        (variable,) = draft.setting.logs[x]
+        terms = draft.algebra.terms(self._outer.bound)
+        centres = _members(draft.algebra.term(tuning[x]))
+        # Where a term that is a power of x reaches a term of the attained bound.
+        for power in (
+            t for t in terms if [v for v in t.form if holds_quantity(v, variable)] == [variable]
+        ):
+            with suppress(Obstacle):
+                centres += [
+                    root(power / level, variable) for level in draft.algebra.terms(self._attained)
+                ]
+        for pivot in dict.fromkeys(centre * k for centre in centres for k in _MULTIPLES):
+            with suppress(Obstacle):
+                draft.hoped.clear()
+                sums = list(at_pivot(draft, terms, x, draft.formula(pivot)))
+                if all(sums) and not any(draft.hoped.values()):
+                    yield Barrier(self._least(sums), (x, draft.formula(pivot)))
+
+    def _least(self, sums: Sequence[Terms]) -> sp.Expr:
+        draft = self._draft
+        for small, large in permutations(sums, 2):
+            if draft.shares.pay(collected([*large, *scaled(small, -1)]), strict=False):
+                return draft.formula(*small)
+        return draft.formula(draft.algebra.extreme([*map(draft.algebra.positive, sums)], False))
+
+
+def _members(value: Term) -> list[Term]:
+    """The monomials of which it is a min or a max."""
+    extremes = [v for v in value.form if v.kind in ("min", "max")]
+    if not extremes:
+        return [value]
+    c = value.form[extremes[0]]
+    rest = value / Term.of(extremes[0]) ** c
+    return [leaf for member in extremes[0].arguments for leaf in _members(member**c * rest)]

@@ -1,0 +1,189 @@
+"""A claimed inequality with all its constants: its proof, or values at which it fails."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+
+import sympy as sp
+from flint import arb
+
+from symrates.deadline import Deadline
+from symrates.engine.context import within_context
+from symrates.engine.exact import with_exact
+from symrates.engine.explicit.construction import Construction, seeds_of
+from symrates.engine.explicit.draft import Task
+from symrates.engine.explicit.numerics import Evaluation, Values, samples
+from symrates.engine.explicit.proposals import Proposer
+from symrates.errors import SymratesError
+from symrates.kernel.explicit import on_every_cell
+from symrates.kernel.explicit.proof import Checker, Stage, Tuning, at_every_size, no_worse
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.nodes import node
+from symrates.problem.plain import plain
+from symrates.results import Case, Counterexample, Derivation
+
+_POINTS, _TRIES, _OPTIMISED = 150, 600, 8
+# The optimiser proves a minimum to a relative 1e-9, so a counterexample must miss by more.
+_MARGIN = 1e-7
+
+
+@dataclass
+class Inequality:
+    """Where `when` holds, the bound is no worse than `claimed` at `tuning`, or else at some tuning."""
+
+    problem: Problem
+    when: sp.Basic
+    claimed: sp.Expr
+    tuning: Tuning
+
+    def __post_init__(self) -> None:
+        #: Tunings that were tried, which show where to look for a counterexample.
+        self._tried: list[Tuning] = []
+        symbols = self.claimed.free_symbols.union(*(v.free_symbols for v in self.tuning.values()))
+        known = {*self.problem.keep, *self.problem.constants, *self.problem.parameters}
+        extra = sorted(symbols - known - {self.problem.scale_symbol, self.problem.index}, key=str)
+        self.problem = replace(self.problem, constants=(*self.problem.constants, *extra))
+
+    def is_proved(
+        self, derivation: Derivation, sizes: Sequence[sp.Basic], deadline: Deadline
+    ) -> bool:
+        problem, region = self.problem, [self.when, *sizes]
+        if self.tuning or not (problem.tune or problem.schedules):
+            return on_every_cell(problem, region, partial(self._reaches, (), self.tuning), deadline)
+        anywhere = Case(sp.true, "rate")
+        if on_every_cell(problem, region, partial(self._some_tuning, anywhere, deadline), deadline):
+            return True
+        if self._by_cases(derivation.cases, region, deadline):
+            return True
+        exact = with_exact(problem, lambda: derivation, deadline).cases
+        return any(case.exact for case in exact) and self._by_cases(exact, region, deadline)
+
+    def _by_cases(self, cases: Sequence[Case], region: list[sp.Basic], deadline: Deadline) -> bool:
+        """The cases of the rate cover only the large scales, so their cover is proved again."""
+        problem = self.problem
+
+        def is_covered(checker: Checker) -> bool:
+            return checker.entails((), [node(sp.Or, [case.when for case in cases])])
+
+        return (
+            bool(cases)
+            and on_every_cell(problem, region, is_covered, deadline)
+            and all(
+                on_every_cell(
+                    problem, [*region, c.when], partial(self._some_tuning, c, deadline), deadline
+                )
+                for c in cases
+            )
+        )
+
+    def _reaches(self, stages: Sequence[Stage], tuning: Tuning, checker: Checker) -> bool:
+        stages = stages or [Stage(tuple(tuning.items()), (), self.claimed)]
+        return checker.attains(stages, sp.true, tuning, self.claimed)
+
+    def _some_tuning(self, case: Case, deadline: Deadline, checker: Checker) -> bool:
+        for stages, tuning in self._proposals(case, deadline, checker):
+            self._tried += [] if tuning in self._tried else [tuning]
+            if self._reaches(stages, tuning, checker) or (
+                stages and self._reaches((), tuning, checker)
+            ):
+                return True
+        return False
+
+    def _proposals(
+        self, case: Case, deadline: Deadline, checker: Checker
+    ) -> Iterator[tuple[Sequence[Stage], Tuning]]:
+        if case.exact and case.exact.attained:
+            yield (), case.exact.tuning
+        if self.problem.schedules and not case.tuning:
+            return
+        is_small = (
+            Construction(self.problem, case, deadline).is_small if case.rate else lambda _: False
+        )
+        proposer = Proposer(Task(self.problem, case, checker), is_small)
+        sharp = partial(proposer.at_every_size, sharp=True)
+        for way in proposer.ways() if case.rate else (proposer.at_every_size, sharp):
+            with suppress(Obstacle):
+                proposal = way()
+                yield () if way is sharp else proposal.stages, proposal.tuning
+
+    # Counterexamples.
+
+    def counterexample(self, deadline: Deadline) -> Counterexample | None:
+        seeds = within_context(at_every_size(self.problem, self.when), deadline, seeds_of)
+        points = list(islice(samples(self.problem, [self.when], seeds, _TRIES), _POINTS))
+        if self.tuning or not (self.problem.tune or self.problem.schedules):
+            found = next(filter(None, map(self._at_the_tuning, points)), None)
+            if found or self.tuning:
+                return found
+        gaps = [self._least_gap(values) for values in points]
+        suspects = [i for i, gap in enumerate(gaps) if gap > _MARGIN]
+        # The simplest values make the best example, and the largest gap the likeliest one.
+        likeliest = sorted(suspects, key=lambda i: -gaps[i])
+        half = _OPTIMISED // 2
+        for i in dict.fromkeys([*suspects[:half], *likeliest[:half], *suspects[half::10]]):
+            if found := self._at_the_optimum(points[i], deadline):
+                return found
+        return None
+
+    def _gap(self, at: Evaluation) -> arb:
+        """By how much the bound misses the claim, relatively."""
+        ours, theirs = no_worse(self.problem, self.problem.bound.value, self.claimed).args
+        return (at(ours) - at(theirs)) / (abs(at(ours)) + abs(at(theirs)))
+
+    def _least_gap(self, values: Values) -> float:
+        gaps = [math.inf]
+        for tuning in self._tried:
+            at = Evaluation(self.problem, {**values, **tuning})
+            is_feasible = all(at.holds(f.value) is not False for f in self.problem.require)
+            gaps += [float(gap.mid())] if is_feasible and (gap := self._gap(at)).is_finite() else []
+        return min(gaps)
+
+    def _at_the_tuning(self, values: Values) -> Counterexample | None:
+        at = Evaluation(self.problem, {**values, **self.tuning})
+        broken = (plain(f.written) for f in self.problem.require if at.holds(f.value) is False)
+        if (condition := next(broken, None)) is not None:
+            return self._example(values, f"the claimed tuning breaks {condition}", None)
+        if not self._gap(at) > 0:
+            return None
+        value = float(at(self.problem.bound.value).mid())
+        where = "at the claimed tuning " if self.tuning else ""
+        return self._example(values, f"{where}the bound is {self._shown(value, at)}", value)
+
+    def _at_the_optimum(self, values: Values, deadline: Deadline) -> Counterexample | None:
+        # Only a claim that looks false needs the optimiser, and with it NumPy.
+        from symrates.measure.optimum import optimize
+
+        at = Evaluation(self.problem, values)
+        problem = replace(self.problem, claims=())
+        given = {x.name: value for x, value in values.items() if x.name in problem.symbols}
+        try:
+            best = optimize(problem, set=given, rule=False, timeout=min(2, deadline.remaining()))
+        except SymratesError:
+            return None
+        if best.proved and best.outcome == "infeasible":
+            return self._example(values, "no tuning meets require", None)
+        if not best.proved or best.bound is None or best.whole or not at(self.claimed).is_finite():
+            return None
+        value, side = float(best.bound), 1 if problem.goal == "min" else -1
+        if (arb(value) - at(self.claimed)) * side > arb(abs(value) * _MARGIN) and value:
+            end = "least" if side > 0 else "largest"
+            return self._example(
+                values, f"the {end} value of the bound is {self._shown(value, at)}", value
+            )
+        return None
+
+    def _shown(self, value: float, at: Evaluation) -> str:
+        """The value beside the claimed one, with enough digits to tell them apart."""
+        claimed = float(at(self.claimed).mid())
+        digits = next((k for k in range(4, 17) if f"{value:.{k}g}" != f"{claimed:.{k}g}"), 17)
+        return f"{value:.{digits}g}, where the claim gives {claimed:.{digits}g}"
+
+    def _example(self, values: Values, reason: str, value: float | None) -> Counterexample:
+        right = None if value is None else sp.Float(value, 9)
+        return Counterexample(values, reason, None, self.claimed.xreplace(values), right)

@@ -1,0 +1,169 @@
+"""The explicit inequality of one case: proposals are tried until the kernel accepts one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+from itertools import islice
+
+import sympy as sp
+
+from symrates.certificate.checker import Checker as CaseChecker
+from symrates.deadline import Deadline
+from symrates.engine.context import Context, both, within_context
+from symrates.engine.domain import restrict
+from symrates.engine.explicit.barriers import Barriers
+from symrates.engine.explicit.draft import Task
+from symrates.engine.explicit.numerics import Values, disagreement, samples
+from symrates.engine.explicit.proposals import Proposal, Proposer
+from symrates.engine.prover import Prover
+from symrates.kernel import theorem
+from symrates.kernel.branch import Statement
+from symrates.kernel.explicit import on_every_cell, region_of
+from symrates.kernel.explicit.proof import Barrier, Checker, Proof, at_every_size
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.nodes import node, substituted
+from symrates.problem.plain import plain
+from symrates.regions.algebraic import exact_value
+from symrates.regions.sampling import EVERYWHERE
+from symrates.regions.space import NewAtoms
+from symrates.results import Case, Explicit
+
+_POINTS, _FEW_POINTS, _TRIES = 40, 6, 120
+
+
+def seeds_of(context: Context) -> list[Values]:
+    """Some values of the parameters that meet `assume`, the simplest first."""
+    points = (context.sampler.simplest(p, EVERYWHERE) for p in context.sampler.pool[:1])
+    return [
+        {
+            x: exact_value(c)
+            for x, c in zip(context.space.atoms, p.coordinates, strict=True)
+            if x.is_Symbol
+        }
+        for p in (*points, *context.sampler.pool)
+    ]
+
+
+class Construction:
+    def __init__(
+        self, problem: Problem, case: Case, deadline: Deadline, *, quickly: bool = False
+    ) -> None:
+        """If `quickly`, only the plain step-size lemma is tried, and z3 is not asked."""
+        self.problem, self.case, self.deadline, self._quickly = problem, case, deadline, quickly
+        #: Values of the parameters in the case.
+        self.seeds: list[Values] = []
+        self.is_small = cache(self._is_as_good_as_the_rate)
+
+    def explicit(self) -> Explicit:
+        """Raises Obstacle, with the reason why the last proposal failed."""
+        exact = at_every_size(self.problem, self.case.when, *self.scope)
+        return within_context(exact, self.deadline, self._first_accepted)
+
+    @cached_property
+    def scope(self) -> tuple[sp.Basic, ...]:
+        """What `assume` says of the parameters only once the scale is large."""
+        certificate = self.case.certificate
+        if certificate is None or not certificate.excluded:
+            return ()
+        context = Context(self.problem, certificate.atoms, self.deadline)
+        cubes = map(CaseChecker(context).cube, certificate.excluded)
+        return tuple(
+            context.notation.region([{f: 7 - s} for f, s in cube.items()]) for cube in cubes
+        )
+
+    def _first_accepted(self, context: Context) -> Explicit:
+        if not context.sampler.pool:
+            raise Obstacle("no values meet the conditions of the case")
+        self.seeds = seeds_of(context)
+        checker = Checker(context, context.sampler.pool[0].fork(), thorough=not self._quickly)
+        task, seen, reason = Task(self.problem, self.case, checker), [], ""
+        proposer = Proposer(task, self.is_small)
+        for way in [proposer.at_every_size] if self._quickly else proposer.ways():
+            try:
+                if (proposal := way()) not in seen:
+                    seen.append(proposal)
+                    return self._accepted(task, proposal)
+            except Obstacle as obstacle:
+                reason = str(obstacle) or reason
+        raise Obstacle(reason or "the sign of a difference is not known")
+
+    def _accepted(self, task: Task, proposal: Proposal) -> Explicit:
+        stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
+        valid, bound = both(*self.scope, *stages[-1].given), stages[-1].bound
+        if self._quickly and (proposal.doubtful or not proposal.has_order):
+            raise Obstacle("the inequality is not short")
+        for condition in proposal.doubtful:
+            if not self._eventually(lambda _, c=condition: self._written_out(c)):  # type: ignore[misc]
+                always = "for every large scale" if problem.scale is not None else "throughout"
+                raise Obstacle(
+                    f"the tuning that was tried needs {plain(condition)}, which was not shown {always}"
+                )
+        if not (proposal.has_order or self.is_small(bound)):
+            raise Obstacle("the bound that was found was not shown to have the order of the rate")
+        if not self.everywhere(
+            valid, lambda checker: checker.attains(stages, valid, tuning, bound)
+        ):
+            raise Obstacle("no rule with explicit constants proves the bound at the tuning")
+        points = list(
+            islice(
+                samples(problem, [self.case.when, valid], self.seeds, _TRIES),
+                _FEW_POINTS if self._quickly else _POINTS,
+            )
+        )
+        proved = self._barriers(task, valid, proposal, points)
+        best = (
+            node(sp.Max if problem.goal == "min" else sp.Min, [b.bound for b in proved])
+            if proved
+            else None
+        )
+        sides = (bound, best)[:: 1 if problem.goal == "min" else -1]
+        explicit = Explicit(valid, tuning, *sides, Proof(stages, tuple(proved)))
+        if objection := disagreement(problem, explicit, points[:: 1 + len(points) // _FEW_POINTS]):
+            raise Obstacle(f"the inequality that was found is withheld, since {objection}")
+        return explicit
+
+    def _barriers(
+        self, task: Task, valid: sp.Basic, proposal: Proposal, points: Sequence[Values]
+    ) -> list[Barrier]:
+        def is_proved(barrier: Barrier) -> bool:
+            return self.everywhere(valid, lambda checker: checker.bars(barrier, valid))
+
+        proved: list[Barrier] = []
+        with suppress(Obstacle, NewAtoms, TimeoutError):
+            found = Barriers(task, valid, proposal.stages[-1].bound)
+            proved += filter(is_proved, found.by_means())
+            if not found.is_complete:
+                for barrier in found.by_pivots(proposal.tuning, proved, points, is_proved):
+                    proved.append(barrier)
+            return found.without_the_weak(proved, points) if not found.is_complete else proved
+        return proved
+
+    def everywhere(self, valid: sp.Basic, test: Callable[[Checker], bool]) -> bool:
+        region = region_of(self.problem, self.case.when, valid)
+        return on_every_cell(self.problem, region, test, self.deadline, thorough=not self._quickly)
+
+    # Questions about orders, which are put to the prover of the rates.
+
+    def _written_out(self, tree: sp.Basic) -> sp.Basic:
+        return substituted(tree, {name: part.value for name, part in self.problem.define.items()})
+
+    def _is_as_good_as_the_rate(self, formula: sp.Expr) -> bool:
+        whole, rate = self._written_out(formula), self.case.rate
+        return self._eventually(lambda context: theorem.no_worse(context, whole, rate))
+
+    def _eventually(self, goal: Callable[[Context], sp.Basic]) -> bool:
+        def run(context: Context) -> bool:
+            restrict(context)
+            inside, regime = context.split_when(self.case.when)
+            statement = Statement(regime, goal(context))
+            return all(
+                Prover(context, p).prove(statement) is not None for p in context.points(inside)
+            )
+
+        try:
+            return within_context(self.problem, self.deadline, run)
+        except Obstacle:
+            return False

@@ -1,0 +1,109 @@
+"""The step-size lemma with its constants, one tuned symbol after another.
+
+Over `lo <= x <= hi`, take `x = max(lo, min(hi, min over rising of max over falling of their
+crossing))`. Each rising term is then at most its value at `lo` or at a crossing, and each falling
+term at most its value at `hi` or at a crossing. So each crossing is counted twice, and each end once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from symrates.engine.explicit.draft import Draft, nice_above, root
+from symrates.engine.explicit.posynomials import System
+from symrates.growth.forms import Variable
+from symrates.growth.terms import UNIT, Term, Terms, collected
+from symrates.kernel.explicit.lemmas import replaced
+from symrates.kernel.explicit.means import Small
+from symrates.obstacles import Obstacle
+
+# With more terms than this, one that lies between others is counted with them.
+_FEW_TERMS = 5
+_MOST_TERMS = 80
+# A term is counted with another only if that costs no more than this multiple of it.
+_DEAREST = 4
+
+
+@dataclass(frozen=True)
+class Step:
+    x: Variable
+    value: Term
+    after: System
+
+
+def eliminated(
+    draft: Draft, system: System, remaining: Sequence[Variable], *, sharp: bool = False
+) -> Step:
+    """The step for the symbol that makes the fewest new terms.
+
+    If `sharp`, two terms meet where their slopes cancel, and only the value is meaningful.
+    """
+
+    def by_trend(terms: Sequence[Term], x: Variable) -> list[list[Term]]:
+        trends = [draft.point.peek(t.form[x]) if x in t.form else 0 for t in terms]
+        terms = [
+            t if s else Term(t.coefficient, t.form.without([x]))
+            for t, s in zip(terms, trends, strict=True)
+        ]
+        return [[t for t, s in zip(terms, trends, strict=True) if s == w] for w in (-1, 0, 1)]
+
+    def cost(x: Variable) -> int:
+        falling, _, rising = by_trend([*system.terms, *(limit.term for limit in system.limits)], x)
+        return len(falling) * len(rising) or _MOST_TERMS * bool(falling or rising)
+
+    x = min(remaining, key=cost)
+    algebra = draft.algebra
+    falling, flat, rising = by_trend(system.terms, x)
+    lower, _, upper = by_trend([limit.term for limit in system.limits], x)
+    floor, ceiling = ([root(limit, x) for limit in side] for side in (lower, upper))
+    terms = [*flat]
+    terms += [replaced(algebra, f, x, end) for f in falling for end in ceiling]
+    terms += [replaced(algebra, r, x, end) for r in rising for end in floor]
+    # With nothing to push back, x need only bring its terms below one that ignores it.
+    ups = rising or (flat if falling and not ceiling else [])
+    downs = falling or (flat if rising and not floor else [])
+    if (falling and not (ups or ceiling)) or (rising and not (downs or floor)):
+        raise Obstacle(f"no value of {x.quantity} is best")
+
+    def crossing(r: Term, f: Term) -> Term:
+        slopes = algebra.constant(-r.form[x] / f.form[x]) if sharp and rising and falling else UNIT
+        return root(r * slopes / f, x)
+
+    crossings = [[crossing(r, f) for f in downs] for r in ups]
+    for r, row in zip(ups, crossings, strict=True):
+        terms += [replaced(algebra, r, x, c) * (2 if rising and falling else 1) for c in row]
+    if len(terms) > _MOST_TERMS:
+        raise Obstacle("the step-size lemma gives too many terms")
+    tops = [*ceiling, *(algebra.extreme(row, True) for row in crossings if row)]
+    members = [*floor, algebra.extreme(tops, False)] if tops and (falling or not floor) else floor
+    if falling and not ups:
+        members = members[-1:]
+    value = algebra.extreme(members, True) if members else UNIT
+    limits = [
+        Small(Term(s.term.coefficient, s.term.form.without([x])), s.strict)
+        for s in system.limits
+        if s.term not in (*lower, *upper)
+    ]
+    limits += [Small(low / high) for low in floor for high in ceiling]
+    return Step(x, value, System(collected(terms), draft.needed(limits), system.others))
+
+
+def shortenings(draft: Draft, system: System) -> Iterator[Terms]:
+    """Ever shorter sums, each at least the one before: a term is counted with those that bound it."""
+    terms = system.terms
+    for among_all in (False, True):
+        for form in sorted((t.form for t in terms), key=len, reverse=True):
+            if among_all and len(terms) <= _FEW_TERMS:
+                return
+            p = next(t for t in terms if t.form == form)
+            others = [t for t in terms if t is not p]
+            for qs in [others] if among_all else [[q] for q in others]:
+                found = draft.mean(p, qs, system.limits)
+                if found and found.factor is not None and found.factor <= _DEAREST:
+                    share = fmpq(found.factor.ceil()) if among_all else nice_above(found.factor)
+                    paid = (q * share for q, w in zip(qs, found.weights, strict=True) if w)
+                    yield (terms := collected([*others, *paid]))
+                    break

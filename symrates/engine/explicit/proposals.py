@@ -1,0 +1,198 @@
+"""Chains of stages that may prove an explicit inequality, the most readable first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import sympy as sp
+
+from symrates.engine.explicit.draft import Draft, Task
+from symrates.engine.explicit.elimination import eliminated, shortenings
+from symrates.engine.explicit.posynomials import Relaxation, System
+from symrates.engine.explicit.substitution import Substitution
+from symrates.growth.forms import Variable
+from symrates.growth.terms import Term
+from symrates.kernel.explicit.lemmas import replaced
+from symrates.kernel.explicit.means import Small
+from symrates.kernel.explicit.proof import Stage
+from symrates.obstacles import Obstacle
+from symrates.problem.nodes import power, product
+
+# Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
+_SHORT_SYSTEM = 5
+_LARGE_CONSTANTS = (1, 2, 4, 8, 16, 64, 256)
+Finish = Callable[[Substitution], tuple[list[Stage], list[Small]]]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    stages: tuple[Stage, ...]
+    tuning: dict[sp.Expr, sp.Expr]
+    #: Those conditions of the last stage that are not seen to hold for every large scale.
+    doubtful: tuple[sp.Basic, ...]
+    #: Whether the last bound is seen to have the order of the rate.
+    has_order: bool
+
+
+class Proposer:
+    def __init__(self, task: Task, is_small: Callable[[sp.Expr], bool]) -> None:
+        self._task, self._is_small = task, is_small
+        problem = task.problem
+        self._schedules = {x: task.case.tuning[x].order for x in problem.schedules}
+        self._start = task.checker.start(self._schedules)[0]
+        self._unknowns = [v for x in problem.tune for v in task.checker.setting.logs[x]]
+
+    def ways(self) -> Iterator[Callable[[], Proposal]]:
+        """Each may raise Obstacle."""
+        problem, case = self._task.problem, self._task.case
+        has_thresholds = problem.scale is not None and not problem.keep
+        # The step-size lemma pays no heed to a cost.
+        if problem.tune and not (problem.schedules or problem.cost):
+            if has_thresholds:
+                yield partial(self.at_every_size, _SHORT_SYSTEM)
+                yield partial(self.by_leading_terms, Substitution.simplified)
+                yield partial(self.by_leading_terms, Substitution.as_it_stands)
+            yield self.at_every_size
+        is_rescaled = any(choice.rescaling for choice in case.tuning.values())
+        for constant in _LARGE_CONSTANTS if is_rescaled else (1,):
+            tuning = {
+                x: product([c.order, power(sp.Integer(constant), c.rescaling or sp.S.Zero)])
+                for x, c in case.tuning.items()
+            }
+            for finish in (
+                Substitution.simplified,
+                Substitution.as_it_stands,
+                Substitution.as_written,
+            ):
+                yield partial(self.by_tuning, [], self._start, tuning, finish)
+
+    def _relaxed(self) -> tuple[Draft, Relaxation]:
+        # The signs that the conditions fix are read with them; what they imply is read without.
+        relaxation = Relaxation(Draft(self._task, self._start.given), self._start)
+        draft = Draft(self._task)
+        relaxation.system.limits = draft.needed(relaxation.system.limits)
+        return draft, relaxation
+
+    def _stage(
+        self,
+        draft: Draft,
+        relaxation: Relaxation,
+        system: System,
+        values: Sequence[tuple[sp.Expr, sp.Expr]] = (),
+    ) -> Stage:
+        given = (*map(draft.condition, system.limits), *system.others)
+        return Stage(tuple(values), given, relaxation.shell.around(draft, system.terms))
+
+    def at_every_size(self, longest: int | None = None, *, sharp: bool = False) -> Proposal:
+        """The step-size lemma on all the terms."""
+        draft, relaxation = self._relaxed()
+        system, remaining = relaxation.system, list(self._unknowns)
+        if longest and (
+            len(system.terms) + len(system.limits) > longest or not relaxation.keeps_order
+        ):
+            raise Obstacle("the inequality is long")
+        stages = relaxation.stages(self._start, self._stage(draft, relaxation, system))
+        steps: dict[Variable, Term] = {}
+        while remaining:
+            step = eliminated(draft, system, remaining, sharp=sharp)
+            remaining.remove(step.x)
+            system, steps[step.x] = step.after, step.value
+            stages.append(
+                self._stage(
+                    draft, relaxation, system, [(step.x.quantity, draft.formula(step.value))]
+                )
+            )
+            for system.terms in list(shortenings(draft, system)):
+                stages.append(self._stage(draft, relaxation, system))
+        if longest and len(system.terms) > longest - 2:
+            raise Obstacle("the inequality is long")
+        tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
+        doubtful = self._doubtful(draft, system.limits, system.others)
+        return self._proposal(stages, tuning, doubtful, relaxation.keeps_order)
+
+    def by_leading_terms(self, finish: Finish) -> Proposal:
+        """The step-size lemma on the terms that set the rate, and on the limits that may bind."""
+        draft, relaxation = self._relaxed()
+        whole, sizes = relaxation.system, draft.sizes
+        top = sizes.rank(whole.terms)[0]
+        terms = tuple(t for t in whole.terms if sizes.rank([t])[0] == top)
+        limits = [
+            s
+            for s in whole.limits
+            if draft.is_tuned(s.term) and not sizes.vanishes_as_a_power(s.term)
+        ]
+        system, remaining, steps = (
+            System(terms, limits),
+            list(self._unknowns),
+            dict[Variable, Term](),
+        )
+        for x in self._unknowns:
+            if not any(x in t.form for t in (*terms, *(s.term for s in limits))):
+                steps[x] = draft.algebra.term(self._task.case.tuning[x.quantity].order)
+                remaining.remove(x)
+        while remaining:
+            step = eliminated(draft, system, remaining)
+            remaining.remove(step.x)
+            system, steps[step.x] = step.after, step.value
+        tuning = {
+            x.quantity: draft.formula(_leading(draft, v))
+            for x, v in _composed(draft, steps).items()
+        }
+        stages = relaxation.stages(self._start, self._stage(draft, relaxation, whole))
+        return self.by_tuning(stages, stages[-1], tuning, finish)
+
+    def by_tuning(
+        self, stages: list[Stage], before: Stage, tuning: dict[sp.Expr, sp.Expr], finish: Finish
+    ) -> Proposal:
+        put = Substitution(self._task, before, tuning, self._is_small)
+        more, limits = finish(put)
+        draft, problem = put.draft, self._task.problem
+        has_order = False
+        if problem.scale is not None and not problem.keep:
+            bound, rate = map(draft.algebra.term, (more[-1].bound, self._task.case.rate))
+            has_order = bound.sign == rate.sign == 1 and draft.sizes.is_bounded(
+                bound / rate if problem.goal == "min" else rate / bound
+            )
+        return self._proposal(
+            [*stages, *more], tuning, self._doubtful(draft, limits, put.others), has_order
+        )
+
+    def _doubtful(
+        self, draft: Draft, limits: list[Small], others: list[sp.Basic]
+    ) -> tuple[sp.Basic, ...]:
+        return (*(draft.condition(s) for s in limits if not draft.sizes.vanishes(s.term)), *others)
+
+    def _proposal(
+        self,
+        stages: list[Stage],
+        tuning: dict[sp.Expr, sp.Expr],
+        doubtful: tuple[sp.Basic, ...],
+        has_order: bool,
+    ) -> Proposal:
+        problem = self._task.problem
+        ordered = {x: tuning[x] for x in (*problem.tune, *problem.schedules)}
+        return Proposal(tuple(stages), ordered, doubtful, has_order)
+
+
+def _composed(draft: Draft, steps: dict[Variable, Term]) -> dict[Variable, Term]:
+    tuning: dict[Variable, Term] = {}
+    for x, value in reversed(steps.items()):
+        for later, known in tuning.items():
+            value = replaced(draft.algebra, value, later, known)
+        tuning[x] = value
+    return tuning
+
+
+def _leading(draft: Draft, value: Term) -> Term:
+    """Without those members of its mins and maxes that no longer count once the scale is large."""
+    for x in [v for v in value.form if v.kind in ("min", "max") and v.symbols]:
+        members, side = [_leading(draft, m) for m in x.arguments], 1 if x.kind == "max" else -1
+        kept = [
+            m
+            for m in members
+            if not any(draft.sizes.vanishes((m / other) ** side) for other in members)
+        ]
+        value = replaced(draft.algebra, value, x, draft.algebra.extreme(kept, x.kind == "max"))
+    return value

@@ -1,0 +1,98 @@
+"""A formula with a closed form in place of each sum, integral, factorial and term of a sequence."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.kernel import ranged, recursion
+from symrates.kernel.algebra import Algebra
+from symrates.obstacles import Obstacle
+from symrates.problem.nodes import node
+from symrates.problem.operators import Ranged
+from symrates.problem.plain import plain
+
+_OPAQUE = (Ranged, AppliedUndef, sp.factorial, sp.binomial)
+_LONGEST_PRODUCT = 8
+
+
+@dataclass
+class Enclosure:
+    algebra: Algebra
+    #: The enclosed formulas are right where these hold.
+    conditions: list[sp.Basic] = field(default_factory=list)
+    #: Each node that was replaced, whether by a bound above, that bound, and the reason.
+    steps: list[tuple[sp.Expr, bool, sp.Expr, str]] = field(default_factory=list)
+
+    def is_plain(self, tree: sp.Basic) -> bool:
+        if tree in self.algebra.setting.problem.schedules and tree in self.algebra.values:
+            return True
+        return not isinstance(tree, _OPAQUE) and all(map(self.is_plain, tree.args))
+
+    def condition(self, tree: sp.Basic, *, stronger: bool) -> sp.Basic:
+        """A condition that implies this one, or else one that follows from it."""
+        if self.is_plain(tree):
+            return tree
+        if not tree.is_Relational:
+            return node(tree.func, [self.condition(c, stronger=stronger) for c in tree.args])
+        if tree.rel_op[0] not in "<>":
+            raise Obstacle(f"no rule decides {plain(tree)} with explicit constants")
+        up = (tree.rel_op[0] == "<") == stronger
+        return node(tree.func, [self.side(tree.lhs, up), self.side(tree.rhs, not up)])
+
+    def side(self, tree: sp.Expr, above: bool) -> sp.Expr:
+        """A formula that is at least this one, or else at most it."""
+        if self.is_plain(tree):
+            return tree
+        if isinstance(tree, _OPAQUE):
+            return self._leaf(tree, above)
+        if isinstance(tree, sp.Add | sp.Min | sp.Max | sp.log | sp.exp | sp.ceiling | sp.floor):
+            return node(tree.func, [self.side(member, above) for member in tree.args])
+        if tree.is_Pow and self.is_plain(tree.exp) and self._is_not_negative(tree.base):
+            rises = self.algebra.sign(self.algebra.terms(tree.exp)) >= 0
+            return node(sp.Pow, [self.side(tree.base, above == rises), tree.exp])
+        if tree.is_Mul:
+            factors = [f for f in tree.args if self.is_plain(f)]
+            others = [f for f in tree.args if not self.is_plain(f)]
+            if len(others) == 1 or all(map(self._is_not_negative, others)):
+                rises = self.algebra.term(sp.Mul(*factors)).sign >= 0
+                return node(sp.Mul, [*factors, *(self.side(f, above == rises) for f in others)])
+        raise Obstacle(f"{plain(tree)} is not seen to be monotone in its sums")
+
+    def _is_not_negative(self, tree: sp.Expr) -> bool:
+        """Then neither it nor a bound below it from `side` is negative."""
+        if self.is_plain(tree):
+            return self.algebra.term(tree).sign >= 0
+        if isinstance(tree, sp.Add | sp.Mul | sp.Min | sp.Max | sp.Pow):
+            return all(map(self._is_not_negative, tree.args[:1] if tree.is_Pow else tree.args))
+        return isinstance(tree, (*_OPAQUE, sp.exp))
+
+    def _leaf(self, tree: sp.Expr, above: bool) -> sp.Expr:
+        if isinstance(tree, sp.factorial | sp.binomial):
+            if not all(map(self.is_plain, tree.args)):
+                raise Obstacle(f"no rule bounds {plain(tree)} with explicit constants")
+            formula, conditions, why = _counting(tree, above)
+        else:
+            owner = recursion if tree.has(AppliedUndef) else ranged
+            if (rule := getattr(owner, "explicit_bound", None)) is None:
+                raise Obstacle(f"no rule bounds {plain(tree)} with explicit constants")
+            formula, conditions, why = rule(self.algebra, tree, above)
+        self.conditions += [c for c in conditions if c not in self.conditions]
+        self.steps.append((tree, above, formula, why))
+        return formula
+
+
+def _counting(tree: sp.Expr, above: bool) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:
+    """These hold for real arguments too, by way of the gamma function."""
+    if isinstance(tree, sp.factorial):
+        (z,) = tree.args
+        root = sp.E * sp.sqrt(z) if above else sp.sqrt(2 * sp.pi * z)
+        return root * z**z * sp.exp(-z), (node(sp.Ge, [z, sp.S.One]),), "Stirling's bounds"
+    n, k = tree.args
+    conditions = node(sp.Ge, [k, sp.S.One]), node(sp.Ge, [n, k])
+    if above and k in range(1, _LONGEST_PRODUCT + 1):
+        return n**k / sp.factorial(k), conditions, "bounding each factor"
+    ratio = sp.E * n / k if above else n / k
+    return ratio**k, conditions, "the usual bounds on a binomial coefficient"

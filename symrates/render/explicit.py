@@ -1,0 +1,47 @@
+"""The explicit inequality of a case, for the terminal."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.kernel.setting import conjuncts
+from symrates.problem.model import Problem
+from symrates.problem.plain import plain
+from symrates.render.gathering import gathered
+from symrates.render.page import Fields, Line, Math, Row, Strong, continued
+from symrates.results import Case
+
+
+def explicit_fields(case: Case, problem: Problem) -> list[Fields]:
+    """One block: the inequality, or why there is none. Nothing, if none was asked for."""
+    where = [] if case.when is sp.true else [" if ", Math(plain(case.when))]
+    heading = ["With all constants", *where]
+    if (explicit := case.explicit) is None:
+        return [Fields([("none", [case.no_explicit])], heading)] if case.no_explicit else []
+    attained, unbeaten = (explicit.upper, explicit.lower)[:: 1 if problem.goal == "min" else -1]
+    at_most, at_least = ("<=", ">=")[:: 1 if problem.goal == "min" else -1]
+    tuning = ([Math(f"{plain(x)} = {gathered(v)}")] for x, v in explicit.tuning.items())
+    rows: list[Row] = continued("take", tuning)
+    rows.append(
+        (
+            "then" if rows else "bound",
+            [*["bound "] * bool(rows), Strong(f"{at_most} {gathered(attained)}")],
+        )
+    )
+    if unbeaten is not None:
+        limit = Math(f"{at_least} {gathered(unbeaten)}")
+        rows.append(("any tuning", ["bound ", limit]) if explicit.tuning else ("", [limit]))
+    return [Fields([*rows, *continued("for", _sizes(explicit.valid, problem))], heading)]
+
+
+def _sizes(valid: sp.Basic, problem: Problem) -> list[Line]:
+    if valid is not sp.true:
+        return [[Math(_condition(c))] for c in conjuncts(valid)]
+    scale = problem.scale_symbol
+    return [["all values"] if scale is None else ["every ", Math(plain(scale))]]
+
+
+def _condition(condition: sp.Basic) -> str:
+    if condition.is_Relational and condition.rel_op != "==":
+        return f"{gathered(condition.lhs)} {condition.rel_op} {gathered(condition.rhs)}"
+    return plain(condition)
