@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from symrates.problem.starter import new as new
     from symrates.render.figures.phases import plot as plot
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `derive` pays for neither NumPy nor Matplotlib.
 _HOMES = {

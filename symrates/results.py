@@ -22,6 +22,30 @@ T = TypeVar("T")
 _INTERNAL = ("problem", "certificate", "claim", "binding", "proof")
 
 
+class ByName(dict[sp.Expr, T]):
+    """Keyed by symbols, which may also be given by name: `tuning["lambda"]`."""
+
+    def _key(self, key: object) -> Any:
+        names = (symbol for symbol in self if isinstance(key, str) and str(symbol) == key)
+        return next(names, key)
+
+    def __getitem__(self, key: Any) -> T:
+        return super().__getitem__(self._key(key))
+
+    def __contains__(self, key: object) -> bool:
+        return super().__contains__(self._key(key))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return super().get(self._key(key), default)
+
+
+class _HasTuning:
+    tuning: Mapping[sp.Expr, Any]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tuning", ByName(self.tuning))
+
+
 @dataclass(frozen=True)
 class Tuning:
     """The choice of one tuned symbol: `scale^-alpha * log^log_power * loglog^loglog_power`."""
@@ -51,7 +75,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class SharpConstants:
+class SharpConstants(_HasTuning):
     """The minimum is asymptotic to `rate * Case.rate`, at `tuning[x] * Case.tuning[x].order`."""
 
     #: Where in the case this holds: on its boundary more terms may tie.
@@ -61,7 +85,7 @@ class SharpConstants:
 
 
 @dataclass(frozen=True)
-class Explicit:
+class Explicit(_HasTuning):
     """Where `valid` holds, `tuning` is feasible as written and the bound there is at most `upper`.
 
     No feasible tuning gets below `lower`. Under goal "max" the two sides change roles.
@@ -75,7 +99,7 @@ class Explicit:
 
 
 @dataclass(frozen=True)
-class Exact:
+class Exact(_HasTuning):
     """The optimum in closed form. If it is not `attained`, `tuning` is where it is approached."""
 
     tuning: Mapping[sp.Expr, sp.Expr]
@@ -85,7 +109,7 @@ class Exact:
 
 
 @dataclass(frozen=True)
-class Case(Typeset):
+class Case(Typeset, _HasTuning):
     """The answer on one region of the parameters."""
 
     #: Read together with `assume`.
@@ -205,7 +229,7 @@ def in_own_symbols(result: T, own: Mapping[sp.Symbol, sp.Symbol] | None = None) 
         if isinstance(value, tuple):
             return tuple(map(convert, value))
         if isinstance(value, Mapping):
-            return type(value)({convert(k): convert(member) for k, member in value.items()})  # type: ignore[call-arg]
+            return {convert(k): convert(member) for k, member in value.items()}
         if is_dataclass(value) and not isinstance(value, type):
             names = [field.name for field in fields(value) if field.name not in _INTERNAL]
             return replace(value, **{name: convert(getattr(value, name)) for name in names})

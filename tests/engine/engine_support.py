@@ -47,4 +47,4 @@ def same(expression, text):
 
 
 def tuning(case, name="x"):
-    return next(choice for symbol, choice in case.tuning.items() if symbol.name == name)
+    return case.tuning[name]
