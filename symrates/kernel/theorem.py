@@ -105,12 +105,8 @@ def attained(
         raise Rejected("the tuning does not give each tuned symbol a value")
     unsure = [x for x in problem.tune if not tuning[x].is_positive]
     unsure += [x for x in problem.schedules if not _is_plainly_positive(problem, tuning[x])]
-    claimed = []
-    for goal in [*(node(sp.Gt, [x, sp.S.Zero]) for x in unsure), *_required(setting)]:
-        if _is_running(setting, goal):
-            claimed += _at_every_step(setting, goal, tuning, regime)
-        else:
-            claimed.append(Statement(regime, scheduled(goal, tuning), values))
+    conditions = [*(node(sp.Gt, [x, sp.S.Zero]) for x in unsure), *_required(setting)]
+    claimed = [s for condition in conditions for s in met(setting, condition, tuning, regime)]
     return [*claimed, Statement(regime, no_worse(setting, problem.bound.value, rate), values)]
 
 
@@ -119,14 +115,16 @@ def _is_plainly_positive(problem: Problem, schedule: sp.Expr) -> bool:
     return bool(schedule.xreplace({problem.index: index}).is_positive)
 
 
-def _at_every_step(
+def met(
     setting: Setting,
     condition: sp.Basic,
     tuning: Mapping[sp.Expr, sp.Expr],
     regime: tuple[sp.Basic, ...],
 ) -> list[Statement]:
-    """It holds at the first index, and at every real one from the second on."""
+    """One on every step holds at the first index, and at every real one from the second on."""
     problem, values = setting.problem, tuple(tuning.items())
+    if not _is_running(setting, condition):
+        return [Statement(regime, scheduled(condition, tuning), values)]
     if sequence_terms(problem, condition):
         raise Obstacle(f"no rule proves {plain(condition)} for every term of the sequence")
     goal, first = scheduled(condition, tuning), first_index(problem)

@@ -16,6 +16,8 @@ beats, which is all that a lower bound needs.
     trajectory.py  a sum or an inf of the sequence itself
     delay.py       a memory of several steps
     divide.py      divide and conquer
+    explicit.py    bounds with every constant
+    words.py       the printed induction
 """
 
 from __future__ import annotations
@@ -75,6 +77,15 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
     if isinstance(node, Ranged) and node.has(step.sequence) and not step.is_open:
         return along(algebra, step, node, _term)
     return _drained(algebra, step, drawing_of(step, node))
+
+
+def explicit_bound(
+    algebra: Algebra, node: sp.Expr, above: bool
+) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:
+    """A closed form on one side of the worst case, its conditions, and its reason."""
+    from symrates.kernel.recursion.explicit import estimate
+
+    return estimate(algebra, node, above)
 
 
 def is_averaged(algebra: Algebra) -> bool:

@@ -47,10 +47,12 @@ def delayed(algebra: Algebra, delay: Delay, index: sp.Expr) -> Term:
     if -1 in signs or (0 in signs and not shapes and sp.igcd(0, *lags) > 1):
         raise Obstacle("the starts leave some terms of the sequence at 0, or below it")
     is_at_rest = signs == {0} and len(delay.starts) == max(lags)
-    return unrolled(steps, NOUGHT if is_at_rest else UNIT, ratio_of(algebra, delay), delay.noise)
+    return unrolled(
+        steps, NOUGHT if is_at_rest else UNIT, growth_factor(algebra, delay), delay.noise
+    )
 
 
-def ratio_of(algebra: Algebra, delay: Delay) -> sp.Expr:
+def growth_factor(algebra: Algebra, delay: Delay) -> sp.Expr:
     """q."""
     weights, unit = dict(delay.weights), min(lag for lag, _ in delay.weights)
     if not algebra.term(sp.Add(*weights.values()) - 1):

@@ -48,15 +48,19 @@ def added_up(steps: Steps, start: Term, factor: sp.Expr, worth: sp.Expr, noise: 
         return algebra.summed(
             [start * opening if opening.sign > 0 else NOUGHT, total(steps, worth * noise)]
         )
+    require_hoarded(steps, factor, worth)
+    return steps.at(worth, steps.end - 1) * unrolled(steps, start, factor, noise)
+
+
+def require_hoarded(steps: Steps, factor: sp.Expr, worth: sp.Expr) -> None:
     gain = _gain(steps, factor, worth)
-    if (factor == 1 and steps.never_rises(1 / worth)) or steps.is_positive(
-        _simpler(gain - 1), strictly=False
-    ):
-        return steps.at(worth, steps.end - 1) * unrolled(steps, start, factor, noise)
-    raise Obstacle(
-        f"the sum does not telescope: {plain(_simpler(gain))}, the gain from one step to the next, "
-        "was not proved to stay on one side of 1"
-    )
+    if factor == 1 and steps.never_rises(1 / worth):
+        return
+    if not steps.is_positive(_simpler(gain - 1), strictly=False):
+        raise Obstacle(
+            f"the sum does not telescope: {plain(_simpler(gain))}, the gain from one step to the "
+            "next, was not proved to stay on one side of 1"
+        )
 
 
 def is_spent_at_once(steps: Steps, factor: sp.Expr, worth: sp.Expr) -> bool:

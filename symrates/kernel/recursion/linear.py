@@ -69,7 +69,7 @@ def _product(steps: Steps, factor: sp.Expr) -> Term:
 def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool]:
     """The sum of shape(t)*P(t + 1), and whether it is known to outgrow P(first)."""
     t = steps.t
-    ratio = _ratio(shape, t)
+    ratio = ratio_of(shape, t)
     if ratio is not None and not factor.has(t):
         return _geometric(steps, factor, shape, ratio), False
     symbols = steps.moving(factor, shape, steps.first)
@@ -83,10 +83,13 @@ def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool
     return _sum(steps, shape * factor ** (steps.end - 1 - t)), False
 
 
-def _sum(steps: Steps, summand: sp.Expr) -> Term:
+def sum_over(steps: Steps, summand: sp.Expr) -> Sum:
     index = Index(steps.t.name, positive=True) if steps.first.is_positive else steps.t
-    body = summand.xreplace({steps.t: index})
-    return steps.algebra.term(Sum(body, index, steps.first, steps.end - 1))
+    return Sum(summand.xreplace({steps.t: index}), index, steps.first, steps.end - 1)
+
+
+def _sum(steps: Steps, summand: sp.Expr) -> Term:
+    return steps.algebra.term(sum_over(steps, summand))
 
 
 # A constant factor.
@@ -97,7 +100,7 @@ def _is_exponential(shape: sp.Expr, t: Index) -> bool:
 
 
 @cache
-def _ratio(shape: sp.Expr, t: Index) -> sp.Expr | None:
+def ratio_of(shape: sp.Expr, t: Index) -> sp.Expr | None:
     """The ratio of a geometric sequence."""
     ratio = sp.S.One
     for part in sp.Mul.make_args(shape):

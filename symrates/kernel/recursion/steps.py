@@ -173,18 +173,18 @@ class Steps:
 
     def pieces(self, formula: sp.Expr) -> Iterator[tuple[Term, sp.Expr]]:
         """The formula as a sum of positive multiples of functions of t, with all else taken out."""
-        for multiple, shape in _pieces(formula, self.t):
+        for multiple, shape in pieces_of(formula, self.t):
             if size := self.algebra.term(multiple):
                 yield abs(size), shape * size.sign
 
 
 @cache
-def _pieces(formula: sp.Expr, t: Index) -> list[tuple[sp.Expr, sp.Expr]]:
+def pieces_of(formula: sp.Expr, t: Index) -> list[tuple[sp.Expr, sp.Expr]]:
     if not formula.has(t):
         return [(formula, sp.S.One)]
     if formula.is_Add and not any(part.could_extract_minus_sign() for part in formula.args):
-        return [piece for part in formula.args for piece in _pieces(part, t)]
+        return [piece for part in formula.args for piece in pieces_of(part, t)]
     if formula.is_Mul:
-        choices = product(*(_pieces(factor, t) for factor in formula.args))
+        choices = product(*(pieces_of(factor, t) for factor in formula.args))
         return [(sp.Mul(*(m for m, _ in c)), sp.Mul(*(s for _, s in c))) for c in choices]
     return [sp.factor_terms(formula).as_independent(t, as_Add=False)]

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.growth.terms import Term
 from symrates.kernel.recursion.reading import Step
@@ -38,7 +39,7 @@ def along(
         or power.has(node.index)
         or steps.moving(power)
         or algebra.term(power).sign <= 0
-        or weight.atoms(sp.core.function.AppliedUndef)
+        or weight.has(AppliedUndef)
         or (step.pull != 0 and (is_varied or (step.noise != 0 and isinstance(node, Inf))))
         or node.high.has(sp.oo)
     ):
