@@ -193,7 +193,7 @@ class _Bounds:
         for b, p in self._powers(steps, shift, pieces):
             k = p - 1
             if (side := self._algebra.term(c - k).sign) > 0 and self._algebra.term(k).sign >= 0:
-                # K/u^k is kept by each step: by Bernoulli's inequality, or as the factor is negative.
+                # Each step keeps K/u^k: by Bernoulli, or since its factor is negative.
                 early = [(1 + 1 / low) ** k / low] if opening & NEGATIVE else []
                 parts.append(b * node(sp.Max, [1 / (c - k), *early]) / high**k)
             elif side <= 0:
@@ -269,7 +269,7 @@ class _Bounds:
                 return start / (n * price) + b / price
             self._need(steps, q)
             self._need(steps, 1 - q)
-            # a*q^n/(1 - q^n) lies between q^n*max(a, 1/n) and q^n*(a + 1/n).
+            # With a = 1 - q, a/(1 - q^n) lies between 1/n and a + 1/n.
             share = self._decay(q, n) * (1 - q + 1 / n) if above else q**n / n
             return start * share / price + b / price
         if not (above or steps.never_rises(b / price)):
