@@ -146,11 +146,15 @@ class Probe:
     def feasible(self, tuning):
         """The tuning at both sizes, if it meets the conditions as it stands."""
         points = self.points(tuning)
+        # The 1 in a tuning n - 1 is lost to rounding, so it cannot decide a tie.
+        lossy = any(uses(substitute(order, self.point), "add") for order in tuning.values())
         for side in operands(self.large.require, "and") if points else ():
             places = map(Task.at, self.tasks, points)
             a, b = (violation(side, logs, reported=True) for logs in places)
             # A condition that holds only up to a constant must not need a growing one.
-            if b > 0 or (uses(side, "<~") and b > max(a + self.lens.drift, -WIDE_ALLOWANCE)):
+            if b > 1e-9 * lossy or (
+                uses(side, "<~") and b > max(a + self.lens.drift, -WIDE_ALLOWANCE)
+            ):
                 return None
         return points
 
@@ -220,7 +224,8 @@ class Probe:
         large, point = lowest(1)
         if large < own - 1:
             drift = self.drift([lowest(0)[0], large], answer.rate)
-            if drift < -self.lens.drift:
+            # How much of the room in a `<~` the search uses may differ between the sizes.
+            if drift < -self.lens.drift - 5 * ALLOWANCE * uses(self.large.require, "<~"):
                 yield f"{self.describe(point)} beats the rate ({mp.nstr(drift, 3)})"
 
     def describe(self, point):
@@ -250,7 +255,10 @@ class Probe:
         if not found:
             yield "said to vanish, but no feasible tuning was found"
         elif near and -mp.inf < found[0][0] > near[0][0] - self.lens.drift:
-            yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
+            least, point = found[0]
+            # The floats of a grid lose exp(x) - 1, and a tower hides a slow descent.
+            if least > -(self.large.size**3) and not self.large.falls_further(point):
+                yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
 
     def wrong_constants(self, answer):
         _, constant, factors = answer.sharp

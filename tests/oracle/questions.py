@@ -1,6 +1,7 @@
 """The further answers of a case: its cost, its excess and its complexity."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 from oracle.audit import Probe, answer_of, audit
 from oracle.formulas import names, operands, parse, substitute, write
@@ -38,7 +39,9 @@ def _cost(statement, answer, cost, rng):
 
 def _excess(statement, answer, excess, rng):
     terms = operands(substitute(statement.bound, {}), "add")
-    tuned = [term for term in terms if names(term) & set(statement.tune)]
+    # At values in general position, so that x^(a - a) does not count.
+    generic = {x: Fraction(101 + 37 * i, 89) for i, x in enumerate(statement.free)}
+    tuned = [term for term in terms if names(substitute(term, generic)) & set(statement.tune)]
     return _as_rate_of(statement, answer, excess, rng, bound=write(("add", *tuned)))
 
 

@@ -1,5 +1,7 @@
 """Problems whose answer is decided at a special point: a zero, a pole, a tie, a whole number."""
 
+from fractions import Fraction
+
 from oracle.families.draft import Draft
 
 
@@ -110,7 +112,7 @@ def ties(rng):
         case 1:
             draft.terms.append(f"({a}*{term} + {other} - min({a}, {b})*{term})")
         case 2:
-            draft.change(f"{{}}*(1 + n*max(0, log({a}*(n + 1)/({b}*n))))")
+            draft.change(f"{{}}*(1 + n*max(0, log({Fraction(a) / Fraction(b)}*(1 + 1/n))))")
         case 3:
             draft.require.append(f"{a}*{term} {draft.pick(('<', '<='))} {b}*{term} + {other}")
         case 4:
