@@ -48,8 +48,8 @@ def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
     end, rng = time.monotonic() + seconds, random.Random(0)
     region = [*(fact.value for fact in problem.assume), case.when]
     seen: list[Path] = []
-    for _ in range(4 if problem.keep else 2):
-        path = draw(problem, region, _SCALES[-1], rng)
+    for start in (_proved_point(case), *[{}] * (3 if problem.keep else 1)):
+        path = draw(problem, region, _SCALES[-1], rng, start)
         if path is None or path in seen:
             continue
         seen.append(path)
@@ -59,6 +59,14 @@ def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
             if time.monotonic() > end:
                 return None
     return None
+
+
+def _proved_point(case: Case) -> Path:
+    """Where the engine made its argument: a hint, since a small case is hard to hit by chance."""
+    if case.certificate is None or not case.certificate.cells:
+        return {}
+    pairs = zip(case.certificate.atoms, case.certificate.cells[0].point, strict=False)
+    return {x.name: Growth(fmpq(v.p, v.q)) for x, v in pairs if x.is_Symbol and v.is_Rational}
 
 
 @dataclass
@@ -120,12 +128,12 @@ class _Trial:
             start = self._start(log_n, constant, record)
         elif (start := self._starts.get((log_n, constant))) is None:  # type: ignore[assignment]
             start = self._starts[log_n, constant] = self._start(log_n, constant, record)
-        at = Evaluation(start.values)
-        at.leads = start.leads
-        for name, move in moves.items():
-            if name in at.values:
-                at.values[name] = sizes.product([at.values[name], move.at(log_n)])
-        return at
+        moved = {
+            name: sizes.product([start.values[name], move.at(log_n)])
+            for name, move in moves.items()
+            if name in start.values
+        }
+        return start.changed(moved) if moved else start
 
     def _confirmed(self, test: Test, moves: Path) -> str | None:
         fault = _run(test, [self._at(self.scales[-1], _CONSTANTS[0], moves, record=False)])

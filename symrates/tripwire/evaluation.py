@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 
 import sympy as sp
 from flint import fmpq
@@ -49,6 +49,13 @@ def diverges(ratios: Sequence[Ratio]) -> bool:
     return ratios[-1][0] > 30 * UNIT and speeding_up and all(step > 5 * UNIT for step in steps)
 
 
+@lru_cache(maxsize=4096)
+def names_in(node: sp.Basic) -> frozenset[str]:
+    if node.is_Symbol:
+        return frozenset([node.name])
+    return frozenset().union(*map(names_in, node.args))
+
+
 class Evaluation:
     """Formulas at given values of the symbols, by name."""
 
@@ -56,6 +63,15 @@ class Evaluation:
         self.values = dict(values)
         self.leads: dict[tuple, int] | None = {} if record else None
         self._known: dict[sp.Basic, Number] = {}
+        #: An evaluation that differs from this one only in some symbols, and their names.
+        self._neighbour: tuple[Evaluation, frozenset[str]] | None = None
+
+    def changed(self, values: Mapping[str, Number]) -> Evaluation:
+        """The evaluation with other values for some symbols. It reuses what is free of them."""
+        other = Evaluation({**self.values, **values})
+        first, names = self._neighbour or (self, frozenset())
+        other.leads, other._neighbour = self.leads, (first, names.union(values))
+        return other
 
     def __call__(self, node: sp.Basic) -> Number:
         value = self._known.get(node)
@@ -64,6 +80,8 @@ class Evaluation:
         return value
 
     def _evaluate(self, node: sp.Basic) -> Number:
+        if self._neighbour and self._neighbour[1].isdisjoint(names_in(node)):
+            return self._neighbour[0](node)
         if node.is_Symbol and node.name in self.values:
             return self.values[node.name]
         if node.is_Rational:

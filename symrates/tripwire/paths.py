@@ -12,7 +12,7 @@ from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import Evaluation, holds
+from symrates.tripwire.evaluation import Evaluation, holds, names_in
 from symrates.tripwire.sizes import ONE, UNIT, ZERO, Number, Size
 
 
@@ -42,7 +42,7 @@ _POSITIVE = [Growth(fmpq(k, 12)) for k in (1, 2, 3, 4, 6, 8, 9, 12, 15, 18, 24, 
 _SIGNED = _POSITIVE + [Growth(fmpq(k, 4)) for k in (0, 0, -1, -2, -4, -12)]
 POWERS = [Growth(power=fmpq(k * sign, 8)) for k in (1, 2, 4, 6, 12, 24) for sign in (1, -1)]
 _KEPT = POWERS + [Growth(log_power=fmpq(k)) for k in (1, -1)] + _POSITIVE[4:11:2]
-_ATTEMPTS = 40
+_ATTEMPTS = 25
 
 
 def values_at(path: Path, log_n: int) -> dict[str, Number]:
@@ -50,46 +50,43 @@ def values_at(path: Path, log_n: int) -> dict[str, Number]:
 
 
 def draw(
-    problem: Problem, conditions: Sequence[sp.Basic], log_n: int, rng: random.Random
+    problem: Problem, conditions: Sequence[sp.Basic], log_n: int, rng: random.Random, start: Path
 ) -> Path | None:
     """A path on which the conditions hold: redraw a symbol of a failing one until none fails."""
     pools = {x.name: _KEPT for x in problem.keep}
     for x in (*problem.parameters, *problem.constants, *problem.hidden):
         pools[x.name] = _POSITIVE if x.is_positive else _SIGNED
-    path = {name: rng.choice(pool) for name, pool in pools.items()}
+    path = {name: start.get(name) or rng.choice(pool) for name, pool in pools.items()}
     if problem.scale_symbol is not None:
         path[problem.scale_symbol.name] = Growth(
             power=ONE if problem.scale == problem.scale_symbol else -ONE
         )
-    values = values_at(path, log_n)
+    at = [Evaluation(values_at(path, log_n))]
     for _ in range(_ATTEMPTS):
-        at = [Evaluation(values)]
         failing = next((part for part in conditions if not holds(part, at)), None)
         if failing is None:
             return path
         while isinstance(failing, sp.And | sp.Or):
             failing = rng.choice([part for part in failing.args if not holds(part, at)])
-        names = sorted(x.name for x in failing.free_symbols if x.name in pools)
+        names = sorted(names_in(failing) & pools.keys())
         if not names or not failing.is_Relational:
             continue
         name = rng.choice(names)
         # Half of the inequalities are met with equality too: faults gather on boundaries.
         wanted = failing.rel_op == "==" or ("=" in failing.rel_op and rng.random() < 0.5)
-        root = _root(failing, name, values) if wanted else None
+        root = _root(failing, name, at[0]) if wanted else None
         if root is not None and (root > 0 or pools[name] is _SIGNED):
             path[name] = Growth(root)
         else:
             path[name] = rng.choice(pools[name])
-        values[name] = path[name].at(log_n)
+        at = [at[0].changed({name: path[name].at(log_n)})]
     return None
 
 
-def _root(relation: sp.Basic, name: str, values: Mapping[str, Number]) -> fmpq | None:
+def _root(relation: sp.Basic, name: str, at: Evaluation) -> fmpq | None:
     """The value of `name` at which the two sides agree, if they are linear in it."""
     try:
-        one, two = (
-            sizes.add(Evaluation({**values, name: fmpq(k)}).difference(relation)) for k in (1, 2)
-        )
+        one, two = (sizes.add(at.changed({name: fmpq(k)}).difference(relation)) for k in (1, 2))
     except ArithmeticError:
         return None
     if isinstance(one, Size) or isinstance(two, Size) or one == two:
