@@ -20,7 +20,7 @@ from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, shrinking
+from symrates.tripwire.evaluation import Evaluation, diverges, holds, names_in, ratio, shrinking
 from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
 from symrates.tripwire.sizes import ONE, NoValue, Unsure
 
@@ -33,8 +33,9 @@ _SCALES = (1 << 1000, 1 << 2000, 1 << 4000)
 _MODEST_SCALES = (2000, 4000, 8000)
 #: Values of the constant C that a tuning may need to be large.
 _CONSTANTS = (fmpq(1 << 20), fmpq(1 << 400))
-#: The factors by which a rival tuning differs from the reported one, or their inverses.
-_STEPS = (Growth(power=fmpq(1, 64)), Growth(log_power=fmpq(1, 4)), Growth(fmpq(9, 8)))
+#: A rival tuning differs from the reported one by such a factor, or its inverse. The constant
+#: step can gain a growing factor only in an exponent.
+_LOG_STEP, _CONSTANT_STEP = Growth(log_power=fmpq(1, 2)), Growth(fmpq(9, 8))
 _GUESSES = [Growth(), Growth(fmpq(3)), Growth(fmpq(1, 3)), *POWERS]
 
 #: Looks at one tuning along growing scales, and says what is wrong there.
@@ -95,11 +96,15 @@ class _Trial:
         # Where logs were dropped from the input, a rival may gain a log without a fault.
         if self.case.optimal and not self.problem.up_to_logs:
             yield self._confirmed(self._beats, {})
-            for moves in _moves(names, rng):
+            for moves in _moves(names, self._has_tuned_exponent(), rng):
                 yield self._confirmed(self._beats, moves)
         if self.scales is _SCALES and self._rate_is_tower():
             modest = _Trial(self.problem, self.case, self.region, self.path, _MODEST_SCALES)
             yield from modest.faults(rng)
+
+    def _has_tuned_exponent(self) -> bool:
+        powers = self.problem.bound.value.atoms(sp.Pow, sp.exp)
+        return any(x.name in names_in(power.exp) for power in powers for x in self.problem.tune)
 
     def _rate_is_tower(self) -> bool:
         try:
@@ -222,9 +227,9 @@ def _run(test: Test, along: Sequence[Evaluation]) -> str | None:
         return None
 
 
-def _moves(names: Sequence[str], rng: random.Random) -> Iterator[Path]:
+def _moves(names: Sequence[str], fine: bool, rng: random.Random) -> Iterator[Path]:
     """Each symbol alone up and down, and all of them at once in a few directions."""
-    for step in _STEPS:
+    for step in (_LOG_STEP, _CONSTANT_STEP)[: 1 + fine]:
         back = Growth(1 / step.factor, -step.power, -step.log_power)
         for name in names:
             yield {name: step}

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
@@ -65,7 +66,11 @@ def size(x: Number) -> Size:
     """A number other than 0, as a size."""
     if isinstance(x, Size):
         return x
-    top, bottom = int(x.p), int(x.q)
+    return _size_of(int(x.p), int(x.q))
+
+
+@lru_cache(maxsize=1024)
+def _size_of(top: int, bottom: int) -> Size:
     sign = 1 if top > 0 else -1
     if abs(top) == bottom:
         return Size(sign, 0, 0)
