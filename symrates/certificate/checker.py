@@ -18,6 +18,7 @@ from symrates.deadline import Deadline
 from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
+from symrates.kernel.explicit import verify_explicit
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.kernel.theorem import Theorem, statements
 from symrates.obstacles import Obstacle, Rejected
@@ -46,6 +47,7 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
     for case in derivation.cases:
         checker.verify(case)
         verify_ranges(checker, case)
+        verify_explicit(derivation.problem, case)
         verify_sharp_constants(checker, case)
         verify_questions(checker, case, partial(_verify, seconds=seconds))
     if is_whole and not derivation.gaps:

@@ -41,7 +41,9 @@ def command(
 
         check_drawable(problem, plot)
     try:
-        derivation = symrates.derive(problem, explicit=explicit, timeout=timeout)
+        derivation = symrates.derive(
+            problem, explicit=explicit or (not as_json and "short"), timeout=timeout
+        )
     except Undecided as error:
         if error.derivation is not None:
             _print(error.derivation, proof, as_json, error)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 
@@ -23,13 +23,17 @@ _LONGEST_REGION = 120
 
 
 def derive(
-    bound: Any = None, *, explicit: bool = False, timeout: float = DEFAULT_TIMEOUT, **entries: Any
+    bound: Any = None,
+    *,
+    explicit: bool | Literal["short"] = False,
+    timeout: float = DEFAULT_TIMEOUT,
+    **entries: Any,
 ) -> Derivation:
     """Optimise a bound over its tuned symbols, by case on its parameters.
 
     `bound` is a Problem, the name of a built-in case or a file, or else a string or a SymPy
     expression that comes with the entries of a derivation file, such as `tune` and `scale`.
-    `explicit` adds the inequality with all its constants.
+    `explicit` adds the inequality with all its constants; "short" does so only where it is short.
 
     Raises Undecided, with the cases proved so far, if any region is left without a whole proof.
     """
@@ -37,7 +41,9 @@ def derive(
 
     def run() -> Derivation:
         found = answered(problem, deadline)
-        return with_explicit(found, deadline) if explicit else found
+        return (
+            with_explicit(found, deadline, only_if_short=explicit == "short") if explicit else found
+        )
 
     try:
         derivation = in_own_symbols(deadline.run(run))

@@ -3,6 +3,7 @@
 Whoever writes `sqrt(log(1/delta)/n)` means `delta < 1`. A log counts if it alone decides the sign
 of something under a root or a log, or of a term that the tuning or the scale moves in a sum with
 no subtraction. It is assumed positive only if some point meets that and all other assumptions.
+So is a symbol that counts the terms of a sum assumed to be at least 1.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from random import Random
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node
 from symrates.problem.operators import Index, Ranged
@@ -43,7 +45,8 @@ _IN_FLOATS: dict[type, Callable[..., float]] = {
 
 def with_implied_facts(problem: Problem) -> Problem:
     """The evaluated problem, with what it implies at the end of `assume`."""
-    if not any(formula.value.has(sp.log) for formula in problem.stated):
+    whole = [node(sp.Ge, [x, sp.S.One]) for x in counts(problem) if x != problem.scale_symbol]
+    if not (whole or any(formula.value.has(sp.log) for formula in problem.stated)):
         return problem
     moving = {*problem.tune, problem.scale_symbol, problem.index}
     search = _Search(problem)
@@ -53,7 +56,9 @@ def with_implied_facts(problem: Problem) -> Problem:
     for side in (x for f in problem.require for c in comparisons(f.value) for x in c.args):
         above_one += search.in_terms(side, {*problem.tune})
     constant = [x for x in dict.fromkeys(above_one) if _is_constant(x, moving)][:_MOST_LOGS]
-    facts = _consistent([_exceeds_one(x) for x in constant], [f.value for f in problem.assume])
+    assumed = [formula.value for formula in problem.assume]
+    facts = _consistent([x for x in whole if x.lhs.is_positive and x not in assumed], assumed)
+    facts += _consistent([_exceeds_one(x) for x in constant], [*assumed, *facts])
     implied = tuple(Formula(fact, fact) for fact in facts)
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
 

@@ -9,6 +9,7 @@ import sympy as sp
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
+from symrates.render.explicit import explicit_fields
 from symrates.render.gathering import gathered
 from symrates.render.page import (
     Bad,
@@ -63,7 +64,9 @@ def _page(result: Derivation | Check | Comparison) -> Page:
     alone = len(result.cases) == 1 and not result.gaps
     notes = [_notes(case, result.problem) for case in result.cases]
     cases = Grid([_case(case, alone) for case in result.cases], notes)
-    return Page([problem_fields(result.problem), cases, *_sharp(result.cases), *_gaps(result)])
+    explicit = [block for case in result.cases for block in explicit_fields(case, result.problem)]
+    blocks = [cases, *explicit, *_sharp(result.cases), *_gaps(result)]
+    return Page([problem_fields(result.problem), *blocks])
 
 
 def problem_fields(problem: Problem, heading: str = "") -> Fields:

@@ -13,7 +13,11 @@ import symrates
 from symrates.cli import main
 from symrates.measure.numeric import holds
 
-CORPUS = sorted(Path(__file__).parents[1].glob("corpus/*/*.toml"))
+# The brute force works in floats, on a minimum at a given scale.
+KINDS = ("exp", "log", "power", "uniform")
+CORPUS = sorted(
+    f for f in Path(__file__).parents[1].glob("corpus/*/*.toml") if f.parent.name in KINDS
+)
 TALK = {"r": "3/4", "eta": "0.05", "kappa": 1, "M": 1, "C_r": 1}
 CONSTANTS = {"basic": TALK, "improved": {**TALK, "p": 2, "C_p": 1}}
 

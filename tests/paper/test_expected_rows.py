@@ -20,7 +20,6 @@ ROWS = {
     row.get("eq", "references"): row
     for row in tomllib.loads((FOLDER / "expected.toml").read_text("utf-8"))["displays"]
 }
-WAITING = {"integral", "sum", "recursion"}
 
 
 def words(row):
@@ -42,12 +41,7 @@ def written(formula):
     return plain(formula.written, written=True)
 
 
-def marked(names, waiting):
-    wait = pytest.mark.xfail(reason="the engine does not decide this kind")
-    return [pytest.param(name, marks=wait) if name in waiting else name for name in names]
-
-
-@pytest.mark.parametrize("name", marked(ROWS, WAITING))
+@pytest.mark.parametrize("name", ROWS)
 def test_the_row_gives_its_answer(name):
     row = ROWS[name]
     status, data = run("derive", row)
@@ -62,7 +56,7 @@ def test_the_row_gives_its_answer(name):
         assert case.get("up_to_logs", False) == (row.get("note") == "up to logs")
 
 
-@pytest.mark.parametrize("name", marked(["with-result", "with-false-result"], {"with-result"}))
+@pytest.mark.parametrize("name", ["with-result", "with-false-result"])
 def test_the_last_member_is_judged(name):
     status, data = run("check", ROWS[name])
     assert len(data["claims"]) == 1

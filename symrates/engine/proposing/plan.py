@@ -54,11 +54,15 @@ def variants(calculus: Calculus, plan: Plan) -> Iterator[tuple[Tuning, Rescaling
     if not binding:
         yield (exact if context.is_uniform else bare), {}
         yield exact, {}
-        return
     # An exponential in the bound must not grow either.
     steady = [
         t for t in plan.terms if any(v.kind == "exp" and context.is_tuned(Form.of(v)) for v in t)
     ]
+    if not binding:
+        # An exponent that is known only up to a constant factor needs a large one.
+        if larger := _direction(calculus, steady, ()):
+            yield exact, larger
+        return
     # One rescaling for all the limits serves on the edges of the cell too, where more of them bind.
     moving = [form for form in literal if _slope(calculus, form)]
     whole = _direction(calculus, [*binding, *moving], steady) or _direction(

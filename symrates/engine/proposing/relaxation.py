@@ -72,6 +72,9 @@ class Relaxation:
             self.limits += self._limits(reading) if self._source not in assumed else []
         self._source, self._expand = None, expand
         terms = self._algebra.terms(self._context.problem.bound.value if bound is None else bound)
+        if is_difference(terms):
+            factor, rest = self._algebra.cancelled(terms)
+            terms = terms if is_difference(rest) else scaled(rest, factor)
         is_min = self._context.problem.goal == "min"
         #: What is to be made small: the bound, or under goal "max" its reciprocal. It is None if
         #: the bound is never positive here.
@@ -131,7 +134,7 @@ class Relaxation:
                 not v.symbols or (not v.arguments and self._calculus.point.peek(whole.form[v]))
             )
         )
-        for variable, exponent in whole.form.items():
+        for variable, exponent in whole.form.without(self._corrections(whole)).items():
             if (
                 variable.arguments
                 and variable.symbols
@@ -155,6 +158,13 @@ class Relaxation:
             ):
                 whole = Term(whole.coefficient, whole.form.without([slower]))
         return whole
+
+    def _corrections(self, whole: Term) -> list[Variable]:
+        """Exponentials such as the second in exp(-x*T)*exp(x), whose exponent is of lower order."""
+        orders = self._facts.orders
+        fast = [v for v in whole.form if v.kind == "exp" and v.symbols & self._context.tuned]
+        sizes = {v: orders.size(*v.arguments) for v in fast} if len(fast) > 1 else {}
+        return [v for v in sizes if any(orders.outweighs(s, sizes[v]) for s in sizes.values())]
 
     def _named(self, order: Order, upwards: bool) -> Form:
         if isinstance(order, Form):
