@@ -1,15 +1,170 @@
-"""Products."""
+"""Products. An error in the log of a product must be bounded, and not just small beside it."""
 
 from __future__ import annotations
 
-import sympy as sp
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from symrates.growth.terms import Term
-from symrates.kernel.algebra import Algebra
+import sympy as sp
+from flint import fmpq
+
+from symrates.growth.terms import NOUGHT, UNIT, Term, Terms, product, scaled
+from symrates.kernel.algebra import Algebra, UnknownSign
+from symrates.kernel.ranged.expansions import expansion, linear, with_tuning
+from symrates.kernel.ranged.pieces import Piece, is_empty
+from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest, is_bounded, magnitude, raised
+from symrates.kernel.ranged.span import HIGH, LOW, is_infinite, rounded
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node
 from symrates.problem.operators import Ranged, Sum
 
+_LONGEST_SERIES = 4
+
 
 def size_of_product(algebra: Algebra, whole: Ranged) -> Term:
-    logs = Sum(node(sp.log, [whole.body]), *whole.args[1:])
-    return algebra.exp([algebra.term(logs)])
+    if is_empty(algebra, whole.low, whole.high):
+        return UNIT
+    try:
+        size = Product(algebra, *whole.args).size()
+    except Undefined:
+        raise Obstacle("a factor may be negative, or have no value") from None
+    return NOUGHT if size == TINY else bare(size)
+
+
+@dataclass(frozen=True)
+class Product:
+    """Its size is TINY if it is 0, and HUGE if it diverges."""
+
+    algebra: Algebra
+    body: sp.Expr
+    index: sp.Symbol
+    low: sp.Expr
+    high: sp.Expr
+
+    def size(self) -> Term:
+        if not self.body.has(self.index):
+            return self._power(self.body)
+        if (size := self._rational(balanced=True)) is not None:
+            return size
+        if self.body.is_Mul:
+            return _times([replace(self, body=factor).size() for factor in self.body.args])
+        base, exponent = self.body.as_base_exp()
+        if not base.has(self.index):
+            return self._exp(exponent * sp.log(base))
+        if exponent != 1 and not self.algebra.setting.varying(exponent):
+            if not exponent.has(self.index):
+                power = self.algebra.point.exponent(exponent)
+                return raised(self.algebra, replace(self, body=base).size(), power)
+        if 1 in sp.Add.make_args(self.body) and self.body - 1 != self.index:
+            return self._near_one(self.body - 1)
+        return self._rational(balanced=False) or self._exp(node(sp.log, [self.body]))
+
+    def _sum(self, body: sp.Expr) -> Ranged:
+        return Sum(body, self.index, self.low, self.high)
+
+    def _sum_size(self, body: sp.Expr) -> Term:
+        sizes = [size for size in Piece(self.algebra, Sum, *self._sum(body).args).sizes() if size]
+        if len({size.sign for size in sizes}) > 1:
+            raise Obstacle("its factors lie on both sides of 1")
+        return greatest(self.algebra, *map(abs, sizes)) * sizes[0].sign if sizes else NOUGHT
+
+    def _power(self, factor: sp.Expr) -> Term:
+        """The product of equal factors."""
+        algebra = self.algebra
+        if (base := algebra.term(factor)).sign < 0:
+            raise Obstacle("its factors are negative")
+        if base and (is_infinite(self.low) or is_infinite(self.high)):
+            return (TINY, UNIT, HUGE)[algebra.sign([base, -UNIT]) + 1]
+        count = rounded(algebra, self.high, HIGH) - rounded(algebra, self.low, LOW) + 1
+        return algebra.exp(scaled(algebra.terms(count), algebra.log(base))) if base else TINY
+
+    def _exp(self, body: sp.Expr) -> Term:
+        """exp of the sum of the body."""
+        if magnitude(size := self._sum_size(body)):
+            return HUGE if size.sign > 0 else TINY
+        if not size or is_bounded(self.algebra, abs(size)):
+            return UNIT
+        return self.algebra.exp(self._exact(body))
+
+    def _exact(self, body: sp.Expr) -> Terms:
+        try:
+            return expansion(self.algebra, self._sum(body))
+        except UnknownSign:
+            raise
+        except Obstacle:
+            return (self.algebra.term(self._sum(body)),)
+
+    def _near_one(self, x: sp.Expr) -> Term:
+        """Factors 1 + x, by the series of log(1 + x).
+
+        What is left after k terms has the sign of (-1)^k * x^(k + 1). Its order is that of
+        |x|^(k + 1)/(1 + |x|), times log(2 + 1/(1 + x)) for x near -1.
+        """
+        algebra, sign = self.algebra, self._sum_size(x).sign
+        guard = node(sp.log, [2 + 1 / self.body]) / (1 + sign * x)
+        exponents = (power.exp for power in x.atoms(sp.Pow) if power.has(self.index))
+        longest = _LONGEST_SERIES if all(e.is_Rational for e in exponents) else 1
+        for k in range(longest + 1):
+            error = self._sum_size((sign * x) ** (k + 1) * guard)
+            if not error or is_bounded(algebra, error):
+                return _times([self._exp(-((-x) ** i) / i) for i in range(1, k + 1)])
+        if magnitude(error := self._sum_size(x**2 * guard)):
+            return self._exp(node(sp.log, [self.body]))
+        rest = with_tuning(algebra, self._sum(x - node(sp.log, [self.body])))
+        return _times([self._exp(x), algebra.exp([-algebra.setting.atom(rest, "comparable", (error,))])])
+
+    def _rational(self, *, balanced: bool) -> Term | None:
+        """Powers of linear factors t + c, whose product is Gamma(last + c + 1)/Gamma(first + c).
+
+        If `balanced`, the Gamma functions must cancel: Gamma(z + d) has the order of Gamma(z)*z^d,
+        for z >= 1 and a constant d.
+        """
+        algebra, t = self.algebra, self.index
+        if is_infinite(self.low) or not self.body.is_rational_function(t):
+            return None
+        constant, shifts = sp.S.One, []
+        for factor in sp.Mul.make_args(sp.factor(self.body)):
+            base, power = factor.as_base_exp()
+            if factor.has(t):
+                slope = shift = None
+                with suppress(Obstacle):
+                    slope, shift = linear(base, t)
+                if slope is None or algebra.term(slope).sign <= 0:
+                    return None
+                shifts.append((sp.expand(shift / slope), int(power)))
+                base = slope
+            constant *= base**power
+        first, last = rounded(algebra, self.low, LOW), rounded(algebra, self.high, HIGH)
+        drift = sp.expand(sum(c * power for c, power in shifts))
+        is_balanced = not sum(power for _, power in shifts) and not any(
+            algebra.setting.varying(sp.expand(c - shifts[0][0])) for c, _ in shifts
+        )
+        if not shifts or (not is_balanced and (balanced or is_infinite(last))):
+            return None
+        starts = [(algebra.term(first + c), power) for c, power in shifts]
+        if any(start.sign < 0 or (not start and power < 0) for start, power in starts):
+            raise Obstacle("a factor may be negative, or have no value")
+        if not all(start for start, _ in starts):
+            return TINY
+        sizes = [self._power(constant), *(start ** fmpq(power) for start, power in starts)]
+        if is_balanced:
+            c = shifts[0][0] + 1
+            top = HUGE if is_infinite(last) else algebra.term(self.high + c)
+            growth = raised(algebra, top / algebra.term(first + c), algebra.point.exponent(drift))
+            return _times([*sizes, growth])
+        for c, power in shifts:
+            top, bottom = (node(sp.factorial, [end + c]) for end in (last, first))
+            sizes.append((_stirling(algebra, top) / _stirling(algebra, bottom)) ** fmpq(power))
+        return _times(sizes)
+
+
+def _stirling(algebra: Algebra, factorial: sp.Expr) -> Term:
+    """The closed form behind a factorial."""
+    (variable,) = algebra.term(factorial).form
+    return variable.arguments[0]
+
+
+def _times(sizes: list[Term]) -> Term:
+    if HUGE in sizes and TINY in sizes:
+        raise Obstacle("one of its factors diverges and another vanishes")
+    return bare(product(sizes))
