@@ -1,6 +1,7 @@
 """Formulas evaluated by really adding their terms, and the kernel's algebra at given values."""
 
 import functools
+import math
 
 import numpy as np
 import sympy as sp
@@ -32,14 +33,23 @@ def value(tree, at):
             return _ranged(tree, at)
         if not tree.args:
             return REAL(tree.p) / REAL(tree.q) if tree.is_Rational else REAL(float(tree))
+        if tree.func is sp.log and 1 in sp.Add.make_args(tree.args[0]):
+            return np.log1p(value(tree.args[0] - 1, at))
         parts = [value(part, at) for part in tree.args]
         if tree.func is sp.factorial:
-            return REAL(str(sp.gamma(sp.Float(float(parts[0]), 20) + 1)))
+            return _factorial(*parts)
+        if tree.func is sp.binomial:
+            n, k = parts
+            return _factorial(n) / _factorial(k) / _factorial(n - k)
         if tree.is_Relational:
             return bool(tree.func(*map(float, parts)))
         if tree.func in FOLDS:
             return functools.reduce(FOLDS[tree.func], parts)
         return CALLS[tree.func](*parts)
+
+
+def _factorial(z):
+    return np.exp(np.vectorize(math.lgamma)(np.float64(z) + 1).astype(REAL))
 
 
 def _nodes(low, high):
@@ -62,7 +72,8 @@ def _ranged(node, at):
     def body(points):
         if node.body.has(Ranged):
             return np.array([value(node.body, {**at, node.index: x}) for x in points], REAL)
-        return value(node.body, {**at, node.index: points}) + 0 * points
+        values = value(node.body, {**at, node.index: points}) + 0 * points
+        return np.where(np.isinf(values) & (points > EDGE / 2), np.nan, values)  # an overflow
 
     def integral(f, low, high):
         points, weights = _nodes(low, high)

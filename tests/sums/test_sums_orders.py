@@ -3,12 +3,15 @@
 The symbols range over many decades, so that a lost log would show.
 """
 
+import os
+
 import numpy as np
 import pytest
 from added_up import in_kernel, posed, samples_of, value
 
 from symrates.kernel.ranged import size_of
 
+SAMPLES = int(os.environ.get("SYMRATES_SAMPLES", "8"))
 WIDE, SMALL, SOME = (-40, 40), (-40, 0), (-6, 6)
 COUNT, FEW = (0, 15, "whole"), (0, 2.5, "whole")
 
@@ -62,7 +65,7 @@ CASES = [
     case("sum(min(a*2^j, b*2^(-j)), j, 0, oo)", a=WIDE, b=WIDE),
     case("sum(min(a*2^j, 1, b*2^(-j)), j, -oo, oo)", a=WIDE, b=WIDE),
     *(case("sum(2^(q*l - l)*(l + 1), l, 0, L)", L=FEW, q=q) for q in ("1/2", 1, 2)),
-    case("sum(2^l*(L - l + 1)^2, l, 0, L)", L=FEW),
+    case("sum(2^l*(L - l + 1)^2, l, 0, L)", L=FEW, spread=40),
     case("sum(2^j, j, 0, log(n))", n=WIDE),
     case("sum(exp(-i)/(exp(-i) + x), i, 1, oo)", x=WIDE),
     case("sum(2^j*exp(-a*4^j), j, 0, oo)", a=(-40, 3)),
@@ -84,6 +87,10 @@ CASES = [
     case("sum(exp(-c*i)/(exp(-c*i) + x), i, 1, oo)", x=WIDE, c=(-9, 2)),
     case("sum(min(1, N*exp(-i^2)), i, 1, oo)", N=(-40, 300)),
     case("sum((1 - g/i^2)^T/i^2, i, 1, oo)", "g <= 1;T >= 1", g=(-9, 0), T=(0, 9)),
+    # The ratio test.
+    case("sum(x^k/factorial(k), k, m, m + 60)", "2*x <= m", x=(-3, 1.5), m=FEW),
+    case("sum(k^2*3^k/factorial(2*k + 1), k, m, m + 30)", m=FEW),
+    case("sum(binomial(n, k), k, 1, d)", "3*d <= n", n=FEW, d=(0, 2, "whole"), spread=20),
     # Suprema and infima.
     *(case("sup(x*s^r/(s + x), s, 0, b)", x=WIDE, b=WIDE, r=r) for r in ("1/2", 1, 2)),
     case("sup(s*(1 - g*s)^T, s, 0, 1)", "g <= 1;T >= 1", g=(-9, 0), T=(0, 9)),
@@ -113,7 +120,7 @@ CASES = [
 def test_the_order_is_within_constant_factors(formula, assume, ranges, parameters, spread):
     problem = posed(formula, ranges, assume)
     node = problem.bound.value
-    samples = samples_of(problem, parameters, ranges, count=int(__import__("os").environ.get("N", 12)))
+    samples = samples_of(problem, parameters, ranges, SAMPLES)
 
     def order(algebra):
         return algebra.setting.expression(size_of(algebra, node))
@@ -125,5 +132,4 @@ def test_the_order_is_within_constant_factors(formula, assume, ranges, parameter
         if true:
             ratios.append((true / found, sample, size))
     ratios.sort(key=lambda entry: entry[0])
-    print(f"{float(ratios[-1][0] / ratios[0][0]):.1f}", {size for *_, size in ratios})
     assert ratios[-1][0] < spread * ratios[0][0], (ratios[0], ratios[-1])

@@ -8,21 +8,52 @@ shapes.py    shapes, which are maxima of minima of monomials
 totals.py    the variable to plot a shape against, and what exponentials cut off
 windows.py   the integral and the peak of one minimum of monomials
 sizes.py     arithmetic up to constant factors
+    ratios.py      the ratio test, for factorials
+    products.py    products, with a bounded error in the log
+    expansions.py  closed forms, for where constants count
+    explicit.py    bounds with all their constants
+    words.py       the reason for an order, as a proof prints it
+
+These modules subclass Algebra, which imports this one, and most problems need none of them. So
+they are imported when they are first used.
 """
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import sympy as sp
+
+from symrates.problem.operators import Ranged
+
 if TYPE_CHECKING:
-    from symrates.growth.terms import Term
+    from symrates.growth.forms import Variable
+    from symrates.growth.terms import Term, Terms
     from symrates.kernel.algebra import Algebra
-    from symrates.problem.operators import Ranged
 
 
 def size_of(algebra: Algebra, node: Ranged) -> Term:
     """A term with the sign of the node, and within constant factors of it."""
-    # The rules subclass Algebra, which imports this module; most problems need none of them.
     from symrates.kernel.ranged import rules
 
     return rules.size_of(algebra, node)
+
+
+def closed_form(algebra: Algebra, variable: Variable) -> Terms:
+    """Terms that add up exactly to a "comparable" quantity. It is empty if none are known."""
+    sign, node = variable.quantity.as_coeff_Mul()
+    if not isinstance(node, Ranged):
+        return ()
+    from symrates.kernel.ranged import expansions
+
+    return tuple(member * int(sign) for member in expansions.closed_form(algebra, node))
+
+
+def explicit_bound(
+    algebra: Algebra, node: Ranged, above: bool
+) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:
+    """A closed form on one side of a node that is not negative, its conditions, and its reason."""
+    from symrates.kernel.ranged.explicit import Estimate
+
+    estimate = Estimate(lambda formula: algebra.sign(algebra.terms(formula)), above)
+    return estimate.of(node), tuple(estimate.conditions), estimate.reason(node)

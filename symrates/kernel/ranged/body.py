@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
+
+import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
@@ -12,6 +15,7 @@ from symrates.kernel.ranged.shapes import Shape, Shapes, single
 from symrates.kernel.ranged.sizes import HUGE, MARGIN, bare, is_below, is_never_negative, raised
 from symrates.kernel.ranged.span import HIGH, LOW
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
 
 
@@ -20,7 +24,11 @@ class Body:
         self.inside, self.span, self.algebra = inside, inside.span, inside.outside
         self.shapes = Shapes(self.algebra, inside.symbol)
         #: The distance from the index to each end; in a sum, that plus 1.
-        self.distance = {LOW: self.shapes.leaf("above"), HIGH: self.shapes.leaf("below")}
+        self.distance = {end: self.shapes.leaf(partial(self._distance, end)) for end in (LOW, HIGH)}
+
+    def _distance(self, end: int) -> sp.Expr:
+        limit = substituted(self.span.limit(end), self.algebra.values)
+        return (limit - self.inside.symbol) * end + int(self.span.is_discrete)
 
     def shape(self, term: Term) -> Shape:
         """Of the absolute value of a term."""

@@ -7,7 +7,10 @@ which has the order of the larger end term.
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.growth.terms import Term, Terms, collected, scaled
 from symrates.kernel.algebra import Algebra
@@ -20,10 +23,19 @@ from symrates.problem.operators import Integral, Ranged, Sum
 _HIGHEST_DEGREE = 6
 
 
-def expansion(algebra: Algebra, node: Ranged) -> Terms:
-    """Terms that add up to a node that is known to converge. Raises Obstacle."""
-    if not isinstance(node, Sum | Integral):
-        raise Obstacle("only sums and integrals have a closed form")
+def closed_form(algebra: Algebra, node: Ranged) -> Terms:
+    """Terms that add up to a node that is known to converge. It is empty if no rule applies."""
+    if isinstance(node, Sum | Integral) and not node.has(AppliedUndef):
+        with suppress(Obstacle):
+            return _expansion(algebra, node)
+        factor, rest = node.body.as_independent(node.index, as_Add=False)
+        if algebra.setting.varying(factor):
+            with suppress(Obstacle):
+                return (algebra.term(factor) * algebra.term(node.func(rest, *node.args[1:])),)
+    return ()
+
+
+def _expansion(algebra: Algebra, node: Ranged) -> Terms:
     if node.is_discrete and is_empty(algebra, node.low, node.high):
         return ()
     terms: list[Term] = []

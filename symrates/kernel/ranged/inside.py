@@ -91,6 +91,8 @@ class Inside(Algebra):
             if variable.kind == "comparable":
                 return None
             inner = _common(map(self.trend, variable.arguments)) if variable.arguments else 1
+            if inner is None and variable.kind == "log":
+                inner = self.trend(self.positive([UNIT, -UNIT / variable.arguments[0]]))
             trends.add(inner and inner * self.point.sign(exponent) * term.sign)
         return _common(trends)
 
@@ -137,6 +139,8 @@ class Inside(Algebra):
         _, ratio, trend = self.difference(terms)
         if trend == 0:
             return self.outside.signs(collected([self.fixed(ratio), -UNIT]))
+        if all(variable.kind == "exp" for variable in ratio.logarithm):
+            return bit(self.log(ratio).sign)
         if trend is not None:
             return self._from_the_ends(ratio, trend)
         if base := self.base_of(ratio):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -12,6 +13,8 @@ from symrates.growth.terms import NOUGHT, UNIT, Term, collected
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.inside import Divide, Inside
+from symrates.kernel.ranged.ratios import dominant_end, has_factorial
+from symrates.kernel.ranged.shapes import Shape
 from symrates.kernel.ranged.sizes import HUGE, bare, is_never_negative
 from symrates.kernel.ranged.span import HIGH, LOW, Span, is_infinite, is_whole, rounded
 from symrates.kernel.ranged.totals import total
@@ -44,6 +47,15 @@ def is_empty(algebra: Algebra, low: sp.Expr, high: sp.Expr) -> bool:
     return is_empty(algebra, rounded(algebra, low, LOW), rounded(algebra, high, HIGH))
 
 
+class Reading(NamedTuple):
+    """The sign and the shape that the body has on one piece."""
+
+    piece: Piece
+    body: Body
+    sign: int
+    shape: Shape
+
+
 @dataclass(frozen=True)
 class Piece:
     algebra: Algebra
@@ -53,6 +65,8 @@ class Piece:
     low: sp.Expr
     high: sp.Expr
     divisions: int = 0
+    #: What `sizes` found on the pieces, for a printed proof.
+    readings: list[Reading] = field(default_factory=list)
 
     def at(self, index: sp.Expr) -> Term:
         return self.algebra.term(substituted(self.body, {self.index: index}))
@@ -91,7 +105,8 @@ class Piece:
         return replace(self, body=body, low=low, high=high)
 
     def _positive(self) -> Iterator[Term]:
-        inside = Inside(Span(self.algebra, self.low, self.high, self.head.is_discrete), self.name)
+        span = Span(self.algebra, self.low, self.high, self.head.is_discrete)
+        inside = Inside(span, self.index.name)
         try:
             size = self._total(inside)
         except Divide as division:
@@ -103,16 +118,16 @@ class Piece:
         else:
             yield size
 
-    @property
-    def name(self) -> str:
-        return str(self.index.name)
-
     def _total(self, inside: Inside) -> Term:
-        term = inside.term(substituted(self.body, {self.index: inside.symbol}))
-        if not term:
+        formula = substituted(self.body, {self.index: inside.symbol})
+        if self.head.is_discrete and has_factorial(formula, inside.symbol):
+            if end := dominant_end(inside, formula):
+                return self.at(inside.span.last(end))
+        if not (term := inside.term(formula)):
             return NOUGHT
         body = Body(inside)
         shape = body.shape(term)
+        self.readings.append(Reading(self, body, term.sign, shape))
         if self.head is not (Inf if term.sign > 0 else Sup):
             return total(body, shape, integrates=self.head not in (Sup, Inf)) * term.sign
         # The infimum is the reciprocal of a supremum.

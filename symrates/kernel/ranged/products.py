@@ -8,11 +8,20 @@ from dataclasses import dataclass, replace
 import sympy as sp
 from flint import fmpq
 
-from symrates.growth.terms import NOUGHT, UNIT, Term, Terms, product, scaled
-from symrates.kernel.algebra import Algebra, UnknownSign
-from symrates.kernel.ranged.expansions import expansion, linear, with_tuning
+from symrates.growth.terms import NOUGHT, UNIT, Term, product, scaled
+from symrates.kernel.algebra import Algebra
+from symrates.kernel.ranged.expansions import closed_form, linear, with_tuning
 from symrates.kernel.ranged.pieces import Piece, is_empty
-from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest, is_bounded, magnitude, raised
+from symrates.kernel.ranged.sizes import (
+    HUGE,
+    TINY,
+    bare,
+    greatest,
+    is_below,
+    is_bounded,
+    magnitude,
+    raised,
+)
 from symrates.kernel.ranged.span import HIGH, LOW, is_infinite, rounded
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node
@@ -84,15 +93,9 @@ class Product:
             return HUGE if size.sign > 0 else TINY
         if not size or is_bounded(self.algebra, abs(size)):
             return UNIT
-        return self.algebra.exp(self._exact(body))
-
-    def _exact(self, body: sp.Expr) -> Terms:
-        try:
-            return expansion(self.algebra, self._sum(body))
-        except UnknownSign:
-            raise
-        except Obstacle:
-            return (self.algebra.term(self._sum(body)),)
+        whole = self._sum(body)
+        terms = closed_form(self.algebra, whole) or [self.algebra.term(whole)]
+        return self.algebra.exp(t for t in terms if not is_below(self.algebra, abs(t), UNIT))
 
     def _near_one(self, x: sp.Expr) -> Term:
         """Factors 1 + x, by the series of log(1 + x).
@@ -111,7 +114,9 @@ class Product:
         if magnitude(error := self._sum_size(x**2 * guard)):
             return self._exp(node(sp.log, [self.body]))
         rest = with_tuning(algebra, self._sum(x - node(sp.log, [self.body])))
-        return _times([self._exp(x), algebra.exp([-algebra.setting.atom(rest, "comparable", (error,))])])
+        return _times(
+            [self._exp(x), algebra.exp([-algebra.setting.atom(rest, "comparable", (error,))])]
+        )
 
     def _rational(self, *, balanced: bool) -> Term | None:
         """Powers of linear factors t + c, whose product is Gamma(last + c + 1)/Gamma(first + c).

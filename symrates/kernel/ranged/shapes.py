@@ -6,8 +6,8 @@ A line is a monomial in some *leaves*: the index, its distances to the ends, exp
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial, reduce
 from itertools import product
 from typing import TypeAlias
 
@@ -35,8 +35,8 @@ class Shapes:
         self.algebra, self.symbol = algebra, symbol
         self._slow: dict[Term, Variable] = {}
 
-    def leaf(self, name: str) -> Variable:
-        return Variable(sp.Symbol(name), "other", None, frozenset([self.symbol]))
+    def leaf(self, quantity: Callable[[], sp.Expr]) -> Variable:
+        return Variable(quantity, "other", None, frozenset([self.symbol]))
 
     def moving(self, line: Term) -> Form:
         return line.form.only(lambda variable: self.symbol in variable.symbols)
@@ -95,9 +95,12 @@ class Shapes:
                 return slow(self.algebra, self.fixed(line))
             line **= ONE / (exponent * sign)
         if line not in self._slow:
-            symbols = frozenset([self.symbol])
-            self._slow[line] = Variable(sp.Symbol("slow"), "slow", None, symbols, (line,))
+            quantity, symbols = partial(self._log_of, line), frozenset([self.symbol])
+            self._slow[line] = Variable(quantity, "slow", None, symbols, (line,))
         return Term.of(self._slow[line])
+
+    def _log_of(self, line: Term) -> sp.Expr:
+        return sp.log(2 + self.algebra.setting.expression(line), evaluate=False)
 
     def compose(self, shape: Shape, values: Mapping[Variable, Shape]) -> Shape:
         """With shapes in place of some leaves."""

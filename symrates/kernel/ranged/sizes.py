@@ -9,7 +9,7 @@ from flint import fmpq
 
 from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE, Exponent
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, collected, number
+from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, number
 from symrates.kernel.algebra import Algebra
 
 _INFINITY = Variable(sp.oo, "other", None, frozenset([sp.Dummy("infinity")]))
@@ -17,6 +17,8 @@ _INFINITY = Variable(sp.oo, "other", None, frozenset([sp.Dummy("infinity")]))
 HUGE, TINY = Term.of(_INFINITY), Term(ONE, Form.of(_INFINITY, -ONE))
 #: A quantity that is provably above this counts as bounded away from 0.
 MARGIN = fmpq(1, 1000)
+# A quick comparison opens at most this many sums, mins and maxes.
+_DEEPEST = 3
 
 
 def magnitude(size: Term) -> int:
@@ -26,8 +28,12 @@ def magnitude(size: Term) -> int:
 
 
 def bare(size: Term) -> Term:
-    """Without its constant factors."""
-    return (TINY, Term(ONE, size.form.varying), HUGE)[magnitude(size) + 1]
+    """Without its constant factors, and with the order of each inner sum in its place."""
+    if side := magnitude(size):
+        return HUGE if side > 0 else TINY
+    form = size.form.varying
+    inner = {v: bare(*v.arguments).form for v in form if v.kind == "comparable"}
+    return Term(ONE, form.substitute(inner) if inner else form)
 
 
 def raised(algebra: Algebra, size: Term, exponent: Exponent) -> Term:
@@ -40,8 +46,39 @@ def is_below(algebra: Algebra, small: Term, large: Term) -> bool:
     """True proves `small = O(large)`, by a quick test that cuts on nothing."""
     if magnitude(small) or magnitude(large):
         return magnitude(small) <= magnitude(large)
-    ratio = bare(small / large)
-    return ratio == UNIT or not algebra.signs((ratio, -UNIT), quickly=True) & POSITIVE
+    return _is_small(algebra, bare(small / large), _DEEPEST)
+
+
+def _is_small(algebra: Algebra, ratio: Term, depth: int) -> bool:
+    if ratio == UNIT:
+        return True
+    for variable, c in ratio.form.items() if depth else ():
+        is_sum = variable.kind == "sum" and not is_difference(variable.arguments)
+        if (is_sum or variable.kind in ("min", "max")) and isinstance(c, fmpq):
+            rest = Term(ONE, ratio.form.without([variable]))
+            parts = (_is_small(algebra, rest * bare(a) ** c, depth - 1) for a in variable.arguments)
+            if (any if (variable.kind == "min") == (c > 0) else all)(parts):
+                return True
+    if all(_is_small_factor(algebra, *factor) for factor in ratio.form.items()):
+        return True
+    is_cheap = depth == _DEEPEST or not any(variable.arguments for variable in ratio.form)
+    return is_cheap and not algebra.signs((ratio, -UNIT), quickly=True) & POSITIVE
+
+
+def _is_small_factor(algebra: Algebra, variable: Variable, exponent: Exponent) -> bool:
+    signs = algebra.point.space.possible_signs(exponent)
+    if signs & POSITIVE and signs & NEGATIVE:
+        return False
+    own = Term.of(variable)
+    if variable.kind in ("kept", "tuned") and not isinstance(variable.quantity, sp.Dummy):
+        return is_never_negative(
+            algebra, [UNIT, -(own ** (1 if signs & POSITIVE else -1)) * MARGIN]
+        )
+    if signs & POSITIVE:
+        return False
+    if variable.kind == "log":
+        return not algebra.signs((*variable.arguments, number(-2)), quickly=True) & NEGATIVE
+    return variable.kind in ("level", "exp", "ceil")
 
 
 def is_never_negative(algebra: Algebra, terms: Iterable[Term]) -> bool:
@@ -89,4 +126,6 @@ def slow(algebra: Algebra, size: Term) -> Term:
         exponent = [algebra.constant(c) * v.arguments[0] for v, c in size.form.items()]
         if is_never_negative(algebra, exponent):
             return greatest(algebra, UNIT, algebra.positive([UNIT, *exponent]))
+    if all(isinstance(c, fmpq) for c in size.form.values()):
+        size **= ONE / min(map(abs, size.form.values()))  # the log of a power has the same order
     return bare(algebra.log(algebra.positive([number(2), size])))

@@ -10,6 +10,7 @@ import sympy as sp
 from symrates.growth.terms import UNIT, Term
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest
+from symrates.problem.counts import counts
 from symrates.problem.nodes import node
 
 #: The two ends of a range. Each is also the direction in which the index leaves the range there.
@@ -21,7 +22,6 @@ def is_infinite(limit: sp.Expr) -> bool:
 
 
 def is_whole(algebra: Algebra, limit: sp.Expr) -> bool:
-    """A symbol that counts terms, as T does in a sum up to T - 1, is whole unless it is tuned."""
     if limit in algebra.values:
         return isinstance(algebra.values[limit], sp.Integer | sp.floor | sp.ceiling)
     if limit.is_Add or limit.is_Mul or isinstance(limit, sp.Min | sp.Max):
@@ -29,7 +29,7 @@ def is_whole(algebra: Algebra, limit: sp.Expr) -> bool:
     if isinstance(limit, sp.Dummy):  # the index of an outer sum or integral
         return bool(limit.is_integer)
     if limit.is_Symbol:
-        return limit not in algebra.setting.tuned
+        return limit in counts(algebra.setting.problem)
     return isinstance(limit, sp.Integer | sp.floor | sp.ceiling)
 
 
@@ -75,7 +75,7 @@ class Span:
     def length(self) -> Term:
         """The order of its length, or of the number of its terms."""
         algebra, (low, high) = self.algebra, self._sizes
-        if HUGE == high or low == (UNIT if self.is_discrete else TINY):
+        if high == HUGE or low == (UNIT if self.is_discrete else TINY):
             return high
         ends = [*algebra.terms(self.high), *(-t for t in algebra.terms(self.low))]
         return bare(algebra.positive([*ends, UNIT] if self.is_discrete else ends))
