@@ -1,11 +1,7 @@
 """The effective dimension N(lambda) = sum of mu_i / (mu_i + lambda), from the decay of mu_i.
 
-Each term is at most min(1, mu_i/lambda), which falls with i, so the sum is at most its integral.
-Let count(s) be the index at which mu falls to s. Slicing that integral by height gives
-
-    N(lambda) <= integral over v > 0 of count(lambda * exp(-v)) * exp(-v).
-
-For mu_i = C/i^p, count(s) = (C/s)^(1/p), and the integral is p/(p - 1) * (C/lambda)^(1/p).
+Each term is at most min(1, mu_i/lambda), and the kernel's explicit rules bound the sum of that.
+For mu_i = C/i^p they give p/(p - 1) * (C/lambda)^(1/p).
 """
 
 from __future__ import annotations
@@ -16,9 +12,12 @@ from typing import Any
 import sympy as sp
 
 from symrates.errors import InputError, Undecided
+from symrates.kernel.ranged.explicit import Estimate, NoClosedForm
+from symrates.obstacles import Obstacle
+from symrates.problem.nodes import node, ranged
+from symrates.problem.operators import Sum
 from symrates.problem.plain import plain
 from symrates.theory.formulas import Formulas
-from symrates.theory.inverse import falls_to
 
 
 @dataclass(frozen=True)
@@ -46,33 +45,39 @@ def effective_dimension(
             raise InputError(f"the eigenvalue does not depend on {i}: name its index, or a rank")
         return Dimension(read.result(most * mu / (mu + lam)), sp.true)
 
-    v = sp.Dummy("v", positive=True)
-    count = falls_to(mu, i, lam * sp.exp(-v))
-    # Split off v, and leave log(C/lambda) whole.
-    count = count.replace(
-        sp.log, lambda z: sp.log(z.subs(v, 0)) + sp.expand_log(sp.log(z / z.subs(v, 0)))
-    )
-    terms = sp.Add.make_args(sp.expand(count, log=False))
-    integrals, conditions = zip(*(_integral(term, v, mu) for term in terms), strict=True)
-    # Above the largest eigenvalue, a count in log(1/lambda) would turn negative.
-    when = sp.And(
-        *conditions, lam <= mu.subs(i, 0) if count.has(sp.log) and mu.subs(i, 0).is_finite else True
-    )
-    bound = sp.together(sp.Add(*integrals))
-    if most is not None and when is sp.false:
+    conditions: list[sp.Basic] = []
+
+    def sign(formula: sp.Expr) -> int:
+        """An exponent of open sign is taken on the side where the sum converges."""
+        if (known := sp.sign(formula)).is_Integer:
+            return int(known)
+        conditions.append(_negative(formula))
+        return -1
+
+    try:
+        whole = ranged(Sum, node(sp.Min, [sp.S.One, mu / lam]), i, sp.S.One, sp.oo)
+        bound = Estimate(sign, above=True, is_brief=True).of(whole)
+    except NoClosedForm:
+        if most is None:
+            raise InputError(
+                f"no finite bound follows from the eigenvalues {plain(mu)} at {plain(lam)}"
+            ) from None
         return Dimension(read.result(most), sp.true)
-    if when is sp.false:
-        raise InputError(
-            f"no finite bound follows from the eigenvalues {plain(mu)} at {plain(lam)}"
-        )
-    return Dimension(read.result(bound if most is None else sp.Min(most, bound)), read.result(when))
+    except Obstacle as obstacle:
+        raise Undecided(str(obstacle)) from None
+    # Up to the largest eigenvalue, max(0, log(mu_0/lambda)) is that log.
+    for clipped in (part for part in bound.atoms(sp.Max) if 0 in part.args):
+        (log,) = (member for member in clipped.args if member)
+        conditions.append(lam <= lam * sp.exp(log))
+        bound = bound.xreplace({clipped: log})
+    bound = sp.together(sp.expand_power_base(bound.rewrite(sp.gamma)))
+    bound = bound if most is None else sp.Min(most, bound)
+    return Dimension(read.result(bound), read.result(sp.And(*conditions)))
 
 
-def _integral(term: sp.Expr, v: sp.Symbol, mu: sp.Expr) -> tuple[sp.Expr, sp.Basic]:
-    """The integral of `term * exp(-v)` for a term `c * v^k * exp(a*v)`, and when it converges."""
-    c, shape = term.as_independent(v, as_Add=False)
-    k = shape.as_powers_dict().get(v, sp.S.Zero)
-    a = sp.expand_log(sp.log(shape / v**k), force=True) / v
-    if a.has(v):
-        raise Undecided(f"the effective dimension for {plain(mu)} has no elementary bound here")
-    return c * sp.gamma(k + 1) / sp.together(1 - a) ** (k + 1), 1 / a > 1 if a else sp.true
+def _negative(formula: sp.Expr) -> sp.Basic:
+    """`formula < 0` as a person would write it: `p > 1` for `1 - p`."""
+    above, below = sp.fraction(sp.together(formula))
+    terms = sp.Add.make_args(above if below.is_positive else formula)
+    minus = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
+    return minus > minus + sp.Add(*terms)

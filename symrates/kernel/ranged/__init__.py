@@ -24,6 +24,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symrates.problem.counts import counts
 from symrates.problem.operators import Ranged
 
 if TYPE_CHECKING:
@@ -55,5 +56,6 @@ def explicit_bound(
     """A closed form on one side of a node that is not negative, its conditions, and its reason."""
     from symrates.kernel.ranged.explicit import Estimate
 
-    estimate = Estimate(lambda formula: algebra.sign(algebra.terms(formula)), above)
+    whole = counts(algebra.setting.problem)
+    estimate = Estimate(lambda formula: algebra.sign(algebra.terms(formula)), above, whole)
     return estimate.of(node), tuple(estimate.conditions), estimate.reason(node)

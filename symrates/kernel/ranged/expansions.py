@@ -12,6 +12,7 @@ from contextlib import suppress
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symrates.growth.exponents import NULL
 from symrates.growth.terms import Term, Terms, collected, scaled
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.pieces import is_empty
@@ -27,7 +28,7 @@ def closed_form(algebra: Algebra, node: Ranged) -> Terms:
     """Terms that add up to a node that is known to converge. It is empty if no rule applies."""
     if isinstance(node, Sum | Integral) and not node.has(AppliedUndef):
         with suppress(Obstacle):
-            return _expansion(algebra, node)
+            return expansion(algebra, node)
         factor, rest = node.body.as_independent(node.index, as_Add=False)
         if algebra.setting.varying(factor):
             with suppress(Obstacle):
@@ -35,7 +36,8 @@ def closed_form(algebra: Algebra, node: Ranged) -> Terms:
     return ()
 
 
-def _expansion(algebra: Algebra, node: Ranged) -> Terms:
+def expansion(algebra: Algebra, node: Ranged) -> Terms:
+    """As `closed_form`, but it raises Obstacle or UnknownSign."""
     if node.is_discrete and is_empty(algebra, node.low, node.high):
         return ()
     terms: list[Term] = []
@@ -96,17 +98,29 @@ def _power(algebra: Algebra, node: Ranged) -> Terms:
     if node.is_discrete and power in range(_HIGHEST_DEGREE + 1):
         primitive = slope**power * sp.bernoulli(power + 1, t + shift / slope) / (power + 1)
         return _between(algebra, sp.expand(primitive), t, first, last + 1)
-    if algebra.term(slope).sign <= 0 or algebra.term(base.subs(t, first)).sign < node.is_discrete:
+    if (
+        algebra.term(slope).sign <= 0
+        or algebra.term(base.subs(t, node.low)).sign < node.is_discrete
+    ):
         raise Obstacle("its base is not positive and rising")
-    primitive = (base ** (power + 1) / (power + 1) if growth else sp.log(base)) / slope
-    integral = _between(algebra, primitive, t, node.low, node.high)
+    is_plain = all(is_infinite(e) or is_whole(algebra, e) for e in (node.low, node.high))
+    if growth:
+        primitive = base ** (power + 1) / (power + 1) / slope
+        integral = _between(algebra, primitive, t, node.low, node.high)
+    else:
+        # Where the limits of a sum may be equal, one step more keeps the log away from 0.
+        is_tight = node.is_discrete and algebra.signs(algebra.terms(node.high - node.low)) & NULL
+        high, is_plain = (node.high + 1, False) if is_tight else (node.high, is_plain)
+        top, bottom = (algebra.term(base.subs(t, end)) for end in (high, node.low))
+        if top.sign <= 0 or bottom.sign <= 0:
+            raise Obstacle("its base is not positive")
+        integral = (algebra.log(top / bottom) / algebra.term(slope),)
     if not node.is_discrete:
         return integral
     # The sum of a monotone body is within the larger end term of its integral. With whole limits,
     # the sum of a convex one exceeds the integral by at least half that term.
     rises = algebra.point.weak_sign(algebra.point.exponent(power)) > 0
     largest = substituted(node.body, {t: node.high if rises else node.low})
-    is_plain = all(is_infinite(e) or is_whole(algebra, e) for e in (node.low, node.high))
     main = integral if is_plain and not rises else (*integral, algebra.term(largest) * -2)
     remainder = algebra.setting.expression(*scaled(main, -1)) + with_tuning(algebra, node)
     return (*main, algebra.setting.atom(remainder, "comparable", (algebra.term(largest),)))

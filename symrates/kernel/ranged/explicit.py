@@ -7,7 +7,7 @@ A sum is then compared with its integral.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import permutations, product
 from typing import NamedTuple, TypeAlias
@@ -25,6 +25,10 @@ _REASONS = {
     Integral: "integrating each power",
     Sup: "taking the largest value of each power",
 }
+
+
+class NoClosedForm(Obstacle):
+    """No line of a minimum has a finite integral in closed form."""
 
 
 class Line(NamedTuple):
@@ -58,11 +62,16 @@ class Estimate:
     #: The sign of a formula without the index. It may raise Obstacle.
     sign: Callable[[sp.Expr], int]
     above: bool
+    #: The symbols that are whole numbers.
+    counts: Collection[sp.Basic] = ()
+    #: Whether a minimum gets the bounds of its crossings alone, if it has any.
+    is_brief: bool = False
     #: What the bounds need, besides the signs.
     conditions: list[sp.Basic] = field(default_factory=list)
 
     def reason(self, whole: Ranged) -> str:
-        return _REASONS[type(whole)]
+        is_counted = not self.above and whole.is_discrete and whole.high in self.counts
+        return _REASONS[type(whole)] + f", as {whole.high} is whole" * is_counted
 
     def of(self, whole: Ranged) -> sp.Expr:
         try:
@@ -79,13 +88,12 @@ class Estimate:
         if whole.is_discrete and low.is_Integer and low <= 0:
             body, low, high = body.xreplace({index: t + low - 1}), sp.S.One, high - low + 1
         self.require(low, sp.S.One if whole.is_discrete else sp.S.Zero)
-        if not (whole.is_discrete and self.above):
-            self.require(high, low)
+        self.require(high, sp.S.Zero if whole.is_discrete and self.above else low)
         totals = []
         for group in self.envelope(body.xreplace({index: t}), t, self.above):
             options = list(_Range(self, type(whole), low, high).bounds(group))
             if not options:
-                raise Obstacle("no line of its body has a bound in closed form")
+                raise NoClosedForm(f"no rule bounds {plain(whole)} with constants")
             totals.append(node(sp.Min if self.above else sp.Max, list(dict.fromkeys(options))))
         return sp.Add(*totals) if self.above else node(sp.Max, totals)
 
@@ -152,14 +160,18 @@ class _Range:
         if not self.estimate.above:
             yield from self._below(*group) if len(group) == 1 else ()
             return
-        for first, second in permutations(group, 2):
-            yield from self._pair(first, second)
-        for line in group:
+        crossings = [bound for pair in permutations(group, 2) for bound in self._pair(*pair)]
+        yield from crossings
+        for line in () if crossings and self.estimate.is_brief else group:
             yield from self._line(line)
+
+    def _decay(self, line: Line) -> int:
+        """The sign of its rate. Each question is put so that "negative" is the convergent side."""
+        return -self.estimate.sign(-line.rate)
 
     def _trend(self, line: Line) -> int | None:
         """1 if it rises, 0 if it is constant, -1 if it falls, None if it does both."""
-        signs = {self.estimate.sign(line.power), -self.estimate.sign(line.rate)} - {0}
+        signs = {self.estimate.sign(line.power), -self._decay(line)} - {0}
         return None if len(signs) > 1 else sum(signs)
 
     # From above.
@@ -182,7 +194,7 @@ class _Range:
         trend, sign = self._trend(line), self.estimate.sign
         if trend == 0:
             yield line.factor
-        elif trend is None and sign(line.rate) > 0:
+        elif trend is None and self._decay(line) > 0:
             k = line.power / line.degree
             yield line.factor * (k / line.rate) ** k * sp.exp(-k)
         elif trend == 1 and self.high is not sp.oo:
@@ -193,7 +205,7 @@ class _Range:
     def _integral(self, line: Line) -> Iterator[sp.Expr]:
         sign, low, high = self.estimate.sign, self.low, self.high
         factor, power, rate, degree = line
-        rise, decay = power + 1, sign(rate)
+        rise, decay = power + 1, self._decay(line)
         if decay < 0:
             if high is not sp.oo and sign(power) >= 0:
                 yield line.at(high) * high
@@ -221,7 +233,9 @@ class _Range:
         """Over all t > 0, where the first is the less before they cross, and the second after."""
         sign = self.estimate.sign
         if first.rate or second.rate:
-            if not (first.power or second.power) and sign(second.rate) > 0:
+            # In a sum, a falling power is at most 1.
+            is_pure = not second.power or (self.head is Sum and sign(second.power) < 0)
+            if is_pure and not first.power and self._decay(second) > 0:
                 yield from self._exponentials(first, second)
             return
         if sign(first.power - second.power) <= 0:
@@ -235,7 +249,7 @@ class _Range:
         if up < 0 or down > 0 or (not up and not self.low) or (not down and self.high is sp.oo):
             return
         left = 1 / (first.power + 1) if up else sp.log(1 + crossing / self.low)
-        right = -1 / (second.power + 1) if down else sp.log(1 + self.high / crossing)
+        right = 1 / (-second.power - 1) if down else sp.log(1 + self.high / crossing)
         area = peak * crossing * sp.together(left + right)
         if self.head is Integral or (sign(first.power) <= 0 and up):
             yield area
@@ -248,7 +262,7 @@ class _Range:
             # Slice the area by height. The body falls, so a sum from 1 is below its integral.
             height = sp.Max(0, sp.log(second.factor / first.factor), evaluate=False)
             yield first.factor * _moment(height, 1 / q, sign) / second.rate ** (1 / q)
-        elif first.rate and first.degree == q == 1 and sign(first.rate) < 0:
+        elif first.rate and first.degree == q == 1 and self._decay(first) < 0:
             share = second.rate / (second.rate - first.rate)
             share = sp.cancel(share)
             peak = first.factor**share * second.factor ** (1 - share)
@@ -277,9 +291,9 @@ class _Range:
         rise = line.power + 1
         growth = sign(rise)
         if self.head is Sum and self.low == 1 and growth > 0 and high is not sp.oo:
-            # At least half of the terms up to `high` are there.
-            half = sp.S.Half if trend != 1 else 1 / (2**rise * rise)
-            yield line.factor * half * self.high**rise
+            count = self.high if self.high in self.estimate.counts else self.high / 2
+            least = count**rise / rise if trend == 1 else count * self.high**line.power
+            yield line.factor * least
         elif high is sp.oo:
             yield from [line.factor * low**rise / -rise] if growth < 0 and low else ()
         elif growth and (low or growth > 0):
