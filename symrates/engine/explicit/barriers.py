@@ -28,7 +28,7 @@ _WORTHWHILE = 1.0
 class Barriers:
     def __init__(self, task: Task, valid: sp.Basic, attained: sp.Expr) -> None:
         self._task, self._attained = task, attained
-        self._outer = task.checker.outer(valid)[0]
+        self._outer, self.enclosure = task.checker.outer(valid)
         self._draft = draft = Draft(task, self._outer.given)
         self._shell, self._core = Shell.of(draft, self._outer.bound)
         if self._shell == Shell() and task.problem.tune:
@@ -59,7 +59,11 @@ class Barriers:
                 factor = number(fmpq((factor.coefficient * 100).ceil(), 100))
             if (least := monomial / factor) not in seen:
                 seen.add(least)
-                yield Barrier(self._shell.around(draft, [least]))
+                pairs = zip(self._core, found.weights, strict=True)
+                weights = (
+                    (draft.formula(t), draft.setting.notation.exponent(w)) for t, w in pairs if w
+                )
+                yield Barrier(self._shell.around(draft, [least]), weights=tuple(weights))
         if not seen and self._shell.flat and self._task.problem.goal == "min":
             yield Barrier(draft.formula(*self._shell.flat))
 
@@ -106,6 +110,8 @@ class Barriers:
             if is_proved(choice):
                 best = list(map(max, best, own))
                 yield choice
+                if not problem.keep:
+                    return
 
     def without_the_weak(
         self, proved: Sequence[Barrier], points: Sequence[Values]
@@ -128,13 +134,17 @@ class Barriers:
         terms = draft.algebra.terms(self._outer.bound)
         centres = _members(draft.algebra.term(tuning[x]))
         # Where a term that is a power of x reaches a term of the attained bound.
-        for power in (
+        for moving in (
             t for t in terms if [v for v in t.form if holds_quantity(v, variable)] == [variable]
         ):
             with suppress(Obstacle):
                 centres += [
-                    root(power / level, variable) for level in draft.algebra.terms(self._attained)
+                    root(moving / level, variable) for level in draft.algebra.terms(self._attained)
                 ]
+        # Where x stands in a log, a root of its order changes that by a constant factor only.
+        with suppress(Obstacle):
+            power = draft.sizes.growth(Term.of(variable))[0]
+            centres += [draft.algebra.term(self._task.problem.scale) ** (power / k) for k in (2, 4)]
         for pivot in dict.fromkeys(centre * k for centre in centres for k in _MULTIPLES):
             with suppress(Obstacle):
                 draft.hoped.clear()

@@ -35,7 +35,7 @@ _MARGIN = 1e-7
 
 @dataclass
 class Inequality:
-    """Where `when` holds, the bound is no worse than `claimed` at `tuning`, or else at some tuning."""
+    """Where `when` holds, the bound is no worse than `claimed`: at `tuning`, if one is given."""
 
     problem: Problem
     when: sp.Basic

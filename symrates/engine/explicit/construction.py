@@ -18,14 +18,15 @@ from symrates.engine.explicit.draft import Task
 from symrates.engine.explicit.numerics import Values, disagreement, samples
 from symrates.engine.explicit.proposals import Proposal, Proposer
 from symrates.engine.prover import Prover
+from symrates.growth.exponents import ANY_SIGN
 from symrates.kernel import theorem
 from symrates.kernel.branch import Statement
 from symrates.kernel.explicit import on_every_cell, region_of
+from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Checker, Proof, at_every_size
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, substituted
-from symrates.problem.plain import plain
 from symrates.regions.algebraic import exact_value
 from symrates.regions.sampling import EVERYWHERE
 from symrates.regions.space import NewAtoms
@@ -71,7 +72,7 @@ class Construction:
         context = Context(self.problem, certificate.atoms, self.deadline)
         cubes = map(CaseChecker(context).cube, certificate.excluded)
         return tuple(
-            context.notation.region([{f: 7 - s} for f, s in cube.items()]) for cube in cubes
+            context.notation.region([{f: ANY_SIGN - s} for f, s in cube.items()]) for cube in cubes
         )
 
     def _first_accepted(self, context: Context) -> Explicit:
@@ -85,61 +86,57 @@ class Construction:
             try:
                 if (proposal := way()) not in seen:
                     seen.append(proposal)
-                    return self._accepted(task, proposal)
+                    return self._accepted(task, proposal, proposer.enclosure.steps)
             except Obstacle as obstacle:
                 reason = str(obstacle) or reason
         raise Obstacle(reason or "the sign of a difference is not known")
 
-    def _accepted(self, task: Task, proposal: Proposal) -> Explicit:
+    def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
         stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
         valid, bound = both(*self.scope, *stages[-1].given), stages[-1].bound
-        if self._quickly and (proposal.doubtful or not proposal.has_order):
-            raise Obstacle("the inequality is not short")
-        for condition in proposal.doubtful:
-            if not self._eventually(lambda _, c=condition: self._written_out(c)):  # type: ignore[misc]
-                always = "for every large scale" if problem.scale is not None else "throughout"
-                raise Obstacle(
-                    f"the tuning that was tried needs {plain(condition)}, which was not shown {always}"
-                )
-        if not (proposal.has_order or self.is_small(bound)):
-            raise Obstacle("the bound that was found was not shown to have the order of the rate")
-        if not self.everywhere(
-            valid, lambda checker: checker.attains(stages, valid, tuning, bound)
-        ):
+        self._require_order(proposal)
+        if not self.everywhere(valid, lambda kernel: kernel.attains(stages, valid, tuning, bound)):
             raise Obstacle("no rule with explicit constants proves the bound at the tuning")
-        points = list(
-            islice(
-                samples(problem, [self.case.when, valid], self.seeds, _TRIES),
-                _FEW_POINTS if self._quickly else _POINTS,
-            )
-        )
-        proved = self._barriers(task, valid, proposal, points)
-        best = (
-            node(sp.Max if problem.goal == "min" else sp.Min, [b.bound for b in proved])
-            if proved
-            else None
-        )
-        sides = (bound, best)[:: 1 if problem.goal == "min" else -1]
-        explicit = Explicit(valid, tuning, *sides, Proof(stages, tuple(proved)))
+        drawn = samples(problem, [self.case.when, valid], self.seeds, _TRIES)
+        points = list(islice(drawn, _FEW_POINTS if self._quickly else _POINTS))
+        barriers, outer = self._barriers(task, valid, proposal, points)
+        limits = [barrier.bound for barrier in barriers]
+        best = node(sp.Max if problem.goal == "min" else sp.Min, limits) if limits else None
+        upper, lower = (bound, best) if problem.goal == "min" else (best, bound)
+        proof = Proof(stages, tuple(barriers), tuple(inner), tuple(outer))
+        explicit = Explicit(valid, tuning, upper, lower, proof)
         if objection := disagreement(problem, explicit, points[:: 1 + len(points) // _FEW_POINTS]):
             raise Obstacle(f"the inequality that was found is withheld, since {objection}")
         return explicit
 
+    def _require_order(self, proposal: Proposal) -> None:
+        """It must hold for every large scale, and have the order of the rate."""
+        if self._quickly and (proposal.doubtful or not proposal.has_order):
+            raise Obstacle("the inequality is not short")
+        for condition in proposal.doubtful:
+            if not self._eventually(lambda _, c=condition: self._written_out(c)):  # type: ignore[misc]
+                always = "for every large scale" if self.problem.scale is not None else "throughout"
+                raise Obstacle(f"no tuning with explicit constants was shown feasible {always}")
+        if not (proposal.has_order or self.is_small(proposal.stages[-1].bound)):
+            raise Obstacle("no bound with explicit constants was shown to keep the rate")
+
     def _barriers(
         self, task: Task, valid: sp.Basic, proposal: Proposal, points: Sequence[Values]
-    ) -> list[Barrier]:
-        def is_proved(barrier: Barrier) -> bool:
-            return self.everywhere(valid, lambda checker: checker.bars(barrier, valid))
+    ) -> tuple[list[Barrier], list[ClosedForm]]:
+        """Those that are proved before anything stops the search, for the lower bound is optional."""
 
-        proved: list[Barrier] = []
+        def is_proved(barrier: Barrier) -> bool:
+            return self.everywhere(valid, lambda kernel: kernel.bars(barrier, valid))
+
+        proved, outer = list[Barrier](), list[ClosedForm]()
         with suppress(Obstacle, NewAtoms, TimeoutError):
             found = Barriers(task, valid, proposal.stages[-1].bound)
-            proved += filter(is_proved, found.by_means())
+            outer = found.enclosure.steps
+            proved.extend(filter(is_proved, found.by_means()))
             if not found.is_complete:
-                for barrier in found.by_pivots(proposal.tuning, proved, points, is_proved):
-                    proved.append(barrier)
-            return found.without_the_weak(proved, points) if not found.is_complete else proved
-        return proved
+                proved.extend(found.by_pivots(proposal.tuning, proved, points, is_proved))
+                proved = found.without_the_weak(proved, points)
+        return proved, outer
 
     def everywhere(self, valid: sp.Basic, test: Callable[[Checker], bool]) -> bool:
         region = region_of(self.problem, self.case.when, valid)

@@ -2,7 +2,7 @@
 
 Over `lo <= x <= hi`, take `x = max(lo, min(hi, min over rising of max over falling of their
 crossing))`. Each rising term is then at most its value at `lo` or at a crossing, and each falling
-term at most its value at `hi` or at a crossing. So each crossing is counted twice, and each end once.
+term at most its value at `hi` or at a crossing. So a crossing counts twice, and an end once.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from flint import fmpq
 
 from symrates.engine.explicit.draft import Draft, nice_above, root
 from symrates.engine.explicit.posynomials import System
+from symrates.growth.exponents import ONE
 from symrates.growth.forms import Variable
 from symrates.growth.terms import UNIT, Term, Terms, collected
 from symrates.kernel.explicit.lemmas import replaced
@@ -22,7 +23,7 @@ from symrates.obstacles import Obstacle
 
 # With more terms than this, one that lies between others is counted with them.
 _FEW_TERMS = 5
-_MOST_TERMS = 80
+_MOST_TERMS = 150
 # A term is counted with another only if that costs no more than this multiple of it.
 _DEAREST = 4
 
@@ -32,6 +33,8 @@ class Step:
     x: Variable
     value: Term
     after: System
+    #: Each term that holds x, and a sum that is at least that term at the value.
+    parts: list[tuple[Term, Terms]]
 
 
 def eliminated(
@@ -59,9 +62,6 @@ def eliminated(
     falling, flat, rising = by_trend(system.terms, x)
     lower, _, upper = by_trend([limit.term for limit in system.limits], x)
     floor, ceiling = ([root(limit, x) for limit in side] for side in (lower, upper))
-    terms = [*flat]
-    terms += [replaced(algebra, f, x, end) for f in falling for end in ceiling]
-    terms += [replaced(algebra, r, x, end) for r in rising for end in floor]
     # With nothing to push back, x need only bring its terms below one that ignores it.
     ups = rising or (flat if falling and not ceiling else [])
     downs = falling or (flat if rising and not floor else [])
@@ -73,8 +73,10 @@ def eliminated(
         return root(r * slopes / f, x)
 
     crossings = [[crossing(r, f) for f in downs] for r in ups]
-    for r, row in zip(ups, crossings, strict=True):
-        terms += [replaced(algebra, r, x, c) * (2 if rising and falling else 1) for c in row]
+    places = [(f, [*ceiling, *(row[i] for row in crossings)]) for i, f in enumerate(falling)]
+    places += [(r, [*floor, *crossings[i]]) for i, r in enumerate(rising)]
+    parts = [(t, collected(replaced(algebra, t, x, at) for at in ends)) for t, ends in places]
+    terms = [*flat, *(member for _, part in parts for member in part)]
     if len(terms) > _MOST_TERMS:
         raise Obstacle("the step-size lemma gives too many terms")
     tops = [*ceiling, *(algebra.extreme(row, True) for row in crossings if row)]
@@ -88,22 +90,33 @@ def eliminated(
         if s.term not in (*lower, *upper)
     ]
     limits += [Small(low / high) for low in floor for high in ceiling]
-    return Step(x, value, System(collected(terms), draft.needed(limits), system.others))
+    return Step(x, value, System(collected(terms), draft.needed(limits), system.others), parts)
 
 
 def shortenings(draft: Draft, system: System) -> Iterator[Terms]:
-    """Ever shorter sums, each at least the one before: a term is counted with those that bound it."""
+    """Ever shorter sums, each at least the one before: a term is counted with those above it."""
     terms = system.terms
+    few = 0 if any(map(draft.is_tuned, terms)) else _FEW_TERMS
     for among_all in (False, True):
         for form in sorted((t.form for t in terms), key=len, reverse=True):
-            if among_all and len(terms) <= _FEW_TERMS:
+            if among_all and len(terms) <= few:
                 return
             p = next(t for t in terms if t.form == form)
             others = [t for t in terms if t is not p]
             for qs in [others] if among_all else [[q] for q in others]:
-                found = draft.mean(p, qs, system.limits)
-                if found and found.factor is not None and found.factor <= _DEAREST:
-                    share = fmpq(found.factor.ceil()) if among_all else nice_above(found.factor)
-                    paid = (q * share for q, w in zip(qs, found.weights, strict=True) if w)
+                if paid := _paid(draft, p, qs, system.limits):
                     yield (terms := collected([*others, *paid]))
                     break
+
+
+def _paid(draft: Draft, p: Term, qs: Sequence[Term], limits: Sequence[Small]) -> list[Term]:
+    """Multiples of the qs whose sum is at least p, unless they are large."""
+    units = [Term(ONE, q.form) for q in qs]
+    if (found := draft.mean(p, units, limits)) is None or found.factor is None:
+        return []
+    shares = [
+        w and nice_above(found.factor * (w if isinstance(w, fmpq) else 1)) for w in found.weights
+    ]
+    if any(share > _DEAREST * q.coefficient for share, q in zip(shares, qs, strict=True)):
+        return []
+    return [unit * share for unit, share in zip(units, shares, strict=True) if share]

@@ -1,4 +1,4 @@
-"""The original formulas at ordinary sizes, in ball arithmetic. It shares no code with the kernel."""
+"""The original formulas at ordinary sizes, in ball arithmetic. It shares no kernel code."""
 
 from __future__ import annotations
 

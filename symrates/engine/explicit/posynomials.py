@@ -100,7 +100,7 @@ class Relaxation:
             self._meet(hopes[0], strict=True)
         self.system = System(terms, list(dict.fromkeys(self._limits)), others)
 
-    def stages(self, start: Stage, stage: Stage) -> list[Stage]:
+    def stages(self, stage: Stage) -> list[Stage]:
         """The way from the problem to the stage of this system."""
         if self._logs:
             return [Stage((), (*stage.given, *self._logs), stage.bound), stage]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
 
 from symrates.engine.explicit.draft import Draft, Task
-from symrates.engine.explicit.elimination import eliminated, shortenings
-from symrates.engine.explicit.posynomials import Relaxation, System
+from symrates.engine.explicit.elimination import Step, eliminated, shortenings
+from symrates.engine.explicit.posynomials import Relaxation, Shell, System
 from symrates.engine.explicit.substitution import Substitution
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term
@@ -18,7 +18,7 @@ from symrates.kernel.explicit.lemmas import replaced
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.proof import Stage
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import power, product
+from symrates.problem.nodes import node, power, product
 
 # Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
 _SHORT_SYSTEM = 5
@@ -41,7 +41,7 @@ class Proposer:
         self._task, self._is_small = task, is_small
         problem = task.problem
         self._schedules = {x: task.case.tuning[x].order for x in problem.schedules}
-        self._start = task.checker.start(self._schedules)[0]
+        self._start, self.enclosure = task.checker.start(self._schedules)
         self._unknowns = [v for x in problem.tune for v in task.checker.setting.logs[x]]
 
     def ways(self) -> Iterator[Callable[[], Proposal]]:
@@ -75,15 +75,16 @@ class Proposer:
         relaxation.system.limits = draft.needed(relaxation.system.limits)
         return draft, relaxation
 
-    def _stage(
-        self,
-        draft: Draft,
-        relaxation: Relaxation,
-        system: System,
-        values: Sequence[tuple[sp.Expr, sp.Expr]] = (),
-    ) -> Stage:
+    def _stage(self, draft: Draft, shell: Shell, system: System, step: Step | None = None) -> Stage:
         given = (*map(draft.condition, system.limits), *system.others)
-        return Stage(tuple(values), given, relaxation.shell.around(draft, system.terms))
+        stage = Stage((), given, shell.around(draft, system.terms))
+        if step is None:
+            return stage
+        parts = step.parts if len(step.parts) <= _SHORT_SYSTEM else []
+        lemmas = (node(sp.Le, [draft.formula(t), draft.formula(*above)]) for t, above in parts)
+        return replace(
+            stage, values=((step.x.quantity, draft.formula(step.value)),), lemmas=tuple(lemmas)
+        )
 
     def at_every_size(self, longest: int | None = None, *, sharp: bool = False) -> Proposal:
         """The step-size lemma on all the terms."""
@@ -93,19 +94,18 @@ class Proposer:
             len(system.terms) + len(system.limits) > longest or not relaxation.keeps_order
         ):
             raise Obstacle("the inequality is long")
-        stages = relaxation.stages(self._start, self._stage(draft, relaxation, system))
-        steps: dict[Variable, Term] = {}
-        while remaining:
+        shell, steps = relaxation.shell, dict[Variable, Term]()
+        stages = relaxation.stages(self._stage(draft, shell, system))
+        while True:
+            for terms in list(shortenings(draft, system)) if steps or len(remaining) > 1 else ():
+                system = replace(system, terms=terms)
+                stages.append(self._stage(draft, shell, system))
+            if not remaining:
+                break
             step = eliminated(draft, system, remaining, sharp=sharp)
             remaining.remove(step.x)
             system, steps[step.x] = step.after, step.value
-            stages.append(
-                self._stage(
-                    draft, relaxation, system, [(step.x.quantity, draft.formula(step.value))]
-                )
-            )
-            for system.terms in list(shortenings(draft, system)):
-                stages.append(self._stage(draft, relaxation, system))
+            stages.append(self._stage(draft, shell, system, step))
         if longest and len(system.terms) > longest - 2:
             raise Obstacle("the inequality is long")
         tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
@@ -123,11 +123,8 @@ class Proposer:
             for s in whole.limits
             if draft.is_tuned(s.term) and not sizes.vanishes_as_a_power(s.term)
         ]
-        system, remaining, steps = (
-            System(terms, limits),
-            list(self._unknowns),
-            dict[Variable, Term](),
-        )
+        system, remaining = System(terms, limits), list(self._unknowns)
+        steps: dict[Variable, Term] = {}
         for x in self._unknowns:
             if not any(x in t.form for t in (*terms, *(s.term for s in limits))):
                 steps[x] = draft.algebra.term(self._task.case.tuning[x.quantity].order)
@@ -140,7 +137,7 @@ class Proposer:
             x.quantity: draft.formula(_leading(draft, v))
             for x, v in _composed(draft, steps).items()
         }
-        stages = relaxation.stages(self._start, self._stage(draft, relaxation, whole))
+        stages = relaxation.stages(self._stage(draft, relaxation.shell, whole))
         return self.by_tuning(stages, stages[-1], tuning, finish)
 
     def by_tuning(

@@ -31,7 +31,7 @@ class Definitions:
         self._facts, self._margins = {}, {}
 
     def about(self, terms: Iterable[Term]) -> list[Small]:
-        """The conditions, and the facts about the quantities of these terms and of the conditions."""
+        """The conditions, and the facts about their quantities and those of the terms."""
         facts = list(self._known.small)
         own = [v for v in dict.fromkeys(quantities(terms)) if v.arguments and ball(v) is None]
         given = (v for v in quantities(f.term for f in facts) if v.arguments and ball(v) is None)

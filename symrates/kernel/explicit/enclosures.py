@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -18,13 +19,19 @@ _OPAQUE = (Ranged, AppliedUndef, sp.factorial, sp.binomial)
 _LONGEST_PRODUCT = 8
 
 
+class ClosedForm(NamedTuple):
+    node: sp.Expr
+    above: bool
+    formula: sp.Expr
+    why: str
+
+
 @dataclass
 class Enclosure:
     algebra: Algebra
     #: The enclosed formulas are right where these hold.
     conditions: list[sp.Basic] = field(default_factory=list)
-    #: Each node that was replaced, whether by a bound above, that bound, and the reason.
-    steps: list[tuple[sp.Expr, bool, sp.Expr, str]] = field(default_factory=list)
+    steps: list[ClosedForm] = field(default_factory=list)
 
     def is_plain(self, tree: sp.Basic) -> bool:
         if tree in self.algebra.setting.problem.schedules and tree in self.algebra.values:
@@ -76,11 +83,9 @@ class Enclosure:
             formula, conditions, why = _counting(tree, above)
         else:
             owner = recursion if tree.has(AppliedUndef) else ranged
-            if (rule := getattr(owner, "explicit_bound", None)) is None:
-                raise Obstacle(f"no rule bounds {plain(tree)} with explicit constants")
-            formula, conditions, why = rule(self.algebra, tree, above)
+            formula, conditions, why = owner.explicit_bound(self.algebra, tree, above)
         self.conditions += [c for c in conditions if c not in self.conditions]
-        self.steps.append((tree, above, formula, why))
+        self.steps.append(ClosedForm(tree, above, formula, why))
         return formula
 
 

@@ -17,12 +17,13 @@ _LARGEST_EXPANDED = 4
 RISING, FALLING = POSITIVE, NEGATIVE
 
 
-def quantities(terms: Iterable[Term]) -> Iterator[Variable]:
+def quantities(terms: Iterable[Term], *, into_extremes: bool = True) -> Iterator[Variable]:
     """All their quantities, each before those inside it."""
     level = list(dict.fromkeys(v for member in terms for v in member.form))
     yield from level
-    if level:
-        yield from quantities(argument for v in level for argument in v.arguments)
+    level = [v for v in level if into_extremes or v.kind not in ("min", "max")]
+    if inner := [argument for v in level for argument in v.arguments]:
+        yield from quantities(inner, into_extremes=into_extremes)
 
 
 def holds_quantity(outer: Variable, inner: Variable) -> bool:
@@ -46,6 +47,12 @@ def trend(algebra: Algebra, whole: Term, x: Variable) -> int:
         is_kept = algebra.point.weak_sign(exponent) * whole.sign > 0
         found |= own if is_kept or own not in (RISING, FALLING) else RISING + FALLING - own
     return found
+
+
+def is_choice(algebra: Algebra, whole: Term, x: Variable) -> bool:
+    """Whether any one member of the min, max or sum x may stand for it in a bound above."""
+    wanted = {"min": RISING, "max": FALLING, "sum": FALLING}.get(x.kind)
+    return wanted is not None and trend(algebra, whole, x) == wanted
 
 
 def replaced(algebra: Algebra, whole: Term, x: Variable, value: Term) -> Term:

@@ -1,8 +1,8 @@
 """A monomial as a weighted geometric mean of others, times powers of facts.
 
-If `p = c * prod(q_j^w_j) * prod(f_k^l_k)` with weights that are not negative and `sum(w_j) = 1`, and
-no fact f_k exceeds 1, then `p <= c*sum(w_j*q_j)` by the inequality of the means. The simplex method
-proposes the weights; the identity and their signs are checked here.
+If `p = c * prod(q_j^w_j) * prod(f_k^l_k)` with weights that are not negative and `sum(w_j) = 1`,
+and no fact f_k exceeds 1, then `p <= c*sum(w_j*q_j)` by the inequality of the means. The simplex
+method proposes the weights; the identity and their signs are checked here.
 """
 
 from __future__ import annotations

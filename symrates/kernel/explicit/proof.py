@@ -1,4 +1,4 @@
-"""What an explicit inequality asserts, and the check of its proof at one point of the parameters."""
+"""What an explicit inequality asserts, and the check of its proof at one point."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import sympy as sp
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.growth.terms import Term, Terms, collected, scaled
 from symrates.kernel.algebra import UnknownSign
-from symrates.kernel.explicit.enclosures import Enclosure
+from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
 from symrates.kernel.literal import Comparison
@@ -36,6 +36,8 @@ class Stage:
     values: tuple[tuple[sp.Expr, sp.Expr], ...]
     given: tuple[sp.Basic, ...]
     bound: sp.Expr
+    #: Inequalities for single terms, which a printed proof shows. They are checked too.
+    lemmas: tuple[sp.Basic, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,17 @@ class Barrier:
     bound: sp.Expr
     #: A tuned symbol and a value. Above it the rising terms are that large, below it the falling.
     pivot: tuple[sp.Symbol, sp.Expr] | None = None
+    #: For a printed proof: the terms of which it is a geometric mean, with their weights.
+    weights: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
 
 
 @dataclass(frozen=True)
 class Proof:
     stages: tuple[Stage, ...]
     barriers: tuple[Barrier, ...] = ()
+    #: For a printed proof: the closed forms that the stages and the barriers start from.
+    inner: tuple[ClosedForm, ...] = ()
+    outer: tuple[ClosedForm, ...] = ()
 
 
 def at_every_size(problem: Problem, *conditions: sp.Basic) -> Problem:
@@ -134,7 +141,7 @@ class Checker:
     # The side that a tuning attains.
 
     def start(self, schedules: Tuning, given: Sequence[sp.Basic] = ()) -> tuple[Stage, Enclosure]:
-        """Conditions that imply `require`, and a bound no better than the problem's, in closed form."""
+        """In closed form: conditions that imply `require`, and a bound that is no better."""
         conditions = required(self.problem)
         enclosure = self._enclosure([*conditions, *given], schedules)
         stronger = [enclosure.condition(c, stronger=True) for c in conditions]
@@ -174,7 +181,7 @@ class Checker:
             ):
                 return False
             given = [c for whole in stage.given for c in conjuncts(whole)]
-            goals = [node(sp.Gt, [x, sp.S.Zero]) for x, _ in stage.values]
+            goals = [*(node(sp.Gt, [x, sp.S.Zero]) for x, _ in stage.values), *stage.lemmas]
             goals += [c for whole in before.given for c in conjuncts(whole) if c not in given]
             if stage.bound != before.bound or before is first:
                 goals.append(no_worse(problem, before.bound, stage.bound))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import fmpq
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE, ZERO
-from symrates.growth.forms import Variable
+from symrates.growth.forms import Form, Variable
 from symrates.growth.terms import (
     UNIT,
     Term,
@@ -28,6 +28,7 @@ from symrates.kernel.explicit.lemmas import (
     FALLING,
     RISING,
     around_rounding,
+    is_choice,
     power_of_sum,
     quantities,
     replaced,
@@ -40,7 +41,7 @@ from symrates.obstacles import Obstacle
 if TYPE_CHECKING:
     from symrates.kernel.explicit.known import Known
 
-_MOST_OPTIONS, _MOST_TERMS_TRIED = 24, 600
+_MOST_OPTIONS, _MOST_TRIED, _DEEPEST = 24, 600, 20
 
 
 class Price(NamedTuple):
@@ -138,7 +139,7 @@ class Shares:
         """The bounds on p that a lemma about its quantity x gives."""
         algebra = self._algebra
         way = trend(algebra, p, x)
-        if x.kind in ("min", "max") and way != (RISING if x.kind == "min" else FALLING):
+        if x.kind in ("min", "max") and not is_choice(algebra, p, x):
             # It is equal to one of its members.
             with suppress(Obstacle):
                 yield Bound(tuple(replaced(algebra, p, x, m) for m in x.arguments), largest=True)
@@ -168,9 +169,10 @@ class Shares:
             for fact in self._known.small
             if x.kind in ("log", "exp") and fact.term.form.get(x) == (1 if above else -1)
         ]
-        if x.kind == "log":
+        if x.kind == "log" and not above:
+            # log(1/(1 - u)) >= u
             (y,) = x.arguments
-            if not above and len(y.form) == 1 and is_difference(next(iter(y.form)).arguments):
+            if any(is_difference(v.arguments) for v in y.form):
                 found.append(algebra.positive([UNIT, -(UNIT / y)]))
         return found
 
@@ -183,6 +185,7 @@ class _Search:
         self._point = shares._point
         self._kept = set(quantities(qs))
         self._given = {v for fact in shares._known.small for v in fact.term.form}
+        self._path: list[Form] = []
         self._prices: dict[Term, list[Price]] = {}
 
     def total(self, bound: Bound) -> list[Price]:
@@ -204,9 +207,15 @@ class _Search:
     def of(self, p: Term) -> list[Price]:
         if p not in self._prices:
             self._point.space.deadline.remaining()
-            self._prices[p] = []
-            if len(self._prices) <= _MOST_TERMS_TRIED:
-                self._prices[p] = self._affordable(self._search(p))
+            if (
+                p.form in self._path
+                or len(self._path) > _DEEPEST
+                or len(self._prices) > _MOST_TRIED
+            ):
+                return []
+            self._path.append(p.form)
+            self._prices[p] = self._affordable(self._search(p))
+            self._path.pop()
         return self._prices[p]
 
     def _only(self, j: int, share: fmpq, strict: bool = False) -> Price:
@@ -233,11 +242,13 @@ class _Search:
                 return
 
     def _to_open(self, p: Term) -> Iterator[Variable]:
-        """Its own quantities before those within them, and last those that a condition names."""
-        inner = (v for v in quantities([p]) if v.kind != "sum" and v not in p.form)
-        for variable in sorted(dict.fromkeys([*p.form, *inner]), key=self._given.__contains__):
-            if variable.arguments and variable.symbols and variable not in self._kept:
-                yield variable
+        """Its quantities, but for those of the qs. A choice is best made as late as possible."""
+        algebra = self._shares._algebra
+        inner = (v for v in quantities([p], into_extremes=False) if v.kind != "sum" or v in p.form)
+        open_ = [
+            v for v in dict.fromkeys(inner) if v.arguments and v.symbols and v not in self._kept
+        ]
+        yield from sorted(open_, key=lambda v: (v in self._given, is_choice(algebra, p, v)))
 
     def _by_means(self, p: Term) -> Iterator[Price]:
         if (found := self._shares.mean(p, self._qs)) is None:
