@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from itertools import islice
 
@@ -33,6 +33,7 @@ from symrates.regions.space import NewAtoms
 from symrates.results import Case, Explicit
 
 _POINTS, _FEW_POINTS, _TRIES = 40, 6, 120
+_SHARE = 0.4
 
 
 def seeds_of(context: Context) -> list[Values]:
@@ -56,6 +57,7 @@ class Construction:
         self.problem, self.case, self.deadline, self._quickly = problem, case, deadline, quickly
         #: Values of the parameters in the case.
         self.seeds: list[Values] = []
+        self._ran_late = False
         self.is_small = cache(self._is_as_good_as_the_rate)
 
     def explicit(self) -> Explicit:
@@ -89,6 +91,8 @@ class Construction:
                     return self._accepted(task, proposal, proposer.enclosure.steps)
             except Obstacle as obstacle:
                 reason = str(obstacle) or reason
+        if self._ran_late:
+            raise TimeoutError
         raise Obstacle(reason or "the sign of a difference is not known")
 
     def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
@@ -123,7 +127,7 @@ class Construction:
     def _barriers(
         self, task: Task, valid: sp.Basic, proposal: Proposal, points: Sequence[Values]
     ) -> tuple[list[Barrier], list[ClosedForm]]:
-        """Those that are proved before anything stops the search, for the lower bound is optional."""
+        """Those that are proved before anything stops the search."""
 
         def is_proved(barrier: Barrier) -> bool:
             return self.everywhere(valid, lambda kernel: kernel.bars(barrier, valid))
@@ -140,7 +144,18 @@ class Construction:
 
     def everywhere(self, valid: sp.Basic, test: Callable[[Checker], bool]) -> bool:
         region = region_of(self.problem, self.case.when, valid)
-        return on_every_cell(self.problem, region, test, self.deadline, thorough=not self._quickly)
+        with self._share_of_the_time() as deadline:
+            return on_every_cell(self.problem, region, test, deadline, thorough=not self._quickly)
+        return False
+
+    @contextmanager
+    def _share_of_the_time(self) -> Iterator[Deadline]:
+        """One hard question must leave time for a plainer proposal."""
+        share = Deadline(self.deadline.remaining() * _SHARE)
+        try:
+            yield share
+        except TimeoutError:
+            self._ran_late = True
 
     # Questions about orders, which are put to the prover of the rates.
 
@@ -160,7 +175,6 @@ class Construction:
                 Prover(context, p).prove(statement) is not None for p in context.points(inside)
             )
 
-        try:
-            return within_context(self.problem, self.deadline, run)
-        except Obstacle:
-            return False
+        with suppress(Obstacle), self._share_of_the_time() as deadline:
+            return within_context(self.problem, deadline, run)
+        return False

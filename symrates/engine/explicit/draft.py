@@ -12,7 +12,7 @@ from flint import fmpq
 from symrates.engine.explicit.sizes import Sizes
 from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, collected, scaled, sides
+from symrates.growth.terms import UNIT, Term, Terms, scaled, sides
 from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.means import Mean, Small, mean
@@ -146,7 +146,7 @@ class Draft(Known):
 
     def positivity(self, terms: Terms, strict: bool = True) -> Small:
         """That a difference is positive, as a ratio of its two sides."""
-        plus, minus = sides(collected(terms))
+        plus, minus = sides(min(terms, self.algebra.cancelled(terms)[1], key=_length))
         if not plus:
             raise Obstacle("the tuning that was tried breaks a condition")
         return Small(self.algebra.positive(minus) / self.algebra.positive(plus), strict)
@@ -163,6 +163,10 @@ class Draft(Known):
 
     def _may_fail(self, terms: Terms, strict: bool) -> bool:
         return any(member.sign < 0 for member in terms) or (strict and not terms)
+
+
+def _length(terms: Terms) -> int:
+    return len(terms) + sum(_length(v.arguments) for t in terms for v in t.form if v.arguments)
 
 
 def root(monomial: Term, x: Variable) -> Term:

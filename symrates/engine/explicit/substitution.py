@@ -49,11 +49,10 @@ class Substitution:
 
     def _require(self, condition: sp.Basic) -> None:
         draft = self.draft
-        if (
-            not condition.is_Relational
-            or condition.rel_op == "!="
-            or condition.has(*self._task.problem.schedules)
-        ):
+        if condition.has(draft.setting.step):
+            # It must hold at every step, so no threshold can stand for it.
+            return
+        if not condition.is_Relational or condition.rel_op == "!=":
             if not self._task.checker.entails((), [condition], self._tuning):
                 self.others.append(substituted(condition, self._tuning))
             return
@@ -98,16 +97,7 @@ class Substitution:
         if self._task.problem.goal == "max" and not self._has_thresholds:
             raise Obstacle("there is nothing to simplify")
         shell, core = Shell.of(Draft(self._task, self._before.given), self._before.bound)
-        if shell.power == 1 or not self._task.problem.tune:
-            shell, core = (
-                Shell.of(draft, self._before.bound)
-                if not self._task.problem.tune
-                else (Shell(), draft.algebra.terms(self._before.bound))
-            )
-        else:
-            core = draft.algebra.terms(draft.formula(*core))
-        if self._task.problem.goal == "max" and shell.power != -1:
-            raise Obstacle("there is nothing to simplify")
+        core = draft.algebra.terms(draft.formula(*core))
         if is_difference(core):
             core = (draft.algebra.summed(core),)
         if any(member.sign < 0 for member in core):

@@ -113,8 +113,8 @@ class _Writer:
         if barrier.pivot:
             x, pivot = barrier.pivot
             return words(
-                "Where {}, the terms that rise with {} are at least their values at that point, and "
-                "where {}, those that fall are. So {}",
+                "Where {}, the terms that rise with {} are at least their values at that point; "
+                "where {}, so are those that fall. Hence {}",
                 chain(x, GE, pivot),
                 x,
                 chain(x, LE, pivot),

@@ -34,8 +34,6 @@ class Enclosure:
     steps: list[ClosedForm] = field(default_factory=list)
 
     def is_plain(self, tree: sp.Basic) -> bool:
-        if tree in self.algebra.setting.problem.schedules and tree in self.algebra.values:
-            return True
         return not isinstance(tree, _OPAQUE) and all(map(self.is_plain, tree.args))
 
     def condition(self, tree: sp.Basic, *, stronger: bool) -> sp.Basic:
@@ -83,6 +81,8 @@ class Enclosure:
             formula, conditions, why = _counting(tree, above)
         else:
             owner = recursion if tree.has(AppliedUndef) else ranged
+            if not hasattr(ranged, "explicit_bound") and tree.has(Ranged) and owner is ranged:
+                raise Obstacle(f"no rule bounds {plain(tree)} with explicit constants")
             formula, conditions, why = owner.explicit_bound(self.algebra, tree, above)
         self.conditions += [c for c in conditions if c not in self.conditions]
         self.steps.append(ClosedForm(tree, above, formula, why))

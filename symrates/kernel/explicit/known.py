@@ -40,7 +40,7 @@ class ExactAlgebra(Algebra):
     """Refuses the operators that the kernel knows only up to constant factors."""
 
     def _read(self, node: sp.Expr) -> Term:
-        if node.args and not isinstance(node, _OPERATORS) and node not in self.values:
+        if node.args and not isinstance(node, _OPERATORS):
             raise Obstacle(f"no rule bounds {plain(node)} with explicit constants")
         return super()._read(node)
 

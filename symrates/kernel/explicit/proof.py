@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.growth.terms import Term, Terms, collected, scaled
@@ -15,6 +16,7 @@ from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
 from symrates.kernel.literal import Comparison
+from symrates.kernel.recursion.reading import first_index, scheduled
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula, Problem
@@ -65,6 +67,9 @@ def at_every_size(problem: Problem, *conditions: sp.Basic) -> Problem:
     named = (*problem.keep, problem.scale_symbol, *problem.constants)
     others = (x for c in conditions for x in sorted(c.free_symbols, key=str))
     roles = {*problem.parameters, *problem.tune, *problem.define}
+    if problem.recursion:
+        # A constant that the cases split on may stand in an exponent of the closed form.
+        roles |= {x for c in conditions for x in c.free_symbols if x in problem.constants}
     keep = tuple(
         x
         for x in dict.fromkeys([*named, *others])
@@ -140,13 +145,30 @@ class Checker:
 
     # The side that a tuning attains.
 
-    def start(self, schedules: Tuning, given: Sequence[sp.Basic] = ()) -> tuple[Stage, Enclosure]:
+    def start(self, schedules: Tuning) -> tuple[Stage, Enclosure]:
         """In closed form: conditions that imply `require`, and a bound that is no better."""
         conditions = required(self.problem)
-        enclosure = self._enclosure([*conditions, *given], schedules)
-        stronger = [enclosure.condition(c, stronger=True) for c in conditions]
+        running = [c for c in conditions if self._is_running(c)]
+        running += [node(sp.Gt, [schedule, sp.S.Zero]) for schedule in schedules]
+        enclosure = self._enclosure(conditions, schedules)
+        stronger = [enclosure.condition(c, stronger=True) for c in conditions if c not in running]
+        if running:
+            # The first two steps, and any real one beyond them.
+            index, first = self.problem.index, first_index(self.problem)
+            steps = (first, first + 1, first + 1 + self.setting.step)
+            goals = (
+                substituted(scheduled(c, schedules), {index: t}) for c in running for t in steps
+            )
+            stronger += dict.fromkeys(goals)
         bound = enclosure.side(self.problem.bound.value, self.problem.goal == "min")
         return Stage((), (*stronger, *enclosure.conditions), bound), enclosure
+
+    def _is_running(self, condition: sp.Basic) -> bool:
+        """Whether it speaks of every step. The scale is a step only in a schedule."""
+        index, schedules = self.problem.index, (x.func for x in self.problem.schedules)
+        return index in condition.free_symbols and (
+            index not in self.setting.logs or condition.has(*schedules)
+        )
 
     def _enclosure(self, given: Sequence[sp.Basic], schedules: Tuning) -> Enclosure:
         """It may rely on those of the conditions that are in closed form."""
@@ -154,7 +176,7 @@ class Checker:
         enclosure = Enclosure(Known(self.setting, self.point, (), schedules).algebra)
         if all(map(enclosure.is_plain, formulas)):
             return enclosure
-        plain = filter(enclosure.is_plain, given)
+        plain = (c for c in given if enclosure.is_plain(c) and not self._is_running(c))
         return Enclosure(Known(self.setting, self.point, plain, schedules).algebra)
 
     def attains(
@@ -170,6 +192,8 @@ class Checker:
             return False
         if any(self._names_any(f, chosen) for f in (valid, bound, *tuning.values())):
             return False
+        if any(f.has(self.setting.step, AppliedUndef) for f in (valid, bound, *tuning.values())):
+            return False
         schedules = {x: tuning[x] for x in problem.schedules}
         first = before = self.start(schedules)[0]
         fixed: list[sp.Expr] = []
@@ -181,7 +205,8 @@ class Checker:
             ):
                 return False
             given = [c for whole in stage.given for c in conjuncts(whole)]
-            goals = [*(node(sp.Gt, [x, sp.S.Zero]) for x, _ in stage.values), *stage.lemmas]
+            goals = [node(sp.Gt, [x, sp.S.Zero]) for x, _ in stage.values if x not in schedules]
+            goals += stage.lemmas
             goals += [c for whole in before.given for c in conjuncts(whole) if c not in given]
             if stage.bound != before.bound or before is first:
                 goals.append(no_worse(problem, before.bound, stage.bound))
@@ -204,7 +229,7 @@ class Checker:
 
     def outer(self, valid: sp.Basic) -> tuple[Stage, Enclosure]:
         """Conditions that follow from `require`, and a bound no worse than the problem's."""
-        conditions = [c for c in required(self.problem) if not c.has(*self.problem.schedules)]
+        conditions = [c for c in required(self.problem) if not self._is_running(c)]
         enclosure = self._enclosure([*conditions, valid], {})
         given = [*filter(enclosure.is_plain, conditions), valid]
         bound = enclosure.side(self.problem.bound.value, self.problem.goal == "max")
