@@ -24,6 +24,8 @@ from symrates.regions.shapes import is_thin
 _MOST_TUNINGS = 40
 # At how many known points of a group an answer is looked at before its proof is sought.
 _MOST_SAMPLES = 10
+# Hard regions are merged until the work has grown by this factor, and by this many ticks more.
+_HARD_SHARE, _LEAST_WORK, _WORK_OF_A_PROOF = 1.3, 3000, 100
 
 
 def merge(cover: Cover) -> None:
@@ -35,6 +37,11 @@ class _Merger:
         self._cover, self._context = cover, cover.context
         self._screen = Screen(cover.context)
         self._samples: dict[Answer, list[Point]] = {}
+        self._proofs = sum(map(len, cover.groups.values()))
+        self._most_work = _HARD_SHARE * self._work() + _LEAST_WORK
+
+    def _work(self) -> int:
+        return self._context.space.reals.work + self._proofs * _WORK_OF_A_PROOF
 
     def merge(self) -> None:
         groups = self._cover.groups
@@ -110,6 +117,12 @@ class _Merger:
         group = list(cover.groups.get(answer, []))
         is_hard = context.space.reals.is_hard(*cubes)
 
+        def prove(point: Point) -> Solution | None:
+            if is_hard and self._work() > self._most_work:
+                return None
+            self._proofs += 1
+            return confirm(context, point, answer)
+
         def place(solution: Solution, cube: Cube) -> None:
             # Within a hard cube most signs are known to be implied, which saves proving that again.
             group.extend(cover.placed([solution], cube if is_hard else EVERYWHERE))
@@ -118,7 +131,7 @@ class _Merger:
         for old in earlier:
             held = [s.region for s in group] + [s.point.cube for s, _ in proved if not is_hard]
             if not any(map(old.point.lies_in, held)):
-                if (solution := confirm(context, old.point.fork(), answer)) is None:
+                if (solution := prove(old.point.fork())) is None:
                     return False
                 proved.append((solution, old.region))
         try:
@@ -128,7 +141,7 @@ class _Merger:
             for cube in cubes:
                 for point in context.sampler.explore(cube, done, optional=True):
                     passes = self._screen.passes(answer, [point])
-                    if not (passes and (solution := confirm(context, point, answer))):
+                    if not (passes and (solution := prove(point))):
                         for other in replaced:
                             if point.lies_in(cover.region(other)):
                                 self._samples_of(other).insert(0, point)

@@ -17,6 +17,7 @@ from symrates.growth.exponents import Exponent
 from symrates.growth.forms import SCALE, Form, Order
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.regions.algebraic import approximately
 from symrates.regions.point import Point
 from symrates.regions.space import NewAtoms
 
@@ -73,8 +74,7 @@ class _Powers:
         )
 
     def _value(self, exponent: Exponent) -> float:
-        value = self._point.value(exponent)
-        return float(value if self._point.is_rational else value.near())
+        return float(approximately(self._point.value(exponent)))
 
     def _in_form(self, form: Form) -> float:
         if not form.varying.is_known:

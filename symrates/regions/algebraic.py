@@ -70,10 +70,6 @@ class Algebraic:
                 return high < 0
             self.root.narrow(bits := 2 * bits)
 
-    def near(self) -> fmpq:
-        self.root.narrow(100)
-        return fmpq((self.element(self.root.low) * 2**60).floor(), 2**60)
-
     def as_root(self) -> fmpq | RootOf:
         if self.element.degree() <= 0:
             return self.element[0]
@@ -107,6 +103,15 @@ def evaluated(polynomial: fmpq_mpoly, values: Sequence[Any]) -> Any:
         for powers, c in polynomial.terms()
     )
     return sum(terms, values[0] * 0)
+
+
+def approximately(value: Algebraic | RootOf | fmpq) -> fmpq:
+    """A rational as it is, and any other number to 60 binary places."""
+    number = in_one_field([value])[0] if isinstance(value, RootOf) else value
+    if isinstance(number, fmpq):
+        return number
+    number.root.narrow(100)
+    return fmpq(2 * (number.element(number.root.low) * 2**60).floor() + 1, 2**61)
 
 
 def exact_value(value: Algebraic | RootOf | fmpq) -> sp.Expr:

@@ -15,7 +15,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -47,17 +46,6 @@ class _Patch(NamedTuple):
     ends: tuple[tuple[Factor, int] | None, ...]
 
 
-@dataclass
-class Progress:
-    """Where a region is known to have no interior. It holds for any smaller region too."""
-
-    #: The generators that may vary, the last of which is eliminated first.
-    order: tuple[int, ...]
-    #: Of the first generator.
-    intervals: list[Interval] = field(default_factory=list)
-    patches: list[_Patch] = field(default_factory=list)
-
-
 class _Node(NamedTuple):
     """A tree whose members are in the order in which they are best tried."""
 
@@ -68,6 +56,7 @@ class _Node(NamedTuple):
 
 class Covering:
     def __init__(self, polynomials: Polynomials, order: Sequence[int]) -> None:
+        """`order` lists the generators that may vary, the last of which is eliminated first."""
         self._polynomials, self._order = polynomials, order
         self._point = [_ZERO] * len(polynomials.is_positive)
         self._level = cache(self._last_used)
@@ -84,22 +73,19 @@ class Covering:
         self._surface: Factor | None = None
         self._root: Root | None = None
 
-    def interior_point(
-        self, region: Tree, tick: Callable[[], object], progress: Progress
-    ) -> list[fmpq | Root] | None:
+    def interior_point(self, region: Tree, tick: Callable[[], object]) -> list[fmpq | Root] | None:
         """A point around which the region is solid. None proves that there is no such point.
 
         The factors must be irreducible. If the region lies on a surface, in which the last
         generator stands, solid means within that surface.
         """
-        self._patches = progress.patches
         self._tick, self._surface = tick, next(iter(equations(region)), None)
         signs = {f: own for f, own in region.signs.items() if f is not self._surface}
         node = self._arranged(region._replace(signs=signs))
         for self._offset in (377, 613, 467):
-            self._root = None
+            self._root, self._patches = None, []
             with suppress(Coincidence):
-                if self._cover(node, 0, progress.intervals) is not None:
+                if self._cover(node, 0) is not None:
                     return None
                 point: list[fmpq | Root] = list(self._point)
                 point[self._order[-1]] = self._root or point[self._order[-1]]
@@ -114,9 +100,7 @@ class Covering:
         literals = sorted(tree.signs.items(), key=lambda item: self._level(item[0]))
         return _Node(tree.every, literals, list(map(self._arranged, tree.subtrees)))
 
-    def _cover(
-        self, region: _Node, level: int, intervals: list[Interval]
-    ) -> frozenset[Factor] | None:
+    def _cover(self, region: _Node, level: int) -> frozenset[Factor] | None:
         """Factors whose signs keep the region off this line; None if a sample is in the region."""
         index, is_last = self._order[level], level + 1 == len(self._order)
         is_positive = self._polynomials.is_positive[index]
@@ -127,7 +111,7 @@ class Covering:
         if is_last and self._surface:
             return self._on_surface(region, self._surface, level)
         chain: list[Interval] = []
-        ahead = self._still_valid() if level == 1 else list(intervals)
+        ahead = self._still_valid() if level == 1 else []
         while True:
             reached = chain[-1].end if chain else None
             joining, ahead = _joining(ahead, reached)
@@ -138,16 +122,15 @@ class Covering:
                     objection = self._objection(region, {})
                     reason = None if objection is None else frozenset(objection)
                 else:
-                    reason = self._cover(region, level + 1, [])
+                    reason = self._cover(region, level + 1)
                 if reason is None:
                     return None
                 interval = self._around(self._point[index], reason, level)
-                intervals.append(self._patched(interval) if level == 1 else interval)
-                ahead.append(intervals[-1])
+                ahead.append(self._patched(interval) if level == 1 else interval)
                 continue
             chain.append(joining)
             if not level and (passed := joining.end):
-                self._patches[:] = [
+                self._patches = [
                     p for p in self._patches if not (p.span.end and p.span.end.high <= passed.low)
                 ]
             if joining.end is None:

@@ -21,7 +21,7 @@ from flint import fmpq, fmpq_mpoly
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
 from symrates.regions import smt
 from symrates.regions.algebraic import resolved
-from symrates.regions.covering import Progress
+from symrates.regions.facets import uncovered_point
 from symrates.regions.polynomials import Polynomials, TooLarge
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
@@ -74,6 +74,8 @@ class Reals:
         self._polynomials = polynomials or Polynomials.of(generators)
         self._strata = Strata(self._polynomials)
         self._remaining = remaining
+        #: The ticks of all searches so far: a measure of time that is the same in every run.
+        self.work = 0
         # A result may be printed from several threads, and printing asks about signs.
         self._lock = threading.RLock()
         self._polynomial = cache(self._polynomial_text)
@@ -83,8 +85,8 @@ class Reals:
         self._empty_cubes: dict[Factor, list[Cube]] = {}
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
-        #: For each region, the cubes that were last taken from it, and how far that search came.
-        self._progress: dict[Hashable, tuple[frozenset[_Signs], Progress]] = {}
+        #: For each region, the cubes that were last taken from it, and the facets found covered.
+        self._facets: dict[Hashable, tuple[frozenset[_Signs], set[Hashable]]] = {}
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         return self._polynomials.is_plainly_positive(polynomial)
@@ -157,8 +159,12 @@ class Reals:
                 broken = (_narrowed(inside, f, ANY_SIGN - s) for f, s in outside[0].items())
                 return all(self.is_empty(cube, insist=insist) for cube in broken)
             # The cases cover what their cells cover.
-            if self._is_traced(_key(inside), outside, {}):
-                return True
+            seen: dict[Hashable, bool] = {}
+            for cover in self._covers.get(_key(inside), [])[:1]:
+                rest = [dict(cube) for cube in cover if not self._is_traced(cube, outside, seen)]
+                with suppress(_GivenUp):
+                    if all(self._is_covered(cube, outside, insist) for cube in rest):
+                        return True
         try:
             self._found[question] = point = self._search(inside, outside, self._effort(insist))
         except _GivenUp:
@@ -166,14 +172,18 @@ class Reals:
             return False
         return point is None
 
+    def _is_covered(self, cube: Cube, outside: list[Cube], insist: bool) -> bool:
+        return self._search(cube, _relevant(cube, outside), self._effort(insist)) is None
+
     # What is remembered.
 
     def _remember(self, inside: Cube | Junction, outside: list[Cube]) -> None:
         self._covers.setdefault(_key(inside), []).append(frozenset(map(_signs, outside)))
-        if isinstance(inside, dict) and not outside:
-            empty = dict(inside)
-            for factor in empty:
-                self._empty_cubes.setdefault(factor, []).append(empty)
+        if isinstance(inside, dict) and len(outside) <= 1:
+            broken = (_narrowed(inside, f, ANY_SIGN - s) for c in outside for f, s in c.items())
+            for empty in broken if outside else [dict(inside)]:
+                for factor in empty if all(empty.values()) else ():
+                    self._empty_cubes.setdefault(factor, []).append(empty)
 
     def _is_known_empty(self, inside: Cube | Junction, outside: list[Cube]) -> bool:
         cubes = set(map(_signs, outside))
@@ -182,21 +192,20 @@ class Reals:
         if not isinstance(inside, dict):
             return False
         known = self._consequences(inside)
-        return known is None or any(_implies(known, cube) for cube in outside)
+        if known is not None and (wider := [c for c in outside if _implies(known, c)][:1]):
+            self._covers.setdefault(_key(inside), []).append(frozenset(map(_signs, wider)))
+            return True
+        return known is None
 
-    def _is_traced(self, key: Hashable, outside: list[Cube], seen: dict[Hashable, bool]) -> bool:
-        """Whether a region is known to be covered by cubes which are, in turn, within these."""
-        if key not in seen:
-            seen[key] = False
-            seen[key] = any(
-                all(
-                    self._is_known_empty(dict(cube), outside)
-                    or self._is_traced(cube, outside, seen)
-                    for cube in cover
-                )
-                for cover in self._covers.get(key, ())
+    def _is_traced(self, cube: _Signs, outside: list[Cube], seen: dict[Hashable, bool]) -> bool:
+        """Whether a cube is known to be within these, or to be covered by others that are."""
+        if cube not in seen:
+            seen[cube] = self._is_known_empty(dict(cube), outside)
+            seen[cube] = seen[cube] or any(
+                all(self._is_traced(member, outside, seen) for member in cover)
+                for cover in self._covers.get(cube, ())
             )
-        return seen[key]
+        return seen[cube]
 
     def _consequences(self, cube: Cube) -> Cube | None:
         """The cube with the signs that follow from cubes proved empty; None if it is empty."""
@@ -246,6 +255,7 @@ class Reals:
 
         def tick() -> None:
             self._remaining()
+            self.work += 1
             if not insist and next(ticks, None) is None:
                 raise _GivenUp
 
@@ -254,11 +264,12 @@ class Reals:
     def _search(
         self, inside: Cube | Junction, outside: list[Cube], effort: Effort
     ) -> Coordinates | None:
-        within = joined(True, [self._tree(inside), *self._assumed([inside, *outside])])
+        assumed = self._assumed([inside, *outside])
+        within = joined(True, [self._tree(inside), *assumed])
         point = None
         if len(outside) > 1 and self._suits_strata(within, *outside):
             with suppress(Coincidence, TooLarge):
-                point = self._uncovered(_key(inside), within, outside, effort)
+                point = self._uncovered((_key(inside), len(assumed)), within, outside, effort)
                 if point is None:
                     self._remember(inside, outside)
                 return point
@@ -284,18 +295,19 @@ class Reals:
         self, key: Hashable, within: Tree, outside: list[Cube], effort: Effort
     ) -> Coordinates | None:
         """A point outside the closed cubes, or else on a border that one of them leaves out."""
+        trees = [tree for cube in outside if (tree := self._tree(cube)) is not NOTHING]
+        if equations(within) or any(tree.subtrees or not tree.every for tree in trees):
+            return self._strata.point(self._less(within, outside), effort)
+        outside = [tree.signs for tree in trees]
+        cubes = frozenset(map(_signs, outside))
+        earlier, facets = self._facets.get(key, (cubes, set()))
+        self._facets[key] = cubes, (facets := facets if earlier <= cubes else set())
+        if point := uncovered_point(self._strata, within, outside, facets, effort):
+            return point
         closed = [{f: signs | NULL for f, signs in cube.items()} for cube in outside]
         region = self._less(within, closed)
-        if equations(region):
-            return self._strata.point(self._less(within, outside), effort)
-        cubes, used = frozenset(map(_signs, outside)), self._strata.used(factors_of(region))
-        earlier, progress = self._progress.get(key, (cubes, Progress(())))
-        if not (earlier <= cubes and set(used) <= set(progress.order)):
-            progress = Progress(tuple(used))
-        self._progress[key] = cubes, progress
-        if point := self._strata.interior_point(region, effort, progress):
-            return point
-        if point := self._strata.border_point(region, effort):
+        search = self._strata.point if equations(region) else self._strata.border_point
+        if point := search(region, effort):
             return point
         for cube, closure in zip(outside, closed, strict=True):
             for border in (f for f, signs in cube.items() if not signs & NULL):

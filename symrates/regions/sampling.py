@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq
 
 from symrates.growth.exponents import Cube, Factor, Junction
-from symrates.regions.algebraic import in_one_field
+from symrates.regions.algebraic import approximately, in_one_field
 from symrates.regions.point import Point
 from symrates.regions.space import Space, bit
 
@@ -115,8 +115,7 @@ class Sampler:
 
     def _settled(self, coordinates: Sequence[Any], is_new: Callable[[Point], bool]) -> Point:
         """z3 favours boundaries, whose cells are thin. Step aside if the region has room."""
-        near = [c if isinstance(c, fmpq) else in_one_field([c])[0] for c in coordinates]
-        near = [c if isinstance(c, fmpq) else c.near() for c in near]
+        near = list(map(approximately, coordinates))
         for attempt in range(12):
             reach = fmpq(1, 2 ** (4 + attempt))
             moved = Point(self.space, [self._near(c, reach) for c in near])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 
 from flint import fmpq
 
@@ -78,6 +79,8 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
     space = sampler.space
     if len(cubes) == 1:
         return list(cubes)
+    if space.reals.is_hard(*cubes):
+        return _glued(sampler, list(cubes))
     members = [point for point in sampler.pool if any(map(point.lies_in, cubes))]
     borders = {f: s for cube in cubes for f, s in cube.items()}
     merged: list[Cube] = []
@@ -105,6 +108,38 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
         if len(merged) > 1 and space.reals.is_empty(cube, [c for c in merged if c is not cube]):
             merged = [c for c in merged if c is not cube]
     return merged
+
+
+def _glued(sampler: Sampler, cubes: list[Cube]) -> list[Cube]:
+    """Join neighbours two at a time, which takes only questions about single cubes."""
+    is_empty = sampler.space.reals.is_empty
+    for first, second in permutations(cubes, 2):
+        is_within = is_thin(first) and is_empty(first, [second])
+        if whole := second if is_within else _envelope(sampler, first, second):
+            return _glued(
+                sampler, [whole, *(c for c in cubes if c is not first and c is not second)]
+            )
+    return cubes
+
+
+def _envelope(sampler: Sampler, first: Cube, second: Cube) -> Cube | None:
+    """The union of two cubes that face each other across a wall, if it is a cube."""
+    walls = [f for f, signs in first.items() if signs | second.get(f, 0) == ANY_SIGN]
+    if len(walls) != 1 or first[walls[0]] < second[walls[0]]:
+        return None
+    (wall,), is_empty = walls, sampler.space.reals.is_empty
+    known = (*sampler.pool, *sampler.frontier)
+    inside = [point for point in known if point.lies_in(first) or point.lies_in(second)]
+    whole = {
+        factor: signs
+        for factor, signs in {**first, **second}.items()
+        if factor is not wall and all(point.lies_in({factor: signs}) for point in inside)
+    }
+    if sum(point.lies_in(whole) for point in known) > len(inside):
+        return None
+    whole = {f: s for f, s in whole.items() if all(is_empty(c, [{f: s}]) for c in (first, second))}
+    is_union = all(is_empty({**whole, wall: cube[wall]}, [cube]) for cube in (first, second))
+    return irredundant(sampler, whole) if is_union and whole else None
 
 
 def _widened(

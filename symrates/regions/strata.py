@@ -21,7 +21,7 @@ from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Factor
 from symrates.obstacles import Obstacle
 from symrates.regions.algebraic import Algebraic, Quotient, in_one_field, resolved
 from symrates.regions.corners import contains
-from symrates.regions.covering import Covering, Progress
+from symrates.regions.covering import Covering
 from symrates.regions.polynomials import Polynomials, TooLarge, by_powers
 from symrates.regions.roots import Root, RootOf, real_roots
 from symrates.regions.trees import (
@@ -52,6 +52,8 @@ class Effort(NamedTuple):
 class Strata:
     def __init__(self, polynomials: Polynomials) -> None:
         self._polynomials = polynomials
+        #: The number of generators.
+        self.size = len(polynomials.is_positive)
         self._covering = cache(partial(Covering, polynomials))
         self._restricted = cache(self._restricted_literal)
         self._widened = cache(self._widened_literal)
@@ -67,6 +69,8 @@ class Strata:
     def point(self, region: Tree, effort: Effort) -> Coordinates | None:
         """A generator that does not stand in the region is given the value 1."""
         region = propagated(region)
+        for _ in factors_of(region):
+            effort.tick()
         surfaces = sorted(equations(region), key=self._difficulty)
         if surfaces and 1 in self._polynomials.degrees(surfaces[0]):
             return self._solved_for(surfaces[0], region, effort)
@@ -96,23 +100,18 @@ class Strata:
             self._where(polynomial * side * _WIDENING + margin, POSITIVE) if signs != NULL else ALL
         )
 
-    def interior_point(
-        self, region: Tree, effort: Effort, progress: Progress | None = None
-    ) -> Coordinates | None:
-        """Of a region with at most one equation."""
-        if region is NOTHING:
+    def interior_point(self, region: Tree, effort: Effort) -> Coordinates | None:
+        """Within its surface, if the region has an equation. With two it has no interior."""
+        if region is NOTHING or len(equations(region)) > 1:
             return None
-        point: Coordinates = [fmpq(1)] * len(self._polynomials.is_positive)
-        if progress is None:
-            order = self.used(factors_of(region))
+        point: Coordinates = [fmpq(1)] * self.size
+        if order := self.used(factors_of(region)):
             if on_surface := self.used(equations(region)):
                 order.sort(key=on_surface[-1].__eq__)
-            progress = Progress(tuple(order))
-        if factors_of(region):
-            found = self._covering(progress.order).interior_point(region, effort.tick, progress)
+            found = self._covering(tuple(order)).interior_point(region, effort.tick)
             if found is None:
                 return None
-            for index in progress.order:
+            for index in order:
                 point[index] = _coordinate(found[index])
         return point
 
@@ -160,8 +159,9 @@ class Strata:
     ) -> Coordinates | None:
         for corner in corners:
             if contains(region, corner, effort.tick):
-                size = len(self._polynomials.is_positive)
-                return [_coordinate(corner[i]) if i in corner else fmpq(1) for i in range(size)]
+                return [
+                    _coordinate(corner[i]) if i in corner else fmpq(1) for i in range(self.size)
+                ]
         return None
 
     def _special_values(self, curves: list[Factor], index: int, effort: Effort) -> list[Root]:
