@@ -6,7 +6,7 @@ their proofs on each cell, and the cells must cover the case.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import sympy as sp
@@ -109,12 +109,12 @@ class Checker:
         }
         for case in cases:
             if not self.theorem(case).regime:
-                regions += _cubes(self._region(case.when))
+                regions += self._region(case.when)
             for cell in _certificate(case).cells:
                 if cell.regimes and all((r, cell.region) in proved for r in cell.regimes[0]):
                     whole = Cell(cell.point, cell.region, cell.regimes[1:])
                     regions.append(self._proved(whole, [one_of(cell.regimes[0])]))
-        self._confirm({}, regions, "the cases leave some parameters out")
+        self._confirm([{}], regions, "the cases leave some parameters out")
 
     def steps(self, case: Case, cell: Cell) -> list[tuple[Statement, Checked]]:
         """Each statement of the case with its checked proof on one cell, for a printed proof."""
@@ -141,16 +141,17 @@ class Checker:
         if len(claimed) != len(cell.proofs) or not kernel.point.lies_in(self.setting.space.assume):
             raise Rejected("the proof is about another problem")
         needed = intersection(*map(kernel.verify, claimed, cell.proofs))
-        self._confirm(region, [needed], "a cell does not imply one of its signs")
+        self._confirm([region], [needed], "a cell does not imply one of its signs")
         return region
 
-    def _region(self, when: sp.Basic) -> Junction:
+    def _region(self, when: sp.Basic) -> list[Cube]:
+        space = self.setting.space
         fixed = (c for c in conjuncts(when) if not self.setting.varying(c))
-        return Junction(True, tuple(map(self.setting.space.condition, fixed)))
+        return space.cubes(Junction(True, tuple(map(space.condition, fixed))))
 
-    def _confirm(self, inside: Cube | Junction, within: Sequence[Cube], otherwise: str) -> None:
+    def _confirm(self, inside: Sequence[Cube], within: Sequence[Cube], otherwise: str) -> None:
         reals = self.setting.space.reals
-        if not all(reals.is_empty(cube, within, insist=True) for cube in _cubes(inside)):
+        if not all(reals.is_empty(cube, within, insist=True) for cube in inside):
             raise Rejected(otherwise)
 
     def _verify_exponents(
@@ -197,16 +198,3 @@ def _certificate(case: Case) -> Certificate:
     if case.certificate is None:
         raise Rejected("a certificate is missing")
     return case.certificate
-
-
-def _cubes(region: Cube | Junction) -> Iterator[Cube]:
-    if not isinstance(region, Junction):
-        yield region
-    elif not region.every:
-        for member in region.members:
-            yield from _cubes(member)
-    elif not region.members:
-        yield {}
-    else:
-        for rest in _cubes(Junction(True, region.members[1:])):
-            yield from (intersection(cube, rest) for cube in _cubes(region.members[0]))

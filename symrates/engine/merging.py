@@ -25,7 +25,7 @@ _MOST_TUNINGS = 40
 # At how many known points of a group an answer is looked at before its proof is sought.
 _MOST_SAMPLES = 10
 # Hard regions are merged until the work has grown by this factor, and by this many ticks more.
-_HARD_SHARE, _LEAST_WORK, _WORK_OF_A_PROOF = 1.3, 3000, 100
+_HARD_SHARE, _LEAST_WORK, _WORK_OF_A_PROOF = 1.2, 4000, 100
 
 
 def merge(cover: Cover) -> None:

@@ -97,7 +97,9 @@ class Covering:
         return max(level for level, index in enumerate(self._order) if degrees[index])
 
     def _arranged(self, tree: Tree) -> _Node:
-        literals = sorted(tree.signs.items(), key=lambda item: self._level(item[0]))
+        literals = sorted(
+            tree.signs.items(), key=lambda item: (self._level(item[0]), len(item[0].polynomial))
+        )
         return _Node(tree.every, literals, list(map(self._arranged, tree.subtrees)))
 
     def _cover(self, region: _Node, level: int) -> frozenset[Factor] | None:

@@ -16,7 +16,17 @@ from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, 
 from symrates.regions.algebraic import approximately
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
-from symrates.regions.trees import ALL, NOTHING, Tree, factors_of, joined, literal, literals, mapped
+from symrates.regions.trees import (
+    ALL,
+    NOTHING,
+    Tree,
+    factors_of,
+    holds_strictly,
+    joined,
+    literal,
+    literals,
+    mapped,
+)
 
 _MOST_HALVINGS = 50
 
@@ -30,7 +40,7 @@ def uncovered_point(
     """
     solid = [cube for cube in cubes if NULL not in cube.values()]
     rest = joined(True, [within, *map(_outside, solid)])
-    if _is_inside(rest, start := _generic_point(rest, strata.size)):
+    if holds_strictly(rest, start := _generic_point(rest, strata.size)):
         return start
     for cube, wall, side in _facets(within, solid):
         if (name := (frozenset(cube.items()), wall, side)) in closed:
@@ -74,16 +84,6 @@ def _generic_point(region: Tree, size: int) -> list[fmpq]:
     return next(point for point in points if all(f.polynomial(*point) for f in factors))
 
 
-def _is_inside(region: Tree, point: Sequence[fmpq]) -> bool:
-    """Whether the region holds the point by strict inequalities."""
-    values = ((factor.polynomial(*point), signs) for factor, signs in region.signs.items())
-    held = (
-        signs & (POSITIVE if value > 0 else NEGATIVE if value else 0) for value, signs in values
-    )
-    inner = (_is_inside(subtree, point) for subtree in region.subtrees)
-    return all(held) and all(inner) if region.every else any(held) or any(inner)
-
-
 def _stepped_into(region: Tree, point: Coordinates, index: int) -> Coordinates:
     """A rational point of the region, from one on its wall."""
     near = list(map(approximately, point))
@@ -95,6 +95,6 @@ def _stepped_into(region: Tree, point: Coordinates, index: int) -> Coordinates:
                 near[index] * step if near[index] else step - 1,
                 *near[index + 1 :],
             ]
-            if _is_inside(region, moved):
+            if holds_strictly(region, moved):
                 return moved
     raise Coincidence

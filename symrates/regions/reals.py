@@ -61,6 +61,12 @@ def outside_of(cube: Cube) -> Junction:
     return Junction(False, tuple({factor: ANY_SIGN - signs} for factor, signs in cube.items()))
 
 
+def wall_between(first: Cube, second: Cube) -> Factor | None:
+    """A factor of which each sign suits one of the two cubes, though neither allows all."""
+    shared = (f for f in first if f in second)
+    return next((f for f in shared if first[f] | second[f] == ANY_SIGN), None)
+
+
 class Reals:
     def __init__(
         self,
@@ -158,6 +164,11 @@ class Reals:
             if len(outside) == 1 and isinstance(inside, dict):
                 broken = (_narrowed(inside, f, ANY_SIGN - s) for f, s in outside[0].items())
                 return all(self.is_empty(cube, insist=insist) for cube in broken)
+            if isinstance(inside, dict) and len(outside) == 2 and (wall := wall_between(*outside)):
+                halves = ((_narrowed(inside, wall, cube[wall]), [cube]) for cube in outside)
+                if all(self.is_empty(*half, insist=insist) for half in halves):
+                    self._remember(inside, outside)
+                    return True
             # The cases cover what their cells cover.
             seen: dict[Hashable, bool] = {}
             for cover in self._covers.get(_key(inside), [])[:1]:

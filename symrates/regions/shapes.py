@@ -9,6 +9,7 @@ from flint import fmpq
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
 from symrates.regions.point import Point
+from symrates.regions.reals import wall_between
 from symrates.regions.sampling import EVERYWHERE, Sampler
 from symrates.regions.space import bit, intersection
 
@@ -115,7 +116,8 @@ def _glued(sampler: Sampler, cubes: list[Cube]) -> list[Cube]:
     is_empty = sampler.space.reals.is_empty
     for first, second in permutations(cubes, 2):
         is_within = is_thin(first) and is_empty(first, [second])
-        if whole := second if is_within else _envelope(sampler, first, second):
+        whole = second if is_within else _envelope(sampler, first, second)
+        if whole is not None:
             return _glued(
                 sampler, [whole, *(c for c in cubes if c is not first and c is not second)]
             )
@@ -124,10 +126,9 @@ def _glued(sampler: Sampler, cubes: list[Cube]) -> list[Cube]:
 
 def _envelope(sampler: Sampler, first: Cube, second: Cube) -> Cube | None:
     """The union of two cubes that face each other across a wall, if it is a cube."""
-    walls = [f for f, signs in first.items() if signs | second.get(f, 0) == ANY_SIGN]
-    if len(walls) != 1 or first[walls[0]] < second[walls[0]]:
+    if (wall := wall_between(first, second)) is None or first[wall] < second[wall]:
         return None
-    (wall,), is_empty = walls, sampler.space.reals.is_empty
+    is_empty = sampler.space.reals.is_empty
     known = (*sampler.pool, *sampler.frontier)
     inside = [point for point in known if point.lies_in(first) or point.lies_in(second)]
     whole = {
@@ -138,8 +139,11 @@ def _envelope(sampler: Sampler, first: Cube, second: Cube) -> Cube | None:
     if sum(point.lies_in(whole) for point in known) > len(inside):
         return None
     whole = {f: s for f, s in whole.items() if all(is_empty(c, [{f: s}]) for c in (first, second))}
-    is_union = all(is_empty({**whole, wall: cube[wall]}, [cube]) for cube in (first, second))
-    return irredundant(sampler, whole) if is_union and whole else None
+    if not all(is_empty({**whole, wall: cube[wall]}, [cube]) for cube in (first, second)):
+        return None
+    whole = irredundant(sampler, whole)
+    # Asked so that the proof is remembered for the checker.
+    return whole if is_empty(whole, [first, second]) else None
 
 
 def _widened(

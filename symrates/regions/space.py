@@ -31,7 +31,7 @@ from symrates.regions.polynomials import Factorisation, Polynomials, check_size
 from symrates.regions.polynomials import bit as bit
 from symrates.regions.polynomials import mirror as mirror
 from symrates.regions.reals import Reals, outside_of
-from symrates.regions.trees import as_junction
+from symrates.regions.trees import ALL, NOTHING, Tree, as_junction, cubes_of, literal, mapped
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
@@ -152,6 +152,17 @@ class Space:
     def where(self, exponent: Exponent, signs: int) -> Junction:
         """Where `exponent` is defined and has one of the signs."""
         return as_junction(self.polynomials.where(self.factorise(exponent), signs))
+
+    def cubes(self, region: Junction) -> list[Cube]:
+        """Cubes whose union is the region, within `assume`."""
+
+        def decided(factor: Factor, signs: int) -> Tree:
+            known = self.known(factor)
+            if not known & signs:
+                return NOTHING
+            return literal(factor, signs) if known & ~signs else ALL
+
+        return list(cubes_of(mapped(region, decided)))
 
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""

@@ -30,6 +30,7 @@ from symrates.regions.trees import (
     Tree,
     equations,
     factors_of,
+    holds_strictly,
     joined,
     literal,
     literals,
@@ -76,17 +77,13 @@ class Strata:
             return self._solved_for(surfaces[0], region, effort)
         if len(surfaces) > 1:
             return self._meeting_point(surfaces[0], surfaces[1], region, effort)
-        if found := self.interior_point(region, effort):
-            return found
-        if not surfaces and self.is_far_from_all(region, effort):
-            return None
-        return self.border_point(region, effort)
-
-    def is_far_from_all(self, region: Tree, effort: Effort) -> bool:
-        """Whether a slightly wider open region is empty too, which spares the search of borders."""
-        if region.subtrees or len(self.used(f for f, s in literals(region) if s & NULL)) <= 2:
-            return False
-        return self.interior_point(mapped(region, self._widened), effort) is None
+        weak = self.used(f for f, signs in literals(region) if signs & NULL)
+        if len(weak) > 2 and not (surfaces or region.subtrees):
+            # If a slightly wider open region is empty too, the borders need no search.
+            found = self.interior_point(mapped(region, self._widened), effort)
+            if found is None or holds_strictly(region, found):
+                return found
+        return self.interior_point(region, effort) or self.border_point(region, effort)
 
     def _widened_literal(self, factor: Factor, signs: int) -> Tree:
         if not signs & NULL:

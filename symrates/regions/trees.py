@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from symrates.growth.exponents import ANY_SIGN, NULL, Cube, Factor, Junction
+from flint import fmpq
+
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
 
 
 class Tree(NamedTuple):
@@ -73,6 +75,19 @@ def as_junction(tree: Tree) -> Junction:
     return Junction(tree.every, (*signs, *map(as_junction, tree.subtrees)))
 
 
+def cubes_of(tree: Tree) -> Iterator[Cube]:
+    """Cubes whose union is the region."""
+    if not tree.every:
+        yield from ({factor: signs} for factor, signs in tree.signs.items())
+        yield from (cube for subtree in tree.subtrees for cube in cubes_of(subtree))
+    elif not tree.subtrees:
+        yield dict(tree.signs)
+    else:
+        first, *others = tree.subtrees
+        for cube in cubes_of(first):
+            yield from cubes_of(joined(True, [Tree(True, tree.signs), Tree(True, cube), *others]))
+
+
 def literals(region: Region) -> Iterator[tuple[Factor, int]]:
     if isinstance(region, dict):
         yield from region.items()
@@ -91,3 +106,13 @@ def factors_of(*regions: Region) -> set[Factor]:
 def equations(tree: Tree) -> list[Factor]:
     """The factors that plainly vanish on all of the region."""
     return [factor for factor, signs in tree.signs.items() if signs == NULL and tree.every]
+
+
+def holds_strictly(region: Tree, point: Sequence[fmpq]) -> bool:
+    """Whether the point lies in the region by strict inequalities."""
+    values = ((factor.polynomial(*point), signs) for factor, signs in region.signs.items())
+    held = (
+        signs & (POSITIVE if value > 0 else NEGATIVE if value else 0) for value, signs in values
+    )
+    inner = (holds_strictly(subtree, point) for subtree in region.subtrees)
+    return all(held) and all(inner) if region.every else any(held) or any(inner)

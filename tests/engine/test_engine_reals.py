@@ -1,5 +1,6 @@
 """The decision procedure for regions and its algebraic numbers, against z3 and SymPy."""
 
+import itertools
 import random
 
 import pytest
@@ -92,6 +93,27 @@ def compare_with_z3(seed, size):
 @pytest.mark.parametrize("size", [1, 2, 3])
 def test_emptiness_agrees_with_z3_and_each_point_found_is_in_its_region(size):
     assert 8 < sum(compare_with_z3(seed, size) for seed in range(60)) < 55
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_missing_cell_is_found_and_a_whole_cover_is_proved(size):
+    rng = random.Random(size)
+    for _ in range(6):
+        factors = {
+            str(f): f for p in random_factors(rng, size) for f, _ in p.polynomial.factor()[1]
+        }
+        factors = list(map(Factor, factors.values()))[:3]
+        sides = itertools.product([NEGATIVE | NULL, POSITIVE | NULL], repeat=len(factors))
+        cells = [dict(zip(factors, signs, strict=True)) for signs in sides]
+        generators = sp.symbols(f"a:{size + 1}", positive=True)
+        reals = Reals(generators, EVERYWHERE, lambda: 60)
+        for missing in cells:
+            others = [cell for cell in cells if cell is not missing]
+            rest = Junction(True, tuple(map(outside_of, others)))
+            point = Reals(generators, EVERYWHERE, lambda: 60).find({}, others)
+            assert is_empty_for_z3(rest, generators) in (point is None, None)
+            assert point is None or contains(missing, point)
+        assert reals.is_empty({}, cells, insist=True)
 
 
 def test_a_point_that_only_touches_the_region_is_found():
