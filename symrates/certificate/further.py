@@ -52,11 +52,15 @@ def verify_questions(checker: Checker, case: Case, verify: Callable[[Derivation]
         when, derivation = proofs[question]
         (answer,) = derivation.cases
         asked = problems_for(question, checker.setting.problem, when, case.rate)
-        narrower = {*conjuncts(case.when), *conjuncts(case.complexity_when)}
+        narrower, needed = {*conjuncts(case.when)}, {*conjuncts(when), *conjuncts(answer.when)}
+        if question == "complexity":
+            narrower |= {*conjuncts(case.complexity_when)}
+            target = checker.setting.problem.target
+            needed |= {f.value for f in derivation.problem.assume if f.value.has(target)}
         tunings = ({x: (t.order, t.rescaling) for x, t in c.tuning.items()} for c in (case, answer))
         if not (
             derivation.problem in asked
-            and narrower >= {*conjuncts(when), *conjuncts(answer.when)}
+            and narrower >= needed
             and (answer.rate, answer.optimal) == (stated, True)
             and (question == "complexity" or next(tunings) == next(tunings))
         ):

@@ -12,15 +12,16 @@ import sympy as sp
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
 from symrates.engine.checking.rates import Hearing, judge_order, worst
-from symrates.engine.checking.scope import overreach
+from symrates.engine.checking.scope import overreach, widened
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
+from symrates.engine.context import both
 from symrates.engine.derive import DEFAULT_TIMEOUT, answered
 from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import InputError, NothingToCheck
 from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
-from symrates.problem.model import Problem
+from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import substituted
 from symrates.results import Check, Derivation, Judgement, in_own_symbols
 
@@ -79,7 +80,8 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
             raise InputError(
                 f"claim {number}: the {key} must not contain the tuned symbol {tuned.pop()}"
             )
-    if claim.when.value is sp.false or not hearing.within(problem, lambda _: iter(())):
+    wider, _ = widened(problem, claim, sp.S.One)
+    if claim.when.value is sp.false or not hearing.within(wider, lambda _: iter(())):
         return None
     if any(f.value is sp.nan for f in (*claim.statements.values(), *claim.tuning.values())):
         return hearing.finding("undecided", "it has no value at the values that are set")
@@ -113,10 +115,25 @@ def _further(
         key = "cost" if question == "cost" else "target"
         raise InputError(f"a claim states a {question}, but the problem has no {key}")
     yield from judge_order(hearing, claimed, question)
+    if tuning and question == "complexity":
+        yield from _keeps_the_rate(hearing, tuning)
     for case in hearing.derivation.cases if tuning and question != "complexity" else ():
         for other in problems_for(question, problem, case.when, case.rate) if case.rate else ():
             narrower = replace(hearing, derivation=hearing.derive(other, ()))
             yield from judge_tuning(narrower, tuning, claimed)
+
+
+def _keeps_the_rate(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:
+    """A tuning that keeps the rate has its complexity. Another may have it too, so is not false."""
+    problem = hearing.problem
+    for case in hearing.derivation.cases:
+        when = both(hearing.claim.when.value, case.when)
+        narrower = replace(hearing, claim=replace(hearing.claim, when=Formula(when, when)))
+        if case.rate is not None and (
+            any(value.has(problem.target) for value in tuning.values())
+            or any(f.verdict != "tight" for f in judge_tuning(narrower, tuning, case.rate))
+        ):
+            yield hearing.finding("undecided", "the tuning was not shown to reach the complexity")
 
 
 def _resolved(tuning: dict[sp.Expr, sp.Expr], number: int) -> dict[sp.Expr, sp.Expr]:

@@ -149,7 +149,7 @@ def _better(
     regime: list[sp.Basic],
 ) -> _Better | None:
     """None if the two cases hold for no common values of the kept symbols."""
-    ranking = Ranking(context, point, tuple(regime))
+    ranking = Ranking(context, point, both(*regime))
     if regime and ranking.is_void():
         return None
     first, second = rates

@@ -21,6 +21,7 @@ from symrates.growth.forms import (
     Variable,
 )
 from symrates.growth.terms import Term, Terms, symbols_of
+from symrates.obstacles import Rejected
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, power
 from symrates.problem.operators import Index, UpToConstant
@@ -68,6 +69,8 @@ class Setting:
     ) -> None:
         """`named` are constants of which no hidden factor may depend, though "large" may."""
         self.problem, self.deadline, self.named = problem, deadline, tuple(named)
+        if not {*self.named} <= {*problem.constants}:
+            raise Rejected("only a constant can be fixed while the scale grows")
         #: The large constant in a tuning.
         self.large = problem.fresh_symbol("C", "K", "Z")
         #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.

@@ -184,6 +184,8 @@ class _Programme:
             _require(bool(lead.sign) or self._point.sign(exponent) > 0)
             sign *= lead.sign
             order, constant = order + lead.order * exponent, constant + lead.constant * exponent
+        # A kept symbol may make up for a factor that is below every power of the scale.
+        _require(bool(sign) or order.is_known)
         return _Lead(order, sign, constant)
 
     def _base(self, variable: Variable) -> _Lead:

@@ -173,6 +173,8 @@ class Problem(Typeset):
             *self.fixed,
             *self.fixed.values(),
             *self.keep,
+            *self.constants,
+            *self.parameters,
             *self.schedules,
             self.scale or sp.S.One,
             self.target or sp.S.One,

@@ -16,7 +16,7 @@ from flint import fmpq
 
 from symrates.engine.context import Context, within_context
 from symrates.engine.prover import Prover
-from symrates.growth.exponents import Cube, Junction
+from symrates.growth.exponents import Junction
 from symrates.kernel.branch import Statement
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula, Problem
@@ -87,10 +87,9 @@ def _own_scale(problem: Problem) -> sp.Symbol:
 class Instances:
     """The search on one cell of the parameters, and in one regime of the kept symbols."""
 
-    def __init__(
-        self, context: Context, point: Point, inside: Cube | Junction, regime: Sequence[sp.Basic]
-    ) -> None:
-        self._context, self._conditions = context, [*context.assumed, *regime]
+    def __init__(self, context: Context, point: Point, when: sp.Basic) -> None:
+        inside, regime = context.split_when(when)
+        self._context, self._when, self._conditions = context, when, [*context.assumed, *regime]
         problem, atoms = context.problem, context.space.atoms
         simplest = context.sampler.simplest(point, Junction(True, (point.cube, inside)))
         exact = zip(atoms, map(exact_value, simplest.coordinates), strict=True)
@@ -137,7 +136,8 @@ class Instances:
             kept = {x: self._function(x, growth) for x, growth in path.items()}
             shown = {x: c for x, c in self._numbers.items() if x in self._shown}
             instance = Instance(context, self._numbers | kept, shown | kept)
-            if instance.shows(node(sp.And, [sp.true, *context.fixed, *self._conditions])):
+            # The point gives an atom such as 2^a a value of its own, so `when` too needs a proof.
+            if instance.shows(node(sp.And, [self._when, *context.fixed, *context.assumed])):
                 yield instance
 
     def _is_computable(self) -> bool:

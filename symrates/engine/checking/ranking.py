@@ -7,33 +7,33 @@ import sympy as sp
 from symrates.engine.checking.instances import Instance, Instances
 from symrates.engine.context import Context
 from symrates.engine.prover import Prover
-from symrates.growth.exponents import Cube, Junction
 from symrates.growth.rows import rows_of
 from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import node
 from symrates.problem.plain import plain
 from symrates.regions.point import Point
 
 
 class Ranking:
-    def __init__(
-        self,
-        context: Context,
-        point: Point,
-        regime: tuple[sp.Basic, ...] = (),
-        inside: Cube | Junction | None = None,
-    ) -> None:
-        self._context, self._point, self._regime = context, point, regime
-        self._inside = inside or {}
+    def __init__(self, context: Context, point: Point, when: sp.Basic = sp.true) -> None:
+        self._context, self._point, self._when = context, point, when
+        self._regime = context.split_when(when)[1]
         self.prover = Prover(context, point)
 
     def instances(self) -> Instances:
-        return Instances(self._context, self._point, self._inside, self._regime)
+        return Instances(self._context, self._point, self._when)
 
     def is_void(self) -> bool:
         """Whether no values lie in the regime."""
         return self.holds(Statement(self._regime, sp.false))
+
+    def varies(self, formula: sp.Expr) -> bool:
+        return bool(self._context.varying(formula))
+
+    def is_positive(self, formula: sp.Expr) -> bool:
+        return self.holds(Statement(self._regime, node(sp.Gt, [formula, sp.S.Zero])))
 
     def holds(self, statement: Statement) -> bool:
         """If not, the point's cell narrows to where the attempt fails in the same way."""

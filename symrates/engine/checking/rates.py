@@ -119,7 +119,7 @@ def against(
         for entry in entries:
             inside, regime = context.split_when(entry.when)
             for point in context.points(inside):
-                ranking = Ranking(context, point, regime, inside)
+                ranking = Ranking(context, point, entry.when)
                 if regime and ranking.is_void():
                     continue
                 if not isinstance(entry, Case):
@@ -145,10 +145,14 @@ def _in_case(
         yield refuted_by(hearing, instance, f"{subject} meets require", None, claimed, None)
         return
     if case.rate is None:
+        if not ranking.is_positive(claimed):
+            raise Obstacle(f"{plain(claimed)} was not shown to be positive{where}")
         end = "infimum is 0" if case.outcome == "vanishing" else "supremum is infinite"
         yield hearing.finding("loose", f"the {end}{where}")
         return
-    ours, theirs = (_without_logs(e) if case.up_to_logs else e for e in (case.rate, claimed))
+    ours, theirs = case.rate, claimed
+    if case.up_to_logs:
+        ours, theirs = _without_logs(ranking, ours), _without_logs(ranking, theirs)
     if instance := ranking.worse(ours, theirs):
         if not case.optimal:
             raise Obstacle(case.doubt)
@@ -164,14 +168,15 @@ def _in_case(
         raise Obstacle(case.doubt)
 
 
-def _without_logs(tree: sp.Expr) -> sp.Expr:
-    """Each log that is a factor, not part of an exponent, as 1."""
+def _without_logs(ranking: Ranking, tree: sp.Expr) -> sp.Expr:
+    """Each fixed power of a log as 1. A small log, such as log(1 + 1/n), is a power in disguise."""
     if isinstance(tree, sp.log):
-        return sp.S.One
-    if tree.is_Pow:
-        return _without_logs(tree.base) ** tree.exp
-    is_structure = tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max)
-    return node(tree.func, [*map(_without_logs, tree.args)]) if is_structure else tree
+        return tree if ranking.is_positive(sp.S.Half - tree) else sp.S.One
+    if tree.is_Pow and not ranking.varies(tree.exp):
+        return _without_logs(ranking, tree.base) ** tree.exp
+    if tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max):
+        return node(tree.func, [_without_logs(ranking, member) for member in tree.args])
+    return tree
 
 
 def refuted_by(

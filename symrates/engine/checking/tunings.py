@@ -10,6 +10,7 @@ import sympy as sp
 
 from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
+from symrates.engine.checking.scope import widened
 from symrates.engine.context import Context
 from symrates.kernel.theorem import attained, no_worse
 from symrates.problem.model import Formula
@@ -26,14 +27,14 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
 
     One that is given without numbers is an order, and may do so only times a constant.
     """
-    problem = hearing.problem
+    problem, named = widened(hearing.problem, hearing.claim, rate)
     formulas = [formula.value for formula in problem.stated]
     exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
     in_exponents = {x for x in tuning if any(e.has(x) for e in exponents)}
     exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
     literal = None
     if len(tuning) == len(problem.tune) + len(problem.schedules):
-        literal = hearing.within(problem, partial(_literally, hearing, tuning, rate))
+        literal = hearing.within(problem, partial(_literally, hearing, tuning, rate), named)
         if literal is None or literal.verdict == "tight":
             return
         example = literal.counterexample
@@ -64,14 +65,18 @@ def _with_hint(
 
 
 def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]) -> Judgement:
-    """The verdict on the rate, with the symbols held to the tuning: exactly, or up to constants."""
-    problem = hearing.problem
+    """The verdict on the rate, with the symbols held to the tuning: exactly, or up to constants.
+
+    Those constants may depend on any constant that the tuning does not name.
+    """
+    problem, named = widened(hearing.problem, hearing.claim, rate)
+    named = tuple(x for x in named if any(value.has(x) for value in tuning.values()))
     ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
     tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
     given = " and ".join(f"{x} {'=' if x in exact else '~'} {plain(v)}" for x, v in tuning.items())
-    derivation = hearing.derive(tied, ())
+    derivation = hearing.derive(tied, named)
     return worst(
-        hearing.claim, against(hearing, derivation, rate, subject=f"no tuning with {given}")
+        hearing.claim, against(hearing, derivation, rate, named, f"no tuning with {given}")
     )
 
 
