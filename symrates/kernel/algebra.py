@@ -49,6 +49,7 @@ class UnknownSign(Obstacle):
     """The facts leave the sign of this sum open. A proof goes on by cutting on it."""
 
     def __init__(self, terms: Terms) -> None:
+        super().__init__("the sign of a difference or of a log is not fixed by the conditions")
         self.terms = terms
 
 
@@ -90,8 +91,17 @@ class Algebra:
         if node in self.values:
             return self.terms(self.values[node])
         if node.is_Add:
-            return collected(t for member in node.args for t in self.terms(member))
+            return self._paired(collected(t for member in node.args for t in self.terms(member)))
         return collected([self.term(node)])
+
+    def _paired(self, terms: Terms) -> Terms:
+        """SymPy drops the brackets of `x + (exp(x) - 1)`. They are put back."""
+        for first, second in combinations(terms, 2) if len(terms) > 2 else ():
+            ratio = first / second
+            if ratio.coefficient == -1 and [v.kind for v in ratio.form] == ["exp"]:
+                others = (t for t in terms if t is not first and t is not second)
+                return self._paired(collected([*others, self.summed([first, second])]))
+        return terms
 
     def _read(self, node: sp.Expr) -> Term:
         if node.is_Rational:
@@ -270,7 +280,10 @@ class Algebra:
         if len(difference) == 2 and is_difference(difference):
             ratio = abs(difference[0] / difference[1]) ** difference[0].sign
             powers = ratio.form.varying
-            is_power = len(ratio.logarithm) == 1 and any(c not in (1, -1) for c in powers.values())
+            first = next(iter(powers.values()), ONE)
+            is_power = first not in (1, -1) and all(
+                c in (first, -first) for c in ratio.logarithm.values()
+            )
             if is_power or any(variable.kind == "exp" for variable in powers):
                 with suppress(Obstacle):
                     return self.log(ratio)

@@ -46,12 +46,14 @@ class Orders:
         """`margins` gives what the facts say of the size of a difference."""
         self._algebra, self._margins = algebra, margins
         self._setting, self._point = algebra.setting, algebra.point
-        self._sizes: dict[Variable, Size] = {}
-        self._unknowns: dict[object, Variable] = {}
+        #: The size of each quantity that has been read.
+        self.sizes: dict[Variable, Size] = {}
+        #: The "part" or "slow" variable that stands for an order.
+        self.unknowns: dict[object, Variable] = {}
         self._definitions: dict[Variable, Callable[[], list[Constraint]]] = {}
         self._rows: dict[Variable, list[Constraint]] = {}
         #: The monomial of each "slow" variable.
-        self._inner: dict[Variable, Form] = {}
+        self.inner: dict[Variable, Form] = {}
 
     def size(self, *terms: Term) -> Size:
         """The size of the sum of their absolute values."""
@@ -65,9 +67,9 @@ class Orders:
         for variable, exponent in monomial.items():
             if not variable.symbols:
                 continue
-            if variable not in self._sizes:
-                self._sizes[variable] = self._rule(variable)
-            size = self._sizes[variable]
+            if variable not in self.sizes:
+                self.sizes[variable] = self._rule(variable)
+            size = self.sizes[variable]
             if len(size) > 1 and (
                 len(size) * len(total) > _MOST_TERMS
                 or not self._point.is_positive([exponent], strictly=False)
@@ -103,12 +105,12 @@ class Orders:
             chosen = max(members, key=lambda member: self._point.level(member - leaves[0]) * side)
             if all(self._point.is_negative((m - chosen) * side, strictly=False) for m in members):
                 return chosen
-        if order not in self._unknowns:
+        if order not in self.unknowns:
             quantity = partial(self._setting.notation.order, order, sums=True)
             symbols = frozenset().union(*(leaf.symbols for leaf in leaves))
-            part = self._unknowns[order] = Variable(quantity, "part", None, symbols)
+            part = self.unknowns[order] = Variable(quantity, "part", None, symbols)
             self._definitions[part] = partial(equal, Form.of(part), order, "definition", part)
-        return Form.of(self._unknowns[order])
+        return Form.of(self.unknowns[order])
 
     def outweighs(self, large: Size, small: Size, *, strictly: bool = True) -> bool:
         """Whether the levels alone show that `small` is o(large), or else O(large)."""
@@ -173,11 +175,11 @@ class Orders:
             if level.height in (SCALE, LOG):
                 return self._setting.level(_height(level) - 1)
             inner = Form.of(level)
-        if inner not in self._unknowns:
+        if inner not in self.unknowns:
             quantity = partial(self._setting.notation.slow, inner)
-            slow = self._unknowns[inner] = Variable(quantity, "slow", None, inner.symbols)
-            self._inner[slow] = inner
-        return Form.of(self._unknowns[inner])
+            slow = self.unknowns[inner] = Variable(quantity, "slow", None, inner.symbols)
+            self.inner[slow] = inner
+        return Form.of(self.unknowns[inner])
 
     def _exp(self, variable: Variable) -> Size:
         """For w > 0, 1 + log(exp(w)) has the size of the larger of 1 and w."""
@@ -268,7 +270,7 @@ class Orders:
                 more = self._rows.get(variable, [])
                 rows += more
                 pending += [v for row in rows_of(more) for v in row.form]
-                pending += self._inner.get(variable, ())
+                pending += self.inner.get(variable, ())
         return [*rows, *self._ceilings(seen), *self._axioms(seen)]
 
     def _ceilings(self, variables: Iterable[Variable]) -> Iterator[Row]:
@@ -283,7 +285,7 @@ class Orders:
         """Logs are monotone, and below every power. Epsilon is as small as the sequence needs."""
         epsilon, level = self._setting.space.epsilon, self._setting.level
         row = partial(Row, role="axiom")
-        logs = [(self._inner[v], Form.of(v)) for v in variables if v in self._inner]
+        logs = [(self.inner[v], Form.of(v)) for v in variables if v in self.inner]
         for inner, outer in logs:
             yield from (row(_ONE, inner), row(_ONE, outer), row(outer, inner * epsilon**3))
             if inner == level(CONSTANT) or not inner.is_known:

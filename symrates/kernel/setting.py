@@ -59,6 +59,23 @@ def without_logs(condition: sp.Basic) -> sp.Basic:
     return node(condition.func, [sp.Mul(*factors) for factors in powers])
 
 
+def _in_order(terms: Terms) -> Terms:
+    """A certificate names rows by their place, which must not depend on what was read before."""
+    entries = (sorted(t.form.items(), key=lambda entry: _name(entry[0])) for t in terms)
+    ordered = (Term(t.coefficient, Form(e)) for t, e in zip(terms, entries, strict=True))
+    return tuple(sorted(ordered, key=_spelling))
+
+
+def _name(variable: Variable) -> str:
+    if variable.arguments:
+        return f"{variable.kind}({','.join(map(_spelling, variable.arguments))})"
+    return str(variable.height or getattr(variable.quantity, "name", variable.quantity))
+
+
+def _spelling(member: Term) -> str:
+    return "*".join(f"{_name(v)}^{c}" for v, c in member.form.items()) + f"*{member.coefficient}"
+
+
 class Setting:
     def __init__(
         self,
@@ -133,7 +150,7 @@ class Setting:
         if key not in self._variables:
             # A term of a sequence depends on symbols that do not stand in it.
             symbols = self.varying(quantity) | symbols_of(arguments)
-            self._variables[key] = Variable(quantity, kind, None, symbols, arguments)
+            self._variables[key] = Variable(quantity, kind, None, symbols, _in_order(arguments))
         return Term.of(self._variables[key])
 
     def sign_marker(self, symbol: sp.Symbol) -> Terms:
@@ -149,6 +166,7 @@ class Setting:
         """An operator on some terms. The caller has shown that its value is positive."""
         key = (kind, frozenset(arguments))
         if key not in self._variables:
+            arguments = _in_order(arguments)
             quantity = partial(self._quantity, kind, arguments)
             self._variables[key] = Variable(quantity, kind, None, symbols_of(arguments), arguments)
         return Term.of(self._variables[key])

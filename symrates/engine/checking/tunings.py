@@ -67,10 +67,9 @@ def _with_hint(
 def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]) -> Judgement:
     """The verdict on the rate, with the symbols held to the tuning: exactly, or up to constants.
 
-    Those constants may depend on any constant that the tuning does not name.
+    Those may not depend on the constants that the rate names.
     """
     problem, named = widened(hearing.problem, hearing.claim, rate)
-    named = tuple(x for x in named if any(value.has(x) for value in tuning.values()))
     ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
     tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
     given = " and ".join(f"{x} {'=' if x in exact else '~'} {plain(v)}" for x, v in tuning.items())

@@ -86,14 +86,14 @@ class View:
 
     @property
     def _parts(self) -> dict[Variable, Extreme]:
-        return {v: order for order, v in self.orders._unknowns.items() if v.kind == "part"}  # type: ignore[misc]
+        return {v: order for order, v in self.orders.unknowns.items() if v.kind == "part"}  # type: ignore[misc]
 
     @property
     def _logs(self) -> dict[Variable, Variable]:
         """The logs and rounded values of the problem, by the unknown that stands for their size."""
         return {
             unknown: variable
-            for variable, size in reversed(self.orders._sizes.items())
+            for variable, size in reversed(self.orders.sizes.items())
             if variable.kind == "log" and len(size) == 1
             for unknown in size[0]
             if unknown.kind in ("part", "slow") and size[0] == Form.of(unknown)
@@ -137,7 +137,7 @@ class View:
             return self._logs[variable]
         if variable.kind == "part":
             return Variable(self.expression(self._parts[variable]), "other")
-        inner = self.monomial(self.orders._inner[variable])
+        inner = self.monomial(self.orders.inner[variable])
         return Variable(sp.log(1 + inner, evaluate=False), "other")
 
     def exponent(self, exponent: Exponent, root: int = 1) -> sp.Expr:
