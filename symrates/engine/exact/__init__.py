@@ -1,4 +1,17 @@
-"""The optimum in closed form."""
+"""The optimum in closed form. The engine proposes it, and `kernel.exact` proves it.
+
+covering.py        cases that cover the assumptions, each found at a sample
+line.py            the candidates for one tuned symbol
+several.py         those for several, with their multipliers
+roots.py           equations in one symbol
+linear.py          linear equations and inequalities
+trial.py           signs read at the sample, which become the condition of a case
+writing.py         formulas as an author would write them
+numerics.py        formulas at numbers
+second_opinion.py  the numerical check of each result
+joining.py         the exact cases together with the rates
+words.py           the proof in words
+"""
 
 from __future__ import annotations
 
@@ -10,4 +23,9 @@ from symrates.results import Derivation
 
 
 def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
-    return rates()
+    """The rates, with the exact optimum if the problem keeps every symbol and it is found."""
+    if not (problem.keeps_all and problem.tune):
+        return rates()
+    from symrates.engine.exact.joining import joined
+
+    return joined(problem, rates, deadline)

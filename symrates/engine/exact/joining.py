@@ -1,0 +1,128 @@
+"""One derivation from the exact optima and the rates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import sympy as sp
+
+from symrates.deadline import Deadline
+from symrates.engine.context import both
+from symrates.engine.exact.covering import Covering, Optimum
+from symrates.engine.exact.writing import size
+from symrates.engine.questions import _certified
+from symrates.kernel.exact import assumed, is_literal
+from symrates.kernel.setting import conjuncts
+from symrates.obstacles import Obstacle, Rejected
+from symrates.problem.model import Problem
+from symrates.problem.nodes import looks_negative
+from symrates.results import Case, Derivation, Tuning
+
+#: The search for a closed form may take this share of the time, and at most these seconds.
+_SHARE, _SECONDS = 0.4, 8
+#: Once the optimum is known, a simpler rate is worth this many seconds.
+_SECONDS_FOR_RATES = 3
+
+
+def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
+    """Proved cases that cover `assume`; none if there is no closed form, or it is not found."""
+    if not is_literal(problem):
+        return []
+    own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS))
+    with suppress(TimeoutError, Obstacle):
+        covering = Covering(problem, own)
+        if own.run(covering.complete):
+            return covering.optima
+    return []
+
+
+def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
+    found = optima(problem, deadline)
+    if not any(optimum.exact for optimum in found):
+        return rates()
+    if problem.cost or problem.target:
+        # These are questions about the rate, so its cases stand.
+        derivation = rates()
+        with suppress(TimeoutError, Obstacle, Rejected):
+            return _refined(derivation, found, deadline) if _is_whole(derivation) else derivation
+        return derivation
+    if not _is_its_own_order(problem, found):
+        with suppress(TimeoutError, Obstacle, Rejected):
+            own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
+            derivation = own.run(rates)
+            if _is_whole(derivation) and _is_simple(derivation, found):
+                own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
+                return own.run(lambda: _refined(derivation, found, own))
+    return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+
+
+def _is_its_own_order(problem: Problem, found: Sequence[Optimum]) -> bool:
+    """Whether each value is an exponential or a difference, in which no constant may be dropped."""
+    bound = problem.bound.value
+    is_exponential = any(p.exp.has(*problem.tune) for p in bound.atoms(sp.exp, sp.Pow))
+
+    def is_rigid(value: sp.Expr) -> bool:
+        if is_exponential and not bound.is_Add:
+            return True
+        return any(looks_negative(t) for total in _sums(value) for t in total.args)
+
+    return all(is_rigid(optimum.exact.value) for optimum in found if optimum.exact)
+
+
+def _sums(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """Those outside exponents and logs."""
+    if formula.is_Add:
+        yield formula
+    if not isinstance(formula, sp.exp | sp.log):
+        for member in formula.args[:1] if formula.is_Pow else formula.args:
+            yield from _sums(member)
+
+
+def _is_whole(derivation: Derivation) -> bool:
+    return not derivation.gaps and all(case.optimal for case in derivation.cases)
+
+
+def _is_simple(derivation: Derivation, found: Sequence[Optimum]) -> bool:
+    """Whether the rates are worth showing beside the exact values."""
+    longest = sum(size(optimum.exact.value) for optimum in found if optimum.exact)
+    return all(c.excess or size(c.rate or sp.S.One) <= 2 * longest + 6 for c in derivation.cases)
+
+
+def _refined(derivation: Derivation, found: Sequence[Optimum], deadline: Deadline) -> Derivation:
+    """The cases of the rates, cut where the exact optimum changes its form."""
+    problem = derivation.problem
+    if len(found) == 1:
+        cases = [replace(case, exact=found[0].exact) for case in derivation.cases]
+        return replace(derivation, cases=tuple(cases))
+    premises, cases = assumed(problem, deadline), []
+    for case in derivation.cases:
+        inside = premises.given(case.when)
+        for optimum in found:
+            if not inside.given(optimum.when).is_absurd():
+                when = both(
+                    case.when, *(c for c in conjuncts(optimum.when) if not inside.proves(c))
+                )
+                cases.append(replace(case, when=when, exact=optimum.exact))
+    if len(cases) > len(derivation.cases):
+        plain = ({x: replace(t, range=None) for x, t in case.tuning.items()} for case in cases)
+        cases = [replace(c, tuning=t, sharp=None) for c, t in zip(cases, plain, strict=True)]
+        cases = _certified(problem, cases, deadline)
+    return replace(derivation, cases=tuple(cases))
+
+
+def _case(problem: Problem, optimum: Optimum) -> Case:
+    """A case that rests on the exact optimum alone."""
+    exact = optimum.exact
+    if exact is None:
+        return Case(optimum.when, "infeasible")
+    if exact.value == 0 and problem.goal == "min":
+        return Case(optimum.when, "vanishing", exact=exact)
+    factors = sp.Mul.make_args(exact.value)
+    rest = [factor for factor in factors if not (factor.is_number and factor.is_positive)]
+    rate = exact.value if len(rest) == len(factors) else sp.Mul(*rest)
+    tuning = {
+        x: Tuning(y, has_constants=True) for x, y in exact.tuning.items() if y not in (0, sp.oo)
+    }
+    return Case(optimum.when, "rate", rate, tuning=tuning, exact=exact)

@@ -1,0 +1,32 @@
+"""The exact optimum of a case, for the terminal."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symrates.problem.model import Problem
+from symrates.problem.plain import plain
+from symrates.render.gathering import gathered
+from symrates.render.page import Row, Strong, continued
+from symrates.results import Case
+
+_NAMES = {
+    ("min", True): "minimum",
+    ("min", False): "infimum",
+    ("max", True): "maximum",
+    ("max", False): "supremum",
+}
+
+
+def exact_fields(case: Case, problem: Problem) -> list[Row]:
+    """The value, and the tuning that attains or approaches it. Nothing, if none is known."""
+    if (exact := case.exact) is None:
+        return []
+    relation = "=" if exact.attained else "->"
+    tuning = (
+        [Strong(f"{plain(x)} {relation} {'infinity' if y is sp.oo else gathered(y)}")]
+        for x, y in exact.tuning.items()
+    )
+    value = [Strong(gathered(exact.value)), *([] if exact.attained else [", not attained"])]
+    rows: list[Row] = [(_NAMES[problem.goal, exact.attained], value)]
+    return rows + continued("at" if exact.attained else "as", tuning)
