@@ -9,15 +9,16 @@ from itertools import product
 import sympy as sp
 from flint import fmpq
 
-from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
+from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE
 from symrates.growth.forms import LOG, SCALE, Form
+from symrates.growth.rows import rows_of
 from symrates.growth.terms import Term, Terms, collected, is_difference
 from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.branch import Absurd, Branch, Cut, Hypotheses, Kernel, Proof, Statement
 from symrates.kernel.facts import Dominated
 from symrates.kernel.literal import Comparison
 from symrates.kernel.setting import Setting
-from symrates.obstacles import Obstacle
+from symrates.obstacles import Obstacle, Rejected
 from symrates.regions.point import Point
 from symrates.regions.refutation import Search
 
@@ -49,9 +50,24 @@ class Prover:
                 self.stuck = found
                 return None
             proofs.append(found)
+        cubes = []
         for statement, proof in zip(statements, proofs, strict=True):
-            self.point.remember(self.kernel.verify(statement, proof))
+            try:
+                cubes.append(self.kernel.verify(statement, proof))
+            except Rejected:
+                # The search has a number for epsilon, which a long chain of logs can outrun.
+                self.stuck = self.kernel.branch(statement)
+                if not _uses_epsilon(self.stuck):
+                    raise
+                return None
+        for cube in cubes:
+            self.point.remember(cube)
         return proofs
+
+    def exponents_at(self, statement: Statement) -> list[sp.Expr]:
+        """The exponents of the ratios in a goal, once a tuning is put in, each with a unit of slack."""
+        gaps = self._gaps(self.kernel.branch(statement), with_powers=True)
+        return [self.setting.expression(*gap) + slack for gap, _ in gaps for slack in (1, -1)]
 
     def pieces(self, statement: Statement, hypotheses: Hypotheses = ()) -> list[Branch]:
         """The sub-cases that are not seen to be empty, cut until each formula can be read."""
@@ -104,7 +120,9 @@ class Prover:
                 return i, terms, _single(signs) if i < branch.needed else _halves(signs)
         open_: list[tuple[int | sp.Expr, Terms, list[int]]] = []
         exact, rough = self._exponent_gaps(branch)
-        for formula in dict.fromkeys([*exact, *hints, *rough]):
+        for formula in dict.fromkeys(
+            [*hints, *exact, *rough] if len(hints) > 4 else [*exact, *hints, *rough]
+        ):
             with suppress(Obstacle):
                 terms = branch.asked(formula)
                 if not terms or any(h.terms == terms for h in branch.hypotheses):
@@ -118,26 +136,38 @@ class Prover:
 
     def _exponent_gaps(self, branch: Branch) -> tuple[list[sp.Expr], list[sp.Expr]]:
         """The exponent in the ratio of two terms of the goal: as it is, and with a margin."""
-        exact, rough = [], []
-        goals = (r for r, role, _ in branch.facts.known if role == "goal")
-        size = branch.facts.orders.size
-        for goal in (goal for goal in goals if isinstance(goal, Dominated)):
-            for small, large in product(size(goal.small), size(goal.large)):
-                ours, theirs = (self._exponent(branch, form) for form in (small, large))
-                gap = collected([*ours, *(-t for t in theirs)])
-                if is_difference(gap) and any(v.kind == "exp" for v in small - large):
-                    exact.append(self.setting.expression(*gap))
-                    margin = (abs(t) * -_SHARE for t in theirs)
-                    rough.append(self.setting.expression(*gap, *margin))
-        return exact, rough
+        level = self.setting.levels.get(LOG)
+        # An exponent such as log(n)/k competes with plain powers of n.
+        gaps = self._gaps(
+            branch, with_powers=any(m.get(level) == 1 for m in branch.facts.algebra.units)
+        )  # type: ignore[arg-type]
+        written = self.setting.expression
+        rough = [written(*gap, *(abs(t) * -_SHARE for t in large)) for gap, large in gaps]
+        return [written(*gap) for gap, _ in gaps], rough
 
-    def _exponent(self, branch: Branch, form: Form) -> list[Term]:
-        constant, levels = branch.facts.algebra.constant, self.setting.levels
-        terms = [constant(c) * v.arguments[0] for v, c in form.items() if v.kind == "exp"]
-        exponents = (m for m in branch.facts.algebra.units if m.get(levels.get(LOG)) == 1)  # type: ignore[arg-type]
-        if levels.get(SCALE) in form and any(exponents):
-            terms.append(constant(form[levels[SCALE]]) * Term.of(levels[LOG]))
-        return [member for member in terms if member]
+    def _gaps(self, branch: Branch, *, with_powers: bool) -> list[tuple[Terms, Terms]]:
+        """For each two terms of the goal, the log of their ratio, and that of the larger one."""
+        algebra, size = branch.facts.algebra, branch.facts.orders.size
+
+        def log(form: Form) -> Terms:
+            counted = form.only(
+                lambda v: v.kind == "exp" or (with_powers and v.height in (SCALE, LOG))
+            )
+            return collected(algebra.log(Term(ONE, Form.of(v, c))) for v, c in counted.items())
+
+        goals = (r for r, role, _ in branch.facts.known if role == "goal")
+        return [
+            (gap, log(large))
+            for goal in goals
+            if isinstance(goal, Dominated)
+            for small, large in product(size(goal.small), size(goal.large))
+            if any(v.kind == "exp" for v in small - large)
+            and is_difference(gap := log(small - large))
+        ]
+
+
+def _uses_epsilon(branch: Branch) -> bool:
+    return bool(branch.questions) or any(row.role == "axiom" for row in rows_of(branch.constraints))
 
 
 def _is_settled(terms: Terms, hypotheses: Iterable[Comparison]) -> bool:

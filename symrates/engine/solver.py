@@ -19,9 +19,9 @@ from symrates.engine.regimes import Regime, by_sign, by_size
 from symrates.growth.forms import Form, Order, leaves_of
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.branch import Branch, Proof, Statement
-from symrates.kernel.theorem import feasible, statements
+from symrates.kernel.theorem import feasible, no_worse, statements
 from symrates.obstacles import Obstacle, Undefined
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, substituted
 from symrates.regions.point import Point
 
 # A regime holds at most this many conditions on sizes, or on signs.
@@ -59,11 +59,23 @@ def _prove(
     if is_circular or not prover.point.fork().are_defined(orders):
         return None
     theorem = answer.theorem(context)
+    claimed = statements(context, theorem)
     if any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
         # An exponential rate is lost at once if a tuned symbol strays from its best value.
         tuning = {} if answer.rescaling else theorem.tuning
+        if any(value.has(sp.Add) for value in tuning.values()):
+            reached = no_worse(context, context.problem.bound.value, theorem.rate)
+            hints = [
+                *hints,
+                *prover.exponents_at(Statement(theorem.regime, reached, tuple(tuning.items()))),
+            ]
+            exponents = (
+                power.args[0]
+                for power in sorted(context.problem.bound.value.atoms(sp.exp), key=str)
+            )
+            hints += [w - substituted(w, tuning) for w in exponents]
         hints = [*hints, *(x - c * value for c in (sp.S.Half, 2) for x, value in tuning.items())]
-    return prover.prove(*statements(context, theorem), hints=hints)
+    return prover.prove(*claimed, hints=hints)
 
 
 class _Solver:

@@ -23,7 +23,7 @@ from symrates.growth.forms import (
     mapped,
 )
 from symrates.growth.rows import Constraint, exceeds
-from symrates.growth.terms import UNIT, Term, number, term
+from symrates.growth.terms import UNIT, Term, is_difference, number, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -125,6 +125,16 @@ class Calculus:
             if inner.sign > 0 and self._grows(inner.form):
                 return inner.logarithm
         return self.log(number(2), *large)
+
+    def tidied(self, form: Form) -> Form:
+        """With log(1 + c*M) as log(1 + M), which has the same order."""
+        for variable in [v for v in form if v.kind == "log" and v.symbols]:
+            parts = [t for v in variable.arguments[0].form if v.kind == "sum" for t in v.arguments]
+            is_plain = list(variable.arguments[0].logarithm.values()) == [1]
+            if is_plain and len(parts) == 2 and UNIT in parts and not is_difference(parts):
+                whole = self.algebra.summed(Term(ONE, t.form.varying) for t in parts)
+                form = form.substitute({variable: self.algebra.log(whole).logarithm})
+        return form
 
     def _without_own_log(self, form: Form) -> Form:
         """log(2 + M*log(2 + M)^k) has the order of log(2 + M)."""
@@ -307,7 +317,11 @@ class Calculus:
         if x not in a or x in a + b or self.holding(a, x) or self.holding(b, x):
             raise self._too_hard(form, x)
         c = self.algebra.log(term(self.bare(self.put(form.without(fast), x, near))))
-        radical = self.algebra.summed([c * c, term(a + b) * 4]) ** (ONE / 2)
+        both = term(a + b) ** (ONE / 2)
+        if self.dominates(both.form, (c * c).form):
+            # To first order, which is near enough, each exponent moves by half of c.
+            return self.root(a - self.algebra.summed([both, c * fmpq(-1, 2)]).logarithm, x)
+        radical = self.algebra.summed([c * c, both * both * 4]) ** (ONE / 2)
         return self.root(a - (self.algebra.summed([radical, -c]) / number(2)).logarithm, x)
 
     def bottom(self, form: Form, x: Variable) -> Form:

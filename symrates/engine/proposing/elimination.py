@@ -110,7 +110,14 @@ class Elimination:
             and not _complexity(calculus.holding(simple, x))[0]
         )
         root = calculus.root(first - second, x, generous=generous)
-        return root, calculus.put(simple, x, root)
+        # Of two equal values, the one with no sum in a denominator reads better.
+        values = [
+            calculus.put(term, x, root)
+            for term in (
+                [simple, other] if _complexity(calculus.holding(simple, x))[0] else [simple]
+            )
+        ]
+        return root, min(values, key=_sums_in_exponents)
 
     def _without(self, system: System, x: Variable) -> System:
         calculus = self._calculus
@@ -197,6 +204,11 @@ class Elimination:
         if rising and flat:
             return smallest([*ceiling, largest(crossings(flat, rising, False))])
         return smallest(ceiling or [_ONE])
+
+
+def _sums_in_exponents(form: Form) -> int:
+    inside = (v for base in form if base.kind == "exp" for v in base.arguments[0].form)
+    return sum(v.kind == "sum" for v in inside if v.symbols)
 
 
 def _has_floor(variable: Variable) -> bool:

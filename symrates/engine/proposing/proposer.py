@@ -165,7 +165,10 @@ class Proposer:
             if (needs := self._needs(found.result.limits)) is not None:
                 tuning, *fallbacks = found.tunings() if not needs else [{}]
                 rate = largest(
-                    sorted(found.result.terms, key=lambda t: sorted(map(repr, t.items())))
+                    sorted(
+                        map(calculus.tidied, found.result.terms),
+                        key=lambda t: sorted(map(repr, t.items())),
+                    )
                 )
                 yield Plan(rate, tuning, terms, limits, fallbacks, needs)
 

@@ -14,13 +14,16 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
     """A tuned symbol, and what to write for it.
 
     An equation such as `x + y = n` is solved for x. Where `1 - x` may vanish at the optimum, x is
-    made to stand for that difference.
+    made to stand for that difference, and where log(x) stands in an exponent, for that log.
     """
     conditions = [c for formula in problem.require for c in conjuncts(formula.value)]
     for equation in (c for c in conditions if isinstance(c, sp.Eq) and c.has(sp.Add)):
         for x in problem.tune:
             if line := _line(equation.lhs - equation.rhs, x):
                 yield x, -line[1] / line[0]
+    exponents = [p.as_base_exp()[1] for p in problem.bound.value.atoms(sp.Pow, sp.exp)]
+    logs = {log.args[0] for exponent in exponents for log in exponent.atoms(sp.log)}
+    yield from ((x, sp.exp(side * x)) for x in problem.tune for side in (1, -1) if x**side in logs)
     formulas = [problem.bound.value, *conditions]
     for total in dict.fromkeys(s for f in formulas for s in sp.preorder_traversal(f) if s.is_Add):
         for x in problem.tune:
