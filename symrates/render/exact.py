@@ -10,13 +10,6 @@ from symrates.render.gathering import gathered
 from symrates.render.page import Row, Strong, continued
 from symrates.results import Case
 
-_NAMES = {
-    ("min", True): "minimum",
-    ("min", False): "infimum",
-    ("max", True): "maximum",
-    ("max", False): "supremum",
-}
-
 
 def exact_fields(case: Case, problem: Problem) -> list[Row]:
     """The value, and the tuning that attains or approaches it. Nothing, if none is known."""
@@ -27,6 +20,6 @@ def exact_fields(case: Case, problem: Problem) -> list[Row]:
         [Strong(f"{plain(x)} {relation} {'infinity' if y is sp.oo else gathered(y)}")]
         for x, y in exact.tuning.items()
     )
-    value = [Strong(gathered(exact.value)), *([] if exact.attained else [", not attained"])]
-    rows: list[Row] = [(_NAMES[problem.goal, exact.attained], value)]
-    return rows + continued("at" if exact.attained else "as", tuning)
+    value = [Strong(gathered(exact.value)), *([] if exact.attained else [", only as a limit"])]
+    rows: list[Row] = [("minimum" if problem.goal == "min" else "maximum", value)]
+    return rows + continued("at", tuning)
