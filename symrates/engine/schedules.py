@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
 from symrates.engine.answers import Answer
 from symrates.engine.context import Context
-from symrates.engine.proposing.calculus import Calculus, Style
-from symrates.engine.proposing.relaxation import Relaxation
 from symrates.engine.prover import Prover
+from symrates.growth.exponents import POSITIVE
+from symrates.growth.forms import largest
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.branch import Statement
 from symrates.kernel.recursion import is_averaged
@@ -26,6 +26,12 @@ from symrates.problem.nodes import node, substituted
 from symrates.problem.plain import plain
 
 
+class Proposal(NamedTuple):
+    formula: sp.Expr
+    #: The terms of its own rate, if it is not meant to reach the lower bound.
+    reached: tuple[sp.Expr, ...] = ()
+
+
 def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator[Answer]:
     problem = context.problem
     if not problem.schedules:
@@ -34,29 +40,26 @@ def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator
     schedule, *others = problem.schedules
     if others:
         raise Obstacle("the rules choose one schedule at a time")
-    background = prover.kernel.branch(Statement(answer.regime, sp.false))
+    algebra = prover.kernel.branch(Statement(answer.regime, sp.false)).facts.algebra
     scalars = answer.theorem(context).tuning
-    formulas = [substituted(f, scalars) for f in _formulas(background.facts.algebra)]
-    answers = [replace(answer, schedules=((schedule, formula),)) for formula in formulas]
-    yield from answers
-    # A schedule that misses the lower bound still has a rate of its own.
-    for other in answers[:1] if answer.rate is not None and not answer.rescaling else ():
-        values = tuple(other.theorem(context).tuning.items())
-        branch = prover.kernel.branch(Statement(answer.regime, sp.false, values))
-        with suppress(Obstacle):
-            order = Relaxation(Calculus(context, background, Style()), branch, problem.bound.value)
-            yield replace(other, rate=order.objective)
+    for formula, reached in _proposals(algebra):
+        proposal = replace(answer, schedules=((schedule, substituted(formula, scalars)),))
+        if not reached:
+            yield proposal
+        elif answer.rate is not None and not problem.tune:
+            forms = (algebra.term(member).form.varying for member in reached)
+            yield replace(proposal, rate=largest(forms))
     raise Obstacle(
         f"no schedule {plain(schedule)} in closed form was proved to meet require and to reach "
         "the order below which none can go"
     )
 
 
-def _formulas(algebra: Algebra) -> Iterator[sp.Expr]:
+def _proposals(algebra: Algebra) -> Iterator[Proposal]:
     problem = algebra.setting.problem
     if is_averaged(algebra):
         averages = Averages(algebra)
-        return (_least(*caps, *averages.balances) for caps in _caps(averages.caps))
+        return _least(averages.caps, averages.balances)
     step = recursion_of(problem) if problem.recursion else None
     used = sorted(uses(problem, problem.bound.value), key=str)
     if not used or not isinstance(step, Step):
@@ -65,14 +68,21 @@ def _formulas(algebra: Algebra) -> Iterator[sp.Expr]:
     end = used[0].args[0] if is_term else drawing_of(step, used[0]).end
     steps = Steps(algebra, step.t, step.first, end)
     if step.drain and (step.factor, step.pull) == (1, 0):
-        return _level(steps, control_of(steps, step, step.drain.weight), step.start)
+        control = control_of(steps, step, step.drain.weight)
+        return _least(control.caps, _level_sizes(steps, step, control))
     control = control_of(steps, step, 1 - step.factor + step.pull)
     is_linear = not algebra.point.sign(algebra.point.exponent(step.power) - 1)
     return (_falling if is_linear else _balanced)(steps, step, control)
 
 
-def _least(*members: sp.Expr) -> sp.Expr:
-    return node(sp.Min, list(dict.fromkeys(members)))
+def _least(caps: Sequence[sp.Expr], sizes: Sequence[sp.Expr]) -> Iterator[Proposal]:
+    for limits in _with_room(caps):
+        yield Proposal(node(sp.Min, list(dict.fromkeys([*limits, *sizes]))))
+
+
+def _with_room(caps: Sequence[sp.Expr]) -> list[list[sp.Expr]]:
+    """The limits as they stand; then halved, for a strict one or a weight that falls to 0."""
+    return [list(caps), [cap / 2 for cap in caps]] if caps else [[]]
 
 
 def _length(steps: Steps) -> sp.Expr:
@@ -84,37 +94,38 @@ def _elapsed(steps: Steps) -> sp.Expr:
     return problem.index - first_index(problem)
 
 
-def _caps(caps: Sequence[sp.Expr]) -> Iterator[list[sp.Expr]]:
-    """The limits as they stand; then with room, for a strict one or a weight that falls to 0."""
-    yield list(caps)
-    if caps:
-        yield [cap / 2 for cap in caps]
-
-
-def _falling(steps: Steps, step: Step, control: Control) -> Iterator[sp.Expr]:
+def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
     """Steps m/(gain*t) make the start fade like t^-m, and the noise s*g^m like t^(1 - m)."""
-    gain, t = control.gain, _elapsed(steps)
+    gain, t, algebra = control.gain, _elapsed(steps), steps.algebra
     if not control.noises:
-        yield from (_least(*caps) for caps in _caps(control.caps) if caps)
+        yield from _least(control.caps, ())
         return
-    point = steps.algebra.point
+    point = algebra.point
     m = max((m for _, m in control.noises), key=lambda m: point.value(point.exponent(m)))
+
+    def shift(caps: Sequence[sp.Expr]) -> sp.Expr:
+        """No step may take off more than all."""
+        is_safe = any(not algebra.signs(algebra.terms(gain * cap - 1)) & POSITIVE for cap in caps)
+        is_enough = caps and (is_safe or steps.are_settled(steps.moving(gain, *caps)))
+        return sp.Add(*(m / cap for cap in caps), 0 if is_enough else m * gain)
+
     # A start that is small beside the noise calls for small steps from the first on.
-    waits = [
-        (s / step.start / gain) ** (1 / (k - 1))
-        for s, k in control.noises
-        if k != 1 and step.start != 0
-    ]
+    waits = [(s / step.start / gain) ** (1 / (k - 1)) for s, k in control.noises if k != 1]
     is_kept = not steps.are_settled(steps.moving(step.start, gain, *waits))
-    for caps in _caps(control.caps):
-        largest = [caps or [1 / gain], [*caps, 1 / gain]][is_kept and caps != [1 / gain]]
-        shift = sp.Add(*(m / cap for cap in largest), *waits * is_kept)
-        yield m / (gain * t + shift)
+    for caps in _with_room(control.caps):
+        yield Proposal(m / (gain * t + shift(caps) + sp.Add(*waits * is_kept)))
+    if control.caps and not steps.are_settled(
+        steps.moving(step.start, gain, *waits, *control.caps)
+    ):
+        # Under a limit, the start cannot be forgotten at once.
+        n, late = _length(steps), shift(control.caps)
+        noises = (s / gain**k / n ** (k - 1) for s, k in control.noises)
+        yield Proposal(m / (gain * t + late), (step.start * (late / gain / n) ** m, *noises))
 
 
-def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[sp.Expr]:
-    """The step at which the noise of t steps adds up to the level that they reach."""
-    a, t = step.power - 1, _elapsed(steps) + 1
+def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
+    """The step at which the noise of n steps adds up to the level that they reach."""
+    a, n = step.power - 1, _length(steps)
 
     def sizes(n: sp.Expr) -> list[sp.Expr]:
         return [
@@ -122,13 +133,10 @@ def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[sp.Expr]:
         ]
 
     if steps.are_settled(steps.moving(step.start, *step.coefficients, *control.caps)):
-        yield from (_least(*caps, *sizes(t)) for caps in _caps(control.caps))
-    n = _length(steps)
-    small = [(step.start / s / n) ** (1 / m) for s, m in control.noises]
-    yield from (_least(*caps, *sizes(n), *small) for caps in _caps(control.caps))
+        yield from _least(control.caps, sizes(_elapsed(steps) + 1))
+    yield from _least(control.caps, [*sizes(n), *_level_sizes(steps, step, control)])
 
 
-def _level(steps: Steps, control: Control, start: sp.Expr) -> Iterator[sp.Expr]:
-    """One size for all steps, at which their noise adds up to the start."""
-    sizes = [(start / s / _length(steps)) ** (1 / m) for s, m in control.noises]
-    yield from (_least(*caps, *sizes) for caps in _caps(control.caps))
+def _level_sizes(steps: Steps, step: Step, control: Control) -> list[sp.Expr]:
+    """The sizes at which the noise of all the steps adds up to the start."""
+    return [(step.start / s / _length(steps)) ** (1 / m) for s, m in control.noises]

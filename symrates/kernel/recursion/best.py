@@ -114,7 +114,9 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
     if algebra.point.sign(a) < 0:
         raise Obstacle("no rule gives the best schedule for a power below 1")
     control = control_of(steps, step, 1 - step.factor + step.pull)
-    if not (steps.count and start):
+    if not start:
+        raise Obstacle("from the start 0, smaller steps always do better")
+    if not steps.count:
         return start
     gain, levels = algebra.term(control.gain), []
     for multiple, power in control.noises:
