@@ -42,17 +42,25 @@ def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator
         raise Obstacle("the rules choose one schedule at a time")
     algebra = prover.kernel.branch(Statement(answer.regime, sp.false)).facts.algebra
     scalars = answer.theorem(context).tuning
-    for formula, reached in _proposals(algebra):
+    proposals = list(_proposals(algebra))
+    has_own_rate = any(reached for _, reached in proposals)
+    for formula, reached in proposals:
         proposal = replace(answer, schedules=((schedule, substituted(formula, scalars)),))
-        if not reached:
-            yield proposal
-        elif answer.rate is not None and not problem.tune:
+        if reached and answer.rate is not None and not problem.tune:
             forms = (algebra.term(member).form.varying for member in reached)
             yield replace(proposal, rate=largest(forms))
+        elif not reached and not (has_own_rate and _is_start(algebra, answer)):
+            yield proposal
     raise Obstacle(
         f"no schedule {plain(schedule)} in closed form was proved to meet require and to reach "
         "the order below which none can go"
     )
+
+
+def _is_start(algebra: Algebra, answer: Answer) -> bool:
+    """Any small steps reach that rate, so it is no half of an answer."""
+    step = recursion_of(algebra.setting.problem)
+    return isinstance(step, Step) and answer.rate == algebra.term(step.start).form.varying
 
 
 def _proposals(algebra: Algebra) -> Iterator[Proposal]:
@@ -117,7 +125,6 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
     if control.caps and not steps.are_settled(
         steps.moving(step.start, gain, *waits, *control.caps)
     ):
-        # Under a limit, the start cannot be forgotten at once.
         n, late = _length(steps), shift(control.caps)
         noises = (s / gain**k / n ** (k - 1) for s, k in control.noises)
         yield Proposal(m / (gain * t + late), (step.start * (late / gain / n) ** m, *noises))

@@ -103,7 +103,7 @@ def attained(
         for value in tuning.values()
     ):
         raise Rejected("the tuning does not give each tuned symbol a value")
-    unsure = [x for x in problem.tune if not tuning[x].is_positive]
+    unsure = [x for x in problem.tune if not _is_positive(tuning[x])]
     unsure += [x for x in problem.schedules if not _is_plainly_positive(problem, tuning[x])]
     conditions = [*(node(sp.Gt, [x, sp.S.Zero]) for x in unsure), *_required(setting)]
     claimed = [s for condition in conditions for s in met(setting, condition, tuning, regime)]
@@ -136,6 +136,15 @@ def met(
         Statement(regime + given, substituted(goal, {problem.index: index}), values)
         for given, index in indices
     ]
+
+
+def _is_positive(value: sp.Expr) -> bool:
+    """Whether its form alone shows it. SymPy's own test takes long over a symbolic exponent."""
+    if value.is_Pow:
+        return _is_positive(value.base)
+    if isinstance(value, sp.Add | sp.Mul | sp.Min | sp.Max) and all(map(_is_positive, value.args)):
+        return True
+    return bool(value.is_positive)
 
 
 def unbeaten(setting: Setting, rate: sp.Expr, regime: tuple[sp.Basic, ...] = ()) -> Statement:

@@ -73,7 +73,8 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
         return delayed(algebra, recursion, node.args[0])
     step = recursion.with_schedules(algebra.values)
     if is_term:
-        return _term(algebra, step, node.args[0])
+        size = _term(algebra, step, node.args[0])
+        return size and size ** algebra.point.exponent(1 / step.degree)
     if isinstance(node, Ranged) and node.has(step.sequence) and not step.is_open:
         return along(algebra, step, node, _term)
     return _drained(algebra, step, drawing_of(step, node))
@@ -97,7 +98,7 @@ def is_averaged(algebra: Algebra) -> bool:
 
 
 def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
-    steps = Steps(algebra, step.t, step.first, index)
+    steps = Steps(algebra, step.t, step.first, index, may_start_late=not step.has_start)
     if (start := algebra.term(step.start)).sign < 0:
         raise Obstacle(f"the start {plain(step.start)} is negative, and no sequence is")
     if not steps.count:
@@ -125,7 +126,7 @@ def _require_sound(steps: Steps, step: Step) -> None:
 def _unbounded(steps: Steps, step: Step) -> Obstacle:
     assert step.drain is not None
     name, weight = step.drain.sequence, step.drain.weight
-    if steps.at(weight, steps.first).sign <= 0:
+    if not weight.has(steps.t):
         return Undefined(f"nothing bounds {name}, where its weight {plain(weight)} is not positive")
     return Obstacle(
         f"the weight of {name}, {plain(weight)}, was not proved positive for every {step.t}"

@@ -17,7 +17,7 @@ import mpmath
 import sympy as sp
 
 from symrates.growth.exponents import ONE, ZERO, Exponent
-from symrates.growth.terms import UNIT, Term
+from symrates.growth.terms import UNIT, Term, Terms, collected
 from symrates.kernel.recursion.germs import Growth
 from symrates.kernel.recursion.reading import Division
 from symrates.kernel.recursion.steps import Steps
@@ -35,7 +35,7 @@ class Part(NamedTuple):
 
 def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
     steps = Steps(algebra, division.n, sp.S.Zero, size)
-    if not steps.count.form.symbols:
+    if not algebra.term(size).form.symbols:
         raise Obstacle(f"{division.sequence}({plain(size)}) may be a base case")
     if moving := steps.moving(*(x for part in division.parts for x in part)):
         raise Obstacle(
@@ -46,6 +46,8 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
     bases = [algebra.term(base) for base in division.bases] or [UNIT]
     if any(base.sign < 0 for base in bases):
         raise Obstacle("a base case is negative")
+    if not steps.is_whole and algebra.sign([algebra.term(size), -UNIT]) < 0:
+        return algebra.summed(bases)
     # The multiples of the leaves' order; and the multiples of larger orders, with those orders.
     leaves, above = [base for base in bases if base], []
     for multiple, shape in steps.pieces(division.work):
@@ -88,16 +90,28 @@ class Shares:
         self.power = critical_power(steps.algebra, self.parts)
 
     def leaves(self) -> Term:
-        if self.power is None:
-            raise Obstacle(_no_closed_form(self._steps.algebra, self._division, self.parts))
-        return self._steps.count**self.power
+        algebra = self._steps.algebra
+        power = self.power if self.power is not None else self._named_power()
+        if power is None:
+            raise Obstacle(_no_closed_form(algebra, self._division, self.parts))
+        return self._steps.count**power
+
+    def _excess(self, power: Exponent) -> Terms:
+        return collected([*(a * b**power for a, b in self.parts), -UNIT])
+
+    def _named_power(self) -> Exponent | None:
+        """A parameter that `assume` defines by the equation for p."""
+        algebra = self._steps.algebra
+        equations = (c for c in algebra.setting.fixed if isinstance(c, sp.Eq))
+        known = [set(algebra.terms(x)) for c in equations for x in (c.lhs - c.rhs, c.rhs - c.lhs)]
+        names = map(algebra.point.exponent, algebra.setting.problem.parameters)
+        return next((p for p in names if set(self._excess(p)) in known), None)
 
     def side(self, work: Growth) -> int:
         """The sign of p minus the power of the work."""
-        algebra = self._steps.algebra
         if self.power is not None:
-            return algebra.point.sign(self.power - work.power)
-        return algebra.sign([*(count * share**work.power for count, share in self.parts), -UNIT])
+            return self._steps.algebra.point.sign(self.power - work.power)
+        return self._steps.algebra.sign(self._excess(work.power))
 
     def above_the_leaves(self, work: Growth) -> Term | None:
         """The order that work of this growth causes, if that outgrows n^p."""
@@ -222,7 +236,7 @@ def _no_closed_form(algebra: Algebra, division: Division, parts: Sequence[Part])
         f" (about {_root(pairs):.4f})" if all(x.is_number for pair in pairs for x in pair) else ""
     )
     return (
-        f"the order is {division.n}^{p}, where {p} solves {equation} = 1{value}, and no closed "
-        "form "
-        f"was found for {p}"
+        f"the order is {division.n}^{p}, where {p}{value} has no closed form that was found: name "
+        "it "
+        f'with assume = ["{equation} = 1"]'
     )

@@ -48,7 +48,8 @@ def estimate(
         raise Obstacle("no rule bounds the solution of this equation with explicit constants")
     bounds = _Bounds(algebra, step)
     if term.func == step.sequence:
-        formula, why = bounds.term(term.args[0], above), f"induction on {step.t}"
+        formula = bounds.term(term.args[0], above) ** (1 / step.degree)
+        why = f"induction on {step.t}"
     else:
         formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"

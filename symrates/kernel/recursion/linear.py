@@ -15,13 +15,15 @@ from functools import cache
 
 import sympy as sp
 
-from symrates.growth.exponents import ONE, ZERO
-from symrates.growth.terms import NOUGHT, UNIT, Term, scaled
+from symrates.growth.exponents import ONE, POSITIVE, ZERO
+from symrates.growth.terms import NOUGHT, UNIT, Term, collected, scaled
 from symrates.kernel.recursion.germs import FLAT, HARMONIC, Germ, Growth
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Sum
 from symrates.problem.plain import plain
+
+_WIDEST_FACTOR = 1000
 
 
 def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term:
@@ -40,6 +42,11 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
         is_forgotten |= bool(size) and steps.are_settled(symbols) and (outgrows or not symbols)
     if not is_forgotten:
         parts.append(start * _product(steps, factor))
+        if factor.has(steps.t) and not any(parts):
+            raise Obstacle(
+                f"the factor {plain(factor)} is not positive at {steps.t} = {plain(steps.first)}, "
+                "so the sequence is 0 from there on: start it later"
+            )
     return steps.algebra.summed(parts)
 
 
@@ -50,19 +57,22 @@ def total(steps: Steps, summand: sp.Expr) -> Term:
 def _product(steps: Steps, factor: sp.Expr) -> Term:
     """P(first)."""
     algebra, t = steps.algebra, steps.t
+    is_fixed = factor.has(t) and not steps.moving(factor, steps.first)
+    if is_fixed and steps.may_start_late:
+        return _fixed_product(steps, factor)
     opening = steps.at(factor, steps.first)
     if opening.sign <= 0:
         return NOUGHT
     if not factor.has(t):
         return _raised(steps, opening, steps.end - steps.first)
-    if not steps.moving(factor, steps.first):
+    if is_fixed:
         steps.require_positive(factor, "the factor")
         return _fixed_product(steps, factor)
     power, shift = _harmonic(steps, factor)
     ratio = algebra.term(steps.first + shift) / algebra.term(steps.end + shift)
     if steps.moving(power):
         # The first factor is positive, so the power is bounded.
-        return opening * _raised(steps, UNIT / steps.count, power)
+        return opening * _decayed(steps, power)
     return opening * ratio ** algebra.point.exponent(power)
 
 
@@ -113,6 +123,19 @@ def ratio_of(shape: sp.Expr, t: Index) -> sp.Expr | None:
 
 def _raised(steps: Steps, base: Term, exponent: sp.Expr) -> Term:
     algebra = steps.algebra
+    if (
+        not steps.is_whole
+        and base.form.symbols
+        and any(
+            algebra.signs(collected([x * _WIDEST_FACTOR, -UNIT])) != POSITIVE
+            for x in (base, UNIT / base)
+        )
+    ):
+        raise Obstacle(
+            f"the index {plain(steps.end)} may not be whole, and one step more changes the order "
+            f"unless the factor {plain(algebra.setting.expression(base))} stays away from 0 and "
+            "infinity"
+        )
     if exponent.is_Integer:
         return base ** int(exponent)
     return algebra.exp(scaled(algebra.terms(exponent), algebra.log(base)))
@@ -193,6 +216,12 @@ def _harmonic_response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
     return _sum(steps, shape * (t + shift) ** c) / late
 
 
+def _decayed(steps: Steps, c: sp.Expr) -> Term:
+    """N^-c, for a bounded c."""
+    algebra = steps.algebra
+    return algebra.exp(scaled(algebra.terms(c), -algebra.log(steps.count)))
+
+
 def _with_any_c(steps: Steps, c: sp.Expr, shape: sp.Expr) -> Term:
     """For b = t^-(k + 1), N^-k times the sum of `(t/N)^(c - k)/t`; or b, once c exceeds N."""
     algebra, germs = steps.algebra, steps.germs
@@ -205,7 +234,7 @@ def _with_any_c(steps: Steps, c: sp.Expr, shape: sp.Expr) -> Term:
     gap = algebra.summed([*algebra.terms(c), algebra.constant(growth.power + 1)])
     length = algebra.extreme([steps.log, UNIT / abs(gap)], False) if gap else steps.log
     if gap.sign < 0:
-        return length * _raised(steps, UNIT / steps.count, c)
+        return length * _decayed(steps, c)
     return algebra.summed([length * steps.count, UNIT]) * steps.size(growth)
 
 

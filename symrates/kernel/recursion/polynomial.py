@@ -79,6 +79,10 @@ def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:
         raise Obstacle(
             f"the rule takes a positive constant multiple of a positive power of {step.sequence}"
         )
+    if not steps.is_whole:
+        raise Obstacle(
+            f"the index {plain(steps.end)} may not be whole, and each step changes the order"
+        )
     rest = c ** (1 / (1 - m))
     return start and algebra.term(rest * (step.start / rest) ** m ** (steps.end - steps.first))
 

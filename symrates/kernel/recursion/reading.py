@@ -54,6 +54,8 @@ class Step:
     is_equality: bool = False
     #: If none is given, the start is some constant, and 1 stands for it.
     has_start: bool = False
+    #: The recursion is for this power of the sequence, which r and `start` then stand for.
+    degree: sp.Expr = sp.S.One
     #: The user's own index is t plus this: 1 for an inequality from r(t - 1) to r(t).
     lag: sp.Expr = sp.S.Zero
 
@@ -271,6 +273,10 @@ def _step(
             "the sequences into one potential"
         )
     after, now = pairs[0]
+    degree = min(
+        (k for term, k in powers if term == after and k.is_Rational and k > 0), default=sp.S.One
+    )
+    powers = {(x, k / degree if x.func == now.func else k): c for (x, k), c in powers.items()}
     divisor = -powers.get((after, sp.S.One), sp.S.Zero)
     is_equality = relation.rel_op == "=="
     if divisor == 0 or (divisor.is_negative and not is_equality):
@@ -282,7 +288,17 @@ def _step(
     rest = {key: moved(c / divisor) for key, c in powers.items() if key != (after, 1)}
     factor, noise = rest.pop((now, sp.S.One), sp.S.Zero), rest.pop(FREE, sp.S.Zero)
     divisor = moved(-divisor if divisor.is_negative else divisor)
-    step = Step(now.func, t, sp.S.Zero, sp.S.One, factor, noise, divisor=divisor, lag=-shifts[now])
+    step = Step(
+        now.func,
+        t,
+        sp.S.Zero,
+        sp.S.One,
+        factor,
+        noise,
+        divisor=divisor,
+        degree=degree,
+        lag=-shifts[now],
+    )
     for (term, power), coefficient in rest.items():
         if power.has(t) or (step.pull != 0 if term.func == now.func else step.drain):
             raise Obstacle(
@@ -298,8 +314,10 @@ def _step(
         raise Obstacle(f"the recursion takes one start, a bound on a term of {now.func}")
     if starts:
         ((term, start),) = starts
+        if start.is_negative:
+            raise Obstacle(f"the start {plain(start)} is negative, and no sequence is")
         return replace(
-            step, first=term.args[0], start=start, has_start=True, is_equality=is_equality
+            step, first=term.args[0], start=start**degree, has_start=True, is_equality=is_equality
         )
     return replace(step, first=_first_with_value(step.coefficients, t), is_equality=is_equality)
 

@@ -31,7 +31,17 @@ _LOG_OF_LATER = Form.of(Variable(LATER, "kept", None, frozenset([LATER])))
 class Steps:
     """The whole t with `first <= t < end`."""
 
-    def __init__(self, algebra: Algebra, t: Index, first: sp.Expr, end: sp.Expr) -> None:
+    def __init__(
+        self,
+        algebra: Algebra,
+        t: Index,
+        first: sp.Expr,
+        end: sp.Expr,
+        *,
+        may_start_late: bool = False,
+    ) -> None:
+        """Where no start is given, the recursion may be meant only from some constant index on."""
+        self.may_start_late = may_start_late
         self.algebra, self.t, self.first, self.end = algebra, t, first, end
         self.germs = Germs(algebra, t)
 
@@ -46,14 +56,22 @@ class Steps:
         count = self.end - self.first
         shift, main = count.as_coeff_Add()
         exact = self.algebra.term(count)
-        is_tuned = self.algebra.setting.varying(count) & self.algebra.setting.tuned
-        if exact.sign < 0 and main.is_Symbol and shift == -1 and not is_tuned:
+        if exact.sign < 0 and main.is_Symbol and shift == -1 and self.is_whole:
             return NOUGHT  # a whole positive index is at least 1
-        if exact.sign < 0 or (is_tuned and exact and self.algebra.sign([exact, -UNIT]) < 0):
+        if exact.sign < 0 or (
+            exact and not self.is_whole and self.algebra.sign([exact, -UNIT]) < 0
+        ):
             raise Undefined(f"the sequence starts at {plain(self.first)}, after {plain(self.end)}")
         if exact and shift and (main.is_Symbol or shift < 0):
             return self.algebra.term(main) if main.is_positive else exact
         return exact
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """If not, an index such as T/2 stands for a whole number next to it."""
+        from symrates.kernel.ranged.span import is_whole
+
+        return is_whole(self.algebra, (self.end - self.first).xreplace({LATER: sp.S.One}))
 
     @cached_property
     def are_many(self) -> bool:

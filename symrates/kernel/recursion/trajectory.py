@@ -59,13 +59,15 @@ def along(
             ) from None
         raise
     k = Index(node.index.name, positive=True)
-    later = algebra.setting.expression(size).xreplace({LATER: k}) ** power
+    later = algebra.setting.expression(size).xreplace({LATER: k}) ** (power / step.degree)
     body = weight.xreplace({node.index: step.first + k}) * later
     low, high = node.low - step.first, node.high - step.first
     if algebra.term(low).sign < 0:
         raise Obstacle(f"{plain(node)} begins before the sequence does")
     if low != 0:
         return algebra.term(node.func(body, k, low, high))
-    opening = algebra.term(weight.xreplace({node.index: node.low}) * step.start**power)
+    opening = algebra.term(
+        weight.xreplace({node.index: node.low}) * step.start ** (power / step.degree)
+    )
     parts = [opening, algebra.term(node.func(body, k, 1, high))]
     return algebra.extreme(parts, False) if isinstance(node, Inf) else algebra.summed(parts)

@@ -43,6 +43,7 @@ from symrates.prose import (
     sentences,
     words,
 )
+from symrates.regions.space import NewAtoms
 
 if TYPE_CHECKING:
     from symrates.kernel.algebra import Algebra
@@ -73,9 +74,12 @@ def estimate(algebra: Algebra, term: sp.Expr) -> Words:
 class _Induction:
     def __init__(self, algebra: Algebra, step: Step, first: sp.Expr, end: sp.Expr) -> None:
         self.algebra, self.step, self.steps = algebra, step, Steps(algebra, step.t, first, end)
-        self.t, self.r, self.count = step.t, step.sequence, end - first
+        self.t, self.count = step.t, end - first
         self.start = step.start if first == step.first and step.has_start else self.r(first)
         self.fresh = algebra.setting.problem.fresh_symbol
+
+    def r(self, index: sp.Expr) -> sp.Expr:
+        return self.step.sequence(index) ** self.step.degree
 
     def _sum(self, summand: sp.Expr) -> sp.Expr:
         if not summand.has(self.t):
@@ -122,7 +126,7 @@ class _Induction:
             )
         if not (q.has(t) or b.has(t)):
             return self._constant(q, b)
-        with suppress(Obstacle):
+        with suppress(Obstacle, NewAtoms):
             if q.has(t) and (found := self._chung(q, b)):
                 return found
         return self._unrolled(q, b)
@@ -187,7 +191,7 @@ class _Induction:
         s = Index(self.fresh("s", "j", "i", "l").name if t.name != "s" else "j", real=True)
         p = sp.Function(self.fresh("P", "Q", "Pi").name)
         is_plain = False
-        with suppress(Obstacle):
+        with suppress(Obstacle, NewAtoms):
             is_plain = self.steps.is_positive(q, strictly=False)
         factor = q if is_plain else node(sp.Max, [q, sp.S.Zero])
         product = Prod(factor, t, s, end - 1) if q.has(t) else sp.Pow(q, end - s, evaluate=False)

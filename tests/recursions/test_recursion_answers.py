@@ -1,0 +1,180 @@
+"""Known results from their recursions, and what the rules refuse."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import sympy as sp
+
+import symrates
+from symrates.certificate.checker import verify
+from symrates.obstacles import Rejected
+from symrates.problem.plain import plain
+
+FILES = sorted(Path(__file__).with_name("corpus").glob("*.toml"))
+SGD = ["r(t+1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*sigma^2", "r(0) <= D^2"]
+DESCENT = ["r(t+1) <= r(t) - gamma(t)*e(t)/2 + L*gamma(t)^2*sigma^2/2", "r(0) <= Delta"]
+STRONG = ["r(t+1) <= (1 - mu*gamma(t))*r(t) - 2*gamma(t)*e(t) + G^2*gamma(t)^2", "r(1) <= D"]
+LEAST = "inf(e(t), t, 0, T - 1)"
+BEST = {"tune": ["gamma(t)"]}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_each_file_is_tight(path):
+    checked = symrates.check(symrates.load(path))
+    assert {judgement.verdict for judgement in checked.claims} == {"tight"}
+    verify(checked.derivation)
+
+
+def steps(formula):
+    return {"define": {"gamma(t)": formula}}
+
+
+#: The recursion, the other entries, and the rate in each case.
+KNOWN = {
+    "Chung's lemma": (
+        ["r(t+1) <= (1 - c/t)*r(t) + d/t^(p + 1)"],
+        {},
+        {"c > p": "T^(-p)", "c = p": "log(T)/T^p", "c < p": "T^(-c)"},
+    ),
+    "slow steps": (
+        ["r(t+1) <= (1 - c/t^s)*r(t) + d/t^u"],
+        {"assume": ["s < 1", "s < u"]},
+        "d*T^(s - u)/c",
+    ),
+    "a shifted index": (
+        ["r(t) <= (1 - 2*mu*gamma(t) + L^2*gamma(t)^2)*r(t-1) + gamma(t)^2", "r(0) <= D"],
+        steps("c/t^a") | {"assume": ["a < 1"]},
+        "c/(mu*T^a)",
+    ),
+    "no start, and an early factor below 0": (["r(t+1) <= (1 - 2/t)*r(t)"], {}, "1/T^2"),
+    "a step that is cut off": (SGD, steps("min(1/L, 2/(mu*(t + 1)))"), "sigma^2/(mu^2*T)"),
+    "a named constant in the steps": (
+        SGD,
+        steps("eta/(t + 1)"),
+        {"mu*eta >= 2": "sigma^2*eta/(mu*T)"},
+    ),
+    "a tuned constant in the steps": (SGD, steps("eta/(t + 1)") | {"tune": ["eta"]}, "1/T"),
+    "a squared distance": (["r(t+1)^2 <= (1 - 2/(t + 2))*r(t)^2 + 1/(t + 2)^2"], {}, "T^(-1/2)"),
+    "Frank-Wolfe in its constants": (
+        ["r(t+1) <= (1 - gamma(t))*r(t) + C*gamma(t)^2", "r(0) <= D"],
+        BEST | {"keep": ["C", "D"], "require": ["gamma(t) <= 1"]},
+        "min(D, C/T)",
+    ),
+    "a Hoelder gradient": (
+        ["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^(1 + nu)"],
+        BEST | {"require": ["0 <= gamma(t) <= 1"]},
+        "T^(-nu)",
+    ),
+    "the best schedule for a descent lemma": (
+        DESCENT,
+        BEST | {"bound": LEAST, "keep": ["L", "Delta", "sigma"], "require": ["gamma(t) <= 1/L"]},
+        "L*Delta/T + sigma*sqrt(L*Delta/T)",
+    ),
+    "the mean weighted by the steps": (
+        DESCENT,
+        BEST | {"bound": "sum(gamma(t)*e(t), t, 0, T - 1)/sum(gamma(t), t, 0, T - 1)"},
+        "sigma*sqrt(L*Delta/T)",
+    ),
+    "the subgradient method": (
+        [],
+        BEST | {"bound": "(R^2 + G^2*sum(gamma(t)^2, t, 1, T))/sum(gamma(t), t, 1, T)"},
+        "R*G/sqrt(T)",
+    ),
+    "the plain mean loses a log": (
+        STRONG,
+        steps("1/(mu*t)") | {"bound": "sum(e(t), t, 1, T)/T"},
+        "G^2*log(T)/(mu*T)",
+    ),
+    "a weighted mean does not": (
+        STRONG,
+        steps("2/(mu*(t + 1))") | {"bound": "sum(t*e(t), t, 1, T)/T^2"},
+        "G^2/(mu*T)",
+    ),
+    "the best iterate, with the best schedule": (
+        STRONG,
+        BEST | {"bound": "inf(e(t), t, 1, T)"},
+        "G^2/(mu*T)",
+    ),
+    "regret": (
+        ["e(t) <= (r(t) - r(t+1))/(2*eta) + eta*G^2/2", "r(1) <= D^2"],
+        {"bound": "sum(e(t), t, 1, T)", "tune": ["eta"]},
+        "D*G*sqrt(T)",
+    ),
+    "a KL inequality": (
+        ["r(t) - r(t+1) >= c*r(t+1)^(2*theta)", "r(0) <= 1"],
+        {"assume": ["1/2 < theta < 1"]},
+        "T^(-1/(2*theta - 1))",
+    ),
+    "Newton's method": (["r(t+1) <= r(t)^2", "r(0) <= 1/2"], {}, "2^(-2^T)"),
+    "the master theorem": (
+        ["r(T) <= a*r(T/b) + T^k"],
+        {"assume": ["b > 1", "a >= 1"]},
+        {"k*log(b) > log(a)": "T^k", "k*log(b) < log(a)": "T^(log(a)/log(b))"},
+    ),
+    "any split in two": (["r(T) <= r(x*T) + r((1 - x)*T) + T"], {"assume": ["x < 1"]}, "T*log(T)"),
+    "an exponent with a name": (
+        ["r(T) <= r(T/2) + r(T/3) + 1"],
+        {"assume": ["(1/2)^p + (1/3)^p = 1"]},
+        "T^p",
+    ),
+}
+
+
+def verdicts(recursion, entries, rates):
+    cases = rates.items() if isinstance(rates, dict) else [(None, rates)]
+    claims = [{"rate": rate} | ({"when": when} if when else {}) for when, rate in cases]
+    entries = {"bound": "r(T)", "scale": "T", **entries}
+    checked = symrates.check(recursion=recursion, claims=claims, **entries)
+    return {judgement.verdict for judgement in checked.claims}
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_a_known_result_is_tight(name):
+    assert verdicts(*KNOWN[name]) == {"tight"}
+
+
+@pytest.mark.parametrize("rate", ["sigma^2/(mu*T)", "sigma^2/(mu^2*T*log(T))", "sigma/(mu^2*T)"])
+def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
+    assert verdicts(SGD, BEST, rate) == {"false"}
+
+
+@pytest.mark.parametrize(
+    ("recursion", "entries", "reason"),
+    [
+        (SGD, steps("1/(t + 1)") | {"bound": "1/r(T)"}, "need not be where"),
+        (SGD, steps("1/(t + 1)") | {"bound": "(r(T) - 1)^2"}, "need not be where"),
+        (DESCENT, steps("1") | {"bound": f"r(T)*{LEAST}"}, "need not be where"),
+        (SGD, steps("1/t"), "has no value at t = 0"),
+        (DESCENT, steps("t + 1") | {"bound": LEAST}, "an early term may be the least"),
+        (["r(t+1) <~ r(t)/2"], {}, "multiplied at each step"),
+        (["r(t+1) >= r(t)/2"], {}, "from above"),
+        (["r(t+1) = 1 - 2*r(t)"], {}, "at least 0"),
+        (["r(t+1) <= (1 - 2/t)*r(t)", "r(1) <= 1"], {}, "0 from there on"),
+        (["r(t+1) <= r(t) - sqrt(r(t))"], {}, "finitely many steps"),
+        (["r(T) <= r(T/2) + r(T/3) + 1"], {}, "about 0.7879"),
+        (["r(t+1) <= r(t)/T"], {"bound": "r(x) + T^(x - 3)", "tune": ["x"]}, "may not be whole"),
+        (SGD, BEST | {"require": ["gamma(t) >= 1/10"]}, "no schedule"),
+    ],
+)
+def test_what_is_not_proved_is_refused(recursion, entries, reason):
+    with pytest.raises(symrates.Undecided, match=reason):
+        symrates.derive(recursion=recursion, **{"bound": "r(T)", "scale": "T", **entries})
+
+
+def test_a_condition_must_hold_at_every_step():
+    entries = steps("c*(t + 1)/(t + 2)") | {"tune": ["c"], "require": ["gamma(t) <= 1"]}
+    claims = [{"rate": "1", "tuning": {"c": "3/2"}}]
+    checked = symrates.check("1 + 1/c", scale="T", recursion=SGD, claims=claims, **entries)
+    assert checked.claims[0].verdict != "tight"
+
+
+def test_the_checker_rejects_another_schedule():
+    derivation = symrates.derive(symrates.load(FILES[0]))
+    (case,) = derivation.cases
+    ((schedule, choice),) = case.tuning.items()
+    assert plain(choice.order) == "2/(mu*t + 2*L)"
+    for wrong in (4 * choice.order, choice.order / 2, choice.order / sp.sqrt(1 + schedule.args[0])):
+        changed = replace(case, tuning={schedule: replace(choice, order=wrong)})
+        with pytest.raises(Rejected):
+            verify(replace(derivation, cases=(changed,)))

@@ -1,0 +1,125 @@
+"""The inequalities with every constant, held against recursions that are really run."""
+
+import random
+from math import sqrt
+
+import pytest
+import sympy as sp
+from recursions.worst_cases import drained, drawn, linear, number, polynomial
+
+from symrates.deadline import Deadline
+from symrates.kernel.branch import Kernel, Statement
+from symrates.kernel.recursion import explicit_bound
+from symrates.kernel.setting import Setting
+from symrates.problem import as_problem
+from symrates.regions.point import Point
+
+LEAST, TOTAL = "inf(e(t), t, 0, T - 1)", "sum(e(t), t, 0, T - 1)"
+
+
+def harmonic(c, k):
+    step = f"(1 - {c}/(t + {k}))*r(t) + b/(t + {k})^2"
+    return (
+        step,
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(lambda t: 1 - c / (t + k), lambda t: b / (t + k) ** 2, D, 0, T),
+    )
+
+
+def descent(q, bound):
+    weight = (lambda t: 1) if bound == TOTAL else None
+    step = f"(1 - {q}*a)*r(t) - a*e(t) + b"
+    return (
+        step,
+        bound,
+        [True, False],
+        lambda T, a, b, D: drained(lambda t: 1 - q * a, lambda t: a, lambda t: b, D, 0, T, weight),
+    )
+
+
+def falling(bound):
+    weight = (lambda t: 1) if bound == TOTAL else None
+    step = "r(t) - a*e(t)/sqrt(t + 1) + b/(t + 1)"
+    return (
+        step,
+        bound,
+        [True, False],
+        lambda T, a, b, D: drained(
+            lambda t: 1, lambda t: a / sqrt(t + 1), lambda t: b / (t + 1), D, 0, T, weight
+        ),
+    )
+
+
+#: The right side, the bound, the sides that are given, and the worst case.
+CASES = [
+    (
+        "(1 - a)*r(t) + b",
+        "r(T)",
+        [True, False],
+        lambda T, a, b, D: linear(lambda t: 1 - a, lambda t: b, D, 0, T),
+    ),
+    (
+        "(1 + a)*r(t) + b",
+        "r(T)",
+        [True, False],
+        lambda T, a, b, D: linear(lambda t: 1 + a, lambda t: b, D, 0, T),
+    ),
+    (
+        "3*r(t)/4 + b/2^t",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(lambda t: 0.75, lambda t: b / 2**t, D, 0, T),
+    ),
+    *(harmonic(c, k) for c, k in [(2, 2), (3, 1), (1, 1), (0.5, 1), (2, 9)]),
+    (
+        "(1 - a/sqrt(t + 1))*r(t) + b/(t + 1)",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(lambda t: 1 - a / sqrt(t + 1), lambda t: b / (t + 1), D, 0, T),
+    ),
+    (
+        "r(t) - a*r(t)^3 + b",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: polynomial(lambda t: a, 2, lambda t: b, D, T),
+    ),
+    (
+        "r(t) - a*r(t)^2",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: polynomial(lambda t: a, 1, lambda t: 0, D, T),
+    ),
+    *(descent(q, bound) for q in (0, 1) for bound in (LEAST, TOTAL)),
+    falling(LEAST),
+    falling(TOTAL),
+    (
+        "(1 - 2/(t + 2))*r(t) - a*e(t)/(t + 2) + b/(t + 2)^2",
+        LEAST,
+        [True],
+        lambda T, a, b, D: drained(
+            lambda t: t / (t + 2), lambda t: a / (t + 2), lambda t: b / (t + 2) ** 2, D, 0, T
+        ),
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("step", "bound", "sides", "worst"), CASES, ids=[f"{c[1][:3]} {c[0]}" for c in CASES]
+)
+def test_the_worst_case_lies_between_its_bounds(step, bound, sides, worst):
+    problem = as_problem(bound, recursion=[f"r(t+1) <= {step}", "r(0) <= D"])
+    setting = Setting(problem, (), Deadline(30))
+    kernel = Kernel(setting, Point(setting.space, []))
+    algebra = kernel.branch(Statement((), sp.false)).facts.algebra
+    rng = random.Random(0)
+    for above in sides:
+        formula, conditions, _ = explicit_bound(algebra, problem.bound.value, above)
+        ratios = []
+        for _ in range(25):
+            point = drawn(rng, a=(1e-3, 2), b=(), D=()) | {"T": rng.choice([1, 2, 3, 10, 60])}
+            if all(number(c.rhs - c.lhs, **point) >= 0 for c in conditions):
+                ratios.append(number(formula, **point) / worst(**point))
+        assert min(ratios) >= 1 - 1e-6 if above else max(ratios) <= 1 + 1e-6
+        # It is near the worst case somewhere, so it is no idle bound.
+        assert min(ratios) < 4 if above else max(ratios) > 1 / 4
