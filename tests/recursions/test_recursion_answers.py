@@ -162,11 +162,13 @@ def test_what_is_not_proved_is_refused(recursion, entries, reason):
         symrates.derive(recursion=recursion, **{"bound": "r(T)", "scale": "T", **entries})
 
 
-def test_a_condition_must_hold_at_every_step():
+@pytest.mark.parametrize(("c", "is_met"), [("1", True), ("3/2", False)])
+def test_a_condition_must_hold_at_every_step(c, is_met):
     entries = steps("c*(t + 1)/(t + 2)") | {"tune": ["c"], "require": ["gamma(t) <= 1"]}
-    claims = [{"rate": "1", "tuning": {"c": "3/2"}}]
-    checked = symrates.check("1 + 1/c", scale="T", recursion=SGD, claims=claims, **entries)
-    assert checked.claims[0].verdict != "tight"
+    claims = [{"rate": "T", "tuning": {"c": c}}]
+    recursion = ["r(t+1) <= r(t) + gamma(t)", "r(0) <= 1"]
+    checked = symrates.check("r(T) + T/c", scale="T", recursion=recursion, claims=claims, **entries)
+    assert (checked.claims[0].verdict == "tight") == is_met
 
 
 def test_the_checker_rejects_another_schedule():

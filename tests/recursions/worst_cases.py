@@ -1,4 +1,4 @@
-"""Worst cases found by running a recursion, or by a linear programme. Nothing here is the kernel's."""
+"""Worst cases found by running a recursion, or by a linear programme, without the kernel."""
 
 import math
 from functools import cache
@@ -25,7 +25,7 @@ def polynomial(c, a, b, start, end):
 
 
 def greedy(gain, noise, cap, start, end, a=0):
-    """The best step size for each step in turn, which is the best schedule: each step rises in r."""
+    """The best size for each step in turn. Each step rises in r, so that is the best schedule."""
     r = start
     for _ in range(end):
         g = min(cap, gain * r ** (1 + a) / (2 * noise), 1 / (gain * (1 + a) * r**a))
