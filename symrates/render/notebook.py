@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
-from symrates.problem.model import Formula, Problem
+from symrates.problem.model import STATEMENTS, Formula, Problem
 from symrates.render.latex.notation import Notation
 from symrates.render.markdown import math, table, text
 from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS
@@ -44,13 +44,13 @@ class _Writer:
             tex = r"\begin{aligned}&" + r" \\ &\quad ".join(lines) + r"\end{aligned}"
         return math(tex)
 
-    def _related(self, symbol: sp.Symbol, relation: str, formula: Formula | sp.Basic) -> str:
+    def _related(self, symbol: sp.Expr, relation: str, formula: Formula | sp.Basic) -> str:
         return self.math(formula, f"{self._notation.math(symbol)} {relation}")
 
     def _listed(self, formulas: Iterable[Formula | sp.Basic]) -> str:
         return ", ".join(map(self.math, formulas))
 
-    def _values(self, values: Mapping[sp.Symbol, Formula | sp.Basic], relation: str = "=") -> str:
+    def _values(self, values: Mapping[sp.Expr, Formula | sp.Basic], relation: str = "=") -> str:
         return ", ".join(self._related(x, relation, value) for x, value in values.items())
 
     def when(self, condition: Formula | sp.Basic) -> str:
@@ -61,16 +61,24 @@ class _Writer:
         scale, limit = problem.scale_symbol, ""
         if scale is not None:
             limit = self._related(scale, r"\to", sp.oo if problem.scale == scale else sp.S.Zero)
+        tuned = self._listed((*problem.tune, *problem.schedules))
+        verb = "The order of" if not tuned else "Minimise" if problem.goal == "min" else "Maximise"
+        defined = {**problem.define, **problem.functions}
         entries = [
-            ("Minimise", f"{self.math(problem.bound)} over {self._listed(problem.tune)}"),
-            *(("where", self._values({name: part})) for name, part in problem.define.items()),
+            (verb, self.math(problem.bound) + f" over {tuned}" * bool(tuned)),
+            *(("where", self._values({name: part})) for name, part in defined.items()),
+            ("for sequences with", self._listed(problem.recursion)),
             ("subject to", self._listed(problem.require)),
+            ("at the least cost", self._listed(filter(None, [problem.cost]))),
+            ("to the accuracy", self._listed(filter(None, [problem.target]))),
             ("assuming", self._listed(problem.assume)),
             ("with", self._values(problem.fixed)),
             ("as", limit),
             ("uniformly in", self._listed(problem.keep)),
             ("parameters:", self._listed(problem.parameters)),
             ("constants:", self._listed(problem.constants)),
+            ("positive:", self._listed(problem.positive)),
+            *(("note:", text(note)) for note in problem.notes),
         ]
         title = text(problem.title or problem.name)
         items = [f"- {word} {entry}" for word, entry in entries if entry]
@@ -86,20 +94,57 @@ class _Writer:
         return "" if condition is sp.true else f" if {self.math(condition)}"
 
     def cases(self, cases: Sequence[Case]) -> list[str]:
-        rows = [
-            [
-                self.when(case.when),
-                f"none: {OUTCOMES[case.outcome]}" if case.rate is None else self.math(case.rate),
-                "<br>".join(self._tuning(x, choice) for x, choice in case.tuning.items()),
-                "<br>".join(map(self._term, case.balance)),
-                self._listed(case.binding) + f" ({UP_TO_CONSTANTS})" * case.up_to_constants,
-            ]
-            for case in cases
-        ]
-        overview = table(["When", "Rate", "Tuning", "Balance", "Binding"], rows)
-        return [overview, *map(self._sharp, cases)]
+        columns = {
+            "When": lambda case: self.when(case.when),
+            "Rate": self._rate,
+            "Tuning": lambda case: "<br>".join(self._tuning(*pair) for pair in case.tuning.items()),
+            "Excess": lambda case: self._listed(filter(None, [case.excess])),
+            "Cost": lambda case: self._listed(filter(None, [case.cost])),
+            "Complexity": lambda case: (
+                self.math(case.complexity) + self._if(case.complexity_when)
+                if case.complexity
+                else ""
+            ),
+            "Balance": lambda case: "<br>".join(map(self._term, case.balance)),
+            "Binding": lambda case: (
+                self._listed(case.binding) + f" ({UP_TO_CONSTANTS})" * case.up_to_constants
+            ),
+        }
+        overview = table([*columns], [[cell(case) for cell in columns.values()] for case in cases])
+        remarks = (self._doubt, self._exact, self._explicit, self._sharp)
+        return [overview, *(remark(case) for case in cases for remark in remarks)]
 
-    def _tuning(self, symbol: sp.Symbol, tuning: Tuning) -> str:
+    def _rate(self, case: Case) -> str:
+        if case.rate is None:
+            return "" if case.exact else f"none: {OUTCOMES[case.outcome]}"
+        return self.math(case.rate) + " up to logs" * case.up_to_logs
+
+    def _doubt(self, case: Case) -> str:
+        if case.optimal:
+            return ""
+        return (
+            f"**Half decided**{self._if(case.when)}: the tuning reaches the rate, "
+            f"but may not be the best: {text(case.doubt)}"
+        )
+
+    def _exact(self, case: Case) -> str:
+        if (exact := case.exact) is None:
+            return ""
+        at = f", at {self._values(exact.tuning)}" * bool(exact.tuning)
+        if not exact.attained:
+            at = ", approached as " + self._values(exact.tuning, r"\to")
+        return f"**Exact optimum**{self._if(case.when)}: {self.math(exact.value)}{at}."
+
+    def _explicit(self, case: Case) -> str:
+        heading = f"**With all constants**{self._if(case.when)}: "
+        if (explicit := case.explicit) is None:
+            return heading + f"none, as {text(case.no_explicit)}" if case.no_explicit else ""
+        sides = {"at least": explicit.lower, "at most": explicit.upper}
+        limits = [f"{word} {self.math(side)}" for word, side in sides.items() if side is not None]
+        at = f", with {self._values(explicit.tuning)}" * bool(explicit.tuning)
+        return f"{heading}the optimum is {' and '.join(limits)}{at}{self._if(explicit.valid)}."
+
+    def _tuning(self, symbol: sp.Expr, tuning: Tuning) -> str:
         choice = self._related(symbol, r"\asymp", tuning.order)
         if tuning.range is None:
             return choice
@@ -124,14 +169,18 @@ class _Writer:
             [
                 str(number),
                 self.when(judgement.claim.when),
-                self.math(judgement.claim.rate),
+                *(
+                    self._listed(filter(None, [getattr(judgement.claim, key)]))
+                    for key in STATEMENTS
+                ),
                 self._values(judgement.claim.tuning, r"\asymp"),
                 f"**{judgement.verdict}**",
             ]
             for number, judgement in enumerate(judgements, 1)
         ]
         reasons = [self._reason(number, x) for number, x in enumerate(judgements, 1)]
-        return [table(["Claim", "When", "Rate", "Tuning", "Verdict"], rows), *reasons]
+        stated = (key.replace("_", " ").capitalize() for key in STATEMENTS)
+        return [table(["Claim", "When", *stated, "Tuning", "Verdict"], rows), *reasons]
 
     def _reason(self, number: int, judgement: Judgement) -> str:
         example = judgement.counterexample
@@ -143,7 +192,7 @@ class _Writer:
             sentences.append(f"The term {self._term(example.term)} is too large.")
         if example.rate is not None:
             rates = self.math(example.claimed), self.math(example.rate)
-            sentences.append("The claim gives {}, and the right rate is {}.".format(*rates))
+            sentences.append("The claim gives {}, and the right answer is {}.".format(*rates))
         return " ".join(sentences)
 
 

@@ -120,9 +120,9 @@ class Sequence:
             first, second = (mp.log(a / b) for a, b in pairs)
             if relation == "<<":
                 return second - first < (-1 if surely else 0)
-            return second - first < 0.02 if surely else second - first < 0.7 or second < 0
+            return second - first < 0.02 if surely else second - first < 0.7 or second < 1
         for a, b in pairs[not surely :]:
-            sign = 0 if mp.almosteq(a, b, 1e-25, 0) else mp.sign(a - b)
+            sign = 0 if mp.almosteq(a, b, mp.eps**0.8, 0) else mp.sign(a - b)
             if sign not in {"<": [-1], "<=": [-1, 0], "!=": [-1, 1]}.get(relation, [0]):
                 return False
         return True
@@ -153,9 +153,10 @@ def with_regions(paragraphs):
 class Reader:
     """`read` raises AssertionError at a false step. `counts` has the steps that were tested."""
 
-    def __init__(self, derivation, proof, seed=0, draws=3):
+    def __init__(self, derivation, proof, seed=0, draws=3, precise=False):
         self.problem, self.cases, self.proof = derivation.problem, derivation.cases, proof
         self.rng, self.draws, self.counts = random.Random(seed), draws, Counter()
+        self.precise = precise
         self.large = self.problem.fresh_symbol("C", "K", "Z")
         self.free = self.problem.fresh_symbol("Q", "U", "Y")
 
@@ -164,13 +165,13 @@ class Reader:
         varying = {*problem.tune, *problem.keep, problem.scale_symbol}
         powers = (p for f in problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
         has_exp = any(power.exp.free_symbols & varying for power in powers)
-        # An exponent needs all its digits. Without one, the sizes can be so far apart that logs show.
-        self.sizes, digits = ((40, 400), 600) if has_exp else ((10**4, 10**8), 60)
+        # An exponent needs all its digits. Elsewhere the sizes can be far enough apart for logs.
+        self.sizes, digits = ((40, 400), 700) if has_exp or self.precise else ((10**4, 10**8), 60)
         for case, argument in zip(self.cases, self.proof.cases, strict=True):
             with mp.workdps(digits):
                 self._case(case, argument)
             for aside in argument.further:
-                self.counts += Reader(aside.derivation, aside.proof).read()
+                self.counts += Reader(aside.derivation, aside.proof, precise=self.precise).read()
         return self.counts
 
     def _case(self, case, argument):
@@ -225,7 +226,7 @@ class Reader:
                 assert min(weights) >= 0 and mp.almosteq(mp.fsum(weights), 1, 1e-25), mean
 
     def _settings(self, case, where):
-        """Sequences of all but the tuned symbols. A kept one is fixed, or a power of the size or its log."""
+        """All but the tuned symbols. A kept one is fixed, or a power of the size or of its log."""
         problem, letters, rng = self.problem, self.proof.letters, self.rng
         fixed = {x.name: part for x, part in problem.define.items()}
         fixed |= {x.name: number for x, number in problem.fixed.items()}

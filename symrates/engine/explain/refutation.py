@@ -117,7 +117,7 @@ def _leaves(
 
 
 def _chosen(leaf: Leaf) -> Leaf:
-    """Under the hypothesis that min(a, b) has the order of a, write a for it and suppose a = O(b)."""
+    """Where min(a, b) is supposed to have the order of a, write a for it and suppose a = O(b)."""
     for row in leaf.supposed:
         order = leaf.view.parts.get(row.source) if row.role == "definition" else None
         if order is None or Form.of(row.source) not in (row.left, row.right):

@@ -125,7 +125,7 @@ class Comparer:
         return [f for f in self._problem.require if not sources.isdisjoint(conjuncts(f.value))]
 
     def _sides(self, x: sp.Symbol) -> tuple[list[sp.Expr], list[sp.Expr]]:
-        """A guess at the terms that rise with x, and at those that fall. The kernel does not see it."""
+        """A guess at the terms that rise with x and at those that fall. No step rests on it."""
         slopes = {term: next(self._slopes(term, x), 0) for term in self._expansion.terms}
         return [t for t in slopes if slopes[t] > 0], [t for t in slopes if slopes[t] < 0]
 

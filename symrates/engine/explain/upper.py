@@ -237,9 +237,12 @@ class Substitution:
             return chain(term, ALIKE, self._name)
         if may_skip and isinstance(rate, Form) and _is_within(view, value, rate):
             return None
-        if isinstance(value, Form) and isinstance(rate, Form):
-            if all(v.kind in ("level", "kept") or v in rate for v in value):
-                return chain(term, ALIKE, times(view.monomial(value - rate), self._name))
+        if (
+            isinstance(value, Form)
+            and isinstance(rate, Form)
+            and all(v.kind in ("level", "kept") or v in rate for v in value)
+        ):
+            return chain(term, ALIKE, times(view.monomial(value - rate), self._name))
         simpler = _below(view, value, rate)
         line, size = chain(term), view.expression(simpler)
         if (

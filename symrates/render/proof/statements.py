@@ -72,7 +72,7 @@ def further(problem: Problem, case: Case, letters: Letters) -> Words:
     """Whole sentences on the excess, the cost and the complexity."""
     found = []
     if case.excess is not None:
-        text = "Without its terms that no tuning changes, {} has the optimal order {}, at the same choice."
+        text = "The tuned terms of {} alone have the optimal order {}, at the same choice."
         found.append(words(text, letters.bound, case.excess))
     if case.cost is not None and problem.cost is not None:
         text = (

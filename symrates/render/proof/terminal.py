@@ -78,7 +78,7 @@ def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Para
             (case.explicit and inequality(problem, case, proof.letters), argument.explicit),
         ]
         cases.append(
-            [p for claim, text in parts if text for p in (Paragraph(where + (" ", *claim)), *text)]
+            [p for claim, text in parts if text for p in (Paragraph((*where, " ", *claim)), *text)]
         )
     return [_legend(problem, proof), *proof.opening], cases
 
