@@ -71,13 +71,17 @@ class Section:
 
     @property
     def rated(self) -> list[tuple[int, Case, Argument]]:
-        """The cases for which a rate is proved, or that there is none; each with its number."""
-        return [entry for entry in self.numbered if entry[1].certificate]
+        """The cases whose order is stated, each with its number. An exact optimum says more."""
+        return [
+            (number, case, argument)
+            for number, case, argument in self.numbered
+            if case.certificate and (argument.further or not case.exact)
+        ]
 
     @property
     def sharpened(self) -> list[tuple[int, Case, Argument]]:
         """The cases with an exact optimum or an explicit inequality."""
-        return [entry for entry in self.numbered if entry[1].exact or entry[1].explicit]
+        return [entry for entry in self.numbered if entry[2].exact or entry[1].explicit]
 
     @property
     def numbered(self) -> list[tuple[int, Case, Argument]]:

@@ -16,6 +16,8 @@ def gathered(formula: sp.Expr) -> str:
 def _gather(tree: sp.Expr) -> sp.Expr:
     if tree.func in (sp.Add, sp.Min, sp.Max):
         return node(tree.func, [*map(_gather, tree.args)])
+    if tree.is_Pow and tree.base.is_Add:
+        return node(sp.Pow, [_gather(tree.base), tree.exp])
     if not tree.is_Mul:
         return tree
     symbolic = [factor for factor in tree.args if factor.is_Pow and factor.exp.free_symbols]

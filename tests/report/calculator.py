@@ -171,7 +171,9 @@ class Reader:
             with mp.workdps(digits):
                 self._case(case, argument)
             for aside in argument.further:
-                self.counts += Reader(aside.derivation, aside.proof, precise=self.precise).read()
+                reader = Reader(aside.derivation, aside.proof, precise=self.precise)
+                reader.large = self.large
+                self.counts += reader.read()
         return self.counts
 
     def _case(self, case, argument):

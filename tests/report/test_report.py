@@ -2,18 +2,21 @@ import json
 import shutil
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import sympy as sp
 from click.testing import CliRunner
+from report_support import CORPUS as FOLDER
+from report_support import derived
 
 import symrates
 from symrates.cli import main
 from symrates.render.latex.pdf import compile_pdf, tex_command
 from symrates.render.proof.terminal import proof_text
 
-CORPUS = sorted((Path(__file__).parents[1] / "corpus").glob("*/*.toml"))
+CORPUS = sorted(FOLDER.glob("*/*.toml"))
 KDE = ["--bound", "h^(2*s) + 1/(n*h)", "--tune", "h", "--scale", "n"]
 HOSTILE = r"""
 title  = '100% & _ # \input{/etc/passwd} } ~ ^ $x$ Größe 中'
@@ -56,8 +59,7 @@ def proof(bound, **entries):
 
 def test_the_proof_of_the_talk():
     text = " ".join(run("derive", "--case", "improved", "--proof").output.split())
-    assert "The factor 1 - Θ is harmless" in text
-    assert "λ^(2*r) comes from A" in text
+    assert "B ≍ λ^(2*r) + λ^(-1/p)/ℓ + " in text and "(1 - Θ)^2" in text
     assert "Take λ = C * ℓ^(-p/(p + 1)), where C is a large constant" in text
     assert "weights 1/(2*p*r + 1) and 2*p*r/(2*p*r + 1)" in text
     assert not {"level", "row", "cell", "piece", "epsilon"} & set(text.split())
@@ -73,18 +75,75 @@ def test_each_case_has_a_proof_of_its_own_in_json():
 def test_proofs_where_there_is_no_rate():
     text = proof("h + 1/(n*h)", tune="h", scale="n", require=["h <= 1/n", "h >= n^(-1/2)"])
     assert "gives sqrt(n) <~ 1, which is false" in text
-    assert "B -> 0" in proof("n*h", tune="h", scale="n")
-    assert "B -> 0" in proof("a/x", tune="x", keep="a")
+    assert "the infimum is 0" in proof("n*h", tune="h", scale="n")
+    assert "take x = Q*n. We get B ~ Q." in proof("x/n", tune="x", scale="n", goal="max")
 
 
-def test_a_proof_names_the_ranges_where_a_difference_changes_sign():
+def test_a_proof_supposes_the_sign_of_a_difference():
     text = proof("(x - n)^2 + x^3", tune="x", scale="n")
-    assert "Suppose that x >> n." in text and "Suppose that x << n." in text
+    assert "If x > n, then" in text and "If x < n, then" in text
 
 
-def test_a_difference_is_given_its_true_size():
-    text = proof("(n - x)/x^3 + x/n + 1/n^(1/8)", tune="x", scale="n", require="x < n")
-    assert "n - x ~ n." in text
+def test_a_lower_bound_with_a_log_compares_the_tuning_with_a_threshold():
+    text = proof("exp(-x) + x/n", tune="x", scale="n")
+    assert "If x <= log(n)/2, then B >~ exp(-x) >~ R. If x > log(n)/2, then B >~ x/n >~ R." in text
+
+
+def test_a_long_refutation_is_summarised():
+    text = proof("x^x/n + 1/x", tune="x", scale="n")
+    assert "checked by machine and is not reproduced" in text and "condition" not in text
+
+
+def test_half_an_answer_claims_no_lower_bound():
+    whole = symrates.derive("h^2 + 1/(n*h)", tune="h", scale="n")
+    (case,) = whole.cases
+    cells = tuple(replace(cell, proofs=cell.proofs[:-1]) for cell in case.certificate.cells)
+    certificate = replace(case.certificate, cells=cells)
+    case = replace(case, optimal=False, doubt="why not", sharp=None, certificate=certificate)
+    half = replace(whole, cases=(case,))
+    assert "may not be the best" in proof_text(half) and "Lower bound" not in proof_text(half)
+    report = symrates.report(half)
+    assert "We do not claim" in report.tex and "infimum" not in report.tex
+    assert not report.findings[0].is_complete
+
+
+@pytest.mark.parametrize(
+    ("name", "phrases"),
+    [
+        ("questions/fewest-centres", ["least order of the cost", "The cost."]),
+        ("questions/sgd-iterations", [r"The least $T$ that allows $B \lesssim", "The complexity."]),
+        ("questions/irreducible-loss", ["The tuned terms of $F$ alone", "The excess."]),
+        ("questions/deletion-method", ["The supremum of $B$"]),
+        ("exact/gradient-step", ["is exactly", r"\frac{L - \mu}{L + \mu}"]),
+        ("recursions/best-schedule", ["the sequences are non-negative", "Take any schedule"]),
+        ("sums/effective-dimension", [r"N(x) = \sum"]),
+    ],
+)
+def test_the_appendix_states_each_kind_of_answer(name, phrases):
+    tex = symrates.report(derived(FOLDER / f"{name}.toml")[0], figures=False).tex
+    assert all(phrase in tex for phrase in phrases)
+
+
+def test_the_appendix_states_the_explicit_inequality():
+    tex = symrates.report("sgd-step").tex
+    assert r"B \le \frac{2D^2L}{T} + \frac{2D\sigma}{\sqrt{T}}" in tex
+
+
+def test_a_brief_appendix_is_a_corollary_and_its_upper_bound():
+    assert run("report", "sgd-step", "--brief", "--fragment", "-o", "a.tex").exit_code == 0
+    tex = Path("a.tex").read_text()
+    assert r"\begin{corollary}" in tex and r"B \le \frac{2D^2L}{T}" in tex
+    assert r"\section" not in tex and r"B \ge" not in tex and "Stated" not in tex
+
+
+def test_the_theorem_environment_is_the_authors():
+    tex = symrates.report("basic", theorem="lem", fragment=True).tex
+    assert r"\begin{lem}" in tex and r"Lemma~\ref" in tex and "roposition" not in tex
+
+
+def test_a_single_case_has_no_picture():
+    assert run("report", *KDE, "-o", "a.tex").exit_code == 0
+    assert [path.name for path in Path().iterdir()] == ["a.tex"]
 
 
 def test_a_proof_is_written_after_the_timeout_has_passed(monkeypatch):
@@ -123,7 +182,7 @@ def test_set_reaches_the_problems_that_have_the_symbol_and_may_leave_no_claim():
         '[[claim]]\nwhen = "d < s"\nrate = "1/n"'
     )
     tex = symrates.report(["kde.toml", "amise"], set={"s": "1/2"}, figures=False).tex
-    assert r"We set $s = \frac12$." in tex and "Stated rate" not in tex.split(r"\section")[1]
+    assert r"We set $s = \frac12$." in tex and "Stated result" not in tex.split(r"\section")[1]
 
 
 def test_no_tex_is_needed_but_for_a_pdf(monkeypatch):
@@ -149,6 +208,11 @@ def test_an_undecided_bound_is_reported_as_such():
         (["-o", "a.pdf", "--fragment"], "cannot be a PDF"),
         (["-o", "a.tex", "--at", "r=1"], "--simulate"),
         (["-o", "a.tex", "--simulate"], "tunes lambda"),
+        (["-o", "a.tex", "--width", "300"], "width of a line in em"),
+        (["-o", "a.tex", "--width", "nan"], "width of a line in em"),
+        (["-o", "a.tex", "--theorem", "lem}"], "name an environment"),
+        (["-o", "a.tex", "--brief", "--simulate"], "no room"),
+        (["-o", "a.tex", "--timeout", "0"], "positive number of seconds"),
         (["-o", "a.tex", "--set", "q=1"], "no symbol"),
         (["-o", "a.tex", "--templates", "missing"], "no such folder"),
         (["-o", "a.tex", "--templates", "."], "no template of a known name"),

@@ -23,15 +23,17 @@ from functools import partial
 import sympy as sp
 
 from symrates.certificate.checker import Checker
+from symrates.engine.exact import words as on_exact
 from symrates.engine.explain.expansion import expansion_of
 from symrates.engine.explain.ground import Ground, needed, region_of
 from symrates.engine.explain.lower import infeasibility, optimality
 from symrates.engine.explain.upper import Substitution
+from symrates.engine.explicit import words as on_explicit
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import unbeaten
 from symrates.problem.model import Problem
 from symrates.prose import ALIKE, EQUAL, GE, Letters, Paragraph, Words, chain, listed, words
-from symrates.results import Case, Derivation, in_problem_symbols
+from symrates.results import Case, Derivation, in_own_symbols, in_problem_symbols
 
 Paragraphs = tuple[Paragraph, ...]
 
@@ -90,16 +92,14 @@ def proof_of(
     letters = letters or Letters.of(problem)
     certified = tuple(case for case in derivation.cases if case.certificate)
     checker = Checker.of(replace(derivation, cases=certified)) if certified else None
-    arguments = [
-        replace(
-            _argument(checker, letters, case, brief)
-            if checker and case.certificate
-            else Argument(),
-            explicit=(),
-            exact=(),
-        )
-        for case in derivation.cases
-    ]
+    arguments = []
+    for case in derivation.cases:
+        argument = Argument()
+        if checker and case.certificate:
+            argument = _argument(checker, letters, case, brief)
+        if case.exact or not case.certificate:
+            argument = replace(argument, exact=tuple(on_exact.paragraphs(problem, case)))
+        arguments.append(replace(argument, explicit=tuple(on_explicit.paragraphs(problem, case))))
     pairs = zip(derivation.cases, arguments, strict=True)
     shared = {a.expansion for case, a in pairs if case.certificate and case.outcome != "infeasible"}
     if (
@@ -146,7 +146,9 @@ def _aside(
         text += words(", and call a choice admissible if {}{}", also, listed(added))
     opening = words("If {}, the", listed(assumed)) if assumed else "The"
     text += words(". {} optimum has the order {}.", opening, chain(letters.rate, EQUAL, case.rate))
-    return Aside(question, derivation, proof_of(derivation, letters), text)
+    # Its large constant must not take the name of a symbol that only the first problem has.
+    names = {other.fresh_symbol("C", "K", "Z"): problem.fresh_symbol("C", "K", "Z")}
+    return Aside(question, derivation, in_own_symbols(proof_of(derivation, letters), names), text)
 
 
 def _on(ground: Ground, brief: bool) -> tuple[Sequence[Paragraph], ...]:

@@ -13,13 +13,15 @@ from symrates.engine.explain.operators import estimates
 from symrates.engine.explain.view import View, total
 from symrates.growth.forms import Form, Variable
 from symrates.growth.rows import exceeds
-from symrates.growth.terms import Terms, sides
+from symrates.growth.terms import Term, Terms, sides
 from symrates.kernel import farkas
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.branch import Hypotheses, Statement
 from symrates.kernel.literal import Comparison
 from symrates.kernel.theorem import feasible
 from symrates.obstacles import Obstacle, Rejected
+from symrates.problem.nodes import comparisons
+from symrates.problem.operators import Ranged
 from symrates.prose import (
     ALIKE,
     Chain,
@@ -54,7 +56,7 @@ def expansion_of(ground: Ground) -> Expansion:
     """It leans on the case's conditions on kept symbols only if it must."""
     theorem, setting = ground.theorem, ground.setting
     if ground.problem.schedules:
-        return Expansion()  # without a schedule, the kernel knows a sequence only from below
+        return Expansion()  # the order of the bound depends on the whole schedule
     for regime in dict.fromkeys([(), theorem.regime]):
         hypotheses: Hypotheses = ()
         with suppress(Obstacle, NewAtoms):
@@ -103,12 +105,22 @@ def _expansion(view: View) -> Expansion:
     is_whole = len(kept) == len(forms)
     shown = Display(chain(letters.bound, ALIKE, total(terms)), "." if is_whole else ",")
     rest = ("where we have left out the terms that one of these dominates.",) * (not is_whole)
-    parts = estimates(view, bound)
+    parts = estimates(view, [bound, *_sides_of_conditions(view)])
     is_estimate = parts and [v.kind for v in bound.form] == ["comparable"]
     if sp.Add(*terms) != problem.bound.value and not (is_estimate and is_whole):
         parts.append(sentences([opening, (shown,), rest]))
     text = sentences([*parts[:1], *map(capitalised, parts[1:])])
     return Expansion(terms, (Paragraph(text, given=given),) * bool(text), given)
+
+
+def _sides_of_conditions(view: View) -> Iterator[Term]:
+    """Those with a sum or the like in them."""
+    relations = (r for formula in view.ground.problem.require for r in comparisons(formula.value))
+    for side in (
+        side for r in relations for side in r.args if side.has(Ranged, sp.factorial, sp.binomial)
+    ):
+        with suppress(Obstacle):
+            yield view.algebra.term(side)
 
 
 def _plainer(view: View, forms: tuple[Form, ...]) -> Iterator[tuple[Variable, Form]]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
 from symrates.engine.explain.expansion import Expansion
 from symrates.engine.explain.ground import Ground
+from symrates.engine.explain.operators import estimates
 from symrates.engine.explain.refutation import (
     Leaf,
     impossible,
@@ -18,7 +20,9 @@ from symrates.engine.explain.refutation import (
     proviso,
 )
 from symrates.engine.explain.thresholds import Comparer
+from symrates.engine.explain.view import View
 from symrates.kernel.branch import Checked, Statement
+from symrates.obstacles import Obstacle
 from symrates.problem.operators import Lesssim
 from symrates.prose import (
     AT_LEAST,
@@ -29,6 +33,7 @@ from symrates.prose import (
     listed,
     words,
 )
+from symrates.regions.space import NewAtoms
 
 # A longer refutation is summarised.
 _MOST_LEAVES, _MOST_FACTS, _LONGEST_FORMULA = 8, 4, 40
@@ -50,7 +55,16 @@ def optimality(
         return [Paragraph(words("we have {}{}. {}", conclusion, always, summary(leaves)))]
     if len(found) > 1:
         found.append(Paragraph(words("together these give {}.", conclusion)))
-    return found
+    return [*_for_every_schedule(ground, statement), *found]
+
+
+def _for_every_schedule(ground: Ground, statement: Statement) -> list[Paragraph]:
+    if ground.problem.schedules:
+        with suppress(Obstacle, NewAtoms):
+            view = View.of(ground, statement)
+            found = estimates(view, [view.algebra.term(ground.problem.bound.value)])
+            return [Paragraph(text) for text in found if view.is_sound]
+    return []
 
 
 def infeasibility(ground: Ground, checked: Checked) -> list[Paragraph]:

@@ -2,23 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.engine.explain.view import View, variables_in
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term
-from symrates.prose import ALIKE, Display, Words, chain, words
+from symrates.kernel.ranged import words as on_sums
+from symrates.kernel.recursion import words as on_sequences
+from symrates.problem.operators import Ranged
+from symrates.prose import ALIKE, AT_LEAST, Display, Words, chain, sentences, words
 
 
-def estimates(view: View, whole: Term) -> list[Words]:
-    """One estimate for each such quantity in the term."""
-    found = dict.fromkeys(v for v in variables_in([whole]) if v.kind == "comparable" and v.symbols)
-    return [_estimate(view, variable) for variable in found]
+def estimates(view: View, terms: Iterable[Term]) -> list[Words]:
+    """One for each such quantity in the terms."""
+    found = (v for v in variables_in(terms) if v.kind == "comparable" and v.symbols)
+    return [_estimate(view, variable) for variable in dict.fromkeys(found)]
 
 
 def _estimate(view: View, variable: Variable) -> Words:
+    quantity, algebra = variable.quantity, view.algebra
+    # Of a sequence whose schedule is not chosen yet, the kernel knows only a lower bound.
+    is_open = quantity.has(AppliedUndef) and view.ground.problem.schedules and not algebra.values
     size = view.total(view.orders.size(*variable.arguments))
-    shown = Display(chain(variable.quantity, ALIKE, size), ".")
-    if isinstance(variable.quantity, sp.factorial | sp.binomial):
+    shown = Display(chain(quantity, AT_LEAST if is_open else ALIKE, size), ".")
+    if isinstance(quantity, sp.factorial | sp.binomial):
         return words("by Stirling's formula, {}", shown)
-    return words("we have {}", shown)
+    reason: Words = ()
+    if isinstance(quantity, Ranged | AppliedUndef):
+        module = on_sequences if quantity.has(AppliedUndef) else on_sums
+        reason = module.estimate(algebra, quantity)
+    if not reason:
+        return words("we have {}", shown)
+    opening = ("we estimate ", quantity, " first.") if isinstance(quantity, Ranged) else ()
+    return sentences([opening or words("consider {}.", quantity), reason, words("Hence {}", shown)])

@@ -106,7 +106,7 @@ class Comparer:
         """The terms that are at least the part under the hypothesis, one alone if possible."""
         for chosen in dict.fromkeys([*((term,) for term in terms), tuple(terms)]):
             value = sp.Add(*map(self._problem.evaluate, chosen))
-            checked = self._proof(Lesssim(part, value), hypothesis)
+            checked = self._proof(Lesssim(part, value), hypothesis, *_exponentials(value))
             if checked and self._is_term(value, hypothesis):
                 if used := self._used(checked):
                     return words(
@@ -141,3 +141,10 @@ class Comparer:
                 low, high = (value.xreplace(at | {x: at[x] * k}).evalf() for k in (1, 4))
                 if at[x] > 0 and low > 0 and high > 0:
                     yield high - low
+
+
+def _exponentials(term: sp.Expr) -> Iterator[sp.Basic]:
+    """Name exp(-x*T) beside (1 - x)^T, so that the kernel puts the threshold into that exponent."""
+    for power in sorted(term.atoms(sp.Pow), key=sp.default_sort_key):
+        if power.base.is_Add and power.exp.free_symbols and 1 in power.base.args:
+            yield node(sp.Eq, [sp.exp((power.base - 1) * power.exp)] * 2)

@@ -16,6 +16,7 @@ from symrates.engine.explain.view import View
 from symrates.growth.forms import Extreme, Form, Order, largest, leaves_of, mapped
 from symrates.growth.terms import sides
 from symrates.kernel.branch import Checked, Hypotheses, Statement
+from symrates.kernel.recursion.reading import first_index, scheduled
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import attained
 from symrates.obstacles import Obstacle
@@ -26,6 +27,7 @@ from symrates.prose import (
     AT_LEAST,
     AT_MOST,
     EQUAL,
+    GE,
     TENDS,
     Chain,
     Display,
@@ -96,6 +98,7 @@ class Substitution:
         problem = self._ground.problem
         if not problem.require:
             return ()
+        every = self._at_every_step()
         proofs = {s.goal: self._steps[s] for s in self._conditions}
         reasons = [
             reason
@@ -110,8 +113,10 @@ class Substitution:
             verdict += words(" for all {} {}", size, problem.scale_symbol)
         if self._has_large:
             verdict += words(", provided that {} is large enough", self._setting.large)
+        if every:
+            verdict = words("{}, since {}", verdict, every)
         if not reasons:
-            return words("T{}.", (verdict[0][1:], *verdict[1:]))  # type: ignore[index]
+            return capitalised((*verdict, "."))
         rows = [(reason, ()) for reason in dict.fromkeys(reasons)]
         shown = displayed(rows, ",")
         if (
@@ -120,6 +125,14 @@ class Substitution:
         ):
             shown = (Display(reasons[0], ","),)
         return words("Then {} so {}.", shown, verdict)
+
+    def _at_every_step(self) -> Words:
+        problem, tuning = self._ground.problem, self._ground.theorem.tuning
+        heads = [schedule.func for schedule in problem.schedules]
+        met = [scheduled(f.value, tuning) for f in problem.require if f.value.has(*heads)]
+        if not met:
+            return ()
+        return words("{} for every {}", listed(met), chain(problem.index, GE, first_index(problem)))
 
     def _reason(self, formula: Formula, condition: sp.Basic, proof: Checked) -> Iterator[Chain]:
         """The value of each tuned side, or only its order where that decides."""
@@ -193,7 +206,7 @@ class Substitution:
             shown = shown.then(ALIKE, size)
         relation = EQUAL if shown.parts[-1] == self._rate else self._attains.relations[0]
         text = words("we get {}", Display(shown.then(relation, self._name), "."))
-        operators = estimates(view, term)
+        operators = estimates(view, [term])
         first, *rest = [*operators, text]
         return sentences([first, *map(capitalised, rest)])
 

@@ -66,7 +66,13 @@ class Prose(Notation):
 
     def _node(self, formula: Any) -> Node:
         if isinstance(formula, Total):
-            return Sum(tuple((False, self._node(term)) for term in formula.terms))
+            nodes = map(self._node, formula.terms)
+            return Sum(
+                tuple(
+                    x.terms[0] if isinstance(x, Sum) and len(x.terms) == 1 else (False, x)
+                    for x in nodes
+                )
+            )
         if isinstance(formula, Powers):
             return product([self._raised(*factor) for factor in formula.factors])
         if isinstance(formula, Node):

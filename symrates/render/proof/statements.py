@@ -119,8 +119,8 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
 
 
 def exact_optimum(problem: Problem, case: Case, letters: Letters) -> Words:
-    exact = case.exact
-    assert exact is not None
+    if (exact := case.exact) is None:
+        return without_rate(problem, case, letters)
     value = Display(exact.value, "," if exact.tuning else ".")
     text = words("{} is exactly {}", extremum(problem, letters), value)
     if not exact.tuning:

@@ -74,16 +74,19 @@ def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Para
         where = words("Case {}:", case.when) if case.when is not sp.true else ("Claim:",)
         parts = [
             (_claim(case, proof.letters), argument.of_rate),
-            (case.exact and exact_optimum(problem, case, proof.letters), argument.exact),
+            (argument.exact and exact_optimum(problem, case, proof.letters), argument.exact),
             (case.explicit and inequality(problem, case, proof.letters), argument.explicit),
         ]
         cases.append(
             [p for claim, text in parts if text for p in (Paragraph((*where, " ", *claim)), *text)]
         )
-    return [_legend(problem, proof), *proof.opening], cases
+    has_orders = any(argument.of_rate for argument in proof.cases)
+    return [_legend(problem, proof, has_orders), *proof.opening], cases
 
 
-def _legend(problem: Problem, proof: Proof) -> Paragraph:
+def _legend(problem: Problem, proof: Proof, has_orders: bool) -> Paragraph:
+    if not has_orders:
+        return Paragraph(words("Call the bound {}.", proof.letters.bound), ("Proof.",))
     f, g = sp.symbols("f g")
     text = words(
         "Call the bound {}. Write {} if f/g is bounded, {} if g/f is too, and {} if f/g tends to 0",
@@ -167,7 +170,8 @@ class _Writer:
                 parts += [f"{sign} {first}", *rest]
             return parts
         if isinstance(math, Total):
-            return ["+ " * bool(i) + self._formula(term) for i, term in enumerate(math.terms)]
+            first, *rest = map(self._formula, math.terms)
+            return [first, *(f"- {x[1:]}" if x.startswith("-") else f"+ {x}" for x in rest)]
         if isinstance(math, Powers):
             return [" * ".join(self._power(*factor) for factor in math.factors)]
         return [self._formula(math)]
