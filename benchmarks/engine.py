@@ -1,10 +1,11 @@
 """The engine's speed in CPU time: as a process, against z3, and on large random bounds.
 
-    python benchmarks/engine.py [process] [z3] [large]
+    python benchmarks/engine.py [process] [z3] [large] [--first-seed N] [--seeds N] [--only TEXT]
 
 One unit is the CPU time of `python -c "import sympy"`.
 """
 
+import argparse
 import itertools
 import multiprocessing
 import operator
@@ -27,6 +28,8 @@ import symrates
 
 CORPUS = Path(__file__).parents[1] / "tests" / "corpus"
 Z3_CAP = 10
+# The search must end within this much of the default timeout.
+SEARCH_SECONDS = 21
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -37,10 +40,6 @@ def process_time(*arguments):
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def unit():
-    return statistics.median(process_time("-c", "import sympy") for _ in range(7))
 
 
 def timed(call, repeats=3):
@@ -197,8 +196,8 @@ def product_of_sums(rng):
     return "*".join(factors), ["x", "y"]
 
 
-def large_bounds(count=8):
-    one = unit()
+def large_bounds(seeds, only):
+    """The timeout counts wall time, so it is raised, and the CPU time is held against it here."""
     families = {
         f"{tuned} tuned, {terms} terms, {parameters} parameters in 1/{rarity} of the exponents": (
             partial(random_bound, tuned=tuned, terms=terms, parameters=parameters, share=1 / rarity)
@@ -208,20 +207,35 @@ def large_bounds(count=8):
     }
     families["product of 20 two-term sums"] = product_of_sums
     for name, make in families.items():
-        runs = []
-        for seed in range(count):
+        if only not in name:
+            continue
+        runs, ones = [], []
+        for seed in seeds:
             bound, tune = make(random.Random(seed))
-            runs.append(timed(lambda b=bound, t=tune: symrates.derive(b, tune=t, scale="n"), 1))
+            runs.append(
+                timed(partial(symrates.derive, bound, tune=tune, scale="n", timeout=120), 1)
+            )
+            ones.append(process_time("-c", "import sympy"))
+        one = statistics.median(ones)
         units = [seconds / one for seconds, _ in runs]
+        late = sum(bool(found.gaps) or seconds > SEARCH_SECONDS for seconds, found in runs)
         print(
             f"{name}: median {statistics.median(units):.1f} units, worst {max(units):.1f}, "
-            f"undecided {sum(bool(d.gaps) for _, d in runs)} of {count}, "
-            f"cases {[len(d.cases) for _, d in runs]}, units {[round(u, 1) for u in units]}"
+            f"undecided or late {late} of {len(seeds)}, one unit {one:.2f} s, "
+            f"cases {[len(d.cases) for _, d in runs]}, units {[round(u, 1) for u in units]}",
+            flush=True,
         )
 
 
 if __name__ == "__main__":
-    parts = {"process": whole_process, "z3": against_z3, "large": large_bounds}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["process", "z3", "large"])
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--only", default="", help="the large bounds with this text in their name")
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    large = partial(large_bounds, seeds, options.only)
     symrates.derive(symrates.load("improved"))  # imports are timed under "process"
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    for part in options.parts:
+        {"process": whole_process, "z3": against_z3, "large": large}[part]()

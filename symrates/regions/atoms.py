@@ -13,6 +13,7 @@ from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
 from symrates.problem import nodes
+from symrates.problem.operators import Ranged
 
 # Larger powers stay atoms, since expanding them costs more than it tells.
 LARGEST_POWER = 12
@@ -25,12 +26,17 @@ def is_rational_power(node: sp.Basic) -> bool:
     return bool(node.is_Pow and node.exp.is_Integer and abs(node.exp.p) <= LARGEST_POWER)
 
 
+def arguments_of(node: sp.Basic) -> tuple[sp.Basic, ...]:
+    """A sum or an integral is one opaque unknown, since its index is no parameter."""
+    return () if isinstance(node, Ranged) else node.args
+
+
 def atoms_of(trees: Iterable[sp.Basic]) -> Iterator[sp.Expr]:
     """Each atom after the atoms of its arguments."""
     for node in trees:
         if node.is_Rational:
             continue
-        yield from atoms_of(node.args)
+        yield from atoms_of(arguments_of(node))
         structure = node.is_Add or node.is_Mul or is_rational_power(node)
         condition = isinstance(node, Boolean) and not node.is_Symbol
         if not (structure or condition):
@@ -72,7 +78,7 @@ def facts_about(atom: sp.Expr) -> list[sp.Basic]:
     """They hold wherever the atom's arguments have values."""
     if atom.is_Symbol:
         return [_compare(atom, ">", 0)] if atom.is_positive else []
-    facts = _near_its_value(atom) if atom.is_number else []
+    facts = _near_its_value(atom) if atom.is_number and not atom.has(Ranged) else []
     if isinstance(atom, sp.Min | sp.Max):
         members = atom.args
         facts += [_compare(atom, "<=" if isinstance(atom, sp.Min) else ">=", m) for m in members]

@@ -143,9 +143,8 @@ class Covering:
         reason = frozenset(self._projection([interval], 1))
         span = self._around(self._point[self._order[0]], reason, 0)
         span = span._replace(reason=frozenset(root.owner for root in span[:2] if root))
-        ends = (
-            root and (root.owner, self._lines[1][root.owner].index(root)) for root in interval[:2]
-        )
+        line = self._lines[1]
+        ends = ((r.owner, line[r.owner].index(r)) if r else None for r in interval[:2])
         self._patches.append(_Patch(span, tuple(ends)))
         return interval._replace(reason=span.reason)
 

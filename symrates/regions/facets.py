@@ -58,7 +58,7 @@ def uncovered_point(
             point = strata.interior_point(joined(True, [facet, mapped(region, beyond)]), effort)
             if point is None:
                 break
-        else:
+        if point is not None:
             return _stepped_into(rest, point, strata.used([wall])[-1])
         closed.add(name)
     return None

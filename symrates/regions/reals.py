@@ -1,10 +1,8 @@
 """Questions about regions of the parameter space, always within `assume`.
 
-`Strata` answers those in one or two generators. z3 answers the others in a fraction of a
-millisecond, until several surfaces of high degree meet. It can then take minutes over the algebraic
-numbers of their corners, so such a *hard* region goes to `Strata` too.
-
-Every proof of emptiness is remembered, and later questions are first reduced to those proofs.
+`Memory` answers what follows from earlier proofs. `Strata` decides regions in up to three
+generators, and *hard* ones in four, where several surfaces of high degree meet and z3 can take
+minutes over their corners. z3 gets the rest, and whatever `Strata` cannot finish.
 """
 
 from __future__ import annotations
@@ -13,7 +11,7 @@ import math
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
@@ -22,6 +20,7 @@ from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, 
 from symrates.regions import smt
 from symrates.regions.algebraic import resolved
 from symrates.regions.facets import uncovered_point
+from symrates.regions.memory import Memory, Signs, breaches, frozen, implies, key_of, narrowed
 from symrates.regions.polynomials import Polynomials, TooLarge
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
@@ -49,8 +48,6 @@ _SMT = {
 _OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
-
-_Signs = frozenset[tuple[Factor, int]]
 
 
 class _GivenUp(TimeoutError):
@@ -82,17 +79,16 @@ class Reals:
         self._remaining = remaining
         #: The ticks of all searches so far: a measure of time that is the same in every run.
         self.work = 0
+        self._asked_of_z3 = 0
         # A result may be printed from several threads, and printing asks about signs.
         self._lock = threading.RLock()
         self._polynomial = cache(self._polynomial_text)
         self._assume = self._independent_parts(self._tree(assume))
-        #: For each region that was asked about, the sets of cubes that are proved to cover it.
-        self._covers: dict[Hashable, list[frozenset[_Signs]]] = {}
-        self._empty_cubes: dict[Factor, list[Cube]] = {}
+        self._memory = Memory()
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
         #: For each region, the cubes that were last taken from it, and the facets found covered.
-        self._facets: dict[Hashable, tuple[frozenset[_Signs], set[Hashable]]] = {}
+        self._facets: dict[Hashable, tuple[frozenset[Signs], set[Hashable]]] = {}
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         return self._polynomials.is_plainly_positive(polynomial)
@@ -117,10 +113,11 @@ class Reals:
     def _find(
         self, inside: Cube | Junction, outside: list[Cube], insist: bool
     ) -> Coordinates | None:
-        if self._is_known_empty(inside, outside):
+        if self._memory.covers(inside, outside):
             return None
+        asked = self._asked_of_z3
         point = self._search(inside, outside, self._effort(insist))
-        if point and not all(isinstance(c, fmpq) for c in point):
+        if point and self._asked_of_z3 > asked and not all(isinstance(c, fmpq) for c in point):
             # Which point z3 finds depends on all that it was asked before. Runs must be repeatable.
             point = self._search(inside, outside, self._effort(insist, afresh=True))
         if point is None:
@@ -138,7 +135,7 @@ class Reals:
 
         None stands for each generator that has no bearing on the cube.
         """
-        point = self._found.get((_key(cube), frozenset()))
+        point = self._found.get((key_of(cube), frozenset()))
         if not (point and all(isinstance(coordinate, fmpq) for coordinate in point)):
             return None
         used = self._linked([cube, *self._assumed([cube])])
@@ -155,86 +152,47 @@ class Reals:
             return self._is_empty(inside, _relevant(inside, outside), insist)
 
     def _is_empty(self, inside: Cube | Junction, outside: list[Cube], insist: bool) -> bool:
-        if self._is_known_empty(inside, outside):
+        if self._memory.covers(inside, outside):
             return True
-        question = _key(inside), frozenset(map(_signs, outside))
-        if question in self._found and (self._found[question] or not insist):
-            return False
-        if outside and self.is_hard(inside, *outside):
-            if len(outside) == 1 and isinstance(inside, dict):
-                broken = (_narrowed(inside, f, ANY_SIGN - s) for f, s in outside[0].items())
-                return all(self.is_empty(cube, insist=insist) for cube in broken)
-            if isinstance(inside, dict) and len(outside) == 2 and (wall := wall_between(*outside)):
-                halves = ((_narrowed(inside, wall, cube[wall]), [cube]) for cube in outside)
-                if all(self.is_empty(*half, insist=insist) for half in halves):
-                    self._remember(inside, outside)
+        question = key_of(inside), frozenset(map(frozen, outside))
+        if question not in self._found or (insist and not self._found[question]):
+            try:
+                is_hard = self.is_hard(inside, *outside)
+                parts = self._parts(inside, outside, insist) if is_hard else None
+                if parts is not None and all(parts):
+                    self._memory.add(inside, outside)
                     return True
-            # The cases cover what their cells cover.
-            seen: dict[Hashable, bool] = {}
-            for cover in self._covers.get(_key(inside), [])[:1]:
-                rest = [dict(cube) for cube in cover if not self._is_traced(cube, outside, seen)]
-                with suppress(_GivenUp):
-                    if all(self._is_covered(cube, outside, insist) for cube in rest):
+                if parts is None or len(outside) > 1:
+                    if (point := self._search(inside, outside, self._effort(insist))) is None:
                         return True
-        try:
-            self._found[question] = point = self._search(inside, outside, self._effort(insist))
-        except _GivenUp:
-            self._found[question] = None
-            return False
-        return point is None
+                    self._found[question] = point
+            except _GivenUp:
+                self._found[question] = None
+        # A search looks only at the parts of `assume` that bear on the region.
+        return insist and self._is_void
 
-    def _is_covered(self, cube: Cube, outside: list[Cube], insist: bool) -> bool:
-        return self._search(cube, _relevant(cube, outside), self._effort(insist)) is None
+    @cached_property
+    def _is_void(self) -> bool:
+        return self.find({}) is None
 
-    # What is remembered.
-
-    def _remember(self, inside: Cube | Junction, outside: list[Cube]) -> None:
-        self._covers.setdefault(_key(inside), []).append(frozenset(map(_signs, outside)))
-        if isinstance(inside, dict) and len(outside) <= 1:
-            broken = (_narrowed(inside, f, ANY_SIGN - s) for c in outside for f, s in c.items())
-            for empty in broken if outside else [dict(inside)]:
-                for factor in empty if all(empty.values()) else ():
-                    self._empty_cubes.setdefault(factor, []).append(empty)
-
-    def _is_known_empty(self, inside: Cube | Junction, outside: list[Cube]) -> bool:
-        cubes = set(map(_signs, outside))
-        if any(cover <= cubes for cover in self._covers.get(_key(inside), ())):
-            return True
-        if not isinstance(inside, dict):
-            return False
-        known = self._consequences(inside)
-        if known is not None and (wider := [c for c in outside if _implies(known, c)][:1]):
-            self._covers.setdefault(_key(inside), []).append(frozenset(map(_signs, wider)))
-            return True
-        return known is None
-
-    def _is_traced(self, cube: _Signs, outside: list[Cube], seen: dict[Hashable, bool]) -> bool:
-        """Whether a cube is known to be within these, or to be covered by others that are."""
-        if cube not in seen:
-            seen[cube] = self._is_known_empty(dict(cube), outside)
-            seen[cube] = seen[cube] or any(
-                all(self._is_traced(member, outside, seen) for member in cover)
-                for cover in self._covers.get(cube, ())
+    def _parts(
+        self, inside: Cube | Junction, outside: list[Cube], insist: bool
+    ) -> Iterable[bool] | None:
+        """The answers to smaller questions, which settle this one if all are True."""
+        if isinstance(inside, dict) and len(outside) == 1:
+            return (self.is_empty(cube, insist=insist) for cube in breaches(inside, outside[0]))
+        if isinstance(inside, dict) and len(outside) == 2 and (wall := wall_between(*outside)):
+            return (
+                self.is_empty(narrowed(inside, wall, c[wall]), [c], insist=insist) for c in outside
             )
-        return seen[cube]
-
-    def _consequences(self, cube: Cube) -> Cube | None:
-        """The cube with the signs that follow from cubes proved empty; None if it is empty."""
-        known, pending = dict(cube), list(cube)
-        if not all(known.values()):
-            return None
-        while pending:
-            for empty in self._empty_cubes.get(pending.pop(), ()):
-                unmet = [f for f, signs in empty.items() if known.get(f, ANY_SIGN) & ~signs]
-                if not unmet:
-                    return None
-                factor = unmet[0]
-                if len(unmet) == 1 and known.get(factor, ANY_SIGN) & empty[factor]:
-                    known[factor] = known.get(factor, ANY_SIGN) & ~empty[factor]
-                    pending.append(factor)
-        return known
-
-    # The search.
+        # The cases cover what their cells cover.
+        rest = self._memory.still_to_cover(inside, outside) if outside else None
+        effort = self._effort(insist)
+        return (
+            None
+            if rest is None
+            else (self._search(c, _relevant(c, outside), effort) is None for c in rest)
+        )
 
     def _tree(self, region: Region) -> Tree:
         return mapped(region, self._polynomials.literal)
@@ -280,13 +238,13 @@ class Reals:
         point = None
         if len(outside) > 1 and self._suits_strata(within, *outside):
             with suppress(Coincidence, TooLarge):
-                point = self._uncovered((_key(inside), len(assumed)), within, outside, effort)
+                point = self._uncovered((key_of(inside), len(assumed)), within, outside, effort)
                 if point is None:
-                    self._remember(inside, outside)
+                    self._memory.add(inside, outside)
                 return point
         point = self._point(self._less(within, outside), effort)
         if point is None:
-            self._remember(inside, outside)
+            self._memory.add(inside, outside)
         return point
 
     def _less(self, region: Tree, cubes: Iterable[Cube]) -> Tree:
@@ -310,7 +268,7 @@ class Reals:
         if equations(within) or any(tree.subtrees or not tree.every for tree in trees):
             return self._strata.point(self._less(within, outside), effort)
         outside = [tree.signs for tree in trees]
-        cubes = frozenset(map(_signs, outside))
+        cubes = frozenset(map(frozen, outside))
         earlier, facets = self._facets.get(key, (cubes, set()))
         self._facets[key] = cubes, (facets := facets if earlier <= cubes else set())
         if point := uncovered_point(self._strata, within, outside, facets, effort):
@@ -320,12 +278,13 @@ class Reals:
         search = self._strata.point if equations(region) else self._strata.border_point
         if point := search(region, effort):
             return point
+        rest = self._less(within, outside)
         for cube, closure in zip(outside, closed, strict=True):
             for border in (f for f, signs in cube.items() if not signs & NULL):
-                rim = joined(True, [within, self._tree({**closure, border: NULL})])
-                if self._point(propagated(rim), effort) is None:
+                rim = {**closure, border: NULL}
+                if any(implies(rim, other) for other in outside) or self.is_empty(rim):
                     continue
-                if point := self._point(self._less(rim, outside), effort):
+                if point := self._point(propagated(joined(True, [Tree(True, rim), rest])), effort):
                     return point
         return None
 
@@ -335,6 +294,7 @@ class Reals:
         point: Coordinates = [fmpq(1)] * len(self._names)
         if not (used := sorted(self._linked([region]))):
             return point
+        self._asked_of_z3 += 1
         names = [self._names[i] for i in used]
         positive = (f"(> {self._names[i]} 0)" for i in used if self._polynomials.is_positive[i])
         question = f"(assert (and {' '.join(positive)} {self._text(region)}))"
@@ -363,24 +323,6 @@ class Reals:
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
-
-
-def _signs(cube: Cube) -> _Signs:
-    return frozenset(cube.items())
-
-
-def _key(region: Cube | Junction) -> Hashable:
-    if isinstance(region, dict):
-        return _signs(region)
-    return region.every, frozenset(map(_key, region.members))
-
-
-def _narrowed(cube: Cube, factor: Factor, signs: int) -> Cube:
-    return {**cube, factor: cube.get(factor, ANY_SIGN) & signs}
-
-
-def _implies(cube: Cube, other: Cube) -> bool:
-    return not any(cube.get(factor, ANY_SIGN) & ~signs for factor, signs in other.items())
 
 
 def _relevant(inside: Cube | Junction, outside: Iterable[Cube]) -> list[Cube]:

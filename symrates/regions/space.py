@@ -26,7 +26,7 @@ from symrates.growth.exponents import (
     ratio,
 )
 from symrates.obstacles import Obstacle, Undefined
-from symrates.regions.atoms import atoms_of, facts_about, is_rational_power
+from symrates.regions.atoms import arguments_of, atoms_of, facts_about, is_rational_power
 from symrates.regions.polynomials import Factorisation, Polynomials, check_size
 from symrates.regions.polynomials import bit as bit
 from symrates.regions.polynomials import mirror as mirror
@@ -104,7 +104,7 @@ class Space:
             ((factor, _),) = self.factorise(self._generators[atom])[1]
             return {factor: POSITIVE} if atom.is_positive else {}
         # Where an argument has a pole the atom may be anything, or the pole would leave the space.
-        arguments = (self.exponent(a) for a in atom.args if isinstance(a, sp.Expr))
+        arguments = (self.exponent(a) for a in arguments_of(atom) if isinstance(a, sp.Expr))
         poles = [{f: NULL} for a in arguments for f, power in self.factorise(a)[1] if power < 0]
         facts = Junction(True, tuple(map(self.condition, facts_about(atom))))
         return Junction(False, (facts, *poles))
@@ -127,7 +127,7 @@ class Space:
         if node.is_Add or node.is_Mul:
             members = [self.exponent(member, decide) for member in node.args]
             return reduce(_sum if node.is_Add else _product, members)
-        if decide and node.args and not (is_rational_power(node) and node.exp.p > 0):
+        if decide and arguments_of(node) and not (is_rational_power(node) and node.exp.p > 0):
             return decide(node)
         if is_rational_power(node):
             return self.power(self.exponent(node.base, decide), int(node.exp))
