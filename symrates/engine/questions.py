@@ -42,7 +42,7 @@ def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:
             ]
             before = [(case.when, case.tuning) for case in derivation.cases]
             if [(case.when, case.tuning) for case in cases] != before:
-                cases = _certified(problem, cases, deadline)
+                cases = certified(problem, cases, deadline)
             derivation = Derivation(problem, tuple(cases), tuple(gaps))
         except (Obstacle, TimeoutError) as failure:
             if question != "excess":
@@ -111,7 +111,7 @@ def _is_hidden(problem: Problem, case: Case) -> bool:
     return bool(problem.tune and problem.goal == "min" and is_fixed and has_both)
 
 
-def _certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:
+def certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:
     """The cases with new proofs, since their conditions or tunings have changed."""
     certificates = [case.certificate for case in cases if case.certificate]
     return within_context(problem, deadline, partial(_certify, cases), certificates[0].atoms)

@@ -63,7 +63,7 @@ def _page(result: Derivation | Check | Comparison) -> Page:
         return _comparison(result)
     alone = len(result.cases) == 1 and not result.gaps
     notes = [_notes(case, result.problem) for case in result.cases]
-    cases = Grid([_case(case, alone) for case in result.cases], notes)
+    cases = Grid([_case(case, result.problem, alone) for case in result.cases], notes)
     explicit = [block for case in result.cases for block in explicit_fields(case, result.problem)]
     blocks = [cases, *explicit, *_sharp(result.cases), *_gaps(result)]
     return Page([problem_fields(result.problem), *blocks])
@@ -120,7 +120,7 @@ def _term(term: Term) -> Line:
     return [_math(term.monomial), *([" from ", Math(names)] if names else [])]
 
 
-def _case(case: Case, alone: bool) -> Fields:
+def _case(case: Case, problem: Problem, alone: bool) -> Fields:
     heading = () if alone and case.when is sp.true else _where(case.when)
     if case.rate is None:
         return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
@@ -133,6 +133,8 @@ def _case(case: Case, alone: bool) -> Fields:
         rows += [(key, [Strong(gathered(value))])] if (value := getattr(case, key)) else []
     if case.complexity is not None:
         where = [] if case.complexity_when is sp.true else [" ", *_where(case.complexity_when)]
+        for large in case.complexity_when.free_symbols - {*problem.symbols.values()}:
+            where = [*where, " for a large constant ", _math(large)]
         rows.append(("complexity", [Strong(gathered(case.complexity)), *where]))
     rows += continued("balance", map(_term, case.balance))
     rows += continued("binding", ([Math(stated(side))] for side in case.binding))

@@ -12,7 +12,7 @@ from symrates.deadline import Deadline
 from symrates.engine.context import both
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.writing import size
-from symrates.engine.questions import _certified
+from symrates.engine.questions import certified
 from symrates.kernel.exact import assumed, is_literal
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
@@ -108,7 +108,7 @@ def _refined(derivation: Derivation, found: Sequence[Optimum], deadline: Deadlin
     if len(cases) > len(derivation.cases):
         plain = ({x: replace(t, range=None) for x, t in case.tuning.items()} for case in cases)
         cases = [replace(c, tuning=t, sharp=None) for c, t in zip(cases, plain, strict=True)]
-        cases = _certified(problem, cases, deadline)
+        cases = certified(problem, cases, deadline)
     return replace(derivation, cases=tuple(cases))
 
 
