@@ -18,6 +18,7 @@ from symrates.deadline import Deadline
 from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
+from symrates.kernel.exact import verify_exact, verify_exact_coverage
 from symrates.kernel.explicit import verify_explicit
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.kernel.theorem import Theorem, statements
@@ -43,6 +44,15 @@ def verify(derivation: Derivation, seconds: float = 600) -> None:
 
 
 def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -> None:
+    for case in derivation.cases:
+        verify_exact(derivation.problem, case, seconds)
+    if derivation.cases and all(case.certificate is None for case in derivation.cases):
+        # The exact optimum is the whole proof.
+        for case in derivation.cases:
+            verify_explicit(derivation.problem, case)
+        if is_whole and not derivation.gaps:
+            verify_exact_coverage(derivation.problem, derivation.cases, seconds)
+        return
     checker = Checker.of(derivation, seconds)
     for case in derivation.cases:
         checker.verify(case)

@@ -9,6 +9,7 @@ import sympy as sp
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
+from symrates.render.exact import exact_fields
 from symrates.render.explicit import explicit_fields
 from symrates.render.gathering import gathered
 from symrates.render.page import (
@@ -122,8 +123,12 @@ def _term(term: Term) -> Line:
 
 def _case(case: Case, problem: Problem, alone: bool) -> Fields:
     heading = () if alone and case.when is sp.true else _where(case.when)
+    exact = exact_fields(case, problem)
+    if exact and case.certificate is None:
+        # Its rate and tuning would only repeat the exact ones.
+        return Fields(exact, heading)
     if case.rate is None:
-        return Fields([("rate", ["none: ", OUTCOMES[case.outcome]])], heading)
+        return Fields([("rate", ["none: ", OUTCOMES[case.outcome]]), *exact], heading)
     rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(
         "tuning",
@@ -138,7 +143,7 @@ def _case(case: Case, problem: Problem, alone: bool) -> Fields:
         rows.append(("complexity", [Strong(gathered(case.complexity)), *where]))
     rows += continued("balance", map(_term, case.balance))
     rows += continued("binding", ([Math(stated(side))] for side in case.binding))
-    return Fields(rows, heading)
+    return Fields(rows + exact, heading)
 
 
 def _rescaled(powers: Mapping[sp.Symbol, sp.Expr], problem: Problem) -> Line:
@@ -169,7 +174,7 @@ def _sharp(cases: Iterable[Case]) -> list[Fields]:
     """The leading constants. They follow all the cases, and hold on regions of their own."""
     blocks, left_out = [], False
     for case in cases:
-        if (sharp := case.sharp) is None or case.rate is None:
+        if (sharp := case.sharp) is None or case.rate is None or case.exact:
             continue
         if any(len(gathered(c)) > _LONGEST_CONSTANT for c in (sharp.rate, *sharp.tuning.values())):
             left_out = True
