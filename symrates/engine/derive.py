@@ -38,15 +38,8 @@ def derive(
     Raises Undecided, with the cases proved so far, if any region is left without a whole proof.
     """
     problem, deadline = as_problem(bound, **entries), Deadline(timeout)
-
-    def run() -> Derivation:
-        found = answered(problem, deadline)
-        return (
-            with_explicit(found, deadline, only_if_short=explicit == "short") if explicit else found
-        )
-
     try:
-        derivation = in_own_symbols(deadline.run(run))
+        derivation = in_own_symbols(deadline.run(lambda: answered(problem, deadline, 1, explicit)))
     except TimeoutError:
         derivation = out_of_time(problem, deadline)
     if reason := reason_for(derivation):
@@ -54,17 +47,30 @@ def derive(
     return derivation
 
 
-def answered(problem: Problem, deadline: Deadline, share: float = 1) -> Derivation:
+def answered(
+    problem: Problem,
+    deadline: Deadline,
+    share: float = 1,
+    explicit: bool | Literal["short"] = False,
+) -> Derivation:
     """The rates, and all that goes with them, in the problem's internal symbols.
 
     The search for rates may take this share of the time that is left.
     """
 
-    def rates() -> Derivation:
-        found = derivation_of(problem, deadline, share=share)
-        return embellished(with_questions(found, deadline), deadline)
+    def with_constants(found: Derivation) -> Derivation:
+        return (
+            with_explicit(found, deadline, only_if_short=explicit == "short") if explicit else found
+        )
 
-    return with_exact(problem, rates, deadline)
+    def rates() -> Derivation:
+        # One inequality serves a whole case, however the exact optimum then splits it.
+        found = with_questions(derivation_of(problem, deadline, share=share), deadline)
+        return with_constants(embellished(found, deadline))
+
+    found = with_exact(problem, rates, deadline)
+    is_exact_alone = found.cases and not any(case.certificate for case in found.cases)
+    return with_constants(found) if is_exact_alone and explicit is True else found
 
 
 def reason_for(derivation: Derivation) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import sympy as sp
 
@@ -65,8 +66,7 @@ def _page(result: Derivation | Check | Comparison) -> Page:
     alone = len(result.cases) == 1 and not result.gaps
     notes = [_notes(case, result.problem) for case in result.cases]
     cases = Grid([_case(case, result.problem, alone) for case in result.cases], notes)
-    explicit = [block for case in result.cases for block in explicit_fields(case, result.problem)]
-    blocks = [cases, *explicit, *_sharp(result.cases), *_gaps(result)]
+    blocks = [cases, *_explicit(result), *_sharp(result.cases), *_gaps(result)]
     return Page([problem_fields(result.problem), *blocks])
 
 
@@ -168,6 +168,22 @@ def _notes(case: Case, problem: Problem) -> list[Row]:
     if not case.optimal:
         rows.append((Bad("half decided"), [case.doubt]))
     return rows
+
+
+def _explicit(derivation: Derivation) -> list[Fields]:
+    """An inequality that all cases share stands once, and one that is the optimum not at all."""
+    cases = [
+        c
+        for c in derivation.cases
+        if not (c.exact and c.explicit and c.explicit.upper == c.exact.value)
+    ]
+    if (
+        not derivation.gaps
+        and len(cases) > 1
+        and all(c.explicit and c.explicit == cases[0].explicit for c in derivation.cases)
+    ):
+        cases = [replace(cases[0], when=sp.true)]
+    return [block for case in cases for block in explicit_fields(case, derivation.problem)]
 
 
 def _sharp(cases: Iterable[Case]) -> list[Fields]:
