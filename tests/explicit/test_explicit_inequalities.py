@@ -1,0 +1,205 @@
+"""What `derive --explicit` prints, held against the original formula at ordinary sizes."""
+
+import pickle
+import random
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sympy as sp
+from explicit_support import audit, mp, points, random_problem, value
+
+import symrates
+from symrates.deadline import Deadline
+from symrates.engine.derive import derivation_of
+from symrates.engine.explicit import with_explicit
+from symrates.engine.explicit.numerics import disagreement
+from symrates.engine.explicit.words import paragraphs
+from symrates.kernel.explicit import verify_explicit
+from symrates.obstacles import Rejected
+from symrates.problem import as_problem
+from symrates.problem.plain import plain
+from symrates.render.explicit import explicit_fields
+from symrates.render.page import Page
+
+ROOT = Path(__file__).parents[2]
+SGD = {
+    "bound": "D^2/(gamma*T) + gamma*sigma^2",
+    "tune": "gamma",
+    "scale": "T",
+    "require": "gamma <= 1/(2*L)",
+}
+
+
+def derived(problem, **options):
+    return with_explicit(derivation_of(problem, Deadline(60)), Deadline(60), **options)
+
+
+@cache
+def from_file(name):
+    return derived(symrates.load(ROOT / f"{name}.toml"))
+
+
+@pytest.mark.parametrize("keep", [[], ["L", "D", "sigma"]])
+def test_the_step_size_lemma_is_as_an_author_writes_it(keep):
+    (case,) = symrates.derive(**SGD, keep=keep, explicit=True).cases
+    assert case.explicit.valid is sp.true
+    assert plain(*case.explicit.tuning.values()) == "min(1/(2*L), D/(sqrt(T)*sigma))"
+    assert plain(case.explicit.upper) == "2*D*sigma/sqrt(T) + 2*D^2*L/T"
+    assert plain(case.explicit.lower) == "max(2*D*sigma/sqrt(T), 2*D^2*L/T)"
+
+
+@pytest.mark.parametrize(
+    ("name", "factor"),
+    [
+        ("derivations/amise", 1.25),
+        ("derivations/sgd-step", 2),
+        ("derivations/nearest-neighbours", 4),
+        ("derivations/euler-monte-carlo", 32),
+        ("tests/corpus/uniform/local-sgd-heterogeneous", 6),
+        ("tests/corpus/uniform/dp-sgd-population-risk", 8),
+        ("tests/corpus/mixed/sgd-strongly-convex", 5),
+        ("tests/corpus/mixed/explore-then-commit", 6),
+        ("tests/corpus/questions/deletion-method", 3),
+    ],
+)
+def test_the_two_sides_lie_within_a_small_factor(name, factor):
+    derivation = from_file(name)
+    ratios = [r for case in derivation.cases for r in audit(derivation.problem, case)]
+    assert len(ratios) >= 8 and 1 <= min(ratios) <= max(ratios) <= factor
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "derivations/basic",
+        "derivations/improved",
+        "derivations/covering",
+        "derivations/minibatch",
+        "tests/corpus/power/quantum-triangle-le-gall",
+        "tests/corpus/mixed/langevin-steps",
+        "tests/corpus/mixed/vc-sample-size",
+        "tests/corpus/questions/order-only",
+    ],
+)
+def test_each_case_holds_on_its_formula_and_is_verified(name):
+    derivation = from_file(name)
+    for case in derivation.cases:
+        assert len(audit(derivation.problem, case, count=4, largest=30)) == 4
+        verify_explicit(derivation.problem, pickle.loads(pickle.dumps(case)))
+        assert len(paragraphs(derivation.problem, case)) == 1 + bool(case.explicit.proof.barriers)
+
+
+@pytest.mark.parametrize("name", ["basic", "improved"])
+def test_the_talk_has_a_threshold_on_ell_and_keeps_its_rate(name):
+    derivation = from_file(f"derivations/{name}")
+    problem = derivation.problem
+    for case in derivation.cases:
+        assert {c.lhs for c in sp.And.make_args(case.explicit.valid)} == {problem.scale}
+        (at,) = points(problem, case, 1, largest=30)
+        far = [at | {problem.scale: mp.mpf(10) ** k} for k in (2000, 4000)]
+        first, second = (value(case.explicit.upper, at) / value(case.rate, at) for at in far)
+        assert abs(first / second - 1) < 1e-6
+
+
+def test_random_problems_hold_on_their_formulas():
+    audited = 0
+    for seed in range(12):
+        derivation = derived(as_problem(**random_problem(random.Random(seed))))
+        cases = [case for case in derivation.cases if case.explicit]
+        audited += sum(bool(audit(derivation.problem, case, 4, seed)) for case in cases)
+    assert audited >= 10
+
+
+def test_a_tuning_may_be_rounded():
+    derivation = derived(as_problem("a*ceil(k) + n/k", tune="k", scale="n", keep="a"))
+    assert max(audit(derivation.problem, *derivation.cases)) <= 3
+
+
+def forged(change):
+    """The inequality of SGD, with one formula changed both in it and in its proof."""
+    derivation = from_file("derivations/sgd-step")
+    (case,), names = derivation.cases, derivation.problem.symbols
+    explicit, proof = case.explicit, case.explicit.proof
+    *first, last = proof.stages
+    last = replace(last, lemmas=())
+    if change == "upper":
+        last = replace(last, bound=explicit.upper - names["L"] * names["D"] ** 2 / names["T"] / 100)
+    if change == "tuning":
+        ((x, choice),) = last.values
+        last = replace(
+            last, values=((x, sp.Min(1 / names["L"], choice.args[1])),), bound=explicit.upper * 10
+        )
+    barriers = [
+        replace(b, bound=b.bound * (sp.Rational(101, 100) if change == "lower" else 1))
+        for b in proof.barriers
+    ]
+    explicit = replace(
+        explicit,
+        tuning=dict(last.values),
+        upper=last.bound,
+        lower=sp.Max(*(barrier.bound for barrier in barriers)),
+        proof=replace(proof, stages=(*first, last), barriers=tuple(barriers)),
+    )
+    return derivation.problem, replace(case, explicit=explicit)
+
+
+@pytest.mark.parametrize("change", ["upper", "lower", "tuning"])
+def test_the_kernel_and_the_numerical_check_reject_a_forgery(change):
+    verify_explicit(*forged(None))
+    problem, case = forged(change)
+    with pytest.raises(Rejected):
+        verify_explicit(problem, case)
+    values = [
+        {**dict.fromkeys(problem.keep, sp.S.One), problem.scale: sp.Rational(t)}
+        for t in ("1/10000000", "100")
+    ]
+    assert disagreement(problem, case.explicit, values)
+    assert not disagreement(problem, forged(None)[1].explicit, values)
+
+
+@pytest.mark.parametrize("field", ["upper", "lower", "tuning", "valid"])
+def test_what_is_printed_must_be_what_is_proved(field):
+    derivation = from_file("derivations/basic")
+    case = derivation.cases[0]
+    changes = {
+        "upper": case.explicit.upper / 2,
+        "lower": case.explicit.lower * 2,
+        "tuning": {x: 2 * choice for x, choice in case.explicit.tuning.items()},
+        "valid": sp.true,
+    }
+    explicit = replace(case.explicit, **{field: changes[field]})
+    with pytest.raises(Rejected):
+        verify_explicit(derivation.problem, replace(case, explicit=explicit))
+
+
+@pytest.mark.parametrize(
+    "change", [{"require": "gamma <= 1/(3*L)"}, {"bound": "D^2/(gamma*T) + 2*gamma*sigma^2"}]
+)
+def test_a_proof_does_not_fit_another_problem(change):
+    (case,) = derived(as_problem(**SGD)).cases
+    with pytest.raises(Rejected):
+        verify_explicit(as_problem(**SGD | change), case)
+
+
+@pytest.mark.parametrize(
+    ("entries", "reason"),
+    [
+        ({"bound": "O(h + 1/(n*h))"}, "hides a constant"),
+        ({"bound": "h + 1/(n*h)", "require": "h <~ 1/n"}, "only up to a constant"),
+        ({"bound": "h/n"}, "no rate"),
+    ],
+)
+def test_it_says_why_there_is_none(entries, reason):
+    derivation = derived(as_problem(**entries, tune="h", scale="n"))
+    (case,) = derivation.cases
+    assert case.explicit is None
+    assert reason in Page(explicit_fields(case, derivation.problem)).text()
+
+
+def test_only_a_short_inequality_comes_unasked():
+    assert derived(as_problem(**SGD), only_if_short=True).cases[0].explicit
+    for name in ("basic", "covering"):
+        derivation = derived(symrates.load(ROOT / f"derivations/{name}.toml"), only_if_short=True)
+        assert not any(case.explicit or case.no_explicit for case in derivation.cases)
