@@ -45,9 +45,10 @@ def from_file(name):
 def test_the_step_size_lemma_is_as_an_author_writes_it(keep):
     (case,) = symrates.derive(**SGD, keep=keep, explicit=True).cases
     assert case.explicit.valid is sp.true
-    assert plain(*case.explicit.tuning.values()) == "min(1/(2*L), D/(sqrt(T)*sigma))"
+    (choice,) = case.explicit.tuning.values()
+    assert (choice.func, {*map(plain, choice.args)}) == (sp.Min, {"1/(2*L)", "D/(sqrt(T)*sigma)"})
     assert plain(case.explicit.upper) == "2*D*sigma/sqrt(T) + 2*D^2*L/T"
-    assert plain(case.explicit.lower) == "max(2*D*sigma/sqrt(T), 2*D^2*L/T)"
+    assert case.explicit.lower == sp.Max(*case.explicit.upper.args)
 
 
 @pytest.mark.parametrize(
@@ -129,7 +130,7 @@ def forged(change):
     if change == "tuning":
         ((x, choice),) = last.values
         last = replace(
-            last, values=((x, sp.Min(1 / names["L"], choice.args[1])),), bound=explicit.upper * 10
+            last, values=((x, choice.xreplace({names["L"]: names["L"] / 2})),), bound=explicit.upper * 10
         )
     barriers = [
         replace(b, bound=b.bound * (sp.Rational(101, 100) if change == "lower" else 1))

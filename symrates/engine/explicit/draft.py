@@ -165,8 +165,8 @@ class Draft(Known):
         return any(member.sign < 0 for member in terms) or (strict and not terms)
 
 
-def _length(terms: Terms) -> int:
-    return len(terms) + sum(_length(v.arguments) for t in terms for v in t.form if v.arguments)
+def _length(terms: Terms) -> tuple[int, int]:
+    return len(terms), sum(v.kind == "sum" for t in terms for v in t.form)
 
 
 def root(monomial: Term, x: Variable) -> Term:

@@ -14,7 +14,7 @@ from symrates.engine.explicit.elimination import shortenings
 from symrates.engine.explicit.posynomials import Shell, System, log_multiple
 from symrates.growth.exponents import NEGATIVE, NULL, ONE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import Term, Terms, collected, is_difference, sides
+from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, number, sides
 from symrates.kernel.explicit.lemmas import quantities
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.proof import Stage, Tuning
@@ -75,8 +75,21 @@ class Substitution:
         return [limit]
 
     def _note_hopes(self) -> None:
-        hopes = (self.draft.positivity(gap) for gap in list(self.draft.hoped))
+        """Without thresholds, a quantity that can at worst be 0 is left to the kernel."""
+        gaps = [gap for gap, is_open in self.draft.hoped.items() if is_open or self._has_thresholds]
+        hopes = map(self.draft.positivity, gaps)
         self.limits += [hope for hope in hopes if hope not in self.limits]
+
+    def _fewest(self, limits: list[Small]) -> list[Small]:
+        """From the scale 3 on, its log exceeds 1, which may settle several thresholds at once."""
+        draft, kept = self.draft, self.draft.needed(limits)
+        scale = draft.algebra.term(draft.problem.scale or sp.S.One)
+        logs = (v for s in kept for v in s.term.form if v.kind == "log" and v.arguments == (scale,))
+        if (log := next(logs, None)) is None:
+            return kept
+        start = [Small(number(3) / scale), Small(UNIT / Term.of(log))]
+        fewer = [s for s in kept if not draft.implies(start, s)]
+        return draft.needed([start[0], *fewer]) if len(fewer) + 1 < len(kept) else kept
 
     def _given(self, limits: list[Small]) -> tuple[sp.Basic, ...]:
         return (*map(self.draft.condition, limits), *self.others)
@@ -88,7 +101,7 @@ class Substitution:
 
     def as_it_stands(self) -> tuple[list[Stage], list[Small]]:
         """The bound at the tuning, with nothing simplified; and the limits that it needs."""
-        limits = self.draft.needed(self._needed)
+        limits = self._fewest(self._needed)
         bound = self.draft.formula(*self.draft.algebra.terms(self._before.bound))
         return [Stage(tuple(self._tuning.items()), self._given(limits), bound)], limits
 
@@ -105,7 +118,7 @@ class Substitution:
         terms = collected(leaf for member in core for leaf in self._leaves(member))
         sums = [terms, *self._absorbed(terms)]
         self._note_hopes()
-        limits = draft.needed(self.limits)
+        limits = self._fewest(self.limits)
         sums += shortenings(draft, System(sums[-1], limits))
         given = self._given(limits)
         stages = [Stage((), given, shell.around(draft, terms)) for terms in sums]

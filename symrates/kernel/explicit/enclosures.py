@@ -81,8 +81,6 @@ class Enclosure:
             formula, conditions, why = _counting(tree, above)
         else:
             owner = recursion if tree.has(AppliedUndef) else ranged
-            if not hasattr(ranged, "explicit_bound") and tree.has(Ranged) and owner is ranged:
-                raise Obstacle(f"no rule bounds {plain(tree)} with explicit constants")
             formula, conditions, why = owner.explicit_bound(self.algebra, tree, above)
         self.conditions += [c for c in conditions if c not in self.conditions]
         self.steps.append(ClosedForm(tree, above, formula, why))
