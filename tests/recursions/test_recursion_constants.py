@@ -5,7 +5,7 @@ from math import sqrt
 
 import pytest
 import sympy as sp
-from recursions.worst_cases import drained, drawn, linear, number, polynomial
+from recursions.worst_cases import divided, drained, drawn, linear, number, polynomial
 
 from symrates.deadline import Deadline
 from symrates.kernel.branch import Kernel, Statement
@@ -104,14 +104,25 @@ CASES = [
 ]
 
 
+def algebra_of(problem):
+    setting = Setting(problem, (), Deadline(30))
+    return Kernel(setting, Point(setting.space, [])).branch(Statement((), sp.false)).facts.algebra
+
+
+@pytest.mark.parametrize(("a", "k"), [(1, 0), (2, 0), (2, 1), (2, 2), (4, 1)])
+def test_halves_that_are_rounded_up(a, k):
+    problem = as_problem("W(n)", recursion=[f"W(n) <= {a}*W(n/2) + 3*n^{k}", "W(1) <= 1"])
+    formula, _, _ = explicit_bound(algebra_of(problem), problem.bound.value, True)
+    worst = divided(lambda n, W: a * W(n - n // 2) + 3 * n**k, base=1)
+    assert 1 <= min(number(formula, n=n) / worst(n) for n in range(1, 70)) < 4
+
+
 @pytest.mark.parametrize(
     ("step", "bound", "sides", "worst"), CASES, ids=[f"{c[1][:3]} {c[0]}" for c in CASES]
 )
 def test_the_worst_case_lies_between_its_bounds(step, bound, sides, worst):
     problem = as_problem(bound, recursion=[f"r(t+1) <= {step}", "r(0) <= D"])
-    setting = Setting(problem, (), Deadline(30))
-    kernel = Kernel(setting, Point(setting.space, []))
-    algebra = kernel.branch(Statement((), sp.false)).facts.algebra
+    algebra = algebra_of(problem)
     rng = random.Random(0)
     for above in sides:
         formula, conditions, _ = explicit_bound(algebra, problem.bound.value, above)

@@ -102,6 +102,26 @@ UNIFORM = {
         {"c": (1.001, 1e4), "s": ()},
         lambda T, c, s: linear(lambda t: 1 - c / t, lambda t: s / t**2, 1, 1, T),
     ),
+    **{
+        f"steps c/t^{theta}": (
+            {
+                "recursion": [f"r(t+1) <= (1 - c/t^{theta})*r(t) + s/t^{p}", "r(1) <= D"],
+                "assume": ["c <= 1/2"],
+            },
+            {"c": (1e-4, 0.5), "s": (), "D": (1e-2, 1e6)},
+            lambda T, c, s, D, theta=theta, p=p: linear(
+                lambda t: 1 - c / t**theta, lambda t: s / t**p, D, 1, T
+            ),
+        )
+        for theta, p in [(0.4, 0.8), (0.5, 1), (0.75, 1.5), (2, 1)]
+    },
+    "steps that fall linearly to 0": (
+        {"recursion": DESCENT, "bound": LEAST, "define": {"g(t)": "c*(1 - t/T)"}},
+        {"c": (), "s": (), "D": ()},
+        lambda T, c, s, D: drained(
+            one, lambda t: c * (1 - t / T), lambda t: s * (c * (1 - t / T)) ** 2, D, 0, T
+        ),
+    ),
     "a polynomial step": (
         {"recursion": ["r(t+1) <= r(t) - c*r(t)^3 + b", "r(0) <= D"]},
         {"c": (1e-6, 100), "b": (1e-8, 100), "D": ()},

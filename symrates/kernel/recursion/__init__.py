@@ -9,6 +9,7 @@ beats, which is all that a lower bound needs.
     steps.py       the signs of a coefficient at every step
     germs.py       a coefficient for large t
     linear.py      r(t + 1) <= q*r(t) + b
+    powers.py      its factors 1 - a/t^theta, uniformly in a
     descent.py     the same, less a multiple of a second sequence
     polynomial.py  r(t + 1) <= r(t) - c*r(t)^(1 + a) + b
     best.py        lower bounds for every schedule

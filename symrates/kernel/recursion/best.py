@@ -55,7 +55,7 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
             "the rule for the best schedule takes a step in which only "
             f"{plain(schedule)} depends on {t}"
         )
-    any_size = Steps(algebra, t, sp.S.Zero, sp.S.One)
+    any_size = Steps(algebra, t, sp.S.Zero, sp.oo)
     gain = taken.diff(SIZE).xreplace({SIZE: sp.S.Zero})
     if (
         gain.has(sp.zoo, sp.nan)

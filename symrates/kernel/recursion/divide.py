@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Part(NamedTuple):
-    count: Term
+    many: Term
     share: Term
 
 
@@ -43,7 +43,7 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
             "the parts"
         )
     tree = tree_of(steps, division)
-    bases = [algebra.term(base) for base in division.bases] or [UNIT]
+    bases = [algebra.term(base) for _, base in division.bases] or [UNIT]
     if any(base.sign < 0 for base in bases):
         raise Obstacle("a base case is negative")
     if not steps.is_whole and algebra.sign([algebra.term(size), -UNIT]) < 0:

@@ -10,8 +10,16 @@ from sympy.core.function import AppliedUndef
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel import ranged
 from symrates.kernel.recursion import descent
-from symrates.kernel.recursion.linear import harmonic_form, power_form, ratio_of, sum_over
-from symrates.kernel.recursion.reading import Drawing, Step, drawing_of, recursion_of, scheduled
+from symrates.kernel.recursion.linear import harmonic_form, ratio_of, sum_over
+from symrates.kernel.recursion.powers import power_form
+from symrates.kernel.recursion.reading import (
+    Division,
+    Drawing,
+    Step,
+    drawing_of,
+    recursion_of,
+    scheduled,
+)
 from symrates.kernel.recursion.steps import Steps, pieces_of
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
@@ -36,6 +44,12 @@ def estimate(
         return term, (), "the schedule"
     require_monotone(algebra)
     step = recursion_of(algebra.setting.problem) if algebra.setting.problem.recursion else None
+    if isinstance(step, Division) and term.func == step.sequence and above:
+        return (
+            _halved(algebra, step, term.args[0]),
+            (node(sp.Ge, [term.args[0], sp.S.One]),),
+            "induction on the depth",
+        )
     if not isinstance(step, Step) or not step.has_start:
         raise Obstacle(
             "an inequality with constants needs a one-step recursion with a start, such as r(0) "
@@ -53,6 +67,36 @@ def estimate(
     else:
         formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
+
+
+def _halved(algebra: Algebra, division: Division, size: sp.Expr) -> sp.Expr:
+    """However halves are rounded, n is at most 2^m < 2*n, and m levels lead down to 1."""
+    n, a = division.n, sp.Add(*(count for _, count in division.parts))
+    halves = {n / 2, sp.floor(n / 2), sp.ceiling(n / 2)}
+    works = [x.as_coeff_exponent(n) for x in sp.Add.make_args(division.work)]
+    if (
+        any(
+            part not in halves or count.has(n) or algebra.term(count).sign < 0
+            for part, count in division.parts
+        )
+        or [index for index, _ in division.bases] != [1]
+        or any(b.has(n) or algebra.term(k).sign < 0 for b, k in works)
+        or algebra.term(a - 1).sign < 0
+    ):
+        raise Obstacle(
+            "an inequality with constants needs parts that are halves, work that is a sum of "
+            f"powers, and a base case such as {division.sequence}(1) <= 1"
+        )
+    p = sp.log(a, 2) if a.is_Integer else sp.log(a) / sp.log(2)
+    parts = [division.bases[0][1] * a * size**p]
+    for b, k in (work for work in works if algebra.term(work[0]).sign > 0):
+        side = algebra.point.sign(algebra.point.exponent(k) - algebra.point.exponent(p))
+        if side > 0:
+            parts.append(b * (2 * size) ** k / (1 - a / 2**k))
+        else:
+            levels = 1 / (a / 2**k - 1) if side else sp.log(2 * size) / sp.log(2)
+            parts.append(b * a * size**p * levels)
+    return sp.Add(*parts)
 
 
 class _Bounds:
@@ -126,8 +170,8 @@ class _Bounds:
             return self._constant(steps, start, q, sp.S.Zero, above) + sp.Add(*parts)
         if form := harmonic_form(q, steps.t):
             return self._harmonic(steps, start, *form, pieces)
-        if form := power_form(1 - q, steps.t):
-            return self._power(steps, start, *form, pieces)
+        if slowing := power_form(1 - q, steps.t):
+            return self._power(steps, start, *slowing, pieces)
         raise Obstacle(
             f"no rule bounds the product of the factors {plain(q)} with explicit constants"
         )

@@ -17,6 +17,7 @@ import sympy as sp
 
 from symrates.growth.exponents import ONE, POSITIVE, ZERO
 from symrates.growth.terms import NOUGHT, UNIT, Term, collected, scaled
+from symrates.kernel.recursion import powers
 from symrates.kernel.recursion.germs import FLAT, HARMONIC, Germ, Growth
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
@@ -68,6 +69,8 @@ def _product(steps: Steps, factor: sp.Expr) -> Term:
     if is_fixed:
         steps.require_positive(factor, "the factor")
         return _fixed_product(steps, factor)
+    if slowing := powers.slowing(steps, factor):
+        return opening * powers.later_product(steps, slowing)
     power, shift = _harmonic(steps, factor)
     ratio = algebra.term(steps.first + shift) / algebra.term(steps.end + shift)
     if steps.moving(power):
@@ -86,6 +89,8 @@ def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool
     has_germs = steps.are_settled(symbols) and (factor.has(t) or not _is_exponential(shape, t))
     if has_germs and (found := _chung(steps, factor, shape, is_fixed=not symbols)):
         return found
+    if factor.has(t) and (slowing := powers.slowing(steps, factor)):
+        return powers.response(steps, slowing, shape), False
     if factor.has(t):
         return _harmonic_response(steps, factor, shape), False
     if steps.algebra.term(factor).sign <= 0:
@@ -169,17 +174,6 @@ def harmonic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr] | None:
     return sp.factor_terms(above / slope), sp.expand_mul(below.xreplace({t: sp.S.Zero}) / slope)
 
 
-@cache
-def power_form(shape: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
-    """k, the shift and p, if the shape is `k*(t + shift)^p` with k > 0."""
-    multiple, rest = shape.as_independent(t, as_Add=False)
-    base, power = rest.as_base_exp()
-    slope = base.diff(t)
-    if power.has(t) or slope.has(t) or not slope.is_positive:
-        return None
-    return multiple * slope**power, sp.expand_mul(base.xreplace({t: sp.S.Zero}) / slope), power
-
-
 def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """c and the shift. One of the two must be fixed."""
     form, algebra = harmonic_form(factor, steps.t), steps.algebra
@@ -192,7 +186,7 @@ def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         raise Obstacle(
             f"no rule follows the product of the factors {plain(factor)} uniformly"
             f"{f' in {names}' if names else ''}: that takes a constant factor, or "
-            f"1 - c/({steps.t} + shift) with c > 0, where c or the shift is a fixed constant"
+            f"1 - c/({steps.t} + shift)^theta with c > 0 and a fixed theta"
         )
     if algebra.term(steps.first + form[1]).sign <= 0 or (
         not steps.moving(form[0]) and steps.at(factor, steps.first).sign < 0
@@ -207,7 +201,7 @@ def _harmonic_response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
     c, shift = _harmonic(steps, factor)
     if steps.moving(c):
         return _with_any_c(steps, c, shape)
-    form = power_form(shape, t)
+    form = powers.power_form(shape, t)
     is_alike = form and not algebra.terms(form[1] - shift) and not steps.moving(form[2])
     if form and is_alike and algebra.point.sign(algebra.point.exponent(c + form[2]) + 1) > 0:
         # The last half of the steps carries the sum.
@@ -243,7 +237,7 @@ def _with_any_c(steps: Steps, c: sp.Expr, shape: sp.Expr) -> Term:
 
 def _slow_product(steps: Steps, log: Germ) -> Growth | None:
     """The growth of the product of factors with this log, if it is a power of t and of log(t)."""
-    germs, powers = steps.germs, [ZERO, ZERO]
+    germs, exponents = steps.germs, [ZERO, ZERO]
     while not all(map(germs.is_summable, log.sizes)):
         coefficient, growth, log = germs.lead(log)
         if not coefficient or germs.is_summable(growth):
@@ -259,14 +253,15 @@ def _slow_product(steps: Steps, log: Germ) -> Growth | None:
                 f"{plain(steps.algebra.setting.expression(coefficient))}"
                 ", and no rule is uniform in an exponent"
             )
-        powers[place.index(True)] = steps.algebra.exponent(coefficient)
-    return Growth(*powers)
+        exponents[place.index(True)] = steps.algebra.exponent(coefficient)
+    return Growth(*exponents)
 
 
 def _fixed_product(steps: Steps, factor: sp.Expr) -> Term:
     """By the sum of the logs. A sum of t^p is its integral plus O(1), for p <= 0."""
     algebra, germs = steps.algebra, steps.germs
-    log, exponent = germs.log(germs.of(factor)), []
+    log = germs.log(germs.of(factor))
+    exponent: list[Term] = []
     while (slow := _slow_product(steps, log)) is None:
         coefficient, growth, log = germs.lead(log)
         if not germs.compare(growth, Growth(ZERO, ONE)):

@@ -91,8 +91,8 @@ class Division:
     #: The argument of each smaller term, and its coefficient.
     parts: tuple[tuple[sp.Expr, sp.Expr], ...]
     work: sp.Expr
-    #: The bounds on the base cases that are given.
-    bases: tuple[sp.Expr, ...]
+    #: The index of each base case that is given, and its bound.
+    bases: tuple[tuple[sp.Expr, sp.Expr], ...]
 
 
 @dataclass(frozen=True)
@@ -372,4 +372,5 @@ def _division(
     if any(term.func != whole.func for term, _ in starts):
         raise Obstacle(f"the base cases must be terms of {whole.func}")
     parts = tuple((term.args[0], count / divisor) for (term, _), count in powers.items())
-    return Division(whole.func, n, parts, work / divisor, tuple(value for _, value in starts))
+    bases = tuple((term.args[0], value) for term, value in starts)
+    return Division(whole.func, n, parts, work / divisor, bases)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from itertools import product
+from operator import or_
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -124,26 +125,36 @@ class Steps:
         return general
 
     def later_signs(self, formula: sp.Expr) -> int:
-        """A set of signs that includes its sign at each index after the first."""
+        """A set that includes its sign at each real index after the first, up to the last."""
         from symrates.kernel.algebra import UnknownSign
 
-        later = substituted(formula, {self.t: self.first + LATER})
+        indices = [self.first + LATER]
+        if formula.free_symbols & self.end.free_symbols:
+            # A schedule such as 1 - t/T is made for its steps alone.
+            last = self.end - 1
+            indices = [last, (self.first + last * LATER) / (1 + LATER)]
         try:
-            return self.general.signs(self.general.terms(later))
+            later = (self.general.terms(substituted(formula, {self.t: x})) for x in indices)
+            return reduce(or_, map(self.general.signs, later))
         except UnknownSign as unknown:
             if not any(LATER in member.form.symbols for member in unknown.terms):
                 raise
-            return ANY_SIGN
+        except Undefined:
+            pass  # the formula may be one of ours, so that says nothing of the bound
+        return ANY_SIGN
 
     def holds_later(self, formula: sp.Expr, *, strictly: bool = False) -> bool:
-        """Whether it is positive, or not negative, at every real number above the first index."""
+        """Whether it is positive, or not negative, at every real index after the first."""
         return not self.later_signs(formula) & (NEGATIVE | NULL if strictly else NEGATIVE)
 
     def is_positive(self, formula: sp.Expr, *, strictly: bool = True) -> bool:
         """True proves that it is positive, or not negative, at every index from the first on."""
         allowed = POSITIVE if strictly else POSITIVE | NULL
         opening = substituted(formula, {self.t: self.first})
-        terms = self.algebra.terms(opening)
+        try:
+            terms = self.algebra.terms(opening)
+        except Undefined:
+            return False
         if self.algebra.signs(terms) & ~allowed and not bit(self.algebra.sign(terms)) & allowed:
             return False
         if not formula.has(self.t) or not self.later_signs(formula) & ~allowed:
