@@ -38,6 +38,8 @@ def judged(entries, at_most, **claim):
         ),
         (CUBIC, "3*(a^2*b/4)^(1/3)", {}, "tight"),
         (KERNEL, "2*n^(-2*s/(2*s + 1))", {}, "tight"),
+        (KERNEL, "(2*s + 1)*(2*s*n)^(-2*s/(2*s + 1))", {}, "tight"),
+        ({"bound": "sum(1/sqrt(t), t, 1, T)", "scale": "T"}, "2*sqrt(T)", {}, "tight"),
         (HILL, "1/4", {}, "tight"),
         ({"bound": "(a + b)^2"}, "2*a^2 + 2*b^2", {}, "tight"),
         (

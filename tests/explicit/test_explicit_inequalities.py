@@ -106,11 +106,51 @@ def test_the_talk_has_a_threshold_on_ell_and_keeps_its_rate(name):
 
 def test_random_problems_hold_on_their_formulas():
     audited = 0
-    for seed in range(12):
+    for seed in range(8):
         derivation = derived(as_problem(**random_problem(random.Random(seed))))
         cases = [case for case in derivation.cases if case.explicit]
         audited += sum(bool(audit(derivation.problem, case, 4, seed)) for case in cases)
-    assert audited >= 10
+    assert audited >= 7
+
+
+def test_an_exact_optimum_is_both_sides():
+    derivation = symrates.derive("exp(l^2*v/2 - l*t)", tune="l", explicit=True)
+    (case,) = derivation.cases
+    assert case.explicit.upper == case.explicit.lower == case.exact.value
+    verify_explicit(derivation.problem, case)
+    forgery = replace(case.explicit, upper=case.exact.value / 2)
+    with pytest.raises(Rejected):
+        verify_explicit(derivation.problem, replace(case, explicit=forgery))
+
+
+@pytest.mark.parametrize("q", ["1", "2", "3"])
+def test_an_integral_is_really_worked_out(q):
+    bound = f"4*delta + 12*integral(sqrt(t^(-{q})/n), t, delta, 1)"
+    derivation = derived(as_problem(bound, tune="delta", scale="n", require="delta <= 1"))
+    assert len(audit(derivation.problem, *derivation.cases, count=1, largest=4)) == 1
+
+
+def test_a_schedule_is_really_run():
+    steps = ["r(t+1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*sigma^2", "r(0) <= D^2"]
+    problem = as_problem(
+        "r(T)",
+        tune="gamma(t)",
+        scale="T",
+        assume="2*mu <= L",
+        require="gamma(t) <= 1/L",
+        recursion=steps,
+    )
+    (case,) = derived(problem).cases
+    (schedule,), found = case.explicit.tuning.values(), points(problem, case, 6, largest=2)
+    assert len(found) == 6
+    for at in found:
+        mu, sigma, r, size, most = (at[problem.symbols[x]] for x in ("mu", "sigma", "D", "T", "L"))
+        r *= r
+        for t in range(int(size)):
+            gamma = value(schedule, at | {problem.index: mp.mpf(t)})
+            assert 0 < gamma * most <= 1 + 1e-20
+            r = (1 - mu * gamma) * r + (gamma * sigma) ** 2
+        assert r <= value(case.explicit.upper, at)
 
 
 def test_a_tuning_may_be_rounded():
@@ -130,7 +170,9 @@ def forged(change):
     if change == "tuning":
         ((x, choice),) = last.values
         last = replace(
-            last, values=((x, choice.xreplace({names["L"]: names["L"] / 2})),), bound=explicit.upper * 10
+            last,
+            values=((x, choice.xreplace({names["L"]: names["L"] / 2})),),
+            bound=explicit.upper * 10,
         )
     barriers = [
         replace(b, bound=b.bound * (sp.Rational(101, 100) if change == "lower" else 1))

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.rates import Hearing, Tuning, judge_order
-from symrates.problem.model import Formula
+from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
 from symrates.results import Judgement
@@ -44,13 +44,18 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
         if example := inequality.counterexample(hearing.deadline):
             yield Judgement(hearing.claim, "false", example)
             return
-        large = problem.scale is not None and node(
-            sp.Ge if problem.scale.is_Symbol else sp.Le, [problem.scale_symbol, sp.S.One]
-        )
-        if large is False or not is_proved(large):
+        if (large := next(filter(is_proved, _ordinary_sizes(problem)), None)) is None:
             yield from (j for j in judge_order(hearing, claimed) if j.verdict == "false")
             yield hearing.finding("undecided", "it was neither proved nor refuted")
             return
         yield hearing.finding("tight", f"it is proved only for {plain(large)}")
     with suppress(TimeoutError):
         yield from (j for j in judge_order(hearing, claimed) if j.verdict == "loose")
+
+
+def _ordinary_sizes(problem: Problem) -> list[sp.Basic]:
+    """An author's scale is seldom below 1, though nothing says so."""
+    if problem.scale is None:
+        return []
+    relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
+    return [node(relation, [problem.scale_symbol, sp.S.One]) for relation in relations]

@@ -22,7 +22,7 @@ from symrates.deadline import Deadline
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.results import Case, Derivation
+from symrates.results import Case, Derivation, Explicit
 
 _SHORT_TERMS, _SHORT_CONDITIONS, _SHORT_TEXT = 3, 2, 80
 # The share of the time that is left which one case may take, unless it is the last.
@@ -49,6 +49,9 @@ def with_explicit(
 def _with_explicit(
     problem: Problem, case: Case, deadline: Deadline, share: float, quickly: bool
 ) -> Case:
+    if case.exact and case.exact.attained:
+        best = Explicit(sp.true, case.exact.tuning, case.exact.value, case.exact.value)
+        return case if quickly else replace(case, explicit=best)
     if reason := _why_none(problem, case):
         return replace(case, no_explicit=reason)
     # Loaded here, since most runs need no explicit inequality.

@@ -14,19 +14,20 @@ from flint import arb
 
 from symrates.deadline import Deadline
 from symrates.engine.context import within_context
-from symrates.engine.exact import with_exact
+from symrates.engine.exact.joining import optima
 from symrates.engine.explicit.construction import Construction, seeds_of
 from symrates.engine.explicit.draft import Task
 from symrates.engine.explicit.numerics import Evaluation, Values, samples
 from symrates.engine.explicit.proposals import Proposer
 from symrates.errors import SymratesError
+from symrates.kernel.exact import assumed, is_literal
 from symrates.kernel.explicit import on_every_cell
-from symrates.kernel.explicit.proof import Checker, Stage, Tuning, at_every_size, no_worse
+from symrates.kernel.explicit.proof import Checker, Stage, Tuning, at_every_size, no_worse, required
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, substituted
 from symrates.problem.plain import plain
-from symrates.results import Case, Counterexample, Derivation
+from symrates.results import Case, Counterexample, Derivation, Exact
 
 _POINTS, _TRIES, _OPTIMISED = 150, 600, 8
 # The optimiser proves a minimum to a relative 1e-9, so a counterexample must miss by more.
@@ -55,14 +56,35 @@ class Inequality:
     ) -> bool:
         problem, region = self.problem, [self.when, *sizes]
         if self.tuning or not (problem.tune or problem.schedules):
-            return on_every_cell(problem, region, partial(self._reaches, (), self.tuning), deadline)
-        anywhere = Case(sp.true, "rate")
-        if on_every_cell(problem, region, partial(self._some_tuning, anywhere, deadline), deadline):
-            return True
-        if self._by_cases(derivation.cases, region, deadline):
-            return True
-        exact = with_exact(problem, lambda: derivation, deadline).cases
-        return any(case.exact for case in exact) and self._by_cases(exact, region, deadline)
+            test = partial(self._reaches, (), self.tuning)
+            return on_every_cell(problem, region, test, deadline) or self._exactly(region, deadline)
+        test = partial(self._some_tuning, Case(sp.true, "rate"), deadline)
+        return (
+            on_every_cell(problem, region, test, deadline)
+            or self._exactly(region, deadline)
+            or self._by_cases(derivation.cases, region, deadline)
+        )
+
+    def _exactly(self, region: list[sp.Basic], deadline: Deadline) -> bool:
+        """By the rules for exact optima, which know more of logs and exponentials."""
+        problem = self.problem
+        if not is_literal(problem):
+            return False
+        premises = assumed(problem, deadline).given(*region)
+        if self.tuning or not problem.tune:
+            goals = [node(sp.Gt, [x, sp.S.Zero]) for x in problem.tune]
+            goals += [*required(problem), no_worse(problem, problem.bound.value, self.claimed)]
+            return all(premises.proves(substituted(goal, self.tuning)) for goal in goals)
+
+        def follows(when: sp.Basic, exact: Exact | None) -> bool:
+            if exact is None:
+                return premises.given(when).is_absurd()
+            self._tried += [exact.tuning] if exact.attained else []
+            sides = no_worse(problem, exact.value, self.claimed).args
+            return premises.given(when).proves(node(sp.Le if exact.attained else sp.Lt, sides))
+
+        found = optima(problem, deadline)
+        return bool(found) and all(follows(optimum.when, optimum.exact) for optimum in found)
 
     def _by_cases(self, cases: Sequence[Case], region: list[sp.Basic], deadline: Deadline) -> bool:
         """The cases of the rate cover only the large scales, so their cover is proved again."""
@@ -98,8 +120,6 @@ class Inequality:
     def _proposals(
         self, case: Case, deadline: Deadline, checker: Checker
     ) -> Iterator[tuple[Sequence[Stage], Tuning]]:
-        if case.exact and case.exact.attained:
-            yield (), case.exact.tuning
         if self.problem.schedules and not case.tuning:
             return
         is_small = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import random
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
 import sympy as sp
@@ -86,7 +86,7 @@ class Evaluation:
         return bool(true(left, right)) if left.is_Rational and right.is_Rational else None
 
 
-_OPERATORS = {
+_OPERATORS: dict[str, Callable[..., arb]] = {
     "Add": lambda *terms: reduce(operator.add, terms),
     "Mul": lambda *factors: reduce(operator.mul, factors),
     "Pow": operator.pow,

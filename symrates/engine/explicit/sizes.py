@@ -56,7 +56,7 @@ class Sizes:
         for variable, c in whole.form.items():
             if variable.symbols:
                 own = self._of(point, variable)
-                total = tuple(a + b * c for a, b in zip(total, own, strict=True))  # type: ignore[assignment]
+                total = tuple(a + b * c for a, b in zip(total, own, strict=True))
         return total
 
     def _of(self, point: Point, variable: Variable) -> Growth:

@@ -201,7 +201,7 @@ class Substitution:
                 kept.append(p)
                 continue
             found = draft.mean(p, [unit], self.limits)
-            if found and found.factor is not None and found.factor <= 4 * max(p.coefficient, 1):
+            if found and found.factor is not None and found.factor <= 4 * max(p.coefficient, ONE):
                 total += nice_above(found.factor)
             else:
                 share = min(p.coefficient, leading.coefficient)

@@ -19,6 +19,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.growth.exponents import Cube
+from symrates.kernel.exact import verify_exact
 from symrates.kernel.explicit.proof import Checker, Proof, at_every_size, no_worse
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Rejected
@@ -67,6 +68,11 @@ def verify_explicit(
 ) -> None:
     """Raise Rejected unless the case's explicit inequality, if it has one, is proved."""
     if (explicit := case.explicit) is None:
+        return
+    if (exact := case.exact) is not None and exact.attained and explicit.proof is None:
+        if (explicit.tuning, explicit.upper, explicit.lower) != (exact.tuning, *[exact.value] * 2):
+            raise Rejected("the explicit inequality is not the exact optimum")
+        verify_exact(problem, case)
         return
     proof, valid = explicit.proof, explicit.valid
     attained, unbeaten = (explicit.upper, explicit.lower)[:: 1 if problem.goal == "min" else -1]

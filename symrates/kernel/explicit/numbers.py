@@ -25,10 +25,11 @@ def ball(variable: Variable) -> arb | None:
         return arb.pi() if variable.quantity is sp.pi else None
     if variable.symbols or variable.kind not in ("sum", "log", "exp"):
         return None
-    parts = [value_of(argument) for argument in variable.arguments]
-    if any(part is None for part in parts):
-        return None
-    total = sum(parts, arb(0))  # type: ignore[arg-type]
+    total = arb(0)
+    for argument in variable.arguments:
+        if (part := value_of(argument)) is None:
+            return None
+        total += part
     total = total if variable.kind == "sum" else getattr(total, variable.kind)()
     return total if total > 0 and total.is_finite() else None
 
