@@ -32,6 +32,7 @@ from symrates.growth.terms import (
     scaled,
     symbols_of,
 )
+from symrates.kernel import ranged
 from symrates.kernel.comparable import comparable
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
@@ -242,6 +243,8 @@ class Algebra:
                 parts = self.expanded(variable.arguments, logs=logs)
             elif logs and variable.kind == "log" and variable.arguments[0].form.varying.is_known:
                 parts = self.log_terms(variable.arguments[0])
+            elif variable.kind == "comparable" and (exact := ranged.closed_form(self, variable)):
+                parts = self.expanded(exact, logs=logs)
             else:
                 continue
             brackets += [parts] * int(exponent)

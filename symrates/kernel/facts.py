@@ -196,8 +196,11 @@ class Facts:
             large = self.orders.order(reading.large)
             return at_most(small, large, role, source, strict=reading.strict)
         rest = self.algebra.cancelled(reading.terms)[1]
-        if not (is_difference(rest) and symbols_of(rest)):
-            return [] if self.signs(rest) & reading.signs else any_of([])
+        is_decided = not (is_difference(rest) and symbols_of(rest))
+        if is_decided and not self.signs(rest) & reading.signs:
+            return any_of([])
+        if is_decided and not self.algebra.units:
+            return []
         return [
             constraint
             for side in (1, -1)

@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node
-from symrates.problem.operators import Lesssim
+from symrates.problem.operators import Lesssim, Ranged
 
 Question: TypeAlias = Literal["cost", "complexity", "excess"]
 
@@ -57,13 +57,42 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     others = _formulas(*(c for c in assume if c not in on_scale))
     least = replace(problem, bound=_formulas(scale)[0], assume=others, **roles)
     require = _formulas(Lesssim(rate, target), *on_scale, *large)
-    yield replace(least, tune=(size,), require=require, recursion=(), schedules=(), index=None)
+    alone = replace(least, tune=(size,), recursion=(), schedules=(), index=None)
+    yield replace(alone, require=require)
     # An error that starts at D and decays takes about log(D/target) steps only if target < D.
-    below = [node(sp.Le, [2 * target, start]) for start in _starts(rate, size)]
-    if below and problem.keep:
+    starts = list(_starts(rate, size))
+    if not (starts and problem.keep):
+        return
+    if not problem.bound.value.atoms(AppliedUndef, Ranged):
+        below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
         reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
-        least = replace(least, assume=(*others, *_formulas(*below)))
-        yield replace(least, tune=(*problem.tune, size), require=(*problem.require, *reached))
+        tune, require = (*problem.tune, size), (*problem.require, *reached)
+        yield replace(least, tune=tune, assume=(*others, *below), require=require)
+    elif all(term.has(size) for term in sp.Add.make_args(rate)) and _falls_steadily(rate, size):
+        # Only the order of this bound is known. Once C is large that is enough, for a constant
+        # factor in the target then changes the answer by a constant factor.
+        c = problem.fresh_symbol("C", "K", "Z")
+        below = _formulas(
+            node(sp.Ge, [c, sp.Integer(2)]), *(node(sp.Le, [c * target, s]) for s in starts)
+        )
+        reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
+        yield replace(
+            alone, assume=(*others, *below), constants=(*problem.constants, c), require=reached
+        )
+
+
+def _falls_steadily(tree: sp.Expr, size: sp.Symbol) -> bool:
+    """It has no plateau, as min(1, K/n) has, and no slow part, as 1/log(n) and n^(-1/K) are."""
+    if tree == size or not tree.has(size):
+        return True
+    base, exponent = tree.as_base_exp()
+    if exponent.has(size):
+        return not base.has(size) and not exponent.as_independent(size)[1].has(sp.log, sp.Min)
+    if exponent != 1:
+        return base == size or (bool(exponent.is_positive) and _falls_steadily(base, size))
+    if tree.is_Add or tree.is_Mul:
+        return all(_falls_steadily(member, size) for member in tree.args)
+    return isinstance(tree, sp.log)
 
 
 def _starts(rate: sp.Expr, size: sp.Symbol) -> Iterator[sp.Expr]:
