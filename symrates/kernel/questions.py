@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
@@ -58,30 +58,26 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     least = replace(problem, bound=_formulas(scale)[0], assume=others, **roles)
     require = _formulas(Lesssim(rate, target), *on_scale, *large)
     alone = replace(least, tune=(size,), recursion=(), schedules=(), index=None)
-    yield replace(alone, require=require)
     # An error that starts at D and decays takes about log(D/target) steps only if target < D.
     starts = list(_starts(rate, size))
     if not (starts and problem.keep):
-        return
-    if not problem.bound.value.atoms(AppliedUndef, Ranged):
+        yield replace(alone, require=require)
+    elif not problem.bound.value.atoms(AppliedUndef, Ranged):
         below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
         reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
         tune, require = (*problem.tune, size), (*problem.require, *reached)
         yield replace(least, tune=tune, assume=(*others, *below), require=require)
-    elif all(term.has(size) for term in sp.Add.make_args(rate)) and _falls_steadily(rate, size):
+    elif all(t.has(size) and _is_steady(t, size, problem.keep) for t in sp.Add.make_args(rate)):
         # Only the order of this bound is known. Once C is large that is enough, for a constant
         # factor in the target then changes the answer by a constant factor.
+        # C stands in the values alone, so that the kernel takes it for its own large constant.
         c = problem.fresh_symbol("C", "K", "Z")
-        below = _formulas(
-            node(sp.Ge, [c, sp.Integer(2)]), *(node(sp.Le, [c * target, s]) for s in starts)
-        )
+        below = tuple(Formula(Lesssim(target, s), node(sp.Le, [c * target, s])) for s in starts)
         reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
-        yield replace(
-            alone, assume=(*others, *below), constants=(*problem.constants, c), require=reached
-        )
+        yield replace(alone, assume=(*others, *below), require=reached)
 
 
-def _falls_steadily(tree: sp.Expr, size: sp.Symbol) -> bool:
+def _is_steady(tree: sp.Expr, size: sp.Symbol, keep: Sequence[sp.Symbol]) -> bool:
     """It has no plateau, as min(1, K/n) has, and no slow part, as 1/log(n) and n^(-1/K) are."""
     if tree == size or not tree.has(size):
         return True
@@ -89,9 +85,10 @@ def _falls_steadily(tree: sp.Expr, size: sp.Symbol) -> bool:
     if exponent.has(size):
         return not base.has(size) and not exponent.as_independent(size)[1].has(sp.log, sp.Min)
     if exponent != 1:
-        return base == size or (bool(exponent.is_positive) and _falls_steadily(base, size))
+        is_plain = base == size or (bool(exponent.is_positive) and _is_steady(base, size, keep))
+        return is_plain and not exponent.has(*keep)
     if tree.is_Add or tree.is_Mul:
-        return all(_falls_steadily(member, size) for member in tree.args)
+        return all(_is_steady(member, size, keep) for member in tree.args)
     return isinstance(tree, sp.log)
 
 

@@ -1,0 +1,79 @@
+"""Inputs aimed at what `check`, the sharp constants and a complexity could take for granted."""
+
+import pytest
+import sympy as sp
+from kernel_support import formula
+
+import symrates
+from symrates.kernel.questions import problems_for
+from symrates.problem import as_problem
+
+SGD = "D^2/(x*n) + x*sigma^2"
+
+
+def verdict(bound, claim, **entries):
+    (judgement,) = symrates.check(bound, tune="x", scale="n", claims=[claim], **entries).claims
+    return judgement.verdict
+
+
+@pytest.mark.parametrize(
+    ("tuning", "expected"),
+    [("D/(sigma*sqrt(n))", "tight"), ("sigma/(D*sqrt(n))", "false"), ("1/sqrt(n)", "false")],
+)
+def test_a_tuning_is_judged_in_the_constants_that_the_rate_names(tuning, expected):
+    assert verdict(SGD, {"rate": "D*sigma/sqrt(n)", "tuning": {"x": tuning}}) == expected
+
+
+def test_a_constant_that_when_ties_to_the_scale_is_kept():
+    claim = {"rate": "sqrt(d/n)", "when": "d <= n", "tuning": {"x": "1/sqrt(n)"}}
+    assert verdict("d/(x*n) + x", claim) == "false"
+    assert verdict("d/(x*n) + x", {"rate": "d/n", "when": "d >= n"}, require="x <= 1") == "tight"
+
+
+def test_a_counterexample_lies_in_its_case():
+    """The facts about 2^a leave room for 2^a > 5 at a <= 2, but no value of a does."""
+    entries = {"require": "2^a <= 5", "assume": "a <= 2"}
+    assert verdict("x + 1/(n*x)", {"rate": "1/sqrt(n)"}, **entries) != "false"
+
+
+@pytest.mark.parametrize(("tuning", "is_tight"), [("1/sqrt(n)", True), ("n", False)])
+def test_a_tuning_beside_a_complexity_is_judged(tuning, is_tight):
+    claim = {"complexity": "1/epsilon^2", "tuning": {"x": tuning}}
+    assert (verdict("x + 1/(n*x)", claim, target="epsilon") == "tight") == is_tight
+
+
+def test_a_constant_named_c_is_not_the_large_constant():
+    assert verdict("x + 1/(n*x) + C/n", {"complexity": "C/epsilon^2"}, target="epsilon") == "false"
+
+
+@pytest.mark.parametrize(
+    ("rate", "expected"),
+    [("log(1 + n)^3/n", "tight"), ("log(1 + 1/n)/n", "false"), ("1/(n*log(n)^n)", "false")],
+)
+def test_hidden_logs_hide_no_power(rate, expected):
+    assert verdict("softO(x + 1/(n^2*x))", {"rate": rate}) == expected
+
+
+@pytest.mark.parametrize(("rate", "expected"), [("1/n", "loose"), ("log(1/n)", "undecided")])
+def test_only_a_positive_rate_lies_above_an_infimum_of_zero(rate, expected):
+    assert verdict("x/n", {"rate": rate}) == expected
+
+
+def test_a_kept_symbol_may_make_up_for_an_exponentially_small_factor():
+    """At K = exp(n) the constant is 2*sqrt(2), and at K = 1 it is 2."""
+    entries = {"tune": "x", "scale": "n", "keep": "K", "assume": "K <= exp(n)"}
+    (case,) = symrates.derive("x + 1/(n*x) + x*K*exp(-n)", **entries).cases
+    assert case.sharp is None
+
+
+@pytest.mark.parametrize(
+    ("rest", "count"),
+    [("K/n", 1), ("log(K*n + 1)/n", 1), ("min(1, K/n)", 0), ("n^(-1/K)", 0), ("K", 0)],
+)
+def test_an_order_gives_a_complexity_only_if_the_constant_in_the_target_does_not_matter(
+    rest, count
+):
+    entries = {"scale": "n", "keep": "D, K", "target": "epsilon", "recursion": "r(t + 1) <= r(t)/2"}
+    problem = as_problem("D*K*r(n)", **entries)
+    rate = formula(f"D*(1 - 1/K)^n + {rest}")
+    assert len([*problems_for("complexity", problem, sp.true, rate)]) == count
