@@ -23,6 +23,7 @@ _LARGEST_DENOMINATOR = 5
 _MULTIPLES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 4), fmpq(4), fmpq(1, 16))
 # A further barrier must gain this much at some point, as the log of a factor.
 _WORTHWHILE = 1.0
+_FEW_TERMS = 4
 
 
 class Barriers:
@@ -31,6 +32,11 @@ class Barriers:
         self._outer, self.enclosure = task.checker.outer(valid)
         self._draft = draft = Draft(task, self._outer.given)
         self._shell, self._core = Shell.of(draft, self._outer.bound)
+        opened = draft.algebra.expanded(self._core)
+        if len(opened) <= _FEW_TERMS and any(
+            v.kind == "sum" and draft.is_tuned(v) for t in self._core for v in t.form
+        ):
+            self._core = opened if all(member.sign > 0 for member in opened) else self._core
         if self._shell == Shell() and task.problem.tune:
             flat = tuple(t for t in self._core if not draft.is_tuned(t))
             self._shell, self._core = Shell(flat), tuple(t for t in self._core if t not in flat)
@@ -78,7 +84,7 @@ class Barriers:
             if bracket.kind == "sum" and c == 1 and bracket not in draft.named:
                 terms = list(bracket.arguments)
         terms = [leaf for member in terms for leaf in _members(member)]
-        if len(terms) <= 3 or self._task.problem.keep:
+        if len(terms) < _FEW_TERMS or self._task.problem.keep:
             return terms
         return [t for t in terms if not any(draft.sizes.vanishes(t / other) for other in terms)]
 

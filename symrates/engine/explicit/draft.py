@@ -21,6 +21,7 @@ from symrates.kernel.explicit.proof import Checker, Tuning
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
+from symrates.problem.plain import plain
 from symrates.results import Case
 
 
@@ -96,6 +97,11 @@ class Draft(Known):
         return bool(symbols & self.setting.tuned)
 
     def formula(self, *terms: Term) -> sp.Expr:
+        for x in terms[0].form if len(terms) == 1 else ():
+            if x.kind in ("min", "max") and terms[0] == Term.of(x):
+                # SymPy's cache may hold the same members in another order.
+                members = sorted(map(self.formula, x.arguments), key=lambda m: len(plain(m)))
+                return node(sp.Min if x.kind == "min" else sp.Max, members)
         return self.setting.expression(*terms)
 
     def mean(self, p: Term, qs: Sequence[Term], facts: Iterable[Small] = ()) -> Mean | None:

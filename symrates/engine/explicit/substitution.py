@@ -24,6 +24,12 @@ from symrates.problem.nodes import node, substituted
 
 _HALF = fmpq(1, 2)
 _MOST_TERMS = 40
+# These are opened wherever they stand, and the others only as factors of a term.
+_WITHIN = ("min", "max", "ceil", "floor")
+
+
+def _is_log_of_difference(x: Variable) -> bool:
+    return x.kind == "log" and any(is_difference(v.arguments) for v in x.arguments[0].form)
 
 
 class Substitution:
@@ -117,7 +123,9 @@ class Substitution:
             raise Obstacle("the bound is negative")
         terms = collected(leaf for member in core for leaf in self._leaves(member))
         sums = [terms, *self._absorbed(terms)]
-        self._note_hopes()
+        if self._has_thresholds:
+            # Otherwise these concern a member of a min or max, and hold where it is the chosen one.
+            self._note_hopes()
         limits = self._fewest(self.limits)
         sums += shortenings(draft, System(sums[-1], limits))
         given = self._given(limits)
@@ -130,7 +138,7 @@ class Substitution:
     def _leaves(self, p: Term) -> list[Term]:
         """Simpler terms whose sum is at least p, and of its order."""
         draft = self.draft
-        inner = (v for v in quantities([p]) if v.kind in ("min", "max", "ceil", "floor"))
+        inner = (v for v in quantities([p]) if v.kind in _WITHIN or _is_log_of_difference(v))
         for x in dict.fromkeys([*p.form, *inner]):
             if x.arguments and x.symbols and x not in draft.named:
                 with suppress(Obstacle):
@@ -143,6 +151,10 @@ class Substitution:
     def _opened(self, p: Term, x: Variable) -> Terms | None:
         draft, problem = self.draft, self._task.problem
         is_moving = self._has_thresholds and problem.scale_symbol in x.symbols
+        if _is_log_of_difference(x) and x not in p.form:
+            # (1 - u)^T <= exp(-u*T)
+            options = [bound.terms for bound in draft.shares.bounds(p, x)]
+            return next((o for o in options if self._is_small(draft.formula(*o))), None)
         if x.kind == "exp" or (x.kind == "log" and not is_moving):
             return None
         if x.kind == "log" or (x.kind == "sum" and is_difference(x.arguments)):

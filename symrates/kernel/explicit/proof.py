@@ -75,8 +75,13 @@ def at_every_size(problem: Problem, *conditions: sp.Basic) -> Problem:
         for x in dict.fromkeys([*named, *others])
         if x is not None and x.is_positive and x not in roles
     )
+    # On a boundary such as q = 2, the formulas are shorter with the value put in.
+    equations = (c for whole in conditions for c in conjuncts(whole) if isinstance(c, sp.Eq))
+    fixed = {c.lhs: c.rhs for c in equations if c.lhs in roles and c.rhs.is_Rational}
     return replace(
         problem,
+        bound=replace(problem.bound, value=problem.bound.value.xreplace(fixed)),
+        recursion=tuple(replace(f, value=f.value.xreplace(fixed)) for f in problem.recursion),
         scale=None,
         keep=keep,
         constants=tuple(x for x in problem.constants if x not in keep),
