@@ -24,8 +24,8 @@ from symrates.regions.shapes import is_thin
 _MOST_TUNINGS = 40
 # At how many known points of a group an answer is looked at before its proof is sought.
 _MOST_SAMPLES = 10
-# Hard regions are merged until the work has grown by this factor, and by this many ticks more.
-_HARD_SHARE, _LEAST_WORK, _WORK_OF_A_PROOF = 1.2, 4000, 100
+# What merging may spend on hard regions, and what a proof counts for, in the ticks of `Reals.work`.
+_MOST_WORK, _WORK_OF_A_PROOF = 4500, 100
 
 
 def merge(cover: Cover) -> None:
@@ -37,11 +37,11 @@ class _Merger:
         self._cover, self._context = cover, cover.context
         self._screen = Screen(cover.context)
         self._samples: dict[Answer, list[Point]] = {}
-        self._proofs = sum(map(len, cover.groups.values()))
-        self._most_work = _HARD_SHARE * self._work() + _LEAST_WORK
+        self._last_tick = _MOST_WORK + cover.context.space.reals.work
 
-    def _work(self) -> int:
-        return self._context.space.reals.work + self._proofs * _WORK_OF_A_PROOF
+    def _is_too_dear(self, cubes: Sequence[Cube]) -> bool:
+        reals = self._context.space.reals
+        return reals.work > self._last_tick and reals.is_hard(*cubes)
 
     def merge(self) -> None:
         groups = self._cover.groups
@@ -59,7 +59,8 @@ class _Merger:
         tried: set[tuple[Answer, ...]] = set()
         while pair := next((p for p in self._rivals() if p not in tried), None):
             tried.add(pair)
-            self._unite(*pair)
+            if not self._is_too_dear(self._cover.cubes(pair)):
+                self._unite(*pair)
         for answer in list(groups):
             self._close(answer)
 
@@ -74,6 +75,8 @@ class _Merger:
         cover = self._cover
         others = [a for a in cover.groups if a != answer and not (a.regime or answer.outranks(a))]
         elsewhere = cover.cubes(others)
+        if not self._is_thin(answer) and self._is_too_dear(elsewhere):
+            return False
         return all(any(map(s.point.lies_in, elsewhere)) for s in cover.groups[answer]) and all(
             self._context.space.reals.is_empty(cube, elsewhere) for cube in cover.cubes([answer])
         )
@@ -118,9 +121,9 @@ class _Merger:
         is_hard = context.space.reals.is_hard(*cubes)
 
         def prove(point: Point) -> Solution | None:
-            if is_hard and self._work() > self._most_work:
+            if self._is_too_dear(cubes):
                 return None
-            self._proofs += 1
+            self._last_tick -= _WORK_OF_A_PROOF
             return confirm(context, point, answer)
 
         def place(solution: Solution, cube: Cube) -> None:

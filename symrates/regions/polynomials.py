@@ -91,14 +91,20 @@ class Polynomials:
 
     def resultant(self, first: Factor, second: Factor, index: int) -> Factorisation:
         if (found := self._resultants.get((first, second, index))) is None:
-            found = self.factorise(resultant(first.polynomial, second.polynomial, index))
+            found = self._zeros(resultant(first.polynomial, second.polynomial, index))
             self._resultants[first, second, index] = self._resultants[second, first, index] = found
         return found
 
     def _discriminant(self, factor: Factor, index: int) -> Factorisation:
         """Times the leading coefficient: it vanishes where roots meet or run off to infinity."""
         polynomial = factor.polynomial
-        return self.factorise(resultant(polynomial, polynomial.derivative(index), index))
+        return self._zeros(resultant(polynomial, polynomial.derivative(index), index))
+
+    def _zeros(self, polynomial: fmpq_mpoly) -> Factorisation:
+        """As `factorise`, but with no factors if it plainly never vanishes."""
+        sign = 1 if polynomial.leading_coefficient() > 0 else -1
+        is_plain = polynomial and self.is_plainly_positive(polynomial * sign)
+        return (sign, []) if is_plain else self.factorise(polynomial)
 
 
 def _parity(factors: Sequence[Factor], side: int) -> Tree:
