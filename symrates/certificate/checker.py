@@ -114,16 +114,17 @@ class Checker:
 
     def verify_coverage(self, cases: Sequence[Case]) -> None:
         regions: list[Cube] = []
-        proved = {
-            (self.theorem(c).regime, cell.region) for c in cases for cell in _certificate(c).cells
-        }
+        printed: dict[tuple[sp.Basic, ...], list[Cube]] = {}
         for case in cases:
-            if not self.theorem(case).regime:
-                regions += self._region(case.when)
-            for cell in _certificate(case).cells:
-                if cell.regimes and all((r, cell.region) in proved for r in cell.regimes[0]):
-                    whole = Cell(cell.point, cell.region, cell.regimes[1:])
-                    regions.append(self._proved(whole, [one_of(cell.regimes[0])]))
+            printed.setdefault(self.theorem(case).regime, []).extend(self._region(case.when))
+        regions += printed.get((), [])
+        for cell in (cell for case in cases for cell in _certificate(case).cells):
+            if cell.regimes:
+                whole = Cell(cell.point, cell.region, cell.regimes[1:])
+                inside = [self._proved(whole, [one_of(cell.regimes[0])])]
+                for regime in cell.regimes[0]:
+                    inside = [intersection(a, b) for a in inside for b in printed.get(regime, [])]
+                regions += (cube for cube in inside if all(cube.values()))
         self._confirm([{}], regions, "the cases leave some parameters out")
 
     def steps(self, case: Case, cell: Cell) -> list[tuple[Statement, Checked]]:
@@ -197,7 +198,9 @@ class Checker:
             return self._degree(order.base, level) * setting.space.exponent(order.exp)
         if order.is_Symbol:
             return ONE if level == order else -ONE if level == 1 / order else ZERO
-        if isinstance(order, sp.log) and isinstance(level, sp.log):
+        if not isinstance(order, sp.log):
+            raise Rejected("the order is no product of powers of the scale and its logs")
+        if isinstance(level, sp.log):
             inner, scale = level.args[0], setting.levels[SCALE].quantity
             leads = inner == scale or not self._degree(order.args[0], scale)
             return ONE if leads and self._degree(order.args[0], inner) else ZERO

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import sympy as sp
 
 from symrates.deadline import Deadline
+from symrates.engine.context import Context
 from symrates.engine.embellishing import embellished
 from symrates.engine.exact import with_exact
 from symrates.engine.explicit import with_explicit
@@ -63,10 +64,12 @@ def answered(
             with_explicit(found, deadline, only_if_short=explicit == "short") if explicit else found
         )
 
+    def completed(context: Context, found: Derivation) -> Derivation:
+        return embellished(context, with_questions(found, deadline))
+
     def rates() -> Derivation:
         # One inequality serves a whole case, however the exact optimum then splits it.
-        found = with_questions(derivation_of(problem, deadline, share=share), deadline)
-        return with_constants(embellished(found, deadline))
+        return with_constants(derivation_of(problem, deadline, share=share, then=completed))
 
     found = with_exact(problem, rates, deadline)
     is_exact_alone = found.cases and not any(case.certificate for case in found.cases)

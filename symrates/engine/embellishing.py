@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symrates.certificate.checker import Checker
-from symrates.deadline import Deadline
 from symrates.engine.context import Context
 from symrates.engine.ranges import with_ranges
 from symrates.engine.sharp import with_sharp_constants
@@ -15,21 +14,22 @@ from symrates.regions.shapes import is_thin
 from symrates.regions.space import NewAtoms
 from symrates.results import Case, Derivation
 
+# Nobody reads the constants of more cases than this, and they would take a quarter of the time.
+_MOST_CASES = 12
 
-def embellished(derivation: Derivation, deadline: Deadline) -> Derivation:
-    cases = list(derivation.cases)
-    wanted = [i for i, case in enumerate(cases) if case.rate is not None and case.optimal]
+
+def embellished(context: Context, derivation: Derivation) -> Derivation:
+    cases, checker = list(derivation.cases), Checker(context)
+    if not derivation.problem.tune or len(cases) > _MOST_CASES:
+        return derivation
+    context.deadline.allow(1)
     with suppress(TimeoutError):
-        if wanted and derivation.problem.tune:
-            first = cases[0].certificate
-            assert first is not None
-            context = Context(derivation.problem, first.atoms, deadline)
-            checker = Checker(context)
-            if first.excluded:
-                context.sampler.exclude([checker.cube(cell) for cell in first.excluded])
-            for i in wanted:
+        for i, case in enumerate(cases):
+            # A further question may have brought in constants that this context lacks.
+            is_ours = case.certificate and case.certificate.atoms == context.space.atoms
+            if is_ours and case.rate is not None and case.optimal:
                 with suppress(Obstacle, NewAtoms):
-                    cases[i] = _embellished(context, checker, cases[i])
+                    cases[i] = _embellished(context, checker, case)
     return replace(derivation, cases=tuple(cases))
 
 

@@ -58,7 +58,7 @@ class Proposals:
             yield answer
         # A simplified exponent may have lost a constant, so the bound itself says what is reached.
         if proposer.has_exponentials or not self._context.is_uniform:
-            for answer in islice(exact, _MOST_SECOND_TRIES):
+            for answer in islice(exact, 1 if self._context.is_uniform else _MOST_SECOND_TRIES):
                 with suppress(Obstacle):
                     yield replace(answer, rate=self._value_at(proposer.calculus, answer))
         for x, value in islice(substitutions(self._context.problem), _MOST_SECOND_TRIES):

@@ -80,6 +80,10 @@ def _refined(
         question, problem, case, lambda other: derivation_of(other, deadline, share=0.8)
     )
     reasons = [gap.reason for gap in found.gaps]
+    if question == "complexity" and reasons and _has_floor(problem, case.rate):
+        reasons = [
+            "a term of the rate does not fall with the scale, and the target may lie below it"
+        ]
     reasons += [c.doubt or _NO_ANSWER[c.outcome] for c in found.cases if c.doubt or c.rate is None]
     # More cases are a high price for an excess, unless the rate alone says nothing.
     is_dear = len(found.cases) > 1 and len(derivation.cases) > 1 and case.rate != 1
@@ -102,6 +106,10 @@ def _refined(
         on_target = [c for c in conditions if c.has(problem.target)]
         rest = [c for c in conjuncts(answer.when) if c not in on_target]
         yield replace(refined, when=both(case.when, *rest), complexity_when=both(*on_target))
+
+
+def _has_floor(problem: Problem, rate: sp.Expr) -> bool:
+    return not all(term.has(problem.scale_symbol) for term in sp.Add.make_args(rate))
 
 
 def _is_hidden(problem: Problem, case: Case) -> bool:

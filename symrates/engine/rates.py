@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -32,11 +32,16 @@ _EXPLORING, _TIDYING = 0.7, 0.8
 
 
 def derivation_of(
-    problem: Problem, deadline: Deadline, named: Sequence[sp.Symbol] = (), share: float = 1
+    problem: Problem,
+    deadline: Deadline,
+    named: Sequence[sp.Symbol] = (),
+    share: float = 1,
+    then: Callable[[Context, Derivation], Derivation] = lambda _, found: found,
 ) -> Derivation:
     """The derivation in the problem's internal symbols, gaps and all.
 
     The answer is also uniform in the `named` constants, once the scale is large beside them.
+    `then` adds to it, with all that the search has learnt of the parameters.
     """
     if problem.scale_symbol in problem.fixed:
         raise InputError(
@@ -45,7 +50,9 @@ def derivation_of(
         )
     try:
         own = Deadline(deadline.remaining() * share)
-        return within_context(problem, own, partial(_derive, deadline.message), named=named)
+        return within_context(
+            problem, own, lambda c: then(c, _derive(c, deadline.message)), named=named
+        )
     except TimeoutError:
         return out_of_time(problem, deadline)
     except Obstacle as obstacle:
@@ -56,7 +63,7 @@ def out_of_time(problem: Problem, deadline: Deadline) -> Derivation:
     return Derivation(problem, (), (Gap(sp.true, deadline.message, timed_out=True),))
 
 
-def _derive(if_late: str, context: Context) -> Derivation:
+def _derive(context: Context, if_late: str) -> Derivation:
     deadline = context.deadline
     deadline.allow(_EXPLORING)
     if not restrict(context):

@@ -98,8 +98,8 @@ class Algebra:
     def _paired(self, terms: Terms) -> Terms:
         """SymPy drops the brackets of `x + (exp(x) - 1)`. They are put back."""
         for first, second in combinations(terms, 2) if len(terms) > 2 else ():
-            ratio = first / second
-            if ratio.coefficient == -1 and [v.kind for v in ratio.form] == ["exp"]:
+            is_opposite = first.coefficient == -second.coefficient
+            if is_opposite and [v.kind for v in first.form - second.form] == ["exp"]:
                 others = (t for t in terms if t is not first and t is not second)
                 return self._paired(collected([*others, self.summed([first, second])]))
         return terms
@@ -227,7 +227,8 @@ class Algebra:
     def expanded(self, terms: Iterable[Term], *, logs: bool = False) -> Terms:
         """Brackets multiplied out.
 
-        `logs` is for exponents: log(2*n) becomes log(2) + log(n), and sums of kept symbols stay.
+        `logs` is for exponents: log(2*n) becomes log(2) + log(n), and a difference of kept symbols
+        stays whole.
         """
         return collected(part for member in terms for part in self._expand(member, logs))
 
@@ -239,7 +240,9 @@ class Algebra:
             if not is_whole or (whole.form.symbols and not variable.symbols):
                 continue
             is_kept = variable.symbols <= {*self.setting.problem.keep, *self.setting.named}
-            if variable.kind == "sum" and not (logs and is_kept and variable.symbols):
+            if variable.kind == "sum" and not (
+                logs and is_kept and variable.symbols and is_difference(variable.arguments)
+            ):
                 parts = self.expanded(variable.arguments, logs=logs)
             elif logs and variable.kind == "log" and variable.arguments[0].form.varying.is_known:
                 parts = self.log_terms(variable.arguments[0])
@@ -367,7 +370,8 @@ class Algebra:
     def _in_logs(self, first: Term, second: Term) -> Terms:
         """For a difference with an exponential, the log of the ratio of its two sides."""
         quotient = abs(first / second) ** first.sign
-        if not (inside := quotient.form.only(lambda v: v.kind == "exp" and v.symbols)):
+        inside = quotient.form.only(lambda v: v.kind == "exp" and v.symbols)
+        if inside.symbols <= {self.setting.large}:
             return ()
         outside = quotient / Term(ONE, inside)
         logs = self.log_terms(outside) if len(outside.form.varying) == 1 else (self.log(outside),)

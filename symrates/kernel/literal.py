@@ -164,7 +164,12 @@ def _is_number(variable: Variable) -> bool:
     """Whether it is a number that SymPy evaluates safely: no tower, and no long sum."""
     if variable.symbols or variable.kind == "comparable" or not variable.quantity.is_number:
         return False
-    return bool(sp.count_ops(variable.quantity) <= 3 and 1e-30 < variable.quantity.evalf() < 1e30)
+    return _is_moderate(variable.quantity)
+
+
+@cache
+def _is_moderate(value: sp.Expr) -> bool:
+    return bool(sp.count_ops(value) <= 3 and 1e-30 < value.evalf() < 1e30)
 
 
 # In logs. Here a row is an exact inequality, and no quantity is a level.

@@ -200,7 +200,7 @@ class _Programme:
                 kind == "log" and self._setting.problem.scale_symbol not in variable.symbols
             ):
                 return _Lead(own, 1, Form())
-        _require(kind != "comparable")
+        _require(kind != "comparable" and SCALE in self._setting.levels)
         inner = self._of(variable.arguments)
         growth = self._compare(inner.order) if inner.sign else -1
         if kind in ("ceil", "floor") and growth > 0:

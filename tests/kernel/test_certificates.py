@@ -122,6 +122,7 @@ def test_the_answer_to_another_problem_is_rejected(name, changes):
         ("plain", {"rate": "1/(sqrt(n)*log(n))", "log_power": "-1"}),
         ("plain", {"rate": "x"}),
         ("plain", {"beta": "1/3"}),
+        ("plain", {"rate": "1/sqrt(n) + 1/n", "beta": "0"}),
         ("logs", {"log_power": "2"}),
         ("logs", {"loglog_power": "1"}),
         ("cases", {"when": "a > 0"}),
@@ -192,6 +193,12 @@ def test_sharp_constants_are_rejected_where_one_more_term_ties():
 @pytest.mark.parametrize("name", ["cases", "regimes"])
 def test_a_missing_case_is_rejected(name):
     assert_rejected(replace(derived(name), cases=derived(name).cases[1:]))
+
+
+def test_a_regime_that_is_printed_for_too_few_parameters_is_rejected():
+    derivation = symrates.derive(problem("regimes", bound="x^a*log(K) + 1/(n*x)"))
+    narrowed = (replace(case, when=sp.And(case.when, a > 1)) for case in derivation.cases)
+    assert_rejected(replace(derivation, cases=tuple(narrowed)))
 
 
 def weakened(proof):

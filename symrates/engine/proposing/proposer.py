@@ -55,7 +55,7 @@ class Proposer:
         yield from self._best(relaxations)
         if context.is_uniform:
             yield from self._best(self._relaxations(expand=False))
-        styles = _FOR_EXPONENTS * self.has_exponentials
+        styles = _FOR_EXPONENTS * (self.has_exponentials and context.problem.scale is not None)
         for style in (*styles, Style(room=2), Style(margin=fmpq(1, 16))):
             self.calculus = Calculus(context, self._background, style)
             others = self._relaxations(expand=True)

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
+from symrates.problem.nodes import power
 
 
 def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
@@ -18,9 +19,14 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
     """
     conditions = [c for formula in problem.require for c in conjuncts(formula.value)]
     for equation in (c for c in conditions if isinstance(c, sp.Eq) and c.has(sp.Add)):
+        gap = equation.lhs - equation.rhs
         for x in problem.tune:
-            if line := _line(equation.lhs - equation.rhs, x):
-                yield x, -line[1] / line[0]
+            powers = {
+                t.as_independent(x, as_Add=False)[1] for t in sp.Add.make_args(gap) if t.has(x)
+            }
+            base, exponent = next(iter(powers)).as_base_exp() if len(powers) == 1 else (None, None)
+            if base == x and not exponent.has(x) and (line := _line(gap, x, exponent)):
+                yield x, power(-line[1] / line[0], 1 / exponent)
     exponents = [p.as_base_exp()[1] for p in problem.bound.value.atoms(sp.Pow, sp.exp)]
     logs = {log.args[0] for exponent in exponents for log in exponent.atoms(sp.log)}
     yield from ((x, sp.exp(side * x)) for x in problem.tune for side in (1, -1) if x**side in logs)
@@ -33,8 +39,10 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
                 yield from ((x, zero + side * x) for side in (-1, 1) if not zero.is_nonpositive)
 
 
-def _line(formula: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
-    """(a, b) if the formula is a*x + b."""
+def _line(
+    formula: sp.Expr, x: sp.Symbol, exponent: sp.Expr = sp.S.One
+) -> tuple[sp.Expr, sp.Expr] | None:
+    """(a, b) if the formula is a*x^exponent + b."""
     offset, moving = formula.as_independent(x, as_Add=True)
-    slope = sp.Add(*(term / x for term in sp.Add.make_args(moving)))
+    slope = sp.Add(*(term / x**exponent for term in sp.Add.make_args(moving)))
     return (slope, offset) if slope != 0 and not slope.has(x) else None
