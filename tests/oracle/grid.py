@@ -109,7 +109,7 @@ def _ranged(kind, body, low, high, logs):
     weight = kind != "sup"
     steps = np.linspace(0, 1, 17).reshape(-1, *[1] * len(shape))
     places, heights, (left, right) = [], [], (start, stop)
-    for _ in range(12):
+    for _ in range(22):
         places.append(left + (right - left) * steps)
         heights.append(at(places[-1]) + weight * places[-1])
         peak = np.take_along_axis(places[-1], np.argmax(heights[-1], 0)[None], 0)[0]

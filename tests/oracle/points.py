@@ -62,6 +62,9 @@ def sample(statement, regions, rng, count):
             point = _onto_edges(rng.choices(edges, k=rng.choice((1, 1, 2))), point, rng)
         if (not point and free) or not statement.allows(point):
             continue
+        # An exponent in the thousands magnifies every tolerance.
+        if any(abs(value) > 100 for value in point.values()):
+            continue
         heights = (_height(edge, point) or 0 for edge in edges)
         cell = cells.setdefault(tuple((h > 0) - (h < 0) for h in heights), [])
         if point not in cell:

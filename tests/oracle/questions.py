@@ -1,13 +1,14 @@
 """The further answers of a case: its cost, its excess and its complexity."""
 
 from dataclasses import replace
-from fractions import Fraction
 
+import sympy as sp
 from oracle.audit import Probe, answer_of, audit
-from oracle.formulas import names, operands, parse, substitute, write
+from oracle.formulas import parse, substitute, write
 from oracle.points import sample, truth
 from oracle.statement import Statement
 
+from symrates import build_problem
 from symrates.problem.plain import plain
 
 
@@ -38,11 +39,10 @@ def _cost(statement, answer, cost, rng):
 
 
 def _excess(statement, answer, excess, rng):
-    terms = operands(substitute(statement.bound, {}), "add")
-    # At values in general position, so that x^(a - a) does not count.
-    generic = {x: Fraction(101 + 37 * i, 89) for i, x in enumerate(statement.free)}
-    tuned = [term for term in terms if names(substitute(term, generic)) & set(statement.tune)]
-    return _as_rate_of(statement, answer, excess, rng, bound=write(("add", *tuned)))
+    # SymPy's terms, in which x/x and x^(a - a) have cancelled.
+    terms = sp.Add.make_args(build_problem(**statement.entries).bound.value)
+    tuned = [t for t in terms if {x.name for x in t.free_symbols} & set(statement.tune)]
+    return _as_rate_of(statement, answer, excess, rng, bound=plain(sp.Add(*tuned)))
 
 
 def _complexity(statement, answer, complexity, rng):

@@ -99,7 +99,7 @@ def tuned_exponents(rng):
     draft = _positive(rng)
     c, d = draft.exponent(), draft.exponent()
     up = draft.pick((f"n^(({c})*x)", f"n^(x - {c})", "x", "2^x", "x*log(n)", "x^x", "factorial(x)"))
-    down = draft.pick((f"n^(({d})/x)", f"n^({d} - x)", f"n^(({d})/(1 + x))", "n^(1 - 2*x)"))
+    down = draft.pick((f"n^(({d})/x)", f"n^({d} - 3*x/4)", f"n^(({d})/(1 + x))", "n^(1 - 5*x/2)"))
     draft.terms = draft.pick(([up, down], [up, down], [f"{up}*{down}"], [up, down, "sqrt(n)"]))
     draft.require += draft.some(lambda: draft.pick(("x >= 1", "x <= 1", "x <= log(n)")), 0, 1)
     return draft.entries()
