@@ -1,11 +1,11 @@
 """Hunt for wrong answers: random problems against mpmath on the original formula.
 
-    python benchmarks/hunt.py [--problems 2700] [--seed 0] [--family logs] [--verbose]
+    python benchmarks/hunt.py [--problems 2900] [--seed 0] [--family logs] [--verbose]
 
-One problem in twenty is also restated, and another has true and perturbed claims checked. The
-oracle and the generators are in tests/oracle. Ctrl-C prints the table so far. The exit status is 1
-after a crash, a hang or a wrong answer. A proof that the kernel rejects counts as a crash, and an
-alarm of the tripwire as a wrong answer.
+One problem in four is derived with its explicit inequality. One in twenty is also restated, and
+another has true and perturbed claims checked. The oracle and the families are in tests/oracle.
+Ctrl-C prints the table so far. The exit status is 1 after a crash, a hang or a wrong answer. A
+proof that the kernel rejects counts as a crash, and an alarm of the tripwire as a wrong answer.
 """
 
 import argparse
@@ -48,11 +48,12 @@ def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, 
     """(row of the table, result, notes) for each trial of one problem, and what was examined."""
     entries, counts, started = problem(family, seed), Counter(), time.process_time()
     lens = LENSES[family]
-    trials = {family: attempt(try_derive, entries, lens, options.timeout, counts=counts)}
+    explicit = {"explicit": True} if seed % 4 == 1 else {}
+    trials = {family: attempt(try_derive, entries | explicit, lens, options.timeout, counts=counts)}
     if trials[family].result == "right":
         derivation = trials[family].derivation
         counts.update(f"{case.outcome} cases" for case in derivation.cases)
-        if seed % options.every == 0:
+        if seed % options.every == 0 and "recursion" not in entries:
             trials["restated"] = attempt(try_restated, entries, derivation, lens, options.timeout)
         if (seed + 1) % options.every == 0 and takes_claims(entries, derivation):
             trials["claims"] = attempt(try_claims, entries, derivation, lens, options.timeout)
@@ -89,7 +90,7 @@ def summarise(results: dict[str, Counter], reasons: Counter, counts: Counter) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--problems", type=int, default=2700)
+    parser.add_argument("--problems", type=int, default=2900)
     parser.add_argument("--seed", type=int, default=0, help="the first seed of each family")
     parser.add_argument("--family", action="append", choices=FAMILIES)
     parser.add_argument("--every", type=int, default=20, help="how often to restate and to check")

@@ -35,7 +35,8 @@ def test_random_problems(family):
         if trial.result == "right" and any(case.rate for case in trial.derivation.cases):
             solved.append((entries, trial.derivation))
     assert solved
-    trials = [(try_restated, *solved[0])] + [(try_claims, *solved[-1])] * takes_claims(*solved[-1])
+    trials = [(try_restated, *solved[0])] * (family != "recursions")
+    trials += [(try_claims, *solved[-1])] * takes_claims(*solved[-1])
     for trial_of, entries, derivation in trials:
         trial = trial_of(entries, derivation, LENSES[family], timeout=10)
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)

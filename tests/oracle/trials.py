@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from oracle import claims, ordinary, questions
+from oracle import claims, ordinary, questions, runs
 from oracle.audit import answer_of, audit_derivation
 from oracle.restatements import disagreements, restate
 from oracle.statement import Statement
@@ -51,14 +51,15 @@ def _answers(trial, statement):
 def try_derive(entries, lens=None, timeout=30, counts=None):
     counts = Counter() if counts is None else counts
     trial = _derive(entries, timeout)
-    if trial.derivation and trial.derivation.cases:
-        statement, rng = Statement(entries, lens), random.Random(0)
+    faults, rng = [], random.Random(0)
+    if trial.derivation and "recursion" in entries:
+        faults = list(runs.faults(entries, trial.derivation, rng, counts))
+    elif trial.derivation and trial.derivation.cases:
+        statement = Statement(entries, lens)
         faults = audit_derivation(statement, trial.derivation, rng, counts=counts)
         faults = faults or list(questions.faults(statement, trial.derivation, rng, counts))
         faults = faults or list(ordinary.faults(statement, trial.derivation, rng, counts))
-        if faults:
-            return Trial("wrong", faults, trial.derivation)
-    return trial
+    return Trial("wrong", faults, trial.derivation) if faults else trial
 
 
 def try_restated(entries, derivation, lens=None, timeout=30):
@@ -73,7 +74,9 @@ def try_restated(entries, derivation, lens=None, timeout=30):
 
 def takes_claims(entries, derivation):
     """Whether there is a least bound that moves with a scale, as the perturbed claims assume."""
-    plain = {"scale", "tune"} <= entries.keys() and entries.keys().isdisjoint({"goal", "cost"})
+    plain = {"scale", "tune"} <= entries.keys() and entries.keys().isdisjoint(
+        {"goal", "cost", "recursion"}
+    )
     return plain and any(case.rate for case in derivation.cases)
 
 

@@ -36,6 +36,7 @@ _BY_LENS = {
         wider.tuned_exponents,
         wider.maxima,
         wider.sums,
+        wider.recursions,
     ),
     NEAR: (edges.tight,),
 }

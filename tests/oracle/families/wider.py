@@ -205,3 +205,32 @@ def sums(rng):
     ]
     draft.require.append(draft.pick(("x >= 1", "x >= 2", "1 <= x <= n")))
     return draft.entries()
+
+
+def recursions(rng):
+    """Each step is monotone in the last term, so that equality is the worst case."""
+    c, k = rng.choice(("1", "2", "3", "1/2", "a")), rng.choice(("1", "2", "3", "3/2", "a"))
+    noise = rng.choice(
+        (f"t^(-({k}))", f"t^(-1 - {k})", "log(1 + t)/t^2", f"1/(t + 1)^({k})", "2^(-t)")
+    )
+    theta = rng.choice(("1/2", "1/2", "1", "2"))
+    entries = {"bound": "r(n)", "scale": "n"}
+    match rng.randrange(7):
+        case 0:
+            rule = f"(1 - ({c})/(t + {c}))*r(t) + {noise}"
+        case 1:
+            rule = f"(1 - t^(-{theta})/2)*r(t) + {noise}"
+        case 2:
+            rule = f"{rng.choice(('1/2', '1', f'(1 + ({c})/t)', '(1 + 1/t^2)'))}*r(t) + {noise}"
+        case 3:
+            power = rng.choice(("2", "3", "3/2"))
+            rule = f"r(t) - r(t)^({power})/4" + rng.choice(("", f" + t^(-1 - {k})/10"))
+        case 4:
+            rule = f"(1 - {rng.choice(('x', 'x/2', 'x^2'))})*r(t) + x^(2 + {k})"
+            entries |= {"tune": ["x"], "require": ["x <= 1/2"]}
+        case _:
+            parts = (f"{rng.choice((1, 1, 2, 3, 4))}*W(n/{b})" for b in rng.sample((2, 4, 8), 2))
+            calls = " + ".join(list(parts)[: rng.choice((1, 1, 2))])
+            work = rng.choice(("1", f"n^({k})", f"n^({k})*log(n)", "n/log(2*n)", "log(n)^2"))
+            return entries | {"bound": "W(n)", "recursion": [f"W(n) <= {calls} + {work}"]}
+    return entries | {"recursion": [f"r(t+1) <= {rule}", "r(1) <= 1"]}
