@@ -75,7 +75,9 @@ class _ValueHearing:
         own = Deadline(self.hearing.deadline.remaining() / 2)
         search = Covering(self.problem, own)
         with suppress(TimeoutError, Obstacle):
-            return search.optima, own.run(search.complete)
+            if own.run(search.complete):
+                return search.optima, True
+            own.run(search.extend)
         return search.optima, False
 
     def _in_case(self, inside: Premises, optimum: Optimum) -> Iterator[Judgement]:

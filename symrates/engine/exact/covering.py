@@ -18,7 +18,7 @@ from symrates.engine.exact.several import Programme
 from symrates.engine.exact.trial import Candidate, Trial
 from symrates.engine.exact.writing import expression, size
 from symrates.kernel.exact import assumed
-from symrates.kernel.exact.optimum import Decision, Optimality, Proof, conditions
+from symrates.kernel.exact.optimum import Decision, Optimality, Proof
 from symrates.kernel.exact.premises import Premises, denied
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
@@ -26,7 +26,7 @@ from symrates.problem.model import Problem
 from symrates.problem.nodes import node
 from symrates.results import Exact
 
-_MOST_CASES, _MOST_CANDIDATES, _TESTS = 16, 4, 3
+_MOST_CASES, _MOST_CANDIDATES, _TESTS, _FURTHER_SAMPLES = 16, 4, 3, 8
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class Covering:
 
     def complete(self) -> bool:
         """Whether the optima that are found cover the assumptions."""
+        if not self._is_promising():
+            return False
         while len(self.optima) < _MOST_CASES:
             rest = next(self.premises.uncovered([optimum.when for optimum in self.optima]), None)
             if rest is None:
@@ -64,32 +66,59 @@ class Covering:
             self.optima.append(optimum)
         return False
 
+    def extend(self) -> list[sp.Basic]:
+        """Where the cover is not complete, add what other samples show. Returns what is left."""
+        for values in islice(self.samples([], seed=1), _FURTHER_SAMPLES):
+            is_new = not any(holds(optimum.when, values) for optimum in self.optima)
+            if is_new and (optimum := self.optimum_at(values)):
+                self.optima.append(optimum)
+        self._tidy()
+        regions = [optimum.when for optimum in self.optima]
+        return [both(*self._irredundant(rest)) for _, rest in self.premises.uncovered(regions)]
+
+    def _is_promising(self) -> bool:
+        """Whether each of a few samples has a likely candidate. Proofs cost far more than this."""
+        regions: list[list[sp.Basic]] = []
+        for values in islice(self.samples([]), _FURTHER_SAMPLES):
+            if not any(all(holds(note, values) for note in region) for region in regions):
+                try:
+                    found = self._candidates(values)
+                    regions.append(found if isinstance(found, list) else next(found).trial.notes)
+                except (Obstacle, NoValue, StopIteration):
+                    return False
+        return True
+
+    def _candidates(self, values: Values) -> Iterator[Candidate] | list[sp.Basic]:
+        """Those that the numbers bear out; or, if no tuning seems feasible, what may be why."""
+        problem, trial = self.problem, Trial.at(self.premises, values)
+        for condition in (c for formula in problem.require for c in conjuncts(formula.value)):
+            if not condition.has(*problem.tune) and not holds(condition, values):
+                return [denied(condition)]
+        if len(problem.tune) == 1:
+            line = Line(problem, trial)
+            if not line.is_feasible:
+                return line.obstruction()
+            found = line.candidates()
+        elif problem.tune:
+            programme = Programme(problem, trial)
+            if (notes := programme.obstruction()) is not None:
+                return notes
+            found = programme.candidates()
+        else:
+            found = iter([Candidate(trial, {}, problem.bound.value, True, [Decision()])])
+        return (c for c in islice(found, _MOST_CANDIDATES) if not self._is_doubted(c, values))
+
     def optimum_at(self, values: Values) -> Optimum | None:
-        trial = Trial.at(self.premises, values)
         with suppress(Obstacle, NoValue):
-            for condition in conditions(self.problem):
-                if not condition.has(*self.problem.tune) and not holds(condition, values):
-                    is_required = any(condition is f.value for f in self.problem.require)
-                    return self._infeasible([denied(condition)]) if is_required else None
-            if len(self.problem.tune) == 1:
-                line = Line(self.problem, trial)
-                if not line.optima:
-                    return self._infeasible(line.obstruction())
-                candidates = line.candidates()
-            elif self.problem.tune:
-                candidates = Programme(self.problem, trial).candidates()
-            else:
-                candidates = iter(
-                    [Candidate(trial, {}, self.problem.bound.value, True, [Decision()])]
-                )
-            for candidate in islice(candidates, _MOST_CANDIDATES):
-                if optimum := self._proved(candidate):
-                    return optimum
+            if isinstance(found := self._candidates(values), list):
+                return self._infeasible(found)
+            return next(filter(None, map(self._proved, found)), None)
         return None
 
     def _infeasible(self, notes: list[sp.Basic]) -> Optimum | None:
         def is_void(region: Sequence[sp.Basic]) -> bool:
-            return self.premises.given(*region).given(*conditions(self.problem)).is_absurd()
+            required = (formula.value for formula in self.problem.require)
+            return self.premises.given(both(*region)).given(*required).is_absurd()
 
         if not is_void(notes):
             return None
@@ -124,8 +153,6 @@ class Covering:
 
     def _proved(self, candidate: Candidate) -> Optimum | None:
         trial = candidate.trial
-        if self._is_doubted(candidate, trial.values):
-            return None
         if trial.is_eager and not self._proof(candidate, trial):
             return None
         region = self._irredundant([*dict.fromkeys(trial.notes)])

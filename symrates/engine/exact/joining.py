@@ -18,7 +18,7 @@ from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
-from symrates.results import Case, Derivation, Tuning
+from symrates.results import Case, Derivation, Gap, Tuning
 
 #: The search for a closed form may take this share of the time, and at most these seconds.
 _SHARE, _SECONDS = 0.4, 8
@@ -41,7 +41,11 @@ def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
 def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
     found = optima(problem, deadline)
     if not any(optimum.exact for optimum in found):
-        return rates()
+        derivation = rates()
+        is_empty = not any(case.optimal and case.rate for case in derivation.cases)
+        return (
+            _in_part(derivation, deadline) if is_empty and not _is_whole(derivation) else derivation
+        )
     if problem.cost or problem.target:
         # These are questions about the rate, so its cases stand.
         derivation = rates()
@@ -56,6 +60,21 @@ def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline
                 own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
                 return own.run(lambda: _refined(derivation, found, own))
     return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+
+
+def _in_part(derivation: Derivation, deadline: Deadline) -> Derivation:
+    """No rate is proved, but the optimum may have a closed form for some of the values."""
+    problem = derivation.problem
+    with suppress(TimeoutError, Obstacle):
+        if is_literal(problem) and not (problem.cost or problem.target):
+            own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
+            covering = Covering(problem, own)
+            rest = own.run(covering.extend)
+            if any(optimum.exact for optimum in covering.optima):
+                reason = "neither a rate nor a closed form of the optimum was proved"
+                cases = tuple(_case(problem, optimum) for optimum in covering.optima)
+                return Derivation(problem, cases, tuple(Gap(when, reason) for when in rest))
+    return derivation
 
 
 def _is_its_own_order(problem: Problem, found: Sequence[Optimum]) -> bool:

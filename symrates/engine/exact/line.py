@@ -15,7 +15,7 @@ from symrates.engine.exact.numerics import NoValue, compared, evaluate, holds
 from symrates.engine.exact.roots import roots, within_domain
 from symrates.engine.exact.trial import Candidate, Trial
 from symrates.engine.exact.writing import expression, tidied
-from symrates.growth.exponents import NULL, POSITIVE
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel.exact.calculus import core, derivative, limit, pieces
 from symrates.kernel.exact.optimum import Decision, Slopes, conditions
 from symrates.kernel.exact.premises import BITS, SIGNS
@@ -29,6 +29,9 @@ class Knot(NamedTuple):
     formula: sp.Expr
     #: Its value at the sample.
     place: arb
+
+
+_BY_PLACE = cmp_to_key(lambda a, b: compared(a.place, b.place))
 
 
 class Interval(NamedTuple):
@@ -50,13 +53,16 @@ class Line:
         sides = [c.lhs - c.rhs for c in self._comparisons()]
         self.ends = self._knots([p.formula for side in sides for p in pieces(side, [self.x])])
         slopes = [derivative(piece.formula, self.x) for piece in self.pieces]
-        inner = [*self.ends, *self._knots([*slopes, *self._kinks(part)])]
+        self.all_knots = [*self.ends, *self._knots([*slopes, *self._kinks(part)])]
         self.knots = [Knot(sp.S.Zero, arb(0))]
-        for knot in sorted(inner, key=cmp_to_key(lambda a, b: compared(a.place, b.place))):
+        for knot in sorted(self.all_knots, key=_BY_PLACE):
             if knot.place > self.knots[-1].place:
                 self.knots.append(knot)
         self.knots.append(Knot(sp.oo, arb.pos_inf()))
         self.intervals = [self._interval(a.place, b.place) for a, b in pairwise(self.knots)]
+        self.is_feasible = any(i.trend is not None for i in self.intervals) or any(
+            self._is_feasible(knot.place) for knot in self.knots
+        )
         #: The knots at which the bound has a local optimum, attained or not.
         self.optima = [i for i in range(len(self.knots)) if self._is_local_optimum(i)]
 
@@ -108,20 +114,45 @@ class Line:
         trial = self.trial.fork()
         for first, second in combinations([Knot(sp.S.Zero, arb(0)), *self.ends], 2):
             gap = trial.value(first.formula) - trial.value(second.formula)
-            trial.needed_sign(gap)
+            trial.require(gap, {1: POSITIVE, -1: NEGATIVE}.get(trial.sign_here(gap) or 0, NULL))
         return trial.notes
 
     def candidates(self) -> Iterator[Candidate]:
-        """The best local optimum, first with few conditions and then with every sign fixed."""
+        """The best local optimum, under more and more conditions."""
         if not self.optima:
             return
         values = {i: self._value(self.trial.fork(), i) for i in self.optima}
         sizes = {i: evaluate(value, self.trial.values) for i, value in values.items()}
         order = cmp_to_key(lambda i, j: compared(sizes[i], sizes[j]) * self.sense)
         best = min(sorted(self.optima, key=lambda i: not self._is_attained(i)), key=order)
-        for is_eager in (False, True):
-            with suppress(Obstacle):
-                yield self._candidate(self.trial.fork(is_eager=is_eager), best, values)
+        with suppress(Obstacle):
+            trial = self.trial.fork()
+            self._note_slopes(trial, best)
+            yield self._candidate(trial, best, values)
+        with suppress(Obstacle):
+            # A concave bound is best at the better end, whatever its slope there.
+            ends = {i: self._value(self.trial.fork(), i) for i in self._hull()}
+            if best in ends and len(ends) == 2:
+                yield self._candidate(self.trial.fork(), best, values | ends)
+        with suppress(Obstacle):
+            trial = self.trial.fork(is_eager=True)
+            self._note_order(trial, [Knot(sp.S.Zero, arb(0)), *self.all_knots])
+            self._note_slopes(trial, best)
+            yield self._candidate(trial, best, values)
+
+    def _hull(self) -> tuple[int, int]:
+        """The first and the last knot of the feasible range."""
+        feasible = [j for j, interval in enumerate(self.intervals) if interval.trend is not None]
+        return min([*feasible, *self.optima]), max([*(j + 1 for j in feasible), *self.optima])
+
+    def _note_order(self, trial: Trial, knots: list[Knot]) -> None:
+        for first, second in pairwise(sorted(knots, key=_BY_PLACE)):
+            gap = trial.value(second.formula) - trial.value(first.formula)
+            trial.require(
+                gap,
+                POSITIVE
+                | (0 if 0 in (first.formula, second.formula) and trial.sign_here(gap) else NULL),
+            )
 
     def _is_attained(self, i: int) -> bool:
         return self._is_feasible(self.knots[i].place)
@@ -140,16 +171,14 @@ class Line:
     def _candidate(self, trial: Trial, i: int, values: dict[int, sp.Expr]) -> Candidate:
         x, tuning, attained = self.x, self.knots[i].formula, self._is_attained(i)
         left, right = self._trends(i)
-        feasible = [j for j, interval in enumerate(self.intervals) if interval.trend is not None]
-        first = min([*feasible, *self.optima])
-        last = max([*(j + 1 for j in feasible), *self.optima])
+        first, last = self._hull()
         if not attained and 0 in (left, right):
             j = i - 1 if left == 0 else i
-            tuning = _middle(trial, [self.knots[j].formula], [self.knots[j + 1].formula])
+            below = [k.formula for k in self.all_knots if not k.place > self.knots[j].place]
+            tuning = _middle(trial, [sp.S.Zero, *below], [self.knots[j + 1].formula])
             attained, value = True, tidied(trial, self.bound, {x: tuning})
         else:
             value = self._value(trial, i)
-            self._note_slopes(trial, i)
         inner = {}
         if attained:
             for condition in (node(sp.Gt, [x, sp.S.Zero]), *self.conditions):
@@ -169,8 +198,6 @@ class Line:
         if trial.is_eager:
             knots = [knot.formula for knot in self.knots[first : last + 1]]
             trends = [interval.trend or 1 for interval in self.intervals[first:last]]
-            for a, b in pairwise(knots[: len(knots) - (knots[-1] is sp.oo)]):
-                trial.require(trial.value(b) - trial.value(a), POSITIVE | NULL)
         else:
             knots = [*dict.fromkeys([self.knots[first].formula, tuning, self.knots[last].formula])]
             trends = [-1 if high == tuning else 1 for high in knots[1:]]
@@ -182,6 +209,8 @@ class Line:
     def _note_slopes(self, trial: Trial, i: int) -> None:
         """The pieces beside the knot reach up to it, and slope towards it."""
         point = {self.x: self.knots[i].formula}
+        if 0 in self._trends(i) and not self._is_attained(i):
+            return
         for side, trend in zip((-1, 1), self._trends(i), strict=True):
             if trend is None:
                 continue

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import mul
+from typing import TypeAlias
 
 import sympy as sp
 
 from symrates.engine.exact.trial import Trial
 from symrates.engine.exact.writing import expression
-from symrates.growth.exponents import NEGATIVE, NULL
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel.exact.calculus import derivative
 from symrates.kernel.exact.optimum import Point
 from symrates.kernel.exact.ratios import Ratio
@@ -36,27 +38,43 @@ def solve(trial: Trial, rows: list[list[Ratio]]) -> list[Ratio]:
     return [row[-1] for row in rows[:count]]
 
 
-def inner_point(
-    trial: Trial, sides: Sequence[tuple[sp.Expr, int]], tuned: Sequence[sp.Symbol]
-) -> Point:
+#: The coefficients and the constant of a sum that is at most 0, and whether it is below 0.
+_Row: TypeAlias = tuple[list[Ratio], bool]
+#: A formula, and the signs that it may have.
+_Sides: TypeAlias = Sequence[tuple[sp.Expr, int]]
+
+
+def inner_point(trial: Trial, sides: _Sides, tuned: Sequence[sp.Symbol]) -> Point:
     """A solution of affine conditions, by Fourier-Motzkin elimination. Notes what that takes."""
+    values = _inner(trial, _rows(trial, sides, tuned), len(tuned))
+    return {x: expression(trial, value) for x, value in zip(tuned, values, strict=True)}
+
+
+def clash(trial: Trial, sides: _Sides, tuned: Sequence[sp.Symbol]) -> bool:
+    """Whether affine conditions have no solution at the sample. Notes why."""
+    rows = _rows(trial, sides, tuned)
+    for _ in tuned:
+        *_, rows = _eliminated(trial, rows)
+    for (constant,), is_strict in rows:
+        if trial.sign_here(constant) in ((0, 1) if is_strict else (1,)):
+            trial.require(constant, POSITIVE | (NULL if is_strict else 0))
+            return True
+    return False
+
+
+def _rows(trial: Trial, sides: _Sides, tuned: Sequence[sp.Symbol]) -> list[_Row]:
     origin = dict.fromkeys(tuned, sp.S.Zero)
     rows = []
     for formula, signs in sides:
         row = [trial.value(derivative(formula, x)) for x in tuned]
         row.append(trial.value(substituted(formula, origin)))
         rows += [(row, signs == NEGATIVE)] + [([-entry for entry in row], False)] * (signs == NULL)
-    values = _inner(trial, rows, len(tuned))
-    return {x: expression(trial, value) for x, value in zip(tuned, values, strict=True)}
+    return rows
 
 
-def _inner(trial: Trial, rows: list[tuple[list[Ratio], bool]], count: int) -> list[Ratio]:
-    """Each row holds the coefficients and the constant of a sum that is at most 0, or below it."""
-    if not count:
-        for (constant,), is_strict in rows:
-            trial.require(constant, NEGATIVE | (0 if is_strict else NULL))
-        return []
-    ends: dict[int | None, list[tuple[list[Ratio], bool]]] = {-1: [], 0: [], 1: []}
+def _eliminated(trial: Trial, rows: list[_Row]) -> tuple[list[_Row], list[_Row], list[_Row]]:
+    """The lower and the upper limits of the first unknown, and the rows that the others obey."""
+    ends: dict[int | None, list[_Row]] = {-1: [], 0: [], 1: []}
     for (first, *rest), is_strict in rows:
         sign = trial.needed_sign(first)
         ends[sign].append(([-entry / first for entry in rest] if sign else rest, is_strict))
@@ -67,9 +85,16 @@ def _inner(trial: Trial, rows: list[tuple[list[Ratio], bool]], count: int) -> li
     ]
     if len(left) > _MOST_ROWS:
         raise Obstacle("there are too many conditions")
+    return ends[-1], ends[1], left
+
+
+def _inner(trial: Trial, rows: list[_Row], count: int) -> list[Ratio]:
+    if not count:
+        for (constant,), is_strict in rows:
+            trial.require(constant, NEGATIVE | (0 if is_strict else NULL))
+        return []
+    *limits, left = _eliminated(trial, rows)
     values = _inner(trial, left, count - 1)
-    lows, highs = (
-        [sum(map(Ratio.__mul__, end, values), end[-1]) for end, _ in ends[sign]] for sign in (-1, 1)
-    )
+    lows, highs = ([sum(map(mul, end, values), end[-1]) for end, _ in ends] for ends in limits)
     low = trial.applied(sp.Max, lows)
     return [(low + trial.applied(sp.Min, highs)) / Ratio(2) if highs else low + Ratio(1), *values]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import add, mul
 from typing import TypeAlias
@@ -17,6 +17,16 @@ from symrates.regions.smt import Unknown, solution
 
 Values: TypeAlias = Mapping[sp.Symbol, fmpq | arb]
 _DRAWS, _NEARBY = 120, 30
+
+
+_FUNCTIONS: dict[type, Callable[..., arb]] = {
+    sp.exp: arb.exp,
+    sp.log: arb.log,
+    sp.ceiling: arb.ceil,
+    sp.floor: arb.floor,
+    sp.factorial: lambda n: (n + 1).gamma(),
+    sp.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
+}
 
 
 class NoValue(ArithmeticError):
@@ -47,10 +57,8 @@ def _evaluate(formula: sp.Basic, values: Values) -> arb:
         is_zero = sign_of(members[0]) == 0 and members[1] > 0
         has_value = formula.exp.is_Integer or members[0] > 0
         result = arb(0) if is_zero else members[0] ** members[1] if has_value else arb.nan()
-    elif formula.func in (method := {sp.exp: arb.exp, sp.log: arb.log, sp.ceiling: arb.ceil}):
-        result = method[formula.func](members[0])
-    elif isinstance(formula, sp.factorial):
-        result = (members[0] + 1).gamma()
+    elif formula.func in _FUNCTIONS:
+        result = _FUNCTIONS[formula.func](*members)
     else:
         raise NoValue
     if not result.is_finite():

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
 import sympy as sp
 from flint import arb, arb_mat, ctx
 
-from symrates.engine.exact.linear import inner_point, solve
+from symrates.engine.exact.linear import clash, inner_point, solve
 from symrates.engine.exact.numerics import NoValue, compared, evaluate, holds
 from symrates.engine.exact.roots import roots, within_domain
 from symrates.engine.exact.trial import Candidate, Trial
@@ -89,7 +90,41 @@ class Programme:
         is_linear = not inner or formula.is_Add or (formula.is_Mul and len(inner) == 1)
         return is_linear and all(map(self._is_affine, inner))
 
+    def obstruction(self) -> list[sp.Basic] | None:
+        """If the affine conditions clash at the sample, the signs that make them clash."""
+        trial = self.trial.fork()
+        sides = [side for side in self.sides if self._is_affine(side.formula)]
+        return (
+            trial.notes
+            if len(sides) > len(self.tuned) and clash(trial, sides, self.tuned)
+            else None
+        )
+
     def candidates(self) -> Iterator[Candidate]:
+        floors = [member for member in self.members if not member.has(*self.tuned)]
+        if floors and len(floors) < len(self.members):
+            yield from islice(self._below(floors), 1)
+        yield from self._stationary()
+
+    def _below(self, floors: Sequence[sp.Expr]) -> Iterator[Candidate]:
+        """Where a member that no tuning moves is the largest, the optimum of the others serves."""
+        others = copy(self)
+        others.members = [member for member in self.members if member not in floors]
+        with suppress(Obstacle, NoValue):
+            floor = max(floors, key=lambda member: evaluate(member, self.trial.values).mid())
+            for found in islice(others._stationary(), 1):
+                trial, weights = (
+                    found.trial,
+                    Weights(((sp.S.One, floor),), (), False, self.inverted),
+                )
+                for member in self.members:
+                    gap = trial.value(floor) - trial.value(substituted(member, found.tuning))
+                    trial.require(gap, POSITIVE | NULL)
+                if found.attained:
+                    value = tidied(trial, self.problem.bound.value, found.tuning)
+                    yield Candidate(trial, found.tuning, value, True, [weights])
+
+    def _stationary(self) -> Iterator[Candidate]:
         choices = self._vertices() if self.is_linear else self._choices()
         for members, sides in islice(choices, _MOST_CHOICES):
             self.trial.deadline.remaining()
@@ -227,6 +262,7 @@ class Programme:
         inner: Point = {}
         if not attained:
             region = self.sides
+            is_strict = is_strict or not self.is_linear
             if not is_strict:
                 # The optimum may be attained elsewhere on the same face.
                 best = expression(trial, at(members[0]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,8 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
-from symrates.kernel.exact.premises import mirrored
-from symrates.kernel.exact.ratios import Ratio, degrees, grouped, unknown
+from symrates.kernel.exact.premises import Premises, mirrored
+from symrates.kernel.exact.ratios import RING, Ratio, degrees, grouped, unknown
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import looks_negative, node, power, product, substituted
 
@@ -27,13 +27,43 @@ def size(formula: sp.Basic) -> int:
 
 
 def expression(trial: Trial, ratio: Ratio) -> sp.Expr:
-    """A product in which each base stands once, or else a sum over a common monomial."""
-    whole = _product(trial, ratio)
-    if 1 < len(ratio.num) <= 4 and len(ratio.den) == 1 and not ratio.den.is_one():
-        terms = grouped(ratio.num, degrees(ratio.num))
-        apart = sp.Add(*(_product(trial, Ratio(m * c, ratio.den)) for m, c in terms))
-        return min(whole, apart, key=size)
-    return whole
+    """The shortest of a few forms: products in which each base stands once, and sums of those."""
+    forms = []
+    for form in dict.fromkeys([ratio, *_other_forms(trial, ratio)]):
+        forms.append(_product(trial, form))
+        groupings = [_of_kind(trial, form.num, "exp", "root"), list(degrees(form.num))]
+        for by in groupings[: 2 if len(form.den) == 1 else 1]:
+            if 1 < len(terms := grouped(form.num, by)) <= 4 and not form.den.is_one():
+                forms.append(sp.Add(*(_product(trial, Ratio(m * c, form.den)) for m, c in terms)))
+    return min(forms, key=size)
+
+
+def _other_forms(trial: Trial, ratio: Ratio) -> Iterator[Ratio]:
+    """A common factor may hide behind a root: `(a - b)/(sqrt(a) - sqrt(b))`."""
+    roots = [
+        i for i in ratio.unknowns if trial.atoms[i].kind == "root" and trial.atoms[i].degree < 4
+    ]
+    if not roots or len(ratio.num) + len(ratio.den) == 2:
+        return
+    with suppress(Obstacle):
+        num, den = ratio.num, ratio.den
+        for index in roots:
+            base = trial.atoms[index].arguments[0].num
+            if len(base) == 1 and len(degrees(base)) == 1:
+                values = [*RING.gens()]
+                values[values.index(base)] = unknown(index) ** trial.atoms[index].degree
+                num, den = num.compose(*values), den.compose(*values)
+        yield Ratio(num, den)
+    with suppress(Obstacle):
+        for index in roots:
+            if trial.atoms[index].degree == 2 and index in degrees(ratio.den):
+                conjugate = ratio.den - 2 * unknown(index) * ratio.den.derivative(
+                    str(unknown(index))
+                )
+                top, bottom = (trial.reduced(Ratio(p * conjugate)) for p in (ratio.num, ratio.den))
+                if Premises.sign(trial, Ratio(conjugate)):
+                    ratio = top / bottom
+        yield ratio
 
 
 def _product(trial: Trial, ratio: Ratio) -> sp.Expr:
@@ -59,6 +89,20 @@ def _product(trial: Trial, ratio: Ratio) -> sp.Expr:
         else:
             rest += exponent * Ratio(monomial)
     parts = [sp.exp(expression(trial, rest))] if rest else []
+    for base, exponent in [*exponents.items()]:
+        prime, whole = base.number, exponent.number
+        if prime is not None and whole is None:
+            # 6^(a/(a + b))/6 is shorter as 6^(-b/(a + b)).
+            k = sp.multiplicity(int(prime.p), _rational(abs(unit))) if prime.q == 1 else 0
+            if len((merged := exponent + Ratio(int(k))).num) <= len(exponent.num):
+                exponents[base], unit = merged, unit / prime ** int(k)
+        elif (
+            unit < 0
+            and whole == 1
+            and len(base.num) > 1
+            and not Premises.has_sign(trial, base, POSITIVE)
+        ):
+            exponents[-base], unit = exponents.pop(base), -unit
     # Bases whose symbolic exponents agree up to sign share one power.
     shared: dict[Ratio, sp.Expr] = {}
     for base, exponent in exponents.items():

@@ -71,9 +71,15 @@ def _follows(premises: Premises, problem: Problem, case: Case) -> bool:
     value = premises.value(case.exact.value)
     if case.outcome != "rate" or case.rate is None:
         return case.outcome == "vanishing" and problem.goal == "min" and not value
-    if case.rate == case.exact.value:
-        return True
-    factor = premises.reduced(value / premises.value(case.rate))
+    return case.rate == case.exact.value or is_multiple(premises, case.exact.value, case.rate)
+
+
+def is_multiple(premises: Premises, first: sp.Expr, second: sp.Expr) -> bool:
+    """Whether one is the other times a positive number."""
+    try:
+        factor = premises.reduced(premises.value(first) / premises.value(second))
+    except Obstacle:
+        return False
     return not premises.symbols(factor) and premises.sign(factor) == 1
 
 

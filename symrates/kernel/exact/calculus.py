@@ -34,6 +34,9 @@ def limit(near: Premises, formula: sp.Expr, ends: Mapping[sp.Symbol, sp.Expr]) -
     try:
         return _determinate(near, formula, [limit(near, member, ends) for member in formula.args])
     except Obstacle:
+        fixed = (member for member in formula.args if formula.is_Mul and not member.has(*ends))
+        if any(near.needed_sign(near.value(factor)) == 0 for factor in fixed):
+            return Ratio(0)
         return _by_leading_terms(near, near.value(formula), ends)
 
 
@@ -208,17 +211,28 @@ def is_convex(
                 return True
             if len(inner) == 1 and is_convex(within, inner[0], moving, in_logs=in_logs):
                 return True
+    return _has_minors(within, formula, present, in_logs, POSITIVE | NULL)
+
+
+def is_strictly_convex(
+    within: Premises, formula: sp.Expr, moving: Sequence[sp.Symbol], *, in_logs: bool
+) -> bool:
+    return _has_minors(within, formula, moving, in_logs, POSITIVE)
+
+
+def _has_minors(
+    within: Premises, formula: sp.Expr, moving: Sequence[sp.Symbol], in_logs: bool, signs: int
+) -> bool:
+    """Whether each principal minor of its Hessian has one of these signs."""
 
     def slope(of: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return node(sp.Mul, [x, derivative(of, x)]) if in_logs else derivative(of, x)
 
-    hessian = [[within.value(slope(slope(formula, x), y)) for y in present] for x in present]
+    hessian = [[within.value(slope(slope(formula, x), y)) for y in moving] for x in moving]
     return all(
-        within.has_sign(
-            _determinant([[hessian[i][j] for j in rows] for i in rows]), POSITIVE | NULL
-        )
-        for size in range(1, len(present) + 1)
-        for rows in combinations(range(len(present)), size)
+        within.has_sign(_determinant([[hessian[i][j] for j in rows] for i in rows]), signs)
+        for size in range(1, len(moving) + 1)
+        for rows in combinations(range(len(moving)), size)
     )
 
 

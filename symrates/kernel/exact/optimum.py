@@ -10,7 +10,15 @@ from typing import TypeAlias
 import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
-from symrates.kernel.exact.calculus import Limit, core, derivative, is_convex, limit, pieces
+from symrates.kernel.exact.calculus import (
+    Limit,
+    core,
+    derivative,
+    is_convex,
+    is_strictly_convex,
+    limit,
+    pieces,
+)
 from symrates.kernel.exact.premises import Premises, domain
 from symrates.kernel.exact.ratios import Ratio
 from symrates.obstacles import Rejected
@@ -202,10 +210,8 @@ class Optimality:
         _expect(feasible.has_sign(total, NULL), "the weights do not sum to 1")
         slacks = [(w, feasible.value(formula) - least) for w, formula in argument.mean]
         slacks += [(w, feasible.value(formula)) for w, formula in argument.sides]
-        slacks = [(w, feasible.value(w) * slack) for w, slack in slacks]
-        _expect(all(feasible.has_sign(s, NEGATIVE | NULL) for _, s in slacks), "it is no minorant")
-        is_strict = self.attained or any(feasible.has_sign(s, NEGATIVE) for _, s in slacks)
-        _expect(is_strict, "the optimum may be attained")
+        losses = [feasible.value(w) * slack for w, slack in slacks]
+        _expect(all(feasible.has_sign(s, NEGATIVE | NULL) for s in losses), "it is no minorant")
 
         # From here on the tuned symbols range over all positive values, which form a convex set.
         anywhere = self.premises
@@ -219,6 +225,10 @@ class Optimality:
             _expect(anywhere.has_sign(slope, NULL), "the minorant is not stationary")
         gap = self._at_optimum(feasible, minorant) - optimum
         _expect(feasible.has_sign(gap, NULL), "the minorant does not touch the bound")
+        if not (self.attained or any(feasible.has_sign(s, NEGATIVE) for s in losses)):
+            elsewhere = node(sp.Or, [node(sp.Ne, pair) for pair in self.tuning.items()])
+            is_unique = is_strictly_convex(anywhere, minorant, tuned, in_logs=argument.in_logs)
+            _expect(is_unique and feasible.proves(elsewhere), "the optimum may be attained")
 
 
 def _towards(start: sp.Expr, end: sp.Expr) -> sp.Expr:

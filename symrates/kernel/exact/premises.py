@@ -96,6 +96,10 @@ class Premises(Quantities):
                 except Obstacle:
                     waiting.append(condition)
             unread = waiting if len(waiting) < len(unread) else []
+        # The new facts may fix the signs that a twin lacked.
+        other._twins = {name: twin for name, twin in other._twins.items() if twin is not None}
+        for name in dict.fromkeys(_NAME.findall(" ".join(other._facts))):
+            other.twin(other._factors[int(name[1:])])
         return other
 
     def grant(self, ratio: Ratio, signs: int) -> None:

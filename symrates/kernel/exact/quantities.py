@@ -78,12 +78,21 @@ class Quantities:
             return self.exp(Ratio(1))
         if formula.is_Symbol or formula is sp.pi:
             return self._atom(Atom("symbol", source=formula))
-        if isinstance(formula, sp.ceiling | sp.factorial):
-            if self.sign(self.value(formula.args[0])) == 1:
-                return self._atom(Atom("opaque", source=formula))
-        elif isinstance(formula, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Max | sp.Min):
+        if isinstance(formula, sp.Add | sp.Mul | sp.Pow | sp.exp | sp.log | sp.Max | sp.Min):
             return self.applied(formula.func, [self.value(member) for member in formula.args])
+        if self._is_positive(formula):
+            return self._atom(Atom("opaque", source=formula))
         raise Obstacle(f"{formula.func.__name__} has no closed form here")
+
+    def _is_positive(self, formula: sp.Basic) -> bool:
+        """For the operators of which nothing else is used."""
+        if isinstance(formula, sp.binomial):
+            top, bottom = map(self.value, formula.args)
+            return all(self.has_sign(part, POSITIVE | NULL) for part in (bottom, top - bottom))
+        if isinstance(formula, sp.floor):
+            return self.has_sign(self.value(formula.args[0]) - Ratio(1), POSITIVE | NULL)
+        is_known = isinstance(formula, sp.ceiling | sp.factorial)
+        return is_known and self.has_sign(self.value(formula.args[0]), POSITIVE)
 
     def applied(self, head: type, members: list[Ratio]) -> Ratio:
         if head in (sp.Add, sp.Mul):
