@@ -10,7 +10,6 @@ from symrates.render.gathering import gathered
 from symrates.render.page import Math, Row, Strong, continued
 from symrates.results import Case
 
-
 _HIGHEST_PLAIN_ROOT, _DIGITS = 9, 5
 
 

@@ -23,9 +23,17 @@ from symrates.results import Derivation
 
 
 def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
-    """The rates, with the exact optimum if the problem keeps every symbol and it is found."""
-    if not (problem.keeps_all and problem.tune):
-        return rates()
-    from symrates.engine.exact.joining import joined
+    """The rates, with the exact optimum if the problem keeps every symbol and it is found.
 
-    return joined(problem, rates, deadline)
+    With a scale or with `keep`, the exact optimum is sought only where the rates fall short.
+    """
+    derivation = None if problem.keeps_all and problem.tune else rates()
+    if derivation and (is_whole(derivation) or not problem.tune):
+        return derivation
+    from symrates.engine.exact.joining import in_place_of, joined
+
+    return in_place_of(derivation, deadline) if derivation else joined(problem, rates, deadline)
+
+
+def is_whole(derivation: Derivation) -> bool:
+    return not derivation.gaps and all(case.optimal for case in derivation.cases)

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.context import both
+from symrates.engine.exact import is_whole
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.writing import size
 from symrates.engine.questions import certified
@@ -44,22 +45,33 @@ def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline
         derivation = rates()
         is_empty = not any(case.optimal and case.rate for case in derivation.cases)
         return (
-            _in_part(derivation, deadline) if is_empty and not _is_whole(derivation) else derivation
+            _in_part(derivation, deadline) if is_empty and not is_whole(derivation) else derivation
         )
     if problem.cost or problem.target:
         # These are questions about the rate, so its cases stand.
         derivation = rates()
         with suppress(TimeoutError, Obstacle, Rejected):
-            return _refined(derivation, found, deadline) if _is_whole(derivation) else derivation
+            return _refined(derivation, found, deadline) if is_whole(derivation) else derivation
         return derivation
     if not _is_its_own_order(problem, found):
         with suppress(TimeoutError, Obstacle, Rejected):
             own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
             derivation = own.run(rates)
-            if _is_whole(derivation) and _is_simple(derivation, found):
+            if is_whole(derivation) and _is_simple(derivation, found):
                 own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
                 return own.run(lambda: _refined(derivation, found, own))
     return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+
+
+def in_place_of(derivation: Derivation, deadline: Deadline) -> Derivation:
+    """The exact optimum for rates that have a gap, unless its cases depend on the scale."""
+    problem = derivation.problem
+    with suppress(TimeoutError):
+        found = [] if problem.cost or problem.target else optima(problem, deadline)
+        depends = any(problem.scale_symbol in optimum.when.free_symbols for optimum in found)
+        if any(optimum.exact for optimum in found) and not depends:
+            return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+    return derivation
 
 
 def _in_part(derivation: Derivation, deadline: Deadline) -> Derivation:
@@ -97,10 +109,6 @@ def _sums(formula: sp.Expr) -> Iterator[sp.Expr]:
     if not isinstance(formula, sp.exp | sp.log):
         for member in formula.args[:1] if formula.is_Pow else formula.args:
             yield from _sums(member)
-
-
-def _is_whole(derivation: Derivation) -> bool:
-    return not derivation.gaps and all(case.optimal for case in derivation.cases)
 
 
 def _is_simple(derivation: Derivation, found: Sequence[Optimum]) -> bool:

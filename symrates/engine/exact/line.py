@@ -136,6 +136,8 @@ class Line:
                 yield self._candidate(self.trial.fork(), best, values | ends)
         with suppress(Obstacle):
             trial = self.trial.fork(is_eager=True)
+            for symbol in sorted(self.bound.free_symbols - {self.x}, key=str):
+                trial.needed_sign(trial.value(symbol))
             self._note_order(trial, [Knot(sp.S.Zero, arb(0)), *self.all_knots])
             self._note_slopes(trial, best)
             yield self._candidate(trial, best, values)
@@ -192,9 +194,11 @@ class Line:
             inner[x] = _middle(trial, lows, [k.formula for k in self.ends if not k.place < high])
             for condition in self.conditions if tuning not in (0, sp.oo) else ():
                 trial.meet(substituted(condition, {x: tuning}), or_tie=True)
-        for other in values.values():
+        for j, other in values.items():
+            # A limit must beat a value that is attained, for a tie goes to that one.
+            is_strict = j != i and not attained and self._is_attained(j)
             gap = (trial.value(other) - trial.value(value)) * self.sense
-            trial.require(gap, POSITIVE | (NULL if attained or not gap else 0))
+            trial.require(gap, POSITIVE | (0 if is_strict else NULL))
         if trial.is_eager:
             knots = [knot.formula for knot in self.knots[first : last + 1]]
             trends = [interval.trend or 1 for interval in self.intervals[first:last]]

@@ -49,7 +49,7 @@ def _other_forms(trial: Trial, ratio: Ratio) -> Iterator[Ratio]:
         num, den = ratio.num, ratio.den
         for index in roots:
             base = trial.atoms[index].arguments[0].num
-            if len(base) == 1 and len(degrees(base)) == 1:
+            if base in RING.gens():
                 values = [*RING.gens()]
                 values[values.index(base)] = unknown(index) ** trial.atoms[index].degree
                 num, den = num.compose(*values), den.compose(*values)
