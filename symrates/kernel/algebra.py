@@ -54,6 +54,11 @@ class UnknownSign(Obstacle):
         self.terms = terms
 
 
+def is_rough(variable: Variable) -> bool:
+    """Whether it varies, and only its order is known."""
+    return variable.kind == "comparable" and bool(variable.symbols)
+
+
 class SignOracle(Protocol):
     def __call__(self, terms: Terms, /, *, quickly: bool = False) -> int:
         """A set of signs that includes each sign which the sum can have."""
@@ -246,7 +251,7 @@ class Algebra:
                 parts = self.expanded(variable.arguments, logs=logs)
             elif logs and variable.kind == "log" and variable.arguments[0].form.varying.is_known:
                 parts = self.log_terms(variable.arguments[0])
-            elif variable.kind == "comparable" and (exact := ranged.closed_form(self, variable)):
+            elif is_rough(variable) and (exact := ranged.closed_form(self, variable)):
                 parts = self.expanded(exact, logs=logs)
             else:
                 continue
@@ -360,7 +365,7 @@ class Algebra:
         """
         found = []
         for member in terms:
-            rough = member.form.only(lambda v: v.kind == "comparable" and v.symbols)
+            rough = member.form.only(is_rough)
             closed = product(v.arguments[0] ** c for v, c in rough.items())
             if any(v.kind == "exp" for v in closed.form):
                 member = member / Term(ONE, rough) * closed * error**member.sign
@@ -386,7 +391,12 @@ class Algebra:
 
     def exponent(self, constant: Term) -> Exponent:
         total = constant.coefficient
-        for variable, c in constant.form.items():
+        # SymPy writes 2^a*3^a as 6^a, so that must be the one unknown.
+        primes = constant.form.only(lambda variable: variable.kind == "prime")
+        for c in dict.fromkeys(primes.values()):
+            base = sp.Mul(*(prime.quantity for prime in primes if primes[prime] == c))
+            total *= self.point.exponent(power(base, self.setting.notation.exponent(c)))
+        for variable, c in constant.form.without(primes).items():
             if not (isinstance(c, fmpq) and c.q == 1 and abs(c) <= LARGEST_POWER):
                 whole = power(variable.quantity, self.setting.notation.exponent(c))
                 total *= self.point.exponent(whole)

@@ -68,6 +68,8 @@ class Facts:
     def read(self, condition: sp.Basic, *, denied: bool = False) -> list[Reading]:
         """What follows from a condition, or from its failure. What has no value is false."""
         if not condition.is_Relational:
+            if not isinstance(condition, sp.And | sp.Or) and condition not in (sp.true, sp.false):
+                raise Obstacle(f"{condition} is not made of comparisons, `and` and `or`")
             members = [self.read(member, denied=denied) for member in condition.args]
             if (condition is sp.true or isinstance(condition, sp.And)) == denied:
                 return either(members)

@@ -76,6 +76,12 @@ def _spelling(member: Term) -> str:
     return "*".join(f"{_name(v)}^{c}" for v, c in member.form.items()) + f"*{member.coefficient}"
 
 
+class AnyStep(Index):
+    """It prints as the running index, but differs from the index of every sum."""
+
+    __slots__ = ()
+
+
 class Setting:
     def __init__(
         self,
@@ -93,7 +99,7 @@ class Setting:
         #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.
         self.free = problem.fresh_symbol("Q", "U", "Y")
         #: Any step of a schedule.
-        self.step = Index(problem.index.name if problem.index else "t", positive=True)
+        self.step = AnyStep(problem.index.name if problem.index else "t", positive=True)
         self.tuned = frozenset(problem.tune)
         self.levels = self._levels()
         #: The log of each symbol that is not a constant.

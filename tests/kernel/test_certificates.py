@@ -15,6 +15,7 @@ from symrates.kernel.branch import Absurd, Cut
 from symrates.obstacles import Rejected
 from symrates.problem import as_problem
 from symrates.regions.refutation import Contradiction, Split
+from symrates.results import Gap
 
 PROBLEMS = {
     "plain": {"bound": "x + 1/(n*x)"},
@@ -239,3 +240,8 @@ def test_a_cell_that_is_widened_or_missing_is_rejected():
 
 def test_a_certificate_cannot_hold_a_tuned_symbol_fixed():
     assert_rejected(with_certificate("plain", named=(x,)))
+
+
+def test_a_negated_condition_is_not_read_as_the_condition():
+    negated = sp.Basic.__new__(sp.Not, first("regimes").when)
+    assert_rejected(replace(with_case("regimes", when=negated), gaps=(Gap(sp.true, ""),)))

@@ -77,3 +77,17 @@ def test_an_order_gives_a_complexity_only_if_the_constant_in_the_target_does_not
     problem = as_problem("D*K*r(n)", **entries)
     rate = formula(f"D*(1 - 1/K)^n + {rest}")
     assert len([*problems_for("complexity", problem, sp.true, rate)]) == count
+
+
+def test_the_index_of_a_sum_is_not_the_step_of_a_schedule():
+    entries = {"tune": "x", "scale": "n", "require": "sum(t^-a, t, 1, 10) <= 2"}
+    cases = symrates.derive("x + 1/(n*x)", **entries).cases
+    assert {case.outcome for case in cases} == {"rate", "infeasible"}
+    (case,) = symrates.derive("exp(sum(1/t^2, t, 1, oo)*x*n) + 1/x", tune="x", scale="n").cases
+    assert case.rate == formula("n/log(n)")
+
+
+def test_a_constant_power_of_a_composite_number_splits_the_cases():
+    cases = symrates.derive("x + 1/(n*x)", tune="x", scale="n", require="6^a <= 5").cases
+    assert [case.outcome for case in cases] == ["rate", "infeasible"]
+    assert cases[0].when == formula("6^a <= 5")
