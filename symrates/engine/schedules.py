@@ -45,6 +45,8 @@ def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator
     proposals = list(_proposals(algebra))
     has_own_rate = any(reached for _, reached in proposals)
     for formula, reached in proposals:
+        # The user cannot know what an O(...) hides, and in an added term that does not matter.
+        formula = formula.xreplace(dict.fromkeys(problem.hidden, sp.S.One))
         proposal = replace(answer, schedules=((schedule, substituted(formula, scalars)),))
         if reached and answer.rate is not None and not problem.tune:
             forms = (algebra.term(member).form.varying for member in reached)

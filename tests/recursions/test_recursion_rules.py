@@ -257,3 +257,22 @@ def test_divide_and_conquer(step):
     found = rate([f"W(n) <= {step}"], "W(n)", scale="n")
     sizes = (50, 130) if "n - " in step.partition(")")[0] else (2**40, 2**80)
     assert drift(found, divided(DIVISIONS[step]), sizes) < 1.2
+
+
+@pytest.mark.parametrize(
+    ("step", "multiple", "weight", "free"),
+    [
+        ("2*sum(W(k), k, 0, n - 1)/n + n - 1", lambda n: 2 / n, one, lambda n: n - 1),
+        ("sum(W(k), k, 0, n - 1)/n + 1", lambda n: 1 / n, one, one),
+        ("sum(3*W(k)/(k + 1), k, 0, n - 1) + 1", one, lambda k: 3 / (k + 1), one),
+    ],
+)
+def test_a_sum_over_all_earlier_terms(step, multiple, weight, free):
+    def worst(end):
+        total = weight(0)
+        for n in range(1, end + 1):
+            term = multiple(n) * total + free(n)
+            total += weight(n) * term
+        return term
+
+    assert drift(rate([f"W(n) <= {step}"], "W(n)", scale="n"), worst, (1000, 40_000)) < 1.2

@@ -38,6 +38,7 @@ from symrates.kernel.recursion.polynomial import descended
 from symrates.kernel.recursion.reading import (
     Division,
     Drawing,
+    History,
     Step,
     drawing_of,
     recursion_of,
@@ -69,6 +70,8 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
     if not isinstance(recursion, Step):
         if not is_term or problem.schedules:
             raise Obstacle(f"no rule gives the order of {plain(node)} from this recursion")
+        if isinstance(recursion, History):
+            return _after_history(algebra, recursion, node.args[0])
         if isinstance(recursion, Division):
             return conquered(algebra, recursion, node.args[0])
         return delayed(algebra, recursion, node.args[0])
@@ -115,6 +118,19 @@ def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
     if step.pull != 0:
         return descended(steps, start, step)
     return unrolled(steps, start, step.factor, step.noise)
+
+
+def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
+    """Gronwall's lemma: the sum of the earlier terms obeys a linear step."""
+    t, first = history.sums.t, history.sums.first
+    steps = Steps(algebra, t, first, index + 1)
+    for formula in (history.multiple, history.weight, history.free):
+        steps.require_value(formula)
+        steps.require_positive(formula, "a coefficient", strictly=False)
+    if not steps.count or algebra.term(index - first).sign < 0:
+        raise Obstacle(f"{history.sequence}({plain(index)}) may be a base case")
+    earlier = steps.at(history.multiple, index) * _term(algebra, history.sums, index)
+    return algebra.summed([earlier, steps.at(history.free, index)])
 
 
 def _require_sound(steps: Steps, step: Step) -> None:

@@ -119,6 +119,8 @@ class _Bounds:
 
     def _steps(self, first: sp.Expr, end: sp.Expr) -> Steps:
         steps, step = Steps(self._algebra, self._step.t, first, end), self._step
+        if not steps.is_whole:
+            raise Obstacle(f"with explicit constants, the index {plain(end)} must be whole")
         self._need(steps, step.divisor, strictly=True)
         self._need(steps, step.noise)
         self._need(steps, step.start)

@@ -109,7 +109,19 @@ class Delay:
     starts: tuple[sp.Expr, ...]
 
 
-Recursion: TypeAlias = Step | Delay | Division
+@dataclass(frozen=True)
+class History:
+    """`r(t) <= multiple*S(t) + free`, where S(t) is the sum of `weight*r` over the earlier terms."""
+
+    sequence: UndefinedFunction
+    multiple: sp.Expr
+    weight: sp.Expr
+    free: sp.Expr
+    #: What follows for S.
+    sums: Step
+
+
+Recursion: TypeAlias = Step | Delay | Division | History
 
 
 @dataclass(frozen=True)
@@ -214,8 +226,10 @@ def _read(
     small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
     slack = (large - small).xreplace({index: t})
     terms = terms_of(slack)
-    powers = _powers(slack, set(terms))
     starts = [_start(c, terms_of(c)) for c in relations if c is not relation]
+    if sums := [x for x in slack.atoms(Ranged) if terms_of(x)]:
+        return _history(relation, t, slack, sums[0], starts)
+    powers = _powers(slack, set(terms))
     shifts = [x.args[0] - t for x in terms]
     if not all(shift.is_Integer for shift in shifts):
         return _division(relation, t, powers, starts)
@@ -351,6 +365,48 @@ def _delay(
         indices[0] + max(weights) - 1 if starts else _first_with_value([noise], t) + max(weights)
     )
     return Delay(latest.func, t, first, tuple(weights.items()), noise, tuple(v for _, v in starts))
+
+
+def _history(
+    relation: sp.Basic,
+    t: Index,
+    slack: sp.Expr,
+    total: Ranged,
+    starts: list[tuple[AppliedUndef, sp.Expr]],
+) -> History:
+    refusal = Obstacle(
+        f"{plain(relation)} does not bound a term by a multiple of a sum over all the terms before "
+        "it"
+    )
+    weight, earlier = total.body.as_independent(AppliedUndef, as_Add=False)
+    if not isinstance(total, Sum) or earlier.args != (total.index,) or not total.low.is_Integer:
+        raise refusal
+    latest, shift, marker = earlier.func(total.high + 1), total.high + 1 - t, sp.Function("S")(t)
+    powers = _powers(slack.xreplace({total: marker}), {latest, marker})
+    divisor = -powers.pop((latest, sp.S.One), sp.S.Zero)
+    if (
+        not (shift.is_Integer and _bounds_above(relation, divisor))
+        or powers.keys() - {FREE} != {(marker, 1)}
+        or any(c.has(AppliedUndef) for c in (divisor, *powers.values()))
+        or [term for term, _ in starts] not in ([], [earlier.func(total.low)])
+    ):
+        raise refusal
+    # A part of the weight that holds t belongs to the multiple.
+    outer, weight = weight.as_independent(total.index, as_Add=False)
+    if weight.has(t):
+        raise refusal
+    multiple, free = (
+        (c / divisor).xreplace({t: t - shift})
+        for c in (outer * powers[marker, sp.S.One], powers.get(FREE, sp.S.Zero))
+    )
+    weight = weight.xreplace({total.index: t})
+    sums = Step(marker.func, t, total.low, sp.S.Zero, 1 + weight * multiple, weight * free)
+    if starts:
+        start = sums.at(weight, total.low) * starts[0][1]
+        sums = replace(sums, first=total.low + 1, start=start, has_start=True)
+    elif (first := _first_with_value([multiple, free], t)) > total.low or free == 0:
+        sums = replace(sums, first=max(first, total.low + 1), start=sp.S.One)
+    return History(earlier.func, multiple, weight, free, sums)
 
 
 def _bounds_above(relation: sp.Basic, divisor: sp.Expr) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -19,6 +20,7 @@ from symrates.kernel.recursion.reading import (
     Delay,
     Division,
     Drawing,
+    History,
     Step,
     drawing_of,
     recursion_of,
@@ -61,6 +63,8 @@ def estimate(algebra: Algebra, term: sp.Expr) -> Words:
         return _divided(algebra, recursion)
     if isinstance(recursion, Delay):
         return _delayed(algebra, recursion)
+    if isinstance(recursion, History):
+        return _accumulated(algebra, recursion, term.args[0])
     step = recursion.with_schedules(algebra.values)
     if isinstance(term, Ranged) and term.has(step.sequence):
         each = _Induction(algebra, step, step.first, term.high).term()
@@ -437,6 +441,22 @@ def _averaged(algebra: Algebra, total: sp.Expr) -> Words:
         "keeps the upper limits. So take the schedule constant, at the size that balances the "
         "falling term against the rising ones.",
         schedule,
+    )
+
+
+def _accumulated(algebra: Algebra, history: History, end: sp.Expr) -> Words:
+    sums, t = history.sums, history.sums.t
+    s = sp.Function(algebra.setting.problem.fresh_symbol("S", "Sigma").name)
+    opening = words(
+        "Let {} be the sum of {} over the indices before {}. Then {} and {}",
+        s(t),
+        history.weight * history.sequence(t),
+        t,
+        chain(history.sequence(t), LE, history.multiple * s(t) + history.free),
+        Display(chain(s(t + 1), LE, node(sp.Mul, [sums.factor, s(t)]) + sums.noise), "."),
+    )
+    return sentences(
+        [opening, _Induction(algebra, replace(sums, sequence=s), sums.first, end).term()]
     )
 
 
