@@ -111,7 +111,7 @@ class Delay:
 
 @dataclass(frozen=True)
 class History:
-    """`r(t) <= multiple*S(t) + free`, where S(t) is the sum of `weight*r` over the earlier terms."""
+    """`r(t) <= multiple*S(t) + free`, where S(t) adds up `weight*r` over the earlier terms."""
 
     sequence: UndefinedFunction
     multiple: sp.Expr
@@ -406,6 +406,8 @@ def _history(
         sums = replace(sums, first=total.low + 1, start=start, has_start=True)
     elif (first := _first_with_value([multiple, free], t)) > total.low or free == 0:
         sums = replace(sums, first=max(first, total.low + 1), start=sp.S.One)
+    else:
+        sums = replace(sums, has_start=True)
     return History(earlier.func, multiple, weight, free, sums)
 
 

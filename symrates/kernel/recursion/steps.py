@@ -70,9 +70,12 @@ class Steps:
     @cached_property
     def is_whole(self) -> bool:
         """If not, an index such as T/2 stands for a whole number next to it."""
-        from symrates.kernel.ranged.span import is_whole
-
-        return is_whole(self.algebra, (self.end - self.first).xreplace({LATER: sp.S.One}))
+        count, tuned = (
+            substituted(self.end - self.first, self.algebra.values),
+            self.algebra.setting.tuned,
+        )
+        whole = {x: sp.Dummy(integer=True, positive=True) for x in count.free_symbols - tuned}
+        return bool(count.xreplace(whole).is_integer)
 
     @cached_property
     def are_many(self) -> bool:

@@ -75,8 +75,19 @@ def estimate(algebra: Algebra, term: sp.Expr) -> Words:
     return _Induction(algebra, step, drawing.first, drawing.end).drained(term, drawing)
 
 
+def _renamed(step: Step, t: Index) -> Step:
+    """Where the index is the scale too, the steps before it need another letter."""
+    moved = {key: step.at(getattr(step, key), t) for key in ("factor", "noise", "pull")}
+    drain = step.drain and replace(step.drain, weight=step.at(step.drain.weight, t))
+    return replace(step, t=t, drain=drain, **moved)
+
+
 class _Induction:
     def __init__(self, algebra: Algebra, step: Step, first: sp.Expr, end: sp.Expr) -> None:
+        if step.t.name in {x.name for x in end.free_symbols}:
+            step = _renamed(
+                step, Index(algebra.setting.problem.fresh_symbol("k", "m", "i").name, real=True)
+            )
         self.algebra, self.step, self.steps = algebra, step, Steps(algebra, step.t, first, end)
         self.t, self.count = step.t, end - first
         self.start = step.start if first == step.first and step.has_start else self.r(first)
@@ -140,7 +151,8 @@ class _Induction:
         if not self.algebra.term(a):
             return self._linear(sp.S.One, b)
         power = sp.Pow(q, t - self.steps.first, evaluate=False)
-        bound = self._total(power * self.start, b / a * (1 - power))
+        rest = b / a * (1 - power) if self.algebra.term(a).sign > 0 else b / -a * (power - 1)
+        bound = self._total(power * self.start, rest)
         return words(
             "By induction on {}, {} for the two sides start alike, and the right side meets each "
             "step with equality. So it is the worst case.",
@@ -285,31 +297,40 @@ class _Induction:
                 "step.",
                 factor,
             )
-        least = node(sp.Min, limits) if limits else sp.S.Zero
-        flat = [
-            chain(x, LE, (s / control.gain) ** (1 / power)) for s, m in control.noises if m == 1
+        text = [
+            words(
+                "Take any schedule and a level {}, and follow the worst sequence that starts at "
+                "that level and never exceeds it. Whatever its size, a step lowers it by at most "
+                "{}",
+                chain(x, LE, self.start),
+                Display(chain(loss, LE, node(sp.Min, limits)) if limits else loss, "."),
+            )
         ]
-        return sentences(
-            [
+        if limits:
+            levels = [
+                (s / control.gain**m / self.count ** (m - 1)) ** (1 / (1 + (power - 1) * m))
+                for s, m in control.noises
+                if m != 1
+            ]
+            levels += [
+                (control.gain * cap * self.count) ** (1 / (1 - power))
+                for cap in control.caps
+                if power != 1
+            ]
+            total = node(sp.Mul, [self.count, node(sp.Min, limits)])
+            text.append(
                 words(
-                    "Take any schedule and a level {}, and follow the worst sequence that starts "
-                    "at "
-                    "that level and never exceeds it. A step lowers it by at most {}",
-                    chain(x, LE, self.start),
-                    Display(chain(loss, LE, least) if limits else loss, "."),
-                ),
-                words(
-                    "This holds for every step size, so by induction {}, which is at least {} up "
-                    "to the "
-                    "order of {} given next.",
-                    chain(r(self.steps.end), GE, x - node(sp.Mul, [self.count, least])),
+                    "By induction {}, which is at least {} if {} is at most a small multiple of "
+                    "{}.",
+                    chain(r(self.steps.end), GE, x - total),
                     x / 2,
                     x,
+                    self._total(*levels),
                 )
-                if limits
-                else (),
-                words("If {}, it loses nothing.", flat[0]) if flat else (),
-            ]
+            )
+        flat = ((s / control.gain) ** (1 / power) for s, m in control.noises if m == 1)
+        return sentences(
+            [*text, *(words("If {}, it loses nothing.", chain(x, LE, y)) for y in flat)]
         )
 
     # Descent lemmas.
@@ -317,6 +338,9 @@ class _Induction:
     def drained(self, term: sp.Expr, drawing: Drawing) -> Words:
         step, t, r = self.step, self.t, self.r
         assert step.drain is not None
+        drawing = replace(
+            drawing, weight=drawing.weight.xreplace(dict.fromkeys(drawing.weight.atoms(Index), t))
+        )
         e, c, q, b = (
             step.drain.sequence(t + step.drain.shift) ** step.drain.power,
             step.drain.weight,
