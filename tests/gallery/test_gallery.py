@@ -7,7 +7,7 @@ import sympy as sp
 
 import symrates
 
-TALK = {"basic", "improved", "confidence", "almost-sure", "exponential"}
+TALK = {"basic", "improved", "confidence", "almost-sure", "exponential", "spectrum"}
 GALLERY = sorted(set(symrates.list()) - TALK)
 
 

@@ -46,7 +46,7 @@ def restated(name, **changes):
     return symrates.build_problem(problem.bound.text, **{**entries, **changes})
 
 
-@pytest.mark.parametrize("name", ["confidence", "almost-sure", "exponential"])
+@pytest.mark.parametrize("name", ["confidence", "almost-sure", "exponential", "spectrum"])
 def test_the_claims_of_the_further_cases_are_tight(name):
     assert {j.verdict for j in symrates.check(symrates.load(name)).claims} == {"tight"}
 
@@ -55,9 +55,9 @@ def test_the_power_of_the_confidence_log_is_four_thirds_and_not_one():
     rate = holding(derived("confidence").cases, {r: 1}).rate.subs(r, 1)
     assert same(rate, ell ** sp.Rational(-2, 3) * L ** sp.Rational(4, 3))
     slide = {"when": "r = 1", "rate": "ell^(-2/3) * log(1/eta)"}
-    assume = [fact.text for fact in symrates.load("confidence").assume]
-    check = symrates.check(restated("basic", keep="eta", assume=assume, claims=[slide]))
-    assert check.claims[0].verdict == "false"
+    mended = {"when": "r = 1", "rate": "ell^(-2/3) * log(1/eta)^(4/3)"}
+    check = symrates.check(restated("basic", claims=[slide, mended]))
+    assert [judgement.verdict for judgement in check.claims] == ["false", "tight"]
 
 
 def test_the_power_is_two_if_lambda_ignores_eta():
@@ -71,11 +71,16 @@ def test_the_power_is_two_if_lambda_ignores_eta():
 
 
 def test_in_improved_the_power_is_twice_beta():
-    assume = ["0 < r <= 1", "p > 1", "eta <= 1/2", "log(1/eta)^2 <= ell"]
-    uniform = symrates.derive(restated("improved", keep="eta", assume=assume))
-    for value in (HALF / 2, 1):
-        beta = holding(derived("improved").cases, {r: value}).beta
-        assert same(holding(uniform.cases, {r: value}).rate, ell**-beta * L ** (2 * beta))
+    betas = {"r <= 1/2": "2*r*p/(p + 1)", "r >= 1/2": "2*r*p/(2*r*p + 1)"}
+    claims = [{"when": w, "rate": f"(log(1/eta)^2/ell)^({beta})"} for w, beta in betas.items()]
+    check = symrates.check(restated("improved", claims=claims))
+    assert [judgement.verdict for judgement in check.claims] == ["tight", "tight"]
+
+
+def test_the_eigenvalues_alone_give_the_improved_rate():
+    for point in ({r: HALF / 2}, {r: 1}):
+        found, by_hand = (holding(derived(name).cases, point) for name in ("spectrum", "improved"))
+        assert found.rate == by_hand.rate
 
 
 def test_the_effective_dimension_of_slide_17_needs_p_above_one():
@@ -129,7 +134,7 @@ def test_exponential_decay_gives_log_ell_over_ell():
         sp.simplify(theory.effective_dimension("C_e*exp(-c*i)").bound - part("exponential", "N"))
         == 0
     )
-    assert holding(derived("exponential").cases, {r: HALF}).rate == sp.log(ell) / ell
+    assert holding(derived("exponential").cases, {r: 1}).rate == sp.log(ell) / ell
 
 
 def test_polynomial_decay_only_approaches_one_over_ell():

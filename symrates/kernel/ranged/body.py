@@ -30,9 +30,12 @@ class Body:
         limit = substituted(self.span.limit(end), self.algebra.values)
         return (limit - self.inside.symbol) * end + int(self.span.is_discrete)
 
+    def whole(self, term: Term) -> Shape:
+        """The shape of the body itself."""
+        return tuple(tuple(map(self._one_exponential, group)) for group in self.shape(term))
+
     def shape(self, term: Term) -> Shape:
         """Of the absolute value of a term."""
-        term = self._one_exponential(term)
         powers = (self.shapes.power(self._rule(v), c) for v, c in self.inside.moving(term).items())
         return self._thinned(self.shapes.times(single(self.inside.fixed(term)), *powers))
 
@@ -99,7 +102,7 @@ class Body:
             return shapes.times(self.shape(outer), self._from_end(ratio, end, gap, slope))
         if nearest and (speed := self._speed(ratio, end)):
             near = self._from_end(ratio, end, [nearest, -UNIT], speed)
-        elif any(variable.kind == "exp" for variable in inside.moving(ratio)):
+        elif (kinds := {v.kind for v in inside.moving(ratio)}) & {"exp"} and "sum" not in kinds:
             near = self.shape(inside.log(ratio))
         elif base := inside.base_of(ratio):
             near = self.shape(inside.positive([UNIT, -UNIT / base]))

@@ -14,7 +14,16 @@ import sympy as sp
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, sides, symbols_of
+from symrates.growth.terms import (
+    NOUGHT,
+    UNIT,
+    Term,
+    Terms,
+    collected,
+    is_difference,
+    sides,
+    symbols_of,
+)
 from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.ranged.span import HIGH, LOW, Span, is_infinite
 from symrates.obstacles import Obstacle, Undefined
@@ -65,6 +74,13 @@ class Inside(Algebra):
         parts = self.expanded(terms, logs=True)
         fixed = [part for part in parts if not self.moving(part)]
         return self.outside.exp(fixed) * super().exp(filter(self.moving, parts))
+
+    def log(self, argument: Term) -> Term:
+        """log(1 - 2^-t) stays whole. As log(2^t - 1) - t*log(2) it would have no known sign."""
+        if not {"exp", "sum"} <= {variable.kind for variable in self.moving(argument)}:
+            return super().log(argument)
+        sign = self.sign([argument, -UNIT])
+        return self.setting.applied("log", argument**sign) * sign if sign else NOUGHT
 
     def moving(self, term: Term) -> Form:
         """The factors that hold the index."""
@@ -159,7 +175,9 @@ class Inside(Algebra):
             if not signs & mirror(sign):
                 if signs & NULL and self.span.is_discrete:
                     raise Divide(self, end)
-                if not signs & NULL or all(v.kind in _STRICTLY_MONOTONE for v in self._in(ratio)):
+                if not signs & NULL or all(
+                    v.kind in _STRICTLY_MONOTONE for v in self.within(ratio)
+                ):
                     return sign
             elif signs != mirror(sign):
                 undecided.append(excess)
@@ -171,11 +189,12 @@ class Inside(Algebra):
         difference = plain(self.setting.expression(ratio, -UNIT))
         raise Obstacle(f"{difference} may change its sign within the range")
 
-    def _in(self, term: Term) -> Iterator[Variable]:
+    def within(self, term: Term) -> Iterator[Variable]:
+        """The quantities in it that hold the index, at any depth."""
         for variable in self.moving(term):
             yield variable
             for argument in variable.arguments:
-                yield from self._in(argument)
+                yield from self.within(argument)
 
 
 def _common(trends: Iterable[int | None]) -> int | None:

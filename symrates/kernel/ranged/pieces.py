@@ -10,7 +10,7 @@ import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, ONE
 from symrates.growth.terms import NOUGHT, UNIT, Term, collected
-from symrates.kernel.algebra import Algebra
+from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.inside import Divide, Inside
 from symrates.kernel.ranged.ratios import dominant_end, has_factorial
@@ -18,9 +18,9 @@ from symrates.kernel.ranged.shapes import Shape
 from symrates.kernel.ranged.sizes import HUGE, bare, is_never_negative
 from symrates.kernel.ranged.span import HIGH, LOW, Span, is_infinite, is_whole, rounded
 from symrates.kernel.ranged.totals import total
-from symrates.obstacles import Obstacle
+from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node, rebuilt, substituted
-from symrates.problem.operators import Inf, Ranged, Sup
+from symrates.problem.operators import Index, Inf, Ranged, Sup
 
 _MOST_DIVISIONS = 6
 
@@ -30,6 +30,10 @@ def order_of_limits(algebra: Algebra, low: sp.Expr, high: sp.Expr) -> int:
     if is_infinite(low) or is_infinite(high):
         return 0 if low == high else 1 if high is sp.oo or low is -sp.oo else -1
     return algebra.sign(algebra.terms(high - low))
+
+
+def shifted(limit: sp.Expr, shift: sp.Expr) -> sp.Expr:
+    return limit if is_infinite(limit) else limit + shift
 
 
 def is_empty(algebra: Algebra, low: sp.Expr, high: sp.Expr) -> bool:
@@ -65,6 +69,7 @@ class Piece:
     low: sp.Expr
     high: sp.Expr
     divisions: int = 0
+    is_centred: bool = False
     #: What `sizes` found on the pieces, for a printed proof.
     readings: list[Reading] = field(default_factory=list)
 
@@ -115,8 +120,32 @@ class Piece:
             if self.divisions == _MOST_DIVISIONS:
                 raise Obstacle("its body has too many zeros") from None
             yield from replace(self, divisions=self.divisions + 1)._divided(division)
+        except Obstacle as obstacle:
+            if isinstance(obstacle, UnknownSign | Undefined) or self.is_centred:
+                raise
+            yield from self._centred(obstacle)
         else:
             yield size
+
+    def _centred(self, obstacle: Obstacle) -> list[Term]:
+        """Try again with t - m or m - t for the index, as exp(-(t - m)^2) and t^n*(1 - t) need."""
+        t, s = self.index, Index(self.index.name, real=True)
+        for part in sorted(self.body.atoms(sp.Add), key=sp.default_sort_key):
+            shift, rest = part.as_independent(t, as_Add=True)
+            if rest not in (t, -t) or (self.head.is_discrete and not is_whole(self.algebra, shift)):
+                continue
+            side = 1 if rest == t else -1
+            low, high = (shifted(side * end, shift) for end in (self.low, self.high)[::side])
+            body = self.body.xreplace({t: side * (s - shift)})
+            try:
+                return list(
+                    replace(self, body=body, index=s, low=low, high=high, is_centred=True).sizes()
+                )
+            except UnknownSign:
+                raise
+            except Obstacle:
+                continue
+        raise obstacle
 
     def _total(self, inside: Inside) -> Term:
         formula = substituted(self.body, {self.index: inside.symbol})
@@ -126,7 +155,7 @@ class Piece:
         if not (term := inside.term(formula)):
             return NOUGHT
         body = Body(inside)
-        shape = body.shape(term)
+        shape = body.whole(term)
         self.readings.append(Reading(self, body, term.sign, shape))
         if self.head is not (Inf if term.sign > 0 else Sup):
             return total(body, shape, integrates=self.head not in (Sup, Inf)) * term.sign

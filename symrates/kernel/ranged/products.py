@@ -122,7 +122,7 @@ class Product:
         """Powers of linear factors t + c, whose product is Gamma(last + c + 1)/Gamma(first + c).
 
         If `balanced`, the Gamma functions must cancel: Gamma(z + d) has the order of Gamma(z)*z^d,
-        for z >= 1 and a constant d.
+        for z >= 1 and a bounded d.
         """
         algebra, t = self.algebra, self.index
         if is_infinite(self.low) or not self.body.is_rational_function(t):
@@ -134,28 +134,31 @@ class Product:
                 slope = shift = None
                 with suppress(Obstacle):
                     slope, shift = linear(base, t)
-                if slope is None or algebra.term(slope).sign <= 0:
+                if slope is None or not algebra.term(slope):
                     return None
                 shifts.append((sp.expand(shift / slope), int(power)))
                 base = slope
             constant *= base**power
         first, last = rounded(algebra, self.low, LOW), rounded(algebra, self.high, HIGH)
         drift = sp.expand(sum(c * power for c, power in shifts))
-        is_balanced = not sum(power for _, power in shifts) and not any(
-            algebra.setting.varying(sp.expand(c - shifts[0][0])) for c, _ in shifts
-        )
-        if not shifts or (not is_balanced and (balanced or is_infinite(last))):
-            return None
         starts = [(algebra.term(first + c), power) for c, power in shifts]
-        if any(start.sign < 0 or (not start and power < 0) for start, power in starts):
-            raise Obstacle("a factor may be negative, or have no value")
+        if not shifts or any(start.sign < 0 or (not start and k < 0) for start, k in starts):
+            return None
         if not all(start for start, _ in starts):
             return TINY
+        gaps = (term for c, _ in shifts for term in algebra.terms(sp.expand(c - shifts[0][0])))
+        is_balanced = not sum(k for _, k in shifts) and all(
+            is_bounded(algebra, abs(g)) for g in gaps
+        )
+        if not is_balanced and (balanced or is_infinite(last)):
+            return None
         sizes = [self._power(constant), *(start ** fmpq(power) for start, power in starts)]
         if is_balanced:
             c = shifts[0][0] + 1
-            top = HUGE if is_infinite(last) else algebra.term(self.high + c)
-            growth = raised(algebra, top / algebra.term(first + c), algebra.point.exponent(drift))
+            if is_infinite(last):
+                growth = (TINY, UNIT, HUGE)[algebra.sign(algebra.terms(drift)) + 1]
+            else:
+                growth = algebra.term(node(sp.Pow, [(self.high + 1 + c) / (first + c), drift]))
             return _times([*sizes, growth])
         for c, power in shifts:
             top, bottom = (node(sp.factorial, [end + c]) for end in (last, first))

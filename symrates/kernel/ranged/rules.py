@@ -6,11 +6,13 @@ import sympy as sp
 
 from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.algebra import Algebra, UnknownSign
-from symrates.kernel.ranged.pieces import Piece, order_of_limits
+from symrates.kernel.ranged.pieces import Piece, is_empty, order_of_limits
 from symrates.kernel.ranged.products import size_of_product
 from symrates.kernel.ranged.sizes import HUGE, greatest, least
+from symrates.kernel.ranged.span import is_whole
 from symrates.obstacles import Obstacle, Undefined
-from symrates.problem.operators import Inf, Integral, Prod, Ranged, Sum, Sup
+from symrates.problem.nodes import substituted
+from symrates.problem.operators import Index, Inf, Integral, Prod, Ranged, Sum, Sup
 from symrates.problem.plain import plain
 
 
@@ -36,7 +38,8 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
         return size_of_product(algebra, node)
     piece = Piece(algebra, type(node), *node.args)
     if isinstance(node, Sum):
-        return _added(algebra, list(piece.sizes()))
+        pieces = _diagonals(algebra, node) or [piece]
+        return _added(algebra, [size for piece in pieces for size in piece.sizes()])
     order = order_of_limits(algebra, node.low, node.high)
     if isinstance(node, Integral):
         limits = (node.low, node.high)[:: order or 1]
@@ -51,6 +54,21 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
     sign = max(size.sign for size in sizes)
     best = [abs(size) for size in sizes if size.sign == sign]
     return (greatest if sign > 0 else least)(algebra, *best) * sign * direction if sign else NOUGHT
+
+
+def _diagonals(algebra: Algebra, outer: Sum) -> list[Piece]:
+    """A sum of g(i - j) over a square of side N is the sum of (N - |k|)*g(k), as in a variance."""
+    inner, i, limits = outer.body, outer.index, outer.args[2:]
+    is_square = isinstance(inner, Sum) and inner.args[2:] == limits
+    if not is_square or not all(is_whole(algebra, end) for end in limits):
+        return []
+    k, side = Index("k", real=True), outer.high - outer.low + 1
+    g = inner.body.xreplace({i: inner.index + k})
+    if g.has(inner.index) or is_empty(algebra, *limits):
+        return []
+    off = dict.fromkeys((side - k) * substituted(g, {k: lag}) for lag in (k, -k))
+    middle = Piece(algebra, Sum, side * g, k, sp.S.Zero, sp.S.Zero)
+    return [middle, *(Piece(algebra, Sum, body, k, sp.S.One, side - 1) for body in off)]
 
 
 def _added(algebra: Algebra, sizes: list[Term]) -> Term:

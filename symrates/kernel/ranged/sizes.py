@@ -61,7 +61,8 @@ def _is_small(algebra: Algebra, ratio: Term, depth: int) -> bool:
                 return True
     if all(_is_small_factor(algebra, *factor) for factor in ratio.form.items()):
         return True
-    is_cheap = depth == _DEEPEST or not any(variable.arguments for variable in ratio.form)
+    compound = [variable.kind for variable in ratio.form if variable.arguments]
+    is_cheap = not compound or (depth == _DEEPEST and compound in (["sum"], ["sum", "sum"]))
     return is_cheap and not algebra.signs((ratio, -UNIT), quickly=True) & POSITIVE
 
 

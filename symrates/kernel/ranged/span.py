@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import sympy as sp
 
 from symrates.growth.terms import UNIT, Term
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest
+from symrates.kernel.setting import Setting
 from symrates.problem.counts import counts
 from symrates.problem.nodes import node
 
@@ -21,6 +22,11 @@ def is_infinite(limit: sp.Expr) -> bool:
     return limit in (sp.oo, -sp.oo)
 
 
+@lru_cache(maxsize=1)
+def _counts(setting: Setting) -> list[sp.Symbol]:
+    return counts(setting.problem)
+
+
 def is_whole(algebra: Algebra, limit: sp.Expr) -> bool:
     if limit in algebra.values:
         return isinstance(algebra.values[limit], sp.Integer | sp.floor | sp.ceiling)
@@ -29,7 +35,7 @@ def is_whole(algebra: Algebra, limit: sp.Expr) -> bool:
     if isinstance(limit, sp.Dummy):  # the index of an outer sum or integral
         return bool(limit.is_integer)
     if limit.is_Symbol:
-        return limit in counts(algebra.setting.problem)
+        return limit in _counts(algebra.setting)
     return isinstance(limit, sp.Integer | sp.floor | sp.ceiling)
 
 
@@ -42,6 +48,12 @@ def rounded(algebra: Algebra, limit: sp.Expr, end: int) -> sp.Expr:
     if limit.is_Rational:
         return head(limit)
     return node(head, [rest]) + shift if shift.is_Integer else node(head, [limit])
+
+
+def unrounded(limit: sp.Expr) -> sp.Expr:
+    """Within a constant of the limit: x + 1 for ceil(x) + 1."""
+    parts = sp.Add.make_args(limit)
+    return sp.Add(*(p.args[0] if isinstance(p, sp.floor | sp.ceiling) else p for p in parts))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
 from symrates.growth.terms import UNIT, Term, Terms, product
 from symrates.kernel.ranged.body import Body
+from symrates.kernel.ranged.inside import Inside
 from symrates.kernel.ranged.shapes import Shape, single
 from symrates.kernel.ranged.sizes import (
     HUGE,
@@ -27,7 +28,7 @@ from symrates.kernel.ranged.sizes import (
     magnitude,
     raised,
 )
-from symrates.kernel.ranged.span import HIGH, LOW, is_whole
+from symrates.kernel.ranged.span import HIGH, LOW, is_whole, unrounded
 from symrates.kernel.ranged.windows import Plot, Window
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -46,12 +47,18 @@ def _variable_for(body: Body, group: Terms) -> Variable:
     """In a sum whose exponentials are all functions of one 2^t, that; else the index."""
     inside = body.inside
     exponentials = {v: None for v in body.shapes.leaves(group) if v.kind == "exp"}
-    for candidate in exponentials if body.span.is_discrete else ():
-        others = (inside.moving(*v.arguments) for v in exponentials if v is not candidate)
+    within = (u for v in exponentials for u in inside.within(Term.of(v)) if u.kind == "exp")
+    for candidate in dict.fromkeys(within) if body.span.is_discrete else ():
+        others = (v for v in exponentials if v is not candidate)
         is_geometric = candidate.arguments[0].form.varying == Form.of(inside.index)
-        if is_geometric and all(list(other) == [candidate] for other in others):
+        if is_geometric and all(_is_function_of(inside, v, candidate) for v in others):
             return candidate
     return inside.index
+
+
+def _is_function_of(inside: Inside, variable: Variable, x: Variable) -> bool:
+    inner = [v for argument in variable.arguments for v in inside.moving(argument)]
+    return variable is x or (bool(inner) and all(_is_function_of(inside, v, x) for v in inner))
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ class Axis:
         span = self.body.span
         if not self.is_geometric:
             return span.size(end)
-        return bare(self.body.inside.at(Term.of(self.x), span.limit(end)) or HUGE)
+        return bare(self.body.inside.at(Term.of(self.x), unrounded(span.limit(end))) or HUGE)
 
     @property
     def window(self) -> Window:

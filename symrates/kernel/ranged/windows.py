@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from symrates.growth.exponents import ONE
 from symrates.growth.forms import Variable
-from symrates.growth.terms import UNIT, Term, Terms
+from symrates.growth.terms import UNIT, Term, Terms, scaled
 from symrates.kernel.ranged.shapes import Shape, Shapes, single
 from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest, least, magnitude, raised, slow
 from symrates.obstacles import Obstacle
@@ -62,13 +62,12 @@ class Plot:
         peaks = [self.at(line, high) for line in rising] + [self.at(line, low) for line in falling]
         peaks += [self.at(up, self._crossing(up, down)) for up in rising for down in falling]
         if flat:
-            levels = (single(Term(ONE, line.form.without([self.x]))) for line in flat)
-            ((level, *others),) = shapes.smallest(*levels)
-            if others:
-                raise Obstacle("two different logs decide its order")
-            start = greatest(algebra, low, *(self._crossing(up, level) for up in rising))
-            stop = least(algebra, high, *(self._crossing(down, level) for down in falling))
-            peaks.append(self._plateau(level, start, stop, high))
+            flats = (single(Term(ONE, line.form.without([self.x]))) for line in flat)
+            (levels,) = shapes.smallest(*flats)
+            starts = (least(algebra, *(self._crossing(up, y) for y in levels)) for up in rising)
+            stops = (greatest(algebra, *(self._crossing(d, y) for y in levels)) for d in falling)
+            start, stop = greatest(algebra, low, *starts), least(algebra, high, *stops)
+            peaks.append(self._plateau(levels, start, stop, high))
         return least(algebra, *peaks)
 
     def _crossing(self, first: Term, second: Term) -> Term:
@@ -81,15 +80,16 @@ class Plot:
         rough = self.shapes.fixed(ratio) ** root
         return bare(rough * self.at(Term(ONE, logs), rough) ** root)
 
-    def _plateau(self, level: Term, start: Term, stop: Term, high: Term) -> Term:
-        """A flat line from start to stop. If they are out of order, the other peaks are lower.
+    def _plateau(self, levels: Terms, start: Term, stop: Term, high: Term) -> Term:
+        """Flat lines from start to stop. If they are out of order, the other peaks are lower.
 
         A function of z = log(2 + m), for a monomial m, is constant while m is below 1. Beyond
         that dx/x is dz, which is the same problem in z.
         """
         shapes, algebra = self.shapes, self.shapes.algebra
-        logs = [v for v in dict.fromkeys(shapes.leaves([level])) if v.kind == "slow"]
+        logs = [v for v in dict.fromkeys(shapes.leaves(levels)) if v.kind == "slow"]
         if not logs:
+            (level,) = levels
             return level * slow(algebra, stop / start) if self.integrates else level
         z, *others = (v for v in logs if self.x in v.arguments[0].form)
         (m,) = z.arguments
@@ -101,7 +101,8 @@ class Plot:
         first, last, length = (slow(algebra, size) for size in (small, large, stop / start))
         plot = Plot(shapes, z, self.integrates)
         if not self.integrates:
-            return plot.total(single(level), Window(first, last))
+            return plot.total((levels,), Window(first, last))
         window = Window(first, last, least(algebra, UNIT, length / first))
-        before = plot.at(level, first) * least(algebra, length, slow(algebra, UNIT / small))
-        return greatest(algebra, before, plot.total(single(level * Term.of(z)), window))
+        height = least(algebra, *(plot.at(level, first) for level in levels))
+        before = height * least(algebra, length, slow(algebra, UNIT / small))
+        return greatest(algebra, before, plot.total((scaled(levels, Term.of(z)),), window))

@@ -1,0 +1,147 @@
+"""Problems from several fields with their known answers, and what is reported without one."""
+
+import pytest
+import sympy as sp
+
+import symrates
+from symrates.problem.plain import plain
+
+N, EPSILON = {"scale": "n"}, {"scale": "1/epsilon"}
+# The bound, its other entries, and the rate of each case.
+PROBLEMS = {
+    "coupon-collector": ("sum(n/(n - k), k, 0, n - 1)", N, {"true": "n*log(n)"}),
+    "heap-building": ("sum(h*n/2^h, h, 0, log(n, 2))", N, {"true": "n"}),
+    "doubling-trick": (
+        "sum(sqrt(K*2^i), i, 0, ceil(log(T, 2)))",
+        {"keep": ["T", "K"], "assume": "T >= 2"},
+        {"true": "sqrt(K*T)"},
+    ),
+    "debye-energy": ("integral(x^2/(exp(x/T) - 1), x, 0, 1)", {"keep": "T"}, {"true": "min(T, T^3)"}),
+    "infrared-cutoff": (
+        "integral(k^(d - 1)/(k^2 + m^2), k, 0, 1)",
+        {"scale": "1/m"},
+        {"d < 2": "m^(d - 2)", "d = 2": "log(1/m)", "d > 2": "1"},
+    ),
+    "duhamel": ("integral(exp(s - n)*(1 + s)^(-a), s, 0, n)", N, {"true": "n^(-a)"}),
+    "returns-of-a-walk": (
+        "integral(min(1, t^(-d/2)), t, 0, n)",
+        N,
+        {"d < 2": "n^(1 - d/2)", "d = 2": "log(n)", "d > 2": "1"},
+    ),
+    "missing-mass": (
+        "sum(k^(-a)*(1 - k^(-a))^n, k, 1, oo)",
+        {**N, "assume": "a > 1"},
+        {"true": "n^(1/a - 1)"},
+    ),
+    "depth-of-a-trie": ("sum(1 - (1 - 2^(-k))^n, k, 1, oo)", N, {"true": "log(n)"}),
+    "mixing-on-a-cycle": (
+        "t",
+        {**N, "tune": "t", "require": "sum(exp(-t*k^2/n^2), k, 1, n) <= 1/4"},
+        {"true": "n^2"},
+    ),
+    "deconvolution": (
+        "h^(2*s) + integral(exp(u^2), u, -1/h, 1/h)/n",
+        {**N, "tune": "h"},
+        {"true": "log(n)^(-s)"},
+    ),
+    "truncated-mean": (
+        "integral(x^(-a), x, M, oo) + sqrt(integral(x^(1 - a), x, 1, M)/n)",
+        {**N, "tune": "M", "assume": "a > 1", "require": "M >= 1"},
+        {"a < 2": "n^(1/a - 1)", "a = 2": "sqrt(log(n)/n)", "a > 2": "n^(-1/2)"},
+    ),
+    "sieve-level": (
+        "n/Q + sum(sqrt(n)*log(q), q, 1, Q)",
+        {**N, "tune": "Q", "require": "Q >= 2"},
+        {"true": "n^(3/4)*sqrt(log(n))"},
+    ),
+    "divisor-sum": ("sum(sum(1/(i*j), j, 1, n/i), i, 1, n)", N, {"true": "log(n)^2"}),
+    "long-memory": (
+        "sum(sum((1 + abs(i - j))^(-a), j, 1, n), i, 1, n)/n^2",
+        N,
+        {"a < 1": "n^(-a)", "a = 1": "log(n)/n", "a > 1": "1/n"},
+    ),
+    "truncated-horizon": (
+        "sum(g^t, t, H, oo) + H^2/sqrt(n)",
+        {**N, "tune": "H", "assume": "g < 1"},
+        {"true": "log(n)^2/sqrt(n)"},
+    ),
+    "maximum-of-gaussians": (
+        "integral(min(1, K*exp(-t^2/(2*sigma^2))), t, 0, oo)",
+        {"keep": ["K", "sigma"], "assume": "K >= 2"},
+        {"true": "sigma*sqrt(log(K))"},
+    ),
+    "landweber": (
+        "sup(s^r*(1 - s)^t, s, 0, 1) + epsilon*sqrt(t)",
+        {**EPSILON, "tune": "t", "require": "t >= 1"},
+        {"true": "epsilon^(2*r/(2*r + 1))"},
+    ),
+    "gaussian-kernel": (
+        "x + sum(exp(-i^2)/(exp(-i^2) + x), i, 1, oo)/n",
+        {**N, "tune": "x"},
+        {"true": "sqrt(log(n))/n"},
+    ),
+    "birthday": (
+        "m + n*prod(1 - i/n, i, 1, m)",
+        {**N, "tune": "m", "require": "1 <= m <= n/2"},
+        {"true": "sqrt(n*log(n))"},
+    ),
+    "sauer": ("sum(binomial(n, k), k, 0, d)", N, {"true": "n^d"}),
+    "harmonic-steps": ("exp(-c*sum(1/t, t, 1, n))", N, {"true": "n^(-c)"}),
+    "cancellation": ("sum(k, k, 1, n) - n^2/2", N, {"true": "n"}),
+    "a-zero-factor": (
+        "prod(1 - x/i, i, 1, n) + 1/n^5",
+        {**N, "tune": "x", "require": "x <= 1"},
+        {"true": "1/n^5"},
+    ),
+    "some-tunings-diverge": ("sum(q^k, k, 0, oo) + 1/(q*n)", {**N, "tune": "q"}, {"true": "1"}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_the_known_answer_is_tight(name):
+    bound, entries, rates = PROBLEMS[name]
+    claims = [{"when": when, "rate": rate} for when, rate in rates.items()]
+    result = symrates.check(symrates.build_problem(bound, claims=claims, **entries))
+    assert [judgement.verdict for judgement in result.claims] == ["tight"] * len(claims)
+    assert len(result.derivation.cases) == len(claims)
+
+
+def test_a_claim_without_the_log_of_a_boundary_is_false():
+    claim = {"when": "a = 1", "rate": "1"}
+    problem = symrates.build_problem("sum(k^(-a), k, 1, n)", scale="n", claims=[claim])
+    assert symrates.check(problem).claims[0].verdict == "false"
+
+
+def gaps_of(bound, **entries):
+    with pytest.raises(symrates.Undecided) as raised:
+        symrates.derive(bound, **entries)
+    return raised.value.derivation.gaps
+
+
+def test_divergence_is_reported_with_its_parameters():
+    (gap,) = gaps_of("sum(k^(-p), k, 1, oo)/n", scale="n")
+    assert (plain(gap.when), gap.reason) == ("p <= 1", "sum(k^(-p), k, 1, oo) diverges")
+
+
+def test_a_divergent_sum_under_a_min_rules_out_no_tuning():
+    # The infimum is at q = oo, where the sum diverges.
+    (gap,) = gaps_of("min(sum(q^k, k, 0, oo), 1/n) + 1/q", scale="n", tune="q")
+    assert gap.when is sp.true and "diverges" in gap.reason
+
+
+@pytest.mark.parametrize(
+    ("bound", "cause"),
+    [
+        ("integral(log(t), t, 0, n)", "changes sign"),
+        ("prod(1 - 3/(2*k), k, 1, n)", "factor may be negative"),
+        ("integral(exp(n*t - t^4), t, 0, oo)", "no rule covers"),
+    ],
+)
+def test_what_has_no_rule_is_named(bound, cause):
+    (gap,) = gaps_of(bound, scale="n")
+    assert cause in gap.reason
+
+
+def test_a_fraction_of_the_scale_is_not_taken_to_be_whole():
+    (case,) = symrates.derive("sum(exp(-i^2), i, c*n, oo)", scale="n").cases
+    assert case.rate.has(sp.ceiling)
