@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 import symrates
+from symrates.cli import main
 from symrates.problem.plain import plain
 
 N, EPSILON = {"scale": "n"}, {"scale": "1/epsilon"}
@@ -16,7 +17,7 @@ PROBLEMS = {
         {"keep": ["T", "K"], "assume": "T >= 2"},
         {"true": "sqrt(K*T)"},
     ),
-    "debye-energy": ("integral(x^2/(exp(x/T) - 1), x, 0, 1)", {"keep": "T"}, {"true": "min(T, T^3)"}),
+    "debye": ("integral(x^2/(exp(x/T) - 1), x, 0, 1)", {"keep": "T"}, {"true": "min(T, T^3)"}),
     "infrared-cutoff": (
         "integral(k^(d - 1)/(k^2 + m^2), k, 0, 1)",
         {"scale": "1/m"},
@@ -145,3 +146,17 @@ def test_what_has_no_rule_is_named(bound, cause):
 def test_a_fraction_of_the_scale_is_not_taken_to_be_whole():
     (case,) = symrates.derive("sum(exp(-i^2), i, c*n, oo)", scale="n").cases
     assert case.rate.has(sp.ceiling)
+
+
+@pytest.mark.parametrize(
+    ("bound", "reason"),
+    [
+        ("sum(1/(k + k^2/n), k, 1, oo)", "Cut the range where the least member changes"),
+        ("sum(1/(k*(n - k)), k, 1, n - 1)", "from the nearer end"),
+        ("sup(t*exp(-n*t), t, 0, 1)", "outweighs every power"),
+        ("prod(1 - 1/(2*k), k, 1, n)", "Take logs"),
+    ],
+)
+def test_the_proof_says_how_the_order_is_found(bound, reason, capsys):
+    assert main(["derive", "--bound", bound, "--scale", "n", "--proof"]) == 0
+    assert reason in " ".join(capsys.readouterr().out.split())

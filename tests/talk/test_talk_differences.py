@@ -70,11 +70,12 @@ def test_the_power_is_two_if_lambda_ignores_eta():
     assert float(mp.log10(high / low)) == pytest.approx(2, abs=1e-3)
 
 
-def test_in_improved_the_power_is_twice_beta():
-    betas = {"r <= 1/2": "2*r*p/(p + 1)", "r >= 1/2": "2*r*p/(2*r*p + 1)"}
-    claims = [{"when": w, "rate": f"(log(1/eta)^2/ell)^({beta})"} for w, beta in betas.items()]
-    check = symrates.check(restated("improved", claims=claims))
-    assert [judgement.verdict for judgement in check.claims] == ["tight", "tight"]
+@pytest.mark.parametrize("smoothness", [HALF / 2, 1])
+def test_in_improved_the_power_is_twice_beta(smoothness):
+    assume = ["eta <= 1/2", "log(1/eta)^2 <= ell"]
+    uniform = restated("improved", keep="eta", assume=assume, set={"r": smoothness, "p": 2})
+    beta = holding(derived("improved").cases, {r: smoothness}).beta.subs({r: smoothness, p: 2})
+    assert same(symrates.derive(uniform).cases[0].rate, ell**-beta * L ** (2 * beta))
 
 
 def test_the_eigenvalues_alone_give_the_improved_rate():

@@ -184,10 +184,10 @@ class _Range:
             return
         if self.head is Sum and self._trend(line) in (0, -1) and self.low == 1:
             # Each term is at most the integral over the step before it.
-            if whole := [*replace(self, low=sp.S.Zero)._integral(line)]:
-                yield from whole
-                if not line.rate:
-                    return
+            whole = [*replace(self, low=sp.S.Zero)._integral(line)]
+            yield from whole
+            if whole and not line.rate:
+                return
         yield from (peak + area for peak in peaks for area in self._integral(line))
 
     def _peak(self, line: Line) -> Iterator[sp.Expr]:

@@ -149,9 +149,9 @@ class Piece:
 
     def _total(self, inside: Inside) -> Term:
         formula = substituted(self.body, {self.index: inside.symbol})
-        if self.head.is_discrete and has_factorial(formula, inside.symbol):
-            if end := dominant_end(inside, formula):
-                return self.at(inside.span.last(end))
+        is_tested = self.head.is_discrete and has_factorial(formula, inside.symbol)
+        if is_tested and (end := dominant_end(inside, formula)):
+            return self.at(inside.span.last(end))
         if not (term := inside.term(formula)):
             return NOUGHT
         body = Body(inside)

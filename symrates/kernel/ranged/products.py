@@ -60,10 +60,11 @@ class Product:
         base, exponent = self.body.as_base_exp()
         if not base.has(self.index):
             return self._exp(exponent * sp.log(base))
-        if exponent != 1 and not self.algebra.setting.varying(exponent):
-            if not exponent.has(self.index):
-                power = self.algebra.point.exponent(exponent)
-                return raised(self.algebra, replace(self, body=base).size(), power)
+        if exponent != 1 and not (
+            self.algebra.setting.varying(exponent) or exponent.has(self.index)
+        ):
+            power = self.algebra.point.exponent(exponent)
+            return raised(self.algebra, replace(self, body=base).size(), power)
         if 1 in sp.Add.make_args(self.body) and self.body - 1 != self.index:
             return self._near_one(self.body - 1)
         return self._rational(balanced=False) or self._exp(node(sp.log, [self.body]))

@@ -59,8 +59,8 @@ def _step(factor: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
         return None if base.has(t) or rise.has(t) else base**rise
     if isinstance(base, sp.binomial):
         n, k = base.args
-        parts = [_factorial_step(z, t) for z in (n, k, n - k)]
-        return None if None in parts else (parts[0] / parts[1] / parts[2]) ** exponent
+        top, first, second = (_factorial_step(z, t) for z in (n, k, n - k))
+        return (top / first / second) ** exponent if top and first and second else None
     if isinstance(base, sp.factorial):
         step = _factorial_step(base.args[0], t)
         return None if step is None else step**exponent

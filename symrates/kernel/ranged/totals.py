@@ -36,7 +36,7 @@ from symrates.problem.plain import plain
 
 def total(body: Body, shape: Shape, *, integrates: bool) -> Term:
     """The largest of the groups has the order of their sum, so each is taken alone."""
-    sizes = []
+    sizes: list[Term] = []
     for group in shape:
         axis = Axis(body, _variable_for(body, group), integrates)
         sizes += map(axis.total, axis.plotted(group))

@@ -44,7 +44,7 @@ class Plot:
         if magnitude(x) and shapes.slope(line, self.x):
             return raised(algebra, x, line.form[self.x])
         factors = [
-            raised(algebra, x if v is self.x else slow(algebra, self.at(*v.arguments, x)), c)
+            raised(algebra, x if v is self.x else slow(algebra, self.at(v.arguments[0], x)), c)
             for v, c in shapes.moving(line).items()
         ]
         if HUGE in factors and TINY in factors:
