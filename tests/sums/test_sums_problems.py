@@ -1,12 +1,17 @@
 """Problems from several fields with their known answers, and what is reported without one."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 import sympy as sp
 
 import symrates
+from symrates.certificate.checker import verify
 from symrates.cli import main
 from symrates.problem.plain import plain
 
+CORPUS = sorted((Path(__file__).parent / "corpus").glob("*.toml"))
 N, EPSILON = {"scale": "n"}, {"scale": "1/epsilon"}
 # The bound, its other entries, and the rate of each case.
 PROBLEMS = {
@@ -98,6 +103,15 @@ PROBLEMS = {
 }  # fmt: skip
 
 
+@pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
+def test_a_file_is_derived_without_its_claims_and_checks_as_tight(path):
+    problem = symrates.load(path)
+    derivation = symrates.derive(replace(problem, claims=()))
+    verify(derivation)
+    assert len(derivation.cases) == len(problem.claims)
+    assert {judgement.verdict for judgement in symrates.check(problem).claims} == {"tight"}
+
+
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_the_known_answer_is_tight(name):
     bound, entries, rates = PROBLEMS[name]
@@ -154,9 +168,11 @@ def test_a_fraction_of_the_scale_is_not_taken_to_be_whole():
         ("sum(1/(k + k^2/n), k, 1, oo)", "Cut the range where the least member changes"),
         ("sum(1/(k*(n - k)), k, 1, n - 1)", "from the nearer end"),
         ("sup(t*exp(-n*t), t, 0, 1)", "outweighs every power"),
+        ("sum(k*2^k, k, 1, n)", "geometrically"),
         ("prod(1 - 1/(2*k), k, 1, n)", "Take logs"),
     ],
 )
 def test_the_proof_says_how_the_order_is_found(bound, reason, capsys):
-    assert main(["derive", "--bound", bound, "--scale", "n", "--proof"]) == 0
+    with pytest.raises(SystemExit, match="0"):
+        main(["derive", "--bound", bound, "--scale", "n", "--proof"])
     assert reason in " ".join(capsys.readouterr().out.split())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symrates.growth.forms import Form
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.pieces import Piece, Reading
@@ -14,6 +15,10 @@ from symrates.problem.operators import Inf, Integral, Prod, Ranged, Sum, Sup
 from symrates.prose import ALIKE, Words, chain, sentences, words
 
 _NAMES = {Sum: "summand", Integral: "integrand", Sup: "function", Inf: "function"}
+_GEOMETRIC = (
+    "Terms that rise or fall geometrically add up to the order of the largest, and terms of equal "
+    "order to that order times their number."
+)
 
 
 def estimate(algebra: Algebra, whole: Ranged) -> Words:
@@ -44,7 +49,9 @@ def _simplified(whole: Ranged, reading: Reading) -> Words:
         return ()
     shape = substituted(_written(body, reading.shape), {body.inside.symbol: whole.index})
     own = substituted(whole.body, body.algebra.values)
-    return words("Uniformly on the range, {}.", chain(own, ALIKE, shape * reading.sign))
+    if own == (shape := shape * reading.sign):
+        return ()
+    return words("Uniformly on the range, {}.", chain(own, ALIKE, shape))
 
 
 def _written(body: Body, shape: Shape) -> sp.Expr:
@@ -60,7 +67,11 @@ def _method(whole: Ranged, readings: list[Reading]) -> Words:
         parts.append(words("Cut the range where the least member changes."))
     if "other" in kinds:
         parts.append(words("On each half of the range, measure {} from the nearer end.", t))
-    if "exp" in kinds:
+    fast = [v for body, group in groups for v in body.shapes.leaves(group) if v.kind == "exp"]
+    index = Form.of(readings[0].body.inside.index)
+    if whole.is_discrete and fast and all(v.arguments[0].form.varying == index for v in fast):
+        return sentences([*parts, words(_GEOMETRIC)])
+    if fast:
         parts.append(
             words(
                 "An exponential is of constant order until its exponent has moved by 1, and from "
