@@ -47,7 +47,7 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     def derive(other: Problem, named: Sequence[sp.Symbol]) -> Derivation:
         if other is problem and not named:
             return derivation
-        key = other.bound, other.keep, other.assume, other.require, tuple(named)
+        key = other.bound, other.keep, other.assume, other.require, other.recursion, tuple(named)
         if key not in others:
             others[key] = derivation_of(other, deadline, named, _DERIVING)
         return others[key]

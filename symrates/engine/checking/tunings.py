@@ -12,6 +12,7 @@ from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
 from symrates.engine.checking.scope import widened
 from symrates.engine.context import Context
+from symrates.kernel.recursion.reading import scheduled
 from symrates.kernel.theorem import attained, no_worse
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node, substituted
@@ -37,6 +38,8 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
         literal = hearing.within(problem, partial(_literally, hearing, tuning, rate), named)
         if literal is None or literal.verdict == "tight":
             return
+        if literal.verdict == "undecided" and problem.recursion:
+            literal = _run_at(hearing, tuning, rate) or literal
         example = literal.counterexample
         never_has_value = example and example.reason == _NO_VALUE and not example.values
         if problem.schedules or exact == tuning.keys() or never_has_value:
@@ -51,6 +54,23 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
         yield literal if literal and literal.verdict == finding.verdict else finding
     elif literal:
         yield hearing.finding("tight", _times_a_constant(literal))
+
+
+def _run_at(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Judgement | None:
+    """A refutation, from the rate of the recursion with the tuning put in."""
+    problem, named = widened(hearing.problem, hearing.claim, rate)
+
+    def put(formula: Formula) -> Formula:
+        value = scheduled(formula.value, tuning, evaluate=True).xreplace(tuning)
+        return Formula(value, value)
+
+    changes = {"bound": put(problem.bound), "recursion": tuple(map(put, problem.recursion))}
+    run = replace(problem, tune=(), schedules=(), require=(), cost=None, target=None, **changes)
+    for finding in against(hearing, hearing.derive(run, named), rate, named):
+        if (example := finding.counterexample) and example.rate is not None:
+            reason = f"at the claimed tuning the bound is of order {plain(example.rate)}"
+            return replace(finding, counterexample=replace(example, reason=reason, term=None))
+    return None
 
 
 def _with_hint(
