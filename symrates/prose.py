@@ -6,7 +6,7 @@ words("Since {}, we have {}", chain(h, AT_MOST, one), Display(chain(B, AT_LEAST,
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from itertools import count
 from typing import TypeAlias
 
@@ -184,6 +184,17 @@ def sentences(parts: Iterable[Words]) -> Words:
 def capitalised(sentence: Words) -> Words:
     first, *rest = sentence
     return (first[0].upper() + first[1:], *rest) if isinstance(first, str) else sentence
+
+
+def length(math: object) -> int:
+    """The symbols and numbers in the formulas of a text, or of any part of one."""
+    if isinstance(math, sp.Basic):
+        return sum(map(length, math.args)) or 1
+    if isinstance(math, Formula):
+        return length(math.written)
+    if is_dataclass(math):
+        math = tuple(vars(math).values())
+    return sum(map(length, math)) if isinstance(math, tuple) else 0
 
 
 def plural(items: Sequence[object], one: str, several: str) -> str:

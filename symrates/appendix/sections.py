@@ -18,7 +18,7 @@ from symrates.appendix.findings import Findings
 from symrates.appendix.style import Style
 from symrates.engine.explain import Argument, Proof, proof_of
 from symrates.problem.model import Formula, Problem
-from symrates.prose import EQUAL, Chain, chain, words
+from symrates.prose import EQUAL, Chain, chain, length, words
 from symrates.render.proof import statements
 from symrates.render.proof.latex import Prose
 from symrates.results import Case, Gap, Judgement, Tuning, in_own_symbols, in_problem_symbols
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 #: A denominator with more operations than this is abbreviated.
 _LONG = 6
+_LONGEST_CHAIN = 300
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,15 @@ class Section:
     def sharpened(self) -> list[tuple[int, Case, Argument]]:
         """The cases with an exact optimum or an explicit inequality."""
         return [entry for entry in self.numbered if entry[2].exact or entry[1].explicit]
+
+    @property
+    def has_brief_orders(self) -> bool:
+        """Whether some case is stated up to constants even in a corollary."""
+        return not all(a.exact or self.is_readable(a) for a in self.proof.cases)
+
+    def is_readable(self, argument: Argument) -> bool:
+        """Whether the steps of its explicit inequality are few and short enough to print."""
+        return 0 < length(argument.explicit) <= _LONGEST_CHAIN
 
     @property
     def numbered(self) -> list[tuple[int, Case, Argument]]:

@@ -14,7 +14,9 @@ from symrates.prose import Chain, Display, Lines, Powers
 
 FOLDERS = ("power", "log", "exp", "uniform", "mixed", "exponential", "questions")
 FILES = [path for folder in FOLDERS for path in sorted((CORPUS / folder).glob("*.toml"))]
-NAMES = ["basic", "improved", "exponential", "confidence", "minibatch", "sgd-step"]
+# Its narrow regions take seconds to sample.
+FILES = [path for path in FILES if path.stem != "bourgain-large-values"]
+NAMES = ["basic", "improved", "confidence", "minibatch", "sgd-step", "exponential"]
 EDGES = [
     ("x^x/n + 1/x", {}),
     ("(1 - x*mu)^n + x", {"require": "x <= 1/(2*L)", "assume": "mu <= L"}),

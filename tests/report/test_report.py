@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import time
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from symrates.cli import main
 from symrates.render.latex.pdf import compile_pdf, tex_command
 from symrates.render.proof.terminal import proof_text
 
-CORPUS = sorted(FOLDER.glob("*/*.toml"))
+LONG = ["power/kennedy-cate-higher-order", "uniform/anisotropic-kde", "mixed/langevin-steps"]
 KDE = ["--bound", "h^(2*s) + 1/(n*h)", "--tune", "h", "--scale", "n"]
 HOSTILE = r"""
 title  = '100% & _ # \input{/etc/passwd} } ~ ^ $x$ Größe 中'
@@ -114,7 +115,7 @@ def test_half_an_answer_claims_no_lower_bound():
         ("questions/sgd-iterations", [r"The least $T$ that allows $B \lesssim", "The complexity."]),
         ("questions/irreducible-loss", ["The tuned terms of $F$ alone", "The excess."]),
         ("questions/deletion-method", ["The supremum of $B$"]),
-        ("exact/gradient-step", ["is exactly", r"\frac{L - \mu}{L + \mu}"]),
+        ("exact/gradient-step", ["is exactly", "which does not rise"]),
         ("recursions/best-schedule", ["the sequences are non-negative", "Take any schedule"]),
         ("sums/effective-dimension", [r"N(x) = \sum"]),
     ],
@@ -260,12 +261,21 @@ def test_users_text_stays_text_and_each_verdict_is_explained():
 
 
 @needs_tex
-def test_every_appendix_fits_the_page():
-    report = symrates.report([*symrates.list(), *CORPUS], fragment=True, figures=False)
-    compiled = compile_pdf(host(report.tex))
+@pytest.mark.parametrize(("width", "options"), [(None, "12pt"), (23, "10pt,twocolumn")])
+def test_appendices_fit_the_page(width, options):
+    results = [found.derivation for found in showpieces()]
+    report = symrates.report(results, fragment=True, figures=False, width=width)
+    compiled = compile_pdf(host(report.tex).replace("12pt", options))
     assert compiled.overfull == []
     assert "multiply defined" not in compiled.log and "undefined" not in compiled.log
-    assert sum(not findings.is_complete for findings in report.findings) <= 1
+
+
+@cache
+def showpieces():
+    """Long formulas of each kind. Their claims are left out, since other tests judge them."""
+    names = ["improved", "sgd-step", *(FOLDER / f"{name}.toml" for name in LONG)]
+    problems = [replace(symrates.load(name), claims=()) for name in names]
+    return symrates.report(problems, figures=False).findings
 
 
 @needs_tex

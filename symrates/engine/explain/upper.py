@@ -37,6 +37,7 @@ from symrates.prose import (
     capitalised,
     chain,
     displayed,
+    length,
     listed,
     sentences,
     times,
@@ -44,10 +45,10 @@ from symrates.prose import (
 )
 from symrates.regions.space import NewAtoms
 
-_MOST_SUB_CASES, _MOST_LEAVES, _LONGEST_FORMULA, _FEW_TERMS = 3, 6, 45, 3
+_MOST_SUB_CASES, _MOST_LEAVES, _LONGEST_FORMULA, _FEW_TERMS = 3, 6, 55, 3
 
 
-_INLINE = 8
+_INLINE = 12
 
 
 class Substitution:
@@ -119,10 +120,7 @@ class Substitution:
             return capitalised((*verdict, "."))
         rows = [(reason, ()) for reason in dict.fromkeys(reasons)]
         shown = displayed(rows, ",")
-        if (
-            len(rows) == 1
-            and sp.count_ops(getattr(last := reasons[0].parts[1], "terms", last)) > _INLINE
-        ):
+        if len(rows) == 1 and length(reasons[0].parts[1]) > _INLINE:
             shown = (Display(reasons[0], ","),)
         return words("Then {} so {}.", shown, verdict)
 
@@ -241,7 +239,7 @@ class Substitution:
         if not (isinstance(value, Form) and isinstance(rate, Form) and (value - rate).is_known):
             return False
         point = self._ground.point.fork()
-        return not point.compare(value - rate) and self._ground.lies_in(point.cube)
+        return not point.compare(value - rate) and self._ground.case_lies_in([point.cube])
 
     def _line(self, view: View, term: sp.Expr, rate: Order, may_skip: bool) -> Chain | None:
         """None for a term that is skipped, since it is smaller whatever the parameters are."""
@@ -292,7 +290,7 @@ def _is_within(view: View, value: Order, rate: Order) -> bool:
 
 
 def _is_short(formula: Quantity) -> bool:
-    return bool(sp.count_ops(getattr(formula, "terms", formula)) <= _LONGEST_FORMULA)
+    return length(formula) <= _LONGEST_FORMULA
 
 
 def _positive(symbol: sp.Symbol) -> sp.Basic:

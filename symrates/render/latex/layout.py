@@ -257,6 +257,8 @@ class Arranged(AsWritten):
             down = divides and is_negative
             power = -exponent if down else exponent
             sides[down].append(base if power == 1 else self._raised(base, power))
+        if is_busy and below and sides[1] == below:
+            return product([_number(coefficient), *sides[0][len(above) :]])
         return _fraction(*sides)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import node
 from symrates.prose import (
     ALIKE,
     AT_LEAST,
@@ -102,7 +103,7 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
     assert explicit is not None
     reached, unbeaten = (explicit.upper, explicit.lower)[:: 1 if is_min else -1]
     ours, theirs = (LE, GE)[:: 1 if is_min else -1]
-    text = words("for {}, ", explicit.valid) if explicit.valid is not sp.true else ()
+    text = words("for {}, ", _thresholds(explicit.valid)) if explicit.valid is not sp.true else ()
     has_both = reached is not None and unbeaten is not None and not brief
     if reached is not None:
         if explicit.tuning:
@@ -121,13 +122,23 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
 def exact_optimum(problem: Problem, case: Case, letters: Letters) -> Words:
     if (exact := case.exact) is None:
         return without_rate(problem, case, letters)
-    value = Display(exact.value, "," if exact.tuning else ".")
-    text = words("{} is exactly {}", extremum(problem, letters), value)
+    text = words("{} is exactly {}", extremum(problem, letters), exact.value)
     if not exact.tuning:
-        return text
+        return (*text, ".")
     if exact.attained:
-        return text + words(" and it is attained at {}.", _values(exact.tuning))
-    return text + words(" which is approached as {}.", _values(exact.tuning, TENDS))
+        return text + words(", and it is attained at {}.", _values(exact.tuning))
+    return text + words(", which is approached as {}.", _values(exact.tuning, TENDS))
+
+
+def _thresholds(valid: sp.Basic) -> Words:
+    """Several lower limits on one symbol are one maximum."""
+    limits: dict[sp.Basic, list[sp.Expr]] = {}
+    for condition in valid.args if isinstance(valid, sp.And) else [valid]:
+        is_limit = isinstance(condition, sp.Ge) and condition.lhs.is_Symbol
+        limits.setdefault(condition.lhs if is_limit else condition, []).extend(
+            [condition.rhs] if is_limit else []
+        )
+    return listed(chain(x, GE, node(sp.Max, ends)) if ends else x for x, ends in limits.items())
 
 
 def _values(tuning: Mapping[sp.Expr, sp.Expr], relation: str = EQUAL) -> Words:
