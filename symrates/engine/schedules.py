@@ -18,7 +18,8 @@ from symrates.kernel.branch import Statement
 from symrates.kernel.recursion import is_averaged
 from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.best import Control, control_of
-from symrates.kernel.recursion.reading import Step, drawing_of, first_index, recursion_of
+from symrates.kernel.recursion.kinds import Step, drawing_of
+from symrates.kernel.recursion.reading import first_index, recursion_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle

@@ -10,7 +10,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.kernel.branch import Statement
-from symrates.kernel.recursion.reading import first_index, scheduled, sequence_terms
+from symrates.kernel.recursion.kinds import scheduled
+from symrates.kernel.recursion.reading import first_index, sequence_terms
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem

@@ -151,7 +151,7 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) >= r(t)/2"], {}, "from above"),
         (["r(t+1) = 1 - 2*r(t)"], {}, "at least 0"),
         (["r(t+1) <= (1 - 2/t)*r(t)", "r(1) <= 1"], {}, "0 from there on"),
-        (["r(t+1) <= r(t) - sqrt(r(t))"], {}, "finitely many steps"),
+        (["r(t+1) <= r(t) - sqrt(r(t+1))"], {}, "superlinearly"),
         (["r(T) <= r(T/2) + r(T/3) + 1"], {}, "about 0.7879"),
         (["r(t+1) <= r(t)/T"], {"bound": "r(x) + T^(x - 3)", "tune": ["x"]}, "may not be whole"),
         (SGD, BEST | {"require": ["gamma(t) >= 1/10"]}, "no schedule"),
@@ -169,6 +169,11 @@ def test_a_condition_must_hold_at_every_step(c, is_met):
     recursion = ["r(t+1) <= r(t) + gamma(t)", "r(0) <= 1"]
     checked = symrates.check("r(T) + T/c", scale="T", recursion=recursion, claims=claims, **entries)
     assert (checked.claims[0].verdict == "tight") == is_met
+
+
+def test_a_power_below_one_ends_the_descent():
+    (case,) = symrates.derive("r(T)", scale="T", recursion=["r(t+1) <= r(t) - sqrt(r(t))"]).cases
+    assert case.outcome == "vanishing"
 
 
 def test_the_checker_rejects_another_schedule():

@@ -4,7 +4,8 @@ The sequences are not negative, and obey the recursion up to the term that is as
 schedule has its formula in `algebra.values`. Where it has none, the size is one that no schedule
 beats, which is all that a lower bound needs.
 
-    reading.py     the inequalities, solved for the latest term
+    kinds.py       the kinds of recursion
+    reading.py     which kind the inequalities are
     use.py         the formulas in which a worst case may stand
     steps.py       the signs of a coefficient at every step
     germs.py       a coefficient for large t
@@ -33,18 +34,10 @@ from symrates.kernel.recursion import best, descent
 from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.delay import delayed
 from symrates.kernel.recursion.divide import conquered
+from symrates.kernel.recursion.kinds import Division, Drawing, History, Step, drawing_of, scheduled
 from symrates.kernel.recursion.linear import unrolled
 from symrates.kernel.recursion.polynomial import descended
-from symrates.kernel.recursion.reading import (
-    Division,
-    Drawing,
-    History,
-    Step,
-    drawing_of,
-    recursion_of,
-    scheduled,
-    sequence_terms,
-)
+from symrates.kernel.recursion.reading import recursion_of, sequence_terms
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.trajectory import along
 from symrates.kernel.recursion.use import require_monotone

@@ -13,12 +13,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.kernel.recursion.best import SIZE, caps_of, control_of
-from symrates.kernel.recursion.reading import (
-    Step,
-    drawing_of,
-    recursion_of,
-    sequence_terms,
-)
+from symrates.kernel.recursion.kinds import Step, drawing_of
+from symrates.kernel.recursion.reading import recursion_of, sequence_terms
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node

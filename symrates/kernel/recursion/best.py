@@ -16,8 +16,8 @@ from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import ONE, Exponent
 from symrates.growth.terms import Term
+from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import unrolled
-from symrates.kernel.recursion.reading import Step
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, UNIT, Term
+from symrates.kernel.recursion.kinds import Delay
 from symrates.kernel.recursion.linear import unrolled
-from symrates.kernel.recursion.reading import Delay
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain

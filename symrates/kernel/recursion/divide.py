@@ -19,7 +19,7 @@ import sympy as sp
 from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.terms import UNIT, Term, Terms, collected
 from symrates.kernel.recursion.germs import Growth
-from symrates.kernel.recursion.reading import Division
+from symrates.kernel.recursion.kinds import Division
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain

@@ -10,16 +10,10 @@ from sympy.core.function import AppliedUndef
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel import ranged
 from symrates.kernel.recursion import descent
+from symrates.kernel.recursion.kinds import Division, Drawing, Step, drawing_of, scheduled
 from symrates.kernel.recursion.linear import harmonic_form, ratio_of, sum_over
 from symrates.kernel.recursion.powers import power_form
-from symrates.kernel.recursion.reading import (
-    Division,
-    Drawing,
-    Step,
-    drawing_of,
-    recursion_of,
-    scheduled,
-)
+from symrates.kernel.recursion.reading import recursion_of
 from symrates.kernel.recursion.steps import Steps, pieces_of
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle

@@ -15,10 +15,10 @@ from __future__ import annotations
 import sympy as sp
 
 from symrates.growth.exponents import ONE
-from symrates.growth.terms import UNIT, Term
+from symrates.growth.terms import NOUGHT, UNIT, Term
 from symrates.kernel.recursion.germs import HARMONIC, Growth
+from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import total, unrolled
-from symrates.kernel.recursion.reading import Step
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -49,11 +49,7 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
         step.pull, f"the multiple of {step.sequence}^{plain(step.power)} that is taken off"
     )
     if side < 0:
-        fate = "to 0 after finitely many steps" if not step.is_implicit else "down superlinearly"
-        raise Obstacle(
-            f"the power {plain(step.power)} is below 1, which "
-            + (f"brings {step.sequence} {fate}" if step.noise == 0 else "no rule takes with noise")
-        )
+        return _extinguished(steps, start, step)
     reach = algebra.summed([start, total(steps, step.noise)])
     if not reach:
         return reach
@@ -70,6 +66,22 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
     levels = [total(steps, step.pull) ** (-ONE / a)]
     levels += [(b / c) ** (ONE / (1 + a)), b] if b else []
     return algebra.extreme([reach, algebra.summed(levels)], False)
+
+
+def _extinguished(steps: Steps, start: Term, step: Step) -> Term:
+    """For a power 0 < p < 1, each step takes at least (1 - p)*c off r^(1 - p)."""
+    if (
+        step.is_implicit
+        or step.noise != 0
+        or step.pull.has(steps.t)
+        or steps.algebra.term(step.power).sign <= 0
+        or not (steps.are_many and steps.are_settled(steps.moving(step.pull) | start.form.symbols))
+    ):
+        raise Obstacle(
+            f"the power {plain(step.power)} is below 1, so {step.sequence} may fall superlinearly; "
+            "the rule for that takes the power of the earlier term, fixed constants and no noise"
+        )
+    return NOUGHT
 
 
 def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:

@@ -13,7 +13,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.growth.terms import Term
-from symrates.kernel.recursion.reading import Step
+from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.steps import LATER, Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Inf, Ranged, Sum, Sup

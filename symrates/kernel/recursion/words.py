@@ -15,17 +15,17 @@ from symrates.kernel.recursion.best import Control, control_of
 from symrates.kernel.recursion.delay import growth_factor
 from symrates.kernel.recursion.divide import Roots, tree_of
 from symrates.kernel.recursion.germs import HARMONIC, Germ
-from symrates.kernel.recursion.linear import harmonic_form
-from symrates.kernel.recursion.reading import (
+from symrates.kernel.recursion.kinds import (
     Delay,
     Division,
     Drawing,
     History,
     Step,
     drawing_of,
-    recursion_of,
     scheduled,
 )
+from symrates.kernel.recursion.linear import harmonic_form
+from symrates.kernel.recursion.reading import recursion_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
@@ -243,6 +243,11 @@ class _Induction:
                     ),
                     ",",
                 ),
+            )
+        if self.algebra.term(a).sign < 0:
+            return words(
+                "By concavity {}, so the sequence is 0 after finitely many steps.",
+                chain(r(t + 1) ** -a, LE, node(sp.Max, [r(t) ** -a + a * c, sp.S.Zero])),
             )
         level = node(sp.Min, [self.start, sp.Pow(self._sum(c), -1 / a)])
         gain = node(sp.Add, [r(t + 1) ** -a, -(r(t) ** -a)])
