@@ -135,9 +135,8 @@ def _step(
             "the sequences into one potential"
         )
     after, now = pairs[0]
-    degree = min(
-        (k for term, k in powers if term == after and k.is_Rational and k > 0), default=sp.S.One
-    )
+    degrees = [k for term, k in powers if term == after and k.is_Rational and k > 0]
+    degree = sp.S.One if 1 in degrees else min(degrees, default=sp.S.One)
     powers = {(x, k / degree if x.func == now.func else k): c for (x, k), c in powers.items()}
     divisor = -powers.get((after, sp.S.One), sp.S.Zero)
     is_equality = relation.rel_op == "=="
