@@ -202,7 +202,7 @@ def test_the_kernel_and_the_numerical_check_reject_a_forgery(change):
     assert not disagreement(problem, forged(None)[1].explicit, values)
 
 
-@pytest.mark.parametrize("field", ["upper", "lower", "tuning", "valid"])
+@pytest.mark.parametrize("field", ["upper", "lower", "tuning", "valid", "void"])
 def test_what_is_printed_must_be_what_is_proved(field):
     derivation = from_file("derivations/basic")
     case = derivation.cases[0]
@@ -212,7 +212,8 @@ def test_what_is_printed_must_be_what_is_proved(field):
         "tuning": {x: 2 * choice for x, choice in case.explicit.tuning.items()},
         "valid": sp.true,
     }
-    explicit = replace(case.explicit, **{field: changes[field]})
+    change = {"valid": sp.false} if field == "void" else {field: changes[field]}
+    explicit = replace(case.explicit, **change)
     with pytest.raises(Rejected):
         verify_explicit(derivation.problem, replace(case, explicit=explicit))
 

@@ -49,8 +49,13 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
             yield hearing.finding("undecided", "it was neither proved nor refuted")
             return
         yield hearing.finding("tight", f"it is proved only for {plain(large)}")
-    with suppress(TimeoutError):
-        yield from (j for j in judge_order(hearing, claimed) if j.verdict == "loose")
+    try:
+        findings = [j for j in judge_order(hearing, claimed) if j.verdict != "tight"]
+    except TimeoutError:
+        findings = [hearing.finding("undecided", hearing.deadline.message)]
+    yield from (finding for finding in findings if finding.verdict == "loose")
+    if findings:
+        yield hearing.finding("tight", "whether the bound has a better order was not decided")
 
 
 def _ordinary_sizes(problem: Problem) -> list[sp.Basic]:

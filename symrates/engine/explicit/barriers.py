@@ -138,7 +138,7 @@ class Barriers:
         draft, (x,) = self._draft, self._task.problem.tune
         (variable,) = draft.setting.logs[x]
         terms = draft.algebra.terms(self._outer.bound)
-        centres = _members(draft.algebra.term(tuning[x]))
+        centres = [*_members(chosen := draft.algebra.term(tuning[x])), chosen]
         # Where a term that is a power of x reaches a term of the attained bound.
         for moving in (
             t for t in terms if [v for v in t.form if holds_quantity(v, variable)] == [variable]

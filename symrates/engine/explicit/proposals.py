@@ -58,7 +58,9 @@ class Proposer:
         is_rescaled = any(choice.rescaling for choice in case.tuning.values())
         for constant in _LARGE_CONSTANTS if is_rescaled else (1,):
             tuning = {
-                x: product([c.order, power(sp.Integer(constant), c.rescaling or sp.S.Zero)])
+                x: product([c.order, power(sp.Integer(constant), c.rescaling)])
+                if c.rescaling
+                else c.order
                 for x, c in case.tuning.items()
             }
             for finish in (
@@ -146,8 +148,13 @@ class Proposer:
         put = Substitution(self._task, before, tuning, self._is_small)
         more, limits = finish(put)
         draft, problem = put.draft, self._task.problem
-        has_order = False
-        if problem.scale is not None and not problem.keep:
+        # The case's certificate speaks of the problem's own formula at the case's own tuning.
+        own = {
+            x: choice.order for x, choice in self._task.case.tuning.items() if not choice.rescaling
+        }
+        is_own = tuning == own and not (stages or self.enclosure.steps)
+        has_order = is_own and finish is not Substitution.simplified
+        if not has_order and problem.scale is not None and not problem.keep:
             bound, rate = map(draft.algebra.term, (more[-1].bound, self._task.case.rate))
             has_order = bound.sign == rate.sign == 1 and draft.sizes.is_bounded(
                 bound / rate if problem.goal == "min" else rate / bound

@@ -20,6 +20,7 @@ import sympy as sp
 from symrates.deadline import Deadline
 from symrates.growth.exponents import Cube
 from symrates.kernel.exact import verify_exact
+from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.proof import Checker, Proof, at_every_size, no_worse
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Rejected
@@ -49,13 +50,12 @@ def on_every_cell(
                 if not test(Checker(setting, point, thorough=thorough)):
                     return False
                 done.append(point.cube)
+            return setting.space.reals.is_empty(EVERYWHERE, done, insist=True)
         except NewAtoms as missing:
             deadline.remaining()
             atoms += missing.atoms
         except Obstacle:
             return False
-        else:
-            return True
 
 
 def region_of(problem: Problem, when: sp.Basic, valid: sp.Basic) -> list[sp.Basic]:
@@ -85,7 +85,10 @@ def verify_explicit(
     if problem.hides_constants or problem.up_to_logs:
         raise Rejected("the problem hides constants")
 
+    applies = []
+
     def test(checker: Checker) -> bool:
+        applies.append(not Known(checker.setting, checker.point.fork(), [valid]).is_void)
         if not checker.attains(proof.stages, valid, explicit.tuning, attained):
             return False
         if unbeaten is None:
@@ -98,3 +101,5 @@ def verify_explicit(
     region = region_of(problem, case.when, valid)
     if not on_every_cell(problem, region, test, deadline or Deadline(600), thorough=thorough):
         raise Rejected("the explicit inequality does not follow from its proof")
+    if not any(applies):
+        raise Rejected("the explicit inequality holds at no size")
