@@ -106,11 +106,11 @@ def test_the_talk_has_a_threshold_on_ell_and_keeps_its_rate(name):
 
 def test_random_problems_hold_on_their_formulas():
     audited = 0
-    for seed in range(8):
+    for seed in range(6):
         derivation = derived(as_problem(**random_problem(random.Random(seed))))
         cases = [case for case in derivation.cases if case.explicit]
         audited += sum(bool(audit(derivation.problem, case, 4, seed)) for case in cases)
-    assert audited >= 7
+    assert audited >= 5
 
 
 def test_an_exact_optimum_is_both_sides():

@@ -22,7 +22,7 @@ from symrates.problem.nodes import node, power, product
 
 # Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
 _SHORT_SYSTEM = 5
-_LARGE_CONSTANTS = (1, 2, 4, 8, 16, 64, 256)
+_LARGE_CONSTANTS = (2, 4, 8, 16, 64, 256)
 Finish = Callable[[Substitution], tuple[list[Stage], list[Small]]]
 
 
@@ -46,7 +46,7 @@ class Proposer:
 
     def ways(self) -> Iterator[Callable[[], Proposal]]:
         """Each may raise Obstacle."""
-        problem, case = self._task.problem, self._task.case
+        problem = self._task.problem
         has_thresholds = problem.scale is not None and not problem.keep
         # The step-size lemma pays no heed to a cost.
         if problem.tune and not (problem.schedules or problem.cost):
@@ -55,20 +55,26 @@ class Proposer:
                 yield partial(self.by_leading_terms, Substitution.simplified)
                 yield partial(self.by_leading_terms, Substitution.as_it_stands)
             yield self.at_every_size
-        is_rescaled = any(choice.rescaling for choice in case.tuning.values())
-        for constant in _LARGE_CONSTANTS if is_rescaled else (1,):
-            tuning = {
-                x: product([c.order, power(sp.Integer(constant), c.rescaling)])
-                if c.rescaling
-                else c.order
-                for x, c in case.tuning.items()
-            }
+        for tuning in self._own_tunings():
             for finish in (
                 Substitution.simplified,
                 Substitution.as_it_stands,
                 Substitution.as_written,
             ):
                 yield partial(self.by_tuning, [], self._start, tuning, finish)
+
+    def _own_tunings(self) -> Iterator[dict[sp.Expr, sp.Expr]]:
+        """The case's tuning, with ever larger numbers for the large constant that it may need."""
+        choices, point = self._task.case.tuning, self._task.checker.point.fork()
+        powers = {}
+        for x, choice in choices.items():
+            powers[x] = choice.rescaling or sp.S.Zero
+            # In log(n)^(-1/beta), the constant belongs with the log.
+            if choice.alpha == 0 and choice.log_power and choice.log_power.free_symbols:
+                powers[x] *= choice.log_power * point.peek(point.exponent(choice.log_power))
+        yield {x: choice.order for x, choice in choices.items()}
+        for constant in map(sp.Integer, _LARGE_CONSTANTS if any(powers.values()) else ()):
+            yield {x: product([c.order, power(constant, powers[x])]) for x, c in choices.items()}
 
     def _relaxed(self) -> tuple[Draft, Relaxation]:
         # The signs that the conditions fix are read with them; what they imply is read without.

@@ -23,7 +23,7 @@ from symrates.growth.terms import (
 from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign
 from symrates.kernel.explicit.definitions import Definitions
 from symrates.kernel.explicit.means import Small
-from symrates.kernel.explicit.shares import Shares
+from symrates.kernel.explicit.shares import Effort, Shares
 from symrates.kernel.literal import Comparison, is_absurd, variables_of
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Undefined
@@ -54,10 +54,10 @@ class Known:
         values: Mapping[sp.Expr, sp.Expr] | None = None,
         cuts: Sequence[Comparison] = (),
         *,
-        thorough: bool = False,
+        effort: Effort = Effort.BY_CELLS,
     ) -> None:
-        """`values` are put in for tuned symbols. If `thorough`, z3 is asked what else is open."""
-        self.setting, self.point, self.thorough = setting, point, thorough
+        """`values` are put in for tuned symbols."""
+        self.setting, self.point, self.effort = setting, point, effort
         names = {name: part.value for name, part in setting.problem.define.items()}
         self.algebra = ExactAlgebra(setting, point, {**names, **(values or {})}, self.signs)
         #: The monomials that the conditions keep at or below 1.
@@ -175,7 +175,9 @@ class Known:
         others = [same for same in self.algebra.same_sign(terms) if same != terms]
         if any(self.shares.pay(same, strict) for same in others):
             return True
-        return self.thorough and self._is_absurd([Comparison(t, signs) for t in (terms, *others)])
+        return self.effort is Effort.THOROUGH and self._is_absurd(
+            [Comparison(t, signs) for t in (terms, *others)]
+        )
 
     def _is_absurd(self, denial: list[Comparison]) -> bool:
         """With the conditions that are tied to it by some quantity."""

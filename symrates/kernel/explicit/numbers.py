@@ -7,7 +7,7 @@ from functools import lru_cache
 import sympy as sp
 from flint import arb, fmpq
 
-from symrates.growth.exponents import ONE, POSITIVE, ZERO, Exponent
+from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term, number
 from symrates.regions.point import Point
@@ -56,16 +56,16 @@ def number_above(point: Point, term: Term) -> fmpq | None:
         return None
     if (value := value_of(term)) is not None:
         return rounded(value, up=True) if value.is_finite() else None
-    candidates = sorted({ONE, *(term.coefficient * k for k in _MULTIPLES)})
-    logs = [(bound, _logs_above(point, term / number(bound))) for bound in candidates]
-    for bound, parts in logs:
-        if not any(point.space.possible_signs(part) & POSITIVE for part in parts):
-            return bound
-    for bound, parts in logs:
-        if all(point.peek(part) <= 0 for part in parts):
-            holds = all(point.is_positive([-part], strictly=False) for part in parts)
-            return bound if holds else None
-    return None
+    found = []
+    for bound in sorted({ONE, *(term.coefficient * k for k in _MULTIPLES)}):
+        attempt = point.fork()
+        parts = _logs_above(attempt, term / number(bound))
+        if all(attempt.is_positive([-part], strictly=False) for part in parts):
+            if not attempt.cube:
+                return bound
+            found.append((bound, attempt.cube))
+    point.remember(found[0][1] if found else {})
+    return found[0][0] if found else None
 
 
 def _logs_above(point: Point, term: Term) -> list[Exponent]:

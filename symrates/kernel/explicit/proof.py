@@ -15,6 +15,7 @@ from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
+from symrates.kernel.explicit.shares import Effort
 from symrates.kernel.literal import Comparison
 from symrates.kernel.recursion.reading import first_index, scheduled
 from symrates.kernel.setting import Setting, conjuncts
@@ -113,12 +114,13 @@ class Checker:
     def _by_cases(
         self, given: Sequence[sp.Basic], values: Tuning | None, test: Callable[[Known], bool]
     ) -> bool:
-        for thorough in (False, True)[: 1 + self.thorough]:
+        efforts = [Effort.UNIFORM] * bool(self.point.coordinates) + [Effort.BY_CELLS]
+        for effort in efforts + [Effort.THOROUGH] * self.thorough:
             attempt = self.point.fork()
             pending: list[tuple[Comparison, ...]] = [()]
             for _ in range(_MOST_BRANCHES):
                 cuts = pending.pop()
-                known = Known(self.setting, attempt, given, values, cuts, thorough=thorough)
+                known = Known(self.setting, attempt, given, values, cuts, effort=effort)
                 if (split := self._split(known, test, cuts)) is None:
                     break
                 pending += [(*cuts, cut) for cut in split]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
@@ -37,11 +38,21 @@ from symrates.kernel.explicit.lemmas import (
 from symrates.kernel.explicit.means import Mean, mean
 from symrates.kernel.explicit.numbers import number_above
 from symrates.obstacles import Obstacle
+from symrates.regions.point import Point
 
 if TYPE_CHECKING:
     from symrates.kernel.explicit.known import Known
 
 _MOST_OPTIONS, _MOST_TRIED, _DEEPEST = 24, 600, 20
+
+
+class Effort(IntEnum):
+    #: Only steps that hold at all parameters, so that one cell is enough.
+    UNIFORM = 1
+    #: Steps may depend on the signs of exponents.
+    BY_CELLS = 2
+    #: z3 is asked what else is open.
+    THOROUGH = 3
 
 
 class Price(NamedTuple):
@@ -114,17 +125,20 @@ class Shares:
         prices = _Search(self, (UNIT,), True, None).total(Bound(tuple(terms)))
         return prices[0].shares[0] if prices else None
 
-    def prices(self, p: Term, qs: Terms) -> list[Price]:
-        return _Search(self, qs, True, None).of(p)
-
     def mean(self, p: Term, qs: Terms) -> Mean | None:
         """The point remembers only what a success needs."""
         attempt = self._point.fork()
         found = mean(attempt, p, qs, self._known.definitions.about([p, *qs]))
         if found is None or (factor := number_above(attempt, found.exact)) is None:
             return None
+        return found._replace(factor=factor) if self.relies_on(attempt) else None
+
+    def relies_on(self, attempt: Point) -> bool:
+        """Remember the signs that a step needs, unless only steps that need none are wanted."""
+        if attempt.cube and self._known.effort is Effort.UNIFORM:
+            return False
         self._point.remember(attempt.cube)
-        return found._replace(factor=factor)
+        return True
 
     def signs_of_pair(self, terms: Terms) -> int:
         """The signs that a difference of two terms can have, by one comparison each way."""
@@ -226,8 +240,8 @@ class _Search:
         for j, q in enumerate(self._qs):
             if q.form.varying == varying:
                 attempt = self._point.fork()
-                if (share := number_above(attempt, p / q)) is not None:
-                    self._point.remember(attempt.cube if q.form != p.form else {})
+                share = number_above(attempt, p / q)
+                if share is not None and self._shares.relies_on(attempt):
                     yield self._only(j, share)
                     if q.form == p.form and not (self._uses_facts and len(self._qs) > 1):
                         return
@@ -258,7 +272,10 @@ class _Search:
             yield Price(tuple(factor * w for w in weights), found.strict)
             # The mean of the q_j/w_j with these weights is at most the sum of the q_j.
             even = found.exact * product(number(w) ** w for w in weights if w)
-            factor = number_above(self._point, even) or factor
+            attempt = self._point.fork()
+            factor = (
+                better if (better := number_above(attempt, even)) and not attempt.cube else factor
+            )
         yield Price(tuple(factor if w else ZERO for w in weights), found.strict)
         for j, q in enumerate(self._qs if len(self._qs) > 1 else ()):
             if weights[j] != 1 and (alone := self._shares.mean(p, (q,))):
