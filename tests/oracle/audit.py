@@ -36,6 +36,8 @@ class Answer:
     #: Further tunings that are said to keep the rate, with the right constant factors.
     ends: list = field(default_factory=list)
     optimal: bool = True
+    #: False for an exact optimum that is only approached, which comes without a tuning.
+    attained: bool = True
     #: (where, the constant of the rate, the constants of the tuning)
     sharp: tuple | None = None
     #: The rate and the tuning, rebuilt from the reported exponents.
@@ -56,6 +58,7 @@ def answer_of(case, statement):
     if outcome != "rate":
         return answer
     answer.rate = statement.oriented(read(case.rate))
+    answer.attained = bool(case.tuning) or case.exact is None
     answer.tuning = {x.name: read(t.order) for x, t in case.tuning.items()}
     answer.rescaling = {x.name: read(t.rescaling) for x, t in case.tuning.items() if t.rescaling}
     reported = [(read(case.rate), case.beta, case)]
@@ -201,7 +204,7 @@ class Probe:
 
     def beaten(self, answer):
         """Faults of the lower bound: some feasible tuning does better than the rate."""
-        points = next(self.as_reported(answer), None)
+        points = next(self.as_reported(answer), None) if answer.attained else None
         rate = self.logs(answer.rate)[1]
         own = self.large.value(points[1]) if points else rate
         if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
@@ -291,6 +294,8 @@ class Probe:
     def faults(self, answer, search):
         if answer.outcome != "rate":
             return self.confirmed(Probe.wrong_outcome, answer)
+        if not answer.attained:
+            return self.confirmed(Probe.beaten, answer) if search else []
         found = self.confirmed(Probe.misses_as_reported, answer)
         if found and self.lens is MIDDLE and not uses(self.statement.bound, *RANGED):
             # log log n is still small here, so look from afar too.

@@ -39,8 +39,9 @@ def _cost(statement, answer, cost, rng):
 
 
 def _excess(statement, answer, excess, rng):
+    stated = {key: entry for key, entry in statement.entries.items() if key != "explicit"}
     # SymPy's terms, in which x/x and x^(a - a) have cancelled.
-    terms = sp.Add.make_args(build_problem(**statement.entries).bound.value)
+    terms = sp.Add.make_args(build_problem(**stated).bound.value)
     tuned = [t for t in terms if {x.name for x in t.free_symbols} & set(statement.tune)]
     return _as_rate_of(statement, answer, excess, rng, bound=plain(sp.Add(*tuned)))
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+import sympy as sp
 from mpmath import ceil, exp, floor, log, mp, mpf, sqrt
 from oracle.audit import Answer, audit
 from oracle.formulas import parse
@@ -12,6 +13,9 @@ from oracle.lenses import MIDDLE, NEAR
 from oracle.magnitudes import magnitude, precision, to_real
 from oracle.points import sample
 from oracle.statement import Statement
+from oracle.trials import faults_of
+
+import symrates
 
 
 @pytest.mark.parametrize(
@@ -173,3 +177,38 @@ def test_wider_problems(problem, lens, best, poor):
     assert "does not attain" in faults(problem, answer(best[0], h=poor[1]), lens=lens)
     assert "beats the rate" in faults(problem, answer(poor[0], h=poor[1]), lens=lens)
     assert not faults(problem, replace(answer(poor[0], h=poor[1]), optimal=False), lens=lens)
+
+
+STEP = {"bound": "A/(n*x) + B*x", "tune": ["x"], "scale": "n", "keep": ["A", "B"]}
+ROOMY = {"bound": "1/x + x/n + n^(-1/4)", "tune": ["x"], "scale": "n"}
+HARMONIC = ["r(t+1) <= (1 - 2/(t + 2))*r(t) + 1/t^2", "r(1) <= 1"]
+
+
+def scaled(case, key, factor):
+    """The case with one of its formulas, such as `explicit.upper`, multiplied."""
+    first, _, rest = key.partition(".")
+    value = getattr(case, first)
+    return replace(case, **{first: scaled(value, rest, factor) if rest else value * factor})
+
+
+@pytest.mark.parametrize(
+    ("entries", "key", "factor"),
+    [
+        (ROOMY | {"cost": "x"}, "cost", "log(n)"),
+        (ROOMY | {"cost": "x"}, "cost", "1/log(n)"),
+        (ROOMY, "excess", "log(n)"),
+        (STEP | {"target": "epsilon"}, "complexity", "log(1/epsilon)"),
+        (STEP | {"explicit": True}, "explicit.upper", "49/100"),
+        (STEP | {"explicit": True}, "explicit.lower", "201/100"),
+        ({"bound": "A/x + B*x", "tune": ["x"]}, "exact.value", "1001/1000"),
+        ({"bound": "A/x + B*x", "tune": ["x"]}, "exact.value", "999/1000"),
+        ({"bound": "r(n)", "scale": "n", "recursion": HARMONIC}, "rate", "log(n)"),
+        ({"bound": "r(n)", "scale": "n", "recursion": HARMONIC}, "rate", "1/log(n)"),
+    ],
+)
+def test_the_further_answers(entries, key, factor):
+    derivation = symrates.derive(**entries)
+    assert faults_of(entries, derivation) == []
+    factor = sp.sympify(factor, derivation.problem.symbols)
+    cases = tuple(scaled(case, key, factor) for case in derivation.cases)
+    assert faults_of(entries, replace(derivation, cases=cases))

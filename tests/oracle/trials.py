@@ -48,18 +48,24 @@ def _answers(trial, statement):
     return [answer_of(case, statement) for case in cases]
 
 
+def faults_of(entries, derivation, lens=None, counts=None):
+    counts, rng = Counter() if counts is None else counts, random.Random(0)
+    if "recursion" in entries:
+        return list(runs.faults(entries, derivation, rng, counts))
+    statement = Statement(entries, lens)
+    return (
+        audit_derivation(statement, derivation, rng, counts=counts)
+        or list(questions.faults(statement, derivation, rng, counts))
+        or list(ordinary.faults(statement, derivation, rng, counts))
+    )
+
+
 def try_derive(entries, lens=None, timeout=30, counts=None):
-    counts = Counter() if counts is None else counts
     trial = _derive(entries, timeout)
-    faults, rng = [], random.Random(0)
-    if trial.derivation and "recursion" in entries:
-        faults = list(runs.faults(entries, trial.derivation, rng, counts))
-    elif trial.derivation and trial.derivation.cases:
-        statement = Statement(entries, lens)
-        faults = audit_derivation(statement, trial.derivation, rng, counts=counts)
-        faults = faults or list(questions.faults(statement, trial.derivation, rng, counts))
-        faults = faults or list(ordinary.faults(statement, trial.derivation, rng, counts))
-    return Trial("wrong", faults, trial.derivation) if faults else trial
+    proved = trial.derivation and trial.derivation.cases
+    if proved and (faults := faults_of(entries, trial.derivation, lens, counts)):
+        return Trial("wrong", faults, trial.derivation)
+    return trial
 
 
 def try_restated(entries, derivation, lens=None, timeout=30):
