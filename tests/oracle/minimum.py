@@ -97,7 +97,7 @@ class Task:
     def falls_further(self, point):
         """Whether the bound is lower at the far end of some axis."""
         ends = ({**point, x: way * 10 * self.box} for x in self.tune for way in (1, -1))
-        return any(self.value(p) < self.value(point) - 1 and self.violation(p) <= 0 for p in ends)
+        return any(self.value(p) < self.value(point) - 0.1 and self.violation(p) <= 0 for p in ends)
 
     def corners(self, point):
         """The feasible points that have a small whole number or its inverse in one place."""
