@@ -157,3 +157,11 @@ def test_a_wider_case_a_missing_case_and_a_wrong_rate_are_rejected():
             verify_exact(problem, wrong)
     with pytest.raises(Rejected):
         verify_exact_coverage(problem, [first])
+
+
+def test_a_knot_outside_the_positive_numbers_is_rejected():
+    problem = as_problem("(x + 1)^2", tune="x")
+    proof = Proof(Slopes((sp.S(-4), sp.oo), (1,)))
+    exact = Exact({x: sp.S.One}, sp.S(4), True, proof)
+    with pytest.raises(Rejected):
+        verify_exact(problem, Case(sp.true, "rate", sp.S(4), exact=exact))

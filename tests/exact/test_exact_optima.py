@@ -36,23 +36,68 @@ FIELDS = {
     ),
     "Cantelli": ("(s^2 + x^2)/(t + x)^2", "x", "s^2/(s^2 + t^2)", {}),
     "moment method": ("(c*k/t)^k", "k", "exp(-t/(c*exp(1)))", {}),
-    "Young's inequality": ("x*y - x^p/p", "x", "(1 - 1/p)*y^(p/(p - 1))", {"assume": "p > 1", **MAX}),
+    "Young's inequality": (
+        "x*y - x^p/p",
+        "x",
+        "(1 - 1/p)*y^(p/(p - 1))",
+        {"assume": "p > 1", **MAX},
+    ),
     "interpolation": ("max(A*x^s, B/x^t)", "x", "A^(t/(s + t))*B^(s/(s + t))", {}),
     "bandwidth": ("a*x^p + b/x^q", "x", "(1 + p/q)*a*(b*q/(a*p))^(p/(p + q))", {}),
-    "backorders": ("K/Q + h*x^2/(2*Q) + p*(Q - x)^2/(2*Q)", ["Q", "x"], "sqrt(2*K*h*p/(h + p))", {}),
-    "Kelly": ("p*log(1 + x) + (1 - p)*log(1 - x)", "x", "log(2) + p*log(p) + (1 - p)*log(1 - p)", {"assume": "1/2 < p < 1", **MAX}),
-    "slotted ALOHA": ("n*x*(1 - x)^(n - 1)", "x", "(1 - 1/n)^(n - 1)", {"assume": "n > 1", "require": "x < 1", **MAX}),
-    "dominating set": ("n*x + n*exp(-x*(d + 1))", "x", "n*(1 + log(d + 1))/(d + 1)", {"require": "x <= 1"}),
+    "backorders": (
+        "K/Q + h*x^2/(2*Q) + p*(Q - x)^2/(2*Q)",
+        ["Q", "x"],
+        "sqrt(2*K*h*p/(h + p))",
+        {},
+    ),
+    "Kelly": (
+        "p*log(1 + x) + (1 - p)*log(1 - x)",
+        "x",
+        "log(2) + p*log(p) + (1 - p)*log(1 - p)",
+        {"assume": "1/2 < p < 1", **MAX},
+    ),
+    "slotted ALOHA": (
+        "n*x*(1 - x)^(n - 1)",
+        "x",
+        "(1 - 1/n)^(n - 1)",
+        {"assume": "n > 1", "require": "x < 1", **MAX},
+    ),
+    "dominating set": (
+        "n*x + n*exp(-x*(d + 1))",
+        "x",
+        "n*(1 + log(d + 1))/(d + 1)",
+        {"require": "x <= 1"},
+    ),
     "Lennard-Jones": ("4*u*((s/x)^12 - (s/x)^6)", "x", "-u", {}),
     "matched load": ("V^2*x/(x + r)^2", "x", "V^2/(4*r)", MAX),
-    "Neyman allocation": ("a^2/x + b^2/y + c^2/z", ["x", "y", "z"], "(a + b + c)^2/n", {"require": "x + y + z <= n"}),
-    "Cobb-Douglas": ("x^a*y^(1 - a)", ["x", "y"], "w*(a/p)^a*((1 - a)/q)^(1 - a)", {"assume": "a < 1", "require": "p*x + q*y <= w", **MAX}),
-    "tin can": ("2*pi*r^2 + 2*pi*r*h", ["r", "h"], "6*pi*(V/(2*pi))^(2/3)", {"require": "pi*r^2*h >= V"}),
-    "Renyi privacy": ("x*rho + log(1/d)/(x - 1)", "x", "rho + 2*sqrt(rho*log(1/d))", {"assume": "d < 1", "require": "x > 1"}),
+    "Neyman allocation": (
+        "a^2/x + b^2/y + c^2/z",
+        ["x", "y", "z"],
+        "(a + b + c)^2/n",
+        {"require": "x + y + z <= n"},
+    ),
+    "Cobb-Douglas": (
+        "x^a*y^(1 - a)",
+        ["x", "y"],
+        "w*(a/p)^a*((1 - a)/q)^(1 - a)",
+        {"assume": "a < 1", "require": "p*x + q*y <= w", **MAX},
+    ),
+    "tin can": (
+        "2*pi*r^2 + 2*pi*r*h",
+        ["r", "h"],
+        "6*pi*(V/(2*pi))^(2/3)",
+        {"require": "pi*r^2*h >= V"},
+    ),
+    "Renyi privacy": (
+        "x*rho + log(1/d)/(x - 1)",
+        "x",
+        "rho + 2*sqrt(rho*log(1/d))",
+        {"assume": "d < 1", "require": "x > 1"},
+    ),
     "reflection": ("sqrt(a^2 + x^2) + sqrt(b^2 + (d - x)^2)", "x", "sqrt((a + b)^2 + d^2)", {}),
     "type I and II sums": ("max(1 - x/2, 1 - y/2, x + y, t)", ["x", "y"], "max(4/5, t)", {}),
     "concave cost": ("a*x - x^2", "x", "min(a - 1, 2*a - 4)", {"require": "1 <= x <= 2"}),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
@@ -143,3 +188,15 @@ def test_with_a_scale_the_exact_optimum_fills_a_gap():
 def test_decimal_exponents_are_shown_in_decimals():
     derivation = symrates.derive("2/x^0.34 + 3*x^0.28/C", tune="x")
     assert "in decimals" in text(derivation)
+
+
+def test_an_even_power_does_not_limit_the_range():
+    problem = as_problem("max((1 - x*m)^(2*k), (1 - x*L)^(2*k))", tune="x", assume="m < L")
+    assert not optima(problem, Deadline(60))
+
+
+def test_no_case_is_split_off_for_a_denominator_of_the_tuning():
+    (case,) = symrates.derive("v*x/(2*(1 - c*x)) + t/x", tune="x", require="c*x < 1").cases
+    assert case.exact.value.xreplace(dict.fromkeys(case.exact.value.free_symbols, sp.S(2))) == (
+        4 + sp.sqrt(8)
+    )

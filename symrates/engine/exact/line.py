@@ -31,7 +31,8 @@ class Knot(NamedTuple):
     place: arb
 
 
-_BY_PLACE = cmp_to_key(lambda a, b: compared(a.place, b.place))
+def _by_place(first: Knot, second: Knot) -> int:
+    return compared(first.place, second.place)
 
 
 class Interval(NamedTuple):
@@ -55,7 +56,7 @@ class Line:
         slopes = [derivative(piece.formula, self.x) for piece in self.pieces]
         self.all_knots = [*self.ends, *self._knots([*slopes, *self._kinks(part)])]
         self.knots = [Knot(sp.S.Zero, arb(0))]
-        for knot in sorted(self.all_knots, key=_BY_PLACE):
+        for knot in sorted(self.all_knots, key=cmp_to_key(_by_place)):
             if knot.place > self.knots[-1].place:
                 self.knots.append(knot)
         self.knots.append(Knot(sp.oo, arb.pos_inf()))
@@ -123,8 +124,9 @@ class Line:
             return
         values = {i: self._value(self.trial.fork(), i) for i in self.optima}
         sizes = {i: evaluate(value, self.trial.values) for i, value in values.items()}
-        order = cmp_to_key(lambda i, j: compared(sizes[i], sizes[j]) * self.sense)
-        best = min(sorted(self.optima, key=lambda i: not self._is_attained(i)), key=order)
+        best, *others = sorted(self.optima, key=lambda i: not self._is_attained(i))
+        for i in others:
+            best = i if compared(sizes[i], sizes[best]) == -self.sense else best
         with suppress(Obstacle):
             trial = self.trial.fork()
             self._note_slopes(trial, best)
@@ -148,13 +150,10 @@ class Line:
         return min([*feasible, *self.optima]), max([*(j + 1 for j in feasible), *self.optima])
 
     def _note_order(self, trial: Trial, knots: list[Knot]) -> None:
-        for first, second in pairwise(sorted(knots, key=_BY_PLACE)):
+        for first, second in pairwise(sorted(knots, key=cmp_to_key(_by_place))):
             gap = trial.value(second.formula) - trial.value(first.formula)
-            trial.require(
-                gap,
-                POSITIVE
-                | (0 if 0 in (first.formula, second.formula) and trial.sign_here(gap) else NULL),
-            )
+            is_strict = 0 in (first.formula, second.formula) and trial.sign_here(gap)
+            trial.require(gap, POSITIVE | (0 if is_strict else NULL))
 
     def _is_attained(self, i: int) -> bool:
         return self._is_feasible(self.knots[i].place)

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import add, mul
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
@@ -139,5 +139,5 @@ def _solved(premises: Premises) -> Values | None:
 
 def _root(root: RootOf) -> arb:
     with ctx.workprec(BITS):
-        roots = fmpz_poly(list(root.coefficients)).complex_roots()
+        roots: list[Any] = fmpz_poly(list(root.coefficients)).complex_roots()
     return [z.real for z, _ in roots if z.imag.is_zero()][root.position]

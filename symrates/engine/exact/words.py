@@ -136,12 +136,21 @@ def _short(within: Premises, formula: sp.Expr) -> sp.Expr:
     return min(sp.Add(*terms), expression(trial, trial.value(formula)), key=size)
 
 
+def _weighted(weight: sp.Expr, formula: sp.Expr) -> sp.Expr:
+    return formula if weight == 1 else node(sp.Mul, [*sp.Mul.make_args(weight), formula])
+
+
+def _relation(premises: Premises, multiplier: sp.Expr) -> str:
+    """A multiplier that may be negative belongs to an equation."""
+    return LE if premises.proves(node(sp.Ge, [multiplier, sp.S.Zero])) else EQUAL
+
+
 def _weights(problem: Problem, premises: Premises, exact: Exact, argument: Weights) -> Words:
     part, name, turn, opening = _core(problem, premises.given(*conditions(problem)))
     least = turn * _sense(problem) * name
     least = -1 / least if argument.inverted else least
     pairs = (*argument.mean, *argument.sides)
-    minorant = Total(tuple(f if w == 1 else node(sp.Mul, [w, f]) for w, f in pairs))
+    minorant = Total(tuple(_weighted(w, f) for w, f in pairs))
     whole = node(sp.Add, minorant.terms)
     text, subject = [opening], least
     if len(pairs) > 1 or part.has(sp.Max, sp.Min):
@@ -150,7 +159,7 @@ def _weights(problem: Problem, premises: Premises, exact: Exact, argument: Weigh
         )
         text += [words("{}.", reason) for reason in reasons]
         if argument.sides:
-            sides = listed(chain(node(sp.Mul, [w, f]), LE, sp.S.Zero) for w, f in argument.sides)
+            sides = listed(chain(f, _relation(premises, w), sp.S.Zero) for w, f in argument.sides)
             text.append(words("A feasible tuning has {}.", sides))
         text.append(words("So {}", Display(chain(least, GE, minorant), ".")))
         subject = "The right side"

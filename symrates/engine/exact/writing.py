@@ -28,8 +28,11 @@ def size(formula: sp.Basic) -> int:
 
 def expression(trial: Trial, ratio: Ratio) -> sp.Expr:
     """The shortest of a few forms: products in which each base stands once, and sums of those."""
-    forms = []
-    for form in dict.fromkeys([ratio, *_other_forms(trial, ratio)]):
+    forms, equals = [], list(dict.fromkeys([ratio, *_other_forms(trial, ratio)]))
+    if len(equals) > 1:
+        # A denominator that may be 0 would split a case for nothing.
+        equals = [form for form in equals if Premises.sign(trial, Ratio(form.den))] or equals
+    for form in equals:
         forms.append(_product(trial, form))
         groupings = [_of_kind(trial, form.num, "exp", "root"), list(degrees(form.num))]
         for by in groupings[: 2 if len(form.den) == 1 else 1]:
@@ -54,60 +57,41 @@ def _other_forms(trial: Trial, ratio: Ratio) -> Iterator[Ratio]:
                 values[values.index(base)] = unknown(index) ** trial.atoms[index].degree
                 num, den = num.compose(*values), den.compose(*values)
         yield Ratio(num, den)
-    with suppress(Obstacle):
-        for index in roots:
-            if trial.atoms[index].degree == 2 and index in degrees(ratio.den):
-                conjugate = ratio.den - 2 * unknown(index) * ratio.den.derivative(
-                    str(unknown(index))
-                )
-                top, bottom = (trial.reduced(Ratio(p * conjugate)) for p in (ratio.num, ratio.den))
-                if Premises.sign(trial, Ratio(conjugate)):
-                    ratio = top / bottom
-        yield ratio
+    for part in ("num", "den"):
+        with suppress(Obstacle):
+            form = ratio
+            for index in (index for index in roots if trial.atoms[index].degree == 2):
+                form = _times_conjugate(trial, form, getattr(form, part), index)
+            yield form
+
+
+def _times_conjugate(trial: Trial, ratio: Ratio, part: fmpq_mpoly, index: int) -> Ratio:
+    """The same quotient, with a square root taken out of its numerator or denominator."""
+    conjugate = part - 2 * unknown(index) * part.derivative(str(unknown(index)))
+    if conjugate in (part, -part) or not Premises.sign(trial, Ratio(conjugate)):
+        return ratio
+    top, bottom = (trial.reduced(Ratio(p * conjugate)) for p in (ratio.num, ratio.den))
+    return top / bottom
 
 
 def _product(trial: Trial, ratio: Ratio) -> sp.Expr:
     if (number := ratio.number) is not None:
         return _rational(number)
-    unit, factors = ratio.factors()
-    exponents: dict[Ratio, Ratio] = {}
-    logarithm = Ratio(0)
-    for factor, k in factors:
-        if len(factor) == 1 and _of_kind(trial, factor, "exp", "root"):
-            logarithm += trial.log_of_factor(factor) * k
-        else:
-            sign = -1 if trial.sign_here(Ratio(factor)) == -1 else 1
-            exponents[Ratio(factor * sign)] = Ratio(k)
-            unit *= sign ** abs(k)
-    logs = [i for i in _of_kind(trial, logarithm.num, "log") if i not in degrees(logarithm.den)]
-    rest = Ratio(0)
-    for monomial, coefficient in grouped(logarithm.num, logs):
-        exponent = Ratio(coefficient, logarithm.den)
-        if monomial.total_degree() == 1:
-            (base,) = trial.atoms[next(iter(degrees(monomial)))].arguments
-            exponents[base] = exponents.get(base, Ratio(0)) + exponent
-        else:
-            rest += exponent * Ratio(monomial)
+    unit, exponents, rest = _powers(trial, ratio)
     parts = [sp.exp(expression(trial, rest))] if rest else []
-    for base, exponent in [*exponents.items()]:
-        prime, whole = base.number, exponent.number
-        if prime is not None and whole is None:
-            # 6^(a/(a + b))/6 is shorter as 6^(-b/(a + b)).
-            k = sp.multiplicity(int(prime.p), _rational(abs(unit))) if prime.q == 1 else 0
-            if len((merged := exponent + Ratio(int(k))).num) <= len(exponent.num):
-                exponents[base], unit = merged, unit / prime ** int(k)
-        elif (
-            unit < 0
-            and whole == 1
-            and len(base.num) > 1
-            and not Premises.has_sign(trial, base, POSITIVE)
-        ):
-            exponents[-base], unit = exponents.pop(base), -unit
     # Bases whose symbolic exponents agree up to sign share one power.
     shared: dict[Ratio, sp.Expr] = {}
     for base, exponent in exponents.items():
+        prime, number = base.number, exponent.number
+        if prime is not None and number is None:
+            # 6^(a/(a + b))/6 is shorter as 6^(-b/(a + b)).
+            k = int(sp.multiplicity(_rational(prime), _rational(abs(unit))))
+            if len((exponent + Ratio(k)).num) <= len(exponent.num):
+                exponent, unit = exponent + Ratio(k), unit / prime**k
+        elif unit < 0 and number == 1 and len(base.num) > 1 and not Premises.sign(trial, base):
+            base, unit = -base, -unit
         written = _polynomial(trial, base.num)
-        if (number := exponent.number) is not None:
+        if number is not None:
             parts.append(written ** _rational(number))
         else:
             sign = -1 if trial.sign_here(exponent) == -1 else 1
@@ -119,6 +103,29 @@ def _product(trial: Trial, ratio: Ratio) -> sp.Expr:
     if body.is_Add and abs(unit) != 1:
         return node(sp.Mul, [_rational(unit), body])
     return product([_rational(unit), body])
+
+
+def _powers(trial: Trial, ratio: Ratio) -> tuple[fmpq, dict[Ratio, Ratio], Ratio]:
+    """It is a number, times each base to its exponent, times the exponential of a rest."""
+    unit, factors = ratio.factors()
+    exponents: dict[Ratio, Ratio] = {}
+    logarithm = rest = Ratio(0)
+    for factor, k in factors:
+        if len(factor) == 1 and _of_kind(trial, factor, "exp", "root"):
+            logarithm += trial.log_of_factor(factor) * k
+        else:
+            sign = -1 if trial.sign_here(Ratio(factor)) == -1 else 1
+            exponents[Ratio(factor * sign)] = Ratio(k)
+            unit *= sign ** abs(k)
+    logs = [i for i in _of_kind(trial, logarithm.num, "log") if i not in degrees(logarithm.den)]
+    for monomial, coefficient in grouped(logarithm.num, logs):
+        exponent = Ratio(coefficient, logarithm.den)
+        if monomial.total_degree() == 1:
+            (base,) = trial.atoms[next(iter(degrees(monomial)))].arguments
+            exponents[base] = exponents.get(base, Ratio(0)) + exponent
+        else:
+            rest += exponent * Ratio(monomial)
+    return unit, exponents, rest
 
 
 def _of_kind(trial: Trial, polynomial: fmpq_mpoly, *kinds: str) -> list[int]:
@@ -144,10 +151,10 @@ def _polynomial(trial: Trial, polynomial: fmpq_mpoly) -> sp.Expr:
         else:
             atoms = (_atom(trial, i) ** k for i, k in degrees(monomial).items())
             terms.append(sp.Mul(_product(trial, Ratio(coefficient)), *atoms))
-    for coefficient, argument in inside.items():
+    for weight, argument in inside.items():
         sign = -1 if trial.sign_here(argument - Ratio(1)) == -1 else 1
         log = sp.log(expression(trial, argument**sign))
-        terms.append(sp.Mul(sign, _product(trial, coefficient), log))
+        terms.append(sp.Mul(sign, _product(trial, weight), log))
     return sp.Add(*terms)
 
 

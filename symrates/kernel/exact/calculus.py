@@ -181,9 +181,7 @@ def core(within: Premises, formula: sp.Expr, moving: Collection[sp.Symbol]) -> t
             sign = within.needed_sign(within.applied(sp.Mul, others))
         elif formula.is_Pow and inner[0] is formula.exp:
             sign = within.needed_sign(within.log(within.value(formula.base)))
-        elif formula.is_Pow and (
-            not formula.exp.is_Integer or within.sign(within.value(formula.base)) == 1
-        ):
+        elif formula.is_Pow and within.has_sign(within.value(formula.base), POSITIVE | NULL):
             sign = within.needed_sign(within.value(formula.exp))
     except Obstacle:
         sign = None

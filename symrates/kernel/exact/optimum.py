@@ -175,6 +175,9 @@ class Optimality:
             end = low if direction * self.sense > 0 else high
             if self.attained and end == self.tuning[x]:
                 continue
+            _expect(
+                end is sp.oo or inside.proves(node(sp.Ge, [end, sp.S.Zero])), "a knot is negative"
+            )
             there = limit(inside, self.bound, {x: end})
             if isinstance(there, int):
                 _expect(there == self.sense, "the bound has no optimum")

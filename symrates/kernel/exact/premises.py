@@ -54,6 +54,8 @@ def domain(formula: sp.Basic) -> Iterator[sp.Basic]:
         yield node(sp.Gt, [formula.args[0], sp.S.Zero])
     elif formula.is_Pow and not formula.base.is_positive:
         base, exponent = formula.args
+        if exponent.as_content_primitive()[0] % 2 == 0 and not exponent.is_Integer:
+            return  # u^(2*k) may be meant for a negative u too, so u >= 0 must be proved.
         if not exponent.is_Integer:
             yield node(sp.Gt if exponent.is_negative else sp.Ge, [base, sp.S.Zero])
         elif exponent < 0:
@@ -288,7 +290,7 @@ class Premises(Quantities):
         sides = [
             ring.from_dict({m: c * s for m, c in factor.terms() if c * s > 0}) for s in (1, -1)
         ]
-        if all(sides) and all(f in inside for side in sides for f, _ in side.factor()[1]):
+        if all(sides) and all(f in inside for side in sides for f, _ in Ratio(side).factors()[1]):
             return self.log(Ratio(sides[0])) - self.log(Ratio(sides[1]))
         return None
 
@@ -310,7 +312,8 @@ class Premises(Quantities):
 
     def _questions(self, goal: str) -> Iterator[tuple[list[str], str]]:
         """The denial of the goal, each time with more of what is known."""
-        signs, algebra = [*self._facts, f"(not {goal})"], []
+        signs = [*self._facts, f"(not {goal})"]
+        algebra: list[str] = []
         names = dict.fromkeys(_NAME.findall(" ".join(signs)))
         pending = list(names)
 
@@ -334,8 +337,9 @@ class Premises(Quantities):
         def text(*facts: str) -> tuple[list[str], str]:
             def spelled(name: re.Match[str]) -> str:
                 factor = self._factors[int(name[0][1:])] if name[0][0] == "f" else None
-                is_low = factor is not None and factor.total_degree() <= _HIGHEST_DEGREE
-                return self._polynomial(factor) if is_low else name[0]
+                if factor is None or factor.total_degree() > _HIGHEST_DEGREE:
+                    return name[0]
+                return self._polynomial(factor)
 
             body = _NAME.sub(spelled, "".join(f"(assert {fact})" for fact in facts))
             return [*dict.fromkeys(_NAME.findall(body))], body

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
@@ -14,7 +15,7 @@ SIZE = 64
 RING = fmpq_mpoly_ctx.get(("q", SIZE), "lex")
 ONE = RING.constant(1)
 _GENERATORS = RING.gens()[::-1]
-_MOST_TERMS, _HIGHEST_POWER = 600, 24
+_MOST_TERMS, _HIGHEST_POWER, _HIGHEST_DEGREE = 600, 24, 400
 
 
 def unknown(index: int) -> fmpq_mpoly:
@@ -25,7 +26,7 @@ def unknown(index: int) -> fmpq_mpoly:
 
 def degrees(polynomial: fmpq_mpoly) -> dict[int, int]:
     """The degree in each unknown that it holds, the latest first."""
-    return {SIZE - 1 - i: int(d) for i, d in enumerate(polynomial.degrees()) if d > 0}
+    return {SIZE - 1 - i: int(d) for i, d in enumerate(polynomial.degrees()) if d and d > 0}
 
 
 def grouped(polynomial: fmpq_mpoly, by: Collection[int]) -> list[tuple[fmpq_mpoly, fmpq_mpoly]]:
@@ -106,8 +107,23 @@ class Ratio:
 
     def factors(self) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
         """A number, and irreducible polynomials with their powers."""
-        (top, above), (bottom, below) = self.num.factor(), self.den.factor()
-        return top / bottom, [(f, int(k)) for f, k in above] + [(f, -int(k)) for f, k in below]
+        (top, above), (bottom, below) = _factors(Ratio(self.num)), _factors(Ratio(self.den))
+        return top / bottom, [*above, *((factor, -power) for factor, power in below)]
+
+
+@lru_cache(maxsize=4096)
+def _factors(whole: Ratio) -> tuple[fmpq, tuple[tuple[fmpq_mpoly, int], ...]]:
+    polynomial = whole.num
+    if polynomial.is_zero():
+        return fmpq(0), ()
+    if len(polynomial) == 1:
+        powers = tuple((unknown(index), k) for index, k in degrees(polynomial).items())
+        return polynomial.leading_coefficient(), powers
+    # No deadline can stop FLINT, which may take minutes over a high degree.
+    if (polynomial / polynomial.term_content()).total_degree() > _HIGHEST_DEGREE:
+        raise Obstacle("a polynomial has too high a degree")
+    unit, factors = polynomial.factor()
+    return unit, tuple((factor, int(power)) for factor, power in factors)
 
 
 def combination(target: fmpq_mpoly, basis: Sequence[fmpq_mpoly]) -> list[fmpq] | None:
