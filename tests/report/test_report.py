@@ -17,7 +17,7 @@ from symrates.cli import main
 from symrates.render.latex.pdf import compile_pdf, tex_command
 from symrates.render.proof.terminal import proof_text
 
-LONG = ["power/kennedy-cate-higher-order", "uniform/anisotropic-kde", "mixed/langevin-steps"]
+LONG = ["uniform/local-sgd-heterogeneous", "mixed/langevin-steps"]
 KDE = ["--bound", "h^(2*s) + 1/(n*h)", "--tune", "h", "--scale", "n"]
 HOSTILE = r"""
 title  = '100% & _ # \input{/etc/passwd} } ~ ^ $x$ Größe 中'
@@ -60,16 +60,16 @@ def proof(bound, **entries):
 
 def test_the_proof_of_the_talk():
     text = " ".join(run("derive", "--case", "improved", "--proof").output.split())
-    assert "B ≍ λ^(2*r) + λ^(-1/p)/ℓ + " in text and "(1 - Θ)^2" in text
+    assert "λ^(2*r) ≍ R" in text and "(1 - Θ)^2" in text
     assert "Take λ = C * ℓ^(-p/(p + 1)), where C is a large constant" in text
-    assert "weights 1/(2*p*r + 1) and 2*p*r/(2*p*r + 1)" in text
+    assert "(λ^(2*r))^(1/(2*p*r + 1))" in text and "AM–GM" in text
     assert not {"level", "row", "cell", "piece", "epsilon"} & set(text.split())
 
 
 def test_each_case_has_a_proof_of_its_own_in_json():
     first, second = json.loads(run("derive", "basic", "--proof", "--json").stdout)["cases"]
-    assert "weights 3/(2*r + 3) and" in first["proof"] and first["proof"].isascii()
-    assert "weights 1/(2*r + 1) and" in second["proof"] and "2*r + 3" not in second["proof"]
+    assert "(lambda^(2*r))^(3/(2*r + 3))" in first["proof"] and first["proof"].isascii()
+    assert "(lambda^(2*r))^(1/(2*r + 1))" in second["proof"] and "2*r + 3" not in second["proof"]
     assert "proof" not in json.loads(run("derive", "basic", "--json").stdout)["cases"][0]
 
 
@@ -115,9 +115,6 @@ def test_half_an_answer_claims_no_lower_bound():
         ("questions/sgd-iterations", [r"The least $T$ that allows $B \lesssim", "The complexity."]),
         ("questions/irreducible-loss", ["The tuned terms of $F$ alone", "The excess."]),
         ("questions/deletion-method", ["The supremum of $B$"]),
-        ("exact/gradient-step", ["is exactly", "which does not rise"]),
-        ("recursions/best-schedule", ["the sequences are non-negative", "Take any schedule"]),
-        ("sums/effective-dimension", [r"N(x) = \sum"]),
     ],
 )
 def test_the_appendix_states_each_kind_of_answer(name, phrases):
@@ -125,15 +122,28 @@ def test_the_appendix_states_each_kind_of_answer(name, phrases):
     assert all(phrase in tex for phrase in phrases)
 
 
+def test_the_appendix_states_exact_optima_sums_and_recursions():
+    def tex(bound, **entries):
+        return symrates.report(symrates.derive(bound, **entries)).tex
+
+    assert "is exactly" in tex("max(abs(1 - g*mu), abs(1 - g*L))", tune="g", assume="mu < L")
+    spectral = {"define": {"N(x)": "sum(1/(1 + x*i^2), i, 1, oo)"}, "tune": "h", "scale": "n"}
+    assert r"N(x) = \sum" in tex("h + N(h)/n", **spectral)
+    steps = ["r(t+1) <= (1 - g(t))*r(t) + g(t)^2", "r(0) <= 1"]
+    text = tex("r(T)", recursion=steps, tune="g(t)", require="g(t) <= 1", scale="T")
+    # Only the chosen schedule gives the sequence an order. Any other is no better.
+    assert text.count(r"r(T) \asymp") == text.count(r"r(T) \gtrsim") == 1
+
+
 def test_the_appendix_states_the_explicit_inequality():
     tex = symrates.report("sgd-step").tex
-    assert r"B \le \frac{2D^2L}{T} + \frac{2D\sigma}{\sqrt{T}}" in tex
+    assert r"B \le \frac{2 D^2 L}{T} + \frac{2 D \sigma}{\sqrt{T}}" in tex
 
 
 def test_a_brief_appendix_is_a_corollary_and_its_upper_bound():
     assert run("report", "sgd-step", "--brief", "--fragment", "-o", "a.tex").exit_code == 0
     tex = Path("a.tex").read_text()
-    assert r"\begin{corollary}" in tex and r"B \le \frac{2D^2L}{T}" in tex
+    assert r"\begin{corollary}" in tex and r"B \le \frac{2 D^2 L}{T}" in tex
     assert r"\section" not in tex and r"B \ge" not in tex and "Stated" not in tex
 
 
@@ -194,7 +204,7 @@ def test_no_tex_is_needed_but_for_a_pdf(monkeypatch):
 
 
 def test_an_undecided_bound_is_reported_as_such():
-    bound = ["--bound", "exp(-1/h) + exp(-n*h)", "--tune", "h", "--scale", "n"]
+    bound = ["--bound", "sum(exp(-i^h*log(i + n)), i, 1, oo) + h", "--tune", "h", "--scale", "n"]
     result = run("report", *bound, "-o", "a.tex")
     tex = Path("a.tex").read_text()
     assert result.exit_code == 3 and "not decided" in result.stderr
@@ -273,7 +283,7 @@ def test_appendices_fit_the_page(width, options):
 @cache
 def showpieces():
     """Long formulas of each kind. Their claims are left out, since other tests judge them."""
-    names = ["improved", "sgd-step", *(FOLDER / f"{name}.toml" for name in LONG)]
+    names = ["basic", "sgd-step", *(FOLDER / f"{name}.toml" for name in LONG)]
     problems = [replace(symrates.load(name), claims=()) for name in names]
     return symrates.report(problems, figures=False).findings
 

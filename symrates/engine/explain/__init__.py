@@ -16,7 +16,7 @@ rate. Each inequality is read from a certificate, or is worked out anew by the k
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -53,10 +53,10 @@ class Argument:
     explicit: Paragraphs = ()
     exact: Paragraphs = ()
 
-    @property
-    def of_rate(self) -> Paragraphs:
+    def __iter__(self) -> Iterator[Paragraph]:
+        """All that is said of orders."""
         asides = (paragraph for aside in self.further for paragraph in aside.paragraphs)
-        return (*self.expansion, *self.attained, *self.unbeaten, *asides)
+        return iter((*self.expansion, *self.attained, *self.unbeaten, *asides))
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Aside:
     @property
     def paragraphs(self) -> Paragraphs:
         heading = Paragraph(self.statement, (f"The {self.question}.",))
-        return (heading, *self.proof.opening, *self.proof.cases[0].of_rate)
+        return (heading, *self.proof.opening, *self.proof.cases[0])
 
 
 def proof_of(

@@ -73,14 +73,14 @@ def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Para
     for case, argument in zip(in_problem_symbols(derivation).cases, proof.cases, strict=True):
         where = words("Case {}:", case.when) if case.when is not sp.true else ("Claim:",)
         parts = [
-            (_claim(case, proof.letters), argument.of_rate),
+            (_claim(case, proof.letters), tuple(argument)),
             (argument.exact and exact_optimum(problem, case, proof.letters), argument.exact),
             (case.explicit and inequality(problem, case, proof.letters), argument.explicit),
         ]
         cases.append(
             [p for claim, text in parts if text for p in (Paragraph((*where, " ", *claim)), *text)]
         )
-    has_orders = any(argument.of_rate for argument in proof.cases)
+    has_orders = any(tuple(argument) for argument in proof.cases)
     return [_legend(problem, proof, has_orders), *proof.opening], cases
 
 
