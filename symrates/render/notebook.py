@@ -191,8 +191,11 @@ class _Writer:
         if example.term:
             sentences.append(f"The term {self._term(example.term)} is too large.")
         if example.rate is not None:
+            kind = "rate" if judgement.claim.rate else "value"
             rates = self.math(example.claimed), self.math(example.rate)
-            sentences.append("The claim gives {}, and the right answer is {}.".format(*rates))
+            sentences.append(
+                "The claim gives {}, and the right {} is {}.".format(rates[0], kind, rates[1])
+            )
         return " ".join(sentences)
 
 

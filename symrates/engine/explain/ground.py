@@ -17,6 +17,9 @@ from symrates.prose import Letters
 from symrates.regions.space import NewAtoms
 from symrates.results import Case
 
+# A count, and not a time, so that the text is the same on every machine.
+_MOST_ATTEMPTS = 50
+
 
 class Ground:
     """The part of a case that lies in one cell of its certificate."""
@@ -29,6 +32,7 @@ class Ground:
         fixed = (c for c in conjuncts(case.when) if not self.setting.varying(c))
         self._case = Junction(True, tuple(map(self.setting.space.condition, fixed)))
         self._checker, self._cell = checker, cell
+        self._attempts = 0
 
     def steps(self) -> dict[Statement, Checked]:
         return dict(self._checker.steps(self.case, self._cell))
@@ -46,6 +50,9 @@ class Ground:
 
     def proof(self, statement: Statement) -> Checked | None:
         """The kernel's proof of a step that the certificate does not hold, if one is found."""
+        if self._attempts == _MOST_ATTEMPTS:
+            return None
+        self._attempts += 1
         prover = Prover(self.setting, self.point.fork())
         try:
             if (proofs := prover.prove(statement)) and self.lies_in(prover.point.cube):

@@ -132,7 +132,9 @@ def _chosen(leaf: Leaf) -> Leaf:
             )
 
         others = (
-            Row(*(member, m)[:: -1 if order.largest else 1]) for m in order.members if m != member
+            Row(m, member) if order.largest else Row(member, m)
+            for m in order.members
+            if isinstance(m, Form) and m != member
         )
         supposed = (*others, *(changed(other) for other in leaf.supposed if other is not row))
         goals, facts = (
@@ -182,8 +184,8 @@ def impossible(leaf: Leaf) -> Paragraph:
     """Why no admissible choice lies in the sub-case."""
     view, root = leaf.view, leaf.root or 1
     if not leaf.facts:
-        text = "the conditions cannot all hold at a point where the bound has a value."
-        return Paragraph((text,), given=leaf.given, is_absurd=True)
+        clash = "the conditions cannot all hold at a point where the bound has a value."
+        return Paragraph((clash,), given=leaf.given, is_absurd=True)
     false = chain(
         view.monomial(sum((row.form * weight for weight, row in leaf.facts), Form()), root),
         FAR_BELOW if any(row.strict for _, row in leaf.facts) else AT_MOST,

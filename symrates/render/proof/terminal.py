@@ -74,8 +74,8 @@ def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Para
         where = words("Case {}:", case.when) if case.when is not sp.true else ("Claim:",)
         parts = [
             (_claim(case, proof.letters), tuple(argument)),
-            (argument.exact and exact_optimum(problem, case, proof.letters), argument.exact),
-            (case.explicit and inequality(problem, case, proof.letters), argument.explicit),
+            (exact_optimum(problem, case, proof.letters) if argument.exact else (), argument.exact),
+            (inequality(problem, case, proof.letters) if case.explicit else (), argument.explicit),
         ]
         cases.append(
             [p for claim, text in parts if text for p in (Paragraph((*where, " ", *claim)), *text)]
@@ -184,4 +184,4 @@ class _Writer:
 
     def _formula(self, formula: sp.Basic | Formula) -> str:
         text = stated(formula) if isinstance(formula, Formula) else plain(formula, written=False)
-        return spell([Math(text)], self._greek)
+        return "∞" if self._greek and text == "oo" else spell([Math(text)], self._greek)
