@@ -13,7 +13,7 @@ from symrates.engine.answers import Answer, Solution
 from symrates.engine.cover import Cover
 from symrates.engine.screening import Screen
 from symrates.engine.solver import confirm
-from symrates.growth.exponents import NULL, Cube, Exponent, RationalFunction, ratio
+from symrates.growth.exponents import NULL, Cube, Exponent, Junction, RationalFunction, ratio
 from symrates.growth.forms import SCALE, Form, Order, extreme, leaves_of, mapped
 from symrates.obstacles import Obstacle
 from symrates.regions.point import Point
@@ -74,11 +74,14 @@ class _Merger:
     def _is_covered(self, answer: Answer) -> bool:
         cover = self._cover
         others = [a for a in cover.groups if a != answer and not (a.regime or answer.outranks(a))]
-        elsewhere = cover.cubes(others)
-        if not self._is_thin(answer) and self._is_too_dear(elsewhere):
-            return False
-        return all(any(map(s.point.lies_in, elsewhere)) for s in cover.groups[answer]) and all(
-            self._context.space.reals.is_empty(cube, elsewhere) for cube in cover.cubes([answer])
+        if not self._is_thin(answer) and self._context.space.reals.is_hard(*cover.cubes()):
+            # Solid cells overlap only where they give the same rate, or one gives half an answer.
+            others = [a for a in others if a.rate == answer.rate or answer.obstacle]
+        elsewhere = Junction(False, tuple(cubes := cover.cubes(others)))
+        return (
+            all(solution.point.lies_in(elsewhere) for solution in cover.groups[answer])
+            and all(point.lies_in(elsewhere) for point in self._samples_of(answer))
+            and all(self._context.space.reals.is_empty(c, cubes) for c in cover.cubes([answer]))
         )
 
     def _passes(self, answer: Answer, replaced: Sequence[Answer]) -> bool:
