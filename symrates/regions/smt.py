@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from queue import Empty, SimpleQueue
@@ -44,7 +44,9 @@ def is_unsatisfiable(names: Sequence[str], assertions: str, steps: int) -> bool:
 def _is_unsatisfiable(names: tuple[str, ...], assertions: str, steps: int) -> bool:
     seconds = _LEAST_SECONDS + steps * _SECONDS_PER_STEP
     try:
-        return _ask(_Question(names, assertions, steps, wants_values=False), seconds) is None
+        # CPU time, so that a busy machine changes no answer.
+        question = _Question(names, assertions, steps, wants_values=False)
+        return _ask(question, seconds, time.process_time) is None
     except Unknown:
         return False
 
@@ -57,7 +59,7 @@ def solution(
     Raises Unknown after `seconds`, or after `steps` unless that is 0. Which values z3 finds depends
     on all that it was asked before, unless it starts `afresh`, which costs milliseconds.
     """
-    return _ask(_Question(tuple(names), assertions, steps, True), seconds, afresh=afresh)
+    return _ask(_Question(tuple(names), assertions, steps, True), seconds, time.monotonic, afresh)
 
 
 class _Question(NamedTuple):
@@ -139,16 +141,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def _ask(question: _Question, seconds: float, *, afresh: bool = False) -> list[Any] | None:
+def _ask(
+    question: _Question, seconds: float, clock: Callable[[], float], afresh: bool = False
+) -> list[Any] | None:
     try:
         worker = _Worker() if afresh else _idle.pop()
     except IndexError:
         worker = _Worker()
-    end = time.monotonic() + seconds
+    end = clock() + seconds
     is_reusable = False
     try:
         worker.questions.put(question)
-        answer = _wait(worker, end)
+        answer = _wait(worker, end, clock)
         is_reusable = not (afresh or isinstance(answer, RuntimeError))
     finally:
         if is_reusable:
@@ -160,8 +164,8 @@ def _ask(question: _Question, seconds: float, *, afresh: bool = False) -> list[A
     return answer
 
 
-def _wait(worker: _Worker, end: float) -> Any:
-    while (left := end - time.monotonic()) > 0:
+def _wait(worker: _Worker, end: float, clock: Callable[[], float]) -> Any:
+    while (left := end - clock()) > 0:
         try:
             return worker.answers.get(timeout=min(left, _WAIT_SECONDS))
         except Empty:
