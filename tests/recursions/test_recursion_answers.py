@@ -148,6 +148,8 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (SGD, steps("1/t"), "has no value at t = 0"),
         (DESCENT, steps("t + 1") | {"bound": LEAST}, "an early term may be the least"),
         (["r(t+1) <~ r(t)/2"], {}, "multiplied at each step"),
+        (["r(t+1) <= r(t)^2/2"], {}, "the exact start decides"),
+        (["r(t+1) <= r(t)^2", "r(0) <~ 1/2"], {}, "the exact start decides"),
         (["r(t+1) >= r(t)/2"], {}, "from above"),
         (["r(t+1) = 1 - 2*r(t)"], {}, "at least 0"),
         (["r(t+1) <= (1 - 2/t)*r(t)", "r(1) <= 1"], {}, "0 from there on"),
@@ -174,6 +176,12 @@ def test_a_condition_must_hold_at_every_step(c, is_met):
 def test_a_power_below_one_ends_the_descent():
     (case,) = symrates.derive("r(T)", scale="T", recursion=["r(t+1) <= r(t) - sqrt(r(t))"]).cases
     assert case.outcome == "vanishing"
+
+
+def test_a_start_up_to_a_constant_gives_no_inequality():
+    recursion, claims = ["r(t+1) <= r(t)/2", "r(0) <~ D"], [{"at_most": "D/2^T"}]
+    checked = symrates.check("r(T)", scale="T", recursion=recursion, claims=claims)
+    assert checked.claims[0].verdict in ("false", "undecided")
 
 
 def test_the_checker_rejects_another_schedule():

@@ -13,7 +13,7 @@ from symrates.kernel.recursion import descent
 from symrates.kernel.recursion.kinds import Division, Drawing, Step, drawing_of, scheduled
 from symrates.kernel.recursion.linear import harmonic_form, ratio_of, sum_over
 from symrates.kernel.recursion.powers import power_form
-from symrates.kernel.recursion.reading import recursion_of
+from symrates.kernel.recursion.reading import has_rough_start, recursion_of
 from symrates.kernel.recursion.steps import Steps, pieces_of
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
@@ -37,6 +37,8 @@ def estimate(
             return ranged.explicit_bound(algebra, term, above)
         return term, (), "the schedule"
     require_monotone(algebra)
+    if has_rough_start(algebra.setting.problem):
+        raise Obstacle("the start is known only up to a constant factor")
     step = recursion_of(algebra.setting.problem) if algebra.setting.problem.recursion else None
     if isinstance(step, Division) and term.func == step.sequence and above:
         return (

@@ -19,6 +19,7 @@ from symrates.growth.terms import NOUGHT, UNIT, Term
 from symrates.kernel.recursion.germs import HARMONIC, Growth
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import total, unrolled
+from symrates.kernel.recursion.reading import has_rough_start
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -90,6 +91,11 @@ def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:
     if c.has(steps.t) or algebra.term(c).sign <= 0 or algebra.term(m).sign <= 0:
         raise Obstacle(
             f"the rule takes a positive constant multiple of a positive power of {step.sequence}"
+        )
+    is_exact = step.has_start and not has_rough_start(algebra.setting.problem)
+    if not is_exact and algebra.term(m - 1).sign > 0:
+        raise Obstacle(
+            f"the exact start decides whether {step.sequence} falls or explodes: give one with <="
         )
     if not steps.is_whole:
         raise Obstacle(

@@ -35,6 +35,11 @@ def recursion_of(problem: Problem) -> Recursion:
     return _read(relations, problem.index, frozenset(s.func for s in problem.schedules))
 
 
+def has_rough_start(problem: Problem) -> bool:
+    """Whether a start is known only up to a constant factor."""
+    return any(formula.value.has(UpToConstant) for formula in problem.recursion)
+
+
 def first_index(problem: Problem) -> sp.Expr:
     """The first index at which a schedule is used, or else at which the recursion holds."""
     recursion = recursion_of(problem) if problem.recursion else None
