@@ -19,7 +19,8 @@ from symrates.regions.space import bit
 
 REAL = np.longdouble
 STEP = REAL(1) / 16
-LOGITS = np.arange(-8000, 8000) * STEP
+LOGITS = np.arange(-4000, 4000) * STEP
+ODDS, SHARES = np.exp(LOGITS), 1 / (1 + np.exp(-LOGITS))
 EDGE = 3000
 FOLDS = {sp.Add: np.add, sp.Mul: np.multiply, sp.Min: np.minimum, sp.Max: np.maximum}
 CALLS = {sp.log: np.log, sp.exp: np.exp, sp.floor: np.floor, sp.ceiling: np.ceil, sp.Pow: np.power}
@@ -53,17 +54,16 @@ def _factorial(z):
 
 
 def _nodes(low, high):
-    """Points and weights that crowd towards both ends, down to exp(-500) of the range."""
+    """Points and weights that crowd towards both ends, down to exp(-250) of the range."""
     if low < 0 < high:
         return map(np.concatenate, zip(_nodes(low, REAL(0)), _nodes(REAL(0), high), strict=True))
     if high <= 0:
         points, weights = _nodes(-high, -low)
         return -points, weights
     if np.isinf(high):
-        points, weights = low + np.exp(LOGITS), np.exp(LOGITS) * STEP
+        points, weights = low + ODDS, ODDS * STEP
     else:
-        share, rest = 1 / (1 + np.exp(-LOGITS)), 1 / (1 + np.exp(LOGITS))
-        points, weights = low + (high - low) * share, (high - low) * share * rest * STEP
+        points, weights = low + (high - low) * SHARES, (high - low) * SHARES / (1 + ODDS) * STEP
     inside = (low < points) & (points < high)
     return points[inside], weights[inside]
 

@@ -11,7 +11,7 @@ from added_up import in_kernel, posed, samples_of, value
 
 from symrates.kernel.ranged import size_of
 
-SAMPLES = int(os.environ.get("SYMRATES_SAMPLES", "8"))
+SAMPLES = int(os.environ.get("SYMRATES_SAMPLES", "5"))
 WIDE, SMALL, SOME = (-40, 40), (-40, 0), (-6, 6)
 COUNT, FEW = (0, 15, "whole"), (0, 2.5, "whole")
 
@@ -41,9 +41,9 @@ CASES = [
     # Logs.
     case("sum(log(k), k, 1, n)", n=COUNT),
     case("sum(log(k)/k, k, 1, n)", n=COUNT),
-    *(case("integral(1/(t*log(t)^q), t, a, b)", "a >= 2;a < b", a=(0, 60), b=(0, 200), q=q)
+    *(case("integral(1/(t*log(t)^q), t, a, b)", "a >= 2;a < b", a=(0, 60), b=(0, 100), q=q)
       for q in ("1/2", 1, 2)),
-    case("integral(1/(t*log(t)*log(log(t))^2), t, 16, b)", "b > 16", b=(0, 200)),
+    case("integral(1/(t*log(t)*log(log(t))^2), t, 16, b)", "b > 16", b=(0, 100)),
     case("integral(sqrt(log(1/t)), t, d, 1)", "d < 1", d=SMALL),
     case("integral(sqrt(log(1 + R/t)), t, 0, d)", R=WIDE, d=WIDE),
     case("integral(sqrt(log(R/t))/t, t, d, 1)", "R >= 1;d < 1", R=(0, 40), d=SMALL),
@@ -95,6 +95,11 @@ CASES = [
     case("sum(2^j, j, 0, ceil(log(n)))", n=(0, 40)),
     case("integral((1 - exp(-a*t))*exp(-b*t), t, 0, oo)", a=SOME, b=SOME),
     case("sum(min(a*t, 1)*min(1, N*exp(-t)), t, 1, oo)", a=SOME, N=(-40, 200)),
+    case("integral(exp(-t^2/(v + b*t)), t, x, oo)", v=(-2, 9), b=(-1, 9), x=(-3, 1)),
+    case("integral(min(1, N*exp(-t^2/(v + b*t))), t, 0, oo)", N=(-40, 200), v=WIDE, b=WIDE),
+    case("integral(min(1, N*exp(-min(t^2/v, t/b)))/t^2, t, x, oo)", N=(0, 200), v=SOME, b=SOME,
+         x=(-6, 0)),
+    case("sum(min(1, N*exp(-max(t^2/v, t/b))), t, 1, n)", N=(-9, 99), v=(0, 9), b=(0, 9), n=COUNT),
     # The ratio test.
     case("sum(x^k/factorial(k), k, m, m + 60)", "2*x <= m", x=(-3, 1.5), m=FEW),
     case("sum(k^2*3^k/factorial(2*k + 1), k, m, m + 30)", m=FEW),

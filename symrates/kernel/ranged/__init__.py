@@ -1,21 +1,23 @@
 """Sums, products, integrals, suprema and infima, up to constant factors. See docs/sums.md.
 
-pieces.py    empty and negative ranges, and ranges on which the body has a zero
-span.py      the ends and the length of one piece
-inside.py    the body as an exact term, with one sign on the piece
-body.py      its shape: one rule for each operator
-shapes.py    shapes, which are maxima of minima of monomials
-totals.py    the variable to plot a shape against, and what exponentials cut off
-windows.py   the integral and the peak of one minimum of monomials
-sizes.py     arithmetic up to constant factors
+    rules.py       the order of each kind of node, and what divergence means
+    pieces.py      empty and negative ranges, and ranges on which the body has a zero
+    span.py        the ends and the length of one piece
+    inside.py      the body as an exact term, with one sign on the piece
+    body.py        its shape: one rule for each operator
+    shapes.py      shapes, which are maxima of minima of monomials
+    totals.py      the variable to plot a shape against, and what exponentials cut off
+    steepness.py   how fast an exponent grows
+    windows.py     the integral and the peak of one minimum of monomials
+    sizes.py       arithmetic up to constant factors
     ratios.py      the ratio test, for factorials
     products.py    products, with a bounded error in the log
     expansions.py  closed forms, for where constants count
     explicit.py    bounds with all their constants
     words.py       the reason for an order, as a proof prints it
 
-These modules subclass Algebra, which imports this one, and most problems need none of them. So
-they are imported when they are first used.
+They build on Algebra, which imports this module, and most problems need none of them. So they are
+imported on first use.
 """
 
 from __future__ import annotations

@@ -7,28 +7,29 @@ exponential exp(w) is constant until w has moved by 1, and from there on it outw
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
+from symrates.growth.exponents import NEGATIVE, ONE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, product
+from symrates.growth.terms import UNIT, Term, Terms, product, scaled
 from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.inside import Inside
 from symrates.kernel.ranged.shapes import Shape, single
 from symrates.kernel.ranged.sizes import (
     HUGE,
-    MARGIN,
     TINY,
     bare,
     greatest,
     is_bounded,
-    is_never_negative,
     least,
     magnitude,
     raised,
 )
 from symrates.kernel.ranged.span import HIGH, LOW, is_whole, unrounded
+from symrates.kernel.ranged.steepness import Steepness, steepness
 from symrates.kernel.ranged.windows import Plot, Window
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -148,13 +149,13 @@ class Axis:
 
         So does exp(w), which also keeps such a stretch at the steep end.
         """
-        algebra, shapes = self.body.algebra, self.body.shapes
+        algebra = self.body.algebra
         directions = {algebra.point.sign(c) for c in factor.values()}
         decays = directions == {-1}
         distances = {e for e, v in self.body.distance.items() if self._may_blow_up(group, v)}
         exponents = [self._exponent(v, is_cutoff=decays and not distances) for v in factor]
-        slopes = {shapes.slope(w, self.x) for w in exponents}
-        if len(directions) > 1 or len(slopes) > 1 or slopes == {0}:
+        slopes = {w.steep for w in exponents}
+        if len(directions) > 1 or len(slopes) > 1:
             raise self._too_hard(*factor)
         steep = slopes.pop()
         ends = [-steep, steep] if not decays or steep in distances else [-steep]
@@ -164,7 +165,7 @@ class Axis:
             if magnitude(value := bare(product(values))):
                 sizes.append(value)
             else:
-                sizes.append(value * self._over(group, self._stretch(exponents, end), (end,)))
+                sizes += [value * size for size in self._from_end(group, exponents, end)]
         return greatest(algebra, *sizes)
 
     def _may_blow_up(self, group: Terms, distance: Variable) -> bool:
@@ -173,6 +174,12 @@ class Axis:
         powers = [line.form[distance] for line in group if distance in line.form]
         signs = map(shapes.algebra.point.space.possible_signs, powers)
         return distance in shapes.leaves(slows) or any(s & NEGATIVE for s in signs)
+
+    def _from_end(self, group: Terms, exponents: list[Steepness], end: int) -> Iterator[Term]:
+        """The least of some monomials stays small for as long as one of them does."""
+        for choice in itertools.product(*(w.alternatives for w in exponents)):
+            window = self._stretch([line for lines in choice for line in lines], end)
+            yield self._over(group, window, (end,))
 
     def _stretch(self, exponents: list[Term], end: int) -> Window:
         """From an end, for as long as the exponents have moved by less than 1."""
@@ -198,9 +205,7 @@ class Axis:
         """Lines with different powers of v = exp(w): plot them against v, once w exceeds 1."""
         body, shapes, algebra = self.body, self.body.shapes, self.body.algebra
         w = self._exponent(v)
-        if not (steep := shapes.slope(w, self.x)):
-            raise self._too_hard(v)
-        ends = [-steep]
+        steep, ends = w.steep, [-w.steep]
         if body.span.is_discrete and not self._has_short_steps(w):
             # The sum of a monotone body lies between its integral and that plus the end terms.
             slows = [u.arguments[0] for u in shapes.leaves(group) if u.kind == "slow"]
@@ -210,65 +215,48 @@ class Axis:
         sizes = []
         for end in ends:
             for frozen in shapes.compose((group,), {v: single(self._value(v, end))}):
-                sizes.append(self._over(frozen, self._stretch([w], end), (end,)))
+                sizes += self._from_end(frozen, [w], end)
         z = shapes.slow_line(Term.of(v))
-        root = (least if steep == HIGH else greatest)(algebra, self._root(w), self.end(steep))
-        x = root * z ** (ONE / w.form[self.x])
-        density = (UNIT if self.is_geometric else x) / z if self.integrates else UNIT
-        shape = shapes.times(shapes.compose((group,), {self.x: single(x)}), single(density))
+        # x as a function of z = log(2 + v). In a range too short for w to reach 1, it is the end.
+        clip = partial(least if steep == HIGH else greatest, algebra, self.end(steep))
+        roots = [single(clip(self._root(m)) * z ** (ONE / m.form[self.x])) for m in w.lines]
+        x = shapes.largest(*roots) if w.is_min == (steep == HIGH) else shapes.smallest(*roots)
+        if self.integrates:
+            density = (UNIT if self.is_geometric else Term.of(self.x)) / z
+            group = scaled(group, density)
+        shape = shapes.compose((group,), {self.x: x})
         plot = Plot(shapes, v, self.integrates)
-        top = greatest(algebra, UNIT, Plot(shapes, self.x, False).at(w, self.end(steep)))
+        tops = (Plot(shapes, self.x, False).at(m, self.end(steep)) for m in w.lines)
+        top = greatest(algebra, UNIT, (least if w.is_min else greatest)(algebra, *tops))
         width = least(algebra, UNIT, self.window.width * top)
         window = Window(self._value(v, -steep), self._value(v, steep), width)
         return greatest(algebra, *sizes, plot.total(shape, window))
 
-    def _has_short_steps(self, w: Term) -> bool:
+    def _has_short_steps(self, w: Steepness) -> bool:
         """Whether the exponent moves by a bounded amount from one term to the next."""
-        algebra = self.body.algebra
-        if self.is_geometric or not is_bounded(algebra, self.body.shapes.fixed(w)):
-            return False
-        return algebra.point.weak_sign(ONE - w.form[self.x]) > 0
+        algebra, fixed = self.body.algebra, self.body.shapes.fixed
+        return not self.is_geometric and all(
+            is_bounded(algebra, fixed(m)) and algebra.point.weak_sign(ONE - m.form[self.x]) > 0
+            for m in w.lines
+        )
 
     def _value(self, v: Variable, end: int) -> Term:
         """The order of exp(w) at an end. Rounding the limit matters unless the steps are short."""
         body, span = self.body, self.body.span
         w, index = self._exponent(v, is_cutoff=True), span.limit(end)
         if side := magnitude(self.end(end)):
-            return HUGE if side == body.shapes.slope(w, self.x) else UNIT
+            return HUGE if side == w.steep else UNIT
         if span.is_discrete and not (is_whole(body.algebra, index) or self._has_short_steps(w)):
             index = span.last(end)
         if (value := body.inside.at(Term.of(v), index)) is None:
             raise self._too_hard(v)
         return bare(value)
 
-    def _exponent(self, v: Variable, *, is_cutoff: bool = False) -> Term:
-        """For v = exp(w), a monomial in x with the order both of w and of x*w'(x).
-
-        If `is_cutoff`, then w may grow faster than that, away from the calm end.
-        """
-        inside, algebra, (w,) = self.body.inside, self.body.algebra, v.arguments
-        (factor, power), *others = inside.moving(w).items()
-        m = Term.of(factor) if factor is self.x else None
-        if factor.kind == "sum" and self.body.span.is_discrete:
-            # In a sum, (t + 1)^q counts as t^q.
-            lead = [t for t in factor.arguments if t.form.symbols or t.sign < 0]
-            is_shift = len(lead) == 1 and lead[0].form.varying == Form.of(self.x)
-            m = lead[0] if is_shift and lead[0].sign > 0 else None
-        elif factor.kind == "log" and power == 1:
-            # While m stays away from 1, log(1/(1 - m)) counts as m.
-            m = inside.positive([UNIT, -UNIT / factor.arguments[0]])
-            steep = self.body.shapes.slope(m, self.x) if list(inside.moving(m)) == [self.x] else 0
-            end = -steep if is_cutoff else steep
-            if not steep:
-                m = None
-            elif magnitude(self.end(end)) != -steep:
-                top = inside.at(m, self.body.span.limit(end))
-                room = [UNIT * (1 - MARGIN), -(top or UNIT)]
-                is_fixed = top and not top.form.symbols and algebra.signs((UNIT, -top)) == POSITIVE
-                m = m if is_fixed or is_never_negative(algebra, room) else None
-        if others or m is None:
+    def _exponent(self, v: Variable, *, is_cutoff: bool = False) -> Steepness:
+        ends = {end: self.end(end) for end in (LOW, HIGH)}
+        if (found := steepness(self.body, v, self.x, ends, is_cutoff=is_cutoff)) is None:
             raise self._too_hard(v)
-        return bare(inside.fixed(w) * m**power)
+        return found
 
     def _too_hard(self, *exponentials: Variable) -> Obstacle:
         names = " against ".join(plain(v.quantity) for v in exponentials)
