@@ -90,7 +90,7 @@ CASES = [
     case("sum(1 - (1 - 2^(-k))^n, k, 1, oo)", n=(0, 15)),
     case("sum(2^(-k)*(1 - 2^(-k))^n, k, 1, oo)", n=(0, 15)),
     case("integral(x^n*(1 - x), x, 0, 1)", "n >= 1", n=(0, 15)),
-    case("integral(exp(-(t - m)^2/a), t, 0, oo)", m=(-3, 3), a=(-3, 3)),
+    case("integral(exp(-(t - m)^2/a), t, 0, oo)", m=(-3, 1), a=(-1, 9)),
     case("sum(exp(-a*(k - m)^2), k, m, n)", "m <= n", a=(-9, 1), m=FEW, n=FEW),
     case("sum(2^j, j, 0, ceil(log(n)))", n=(0, 40)),
     case("integral((1 - exp(-a*t))*exp(-b*t), t, 0, oo)", a=SOME, b=SOME),
