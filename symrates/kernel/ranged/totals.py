@@ -212,7 +212,7 @@ class Axis:
             if {1, -1} <= {shapes.slope(line, v) for line in group} or v in shapes.leaves(slows):
                 raise Obstacle("its order depends on how near a whole number its peak falls")
             ends += [] if magnitude(self.end(steep)) else [steep]
-        sizes = []
+        sizes: list[Term] = []
         for end in ends:
             for frozen in shapes.compose((group,), {v: single(self._value(v, end))}):
                 sizes += self._from_end(frozen, [w], end)
