@@ -200,3 +200,9 @@ def test_no_case_is_split_off_for_a_denominator_of_the_tuning():
     assert case.exact.value.xreplace(dict.fromkeys(case.exact.value.free_symbols, sp.S(2))) == (
         4 + sp.sqrt(8)
     )
+
+
+def test_an_optimal_face_is_one_case():
+    problem = as_problem("max(x, y)", tune=["x", "y"], require=["x + y <= u", "x >= a"])
+    feasible, empty = optima(problem, Deadline(60))
+    assert (str(feasible.exact.value), feasible.exact.attained, empty.exact) == ("a", True, None)

@@ -132,7 +132,7 @@ def _refined(derivation: Derivation, found: Sequence[Optimum], deadline: Deadlin
                     case.when, *(c for c in conjuncts(optimum.when) if not inside.proves(c))
                 )
                 cases.append(replace(case, when=when, exact=optimum.exact))
-    if len(cases) > len(derivation.cases):
+    if [case.when for case in cases] != [case.when for case in derivation.cases]:
         plain = ({x: replace(t, range=None) for x, t in case.tuning.items()} for case in cases)
         cases = [replace(c, tuning=t, sharp=None) for c, t in zip(cases, plain, strict=True)]
         cases = certified(problem, cases, deadline)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
-from itertools import combinations, islice, product
+from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 import sympy as sp
@@ -27,7 +27,7 @@ from symrates.kernel.exact.ratios import Ratio
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import node, rebuilt, substituted
 
 _MOST_MEMBERS, _MOST_CHOICES, _MOST_VERTICES = 64, 60, 20_000
 
@@ -47,7 +47,10 @@ class Programme:
         self.conditions = conditions(problem)
         feasible = trial.given(*self.conditions)
         part, turn = core(feasible, problem.bound.value, self.tuned)
-        self.members = self._maximands(part, turn * (1 if problem.goal == "min" else -1))
+        #: The bound is `outer` with `sense` times the largest member in place of `inside`.
+        self.sense, self.inside = turn * (1 if problem.goal == "min" else -1), sp.Dummy(real=True)
+        self.outer = _replaced(problem.bound.value, part, self.inside)
+        self.members = self._maximands(part, self.sense)
         # A product is made greatest by making its reciprocal least, which may be convex.
         self.inverted = not all(map(self._is_affine, self.members)) and all(
             not m.is_Add and feasible.sign(feasible.value(m)) == -1 for m in self.members
@@ -102,9 +105,30 @@ class Programme:
 
     def candidates(self) -> Iterator[Candidate]:
         floors = [member for member in self.members if not member.has(*self.tuned)]
-        if floors and len(floors) < len(self.members):
-            yield from islice(self._below(floors), 1)
-        yield from self._stationary()
+        below = self._below(floors) if 0 < len(floors) < len(self.members) else ()
+        for candidate in chain(islice(below, 1), self._stationary()):
+            yield self._on_face(candidate) or candidate
+
+    def _on_face(self, vertex: Candidate) -> Candidate | None:
+        """Where a whole face is optimal, a point inside it may serve on a wider case."""
+        weights = vertex.arguments[0]
+        assert isinstance(weights, Weights)
+        pairs = (*weights.mean, *weights.sides)
+        if not self.is_linear or len(pairs) > len(self.tuned):
+            return None
+        trial, origin = self.trial.fork(), dict.fromkeys(self.tuned, sp.S.Zero)
+        with suppress(Obstacle):
+            for weight, formula in pairs:
+                if Side(formula, NULL) not in self.sides:
+                    trial.require(trial.value(weight), POSITIVE | NULL)
+            least = sp.Add(*(weight * formula for weight, formula in pairs))
+            best = expression(trial, trial.value(substituted(least, origin)))
+            face = [*self.sides, *(Side(m - best, NEGATIVE | NULL) for m in self.members)]
+            point = inner_point(trial, face, self.tuned)
+            if not (vertex.attained and all(map(trial.proves, vertex.trial.notes))):
+                value = tidied(trial, self.outer, {self.inside: self.sense * best})
+                return Candidate(trial, point, value, True, vertex.arguments)
+        return None
 
     def _below(self, floors: Sequence[sp.Expr]) -> Iterator[Candidate]:
         """Where a member that no tuning moves is the largest, the optimum of the others serves."""
@@ -261,17 +285,9 @@ class Programme:
             arguments.append(Weights(mean, scaled, in_logs, self.inverted))
         inner: Point = {}
         if not attained:
-            region = self.sides
-            is_strict = is_strict or not self.is_linear
-            if not is_strict:
-                # The optimum may be attained elsewhere on the same face.
-                best = expression(trial, at(members[0]))
-                region = [*region, *(Side(m - best, NEGATIVE | NULL) for m in self.members)]
-            if not all(self._is_affine(side.formula) for side in region):
+            if not all(self._is_affine(side.formula) for side in self.sides):
                 raise Obstacle("no path to the optimum is known")
-            inner = inner_point(trial, region, self.tuned)
-            if not is_strict:
-                point, inner, attained = inner, {}, True
+            inner = inner_point(trial, self.sides, self.tuned)
         return Candidate(trial, point, value, attained, [*arguments, Decision()], inner)
 
     def _lower_term(self, trial: Trial, side: sp.Expr) -> sp.Expr:
@@ -279,3 +295,7 @@ class Programme:
         terms = [term for term in sp.Add.make_args(side) if term.has(*self.tuned)]
         negative = [term for term in terms if trial.sign(trial.value(term)) == -1]
         return -negative[0] if len(negative) == 1 and side.is_Add else sp.S.One
+
+
+def _replaced(tree: sp.Expr, part: sp.Expr, by: sp.Expr) -> sp.Expr:
+    return by if tree is part else rebuilt(tree, lambda member: _replaced(member, part, by))
