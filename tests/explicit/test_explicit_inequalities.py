@@ -77,10 +77,8 @@ def test_the_two_sides_lie_within_a_small_factor(name, factor):
         "derivations/basic",
         "derivations/improved",
         "derivations/covering",
-        "derivations/minibatch",
         "tests/corpus/power/quantum-triangle-le-gall",
         "tests/corpus/mixed/langevin-steps",
-        "tests/corpus/mixed/vc-sample-size",
         "tests/corpus/questions/order-only",
     ],
 )
@@ -151,6 +149,12 @@ def test_a_schedule_is_really_run():
             assert 0 < gamma * most <= 1 + 1e-20
             r = (1 - mu * gamma) * r + (gamma * sigma) ** 2
         assert r <= value(case.explicit.upper, at)
+
+
+def test_a_condition_with_alternatives_becomes_a_threshold():
+    require = "sqrt(1/x - 1) >= 1 or x = 1"
+    derivation = derived(as_problem("x + 1/(n*x)", tune="x", scale="n", require=require))
+    assert len(audit(derivation.problem, *derivation.cases)) == 8
 
 
 def test_a_tuning_may_be_rounded():

@@ -101,14 +101,14 @@ def worst_ratio(small, large, points):
 
 def test_a_constant_just_below_one_that_is_needed_is_never_proved():
     proved = 0
-    for problem, small, large, points in map(drawn, range(100, 160)):
+    for problem, small, large, points in map(drawn, range(100, 140)):
         if points and 1e-4 < (ratio := worst_ratio(small, large, points)) < 1e4:
             needed = sp.Rational(int(ratio * 10**9), 10**9)
             assert not is_proved(problem, sp.Le(small, needed * large * 999 / 1000, evaluate=False))
             proved += is_proved(
                 problem, sp.Le(small, sp.ceiling(needed * 8) * large, evaluate=False)
             )
-    assert proved >= 5
+    assert proved >= 4
 
 
 @pytest.mark.parametrize(

@@ -122,9 +122,9 @@ class _Writer:
             )
         if len(barrier.weights) > 1:
             weights = listed(words("{} for {}", w, term) for term, w in barrier.weights)
-            also = " together with the conditions," if helped else ""
+            also = " and with the conditions" if helped else ""
             return words(
-                f"The inequality of the means, with the weights {{}},{also} gives {{}}",
+                f"The inequality of the means, with the weights {{}}{also}, gives {{}}",
                 weights,
                 Display(claim, "."),
             )

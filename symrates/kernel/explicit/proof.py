@@ -214,7 +214,8 @@ class Checker:
             given = [c for whole in stage.given for c in conjuncts(whole)]
             goals = [node(sp.Gt, [x, sp.S.Zero]) for x, _ in stage.values if x not in schedules]
             goals += stage.lemmas
-            goals += [c for whole in before.given for c in conjuncts(whole) if c not in given]
+            needed = (c for whole in before.given for c in conjuncts(whole))
+            goals += [c for c in needed if substituted(c, values) not in given]
             if stage.bound != before.bound or before is first:
                 goals.append(no_worse(problem, before.bound, stage.bound))
             if goals and not self.entails(stage.given, goals, values):
