@@ -14,7 +14,7 @@ import symrates
 from symrates.deadline import Deadline
 from symrates.engine.derive import derivation_of
 from symrates.engine.explicit import with_explicit
-from symrates.engine.explicit.numerics import disagreement
+from symrates.engine.explicit.numerics import Evaluation, disagreement
 from symrates.engine.explicit.words import paragraphs
 from symrates.kernel.explicit import verify_explicit
 from symrates.obstacles import Rejected
@@ -155,6 +155,14 @@ def test_a_condition_with_alternatives_becomes_a_threshold():
     require = "sqrt(1/x - 1) >= 1 or x = 1"
     derivation = derived(as_problem("x + 1/(n*x)", tune="x", scale="n", require=require))
     assert len(audit(derivation.problem, *derivation.cases)) == 8
+
+
+def test_a_huge_power_is_not_worked_out_exactly():
+    problem = as_problem("x/n", tune="x", scale="n", require="(1 - 1/x)^n >= 1/2")
+    at = Evaluation(
+        problem, {problem.scale: sp.Integer(10**60), problem.tune[0]: sp.Integer(10**60)}
+    )
+    assert at.holds(problem.require[0].value) in (None, False)
 
 
 def test_a_tuning_may_be_rounded():

@@ -17,7 +17,7 @@ from symrates.engine.context import within_context
 from symrates.engine.exact.joining import optima
 from symrates.engine.explicit.construction import Construction, seeds_of
 from symrates.engine.explicit.draft import Task
-from symrates.engine.explicit.numerics import Evaluation, Values, samples
+from symrates.engine.explicit.numerics import Evaluation, Values, put_in, samples
 from symrates.engine.explicit.proposals import Proposer
 from symrates.errors import SymratesError
 from symrates.kernel.exact import assumed, is_literal
@@ -206,4 +206,4 @@ class Inequality:
 
     def _example(self, values: Values, reason: str, value: float | None) -> Counterexample:
         right = None if value is None else sp.Float(value, 9)
-        return Counterexample(values, reason, None, self.claimed.xreplace(values), right)
+        return Counterexample(values, reason, None, put_in(self.claimed, values), right)

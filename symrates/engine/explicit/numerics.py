@@ -12,6 +12,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from symrates.problem.model import Problem
+from symrates.problem.nodes import substituted
 from symrates.problem.operators import Prod, Sum
 from symrates.problem.plain import plain
 from symrates.results import Explicit
@@ -26,7 +27,7 @@ _RELATIONS = {
     "!=": (operator.ne, operator.eq),
 }
 _NO_VALUE = arb("nan")
-_LONGEST_SUM = 300
+_LONGEST_SUM, _LARGEST_EXPONENT = 300, 12
 _NEAR_ONE = [sp.Rational(x) for x in ("1", "1", "2", "1/2", "3", "4", "1/4", "10", "1/10")]
 _FAR = [sp.Rational(x) for x in ("3/4", "3/2", "100", "1/100", "10000", "1/10000")]
 _DIGITS = (0, 1, 2, 3, 4, 6, 9, 14, 25, 60)
@@ -82,7 +83,7 @@ class Evaluation:
         true, false = _RELATIONS[condition.rel_op]
         if true(left, right) or false(left, right):
             return bool(true(left, right))
-        left, right = (side.xreplace(self._values) for side in condition.args)
+        left, right = (put_in(side, self._values) for side in condition.args)
         return bool(true(left, right)) if left.is_Rational and right.is_Rational else None
 
 
@@ -102,6 +103,15 @@ _OPERATORS: dict[str, Callable[..., arb]] = {
     "Pi": arb.pi,
     "Exp1": arb.const_e,
 }
+
+
+def put_in(tree: sp.Expr, values: Values) -> sp.Expr:
+    """The formula at the values. It is worked out unless that may take a huge exact power."""
+    exponents = [p.exp for p in tree.atoms(sp.Pow)] + [*tree.atoms(sp.factorial, sp.binomial)]
+    inside = (values.get(x, x) for exponent in exponents for x in exponent.free_symbols)
+    if all(v.is_Rational and max(abs(v.p), v.q) <= _LARGEST_EXPONENT for v in inside):
+        return tree.xreplace(values)
+    return substituted(tree, values)
 
 
 def samples(
