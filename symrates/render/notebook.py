@@ -193,9 +193,7 @@ class _Writer:
         if example.rate is not None:
             kind = "rate" if judgement.claim.rate else "value"
             rates = self.math(example.claimed), self.math(example.rate)
-            sentences.append(
-                "The claim gives {}, and the right {} is {}.".format(rates[0], kind, rates[1])
-            )
+            sentences.append(f"The claim gives {rates[0]}, and the right {kind} is {rates[1]}.")
         return " ".join(sentences)
 
 

@@ -122,7 +122,7 @@ class Sequence:
                 return second - first < (-1 if surely else 0)
             return second - first < 0.02 if surely else second - first < 0.7 or second < 1
         for a, b in pairs[not surely :]:
-            sign = 0 if mp.almosteq(a, b, mp.eps**0.8, 0) else mp.sign(a - b)
+            sign = 0 if mp.almosteq(a, b, mp.eps**0.8 if surely else 1e-25, 0) else mp.sign(a - b)
             if sign not in {"<": [-1], "<=": [-1, 0], "!=": [-1, 1]}.get(relation, [0]):
                 return False
         return True

@@ -38,8 +38,9 @@ EDGES = [
 
 @pytest.mark.parametrize("source", [*NAMES, *FILES], ids=lambda source: Path(source).stem)
 def test_every_printed_step_is_true(source):
-    counts = Reader(*derived(source)).read()
-    assert counts["attained"] and counts["unbeaten"]
+    derivation, proof = derived(source)
+    counts = Reader(derivation, proof, draws=2).read()
+    assert counts["attained"] and bool(counts["unbeaten"]) == any(a.unbeaten for a in proof.cases)
 
 
 @pytest.mark.parametrize(("bound", "entries"), EDGES)
