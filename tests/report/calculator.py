@@ -181,6 +181,12 @@ class Reader:
             taken = (p for w, p in with_regions(argument.attained) if w == where)
             tuning = self._tuning(statements_in(piece for p in taken for piece in p.words))
             drawn = (s.with_values(tuning) for s in self._settings(case, where))
+            if self.sizes[-1] < 1000 and any(
+                c.rescaling and c.order.has(sp.log) for c in case.tuning.values()
+            ):
+                # No log of these sizes outgrows the usual large constant.
+                drawn = (s.with_values({self.large.name: mp.mpf(20)}) for s in drawn)
+                drawn = (s for s in drawn if s.meets(self.problem.require))
             for sequence in self._meeting(drawn, paragraph.given):
                 assert all(map(sequence.holds, self.problem.require)), "not admissible"
                 if case.rate is not None:
