@@ -17,6 +17,7 @@ import symrates
 from symrates.appendix.findings import Findings
 from symrates.appendix.style import Style
 from symrates.engine.explain import Argument, Proof, proof_of
+from symrates.problem.messages import printable
 from symrates.problem.model import Formula, Problem
 from symrates.prose import EQUAL, Chain, chain, length, words
 from symrates.render.proof import statements
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 #: A denominator with more operations than this is abbreviated.
 _LONG = 6
 _LONGEST_CHAIN = 300
+#: In a place such as `(drafts/main.tex, line 69)`.
+_FOLDER = re.compile(r"(?<=\()[^()]*[/\\](?=[^/\\()]+, line \d)")
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,11 @@ class Section:
 
     def choices(self, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[Chain]:
         return statements.choices(self.problem, tuning)
+
+    @property
+    def notes(self) -> list[str]:
+        """How the input was read, for the author's eyes: one line each, which names no folder."""
+        return [" ".join(printable(_FOLDER.sub("", note)).split()) for note in self.problem.notes]
 
     @property
     def tuned(self) -> tuple[sp.Expr, ...]:

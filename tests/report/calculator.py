@@ -165,6 +165,15 @@ class Reader:
         varying = {*problem.tune, *problem.keep, problem.scale_symbol}
         powers = (p for f in problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
         has_exp = any(power.exp.free_symbols & varying for power in powers)
+        tunings = [choice for case in self.cases for choice in case.tuning.values()]
+        self._is_logarithmic = (
+            len(tunings) == 1
+            and not problem.keep
+            and any(
+                choice.rescaling and choice.alpha == 0 and choice.log_power for choice in tunings
+            )
+        )
+        has_exp = has_exp and not self._is_logarithmic
         # An exponent needs all its digits. Elsewhere the sizes can be far enough apart for logs.
         self.sizes, digits = ((40, 400), 700) if has_exp or self.precise else ((10**4, 10**8), 60)
         for case, argument in zip(self.cases, self.proof.cases, strict=True):
@@ -181,11 +190,8 @@ class Reader:
             taken = (p for w, p in with_regions(argument.attained) if w == where)
             tuning = self._tuning(statements_in(piece for p in taken for piece in p.words))
             drawn = (s.with_values(tuning) for s in self._settings(case, where))
-            if self.sizes[-1] < 1000 and any(
-                c.rescaling and c.order.has(sp.log) for c in case.tuning.values()
-            ):
-                # No log of these sizes outgrows the usual large constant.
-                drawn = (s.with_values({self.large.name: mp.mpf(20)}) for s in drawn)
+            if self._is_logarithmic:
+                # A log outgrows the large constant only at some values of the parameters.
                 drawn = (s for s in drawn if s.meets(self.problem.require))
             for sequence in self._meeting(drawn, paragraph.given):
                 assert all(map(sequence.holds, self.problem.require)), "not admissible"

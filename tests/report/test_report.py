@@ -152,6 +152,16 @@ def test_the_theorem_environment_is_the_authors():
     assert r"\begin{lem}" in tex and r"Lemma~\ref" in tex and "roposition" not in tex
 
 
+def test_how_a_paper_was_read_is_a_comment_that_names_no_folder():
+    Path("my drafts").mkdir()
+    display = r"\begin{equation}\label{eq:risk} E \le h^2 + \frac{1}{nh} \end{equation}"
+    Path("my drafts/main.tex").write_text(display)
+    result = symrates.derive(paper="my drafts/main.tex", eq="eq:risk", tune="h", scale="n")
+    tex = symrates.report(result).tex
+    assert [line[0] for line in tex.splitlines() if "main.tex" in line] == ["%"]
+    assert "drafts" not in tex
+
+
 def test_a_single_case_has_no_picture():
     assert run("report", *KDE, "-o", "a.tex").exit_code == 0
     assert [path.name for path in Path().iterdir()] == ["a.tex"]
