@@ -36,7 +36,7 @@ class Answer:
     #: Further tunings that are said to keep the rate, with the right constant factors.
     ends: list = field(default_factory=list)
     optimal: bool = True
-    #: False for an exact optimum that is only approached, which comes without a tuning.
+    #: False for an exact optimum that is only approached, so that no tuning gives it.
     attained: bool = True
     #: (where, the constant of the rate, the constants of the tuning)
     sharp: tuple | None = None
@@ -58,7 +58,7 @@ def answer_of(case, statement):
     if outcome != "rate":
         return answer
     answer.rate = statement.oriented(read(case.rate))
-    answer.attained = bool(case.tuning) or case.exact is None
+    answer.attained = case.exact is None or case.exact.attained
     answer.tuning = {x.name: read(t.order) for x, t in case.tuning.items()}
     answer.rescaling = {x.name: read(t.rescaling) for x, t in case.tuning.items() if t.rescaling}
     reported = [(read(case.rate), case.beta, case)]

@@ -8,6 +8,7 @@ from oracle.formulas import RANGED, substitute, uses
 from oracle.magnitudes import Undefined, magnitude, precision, violation
 from oracle.minimum import Task
 from oracle.points import sample
+from oracle.statement import real_powers
 
 from symrates.problem.plain import plain
 
@@ -55,7 +56,8 @@ def _tasks(statement, region, rng, count=3):
                 values[statement.scale] = rng.choice(_SCALES) ** statement.direction
             if found < count and violation(substitute(condition, values), {}, True) <= 0:
                 found += 1
-                formulas = (substitute(f, values) for f in (statement.bound, statement.require))
+                stated = map(real_powers, (statement.bound, statement.require))
+                formulas = (substitute(formula, values) for formula in stated)
                 worst = math.inf if statement.maximising else -math.inf
                 yield values, Task(*formulas, statement.tune, {}, _SIZE, 2, if_not_positive=worst)
 

@@ -13,11 +13,11 @@ from oracle.points import truth
 _SIZE = "scale of the oracle"
 
 
-def _real_powers(node):
+def real_powers(node):
     """Keep log(x)^a undefined for x < 1 even at the values of `a` that are whole numbers."""
     if not isinstance(node, tuple):
         return node
-    kind, *args = node[0], *map(_real_powers, node[1:])
+    kind, *args = node[0], *map(real_powers, node[1:])
     if kind == "pow" and names(args[1]) and isinstance(args[0], tuple) and args[0][0] == "log":
         return "pow", ("pow", args[0], Fraction(1, 2)), ("mul", Fraction(2), args[1])
     return kind, *args
@@ -88,7 +88,7 @@ class Statement:
         """The problem at `point`, with each kept symbol a formula in the scale."""
         logs = {self.scale: self.direction * mp.exp(loglog)}
         logs |= {x: magnitude(substitute(f, point), logs)[1] for x, f in kept.items()}
-        bound, require = (substitute(_real_powers(f), point) for f in (self.bound, self.require))
+        bound, require = (substitute(real_powers(f), point) for f in (self.bound, self.require))
         options["if_not_positive"] = math.inf if self.maximising else -math.inf
         return Task(bound, require, self.tune, logs, loglog, **options)
 
