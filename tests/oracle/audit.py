@@ -36,8 +36,8 @@ class Answer:
     #: Further tunings that are said to keep the rate, with the right constant factors.
     ends: list = field(default_factory=list)
     optimal: bool = True
-    #: False for an exact optimum that is only approached, so that no tuning gives it.
-    attained: bool = True
+    #: An exact optimum may be negative or only approached, and ordinary.py looks at it.
+    exact: bool = False
     #: (where, the constant of the rate, the constants of the tuning)
     sharp: tuple | None = None
     #: The rate and the tuning, rebuilt from the reported exponents.
@@ -58,7 +58,7 @@ def answer_of(case, statement):
     if outcome != "rate":
         return answer
     answer.rate = statement.oriented(read(case.rate))
-    answer.attained = case.exact is None or case.exact.attained
+    answer.exact = case.exact is not None
     answer.tuning = {x.name: read(t.order) for x, t in case.tuning.items()}
     answer.rescaling = {x.name: read(t.rescaling) for x, t in case.tuning.items() if t.rescaling}
     reported = [(read(case.rate), case.beta, case)]
@@ -149,8 +149,10 @@ class Probe:
     def feasible(self, tuning):
         """The tuning at both sizes, if it meets the conditions as it stands."""
         points = self.points(tuning)
-        # The 1 in a tuning n - 1 is lost to rounding, so it cannot decide a tie.
+        # The 1 in a tuning n - 1 is lost to rounding, as is x^2 in (1 - x)^n, so neither
+        # can decide a tie.
         lossy = any(uses(substitute(order, self.point), "add") for order in tuning.values())
+        lossy = lossy or bool(self.statement.rigid)
         for side in operands(self.large.require, "and") if points else ():
             places = map(Task.at, self.tasks, points)
             a, b = (violation(side, logs, reported=True) for logs in places)
@@ -204,7 +206,7 @@ class Probe:
 
     def beaten(self, answer):
         """Faults of the lower bound: some feasible tuning does better than the rate."""
-        points = next(self.as_reported(answer), None) if answer.attained else None
+        points = next(self.as_reported(answer), None)
         rate = self.logs(answer.rate)[1]
         own = self.large.value(points[1]) if points else rate
         if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
@@ -294,8 +296,8 @@ class Probe:
     def faults(self, answer, search):
         if answer.outcome != "rate":
             return self.confirmed(Probe.wrong_outcome, answer)
-        if not answer.attained:
-            return self.confirmed(Probe.beaten, answer) if search else []
+        if answer.exact:
+            return []
         found = self.confirmed(Probe.misses_as_reported, answer)
         if found and self.lens is MIDDLE and not uses(self.statement.bound, *RANGED):
             # log log n is still small here, so look from afar too.

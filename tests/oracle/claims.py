@@ -73,7 +73,7 @@ def misjudged(statement, answers, claim, judgement, rng):
         given = {x: substitute(value, {}) for x, value in values.items()}
         if not all(isinstance(value, Fraction) for value in given.values()):
             return
-        points = [point | given for point in sample(statement, [claim.when], rng, 1)]
+        points = [point | given for point in sample(statement, [claim.when], rng, 20)]
         point = next((p for p in points if truth(claim.when, p) is not False), points[0])
         if not statement.allows(point) or truth(claim.when, point) is False:
             yield f"the counterexample {example.values} is outside the claim"

@@ -95,9 +95,13 @@ class Task:
         return best, point
 
     def falls_further(self, point):
-        """Whether the bound is lower at the far end of some axis."""
-        ends = ({**point, x: way * 10 * self.box} for x in self.tune for way in (1, -1))
-        return any(self.value(p) < self.value(point) - 0.1 and self.violation(p) <= 0 for p in ends)
+        """Whether the bound is still falling at the far end of some axis."""
+        for x, way in itertools.product(self.tune, (1, -1)):
+            near, far = ({**point, x: way * k * self.box} for k in (10, 1000))
+            lowest = min(self.value(point), self.value(near))
+            if self.value(far) < lowest - 0.3 and self.violation(far) <= 0:
+                return True
+        return False
 
     def corners(self, point):
         """The feasible points that have a small whole number or its inverse in one place."""

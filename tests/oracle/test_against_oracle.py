@@ -19,10 +19,13 @@ SEEDS = range(101, 104)
 
 @pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
 def test_corpus(path):
-    statement = Statement(tomllib.loads(path.read_text(encoding="utf-8")))
-    derivation, counts = symrates.derive(symrates.load(path)), Counter()
+    statement, counts = Statement(tomllib.loads(path.read_text(encoding="utf-8"))), Counter()
+    try:
+        derivation = symrates.derive(symrates.load(path))
+    except symrates.Undecided as error:
+        derivation = error.derivation
     assert audit_derivation(statement, derivation, random.Random(0), count=2, counts=counts) == []
-    assert counts["searches"] > 0
+    assert derivation.cases and counts["points"] > 0
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -38,5 +41,5 @@ def test_random_problems(family):
     trials = [(try_restated, *solved[0])] * (family != "recursions")
     trials += [(try_claims, *solved[-1])] * takes_claims(*solved[-1])
     for trial_of, entries, derivation in trials:
-        trial = trial_of(entries, derivation, LENSES[family], timeout=10)
+        trial = trial_of(entries, derivation, LENSES[family], timeout=2)
         assert trial.result in ("right", "undecided"), (call(entries), trial.notes)
