@@ -18,8 +18,10 @@ def variants(statement, answer, rng):
     base = rng.choice(bases if statement.lens is FAR else bases[:2])
     power = Fraction(1, rng.choice((1, 2, 4))) if base == n else Fraction(rng.choice((2, 3)))
     up, down = ("pow", base, power), ("pow", base, -power)
+    # A tuning that carries numbers is held to them, and no number is large beside every C.
+    enough = not answer.rescaling or "C" not in statement.free
     answer = replace(answer, tuning=answer.rescaled(10**4), rescaling={})
-    yield answer, {"tight"}
+    yield answer, {"tight"} if enough else {"tight", "false"}
     bare = replace(answer, tuning={})
     yield replace(bare, rate=("mul", answer.rate, up)), {"loose"}
     yield replace(bare, rate=("mul", answer.rate, down)), {"false"}

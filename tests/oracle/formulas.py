@@ -143,7 +143,8 @@ def substitute(node, values):
     if all(isinstance(arg, Fraction) for arg in args):
         if kind in _EXACT:
             return _EXACT[kind](args)
-        if kind == "pow" and args[1].denominator == 1 and (args[0] or args[1] >= 0):
+        small = kind == "pow" and args[1].denominator == 1 and abs(args[1]) <= 1000
+        if small and (args[0] or args[1] >= 0):
             return args[0] ** args[1]
     if kind == "log" and args[0] == 1:
         return Fraction(0)
