@@ -36,6 +36,7 @@ _MOVES = [
     for power, log in (((1,), 0), ((1, 2), 0), ((2,), 0), ((0,), 1), ((1, 4), 0), ((5,), 0))
     for side in (1, -1)
 ]
+_ROUND = 4
 _MOST_PATHS, _MOST_PROOFS, _LARGEST_LOG = 1500, 6, 30
 # The log of the scale at which paths are tried; a named constant moves while the scale is far out.
 _LOGS, _NAMED_LOGS, _FAR = (10**3, 10**6), (20, 200), 10**9
@@ -94,7 +95,8 @@ class Instances:
         simplest = context.sampler.simplest(point, Junction(True, (point.cube, inside)))
         exact = zip(atoms, map(exact_value, simplest.coordinates), strict=True)
         others = (x for x in problem.symbols.values() if x not in context.logs)
-        self._numbers = dict.fromkeys(others, sp.S.One) | {a: c for a, c in exact if a.is_Symbol}
+        self._exact = dict.fromkeys(others, sp.S.One) | {a: c for a, c in exact if a.is_Symbol}
+        self._numbers = self._exact
         degrees = (zip(atoms, f.polynomial.degrees(), strict=False) for f in point.cube)
         decisive = {x for pairs in degrees for atom, k in pairs if k for x in atom.free_symbols}
         self._shown = decisive | set(problem.parameters)
@@ -115,6 +117,16 @@ class Instances:
         return next(self._candidates(lambda _: True), None)
 
     def _candidates(
+        self, is_promising: Callable[[Sequence[Evaluation]], bool]
+    ) -> Iterator[Instance]:
+        """Rounder numbers come first. They may leave the cell, but each instance is proved."""
+        exact = self._exact
+        rounded = {x: _rounded(value) for x, value in exact.items()}
+        for numbers in [rounded, exact] if rounded != exact else [exact]:
+            self._numbers = numbers
+            yield from self._along_paths(is_promising)
+
+    def _along_paths(
         self, is_promising: Callable[[Sequence[Evaluation]], bool]
     ) -> Iterator[Instance]:
         context = self._context
@@ -185,6 +197,11 @@ class Instances:
         base = self._context.large if symbol in self._context.named else self._scale
         factor, power, log_power = map(exact_value, growth)
         return factor * base**power * sp.log(base) ** log_power
+
+
+def _rounded(value: sp.Expr) -> sp.Expr:
+    is_long = value.is_Rational and value.q > 100
+    return (value.limit_denominator(_ROUND) or value) if is_long else value
 
 
 def _rational(value: sp.Expr) -> fmpq:
