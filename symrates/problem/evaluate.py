@@ -50,6 +50,7 @@ class Evaluator:
         self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
+        self._cancelled: dict[sp.Basic, tuple[sp.Basic, ...]] = {}
         self._roots = RootBudget()
 
     def meaning(self, tree: sp.Basic) -> sp.Basic | None:
@@ -118,6 +119,21 @@ class Evaluator:
         if found is None:
             found = self._values[tree] = self._compute(tree)
         return found
+
+    def cancelled(self, tree: sp.Basic) -> tuple[sp.Basic, ...]:
+        """The conditions for it to have a value that its value, as u for sqrt(u)^2, has lost."""
+        if tree not in self._cancelled:
+            meaning = self.meaning(tree)
+            parts = () if isinstance(tree, Ranged) else tree.args if meaning is None else [meaning]
+            found = [limit for part in parts for limit in self.cancelled(part)]
+            if tree.is_Pow or tree.is_Mul or isinstance(tree, sp.exp):
+                before = {u: head for p in parts for u, head in _restricted(self.value(p)).items()}
+                powers = self.value(tree).atoms(sp.Pow, sp.log) if before else ()
+                after = {p.args[0] for p in powers if not (p.is_Pow and p.exp.is_Integer)}
+                lost = (u for u in before if u not in after and not u.is_positive)
+                found += [node(before[u], [u, sp.S.Zero]) for u in lost]
+            self._cancelled[tree] = tuple(dict.fromkeys(found))
+        return self._cancelled[tree]
 
     def _compute(self, tree: sp.Basic) -> sp.Basic:
         if (meaning := self.meaning(tree)) is not None:
@@ -202,6 +218,17 @@ def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     if head in (sp.factorial, sp.binomial):
         return head(*args, evaluate=all(arg.is_Integer for arg in args))
     return product(args) if head is sp.Mul else head(*args)
+
+
+def _restricted(value: sp.Expr) -> dict[sp.Expr, type]:
+    """What stands under a root or a log among its factors, with how it must compare with 0."""
+    found: dict[sp.Expr, type] = {}
+    for factor in sp.Mul.make_args(value):
+        if isinstance(factor, sp.log):
+            found[factor.args[0]] = sp.Gt
+        elif factor.is_Pow and not factor.exp.is_Integer:
+            found[factor.base] = sp.Ge
+    return {u: head for u, head in found.items() if not (u.is_Symbol or u.is_number)}
 
 
 def _absolute(value: sp.Expr) -> sp.Expr:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem.domains import with_cancelled_limits
 from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
@@ -269,7 +270,7 @@ def complete(problem: Problem) -> Problem:
         constants=_by_name(free - in_exponents),
     )
     facts = tuple(f for f in finished.assume if f.written is not sp.true)
-    finished = with_implied_facts(replace(finished, assume=facts))
+    finished = with_implied_facts(with_cancelled_limits(replace(finished, assume=facts), evaluator))
     vars(finished)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
     return finished
 

@@ -20,6 +20,7 @@ _OO = sp.Symbol("oo", positive=True)
 def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
     """Make real the symbols that `assume`, or the caller's own assumptions, let be non-positive."""
     problem = _reading_oo(problem)
+    _refuse_negative_tunings(problem)
     always = {*problem.tune, *problem.define, problem.scale_symbol, problem.index, problem.target}
     stated = []
     for name, theirs in own.items():
@@ -51,6 +52,19 @@ def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
     pairs = [(internal(sp.Symbol(name, positive=True)), theirs) for name, theirs in own.items()]
     differing = {ours: theirs for ours, theirs in pairs if ours != theirs}
     return replace(problem, own_symbols=differing) if differing else problem
+
+
+def _refuse_negative_tunings(problem: Problem) -> None:
+    """`x > -3` asks for negative x too, where the optimum over positive x would be wrong."""
+    for comparison in (c for fact in problem.require for c in comparisons(fact.written)):
+        if comparison.rel_op[0] not in "<>":
+            continue
+        low, high = comparison.args if comparison.rel_op[0] == "<" else comparison.args[::-1]
+        if high in problem.tune and isinstance(low, sp.Expr) and low.is_negative:
+            raise InputError(
+                f"require: {high} has a negative lower limit, but tuned symbols are positive; "
+                f"shift {high} so that its range starts at 0"
+            )
 
 
 def _reading_oo(problem: Problem) -> Problem:

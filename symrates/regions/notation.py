@@ -19,6 +19,7 @@ from symrates.growth.exponents import (
 )
 from symrates.growth.forms import LOG, LOG_LOG, Form, Order, leaves_of, mapped
 from symrates.problem.nodes import node, power, product
+from symrates.regions.atoms import atoms_of
 from symrates.regions.shapes import complexity
 from symrates.regions.space import SIGNS, Space, mirror
 
@@ -36,7 +37,13 @@ def _rational(number: fmpq) -> sp.Expr:
 
 
 def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
-    return sp.Mul(*(g ** int(k) for g, k in zip(generators, powers, strict=True) if k))
+    present = [(g, int(k)) for g, k in zip(generators, powers, strict=True) if k]
+    whole = sp.Mul(*(g**k for g, k in present))
+    if all(g.is_Symbol for g, _ in present) or {*atoms_of([whole])} <= {*atoms_of(dict(present))}:
+        return whole
+    # SymPy has made a new atom, such as exp(2*a) of exp(a)^2, which nothing ties to the old.
+    factors = [g if k == 1 else node(sp.Pow, [g, sp.Integer(k)]) for g, k in present]
+    return factors[0] if len(factors) == 1 else node(sp.Mul, factors)
 
 
 def _size(polynomial: fmpq_mpoly) -> int:

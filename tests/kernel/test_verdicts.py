@@ -91,3 +91,16 @@ def test_a_constant_power_of_a_composite_number_splits_the_cases():
     cases = symrates.derive("x + 1/(n*x)", tune="x", scale="n", require="6^a <= 5").cases
     assert [case.outcome for case in cases] == ["rate", "infeasible"]
     assert cases[0].when == formula("6^a <= 5")
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "rate"),
+    [
+        ("x", "sqrt(x - 1)^2 <= 1/n", "1"),
+        ("x + 1/n", "x <= 1/n or sqrt(x - 1)*sqrt(x - 1) >= 1", "1/n"),
+        ("exp(log(x - n)) + 2*n + x^2", [], "n^2"),
+        ("sqrt(log(x)/n)^2 + x/n^2", [], "1/n^2"),
+    ],
+)
+def test_a_root_or_a_log_that_cancels_still_limits_the_tuning(bound, require, rate):
+    assert verdict(bound, {"rate": rate}, require=require) == "tight"
