@@ -65,7 +65,9 @@ class Prover:
         return proofs
 
     def exponents_at(self, statement: Statement) -> list[sp.Expr]:
-        """The exponents of the ratios in a goal, once a tuning is put in, each with a unit of slack."""
+        """The exponents of the ratios in a goal, once a tuning is put in, each with a unit of
+        slack.
+        """
         gaps = self._gaps(self.kernel.branch(statement), with_powers=True)
         return [self.setting.expression(*gap) + slack for gap, _ in gaps for slack in (1, -1)]
 

@@ -15,7 +15,6 @@ import numpy as np
 import sympy as sp
 from matplotlib.figure import Figure
 
-from symrates.results import in_own_symbols
 from symrates.errors import InputError
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
@@ -25,7 +24,7 @@ from symrates.render.figures.phase_line import draw_line
 from symrates.render.figures.phase_plane import draw_plane
 from symrates.render.figures.regions import values
 from symrates.render.figures.saving import figure_file, figure_format
-from symrates.results import Derivation
+from symrates.results import Derivation, in_own_symbols
 
 _ASYMP = math(r"\asymp")
 _STYLE: dict = {
