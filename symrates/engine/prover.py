@@ -140,9 +140,8 @@ class Prover:
         """The exponent in the ratio of two terms of the goal: as it is, and with a margin."""
         level = self.setting.levels.get(LOG)
         # An exponent such as log(n)/k competes with plain powers of n.
-        gaps = self._gaps(
-            branch, with_powers=any(m.get(level) == 1 for m in branch.facts.algebra.units)
-        )  # type: ignore[arg-type]
+        competes = level is not None and any(m.get(level) == 1 for m in branch.facts.algebra.units)
+        gaps = self._gaps(branch, with_powers=competes)
         written = self.setting.expression
         rough = [written(*gap, *(abs(t) * -_SHARE for t in large)) for gap, large in gaps]
         return [written(*gap) for gap, _ in gaps], rough

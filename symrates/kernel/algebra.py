@@ -205,13 +205,17 @@ class Algebra:
     def _tied(self, terms: Terms) -> Terms:
         """On a boundary such as a = b, n^a and n^b are like terms."""
         for first, second in combinations(terms, 2):
-            gap = (first.form - second.form).varying
-            if not gap or first.sign == second.sign or any(map(self.point.peek, gap.values())):
-                continue
-            if not any(map(self.point.sign, gap.values())):
-                same = Term(second.coefficient, second.form + gap)
-                return self._tied(collected(same if t is second else t for t in terms))
+            if first.sign != second.sign and self._tie(first, second):
+                # All move at once, or one could pass back and forth between two others.
+                moved = (Term(t.coefficient, t.form + self._tie(first, t)) for t in terms)
+                return self._tied(collected(moved))
         return terms
+
+    def _tie(self, first: Term, second: Term) -> Form:
+        """The ratio of their varying parts if each exponent in it is 0 at the point; else empty."""
+        gap = (first.form - second.form).varying
+        differ = any(map(self.point.peek, gap.values())) or any(map(self.point.sign, gap.values()))
+        return Form() if differ else gap
 
     def grouped(
         self, terms: Terms, by: Callable[[Variable], object], *, always: bool = False

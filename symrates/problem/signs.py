@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -56,14 +56,12 @@ def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
 
 def _refuse_negative_tunings(problem: Problem) -> None:
     """`x > -3` asks for negative x too, where the optimum over positive x would be wrong."""
-    for comparison in (c for fact in problem.require for c in comparisons(fact.written)):
-        if comparison.rel_op[0] not in "<>":
-            continue
-        low, high = comparison.args if comparison.rel_op[0] == "<" else comparison.args[::-1]
-        if high in problem.tune and isinstance(low, sp.Expr) and low.is_negative:
+    conditions = (fact.written for fact in (*problem.require, *problem.assume))
+    for symbol, relation, limit in _limits(conditions, problem.evaluator):
+        if symbol in problem.tune and relation in (">", ">=") and limit.is_extended_negative:
             raise InputError(
-                f"require: {high} has a negative lower limit, but tuned symbols are positive; "
-                f"shift {high} so that its range starts at 0"
+                f"{symbol} has a negative lower limit, but tuned symbols are positive; "
+                f"shift {symbol} so that its range starts at 0"
             )
 
 
@@ -107,8 +105,15 @@ def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.S
 
     `s > k` and `a + b > 0` give none. The trees are on positive symbols.
     """
-    signed = set()
-    for comparison in (c for condition in assume for c in comparisons(condition)):
+    limits = _limits(assume, evaluator)
+    return {symbol for symbol, relation, limit in limits if _reaches_zero(relation, limit)}
+
+
+def _limits(
+    conditions: Iterable[sp.Basic], evaluator: Evaluator
+) -> Iterator[tuple[sp.Symbol, str, sp.Expr]]:
+    """Each comparison that can be read as `a*symbol relation limit`, for a number a > 0."""
+    for comparison in (c for condition in conditions for c in comparisons(condition)):
         try:
             left, right = map(evaluator.value, comparison.args)
         except InputError:
@@ -116,7 +121,7 @@ def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.S
         relation = comparison.rel_op
         if {left, right} & {sp.oo, -sp.oo}:
             if -sp.oo in (left, right):
-                signed |= {side for side in (left, right) if side.is_Symbol}
+                yield from ((side, ">", -sp.oo) for side in (left, right) if side.is_Symbol)
             continue
         if len(left.free_symbols | right.free_symbols) == 1:
             left, right = left - right, sp.S.Zero
@@ -126,9 +131,7 @@ def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.S
         for side, relation, other in readings:
             if line := _rising_line(side):
                 symbol, offset = line
-                if _reaches_zero(relation, other - offset):
-                    signed.add(symbol)
-    return signed
+                yield symbol, relation, other - offset
 
 
 def _rising_line(side: sp.Expr) -> tuple[sp.Symbol, sp.Expr] | None:
@@ -145,4 +148,4 @@ def _rising_line(side: sp.Expr) -> tuple[sp.Symbol, sp.Expr] | None:
 def _reaches_zero(relation: str, limit: sp.Expr) -> bool:
     if relation == "!=" or (relation == ">" and limit is sp.S.Zero):
         return False
-    return bool(limit.is_nonpositive)
+    return bool(limit.is_extended_nonpositive)

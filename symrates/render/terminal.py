@@ -66,8 +66,8 @@ def _page(result: Derivation | Check | Comparison) -> Page:
     alone = len(result.cases) == 1 and not result.gaps
     notes = [_notes(case, result.problem) for case in result.cases]
     cases = Grid([_case(case, result.problem, alone) for case in result.cases], notes)
-    blocks = [cases, *_explicit(result), *_sharp(result.cases), *_gaps(result)]
-    return Page([problem_fields(result.problem), *blocks])
+    further = [*_explicit(result), *_sharp(result.cases), *_gaps(result)]
+    return Page([problem_fields(result.problem), cases, *further])
 
 
 def problem_fields(problem: Problem, heading: str = "") -> Fields:

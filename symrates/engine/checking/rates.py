@@ -14,6 +14,7 @@ from symrates.engine.checking.scope import outside_exponents, widened
 from symrates.engine.context import Context, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.questions import further
+from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Problem
@@ -150,6 +151,12 @@ def _in_case(
         end = "infimum is 0" if case.outcome == "vanishing" else "supremum is infinite"
         yield hearing.finding("loose", f"the {end}{where}")
         return
+    if case.exact:
+        premises = assumed(hearing.problem, hearing.deadline)
+        if is_multiple(
+            premises.given(hearing.claim.when.value, case.when), case.exact.value, claimed
+        ):
+            return
     ours, theirs = case.rate, claimed
     if case.up_to_logs:
         ours, theirs = _without_logs(ranking, ours), _without_logs(ranking, theirs)

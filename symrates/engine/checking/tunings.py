@@ -64,8 +64,8 @@ def _run_at(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Judgement | None
         value = scheduled(formula.value, tuning, evaluate=True).xreplace(tuning)
         return Formula(value, value)
 
-    changes = {"bound": put(problem.bound), "recursion": tuple(map(put, problem.recursion))}
-    run = replace(problem, tune=(), schedules=(), require=(), cost=None, target=None, **changes)
+    run = replace(problem, bound=put(problem.bound), recursion=tuple(map(put, problem.recursion)))
+    run = replace(run, tune=(), schedules=(), require=(), cost=None, target=None)
     for finding in against(hearing, hearing.derive(run, named), rate, named):
         if (example := finding.counterexample) and example.rate is not None:
             reason = f"at the claimed tuning the bound is of order {plain(example.rate)}"

@@ -164,12 +164,9 @@ class Proposer:
                 )
             if (needs := self._needs(found.result.limits)) is not None:
                 tuning, *fallbacks = found.tunings() if not needs else [{}]
-                rate = largest(
-                    sorted(
-                        map(calculus.tidied, found.result.terms),
-                        key=lambda t: sorted(map(repr, t.items())),
-                    )
-                )
+                tidy = list(map(calculus.tidied, found.result.terms))
+                tidy.sort(key=lambda form: sorted(map(repr, form.items())))
+                rate = largest(tidy)
                 yield Plan(rate, tuning, terms, limits, fallbacks, needs)
 
     def _by_size(self, system: System) -> Iterator[System]:

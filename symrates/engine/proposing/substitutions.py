@@ -24,7 +24,9 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
             powers = {
                 t.as_independent(x, as_Add=False)[1] for t in sp.Add.make_args(gap) if t.has(x)
             }
-            base, exponent = next(iter(powers)).as_base_exp() if len(powers) == 1 else (None, None)
+            if len(powers) != 1:
+                continue
+            base, exponent = powers.pop().as_base_exp()
             if base == x and not exponent.has(x) and (line := _line(gap, x, exponent)):
                 yield x, power(-line[1] / line[0], 1 / exponent)
     exponents = [p.as_base_exp()[1] for p in problem.bound.value.atoms(sp.Pow, sp.exp)]

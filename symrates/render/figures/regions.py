@@ -115,7 +115,7 @@ def window(
     axes = []
     for i, symbol in enumerate(symbols):
         # Fine near zero and coarse far away; uneven, so that no point lies on a boundary.
-        stretch = np.linspace(-15 * (not symbol.is_positive), 15, steps) + 1e-3 * np.e ** -(i + 1)
+        stretch = np.linspace(-15 * (not symbol.is_positive), 15, steps) + 1e-3 * np.exp(-i - 1)
         axes.append(0.05 * np.sinh(stretch))
     grid = mesh(symbols, axes)
     inside, depth = touched(allowed, grid), margin(allowed, grid)
