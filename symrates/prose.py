@@ -13,6 +13,7 @@ from typing import TypeAlias
 import sympy as sp
 
 from symrates.problem.model import Formula, Problem
+from symrates.problem.plain import plain
 
 # The relations of a chain, as ASCII text spells them.
 EQUAL, LE, LT, GE, GT, UNEQUAL = "=", "<=", "<", ">=", ">", "!="
@@ -167,6 +168,41 @@ def words(template: str, *fillers: Piece | Words) -> Words:
     for filler, text in zip(fillers, rest, strict=True):
         pieces += [*filler, text] if isinstance(filler, tuple) else [filler, text]
     return tuple(piece for piece in pieces if not isinstance(piece, str) or piece)
+
+
+class Reason(str):
+    """A message in plain text that keeps its formulas, so that an appendix can typeset them."""
+
+    words: Words
+
+    @classmethod
+    def of(cls, template: str, *fillers: Piece | Words) -> Reason:
+        """As `words`. A filler that is a Reason keeps its formulas too."""
+        pieces = [part for piece in words(template, *fillers) for part in words_of(piece)]
+        reason = cls("".join(map(_as_text, pieces)))
+        reason.words = tuple(pieces)
+        return reason
+
+    def __str__(self) -> str:
+        # So that `str(obstacle)` is still a Reason.
+        return self
+
+
+def words_of(piece: Piece) -> Words:
+    return piece.words if isinstance(piece, Reason) else (piece,)
+
+
+def where(condition: sp.Basic) -> Words:
+    return () if condition is sp.true else (" where ", condition)
+
+
+def _as_text(piece: Piece) -> str:
+    if isinstance(piece, Chain):
+        links = zip((*piece.relations, ""), piece.parts, strict=True)
+        return " ".join(f"{_as_text(part)} {relation}" for relation, part in links).rstrip()
+    if isinstance(piece, Total):
+        return " + ".join(map(plain, piece.terms))
+    return piece if isinstance(piece, str) else plain(getattr(piece, "written", piece))
 
 
 def listed(items: Iterable[Piece | Words], conjunction: str = " and ") -> Words:

@@ -18,7 +18,6 @@ import sympy as sp
 from jinja2.defaults import DEFAULT_NAMESPACE
 from jinja2.exceptions import SecurityError
 
-from symrates.appendix.reasons import with_formulas
 from symrates.appendix.sandbox import Sandbox, is_textless
 from symrates.appendix.sections import Section
 from symrates.appendix.style import Style
@@ -37,6 +36,7 @@ from symrates.prose import (
     listed,
     times,
     words,
+    words_of,
 )
 from symrates.render.latex.text import escape
 from symrates.render.proof import statements
@@ -164,10 +164,11 @@ def _sentence(context: jinja2.runtime.Context, when: sp.Basic, phrase: _Phrase) 
     return Tex(context["section"].prose.words(Paragraph(phrase.pieces, given=given).text))
 
 
-def _reason(source: Any, problem: Problem) -> _Phrase:
+def _reason(source: Any, _: Problem | None = None) -> _Phrase:
+    """Templates may pass the problem too, which is not needed."""
     if getattr(source, "timed_out", False):
         return _Phrase(("the search ran out of time",))
-    return _Phrase(with_formulas(getattr(source, "reason", source), problem))
+    return _Phrase(words_of(str(getattr(source, "reason", source))))
 
 
 def _formulas(*values: Any) -> None:

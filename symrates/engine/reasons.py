@@ -13,54 +13,54 @@ from symrates.growth.rows import rows_of
 from symrates.growth.terms import is_difference, sides
 from symrates.kernel.branch import Branch
 from symrates.problem.operators import UpToConstant
-from symrates.problem.plain import plain
+from symrates.prose import Reason, Words, chain, listed, words
 
 _SIGNS = {POSITIVE: ">", NULL: "=", NEGATIVE: "<", POSITIVE | NULL: ">=", NEGATIVE | NULL: "<="}
 
 
 def may_not_be_positive(context: Context, stuck: Branch) -> str:
-    where = " and ".join(
-        f" {_SIGNS.get(h.signs, '!=')} ".join(plain(context.expression(*s)) for s in sides(h.terms))
+    signs = [
+        chain(context.expression(*plus), _SIGNS.get(h.signs, "!="), context.expression(*minus))
         for h in stuck.hypotheses
-    )
-    return (
-        f"the bound may be 0 or negative{f' where {where}' if where else ''}, as "
-        "far as assume and require show; add a condition that rules this out"
+        for plus, minus in [sides(h.terms)]
+    ]
+    return Reason.of(
+        "the bound may be 0 or negative{}, as far as assume and require show; "
+        "add a condition that rules this out",
+        words(" where {}", listed(signs)) if signs else (),
     )
 
 
 def not_optimal(context: Context, stuck: Branch, proposer: Proposer) -> str:
     cause = str(proposer.obstacle or "") or _causes(context, [stuck], proposer)
-    return "the tuning reaches the rate, but no proof was found that none does better" + (
-        f": {cause}" if cause else ""
-    )
+    text = "the tuning reaches the rate, but no proof was found that none does better"
+    return Reason.of("{}: {}", text, cause) if cause else text
 
 
 def no_tuning(context: Context, proposer: Proposer) -> str:
     if cause := _causes(context, proposer.pieces, proposer):
-        return f"no tuning was proved to reach a rate: {cause}"
+        return Reason.of("no tuning was proved to reach a rate: {}", cause)
     return "no tuning was proved to reach a rate, nor that none is feasible"
 
 
-def _causes(context: Context, branches: Sequence[Branch], proposer: Proposer) -> str:
+def _causes(context: Context, branches: Sequence[Branch], proposer: Proposer) -> Words:
     variables = [v for b in branches for row in rows_of(b.constraints) for v in row.form]
     tuned = dict.fromkeys(v for v in variables if v.symbols & context.tuned)
     differences = [v for v in tuned if v.kind == "sum" and is_difference(v.arguments)]
     in_bound = [v for v in differences if context.problem.bound.value.has(v.quantity, -v.quantity)]
     causes = []
     if in_bound:
-        causes.append(f"{plain(in_bound[0].quantity)} may come arbitrarily close to 0")
-    if exponentials := [plain(v.quantity) for v in tuned if v.kind == "exp"]:
-        causes.append(f"the optimum may depend on constant factors in {' and '.join(exponentials)}")
+        causes.append(words("{} may come arbitrarily close to 0", in_bound[0].quantity))
+    if exponentials := listed(v.quantity for v in tuned if v.kind == "exp"):
+        causes.append(words("the optimum may depend on constant factors in {}", exponentials))
     if rounded := context.problem.bound.value.atoms(sp.floor, sp.ceiling):
-        causes.append(
-            f"the optimum may depend on the exact value of {plain(min(rounded, key=str))}"
-        )
+        text = "the optimum may depend on the exact value of {}"
+        causes.append(words(text, min(rounded, key=str)))
     conditions = [f for f in context.problem.require if not f.value.has(UpToConstant)]
     if conditions and proposer.is_pinched:
-        listed = " and ".join(plain(formula.written) for formula in conditions)
-        causes.append(
-            f"the constants in {listed} may decide what is feasible; if they are not meant to, "
+        text = (
+            "the constants in {} may decide what is feasible; if they are not meant to, "
             "write <~ for a condition that holds up to a constant factor"
         )
-    return ", or ".join(causes)
+        causes.append(words(text, listed(conditions)))
+    return listed(causes, ", or ")

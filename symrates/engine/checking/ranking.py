@@ -12,7 +12,7 @@ from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
-from symrates.problem.plain import plain
+from symrates.prose import Reason
 from symrates.regions.point import Point
 
 
@@ -55,5 +55,5 @@ class Ranking:
             return instance
         stuck = self.prover.stuck
         raise next(iter(stuck.facts.obstacles if stuck else ()), None) or Obstacle(
-            f"neither a proof of {plain(goal)} nor a counterexample was found"
+            Reason.of("neither a proof of {} nor a counterexample was found", goal)
         )

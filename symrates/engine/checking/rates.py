@@ -19,7 +19,7 @@ from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Problem
 from symrates.problem.nodes import node
-from symrates.problem.plain import plain
+from symrates.prose import Reason, Total, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
 Tuning = Mapping[sp.Expr, sp.Expr]
@@ -139,17 +139,18 @@ def against(
 def _in_case(
     hearing: Hearing, ranking: Ranking, case: Case, claimed: sp.Expr, subject: str
 ) -> Iterator[Judgement]:
-    where = "" if case.when is sp.true else f" where {plain(case.when)}"
+    region = where(case.when)
     if case.outcome == "infeasible":
         if (instance := ranking.instances().any()) is None:
-            raise Obstacle(f"{subject} meets require{where}")
-        yield refuted_by(hearing, instance, f"{subject} meets require", None, claimed, None)
+            raise Obstacle(Reason.of("{} meets require{}", subject, region))
+        reason = Reason.of("{} meets require", subject)
+        yield refuted_by(hearing, instance, reason, None, claimed, None)
         return
     if case.rate is None:
         if not ranking.is_positive(claimed):
-            raise Obstacle(f"{plain(claimed)} was not shown to be positive{where}")
+            raise Obstacle(Reason.of("{} was not shown to be positive{}", claimed, region))
         end = "infimum is 0" if case.outcome == "vanishing" else "supremum is infinite"
-        yield hearing.finding("loose", f"the {end}{where}")
+        yield hearing.finding("loose", Reason.of("the {}{}", end, region))
         return
     if case.exact:
         premises = assumed(hearing.problem, hearing.deadline)
@@ -163,14 +164,16 @@ def _in_case(
     if instance := ranking.worse(ours, theirs):
         if not case.optimal:
             raise Obstacle(case.doubt)
-        terms = " + ".join(plain(term.monomial) for term in case.balance) or "the bound"
+        terms = Total(tuple(t.monomial for t in case.balance)) if case.balance else "the bound"
         side = "above" if instance.context.problem.goal == "max" else "below"
-        reason = f"{subject} brings {terms} {side} the order {plain(instance.at(case.rate))}"
+        reason = Reason.of(
+            "{} brings {} {} the order {}", subject, terms, side, instance.at(case.rate)
+        )
         yield refuted_by(
             hearing, instance, reason, next(iter(case.balance), None), claimed, case.rate
         )
     elif ranking.worse(theirs, ours):
-        yield hearing.finding("loose", f"the bound gives {plain(case.rate)}{where}")
+        yield hearing.finding("loose", Reason.of("the bound gives {}{}", case.rate, region))
     elif not case.optimal:
         raise Obstacle(case.doubt)
 
@@ -195,7 +198,7 @@ def refuted_by(
     true: sp.Expr | None,
 ) -> Judgement:
     if instance.context.large in set().union(*(v.free_symbols for v in instance.values.values())):
-        reason += f", where {instance.context.large} is a large constant"
+        reason = Reason.of("{}, where {} is a large constant", reason, instance.context.large)
     right = None if true is None else instance.at(true)
     example = Counterexample(instance.values, reason, term, instance.at(claimed), right)
     return Judgement(hearing.claim, "false", example)

@@ -11,7 +11,7 @@ from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
 from symrates.problem.nodes import comparisons
 from symrates.problem.operators import MIRRORED, UpToConstant
-from symrates.problem.plain import plain
+from symrates.prose import Reason, chain
 
 
 def outside_exponents(tree: sp.Basic, *, into_exp: bool = True) -> set[sp.Symbol]:
@@ -53,9 +53,11 @@ def overreach(problem: Problem, claim: Claim) -> str:
                 # A strict limit may lie on an open end of the range.
                 closed = other + "=" if relation in ("<", ">") and other in ("<", ">") else other
                 if relation != "!=" and other[0] in "<>" and not sp.Rel(limit, end, closed):
-                    return (
-                        f"{plain(comparison)} reaches outside the range of the problem, where "
-                        f"{symbol} {other} {plain(end)}; the claim was judged only inside it"
+                    return Reason.of(
+                        "{} reaches outside the range of the problem, where {}; "
+                        "the claim was judged only inside it",
+                        comparison,
+                        chain(symbol, other, end),
                     )
     return ""
 

@@ -17,7 +17,7 @@ from symrates.kernel.theorem import attained, no_worse
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node, substituted
 from symrates.problem.operators import Asymp
-from symrates.problem.plain import plain
+from symrates.prose import ALIKE, EQUAL, Reason, chain, listed, words
 from symrates.results import Judgement, Term
 
 _NO_VALUE = "at the claimed tuning the bound has no value"
@@ -68,7 +68,7 @@ def _run_at(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Judgement | None
     run = replace(run, tune=(), schedules=(), require=(), cost=None, target=None)
     for finding in against(hearing, hearing.derive(run, named), rate, named):
         if (example := finding.counterexample) and example.rate is not None:
-            reason = f"at the claimed tuning the bound is of order {plain(example.rate)}"
+            reason = Reason.of("at the claimed tuning the bound is of order {}", example.rate)
             return replace(finding, counterexample=replace(example, reason=reason, term=None))
     return None
 
@@ -80,7 +80,7 @@ def _with_hint(
     example = literal.counterexample
     if example is None or _within(hearing, tuning, rate, exact).verdict in ("false", "undecided"):
         return literal
-    reason = f"{example.reason}; it works only times a constant"
+    reason = Reason.of("{}; it works only times a constant", example.reason)
     return replace(literal, counterexample=replace(example, reason=reason))
 
 
@@ -92,19 +92,21 @@ def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]
     problem, named = widened(hearing.problem, hearing.claim, rate)
     ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
     tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
-    given = " and ".join(f"{x} {'=' if x in exact else '~'} {plain(v)}" for x, v in tuning.items())
+    given = listed(chain(x, EQUAL if x in exact else ALIKE, v) for x, v in tuning.items())
     derivation = hearing.derive(tied, named)
     return worst(
-        hearing.claim, against(hearing, derivation, rate, named, f"no tuning with {given}")
+        hearing.claim,
+        against(hearing, derivation, rate, named, Reason.of("no tuning with {}", given)),
     )
 
 
 def _times_a_constant(literal: Judgement) -> str:
     if literal.counterexample is None:
         return "the tuning is shown to work only times a suitable constant"
-    values = ", ".join(f"{x} = {plain(v)}" for x, v in literal.counterexample.values.items())
-    fault = literal.counterexample.reason + (f" at {values}" if values else "")
-    return f"the tuning works only times a suitable constant; as it stands, {fault}"
+    example = literal.counterexample
+    values = listed((chain(x, EQUAL, v) for x, v in example.values.items()), ", ")
+    text = "the tuning works only times a suitable constant; as it stands, {}{}"
+    return Reason.of(text, example.reason, words(" at {}", values) if values else ())
 
 
 def _has_numbers(value: sp.Expr) -> bool:
@@ -125,7 +127,7 @@ def _literally(
         if failed is not None:
             found = _refuted(hearing, context, ranking, failed.goal, tuning, rate)
             yield found or hearing.finding(
-                "undecided", f"{plain(failed.goal)} was not proved at the claimed tuning"
+                "undecided", Reason.of("{} was not proved at the claimed tuning", failed.goal)
             )
             if not found:
                 return
@@ -145,7 +147,7 @@ def _refuted(
     if goal != no_worse(context, problem.bound.value, rate):
         instance = instances.where_broken(substituted(goal, tuning))
         written = (f.written for f in problem.require if f.value == goal or goal in f.value.args)
-        reason = f"the claimed tuning breaks {plain(next(written, goal))}"
+        reason: str = Reason.of("the claimed tuning breaks {}", next(written, goal))
     elif instance := instances.where_broken(node(sp.Eq, [bound, bound])):
         reason = _NO_VALUE
     else:
@@ -156,10 +158,8 @@ def _refuted(
         for candidate in known if instance and problem.goal == "min" else ():
             size = substituted(candidate.monomial, tuning)
             if instance and instance.outgrows(size, rate):
-                term, order = candidate, plain(instance.at(size.doit()))
-                reason = (
-                    f"at the claimed tuning the term {plain(term.monomial)} is of order {order}"
-                )
+                term, text = candidate, "at the claimed tuning the term {} is of order {}"
+                reason = Reason.of(text, term.monomial, instance.at(size.doit()))
                 break
     if instance is None:
         return None

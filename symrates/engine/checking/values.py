@@ -27,7 +27,7 @@ from symrates.kernel.exact.optimum import is_feasible
 from symrates.kernel.exact.premises import Premises
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node, substituted
-from symrates.problem.plain import plain
+from symrates.prose import Reason, where
 from symrates.results import Counterexample, Exact, Judgement
 
 Numbers: TypeAlias = Mapping[sp.Symbol, sp.Rational]
@@ -82,20 +82,21 @@ class _ValueHearing:
 
     def _in_case(self, inside: Premises, optimum: Optimum) -> Iterator[Judgement]:
         exact, region = optimum.exact, [optimum.when]
-        where = "" if optimum.when is sp.true else f" where {plain(optimum.when)}"
         if exact is None:
             if (at := next(self._examples(region), None)) is None:
-                yield self.hearing.finding("undecided", f"no tuning meets require{where}")
+                reason = Reason.of("no tuning meets require{}", where(optimum.when))
+                yield self.hearing.finding("undecided", reason)
             else:
                 yield self._false(at, "no tuning meets require", None)
         elif not self._is_equal(inside, exact.value, self.claimed):
-            reason = f"the {self.noun} is {plain(exact.value)}{where}"
+            reason = Reason.of("the {} is {}{}", self.noun, exact.value, where(optimum.when))
             differing = [*region, node(sp.Ne, [exact.value, self.claimed])]
             for at in chain(self._examples(region), self._examples(differing)):
                 if _differ(exact.value, self.claimed, at):
                     yield self._false(at, reason, self._at(exact.value, at))
                     return
-            yield self.hearing.finding("undecided", f"{reason}, which was not proved to be equal")
+            reason = Reason.of("{}, which was not proved to be equal", reason)
+            yield self.hearing.finding("undecided", reason)
         elif self.tuning and not self._is_optimal(inside, exact):
             yield self._against_tuning(exact, region)
 
