@@ -50,7 +50,8 @@ def balance_and_binding(
                 for row in rows_of(relaxation.limits):
                     if _ties(calculus, calculus.at(row.form.without([ROUGH]), tuning), Form()):
                         sources.add(row.source)
-    balance = (Term(context.notation.monomial(form), names) for form, names in terms.items())
+    balance = [Term(context.notation.monomial(form), names) for form, names in terms.items()]
+    balance.sort(key=lambda term: term.names)
     binding = (f for f in context.problem.require if not sources.isdisjoint(conjuncts(f.value)))
     return tuple(balance), tuple(binding)
 

@@ -141,7 +141,8 @@ class Prover:
         level = self.setting.levels.get(LOG)
         # An exponent such as log(n)/k competes with plain powers of n.
         competes = level is not None and any(m.get(level) == 1 for m in branch.facts.algebra.units)
-        gaps = self._gaps(branch, with_powers=competes)
+        gaps = self._gaps(branch, with_powers=False)
+        gaps += self._gaps(branch, with_powers=True) if competes else []
         written = self.setting.expression
         rough = [written(*gap, *(abs(t) * -_SHARE for t in large)) for gap, large in gaps]
         return [written(*gap) for gap, _ in gaps], rough

@@ -28,7 +28,8 @@ from symrates.regions.refutation import Search
 from symrates.regions.smt import is_unsatisfiable
 
 _LINEAR_STEPS, _Z3_STEPS = 60, 60_000
-_HIGHEST_DEGREE = 24
+# z3 gets no fact of a higher degree. With many unknowns it would run for seconds, and fail.
+_HIGHEST_DEGREE, _FEW_UNKNOWNS, _HIGHEST_WITH_MANY = 24, 9, 6
 # Each level is at least this many times the level below, and the lowest is at least this.
 _LARGE = 1000
 _ONE_LOG = Variable(sp.E, "level", 1)
@@ -224,6 +225,7 @@ class _Polynomials:
                 root = int(c.q) if isinstance(c, fmpq) else 1
                 self._roots[variable] = math.lcm(self._roots.get(variable, 1), root)
         self._names: dict[object, str] = {}
+        self._highest = _HIGHEST_DEGREE if len(self._roots) <= _FEW_UNKNOWNS else _HIGHEST_WITH_MANY
 
     def clash(self) -> bool:
         facts = list(self._facts)
@@ -248,7 +250,7 @@ class _Polynomials:
         products = []
         for member, powers in zip(fact.terms, monomials, strict=True):
             degrees = {name: powers.get(name, 0) - lowest[name] for name in names}
-            if sum(degrees.values()) > _HIGHEST_DEGREE:
+            if sum(degrees.values()) > self._highest:
                 return "true"
             whole = (member.coefficient * common).p
             factors = "".join(f" {name}" * degree for name, degree in degrees.items())

@@ -70,12 +70,12 @@ def test_the_power_is_two_if_lambda_ignores_eta():
     assert float(mp.log10(high / low)) == pytest.approx(2, abs=1e-3)
 
 
-@pytest.mark.parametrize("smoothness", [HALF / 2, 1])
-def test_in_improved_the_power_is_twice_beta(smoothness):
-    assume = ["eta <= 1/2", "log(1/eta)^2 <= ell"]
-    uniform = restated("improved", keep="eta", assume=assume, set={"r": smoothness, "p": 2})
-    beta = holding(derived("improved").cases, {r: smoothness}).beta.subs({r: smoothness, p: 2})
-    assert same(symrates.derive(uniform).cases[0].rate, ell**-beta * L ** (2 * beta))
+def test_in_improved_the_power_is_twice_beta():
+    assume = ["0 < r <= 1", "p > 1", "eta <= 1/2", "log(1/eta)^2 <= ell"]
+    uniform = symrates.derive(restated("improved", keep="eta", assume=assume))
+    for value in (HALF / 2, 1):
+        beta = holding(derived("improved").cases, {r: value}).beta
+        assert same(holding(uniform.cases, {r: value}).rate, ell**-beta * L ** (2 * beta))
 
 
 def test_the_eigenvalues_alone_give_the_improved_rate():

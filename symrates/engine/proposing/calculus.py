@@ -20,6 +20,7 @@ from symrates.growth.forms import (
     Order,
     Variable,
     extreme,
+    largest,
     mapped,
 )
 from symrates.growth.rows import Constraint, exceeds
@@ -87,6 +88,15 @@ class Calculus:
                 own = Form.of(variable)
                 total += (own if (known := self.level(own)) is None else known) * exponent
         return total
+
+    def leading(self, form: Form) -> Form:
+        """Without constant factors, and with each sum as its term that outweighs the others."""
+        form = self.bare(form)
+        for variable in [v for v in form if v.kind == "sum" and not is_difference(v.arguments)]:
+            terms = [self.leading(member.form) for member in variable.arguments]
+            if main := [t for t in terms if self.dominates(t, largest(terms))]:
+                form = form.substitute({variable: main[0]})
+        return form
 
     def resolved(self, order: Order) -> Order:
         """Each min and max without the members that the scale alone rules out."""

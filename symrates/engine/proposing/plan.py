@@ -72,6 +72,9 @@ def variants(calculus: Calculus, plan: Plan) -> Iterator[tuple[Tuning, Rescaling
         yield bare, whole
     yield exact, {}
     if whole:
+        # Beside a large constant, the other constants and the lesser terms of a sum say nothing.
+        if not in_exponents & context.tuned:
+            yield {x: mapped(order, calculus.leading) for x, order in exact.items()}, whole
         yield exact, whole
     else:
         free = [form for form in binding if _direction(calculus, [form], [*steady, *binding])]
