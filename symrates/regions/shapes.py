@@ -114,8 +114,10 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
 def _glued(sampler: Sampler, cubes: list[Cube]) -> list[Cube]:
     """Join neighbours two at a time, which takes only questions about single cubes."""
     is_empty = sampler.space.reals.is_empty
+    known = (*sampler.pool, *sampler.frontier)
+    points = {id(cube): {id(p) for p in known if p.lies_in(cube)} for cube in cubes}
     for first, second in permutations(cubes, 2):
-        is_within = is_thin(first) and is_empty(first, [second])
+        is_within = points[id(first)] <= points[id(second)] and is_empty(first, [second])
         whole = second if is_within else _envelope(sampler, first, second)
         if whole is not None:
             return _glued(

@@ -66,12 +66,13 @@ def minimise(point: Point, rows: Sequence[Row], objective: Form) -> Vertex | Inf
 
     # Both phases take the least index, by Bland's rule, so that neither can cycle.
     while negative := [i for i in slacks if table[i][-1] < 0]:
+        stuck = [i for i in negative if not any(table[i][j] > 0 for j in columns)]
+        if stuck:
+            # The fewer the rows, the shorter the proof and the wider its cell.
+            supports = ([basic[i], *(nonbasic[j] for j in columns if table[i][j])] for i in stuck)
+            return Infeasible([rows[k] for k in sorted(min(supports, key=len))])
         i = min(negative, key=basic.__getitem__)
-        raising = [j for j in columns if table[i][j] > 0]
-        if not raising:
-            support = [basic[i], *(nonbasic[j] for j in columns if table[i][j])]
-            return Infeasible([rows[k] for k in sorted(support)])
-        pivot(i, min(raising, key=nonbasic.__getitem__))
+        pivot(i, min((j for j in columns if table[i][j] > 0), key=nonbasic.__getitem__))
 
     cost = table[-1]
     bounded = not any(cost[j] for j in range(len(unknowns)) if j not in columns)
