@@ -68,9 +68,12 @@ def _checked(comment: Comment, paper: Paper, deadline: float) -> Check | Symrate
 
 
 def _words(comment: Comment, paper: Paper) -> list[str]:
-    """Split as by a shell, but a backslash stays. A comment inside a display is about it."""
+    """Split as by a shell, but a backslash stays and % ends a line.
+
+    A comment inside a display is about that display.
+    """
     lexer = shlex.shlex(comment.options, posix=True)
-    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
+    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", "%"
     try:
         words = list(lexer)
     except ValueError:
@@ -108,7 +111,7 @@ def _page(paper: Paper, runs: list[_Run]) -> Page:
     verdicts: list[Row] = []
     for run in runs:
         place = f"{run.comment.file.name}:{run.line}:"
-        heading = [f"{place} {run.comment.options}"]
+        heading = [" ".join([place, *run.comment.options.splitlines()])]
         if isinstance(run.result, Check):
             problem, *judgements = terminal.page(run.result).blocks
             assert isinstance(problem, Fields)

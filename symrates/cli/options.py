@@ -171,8 +171,11 @@ def problem_from_words(words: list[str], paper: Any) -> Problem:
         options = command.make_context("symrates", list(words)).params
     except click.ClickException as error:
         raise InputError(shown(error.format_message())) from None
-    if options["paths"] or options["cases"] or options["paper"]:
-        raise InputError("only options about this paper may stand here: no file, --case or --paper")
+    if options["paths"]:
+        stray = shown(str(options["paths"][0]))
+        raise InputError(f"{stray} is no option; quote a value that has spaces, and name no file")
+    if options["cases"] or options["paper"]:
+        raise InputError("only options about this paper may stand here: no --case or --paper")
     return _single(_problems(options | {"paper": (paper,)}, words))
 
 

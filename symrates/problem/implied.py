@@ -80,22 +80,29 @@ class _Search:
             if isinstance(part, sp.log) or (part.is_Pow and _is_root(part)):
                 yield from self._deciding(part.args[0])
 
-    def in_terms(self, value: sp.Expr, moving: set[sp.Symbol | None]) -> Iterator[sp.Expr]:
-        """Open the sums in a bound, and look at each term that holds a `moving` symbol."""
-        if not value.free_symbols & moving:
+    def in_terms(
+        self, value: sp.Expr, moving: set[sp.Symbol | None], is_moved: bool = False
+    ) -> Iterator[sp.Expr]:
+        """Open the sums in a bound, and look at each term that holds a `moving` symbol.
+
+        In `(K + log(1/delta))/x`, the factor outside the sum moves each of its terms.
+        """
+        if not (is_moved or value.free_symbols & moving):
             return
         if value.is_Add and all(map(self._is_added, value.args)):
             for term in value.args:
-                yield from self.in_terms(term, moving)
+                yield from self.in_terms(term, moving, is_moved)
         elif isinstance(value, Ranged):
             yield from self.in_terms(value.body, {*moving, value.index})
         elif value.is_Pow and _is_root(value):
-            yield from self.in_terms(value.base, moving)
+            yield from self.in_terms(value.base, moving, is_moved)
+        elif isinstance(value, sp.log):
+            yield from self._deciding(value) if is_moved else ()
         elif value.is_Mul and self._is_added(value):
             yield from self._deciding(value)
             unsure = [factor for factor in value.args if not _is_positive(factor)]
             for factor in unsure if len(unsure) == 1 else () if unsure else value.args:
-                yield from self.in_terms(factor, moving)
+                yield from self.in_terms(factor, moving, not factor.free_symbols & moving)
 
     def _is_added(self, term: sp.Expr) -> bool:
         """-log(delta)/x is, as it has no least value otherwise. -x*log(a) may be meant negative."""

@@ -84,11 +84,16 @@ n! + 2(k+1)! + \log n! + \binom nk + {n \choose 2}^2 => factorial(n) + 2*factori
 \sum_{i=1}^n i^2 h + 1 + \prod_{1 \le j \le n} (1 - 1/j) => sum(i^2*h, i, 1, n) + 1 + prod(1 - 1/j, j, 1, n)
 \sum_{j > k} j^{-2} + \sum_{j \ge 0} 2^{-j} + \sum_{i \in [n]} i + \sum_{0 < i < 10} i => sum(j^(-2), j, floor(k) + 1, oo) + sum(2^(-j), j, 0, oo) + sum(i, i, 1, n) + sum(i, i, 1, 9)
 \sum_{t=1}^T t / \sum_{t=1}^T t^2 => sum(t, t, 1, T)/sum(t^2, t, 1, T)
-h \sum_{t=1}^T \|g_t\|^2 + \sum_i a_i + \sum_{p \le x} 1/p => h*sum_t_eq_1_pow_T_norm_g_t_pow_2 + sum_i_a_i + sum_p_le_x_1_over_p
+h \sum_{t=1}^T \|g_t\|^2 + \sum_i a_i + \sum_{p \le x} 1/p => h*sum_t_norm_g_t_pow_2 + sum_i_a_i + sum_p_le_x_1_over_p
 \int_0^\infty e^{-x} + x^{-2} \, dx + \int_h^1 \frac{du}{u} + \int_0^1 \sqrt{d/u}\,\mathrm du => integral(exp(-x) + x^(-2), x, 0, oo) + integral(1/u, u, h, 1) + integral(sqrt(d/u), u, 0, 1)
 \int_0^1 \int_0^x y \, dy \, dx => integral(integral(y, y, 0, x), x, 0, 1)
 \sup_{x \in (0, 1]} \frac{x}{x + h} + 1 + \inf_{u > 0} u + h/u => sup(x/(x + h), x, 0, 1) + 1 + inf(u + h/u, u, 0, oo)
 {\color{red} a} \textcolor{blue}{+ b} \ensuremath{\cdot} \boxed{c} => a + b*c
+1 0 \operatorname {p o l y l o g} (n) + p o l y (\log n) + l o g (n) d _ {\mathrm {e f f}} => 10*polylog(n) + polylog(n) + log(n)*d_eff
+\lVert x {\rVert}_2^2 \big{(} 1 + h \big{)} + \mbox{$d$} + \colorbox{red}{$k$} => norm_x_2^2*(1 + h) + d + k
+\underset{x}{\mathbb E}[f] + \underset{\text{bias}}{\underbrace{h}} + \overset{\sim}{O}(h) => E_x_f + h + softO(h)
+2^{-i} + (i + 1) + \frac{D^2}{D h} + \log(1/h)^d + h\,\mathrm{polylog} => 2^(-i) + i + 1 + D^2/(D*h) + log(1/h)^d + h*softO(1)
+a_i + 1/i => a_i + 1/i
 """
 
 REFUSED = r"""
@@ -141,6 +146,15 @@ r > \infty => never holds
 e^{ix} => imaginary
 2\pi i => imaginary
 i \frac\pi4 => imaginary
+h - i/2 => imaginary
+n^{\sigma + it} => imaginary
+\frac{\delta}{\delta x} f => derivative
+\frac{Du}{Dt} => derivative
+h\, l o g n => the word log
+h\, dim H => write \dim or d\,i\,m
+\log(3/h)^d => inside the log or outside
+(\mathbf A + h \mathbf I)^{-1} => a vector or a matrix
+h + \omega(1) => grow without bound
 \frac{dy}{dx} => derivative
 \frac{\partial f}{\partial x} => derivative
 1E+3 => a power of ten

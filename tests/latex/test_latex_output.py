@@ -166,7 +166,7 @@ def at_a_point(tree):
 def assert_reads_back(formula, notation, width):
     value = at_a_point(formula.written if isinstance(formula, Formula) else formula)
     for tex in (notation.math(formula, inline=True), notation.display(formula, width=width)):
-        back = parse(latex_to_plain(tex, ()))
+        back = parse(latex_to_plain(tex, ["i"]))  # no imaginary unit
         assert float(at_a_point(back)) == pytest.approx(float(value), rel=1e-6), tex
 
 

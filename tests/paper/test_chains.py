@@ -46,8 +46,8 @@ R \le 1/h + h \quad a.s. :: --tune h :: bound 1/h + h
 R &\le h \\ &\quad + 1/h && \text{by (3)} \\ &\overset{(a)}{\le} 2 :: --tune h :: bound h + 1/h; at_most 2
 x &\le y \\ -R &\le h + 1/h :: --tune h :: bound h + 1/h
 R &\le h + 1/h \\ &- c :: --tune h :: bound h + 1/h - c
-R \le 1/h + \sum_{t=1}^T \frac{h \|g_t\|^2}{2} :: --tune h :: bound 1/h + h*sum_t_eq_1_pow_T_norm_g_t_pow_2/2
-R \le \sum_{t=1}^T (a_t/h + h) :: --tune h :: bound sum_t_eq_1_pow_T_a_t/h + h*sum(1, t, 1, T)
+R \le 1/h + \sum_{t=1}^T \frac{h \|g_t\|^2}{2} :: --tune h :: bound 1/h + h*sum_t_norm_g_t_pow_2/2
+R \le \sum_{t=1}^T (a_t/h + h) :: --tune h :: bound sum_t_a_t/h + h*sum(1, t, 1, T)
 \frac{1 + \sum_{t=1}^T \eta_t^2}{\sum_{t=1}^T \eta_t} :: --tune eta_t --require 'eta_t <= 1' :: bound (1 + sum(eta(t)^2, t, 1, T))/sum(eta(t), t, 1, T); require eta(t) <= 1
 T(n) \le 2T(n/2) + cn :: --scale n :: bound T(n); step T(n) <= 2*T(n/2) + c*n
 a_{k+1} = (1 - c/k) a_k + 1/k^2 :: --scale k :: bound a(k); step a(k + 1) <= (1 - c/k)*a(k) + 1/k^2; step a(1) <= a_1
@@ -82,6 +82,25 @@ R \le \sqrt{\min_{k=1,\dots,n} (k + n/k)} ::  :: bound sqrt(k + n/k); tune k; re
 \Delta/h + h \Delta t :: --tune h :: bound Delta/h + h*Delta*t
 h + \log N(h) :: --tune h --define '$\log N(h)$=1/h' :: bound h + log(N_of_h); define N_of_h exp(1/h)
 c h^4 + \frac{1}{nh} + o(h^4 + \frac{1}{nh}) :: --tune h :: bound c*h^4 + 1/(n*h) + O(h^4 + 1/(n*h))
+\frac{1}{h} + h^4 + o(1/h) + o(h^4) + c :: --tune h :: bound 1/h + h^4 + c + O(1/h + h^4)
+R \in O(1/h + hT) \subseteq O(\sqrt T) :: --tune h :: bound O(1/h + h*T); rate O(sqrt(T))
+R \le 1/h + hT \lesssim_{\log} \sqrt T :: --tune h :: bound 1/h + h*T; rate softO(sqrt(T))
+R \underset{\sim}{>} h - h^2 :: --tune h :: bound h - h^2; goal max
+\mathbb P(R > h + 1/h) \le \delta :: --tune h :: bound h + 1/h
+\Pr[\|f_h\| \le h + 1/h] \ge 1 - \delta :: --tune h :: bound h + 1/h
+P(R < h - h^2) \le \delta :: --tune h :: bound h - h^2; goal max
+P(R > h) \le e^{-h} + h :: --tune h :: bound exp(-h) + h
+h^* = \arg\min_h \{h + a/h\} = \sqrt a ::  :: bound h + a/h; tune h
+\operatorname*{arg\,max}_{0 < h \le 1} h - h^2 ::  :: bound h - h^2; tune h; goal max; require h <= 1
+c h \le R \le h + 1/h :: --tune h :: bound h + 1/h
+R + h \le 2h + 1/h :: --tune h :: bound 2*h + 1/h
+\frac1h \|f_h\| \le h + 1/h :: --tune h :: bound h + 1/h
+R \le h \text{ Var}(X) + \frac1h \text{ polylog } n :: --tune h :: bound h*Var_of_X + 1/h*polylog(n)
+R \le h + 1/h \label{a} \\ -S \le 1 :: --tune h :: bound h + 1/h
+\resizebox{\hsize}{!}{$R \le h + 1/h$} :: --tune h :: bound h + 1/h
+h_n + \frac{1}{n h_n} :: --tune h --scale n :: bound h_n + 1/(n*h_n); define h_n h
+\frac{1 + \sum_{t=1}^T h_t^2}{\sum_{t=1}^T h_t} :: --tune h --require 'h <= 1' :: bound (1 + sum(h(t)^2, t, 1, T))/sum(h(t), t, 1, T); require h(t) <= 1
+plain MSE(f, h)^2 <= h + 1/h :: --tune h :: bound h + 1/h
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
 plain R >= p - p^2 :: --tune p :: bound p - p^2; goal max
@@ -114,6 +133,11 @@ x - \{x/h\} + h :: --tune h :: fractional part
 |2|x| - h| :: --tune h :: which bars
 h^4 + 1/h + o(h^2) :: --tune h :: no order of its own
 h + \sup_x (h - 1) a_x :: --tune h :: may depend on h
+2 h R \le 1 + h^2 T :: --tune h :: changes with the tuning too
+\exp(h \mathbb E[X]) \le n e^{h^2} :: --tune h :: changes with the tuning too
+plain 2*h*R <= 1 + h^2*T :: --tune h :: changes with the tuning too
+R \not\le h + 1/h :: --tune h :: does not compare sizes
+R \le \max_h (h - n h^2) :: --scale n :: add --goal max
 plain R <= <= h :: --tune h :: is empty
 """
 
@@ -161,6 +185,11 @@ def test_the_notes_say_which_member_is_taken_and_which_is_not_judged():
     notes = " ".join(read(r"R \le a/h + h \le 2\sqrt a \le \epsilon", "--tune h").notes)
     assert "member 2 of 4" in notes and "Member 3 is claim 1" in notes
     assert r"Member 4, \epsilon, is not judged" in notes
+
+
+def test_a_log_beside_another_term_of_a_numerator_is_positive():
+    problem = read(r"h + \frac{K + \log(1/\delta)}{nh}", "--tune h")
+    assert [plain(x.written) for x in problem.implied] == ["delta < 1"]
 
 
 def test_a_quantity_keeps_its_looks():

@@ -368,3 +368,31 @@ def test_any_document_is_read_or_refused(tmp_path_factory, text, name):
         assert symrates.build_problem(paper=path, eq=1, tune="h").tune
     except InputError as error:
         assert str(error)
+
+
+def test_the_label_of_a_lemma_names_its_display():
+    write(
+        r"\begin{lemma}\label{lem} If $h \le 1 + c$, \begin{enumerate}\item \[ R \le h + 1/h \]"
+        r"\end{enumerate}\end{lemma} \[ R \le h^2 + 1/h \]"
+    )
+    assert bound("lem") == "h + 1/h"
+
+
+def test_a_scaled_left_side_is_refused_with_a_way_on():
+    write(r"\begin{equation}\label{a} 2 h R \le 1 + h^2 T \end{equation}")
+    with pytest.raises(InputError, match=r"--bound '\$\\eqref\{a\}/"):
+        bound("a")
+    assert bound(None, bound=r"$\eqref{a}/h$") == "(1 + h^2*T)/h"
+
+
+def test_a_comment_may_go_on_in_the_next_line_and_have_a_remark():
+    write(
+        "\\[ R \\le h + 1/(nh) \\label{a} \\]\n"
+        "% symrates: --eq a --tune h --scale n --claim 'n^(-1/4)' % the corollary\n"
+        "%   --require 'h >= n^(-1/4)'\n% --- prose\n"
+    )
+    assert "main.tex:2:   claim 1 is tight" in run("check", "main.tex").output
+
+
+def test_markdown_may_escape_underscores():
+    assert readings(r"$$ R \le h\_{n} + 1/n $$", "notes.md") == ["h_n + 1/n"]

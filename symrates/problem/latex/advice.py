@@ -7,7 +7,7 @@ import re
 from symrates.problem.latex.layout import BARS, Node, Row
 from symrates.problem.latex.names import DECORATING
 from symrates.problem.latex.quantities import is_standard, unknown
-from symrates.problem.latex.signs import WORDS
+from symrates.problem.latex.signs import RANGED, WORDS
 from symrates.problem.latex.source import Source
 from symrates.problem.latex.symbols import arithmetic_rows, held, letter_of
 from symrates.problem.messages import shown
@@ -21,7 +21,8 @@ _ADVICE = {
     r"write \asymp",
     r"\dots": r"dots are not read; write out the terms, or use \sum",
     r"\pm \mp": "this may be + or -; write the one that is meant",
-    r"( [ \{ { \lceil \lfloor \langle": "this bracket is never closed",
+    r"\{": "this bracket is never closed; if it opens cases, give one of them with --bound",
+    r"( [ { \lceil \lfloor \langle": "this bracket is never closed",
     r") ] \} } \rceil \rfloor \rangle": "this bracket closes nothing",
     "_ ^ ' !": "a symbol is missing before this",
     "$": "dollar signs go around the whole formula only",
@@ -48,6 +49,14 @@ def why_not(node: Node, source: Source) -> str:
         return unknown(text)
     typed = shown(source.quoted(node.start, node.core_end))
     return f"{typed} is not read here: a bound is made of numbers; write a symbol for this part"
+
+
+def for_range(row: Row) -> str:
+    r"""What to do about a `\sum` or a `\max` that is read as one name."""
+    if RANGED[row[0].text] in ("sup", "inf") and not for_terms(row):
+        goal = "max" if RANGED[row[0].text] == "sup" else "min"
+        return f"to tune what it ranges over, add --goal {goal}"
+    return for_terms(row)
 
 
 def for_terms(row: Row) -> str:

@@ -6,9 +6,11 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from symrates.problem.latex.calls import bracket_after
 from symrates.problem.latex.layout import Node, Row, texts
 from symrates.problem.latex.names import FUNCTIONS, LETTERS, Name, is_word
-from symrates.problem.latex.signs import BREAKS, OPERATORS, SIGNS
+from symrates.problem.latex.quantities import latex_of
+from symrates.problem.latex.signs import BREAKS, OPAQUE, OPERATORS, SIGNS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
 from symrates.problem.messages import shown
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 #: Unicode has the shapes of \varepsilon, \vartheta and \varphi as these characters.
 _VARIANT_GLYPHS = frozenset("εϑϰϱςφ𝜀𝜗𝜑")
 _LETTERS = re.compile("[a-zA-Z]*")
+_SPACED_WORD = re.compile("l o g|p o l y|e x p|m i n|m a x|s i n|c o s|d i m|V a r")
 
 
 def check_word(reader: Reader, row: Row, i: int) -> None:
@@ -26,13 +29,17 @@ def check_word(reader: Reader, row: Row, i: int) -> None:
     start, before = row[i].start, row[i - 1]
     if i and before.end == start and len(before.text) == 1 and before.text.isalpha():
         return
+    if len(row[i].text) == 1 and (spaced := _SPACED_WORD.match(reader.source.text, start)):
+        word = spaced[0].replace(" ", "")
+        reader.doubt(rf"this may be the word {word}; write \mathrm{{{word}}}, or use \cdot", start)
     run = _LETTERS.match(reader.source.text, start)[0]  # type: ignore[index]
     if is_word(run, reader.scope.defined) and "".join(texts(row[i : i + len(run)])) == run:
-        is_command = run in LETTERS | FUNCTIONS | {"sqrt", "frac"}
+        is_command = run in LETTERS | FUNCTIONS | {"sqrt", "frac"} or f"\\{run}" in OPAQUE
+        product = r"\,".join(run)
         meant = f"\\{run}" if is_command else rf"\mathrm{{{run}}}"
         raise Refusal(
             f"'{shown(run)}' may be one word or the product {shown('*'.join(run))}; "
-            f"write {shown(meant)} or {shown(' '.join(run))}",
+            f"write {shown(meant)} or {shown(product)}",
             start,
         )
 
@@ -101,14 +108,33 @@ def check_power_t(reader: Reader, row: Row, i: int) -> None:
 
 
 def check_imaginary(reader: Reader, row: Row, i: int) -> None:
-    r"""The i of `\pi i` and of `e^{ix}` is no positive number."""
-    node = row[i]
-    if node.text != "i" or node.scripts or reader.scope.has_role("i") or "i" in reader.indices:
+    r"""An i is a number where it counts something: in `i - 1`, in `2^{-i}`, or beside `a_i`."""
+    node, name = row[i], name_of(row[i])
+    if str(name) != "i" or node.scripts or reader.scope.has_role("i") or "i" in reader.indices:
         return
-    is_phase = len(row) > 1 and reader.source.text[: node.start].rstrip("- ").endswith("e^{")
-    if is_phase or "pi" in held(row[max(i - 1, 0) : i + 2]):
+    before = reader.source.text[: node.start].rstrip("-{ ")
+    is_alone = all(x is node or x.text == "-" for x in row)
+    is_shifted = re.fullmatch(r"[-+]\d", "".join(texts(row[i + 1 : i + 3])))
+    is_whole = is_alone and (before.endswith("^") or node.start == reader.start)
+    counts = is_shifted or is_whole or "i" in reader.subscripts
+    is_phase = (not is_alone and before.endswith("e^")) or "pi" in held(row[max(i - 1, 0) : i + 2])
+    if is_phase or not counts or node.text == r"\mathrm":
         reader.doubt(
-            "this may be the imaginary unit, and a bound is real; for a symbol, add --constant i",
+            "this may be the imaginary unit, and a bound is real; for a symbol, add --constant i "
+            "or --keep i",
+            node.start,
+        )
+
+
+def check_vector(reader: Reader, node: Node, name: Name) -> None:
+    r"""Where two symbols are bold, as in `\mathbf A + \lambda \mathbf I`, they are no numbers."""
+    if {"bf", "vec"}.isdisjoint(name.decorations) or reader.scope.has_role(str(name)):
+        return
+    reader.vectors.add(str(name))
+    if len(reader.vectors) > 1:
+        reader.doubt(
+            "this looks like a vector or a matrix, and a bound is a number; write its norm, or add "
+            f"--constant {name} if it is a number",
             node.start,
         )
 
@@ -116,22 +142,35 @@ def check_imaginary(reader: Reader, row: Row, i: int) -> None:
 def check_fraction(reader: Reader, node: Node) -> None:
     r"""`\frac{dy}{dx}` is not y/x."""
     above, below = (argument.row for argument in node.arguments)
-    if not (_starts_with_d(above) and _starts_with_d(below) and len(below) > 1):
+    if not above or len(below) < 2 or _sign_of_change(above[0]) != _sign_of_change(below[0]):
         return
+    sign = _sign_of_change(below[0])
     is_pair = len(below) == 2 and all(map(letter_of, below)) and not below[0].scripts
-    if below[0].text != "d" or (is_pair and SIGNS.isdisjoint(texts(above))):
+    is_certain = sign == r"\partial" or (sign == "d" and below[0].text != "d")
+    is_scaled = sign != "d" and len(above) == 1 and above[0].scripts  # D^2/(D h)
+    if is_certain or (sign and is_pair and SIGNS.isdisjoint(texts(above)) and not is_scaled):
         reader.doubt(
-            r"this may be a derivative, which is not read; write a symbol for it, or \cdot after "
-            "each d for a product",
+            r"this may be a derivative, which is not read; write a symbol for it, or \cdot between "
+            "the letters for a product",
             node.start,
         )
 
 
-def _starts_with_d(row: Row) -> bool:
-    return bool(row) and (row[0].text == r"\partial" or str(letter_of(row[0])) == "d")
+def _sign_of_change(node: Node) -> str | None:
+    sign = str(name_of(node) or node.text)
+    return sign if sign in ("d", "D", "delta", r"\partial") else None
 
 
-def check_log(reader: Reader, node: Node) -> None:
+def check_log(reader: Reader, row: Row, i: int) -> None:
+    r"""`\log^{(2)} n` may be no square, and `\log(3/h)^d` may be the log of a covering number."""
+    node, bracket = row[i], bracket_after(row, i)
+    if bracket and not node.script("^") and texts(bracket.script("^")) in map(list, "dkmnpN"):
+        inside = latex_of(bracket.inside or [])
+        if re.search(r"/|\\frac|\+", inside) and not inside.startswith(("1/", r"\frac{1}")):
+            reader.doubt(
+                r"this power may be inside the log or outside; write \log((...)^d) or \log^d(...)",
+                bracket.core_end,
+            )
     for script in node.scripts:
         if script.argument and texts(script.argument.row) in (["("], ["*"], [r"\star"], ["+"]):
             reader.doubt(

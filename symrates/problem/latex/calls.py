@@ -119,6 +119,10 @@ def operand_end(reader: Reader, row: Row, i: int) -> int:
 def order_of(reader: Reader, head: Node, bracket: Node) -> Plain | None:
     r"""`O(...)`, `\tilde\Theta(...)` and their kin; None for any other name."""
     name = letter_of(head)
+    if head.text == r"\omega" and not head.scripts and texts(bracket.inside or []) == ["1"]:
+        reader.doubt(
+            "this may grow without bound; write a symbol for it, and keep that", head.start
+        )
     if name is None or name.letter not in ("O", "o", "Theta", "Omega"):
         return None
     if reader.scope.has_role(str(name)) or reader.scope.spelling(name):
@@ -154,8 +158,10 @@ def polylog_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
     r"""`\mathrm{polylog}(n)`, `\mathrm{poly}\log n` or `\mathrm{poly}(\log n)`, and its end."""
     name = letter_of(row[i])
     word = name.letter.lower().replace("_", "") if name else ""
-    if word not in ("poly", "polylog") or reader.scope.has_role(str(name)) or i + 1 == len(row):
+    if word not in ("poly", "polylog") or reader.scope.has_role(str(name)):
         return None
+    if i + 1 == len(row) or row[i + 1].text in BREAKS | OPERATORS:
+        return (Plain("softO(1)"), i + 1) if word == "polylog" else None
     if word == "poly" and row[i + 1].text == r"\log" and i + 2 < len(row):
         word, i = "polylog", i + 1
     after = row[i + 1]
@@ -209,14 +215,9 @@ def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
         ):
             continue
         rest = name_of(replace(node, scripts=[s for s in node.scripts if s is not script]))
-        is_label = (
-            any(
-                len(label) > 2 and label.isalpha() and label in held(index, True)
-                for label in ["".join(texts(index))]
-            )
-            or index[0].words
-        )
-        if rest and not is_label and (function := known(rest)):
+        letters = "".join(texts(index))
+        is_word = len(letters) > 2 and letters.isalpha() and letters in held(index, True)
+        if rest and not (is_word or index[0].words) and (function := known(rest)):
             return _applied(reader, function, index, node), i + 1
     return None
 

@@ -31,6 +31,8 @@ _NUMBER = re.compile(r"\d+(\.\d+)?|\.\d+")
 _NUMERIC_FRACTION = re.compile(r"\\[a-z]*frac[\s\d{}]+")
 _THOUSANDS_COMMA = re.compile(r"(?<=\d),\d{3}(?!\d)")
 _EXPONENT_NOTATION = re.compile(r"[eE][-+]?\d")
+#: The spacing of text that was recognised from a page, which also parts the digits of a number.
+_RECOGNISED = re.compile(r"[_^] \{|\\frac \{")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}((\\,|\{,\}|\\ |~)\s*\d{3})+")
 
 
@@ -113,9 +115,7 @@ class Expressions:
     def _sum(self, parts: list[Parsed]) -> Plain:
         operands, operators = [self.read(part) for part in parts[::2]], parts[1::2]
         for sign, term in zip(operators, parts[2::2], strict=True):
-            atom = bare(term)
-            is_hidden = is_a(atom, "braces") and atom.children[2].value != "labelled"
-            if sign == "-" and is_hidden and is_a(contents(atom), "sum"):
+            if sign == "-" and _is_invisible(atom := bare(term)) and is_a(contents(atom), "sum"):
                 self._doubt(_invisible(atom))
         lattice = [operator for operator in operators if operator.type == "LATTICE"]
         if not lattice:
@@ -180,8 +180,7 @@ class Expressions:
             fraction = self._atom(second).text
             raise ambiguous(right, f"{whole} + {fraction}", f"{whole}*{fraction}")
         for atom in (first, second):
-            hidden = is_a(atom, "braces") and atom.children[2].value != "labelled"
-            if hidden and is_a(contents(atom), "sum", "signed"):
+            if _is_invisible(atom) and is_a(contents(atom), "sum", "signed"):
                 raise _invisible(atom)
 
     def _operand(self, row: list[Parsed], i: int, depth: int) -> tuple[Plain, int]:
@@ -272,11 +271,7 @@ class Expressions:
         exponent = self._exponent(factor)
         if exponent and is_a(atom, "NAME") and self._is_euler(atom.value):
             return call("exp", exponent)
-        if (
-            len(factor.children) > 1
-            and is_a(atom, "braces")
-            and atom.children[2].value != "labelled"
-        ):
+        if len(factor.children) > 1 and _is_invisible(atom):
             inside = contents(atom)
             if not is_a(inside, "term") or len(inside.children) > 1:
                 raise _invisible(atom)
@@ -347,6 +342,8 @@ class Expressions:
 
     def _number(self, number: Parsed) -> Plain:
         typed = re.sub(r"(?<!,)\}|\{(?!,)", "", self._typed_as(number))
+        if re.fullmatch(r"[\d.]( [\d.])+", typed) and _RECOGNISED.search(self.source):
+            typed = typed.replace(" ", "")
         if _THOUSANDS.fullmatch(typed):
             return Plain(re.sub(r"\D", "", typed))
         if re.match(r"0\d\d", typed):
@@ -364,6 +361,11 @@ def _joined(left: Plain, operator: Token, right: Plain) -> Plain:
     if operator.type == "LATTICE":
         return call(operator.value, left, right)
     return Plain(f"{left.text} {operator} {right.within(PRODUCT)}", SUM)
+
+
+def _is_invisible(atom: Parsed) -> bool:
+    r"""Whether it is in braces that are not printed, as those of `\underbrace` are."""
+    return is_a(atom, "braces") and atom.children[2].value != "labelled"
 
 
 def _invisible(braces: Parsed) -> Refusal:

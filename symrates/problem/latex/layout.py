@@ -37,7 +37,8 @@ _LOOK = re.compile(
     rf"""(?: [\s~&\u200b\u2060] | \{{\s*\}}
     | \\\\\*?(?:\[[-0-9. ]*(?:[a-z]{{2}}|\\[a-z]+)\])? | \\[,;:!>\s/]
     | \\m?(?:left|right|[bB]igg?[lr]?)\s*\.
-    | \\(?:q?quad|(?:neg)?(?:thin|med|thick)space|enspace|(?:display|text|script|scriptscript)style
+    | \\(?:q?quad|(?:neg)?(?:thin|med|thick)space|en(?:space|skip)
+          |(?:display|text|script|scriptscript)style
           |(?:no)?limits|nonumber|notag|allowbreak|nobreak|displaybreak(?:\[\d\])?|qed(?:here)?|hfill?
           |(?:footnote|script|normal)size|small|tiny|[lL]arge|newline|cr|noindent|IEEE[a-z]*number\*?
           |footnotemark|boldmath)(?![a-zA-Z])
@@ -50,8 +51,9 @@ _LOOK = re.compile(
 )
 _ATOM = re.compile(
     r"""(?P<size>\\(?:m?left|m?right|middle|[bB]igg?[lrm]?)(?![a-zA-Z])\s*)*
-    (?P<atom>\\(?:begin|end)\s*\{[^{}]*\} | \\not\s*= | \\vcentcolon\s*= | \\operatorname\s*\*
-    | \\[a-zA-Z]+ | \\. | [<>!]= | :\s*= | =: | \{,\} | . )""",
+    (?: \{\s*(?P<delimiter>[][()|] | \\[{}|] | \\[lr]?[vV]ert | \\[lr](?:angle|ceil|floor))\s*\}
+    | (?P<atom>\\(?:begin|end)\s*\{[^{}]*\} | \\not\s*= | \\vcentcolon\s*= | \\operatorname\s*\*
+    | \\[a-zA-Z]+ | \\. | [<>!]= | :\s*= | =: | \{,\} | . ))""",
     re.DOTALL | re.VERBOSE,
 )
 _ORDINARY = frozenset(string.ascii_letters + string.digits + "+-^_,")
@@ -70,11 +72,15 @@ _ARITY |= dict.fromkeys(WORDS | commands(" ".join(DECORATING)), 1)
 _ARITY |= dict.fromkeys(commands("sqrt underbrace overbrace eqref"), 1)
 _FONTS = {rf"\{font}": rf"\math{font}" for font in ("rm", "it", "sf", "tt", "cal", "bf")}
 _FONTS[r"\sc"] = r"\mathrm"
-#: Words that are often typed with no command.
+#: Words that are often typed with no command. Text recognition puts spaces between their letters.
+_SPACED = "|".join(map(" ?".join, ("polylog", "poly", "log", "exp", "min", "max")))
 _BARE_WORD = re.compile(
-    r"(?:(?:polylog|poly|log|ln|exp|min|max|KL|TV|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
-    r"(?=\s*(?:\\left|\\[bB]ig+l?)?(?:[([]|\\\{))|OPT)(?![a-zA-Z])"
+    rf"(?:(?:{_SPACED}|ln|KL|TV|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
+    r"(?=\s*(?:\\left|\\[bB]ig+l?)?\s*(?:[([]|\\\{))|OPT)(?![a-zA-Z])"
 )
+_TAKES_LIMITS = commands("mathbb operatorname Pr argmin argmax")
+#: Signs that are built by setting one over another.
+_COMPOSED = {frozenset({"<", r"\sim"}): r"\lesssim", frozenset({">", r"\sim"}): r"\gtrsim"}
 
 
 class Script(NamedTuple):
@@ -204,7 +210,8 @@ def _grouped(text: str, at: int, end: int, is_chain: bool) -> list[Node]:
             return row
         match = _ATOM.match(text, look)
         assert match
-        typed, size, at = "".join(match["atom"].split()), match["size"] or "", match.end()
+        typed = match["delimiter"] or "".join(match["atom"].split())
+        size, at = match["size"] or "", match.end()
         top = row[opened[-1]].text if opened else ""
         follows_operand = bool(row) and opened[-1:] != [len(row) - 1] and _ends_operand(row)
         if typed == "!=" and is_chain and follows_operand and not text[look - 1].isspace():
@@ -284,6 +291,10 @@ class _Binder:
                 pending.pop()  # some authors repeat the sign at which a line breaks
                 continue
             node = self._word(pending) or self._node(pending, depth)
+            if previous == r"\arg" and node.text in (r"\min", r"\max"):
+                node = replace(node, text=rf"\arg{node.text[1:]}", start=row.pop().start)
+            if previous == r"\not" and node.text in RELATIONS:
+                node = replace(node, text=r"\ne", start=row.pop().start)
             scripted = bool(pending) and pending[-1].text in ("_", "^", "'", "!")
             row += _unbraced(node, previous, scripted)
         return row
@@ -293,11 +304,12 @@ class _Binder:
         word = len(pending[-1].text) == 1 and _BARE_WORD.match(self.text, start)
         if not word or self.text[start - 1 : start].isalpha():
             return None
-        letters = [pending.pop() for _ in word[0]]
-        if (command := STANDARD.get(f"\\{word[0]}", f"\\{word[0]}")) in ELEMENTARY:
+        name = word[0].replace(" ", "")
+        letters = [pending.pop() for _ in name]
+        if (command := STANDARD.get(f"\\{name}", f"\\{name}")) in ELEMENTARY:
             return Node(command, start, word.end())
         argument = Node("{", start, word.end(), letters, "}")
-        return Node(r"\mathrm", start, word.end(), arguments=[argument], words=word[0])
+        return Node(r"\mathrm", start, word.end(), arguments=[argument], words=name)
 
     def _argument(self, pending: list[Node], depth: int) -> Node | None:
         if not pending or pending[-1].text in ("_", "^"):
@@ -307,6 +319,10 @@ class _Binder:
     def _node(self, pending: list[Node], depth: int, is_argument: bool = False) -> Node:
         node = pending.pop()
         check_depth(depth, node.start)
+        if node.text in WORDS and pending and _is_boxed_formula(pending[-1]):
+            node = replace(pending.pop(), start=node.start)
+        if _is_boxed_formula(node):
+            node.inside = [x for x in node.row if x.text != "$"]
         if node.text in _FONTS and pending:  # a switch, which takes the rest of its group
             rest = Node("{", node.core_end, pending[0].core_end, pending[::-1], "}")
             pending[:] = [rest]
@@ -325,6 +341,8 @@ class _Binder:
             argument = node.arguments[0]
             edge = int(argument.text == "{")
             node.words = words or self.text[argument.start + edge : argument.end - edge]
+            if re.fullmatch(r" ?[a-zA-Z]( [a-zA-Z])+ ?", node.words) and node.text != r"\eqref":
+                node.words = node.words.replace(" ", "")
             if node.text != r"\eqref" and (command := _as_command(node.words.strip(), pending)):
                 return Node(command, node.start, node.end)
         if node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] == [[r"\nabla"]]:
@@ -339,21 +357,37 @@ class _Binder:
         if len(below.row) != 1:
             return node
         base = replace(below.row[0], start=node.start, core_end=node.core_end)
+        if composed := _COMPOSED.get(frozenset([base.text, *texts(remark.row)])):
+            return replace(base, text=composed)
+        if (
+            node.text == r"\overset"
+            and texts(remark.row) == [r"\sim"]
+            and base.text not in RELATIONS
+        ):
+            return replace(node, text=r"\tilde", arguments=[below])
         if base.text in RELATIONS:
             defines = re.search(r"def|\\triangle|\\Delta", self.text[remark.start : remark.end])
             return replace(base, text=":=") if defines and base.text == "=" else base
-        if base.text in RANGED:
-            mark = "^" if node.text == r"\overset" else "_"
-            return replace(
-                base, scripts=[*base.scripts, Script(mark, remark.start, node.end, remark)]
-            )
+        mark = "^" if node.text == r"\overset" else "_"
+        is_operator = mark == "_" and base.text in _TAKES_LIMITS
+        if is_operator or base.text in RANGED or base.text in (r"\underbrace", r"\overbrace"):
+            script = Script(mark, remark.start, node.end, remark)
+            return replace(base, scripts=[*base.scripts, script])
         return node
+
+
+def _is_boxed_formula(node: Node) -> bool:
+    r"""Whether it is the `{$...$}` of `\mbox` or `\resizebox`."""
+    atoms = texts(node.row)
+    return node.text == "{" and atoms.count("$") == 2 and atoms[0] == atoms[-1] == "$"
 
 
 def _as_command(word: str, pending: list[Node]) -> str | None:
     r"""`\mathrm{log}` is `\log`. `\mathrm{sup}` is a name, unless it has a range."""
     after = pending[-1].text if pending else ""
     has_operand = word == "lg" and ends_operand(after)
+    if re.fullmatch(r"arg\W*(min|max)", word):
+        return f"\\arg{word[-3:]}"
     if word in FUNCTIONS or has_operand or (word in ("sup", "inf") and after == "_"):
         return STANDARD.get(f"\\{word}", f"\\{word}")
     return None

@@ -29,7 +29,9 @@ _PRELUDE = r"""
 \def\mathchoice#1#2#3#4{{#1}} \def\xspace{} \def\relax{} \def\protect{} \def\delimsize{\middle}
 \def\splitfrac#1#2{#1#2} \let\splitdfrac\splitfrac \def\texorpdfstring#1#2{#1}
 \let\mathstrut\relax \let\strut\relax \let\begingroup\relax \let\endgroup\relax \let\pause\relax
-\let\hiderel\ensuremath \newcommand\condition[2][]{,\quad\text{#2}}
+\newcommand\resizebox[3]{{#3}} \newcommand\scalebox[2]{{#2}} \let\adjustbox\scalebox
+\let\colorbox\textcolor \let\fbox\boxed \let\hiderel\ensuremath
+\newcommand\condition[2][]{,\quad\text{#2}}
 """
 #: Commands that lay a formula out. A paper that redefines one changes only how it looks.
 _LAYOUT = re.compile(
@@ -287,15 +289,9 @@ class Expander:
             return
         if self.in_math:
             raise Unclosed("a condition that can be read")
-        stream.push(
-            [
-                token._replace(text=r"\ifunknown"),
-                token._replace(text=r"\relax"),
-                *yes,
-                *no,
-                token._replace(text=r"\fi"),
-            ]
-        )
+        # Both branches count, as under any test whose outcome is not known.
+        *opening, closing = (token._replace(text=x) for x in (r"\ifunknown", r"\relax", r"\fi"))
+        stream.push([*opening, *yes, *no, closing])
 
 
 _EAGER = ("edef", "xdef")

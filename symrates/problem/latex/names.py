@@ -55,6 +55,7 @@ _FUNCTION_LETTERS = frozenset(
     {*"fgOo", "Gamma", "Omega", "Theta", "Phi", "Psi", "phi", "psi", "zeta"}
 )
 _FUNCTION_FONTS = frozenset({"cal", "scr", "bb", "frak"})
+_SHORT_WORDS = "sin cos tan det dim deg sup inf var Var Cov vol Vol Lip Reg err"
 _STYLES = {
     "SCRIPT": "cal",
     "DOUBLE-STRUCK": "bb",
@@ -113,6 +114,7 @@ def is_word(run: str, defined: Collection[str]) -> bool:
     return len(run) > 1 and (
         run in defined
         or run in LETTERS
+        or run in _SHORT_WORDS.split()
         or bool(re.search("log|ln|exp|min|max|(?=[a-z]{4})[a-z]{0,3}[aeiou]", run))
     )
 

@@ -57,7 +57,7 @@ def operand_at(reader: Reader, row: Row, i: int) -> Operand | None:
         value, end = ranged(reader, row, i)
         if value := value or factored(reader, node, row[i + 1 : end]):
             return Operand(value, end)
-        return _quantity(reader, row, i, end, whole=True, hint=advice.for_terms(row[i:end]))
+        return _quantity(reader, row, i, end, whole=True, hint=advice.for_range(row[i:end]))
     if node.text == r"\eqref" and node.arguments:
         if reader.scope.reference is None:
             raise Refusal("a reference needs its paper; name the file with --paper", node.start)
@@ -97,9 +97,8 @@ def _is_indicator(row: Row, i: int) -> bool:
     node = row[i]
     if node.text == "1":
         return bool(node.script("_")) and not (i and row[i - 1].text.isdigit())
-    return node.text[1:] in DECORATING and [texts(x.row) for x in node.arguments] in (
-        [["0"]],
-        [["1"]],
+    return node.text[1:] in DECORATING and any(
+        texts(x.row) in (["0"], ["1"]) for x in node.arguments
     )
 
 
@@ -197,15 +196,13 @@ def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     ambiguities.check_superscripts(reader, row, i, name)
     ambiguities.check_power_t(reader, row, i)
     ambiguities.check_imaginary(reader, row, i)
+    ambiguities.check_vector(reader, node, name)
     powers = powers_of(node, scope.defined)
     symbol = _without(node, powers) if powers else node
     typed = reader.source.quoted(node.start, symbol.end)
     ambiguities.check_shape(reader, node, name, typed)
-    if (
-        (other := scope.named.get(str(name)))
-        and other.is_quantity
-        and not scope.has_role(str(name))
-    ):
+    other = scope.named.get(str(name))
+    if other and other.is_quantity and not scope.has_role(str(name)):
         reader.doubt(f"this and {shown(other.typed)} would have one name; rename it", node.start)
     if holds := held_in_scripts(node):
         named = Named(typed, frozenset(holds), latex_of([symbol]), is_quantity=False)

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import count
 from zlib import crc32
 
-from symrates.problem.latex.layout import Node, Row, laid_out, rows_within
+from symrates.problem.latex.layout import Node, Row, laid_out, rows_within, texts
 from symrates.problem.latex.names import DECORATING, LETTERS, VARIANTS
 from symrates.problem.latex.scope import Named, Scope
 from symrates.problem.latex.signs import ELEMENTARY, OPAQUE, RANGED, RELATIONS, WORDS, commands
@@ -23,8 +23,9 @@ _SIGNS = {"+": "plus", "-": "minus", "/": "over", "*": "star", "<": "lt", ">": "
 _SIGNS |= {"'": "prime", "!": "factorial", r"\#": "count", r"\mid": "given", r"\cdot": ""}
 _STRUCTURE = commands(
     """frac sqrt binom over choose substack underbrace overbrace overset underset dots lim limsup
-    liminf arg mod bmod pmod not prime dagger top bigcup bigcap iint setminus mid langle rangle
-    infty cdot times star circ triangle sharp flat atop implies land lor pm mp bigotimes bigoplus"""
+    liminf arg argmin argmax eqref mod bmod pmod not prime dagger top bigcup bigcap iint setminus
+    mid langle rangle infty cdot times star circ triangle sharp flat atop implies land lor pm mp
+    bigotimes bigoplus"""
 )
 _KNOWN = {*_STRUCTURE, *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
 _KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}
@@ -82,11 +83,9 @@ def identifier(row: Row) -> str:
 def _words(row: Row) -> Iterator[str]:
     for i, node in enumerate(row):
         scripts = node.scripts
-        if name := name_of(node):
+        if name := name_of(node) or letter_of(node):
             yield str(name).replace("E_bb", "E").replace("P_bb", "P")
-            scripts = powers_of(node)
-        elif letter := letter_of(node):
-            yield str(letter).replace("E_bb", "E").replace("P_bb", "P")
+            scripts = powers_of(node) if name_of(node) else scripts
         elif node.inside is not None:
             before = row[i - 1] if i and node.is_bracket() else node
             is_mean = node.text == "[" and before.text != "E" and before.text.startswith(r"\math")
@@ -94,6 +93,9 @@ def _words(row: Row) -> Iterator[str]:
             yield "of" if is_applied and not is_mean else ""
             yield _GROUPS.get(node.text, "")
             yield from _words(node.inside)
+        elif node.text in RANGED and texts(node.script("_"))[1:2] == ["="]:
+            yield from (node.text[1:], *_words(node.script("_")[:1]))  # its limits would be long
+            continue
         elif node.text in WORDS:
             yield from re.findall("[a-zA-Z0-9]+", node.words)
         else:
@@ -130,9 +132,8 @@ def _latex(node: Node) -> str:
         text = node.text + "".join(arguments)
     for script in sorted(node.scripts, key=lambda script: script.mark != "_"):
         inner = latex_of(script.argument.row) if script.argument else ""
-        is_token = re.fullmatch(r"[\w*]?|\\[a-zA-Z]+", inner) and inner not in ELEMENTARY | {
-            *RANGED
-        }
+        is_operator = inner in ELEMENTARY or inner in RANGED
+        is_token = re.fullmatch(r"[\w*]?|\\[a-zA-Z]+", inner) and not is_operator
         text += script.mark + (inner if is_token else f"{{{inner}}}")
     return text
 

@@ -63,6 +63,12 @@ class Scope:
         """Whether one of the names is, or is defined through, a tuned symbol or the scale."""
         return not self.written_out(names).isdisjoint({*self.tuned, self.scale})
 
+    def holds_tuned(self, holds: Collection[str]) -> bool:
+        r"""A schedule gamma(t) is held as `\gamma_t` too."""
+        names = self.written_out(holds)
+        names |= {name.rpartition("_")[0] for name in names} & self.functions
+        return not self.tuned.isdisjoint(self.written_out(names))
+
     def spelling(self, name: Name, typed: Collection[str] = ()) -> str | None:
         r"""The `define` name that a symbol spells: `\hat N_1` may be N_hat_1, Nhat1 or hatN1."""
         known = (*self.defined, *self.functions)

@@ -27,7 +27,7 @@ _SPELLINGS = {
     r"\asymp": "≍",
     r"\sim": "∼",
     r"\approx": r"≈ \simeq \propto \cong \approxeq \eqsim",
-    r"\ne": r"!= \neq \not= ≠",
+    r"\ne": r"!= \neq \not= ≠ \nleq \ngeq \nless \ngtr",
     ":=": r"\coloneqq \coloneq \triangleq \doteq \equiv ≔ \vcentcolon=",
     "=:": r"\eqqcolon \eqcolon",
     ":": r"\colon",

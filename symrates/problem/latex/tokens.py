@@ -74,6 +74,8 @@ class Scanner:
                 yield _token(kind, operand.meaning, node.start, row[i].end)
                 yield from self._scripts(operand.scripts)
             else:
+                if node.text in (r"\log", r"\lg"):
+                    ambiguities.check_log(self.reader, row, i)
                 yield from self._node(node)
             i += 1
 
@@ -92,8 +94,6 @@ class Scanner:
             yield from self.row(node.inside)
             yield _token(closer, node.closing, end - 1, end)
         elif node.text in _FUNCTIONS:
-            if node.text in (r"\log", r"\lg"):
-                ambiguities.check_log(self.reader, node)
             yield _token("FUNCTION", _FUNCTIONS[node.text], start, end)
         elif node.text in (r"\frac", r"\sqrt"):
             yield from self._command(node)

@@ -26,7 +26,14 @@ from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within
 from symrates.problem.latex.macros import expanded
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.source import Refusal, Source
-from symrates.problem.latex.symbols import held, increment_at, indices_of, name_of, powers_of
+from symrates.problem.latex.symbols import (
+    held,
+    held_in_scripts,
+    increment_at,
+    indices_of,
+    name_of,
+    powers_of,
+)
 from symrates.problem.latex.text import Plain
 from symrates.problem.latex.tokens import Scanner
 from symrates.problem.messages import shown
@@ -84,6 +91,10 @@ class Reader:
         self.beside_powers: set[str] = set()
         #: The symbols over which its sums range.
         self.indices: set[str] = set()
+        #: The symbols that stand in a subscript.
+        self.subscripts: set[str] = set()
+        #: The bold symbols that have been read as numbers.
+        self.vectors: set[str] = set()
         self.has_exponential = False
         #: Whether Delta stands somewhere other than before t or x.
         self.has_lone_delta = False
@@ -94,6 +105,8 @@ class Reader:
     def _survey(self, whole: Row) -> None:
         for row in rows_within(whole):
             for i, node in enumerate(row):
+                if node.scripts:
+                    self.subscripts |= held_in_scripts(node)
                 if (name := name_of(node)) is None:
                     self.indices.update(indices_of(node))
                     continue

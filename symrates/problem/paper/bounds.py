@@ -16,8 +16,8 @@ from symrates.problem.latex.text import words_in
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
-from symrates.problem.paper.chains import Later, choose, holds_tuned
-from symrates.problem.paper.locating import Located, displays_named, located_in, statements_named
+from symrates.problem.paper.chains import Later, choose, tuned_left_side
+from symrates.problem.paper.locating import Located, located_in, statements_named
 from symrates.problem.paper.members import Chain, LatexMember, latex_chain, plain_chain
 from symrates.problem.paper.model import Paper
 from symrates.problem.paper.recursions import Recursion, index_of, recursion_of
@@ -60,6 +60,7 @@ class Bounds:
         self.extras = Extras()
         #: How a message about the bound starts.
         self.place = ""
+        self._eq: str | None = None
         self._following: list[str] = []
         self._followed = 0
         self._directions: set[str | None] = set()
@@ -68,7 +69,7 @@ class Bounds:
 
     def of_display(self, eq: str) -> Bound:
         located = self._located(eq)
-        self.place = f"{_place(located)}: "
+        self.place, self._eq = f"{_place(located)}: ", eq
         try:
             with _within(located):
                 bound = self.of_statement(located)
@@ -76,9 +77,8 @@ class Bounds:
             if self.paper and self.paper.unread and " is not known" in str(error):
                 raise InputError(f"{error}\n    not read: {self.paper.unread[0]}") from None
             raise
-        what = "is read as a recursion" if bound.recursion else _which(bound)
         name = f" {shown(eq)}" if not re.fullmatch(r"(.*:)?\d+", eq) else ""
-        self.scope.notes.insert(0, f"Display{name} ({_place(located)}) {what}.")
+        self.scope.notes.insert(0, f"Display{name} ({_place(located)}) {_which(bound)}.")
         return bound
 
     def of_pasted(self, source: Source, typed: str) -> Bound:
@@ -95,19 +95,18 @@ class Bounds:
 
     def _noted(self, bound: Bound) -> Bound:
         if bound.recursion or bound.member != (1, 1):
-            what = "is read as a recursion" if bound.recursion else _which(bound)
-            self.scope.notes.insert(0, f"The chain {what}.")
+            self.scope.notes.insert(0, f"The chain {_which(bound)}.")
         return bound
 
     def of_statement(self, located: Located) -> Bound:
         chain = latex_chain(located, self.scope)
+        if not self._following:
+            self._find_subscripted(chain)
         self._find_schedules(chain)
         if len(located.siblings) == 1:
             return self._of_chain(chain)
         # What the remarks define decides which members hold a tuned symbol, so they come first.
-        symbols = set[str]().union(
-            *(member.holds for member in chain.members[len(chain.members) > 1 :])
-        )
+        symbols = {x for member in chain.members[1:] or chain.members for x in member.holds}
         self._take_remarks(located, symbols)
         tuned = set(self.scope.tuned)
         bound = self._of_chain(chain)
@@ -121,30 +120,30 @@ class Bounds:
         self.extras.require += [x for x in remarks.require if x not in self.extras.require]
         self.extras.define |= remarks.define
 
-    def _find_schedules(self, chain: Chain) -> None:
-        r"""A tuned `\gamma_t` is a schedule where t is the index of a sum or of a recursion."""
-        if not self.scope.tuned:
-            return
-        first = chain.members[0]
-        rows = rows_within(first.around) if isinstance(first, LatexMember) else ()
-        sums = (node for row in rows for node in row if node.text in (r"\sum", r"\prod"))
-        indices = {index_of(chain), *(index for node in sums for index in indices_of(node))}
-        for name in sorted(self.scope.tuned):
-            stem, _, index = name.rpartition("_")
-            if (
-                stem
-                and index in indices
-                and (index == index_of(chain) or self._is_summed(chain, name, index))
-            ):
-                self.scope.tuned.remove(name)
-                self.scope.tuned.add(stem)
-                self.scope.functions.add(stem)
-                self.extras.schedules[name] = f"{stem}({index})"
+    def _find_subscripted(self, chain: Chain) -> None:
+        r"""A tuned h that the chain writes only as `h_n` or `h_t` is that symbol."""
+        scope = self.scope
+        symbols = scope.written_out({x for member in chain.members for x in member.holds})
+        for name in sorted(scope.tuned - symbols - scope.functions):
+            written = [x for x in symbols if re.fullmatch(rf"{re.escape(name)}_[a-zA-Z]", x)]
+            if len(written) != 1 or scope.has_role(written[0]) or written[0][-1] in scope.tuned:
+                continue
+            if _is_schedule(chain, written[0]):
+                self._schedule(name, written[0])
+            else:
+                scope.defined[written[0]], self.extras.define[written[0]] = {name}, name
 
-    def _is_summed(self, chain: Chain, name: str, index: str) -> bool:
-        """Whether the last member that has the name has its index only under a sum."""
-        holders = [member for member in chain.members if name in member.holds]
-        return bool(holders) and index not in holders[-1].holds
+    def _find_schedules(self, chain: Chain) -> None:
+        for name in sorted(self.scope.tuned):
+            if "_" in name and _is_schedule(chain, name):
+                self._schedule(name, name)
+
+    def _schedule(self, tuned: str, written: str) -> None:
+        stem, _, index = written.rpartition("_")
+        self.scope.tuned.remove(tuned)
+        self.scope.tuned.add(stem)
+        self.scope.functions.add(stem)
+        self.extras.schedules[tuned] = f"{stem}({index})"
 
     def _of_chain(self, chain: Chain) -> Bound:
         scope = self.scope
@@ -160,6 +159,12 @@ class Bounds:
             self.extras.require += extremum.require
             for name in extremum.whole:
                 scope.note(f"{name} is tuned over real numbers, and not only over whole ones.")
+        if not self._following and (left := tuned_left_side(chain, choice, scope)):
+            example = rf", as in --bound '$\eqref{{{shown(self._eq)}}}/...$'" if self._eq else ""
+            raise InputError(
+                f"the left side, {shown(left.typed)}, changes with the tuning too, so the least "
+                f"right side need not be the best bound; solve for what is bounded{example}"
+            )
         text = choice.member.read()
         goal = choice.goal or ("max" if re.fullmatch(r"Omega\(.*\)", text) else None)
         self._directions.add(goal)
@@ -211,7 +216,7 @@ class Bounds:
 
     def _located(self, eq: str) -> Located:
         assert self.paper
-        statements = statements_named(displays_named(self.paper, eq), eq)
+        statements = statements_named(self.paper, eq)
         if not statements:
             raise InputError(f"{shown(eq)} holds no formula")
         return self._one_of(statements, eq)
@@ -226,7 +231,7 @@ class Bounds:
             if (definition := defined_by(x.statement))
             and any(definition[0] in held(y.statement.nodes) for y in statements if y is not x)
         }
-        tuned = {id(x) for x in statements if holds_tuned(held(x.statement.nodes), scope)}
+        tuned = {id(x) for x in statements if scope.holds_tuned(held(x.statement.nodes))}
         tuned_parts = {name for key, name in parts.items() if key in tuned}
         for fits in (
             lambda x: id(x) not in parts and not is_about_one_symbol(x.statement, scope),
@@ -246,17 +251,21 @@ class Bounds:
             raise InputError(
                 f"this holds several formulas, such as {shown(rows[1])}; give only the bound"
             )
-        everything = statements_named(displays_named(self.paper, eq), eq, every=True)  # type: ignore[arg-type]
-        numbers = [next(i for i, y in enumerate(everything, 1) if _is_same(x, y)) for x in found]
         listing = "".join(
-            f"\n    {shown(eq)}#{i}   {shown(row)}"
-            for i, row in zip(numbers[:9], rows, strict=False)
+            f"\n    {shown(eq)}#{x.rank}   {shown(row)}"
+            for x, row in zip(found[:9], rows, strict=False)
         )
         raise InputError(f"{shown(eq)} holds several formulas; name one of them:{listing}")
 
 
-def _is_same(first: Located, second: Located) -> bool:
-    return first.display is second.display and first.number == second.number
+def _is_schedule(chain: Chain, name: str) -> bool:
+    r"""`\gamma_t` is a schedule where t is the index of a recursion, or stands only under sums."""
+    first, index = chain.members[0], name.rpartition("_")[2]
+    rows = rows_within(first.around) if isinstance(first, LatexMember) else ()
+    sums = (node for row in rows for node in row if node.text in (r"\sum", r"\prod"))
+    holders = [member for member in chain.members if name in member.holds]
+    is_summed = bool(holders) and index not in holders[-1].holds
+    return index == index_of(chain) or (is_summed and any(index in indices_of(x) for x in sums))
 
 
 def _size(recursion: Recursion, scope: Scope) -> str:
@@ -267,6 +276,8 @@ def _size(recursion: Recursion, scope: Scope) -> str:
 
 
 def _which(bound: Bound) -> str:
+    if bound.recursion:
+        return "is read as a recursion"
     number, count = bound.member
     return "is the bound" if count == 1 else f"has the bound as member {number} of {count}"
 

@@ -16,7 +16,8 @@ from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in, words_in
 from symrates.problem.messages import shown
-from symrates.problem.paper.members import Chain, Extremum, Member, with_identifiers
+from symrates.problem.paper.members import Chain, Extremum, Member, PlainMember, with_identifiers
+from symrates.problem.spans import outside_brackets
 
 _GOALS = {"<": "min", "<=": "min", "<~": "min", ">": "max", ">=": "max", ">~": "max"}
 _ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
@@ -45,15 +46,8 @@ class Choice:
     later: list[Later] = field(default_factory=list)
 
 
-def holds_tuned(holds: set[str], scope: Scope) -> bool:
-    r"""A schedule gamma(t) is held as `\gamma_t` too."""
-    names = scope.written_out(holds)
-    names |= {name.rpartition("_")[0] for name in names} & scope.functions
-    return not scope.tuned.isdisjoint(scope.written_out(names))
-
-
 def _is_tuned(member: Member, scope: Scope) -> bool:
-    return bool(scope.tuned) and holds_tuned(member.holds, scope)
+    return bool(scope.tuned) and scope.holds_tuned(member.holds)
 
 
 def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
@@ -72,15 +66,40 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
             choice = Choice(i, member)
             break
     choice.goal = goal or _goal(chain, choice, scope)
-    choice.later = list(_later(chain, choice, scope))
+    if not (choice.extremum and choice.extremum.is_tuning):
+        choice.later = list(_later(chain, choice, scope))
     return choice
+
+
+def tuned_left_side(chain: Chain, choice: Choice, scope: Scope) -> Member | None:
+    r"""The first member, if the tuning scales what it bounds, as in `2 h R \le 1 + h^2 T`.
+
+    The least right side is then not the best bound on R. A term that is added, as in
+    `R + h \le ...`, does no harm, and nor does a name such as `\|f_h - f\|`.
+    """
+    left = chain.members[0]
+    if not choice.index or not all(_is_tuned(x, scope) for x in chain.members[: choice.index]):
+        return None
+    try:
+        with scope.trial():
+            text = left.read()
+            own = symbols_in(text) - symbols_in(choice.member.read())
+    except InputError:
+        return None
+    if isinstance(left, PlainMember) and re.search(r"\w\s*[(\[]|[|‖]", text):
+        return None  # it may hold them inside a name, as R(h) does
+    names = [scope.named[x].holds for x in symbols_in(text) if x in scope.named]
+    if not own or any(map(scope.holds_tuned, names)):
+        return None
+    is_sum = any(outside_brackets(r"(?<=[\w) ])[-+]", text))
+    return left if scope.holds_tuned(symbols_in(text)) and not is_sum else None
 
 
 def _is_left_side(member: Member, scope: Scope) -> bool:
     r"""Whether a first member holds the tuned symbols only inside names, as `\|f_h - f\|` does."""
     try:
         with scope.trial():
-            return not holds_tuned(set(words_in(member.read())), scope)
+            return not scope.holds_tuned(set(words_in(member.read())))
     except InputError:
         return False
 
@@ -89,10 +108,8 @@ def _only_names(chain: Chain, i: int) -> bool:
     r"""Whether a member says nothing of the size of the one before: `=: B(h)`, `< \infty`."""
     if re.fullmatch(r"\+?\s*(\\infty|oo|∞)", chain.members[i].typed):
         return True
-    is_name = (
-        re.fullmatch(r"[^-+/*^]*", chain.members[i].typed) and "frac" not in chain.members[i].typed
-    )
-    return chain.links[i - 1] == "=:" or (chain.links[i - 1] == ":=" and i > 1 and bool(is_name))
+    is_name = not re.search(r"[-+/*^]|frac", chain.members[i].typed)
+    return chain.links[i - 1] == "=:" or (chain.links[i - 1] == ":=" and i > 1 and is_name)
 
 
 def _direction(links: list[str]) -> str | None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from symrates.problem.latex.scope import Named, Scope
 from symrates.problem.messages import shown
-from symrates.problem.paper.chains import holds_tuned
 
 
 @dataclass
@@ -35,7 +34,7 @@ def dependence(names: Collection[str], scope: Scope, kept: Collection[str]) -> D
         inside = scope.written_out(named.holds)
         inside |= {owners[symbol] for symbol in inside if symbol in owners}
         define, constant = f"--define '{name}=...'", f"--constant {name}"
-        if holds_tuned(inside, scope):
+        if scope.holds_tuned(inside):
             cause = f"{min(inside & scope.tuned or scope.tuned)}, which is tuned"
             options = f"{define}, or with {constant} if it does not"
             found.doubts[name] = _message(named, cause, options)

@@ -317,7 +317,7 @@ def _takes_arguments(head: Any) -> bool:
 def _renamed(entry: Any, name: str, schedule: str) -> Any:
     if not isinstance(entry, str):
         return entry
-    text = re.sub(rf"\b{name}\b", schedule, entry)
+    text = re.sub(rf"\b{name}\b(?!\()", schedule, entry)
     return Translated(text, entry.typed) if isinstance(entry, Translated) else text
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from symrates.errors import InputError
@@ -33,6 +33,8 @@ class Located:
     labels: tuple[tuple[str, int], ...] = ()
     #: Members that start after this offset belong to a later number than the one asked for.
     limit: int | None = None
+    #: The 2 in `--eq LABEL#2`: its place among all the statements that the label names.
+    rank: int = 0
 
     @property
     def number(self) -> int:
@@ -101,6 +103,8 @@ def displays_named(paper: Paper, eq: str) -> list[Display]:
             )
             raise InputError(f"the label {shown(name)} stands twice; name one of {places}")
         return labelled
+    if name in paper.enclosed:
+        return paper.enclosed[name]
     if not (place := re.fullmatch(r"(?:(.+):)?([0-9]{1,9})", name)):
         raise InputError(_no_label(paper, name))
     files = {x.file.name for x in paper.displays if _is_file(x.file.name, place[1] or "")}
@@ -123,10 +127,9 @@ def _is_file(path: str, name: str) -> bool:
 
 
 def _without_number(eq: str) -> tuple[str, int | None]:
-    numbered = re.fullmatch(r"(.+)#([0-9]{1,4})", eq.strip())
-    return "".join((numbered[1] if numbered else eq).split()), int(
-        numbered[2]
-    ) if numbered else None
+    eq = "".join(eq.split())
+    numbered = re.fullmatch(r"(.+)#([0-9]{1,4})", eq)
+    return (numbered[1], int(numbered[2])) if numbered else (eq, None)
 
 
 def _no_label(paper: Paper, name: str) -> str:
@@ -139,8 +142,8 @@ def _no_label(paper: Paper, name: str) -> str:
     return f"no display of {printable(paper.main.name)} has the label {shown(name)}; {hint}{unread}"
 
 
-def statements_named(displays: list[Display], eq: str, every: bool = False) -> list[Located]:
-    """With `every`, all the statements of these displays, as `#2` counts them."""
+def statements_named(paper: Paper, eq: str) -> list[Located]:
+    displays = displays_named(paper, eq)
     name, number = _without_number(eq)
     found: list[Located] = []
     for display in displays:
@@ -149,24 +152,18 @@ def statements_named(displays: list[Display], eq: str, every: bool = False) -> l
         except InputError as error:
             if len(displays) == 1:
                 raise InputError(f"{display.file.place(display.start)}: {error}") from None
-    if every:
-        return found
+    found = [replace(x, rank=rank) for rank, x in enumerate(found, 1)]
     if number is not None:
         if not 0 < number <= len(found):
             raise InputError(f"{shown(name)} has {len(found)} formulas, so no number {number}")
         return [found[number - 1]]
     if name not in displays[0].labels:
+        if name in paper.enclosed:
+            return found
         line = int(name.rpartition(":")[2])
         return [x for x in found if line in x.lines] or found
     return [
-        Located(
-            x.source,
-            x.statement,
-            x.siblings,
-            x.display,
-            x.labels,
-            end if len(x.labels) > 1 else None,
-        )
+        replace(x, limit=end if len(x.labels) > 1 else None)
         for x in found
         for label, end in x.labels
         if label == name

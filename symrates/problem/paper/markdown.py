@@ -41,6 +41,7 @@ _PROSE_DIRECTIVE = re.compile(r"\{(prf:|note|admonition|tip|warning|important|ex
 
 def read_markdown(main: File) -> Paper:
     text, labels = _without_blocks(main.text)
+    text = re.sub(r"\\_(?=[{\\])", " _", text)  # escaped for Markdown's sake, as in x\_{t}
     file = File(main.name, re.sub("[\x01\x02]", " ", text))
     walker = Walker(file)
     walker.expander.lenient = True

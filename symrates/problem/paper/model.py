@@ -87,6 +87,8 @@ class Comment:
 class Paper:
     main: File
     displays: list[Display] = field(default_factory=list)
+    #: The displays in a lemma, in `subequations` or the like, by the label of that environment.
+    enclosed: dict[str, list[Display]] = field(default_factory=dict)
     comments: list[Comment] = field(default_factory=list)
     #: The macros in force at the end.
     macros: Macros = field(default_factory=dict, repr=False)

@@ -12,17 +12,27 @@ from symrates.problem.latex.translate import Reader
 
 
 def with_negligible_term(reader: Reader, row: Row) -> Plain | None:
-    """None unless the row ends in such a term."""
-    if len(row) < 4 or texts(row[-3:-1]) != ["+", "o"] or not row[-1].is_bracket():
+    """None unless the row adds such terms."""
+    places = [i for i in range(1, len(row) - 2) if _is_small_term(row, i)]
+    if not places or reader.scope.has_role("o"):
         return None
-    if row[-1].scripts or reader.scope.has_role("o"):
-        return None
-    rest = reader.expression(row[:-3], row[0].start)
-    small = reader.expression(row[-1].inside or [], row[-1].start)
-    if not _is_matched(small.text, rest.text, {*reader.scope.tuned, reader.scope.scale or ""}):
+    others = [node for j, node in enumerate(row) if not any(i <= j < i + 3 for i in places)]
+    rest = reader.expression(others, row[0].start).text
+    small = " + ".join(reader.expression(row[i + 2].inside or [], row[i].end).text for i in places)
+    if not _is_matched(small, rest, {*reader.scope.tuned, reader.scope.scale or ""}):
         return None
     reader.scope.note("The term o(...) is read as O(...): the terms beside it are as large.")
-    return Plain(f"{rest.text} + O({small.text})", SUM)
+    return Plain(f"{rest} + O({small})", SUM)
+
+
+def _is_small_term(row: Row, i: int) -> bool:
+    bracket, is_last = row[i + 2], texts(row[i + 3 : i + 4]) in ([], ["+"], ["-"])
+    return (
+        texts(row[i : i + 2]) == ["+", "o"]
+        and bracket.is_bracket()
+        and is_last
+        and not bracket.scripts
+    )
 
 
 def _is_matched(small: str, rest: str, varying: set[str]) -> bool:

@@ -21,7 +21,6 @@ from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
-from symrates.problem.paper.chains import holds_tuned
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.statements import Statement
 
@@ -47,9 +46,9 @@ def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
 def is_side_condition(statement: Statement, scope: Scope) -> bool:
     r"""Whether it reads as a condition beside a bound, as `\eta L \le 1` does."""
     sides, signs = split(statement.nodes, RELATIONS)
-    is_first_only = bool(signs) and not any(holds_tuned(held(side), scope) for side in sides[1:])
+    is_first_only = bool(signs) and not any(scope.holds_tuned(held(side)) for side in sides[1:])
     is_simple = {"+", "-"}.isdisjoint(texts(sides[0])) or not held(sides[-1])
-    is_short = is_first_only and is_simple and holds_tuned(held(sides[0]), scope)
+    is_short = is_first_only and is_simple and scope.holds_tuned(held(sides[0]))
     return is_short or is_about_one_symbol(statement, scope)
 
 
@@ -100,6 +99,7 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
     beside = located.statement.beside
     is_beside = any(statement is x for x in beside)
     typed = source.quoted(nodes[0].start, nodes[-1].end)
+    passed_over = f"Passed over beside the bound: {shown(typed)}."
     first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
     shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
     is_short = is_side_condition if shares_row or is_beside else is_about_one_symbol
@@ -111,6 +111,8 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
                 "the bound alone with --bound)",
                 nodes[0].start,
             )
+        if is_beside and scope.holds_tuned(held(nodes)):
+            scope.note(passed_over)
         return
     is_own = is_beside or not any(
         statement is x for other in located.siblings for x in other.beside
@@ -118,8 +120,8 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
     if not (is_own and is_condition):
         return
     is_choice = RELATIONS.intersection(texts(nodes)) <= _CHOICES and r"\dots" not in texts(nodes)
-    if is_choice or not holds_tuned(held(nodes), scope):
-        scope.note(f"Passed over beside the bound: {shown(typed)}.")
+    if is_choice or not scope.holds_tuned(held(nodes)):
+        scope.note(passed_over)
         return
     try:
         if any(_ALTERNATIVE.search(x.lead) for x in beside) or r"\to" in texts(nodes):
@@ -136,5 +138,8 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
             f"bound with --bound and the condition with --require: {source.explained(refusal)}"
         ) from None
     if not re.fullmatch(r"\w+ >=? 0|0 <=? \w+|true", text):
+        scope.notes[:] = [
+            x for x in scope.notes if x != passed_over
+        ]  # before \min named the tuning
         remarks.require.append(Translated(text, f"${typed}$"))
         scope.note(f"The remark {shown(typed)} is taken as a condition on the tuning.")

@@ -12,7 +12,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from symrates.problem.latex.calls import is_lone_name
+from symrates.problem.latex.calls import bracket_after, is_lone_name, is_operator
 from symrates.problem.latex.layout import Node, Row, laid_out, split, texts
 from symrates.problem.latex.signs import (
     ELEMENTARY,
@@ -27,6 +27,7 @@ from symrates.problem.latex.symbols import letter_of
 
 _NEW_ROW = re.compile(r"\\\\|\\newline|\\cr\b")
 _WIDE = re.compile(r"&|\\q?quad|\\hspace|\\hfill|(?:(?:\\[ ;]|~)\s*){3}")
+_PARTING = re.compile(r"\\\\|quad|&")
 _CONDITIONAL = (
     "if|for|where|with|when|whenever|provided|since|because|as|by|given|assuming|whp|s\\.t"
 )
@@ -118,6 +119,10 @@ class _Cutter:
                 self.current.nodes.append(node)
         return self.found
 
+    def _is_parted(self, row: Row, i: int) -> bool:
+        """Whether a wide space, an alignment point or the end of a row follows the node."""
+        return i + 1 == len(row) or bool(_PARTING.search(self.text, row[i].end, row[i + 1].start))
+
     def _is_alignment_point(self, gap: str, node: Node) -> bool:
         """One `&` in a left side parts nothing."""
         if self.current is None or self.current.has_relation or node.text in WORDS:
@@ -136,15 +141,14 @@ class _Cutter:
         if _CONNECTIVE.match(words) or words[0] in "([":
             is_name = words.isalpha() and (is_used or node.scripts or node.text == r"\operatorname")
             return not is_name
-        if is_used or node.scripts:
+        if is_used or node.scripts or is_operator(node):
             return False
         if not is_apart:  # after an operand, only spaces or a sentence tell text from a name
             is_spaced = node.words != node.words.strip() and node.text != r"\mathrm"
-            return letter_of(node) is None or (is_spaced and len(words) > 1)
-        is_last = i + 1 == len(row) or row[i + 1].text in tuple(",.;:")
-        is_parted = is_last or bool(
-            re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
-        )
+            bracket = bracket_after(row, i)
+            is_call = bracket is not None and RELATIONS.isdisjoint(texts(bracket.inside or []))
+            return letter_of(node) is None or (is_spaced and len(words) > 1 and not is_call)
+        is_parted = self._is_parted(row, i) or row[i + 1].text in tuple(",.;:")
         is_applied = not is_parted and row[i + 1].inside is not None
         return not is_applied and (not words.isalnum() or (is_parted and len(row) > 1))
 
@@ -170,15 +174,15 @@ class _Cutter:
             return False
         if self.current is None or after is None:
             return True
-        is_wide = re.search(r"\\\\|quad|&", self.text[node.end : after.start])
+        is_wide = self._is_parted(row, i)
         if r"\dots" in texts(row[max(i - 1, 0) : i + 6]) and self.current is not self.main:
-            return bool(is_wide) or "=" not in texts(self.current.nodes)  # k = 1, 2, \dots, n
+            return is_wide or "=" not in texts(self.current.nodes)  # k = 1, 2, \dots, n
         if self.current is self.main:
             return not (before_digit and row[i - 1].text.isdigit())
         # In a remark, a comma may list symbols: `h, k \le 1`.
         last = split(self.current.nodes, RELATIONS)[0][-1]
         lists = node.text == "," and is_lone_name(last) and is_lone_name([after])
-        return bool(is_wide) or not lists or after.text in WORDS
+        return is_wide or not lists or after.text in WORDS
 
     def _start(self, row: Row, i: int, gap: str, is_remark: bool) -> None:
         """The node is set apart from the one before: it goes on with a statement, or opens one."""
@@ -188,10 +192,7 @@ class _Cutter:
             self.current, self.lead, self.in_new_row = owner, "", False
             return
         inside = node.inside or []
-        ends_here = i + 1 == len(row) or row[i + 1].text in tuple(",.;")
-        ends_here = ends_here or bool(
-            re.search(r"\\\\|quad|&", self.text[node.end : row[i + 1].start])
-        )
+        ends_here = self._is_parted(row, i) or row[i + 1].text in tuple(",.;")
         has_remark = any(x.text in RELATIONS or x.text in WORDS or x.text in _LEADS for x in inside)
         is_tag = len(inside) < 4 and (OPERATORS - {"*"}).isdisjoint(texts(inside))
         if self.main and node.is_bracket() and ends_here and (has_remark or is_tag):
@@ -217,13 +218,7 @@ class _Cutter:
             if not self.in_new_row:
                 is_aside = self.lead.strip()[:1] in ("(", "[", "")
                 return self.current or (self.main if is_aside else None)
-            if (
-                node.text == "-"
-                and "&" not in gap.rpartition("\\\\")[2]
-                and self._is_aligned(row, i)
-            ):
-                return None
-            return self.main
+            return None if node.text == "-" and self._has_left_side(row, i, gap) else self.main
         if not is_new_row or self.current is not self.main:
             return None
         # A row with no relation, or one that starts right of the relations, may be a factor.
@@ -237,9 +232,14 @@ class _Cutter:
                 return row[i:j]
         return row[i:]
 
-    def _is_aligned(self, row: Row, i: int) -> bool:
-        """Whether the row has a left side of its own, before its `&`."""
+    def _has_left_side(self, row: Row, i: int, gap: str) -> bool:
+        """Whether the row has one of its own: before its `&`, or after a row that is numbered."""
+        before, _, indent = gap.rpartition("\\\\")
         rest = self._rest_of_row(row, i)
+        if "&" in indent:
+            return False
+        if r"\label" in before and not RELATIONS.isdisjoint(texts(rest)):
+            return True
         return any(
             node.text in RELATIONS
             and "&" in self.text[rest[j - 1].end : rest[min(j + 1, len(rest) - 1)].start]

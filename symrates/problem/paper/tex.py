@@ -8,6 +8,7 @@ from pathlib import Path
 
 from symrates.problem.latex.definitions import DEFINERS, Macro
 from symrates.problem.latex.macros import Expander, Unexpandable
+from symrates.problem.latex.source import Source
 from symrates.problem.latex.stream import (
     MAX_TOKENS,
     PARAGRAPH,
@@ -27,6 +28,7 @@ ENVIRONMENT = rf"(?:{_ROWS}|equation|multline|displaymath|dmath)\*?"
 _HIDDEN = "verbatim Verbatim verbatim* lstlisting minted comment tikzpicture filecontents"
 LABEL = re.compile(r"\\label\s*(?:\[[^]]*\])?\{([^{}]*)\}")
 OPTIONS = re.compile(r"[%\s]*symrates\s*:(.*)", re.DOTALL | re.IGNORECASE)
+_MORE_OPTIONS = re.compile(r"(?:\n[ \t]*%[% \t]*--[a-z].*)+")
 
 _MARKUP = re.compile(r"[\\$%{}]")
 _INLINE_PIECE = re.compile(r"\\.|%.*|[{}$]|\n[ \t]*\n", re.ASCII)
@@ -64,6 +66,8 @@ class Walker:
         self._packages: set[str] = set()
         self._hidden = set(_HIDDEN.split())
         self._active: dict[Macro, bool] = {}
+        #: For each open environment, its name, its labels, and the number of displays before it.
+        self._environments: list[tuple[str, list[str], int]] = []
         self._in_body = False
         self._runaways = 0
 
@@ -95,9 +99,13 @@ class Walker:
         self._take_comments(stream, file)
 
     def _take_comments(self, stream: Stream, file: File) -> None:
+        """Options go on in the next line, if that is a comment that starts with `--`."""
         for start, comment in stream.comments.items():
             if options := OPTIONS.fullmatch(comment):
-                self.paper.comments.append(Comment(file, start, options[1].strip()))
+                more = _MORE_OPTIONS.match(file.text, start + 1 + len(comment))
+                lines = (options[1] + (more[0] if more else "")).split("\n")
+                text = "\n".join(line.lstrip("% \t").rstrip("\\ \t") for line in lines)
+                self.paper.comments.append(Comment(file, start, text.strip()))
         stream.comments.clear()
 
     def _prose(self, token: Token, stream: Stream, file: File, is_package: bool) -> None:
@@ -123,6 +131,9 @@ class Walker:
             self._input(token, stream, file)
         elif name in (r"\makeatletter", r"\makeatother"):
             stream.internal = is_package or name == r"\makeatletter"
+        elif name == r"\label" and self._environments:
+            stream.optional()
+            self._environments[-1][1].append("".join(stream.word().split()))
         elif name == r"\excludecomment":
             self._hidden.add(stream.word())
         elif name == r"\endinput" and all(expander.conditionals):
@@ -137,16 +148,10 @@ class Walker:
             words = [part for part in macro.body if isinstance(part, str)]
             inner = [self.expander.macros[word] for word in words if word in self.expander.macros]
             hides = bool(macro.parameters) and not macro.body
-            self._active[macro] = (
-                hides
-                or (macro.standard and words[0].startswith((r"\if", r"\fi", r"\else")))
-                or bool(
-                    _ACTIVE.search("".join(word + " " * (word[1:].isalpha()) for word in words))
-                )
-                or (
-                    depth < _MAX_DEPTH
-                    and any(m.body and self._is_active(m, depth + 1) for m in inner)
-                )
+            is_test = macro.standard and words[0].startswith((r"\if", r"\fi", r"\else"))
+            acts = _ACTIVE.search("".join(word + " " * word[1:].isalpha() for word in words))
+            self._active[macro] = bool(hides or is_test or acts) or (
+                depth < _MAX_DEPTH and any(m.body and self._is_active(m, depth + 1) for m in inner)
             )
         return self._active[macro]
 
@@ -162,6 +167,7 @@ class Walker:
                 stream.at = stream.end
         elif not opens:
             self.expander.close_group(name)
+            self._close(name)
         elif name in self._hidden and not stream.pending:
             end = file.text.find(rf"\end{{{name}}}", stream.at)
             stream.at = stream.end if end < 0 else end
@@ -171,6 +177,16 @@ class Walker:
             self.expander.open_group(name)
             if macro and self._is_active(macro):
                 self.expander.call(macro, call, stream)
+            else:
+                self._environments.append((name, [], len(self.paper.displays)))
+
+    def _close(self, name: str) -> None:
+        if not self._environments or self._environments[-1][0] != name:
+            return
+        _, labels, first = self._environments.pop()
+        inside = self.paper.displays[first:] if labels else []
+        if found := [x for x in inside if not x.inline] or [x for x in inside if x.may_be_a_bound]:
+            self.paper.enclosed.update(dict.fromkeys(labels, found))
 
     def _formula(self, token: Token, stream: Stream, file: File) -> None:
         if token.text in ("$$", r"\["):
@@ -202,14 +218,15 @@ class Walker:
         self.expander.in_math = True
         conditionals = len(self.expander.conditionals)
         inline = kind in ("$", r"\(")
+        result: Source | str
         try:
             if re.match("x?alignat|IEEE|empheq|dmath", kind):
                 stream.optional()
                 if "dmath" not in kind:
                     stream.argument()
             tokens, end = self._body(opening, stream, kind)
-            content = joined(tokens, file.text)
-            text, result = content.text, content
+            source = joined(tokens, file.text)
+            text, result = source.text, source
         except (Unexpandable, Unclosed) as fault:
             self._runaways += self.expander.budget < 0
             stream.pending.clear()
@@ -220,7 +237,7 @@ class Walker:
             at = getattr(fault, "token", opening).start
             start = file.text.rfind("\n", 0, at) + 1
             line = file.text[start : at + 100].partition("\n")[0]
-            result = pointing(str(fault), line, at - start)  # type: ignore[assignment]
+            result = pointing(str(fault), line, at - start)
         finally:
             self.expander.in_math = False
             del self.expander.conditionals[conditionals:]
