@@ -85,11 +85,13 @@ class _Search:
     ) -> Iterator[sp.Expr]:
         """Open the sums in a bound, and look at each term that holds a `moving` symbol.
 
-        In `(K + log(1/delta))/x`, the factor outside the sum moves each of its terms.
+        In `(K + log(1/delta))/x`, the factor outside the sum moves each of its terms, and K may
+        be small. `1 + log(a)` does not need a > 1.
         """
         if not (is_moved or value.free_symbols & moving):
             return
         if value.is_Add and all(map(self._is_added, value.args)):
+            is_moved = is_moved and not any(term.is_number for term in value.args)
             for term in value.args:
                 yield from self.in_terms(term, moving, is_moved)
         elif isinstance(value, Ranged):
