@@ -56,6 +56,8 @@ class Rule:
     tuning: Mapping[str, Number]
     #: The full bound at that tuning; None where the tuning breaks a condition.
     bound: Number | None
+    #: Where terms without a tuned symbol set the rate, that of the others.
+    excess: sp.Expr | None = None
 
 
 @dataclass(frozen=True)
@@ -182,7 +184,16 @@ def _why_unproved(found: Minimum, clock: Clock) -> str:
         return f"out of time after {clock.seconds:g} s; raise the timeout"
     if not found.attained and found.bound is None:
         return "the bound changes too slowly to show its limit"
+    if found.doubt:
+        place = ", ".join(f"{x} {_roughly(value)}" for x, value in found.doubt.items())
+        return f"intervals cannot rule out {place}; a condition that excludes it may allow a proof"
     return "some tunings could not be ruled out; a larger timeout allows more work"
+
+
+def _roughly(value: mp.mpf) -> str:
+    if not 1e-300 < value < 1e300:
+        return "> 1e300" if value > 1 else "< 1e-300"
+    return f"near {float(value):.3g}"
 
 
 def _binds(setting: Setting, comparison: Relational, found: Minimum) -> bool:
@@ -306,4 +317,5 @@ def _rule(setting: Setting, timeout: float) -> Rule:
         sharp is not None,
         {name: as_number(value) for name, value in tuning.items()},
         None if mp.isnan(bound) else as_number(bound),
+        case.excess,
     )

@@ -42,6 +42,7 @@ def to_json(optimum: Optimum) -> dict[str, Any]:
         and {
             "formulas": {name: plain(formula) for name, formula in rule.formulas.items()},
             "rate": plain(rule.rate),
+            "excess": rule.excess and plain(rule.excess),
             "sharp": rule.sharp,
             "tuning": _json_numbers(rule.tuning),
             "bound": _json_number(rule.bound),
@@ -176,6 +177,8 @@ def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
             ratio = mp.nstr(mp.mpf(rule.bound) / least, 4, strip_zeros=False).rstrip(".")
             bound += f", {ratio} times the {name}"
     rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(gathered(rule.rate))])]
+    if rule.excess is not None:
+        rows.append(("excess", [Math(gathered(rule.excess))]))
     return Fields(
         rows, ["Asymptotic rule, ", "with sharp constants" if rule.sharp else "up to constants"]
     )

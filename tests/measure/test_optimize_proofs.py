@@ -4,6 +4,7 @@ import os
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import flint
 import mpmath as mp
@@ -17,7 +18,10 @@ import symrates
 from symrates.measure.argmin import convexity
 from symrates.measure.argmin.boxes import BranchAndBound
 from symrates.measure.argmin.evaluator import Evaluator, as_mpf
+from symrates.measure.argmin.intervals import precision
+from symrates.measure.argmin.special import Geometric
 from symrates.measure.argmin.survey import Box
+from symrates.measure.argmin.tail import Tail
 from symrates.measure.argmin.task import Clock, Task
 
 #: A longer search for faults: SYMRATES_TRIALS=50 pytest tests/measure/test_optimize_proofs.py
@@ -46,6 +50,13 @@ def optimum(bound, tune="x", *require, n=1000, **options):
         ("x + y + n/(x*y) - 200*exp(-100*(x - 50)^2 - 100*(y - 3)^2)", "x, y", [], -140.3333614),
         ("max(x + y, n - 2*x, n - 3*y)", "x, y", [], 5000 / 11),
         ("x/n + 1/y + 1/z", "x, y, z", ["y + z <= x"], 4 / 1000**0.5),
+        ("x + y", "x, y", ["x*y <= 4", "x*y >= 4"], 4),
+        ("x + y", "x, y", ["x + y <= 2", "x*y >= 1"], 2),
+        ("2^x*4096/x + 4096^2/x", "x", WHOLE[:1], 2**21),
+        ("exp(-70*x)*(1/2 + exp(x)/2)^100", "x", [], (0.5 / 0.7) ** 70 * (0.5 / 0.3) ** 30),
+        ("(1 - exp(-50*x))/x + 100*x", "x", [], 19.92804089540202),
+        # The closed form of the sum has a gap at x = 1, which is the minimum.
+        ("sum(x^i, i, 0, 50) + 1275/x", "x", [], 1326),
         ("x + 1/y", "x, y", ["x >= y*log(2*y)", "y >= 1"], 1 + np.log(2)),
     ],
 )
@@ -61,6 +72,8 @@ def test_the_global_minimum_is_proved(bound, tune, require, least):
         ("x", ["x < 1/3", "3*x > 1"]),
         ("x", ["x = floor(x)", "x^2 = 50"]),
         ("x, y", [*WHOLE, "x*y = 10007", "x >= 2", "y >= 2"]),
+        ("x, y", ["x*y > 1", "x*y <= 1"]),
+        ("x, y", ["x*y = 1", "x*y = 1 + 1e-12"]),
         ("x, y", ["x*y >= 26", "x + y <= 10"]),
     ],
 )
@@ -77,6 +90,15 @@ def test_a_tuning_beside_a_jump_is_printed_with_the_digits_that_it_needs():
 def test_a_pole_is_no_minimum(bound):
     with pytest.raises(symrates.InputError, match="without limit"):
         optimum(bound)
+
+
+def test_a_hole_is_no_pole():
+    found = optimum("(x^2 - 1)/(x - 1) + 2/x")
+    assert found.bound == pytest.approx(1 + 8**0.5) and "x near 1" in found.no_proof
+
+
+def test_a_near_miss_is_not_feasible():
+    assert optimum("x + y", "x, y", "x + y <= 2", "x*y >= 1 + 1e-12", timeout=2).tuning == {}
 
 
 def test_a_limit_that_floats_cannot_see_is_not_attained():
@@ -142,7 +164,7 @@ def random_formula(rng, names, depth):
     a, b = (random_formula(rng, names, depth - 1) for _ in "ab")
     shapes = ["{}+{}", "{}+{}", "{}*{}", "{}/{}", "{}/{}", "{}-{}", "min({},{})", "max({},{})"]
     shapes += ["log({})", "log(1+{})", "exp(-{})", "sqrt({})", "{}^2", "{}^3", "{}^(-1/3)"]
-    shapes += ["ceil({})", "floor({})", "abs({}-{})", "2^{}"]
+    shapes += ["ceil({})", "floor({})", "abs({}-{})", "2^{}", "0.9*(1-exp(-{}))", "log(1-{})"]
     return f"({rng.choice(shapes).format(a, b)})"
 
 
@@ -184,6 +206,30 @@ def test_each_range_holds_the_values_that_mpmath_finds_in_its_box():
                     assert low - slack <= value <= high + slack, problem.bound.text
                     seen += 1
     assert seen > 500
+
+
+def test_a_geometric_sum_has_the_range_and_the_slopes_of_its_terms():
+    q, n = sp.symbols("q n", positive=True)
+    evaluator = Evaluator(Task(Geometric(q, n), (), (q, n), {}, Clock(60)))
+    for qs, ns in product([(0.5, 1), (1, 1.01), (0.9, 3), (1e-9, 0.1)], [(1, 2), (7, 7), (5, 90)]):
+        with evaluator.precision():
+            ranges = tuple((arb(low), arb(high)) for low, high in (qs, ns))
+            form = evaluator.survey(Box(ranges), [low for low, _ in ranges]).bound
+        for ratio, count in product(np.linspace(*qs, 5), ns):
+            terms = ratio ** np.arange(count)
+            mean_index = terms @ np.arange(count) / terms.sum()
+            for value, (low, high) in (terms.sum(), form.range), (mean_index, form.slopes[0]):
+                assert float(low) * (1 - 1e-12) <= value <= float(high) * (1 + 1e-12)
+
+
+def test_a_tail_is_bounded_from_below():
+    x = sp.Symbol("x", positive=True)
+    for bound in (1 + sp.exp(x)) ** 3 / 20**x, (1 + sp.exp(x)) ** 3 / 21**x, 2 ** (x + 1) / x**9:
+        with precision(256):
+            least = float(Tail(Task(bound, (), (x,), {}, Clock(60))).least(arb(20)))
+        values = [bound.subs(x, sp.Float(far)) for far in (20, 21, 100, 10**4)]
+        assert least <= min(values) * (1 + 1e-12)
+        assert (least > 0) == (values[-1] > values[0])
 
 
 @pytest.mark.parametrize(("names", "count"), [(["x"], 12), (["x", "y"], 2)])

@@ -13,7 +13,7 @@ The proofs work in Arb:
     intervals, forms   the range and the slopes of a formula on a box
     program, survey    a task as steps, and one run of them on a box
     evaluator          the precision, and points
-    boxes              branch and bound, with `cuts` at roots and Lagrange `multipliers`
+    boxes              branch and bound, with `cuts` at roots, Lagrange `multipliers` and a `tail`
     convexity          tangents that leave no room below the minimum
 
 The search only proposes points, which Arb then evaluates:

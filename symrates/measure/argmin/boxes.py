@@ -18,6 +18,7 @@ from symrates.measure.argmin.evaluator import FAR, NEAR_ZERO, Evaluator, Point
 from symrates.measure.argmin.intervals import INF, ONE, ZERO, Interval
 from symrates.measure.argmin.multipliers import lagrangian_bound, narrowed
 from symrates.measure.argmin.survey import Box, Empty, Survey, Switch
+from symrates.measure.argmin.tail import Tail
 
 #: Once the minimum is proved, this many more boxes may go to placing it more exactly.
 _REFINING_BOXES = 400
@@ -50,21 +51,30 @@ class BranchAndBound:
         self._turns = self._outlying = 0
         self._heap: list[_Entry] = []
         self._serials = itertools.count(0, -1)
-        #: The least lower bound of the boxes that were set aside without being ruled out.
-        self._least_aside = INF
+        #: The boxes that splitting cannot settle, each after its lower bound.
+        self._aside: list[tuple[Any, Box]] = []
         #: Whether a box beyond `FAR` is among them.
         self.left_the_range = False
         #: A point next to which the bound falls without limit, and the axis along which it does.
         self.pole: tuple[Point, int] | None = None
+        self._tail = Tail(task) if len(task.symbols) == 1 else None
         self._at = lru_cache(maxsize=256)(self._survey_point)
         with evaluator.precision():
             self._add(whole_space(evaluator), -INF, (0,) * len(task.symbols))
 
     def proves(self, point: Point | None) -> bool:
         """Whether a point no worse than `best` is optimal or, for None, nothing is feasible."""
-        least = min([self._least_aside, *(entry.least for entry in self._heap[:1])])
+        least = min((entry[0] for entry in (*self._aside, *self._heap[:1])), default=INF)
         with self.evaluator.precision():
             return bool(least >= (point.threshold() if point else INF))
+
+    def doubt(self, point: Point | None) -> list[Any] | None:
+        """A place where more work would not complete the proof: the least extreme one."""
+        with self.evaluator.precision():
+            limit = point.threshold() if point else INF
+            boxes = [box for least, box in self._aside if not least >= limit]
+            centres = [[*map(_centre, box.ranges, self._is_whole)] for box in boxes]
+            return min(centres, key=lambda xs: sum(abs(float(x.log())) for x in xs), default=None)
 
     def run(self, boxes: int) -> bool:
         """Work on at most this many boxes. Return whether the work is done."""
@@ -130,10 +140,7 @@ class BranchAndBound:
         survey = self._at(*box.ranges)
         self.offer(self.evaluator.point_of(survey))
         if survey.feasible is not False and survey.bound:
-            self._set_aside(survey.bound.range[0])
-
-    def _set_aside(self, least: Any) -> None:
-        self._least_aside = min(self._least_aside, least)
+            self._aside.append((survey.bound.range[0], box))
 
     def _add(self, box: Box, least: Any, splits: tuple[int, ...]) -> None:
         if any(low > high or not (low < INF and high > ZERO) for low, high in box.ranges):
@@ -152,6 +159,8 @@ class BranchAndBound:
         if survey.feasible is False or survey.bound is None:
             return
         least = max(least, survey.bound.range[0])
+        if self._tail and box.ranges[0][1] == INF:
+            least = max(least, self._tail.least(box.ranges[0][0]))
         if self._is_beaten(least):
             return
         if len(free) > 1 or self._is_whole[free[0]]:
@@ -189,7 +198,7 @@ class BranchAndBound:
         axes = [axis for axis in free if self._can_split(box.ranges[axis], axis)]
         self._outlying += (is_outlying := self._is_outlying(survey))
         if not axes or (is_outlying and self._outlying > _OUTLYING_BOXES):
-            self._set_aside(entry.least)
+            self._aside.append((entry.least, box))
             self.left_the_range |= not axes and not all(map(_is_bounded, box.ranges))
             return
         axis = _axis_to_split(survey, axes, entry.splits)
@@ -220,7 +229,7 @@ class BranchAndBound:
         point = along(box, axis, (end, end))
         self.offer(self.evaluator.point(point.ranges))
         beyond = self.evaluator.survey(along(box, axis, tail), [x for x, _ in point.ranges]).bound
-        self._set_aside(max(entry.least, beyond.range[0]) if beyond else entry.least)
+        self._aside.append((max(entry.least, beyond.range[0] if beyond else -INF), point))
 
     def _cut(self, entry: _Entry, axis: int) -> list[Box] | None:
         """The parts of a bounded box with one free symbol, if it has a place to be cut at."""
@@ -248,7 +257,7 @@ class BranchAndBound:
                 return parts
         is_plain = survey.feasible and bound.continuous
         if is_small and is_plain and self.best and entry.least >= self.best.threshold():
-            self._set_aside(entry.least)
+            self._aside.append((entry.least, box))
             return []
         return None
 
@@ -310,12 +319,16 @@ class BranchAndBound:
         point, bound = self.evaluator.point_of(beside), beside.bound
         if not (point and bound) or self._at(*root.ranges).bound:
             return
-        fall = iv.signed(bound.gradient()[axis], side)[1] * self.evaluator.resolution
-        if fall > 1e-20 * abs(point.value[0]):
+        slope = iv.signed(bound.gradient()[axis], side)
+        surely, possibly = (
+            s * self.evaluator.resolution > 1e-20 * abs(point.value[0]) for s in slope
+        )
+        if possibly:
             around = self.evaluator.survey(root, [x for x, _ in point.coordinates]).bound
             least = around.range[0] if around else -INF
-            self._set_aside(least)
-            if least == -INF:
+            self._aside.append((least, root))
+            # Beside a mere hole, such as that of log(x)/(x - 1), the slope is only vague.
+            if least == -INF and surely:
                 self.pole = point, axis
 
     def _branches(self, survey: Survey) -> list[Box] | None:

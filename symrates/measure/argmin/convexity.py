@@ -155,6 +155,7 @@ class _Relaxation:
             return [f"(= z{i} (ite ({'>' if sign > 0 else '<'} z{a} z{b}) z{a} z{b}))"]
         linear = {
             "negate": f"(= z{i} z{a})",
+            "expm1": f"(= z{i} z{a})",
             "multiply": f"(= z{i} (+ z{a} z{b}))",
             "floor": f"({'<=' if sign > 0 else '>='} z{i} z{a})",
         }

@@ -54,6 +54,8 @@ class Minimum(NamedTuple):
     out_of_time: bool = False
     #: Tunings too large or too small to represent could not be ruled out.
     left_the_range: bool = False
+    #: A place where the proof fails however long it runs, if there is one.
+    doubt: Mapping[sp.Symbol, mp.mpf] = {}
 
 
 def finished(evaluator: Evaluator, best: Point | None, flat: bool, method: Method) -> Minimum:
@@ -141,13 +143,9 @@ def _moved(evaluator: Evaluator, point: Point, axis: int, x: Any, slack: float =
 def _loss(point: Point, moved: Point) -> float:
     """The relative rise of the bound."""
     rise = moved.value[0] - point.value[1]
-    return (
-        0.0
-        if rise <= 0
-        else float(rise / abs(point.value[1]))
-        if iv.sign(point.value)
-        else math.inf
-    )
+    if rise <= 0:
+        return 0.0
+    return float(rise / abs(point.value[1])) if iv.sign(point.value) else math.inf
 
 
 def _rounded(x: Any, digits: int) -> Any:

@@ -12,7 +12,10 @@ A part that jumps, or may lack a value, is treated as a free parameter within it
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+
+from flint import arb
 
 from symrates.measure.argmin import intervals as iv
 from symrates.measure.argmin.intervals import INF, NOUGHT, ONE, POSITIVE, UNIT, ZERO, Interval
@@ -191,19 +194,33 @@ def log(a: Form) -> Form | None:
 
 
 def log1p(a: Form) -> Form:
-    """log(1 + a) for a > 0, which is positive however small a is."""
-
-    def value(x: Any) -> Interval:
-        return iv.ends(x.log1p())
+    """log(1 + a) for an a > -1 of one sign, which it keeps however small a is."""
 
     def elasticity(x: Any) -> Interval:
         return UNIT if x.is_zero() else NOUGHT if x == INF else iv.ends(x / ((1 + x) * x.log1p()))
 
-    factor = iv.meet(iv.monotone(elasticity, a.range), (ZERO, ONE))
-    slopes = [iv.multiply(factor, s) for s in a.slopes]
-    return a._replace(
-        range=iv.monotone(value, a.range), centre=iv.monotone(value, a.centre), slopes=slopes
-    )
+    return _keeping_sign(a, partial(iv.monotone, lambda x: iv.ends(x.log1p())), elasticity)
+
+
+def expm1(a: Form) -> Form:
+    """exp(a) - 1, likewise."""
+    return _keeping_sign(a, iv.expm1, expm1_elasticity)
+
+
+def expm1_elasticity(x: Any) -> Interval:
+    """x / (1 - exp(-x)), which rises from 0 through 1."""
+    if abs(x) > 1e30:
+        return (x, (x + 1).upper()) if x > 0 else (ZERO, arb(-1e29).exp().upper())
+    return UNIT if x.is_zero() else iv.ends(-x / (-x).expm1())
+
+
+def _keeping_sign(
+    a: Form, function: Callable[[Interval], Interval], elasticity: Callable[[Any], Interval]
+) -> Form:
+    """A rising function through 0. Its `elasticity`, d log|f| / d log|a|, must be monotone."""
+    factor = iv.meet(iv.monotone(elasticity, a.range), POSITIVE)
+    value, centre = _both(function, a)
+    return a._replace(range=value, centre=centre, slopes=[iv.multiply(factor, s) for s in a.slopes])
 
 
 def power(a: Form, exponent: Interval) -> Form | None:

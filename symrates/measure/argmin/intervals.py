@@ -113,6 +113,10 @@ def exp(a: Interval) -> Interval:
     )
 
 
+def expm1(a: Interval) -> Interval:
+    return monotone(lambda x: ends(x.expm1()) if abs(x) < 1 else subtract(exp((x, x)), UNIT), a)
+
+
 def log(a: Interval) -> Interval:
     """Of the positive points."""
     return (

@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from scipy.special import gammaln
 
-from symrates.measure.argmin.special import InverseGamma
+from symrates.measure.argmin.special import Geometric, InverseGamma
 from symrates.measure.numeric import Arithmetic, as_mpf
 
 
@@ -84,6 +84,16 @@ def _inverse_gamma(z: Signed) -> Signed:
     return Signed(1.0, np.where(z.sign > 0, -gammaln(z.real()), z.log - np.inf))
 
 
+def _geometric(q: Signed, n: Signed) -> Signed:
+    def less_one(a: Signed) -> Signed:
+        size = np.where(a.sign > 0, -np.expm1(-np.abs(a.log)), 1 + np.exp(-np.abs(a.log)))
+        return Signed(np.where(a.log > 0, a.sign, -1.0), np.maximum(a.log, 0) + np.log(size))
+
+    above, below = less_one(_power(q, n)), less_one(q)
+    is_one = below.log == -np.inf
+    return Signed(above.sign * below.sign, np.where(is_one, n.log, above.log - below.log))
+
+
 def _pointwise(node: sp.Expr, parts: list[Signed]) -> Signed:
     """A function that takes one point at a time."""
     columns = np.broadcast_arrays(*(entry for part in parts for entry in part))
@@ -103,6 +113,7 @@ LOGSPACE: Arithmetic = {
     sp.Max: lambda *parts: reduce(partial(_extreme, 1), parts),
     sp.Abs: lambda a: Signed(1.0, a.log),
     InverseGamma: _inverse_gamma,
+    Geometric: _geometric,
     sp.Function: _pointwise,
     sp.ceiling: partial(_rounded, np.ceil),
     sp.floor: partial(_rounded, np.floor),

@@ -15,7 +15,7 @@ from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError, Undecided
 from symrates.measure.argmin.evaluator import values_of
-from symrates.measure.argmin.special import InverseGamma, PowerSum
+from symrates.measure.argmin.special import Geometric, InverseGamma, PowerSum
 from symrates.measure.argmin.task import Clock
 from symrates.problem import Problem
 from symrates.problem.messages import shown
@@ -177,9 +177,7 @@ class Lowering:
             raise _Diverges
         if is_infinite:
             return None if q is None else at_first / (1 - ratio)
-        if q == 1:
-            return at_first * (end - first)
-        return (at_first - substituted(term, {i: end})) / (1 - ratio) if q != 0 else None
+        return at_first * Geometric(ratio, end - first)
 
     def _integral(self, term: sp.Expr, ranged: Ranged) -> sp.Expr | None:
         t, low, high = ranged.index, ranged.low, ranged.high

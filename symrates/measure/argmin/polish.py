@@ -13,9 +13,10 @@ from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
 
 import mpmath
+import sympy as sp
 
 from symrates.measure.argmin.pieces import LOG_LIMIT, MAX_DIGITS, Constraint, Piece
-from symrates.measure.argmin.special import InverseGamma, PowerSum
+from symrates.measure.argmin.special import Geometric, InverseGamma, PowerSum
 from symrates.measure.numeric import mpmath_arithmetic, walk
 
 Real: TypeAlias = Any
@@ -37,8 +38,10 @@ class _PerThread(threading.local):
         def power_sum(p: Real, a: Real) -> Real:
             return mp.nan if not a > 0 else mp.digamma(a) if p == -1 else -mp.zeta(-p, a)
 
+        basic = mpmath_arithmetic(mp)
         self.arithmetic = {
-            **mpmath_arithmetic(mp),
+            **basic,
+            Geometric: lambda q, n: n if q == 1 else (1 - basic[sp.Pow](q, n)) / (1 - q),
             InverseGamma: lambda z: mp.zero if z <= 0 else mp.exp(-mp.loggamma(z)),
             PowerSum: power_sum,
         }
@@ -53,19 +56,23 @@ class Polished(NamedTuple):
     flat: bool
 
 
-def polish(piece: Piece, start: Sequence[float]) -> Polished:
+def polish(piece: Piece, start: Sequence[float], has_margins: bool) -> Polished:
+    """With margins, the point stays far enough inside each inequality to survive rounding."""
     mp = _per_thread.context
     logs, heading = mp.matrix(list(start)), None
     # Spare digits keep 1 - x apart from 1, as in (1 - x)^n.
     spare = min(int(max(map(abs, start)) / 2.3), MAX_DIGITS)
     is_special = any(isinstance(node, InverseGamma | PowerSum) for node in piece.nodes)
-    for digits in DIGITS[:1] if is_special else DIGITS:  # those are slow at many digits
+    is_extreme = any(number and abs(mp.mag(number)) > 64 for number in piece.numbers.values())
+    # Special functions are slow at many digits, and only extreme constants need the most.
+    stages = DIGITS[: 1 if is_special else 3 if is_extreme else 2]
+    for digits in stages:
         with mp.workdps(2 * digits + 10 + spare):
-            newton = _Newton(piece, digits, logs)
+            newton = _Newton(piece, digits, logs, has_margins)
             flat = newton.run()
             if mp.norm(newton.logs - logs) > 10:
                 heading = newton.logs - logs
-            if flat and heading is not None and digits == DIGITS[-1]:
+            if flat and heading is not None and digits == stages[-1]:
                 newton.leap(heading)
             logs = newton.logs
         if not flat or newton.escaped():
@@ -76,8 +83,8 @@ def polish(piece: Piece, start: Sequence[float]) -> Polished:
 class _Newton:
     """An active-set method. Each active constraint is solved for one `basic` coordinate."""
 
-    def __init__(self, piece: Piece, digits: int, logs: Vector) -> None:
-        self.piece, self.logs = piece, logs
+    def __init__(self, piece: Piece, digits: int, logs: Vector, has_margins: bool) -> None:
+        self.piece, self.logs, self.has_margins = piece, logs, has_margins
         self.mp, self.arithmetic = _per_thread.context, _per_thread.arithmetic
         self.constraints = [c for c in piece.constraints if isinstance(c, Constraint)]
         self.constants = {part: self.mp.mpf(value) for part, value in piece.numbers.items()}
@@ -141,7 +148,9 @@ class _Newton:
         for j, excess in enumerate(self._evaluate(self.logs, everything)):
             steepness, constraint = self.mp.norm(gradients[j]), self.constraints[j]
             if 0 < steepness < self.mp.inf:
-                self.levels[j] = -constraint.margin * self.mp.mpf(float(steepness))
+                self.levels[j] = (
+                    -constraint.margin * self.has_margins * self.mp.mpf(float(steepness))
+                )
                 distance = (self.levels[j] - excess) / steepness
                 if constraint.equality or distance < NEAR:
                     near.append((not constraint.equality, j not in first, distance, j))

@@ -11,7 +11,7 @@ from flint import arb, fmpq
 
 from symrates.errors import InputError, Undecided
 from symrates.measure.argmin import intervals as iv
-from symrates.measure.argmin.special import Computed, InverseGamma, PowerSum
+from symrates.measure.argmin.special import Computed, Geometric, InverseGamma, PowerSum
 from symrates.measure.argmin.task import Task
 
 _UNARY = {sp.exp: "exp", sp.log: "log", sp.floor: "floor", InverseGamma: "inverse_gamma"}
@@ -21,7 +21,7 @@ class Step(NamedTuple):
     #: The method of `Survey` that carries it out.
     operation: str
     inputs: tuple[int, ...] = ()
-    #: A symbol's axis, a number, a relation or a function.
+    #: A symbol's axis, a number, a relation, a function, or a step that need not have a value.
     detail: Any = None
 
 
@@ -101,6 +101,9 @@ class Program:
             return self._step("larger", inputs[0], self._negated(inputs[0]))
         if isinstance(node, sp.ceiling):
             return self._negated(self._step("floor", self._negated(inputs[0])))
+        if isinstance(node, Geometric):
+            power = self.compile(sp.Pow(*node.args, evaluate=False))
+            return self._step("geometric", *inputs, power)
         if isinstance(node, PowerSum):
             return self._step("power_sum", *inputs)
         if isinstance(node, Computed):
@@ -111,14 +114,24 @@ class Program:
 
     def _sum(self, terms: Iterable[sp.Expr]) -> int:
         """With one subtraction at most, since sums of one sign lose the least."""
-        plus, minus = (
-            self._chain("add", map(self.compile, side)) if side else None for side in _sides(terms)
-        )
+        sides = _sides(terms)
+        plus, minus = (self._chain("add", map(self.compile, s)) if s else None for s in sides)
         if minus is None:
             return self.compile(sp.S.Zero) if plus is None else plus
-        return (
-            self._negated(minus) if plus is None else self._step("add", plus, self._negated(minus))
-        )
+        if plus is None:
+            return self._negated(minus)
+        if sides[1] == [1] and len(sides[0]) == 1:
+            return self._less_one(*sides[0])
+        if sides[0] == [1] and len(sides[1]) == 1:
+            return self._negated(self._less_one(*sides[1]))
+        return self._step("add", plus, self._negated(minus))
+
+    def _less_one(self, term: sp.Expr) -> int:
+        """exp(z) - 1 keeps its sign however small z is."""
+        difference = self._step("add", self.compile(term), self._negated(self.compile(sp.S.One)))
+        if isinstance(term, sp.exp):
+            return self._step("expm1", difference, detail=self.compile(term.args[0]))
+        return difference
 
     def _comparison(self, node: sp.Basic) -> int:
         left, right = node.args[::-1] if node.rel_op in (">", ">=") else node.args

@@ -12,6 +12,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError, Undecided
+from symrates.measure.argmin.special import Geometric
 from symrates.problem.messages import shown
 from symrates.problem.nodes import comparisons, node, substituted
 from symrates.problem.operators import Index, Inf, Ranged, Sum
@@ -101,7 +102,8 @@ class Recursion:
             _refuse(f"nothing bounds {self._drain[0]}")
         if not (self.slope.has(self.now, self.t) or self.offset.has(self.t)):
             factor = self._factor()
-            return lowering(_power(factor, steps) * self.start + self.offset * self._series(steps))
+            worst = _power(factor, steps) * self.start + self.offset * Geometric(factor, steps)
+            return lowering(_positive_part(worst) if not self.offset.is_nonnegative else worst)
         from symrates.measure.argmin.running import as_computed
 
         return as_computed(self, lowering, lowering(steps))
@@ -132,11 +134,11 @@ class Recursion:
             and self.slope == 1
             and not (price := sp.cancel(cost / weight)).has(t)
         ):
-            return budget(last) / _if_positive(price)
+            return budget(last) / _positive_part(price)
         if isinstance(ranged, Inf) and not (self.step + weight).has(t):
             # The worst sequence is constant, and leaves r at 0 after the last step.
-            left = _power(self._factor(), steps) * self.start / self._series(steps)
-            return weight * (left + self.offset) / _if_positive(cost)
+            left = _power(self._factor(), steps) * self.start / Geometric(self._factor(), steps)
+            return weight * (left + self.offset) / _positive_part(cost)
         if (
             isinstance(ranged, Inf)
             and self.slope == 1
@@ -149,26 +151,16 @@ class Recursion:
 
     def _factor(self) -> sp.Expr:
         """Where the slope is negative, the worst sequence is 0 before each step."""
-        keeps_sign = self.is_equality or self.slope.is_nonnegative
-        return self.slope if keeps_sign else node(sp.Max, [self.slope, sp.S.Zero])
-
-    def _series(self, steps: sp.Expr) -> sp.Expr:
-        """1 + factor + factor^2 + ..."""
-        if self._lowering.number(self.slope) == 1:
-            return steps
-        rest = 1 - self.slope
-        if self._factor() != self.slope:
-            rest = node(sp.Min, [rest, sp.S.One])
-        return (1 - _power(self._factor(), steps)) / rest
+        return self.slope if self.is_equality else _positive_part(self.slope)
 
 
 def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     return sp.S.One if base == 1 else sp.Pow(base, exponent, evaluate=False)
 
 
-def _if_positive(divisor: sp.Expr) -> sp.Expr:
-    """Elsewhere it is 0, so that the quotient has no value."""
-    return divisor if divisor.is_positive else node(sp.Max, [divisor, sp.S.Zero])
+def _positive_part(value: sp.Expr) -> sp.Expr:
+    """As a divisor, it leaves the quotient without a value where `value` is not positive."""
+    return value if value.is_nonnegative else node(sp.Max, [value, sp.S.Zero])
 
 
 def _excess(relation: sp.Basic) -> sp.Expr:

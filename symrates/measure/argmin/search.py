@@ -19,6 +19,7 @@ from symrates.measure.argmin.evaluator import Evaluator, Point
 from symrates.measure.argmin.pieces import WHOLE_LIMIT, Piece, at_most_zero
 from symrates.measure.argmin.polish import polish
 from symrates.measure.argmin.program import enclosed
+from symrates.measure.argmin.survey import EQUAL
 from symrates.measure.argmin.task import OutOfTime
 
 #: Up to this many pieces are all visited. Of more, those next to the best one so far are.
@@ -28,8 +29,6 @@ MAX_RANGES = 200
 VALLEYS = 5
 #: Points whose bounds agree to this are told apart by polishing, up to MAX_TIES of them.
 TIE, MAX_TIES = 1e-6, 4
-#: By how much, relatively, the answer may miss a `<=` or an `=`.
-TOLERANCE = 1e-11
 
 Range = tuple[float, float]
 
@@ -84,10 +83,12 @@ class Search:
             point = self._point([*map(mp.mpf, sample.logs)], 2 * SLACK)
             return point and Found(point, flat=False)
         with contextlib.suppress(OutOfTime):
-            logs, flat = polish(piece, sample.logs)
-            if point := self._point(logs, TOLERANCE):
-                return Found(point, flat)
-        point = self._point([*map(mp.mpf, sample.logs)], TOLERANCE)
+            # Conditions such as a <= b <= a leave no room for a margin.
+            for has_margins in (True, False):
+                logs, flat = polish(piece, sample.logs, has_margins)
+                if point := self._point(logs, EQUAL):
+                    return Found(point, flat)
+        point = self._point([*map(mp.mpf, sample.logs)], 0)
         return point and Found(point, flat=False)
 
     def _point(self, logs: Sequence[mp.mpf], slack: float) -> Point | None:

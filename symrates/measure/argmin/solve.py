@@ -7,12 +7,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from symrates.measure.argmin.boxes import BranchAndBound
-from symrates.measure.argmin.evaluator import Evaluator, Point
+from symrates.measure.argmin.evaluator import Evaluator, Point, as_mpf
 from symrates.measure.argmin.finishing import Method, Minimum, at_pole, finished, with_limit
 from symrates.measure.argmin.task import OutOfTime, Task
 from symrates.measure.argmin.whole_numbers import WholeNumbers
 
 if TYPE_CHECKING:
+    import mpmath as mp
+    import sympy as sp
+
     from symrates.measure.argmin.search import Found, Search
 
 #: Branch and bound works on this many boxes for each second of the time limit, which takes about a
@@ -41,6 +44,7 @@ def minimise(task: Task, brief: bool = False) -> Minimum:
         is_computed=is_computed,
         out_of_time=out_of_time or (method == "search" and task.clock.left() < 0),
         left_the_range=solver.left_the_range,
+        doubt=solver.doubt,
     )
 
 
@@ -50,6 +54,7 @@ class _Solver:
         self.best: Point | None = None
         self.flat = self.left_the_range = False
         self.pole: Minimum | None = None
+        self.doubt: dict[sp.Symbol, mp.mpf] = {}
         self.method: Method = "search"
 
     @cached_property
@@ -118,6 +123,8 @@ class _Solver:
             if is_done:
                 break
         self.left_the_range = boxes.left_the_range
+        if place := boxes.doubt(with_limit(self.evaluator, self.best)):
+            self.doubt = {x: as_mpf((v, v)) for x, v in zip(self.task.symbols, place, strict=True)}
         return self.method == "intervals"
 
     def _polish(self, point: Point) -> None:

@@ -37,6 +37,10 @@ class InverseGamma(sp.Function):
     """1/Gamma(z) for z > 0, and else 0, as a binomial coefficient is outside its range."""
 
 
+class Geometric(sp.Function):
+    """Geometric(q, n) is 1 + q + ... + q^(n - 1), whose closed form has a gap at q = 1."""
+
+
 class PowerSum(sp.Function):
     """PowerSum(p, b + 1) - PowerSum(p, a) is the sum of i^p from a > 0 to b.
 
@@ -92,6 +96,37 @@ def inverse_gamma(z: Form) -> Form:
     slope = iv.negate(iv.monotone(_digamma, z.range))
     slopes = [iv.multiply(slope, d) for d in z.gradient()]
     return Form(value, _inverse_gamma(z.centre), slopes, 1, z.continuous, z.total)
+
+
+def _geometric(q: Any, n: Any) -> Interval:
+    z = iv.log((q, q))
+    return (n, n) if q == 1 else iv.divide(iv.expm1(iv.multiply((n, n), z)), iv.expm1(z))
+
+
+def _mean_index(q: Any, n: Any) -> Interval:
+    """d log(Geometric) / d log(q): the mean of 0, ..., n - 1 under the weights q^i."""
+    if q == 1:
+        return iv.multiply(iv.subtract((n, n), UNIT), (ONE / 2, ONE / 2))
+    z = iv.negate(iv.log((q, q)))
+    last = iv.divide((n, n), iv.expm1(iv.multiply((n, n), z)))
+    return iv.subtract(iv.reciprocal(iv.expm1(z)), last)
+
+
+def geometric(q: Form, n: Form) -> Form:
+    """For q > 0 and n >= 1, where it and its `_mean_index` rise with both."""
+
+    def between_corners(function: Callable[..., Interval], qs: Interval, ns: Interval) -> Interval:
+        return function(qs[0], ns[0])[0], function(qs[1], ns[1])[1]
+
+    value = iv.meet(between_corners(_geometric, q.range, n.range), (ONE, INF))
+    by_q = iv.meet(between_corners(_mean_index, q.range, n.range), (ZERO, n.range[1]))
+    by_n = iv.monotone(forms.expm1_elasticity, iv.multiply(n.range, iv.log(q.range)))
+    slopes = [
+        iv.add(iv.multiply(by_q, s), iv.multiply(by_n, t))
+        for s, t in zip(q.slopes, n.slopes, strict=True)
+    ]
+    centre = iv.meet(between_corners(_geometric, q.centre, n.centre), value)
+    return Form(value, centre, slopes, 1, q.continuous and n.continuous, q.total and n.total)
 
 
 def _power_sum(p: Interval, a: Any) -> Interval:

@@ -22,6 +22,9 @@ from symrates.measure.argmin.program import Program, enclosed
 #: position of one of its parts.
 Choices = Mapping[int, Any]
 
+#: Sides of a condition that a polished point brings this close, relatively, are equal.
+EQUAL = 1e-45
+
 _NONE: Choices = {}
 _RELATIONS = {"<": operator.lt, "<=": operator.le, "==": operator.eq, "!=": operator.ne}
 #: A floor with more values than this on a box is taken as its argument less a free fraction.
@@ -52,6 +55,14 @@ class Empty(Exception):
     """No point of the box meets what is assumed."""
 
 
+def _offsets(span: Interval, centre: Any) -> Interval:
+    """log(x / centre). At the centre it must be exactly 0, since a slope may be infinite."""
+    low, high = iv.log(iv.divide(span, (centre, centre)))
+    if span[0] == span[1]:
+        return NOUGHT
+    return ZERO if span[0] == centre else low, ZERO if span[1] == centre else high
+
+
 class Survey:
     """`results[i]` is a Form, or None where step i has no value on all of the box.
 
@@ -69,10 +80,7 @@ class Survey:
     ) -> None:
         self.program, self.box, self.centre, self._slack = program, box, centre, slack
         self.size = len(box.ranges)
-        self.offsets = [
-            NOUGHT if low == high else iv.log(iv.divide((low, high), (x, x)))
-            for (low, high), x in zip(box.ranges, centre, strict=False)
-        ]
+        self.offsets = [*map(_offsets, box.ranges, centre)]
         self.switches: dict[int, Switch] = {}
         #: Gaps that are assumed not to be positive.
         self.walls: list[Form] = []
@@ -188,7 +196,13 @@ class Survey:
 
     def _log1p(self, i: int, a: Form, excess: Form) -> Form | None:
         """log(a), where a = 1 + excess."""
-        return forms.log1p(excess) if excess.sign > 0 else self._log(i, a)
+        is_small = excess.sign > 0 or (excess.sign < 0 and excess.range[0] > -0.5)
+        return forms.log1p(excess) if is_small else self._log(i, a)
+
+    def _expm1(self, i: int, exponent: int, a: Form) -> Form:
+        """`a` itself, which is exp(exponent) - 1, without its cancellation near 0."""
+        z = self.results[exponent]
+        return forms.expm1(z) if z and z.sign and z.total else a
 
     def _power(self, i: int, a: Form, exponent: Form) -> Form | None:
         p = exponent.range
@@ -215,6 +229,16 @@ class Survey:
 
     def _inverse_gamma(self, i: int, z: Form) -> Form:
         return special.inverse_gamma(self._in_domain(i, z))
+
+    def _geometric(self, i: int, q: Form, n: Form, power: Form) -> Form | None:
+        """`power` is q^n."""
+        if q.sign > 0 and n.range[0] >= ONE:
+            return special.geometric(q, n)
+        above, below = (
+            forms.add(self._constant(UNIT), forms.negate(a), self.offsets) for a in (power, q)
+        )
+        inverse = forms.power(below, (-ONE, -ONE))
+        return forms.multiply(above, inverse, self.offsets) if inverse else n
 
     def _power_sum(self, i: int, exponent: Form, a: Form) -> Form | None:
         return special.power_sum(exponent, a)
@@ -263,8 +287,8 @@ class Survey:
 
     def _compare(self, i: int, relation: str, a: Form, b: Form) -> bool | None:
         gap, holds = forms.gap(a, b, self.offsets), _RELATIONS[relation]
-        if self._slack and holds(0, 0) and max(map(abs, gap.range)) < self._slack:
-            return gap.total or None
+        if max(map(abs, gap.range)) < (self._slack if holds(0, 0) else min(self._slack, EQUAL)):
+            return (gap.total or None) if holds(0, 0) else False
         side = self._side(Switch(i, gap, self.program.steps[i].inputs))
         low, high = gap.range
         signs = [s for s, possible in ((-1, low < 0), (0, True), (1, high > 0)) if possible]
