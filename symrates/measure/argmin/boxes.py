@@ -64,7 +64,7 @@ class BranchAndBound:
 
     def proves(self, point: Point | None) -> bool:
         """Whether a point no worse than `best` is optimal or, for None, nothing is feasible."""
-        least = min((entry[0] for entry in (*self._aside, *self._heap[:1])), default=INF)
+        least = min([low for low, _ in self._aside] + [e.least for e in self._heap[:1]] + [INF])
         with self.evaluator.precision():
             return bool(least >= (point.threshold() if point else INF))
 
