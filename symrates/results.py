@@ -97,6 +97,10 @@ class Explicit(_HasTuning):
     lower: sp.Expr | None
     proof: Any = field(default=None, repr=False, compare=False)
 
+    def sides(self, goal: str) -> tuple[sp.Expr | None, sp.Expr | None]:
+        """The side that the tuning attains, and the side that no tuning beats."""
+        return (self.upper, self.lower) if goal == "min" else (self.lower, self.upper)
+
 
 @dataclass(frozen=True)
 class Exact(_HasTuning):

@@ -7,6 +7,7 @@ their proofs on each cell, and the cells must cover the case.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import sympy as sp
@@ -19,10 +20,11 @@ from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
 from symrates.kernel.exact import verify_exact, verify_exact_coverage
-from symrates.kernel.explicit import verify_explicit
+from symrates.kernel.explicit import order_statements, verify_explicit
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.kernel.theorem import Theorem, statements
 from symrates.obstacles import Obstacle, Rejected
+from symrates.problem.model import Problem
 from symrates.problem.nodes import node, power, product
 from symrates.regions.algebraic import in_one_field
 from symrates.regions.point import Point
@@ -49,7 +51,7 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
     if derivation.cases and all(case.certificate is None for case in derivation.cases):
         # The exact optimum is the whole proof.
         for case in derivation.cases:
-            verify_explicit(derivation.problem, case)
+            _verify_explicit(derivation.problem, case, seconds)
         if is_whole and not derivation.gaps:
             verify_exact_coverage(derivation.problem, derivation.cases, seconds)
         return
@@ -57,11 +59,22 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
     for case in derivation.cases:
         checker.verify(case)
         verify_ranges(checker, case)
-        verify_explicit(derivation.problem, case)
+        _verify_explicit(derivation.problem, case, seconds)
         verify_sharp_constants(checker, case)
         verify_questions(checker, case, partial(_verify, seconds=seconds))
     if is_whole and not derivation.gaps:
         checker.verify_coverage(derivation.cases)
+
+
+def _verify_explicit(problem: Problem, case: Case, seconds: float) -> None:
+    """The inequality, that every large scale meets its conditions, and that it keeps the rate."""
+    verify_explicit(problem, case, seconds)
+    if (explicit := case.explicit) and explicit.proof.stages:
+        orders = replace(case, certificate=explicit.proof.orders)
+        checker = Checker.of(Derivation(problem, (orders,)), seconds)
+        attained, _ = explicit.sides(problem.goal)
+        claimed = order_statements(checker.setting, case, explicit.valid, attained)
+        checker.verify_on(case.when, _certificate(orders).cells, claimed)
 
 
 def one_of(regimes: Sequence[Sequence[sp.Basic]]) -> Statement:

@@ -59,21 +59,17 @@ def answered(
     The search for rates may take this share of the time that is left.
     """
 
-    def with_constants(found: Derivation) -> Derivation:
-        return (
-            with_explicit(found, deadline, only_if_short=explicit == "short") if explicit else found
-        )
-
     def completed(context: Context, found: Derivation) -> Derivation:
         return embellished(context, with_questions(found, deadline))
 
     def rates() -> Derivation:
-        # One inequality serves a whole case, however the exact optimum then splits it.
-        return with_constants(derivation_of(problem, deadline, share=share, then=completed))
+        found = derivation_of(problem, deadline, share=share, then=completed)
+        # A short inequality serves a whole case, however the exact optimum then splits it.
+        is_wanted = explicit == "short" or (explicit and problem.keeps_all)
+        return with_explicit(found, deadline, only_if_short=True) if is_wanted else found
 
     found = with_exact(problem, rates, deadline)
-    is_exact_alone = found.cases and not any(case.certificate for case in found.cases)
-    return with_constants(found) if is_exact_alone and explicit is True else found
+    return with_explicit(found, deadline) if explicit is True else found
 
 
 def reason_for(derivation: Derivation) -> str:

@@ -18,7 +18,7 @@ def explicit_fields(case: Case, problem: Problem) -> list[Fields]:
     heading = ["With all constants", *where]
     if (explicit := case.explicit) is None:
         return [Fields([("none", [case.no_explicit])], heading)] if case.no_explicit else []
-    attained, unbeaten = (explicit.upper, explicit.lower)[:: 1 if problem.goal == "min" else -1]
+    attained, unbeaten = explicit.sides(problem.goal)
     at_most, at_least = ("<=", ">=")[:: 1 if problem.goal == "min" else -1]
     tuning = ([Math(f"{plain(x)} = {gathered(v)}")] for x, v in explicit.tuning.items())
     rows: list[Row] = continued("take", tuning)

@@ -165,3 +165,19 @@ def test_a_knot_outside_the_positive_numbers_is_rejected():
     exact = Exact({x: sp.S.One}, sp.S(4), True, proof)
     with pytest.raises(Rejected):
         verify_exact(problem, Case(sp.true, "rate", sp.S(4), exact=exact))
+
+
+@pytest.mark.parametrize(
+    "quotient",
+    [
+        2 * x / (2 + x),
+        x * (6 + 3 * x) / (6 + 6 * x + x**2),
+        x * (2 + x) / (2 + 2 * x),
+        x / (1 + x / 3),
+    ],
+)
+@pytest.mark.parametrize("relation", [sp.Le, sp.Ge])
+def test_a_log_is_compared_with_a_quotient_as_the_numbers_say(quotient, relation):
+    claim = relation(sp.log(1 + x), quotient)
+    is_true = all(claim.subs(x, sp.Integer(2) ** k) for k in range(-8, 12))
+    assert Premises(Deadline(60), thorough=True).proves(claim) == is_true

@@ -14,6 +14,8 @@ SGD = {
 }
 CUBIC = {"bound": "a/x + b*x^2", "tune": "x"}
 KERNEL = {"bound": "h^(2*s) + 1/(n*h)", "tune": "h", "scale": "n"}
+POISSON = {"bound": "exp(v*(exp(lambda) - 1 - lambda) - lambda*t)", "tune": "lambda"}
+STRONG = {"bound": "exp(-gamma*T) + gamma", "tune": "gamma", "scale": "T", "assume": "T >= 2"}
 HILL = {"bound": "p - p^2", "tune": "p", "goal": "max"}
 
 
@@ -40,6 +42,8 @@ def judged(entries, at_most, **claim):
         (KERNEL, "2*n^(-2*s/(2*s + 1))", {}, "tight"),
         (KERNEL, "(2*s + 1)*(2*s*n)^(-2*s/(2*s + 1))", {}, "tight"),
         ({"bound": "sum(1/sqrt(t), t, 1, T)", "scale": "T"}, "2*sqrt(T)", {}, "tight"),
+        (POISSON, "exp(-t^2/(2*(v + t/3)))", {}, "loose"),
+        (STRONG, "1/T^2 + 2*log(T)/T", {}, "tight"),
         (HILL, "1/4", {}, "tight"),
         ({"bound": "(a + b)^2"}, "2*a^2 + 2*b^2", {}, "tight"),
         (
@@ -62,6 +66,7 @@ def test_true_claims(entries, at_most, claim, verdict):
         (CUBIC, "1.88*(a^2*b)^(1/3)"),
         (KERNEL, "1.5*n^(-2*s/(2*s + 1))"),
         (HILL, "1/3"),
+        (POISSON, "exp(-t^2/(2*(v + t/4)))"),
     ],
 )
 def test_no_tuning_on_a_fine_grid_meets_a_false_claim_at_its_counterexample(entries, at_most):
@@ -86,3 +91,17 @@ def test_a_scale_below_one_is_no_counterexample():
     entries = {"bound": "K + T/sqrt(K)", "tune": "K", "scale": "T"}
     _, judgement = judged(entries, "3*T^(2/3)", tuning={"K": "ceil(T^(2/3))"})
     assert (judgement.verdict, judgement.reason) == ("tight", "it is proved only for T >= 1")
+
+
+def test_a_claim_is_not_tight_unless_that_is_shown(monkeypatch):
+    def undecided(hearing, _):
+        yield hearing.finding("undecided", "no proof")
+
+    monkeypatch.setattr("symrates.engine.checking.at_most.at_fixed_parameters", undecided)
+    assert judged(RIDGE, "A*B/sqrt(n)")[1].verdict == "tight"
+    _, judgement = judged(RIDGE, "2*A*B/sqrt(n)")
+    assert (
+        judgement.verdict == "loose" and "0.3162, where the claim gives 0.6325" in judgement.reason
+    )
+    _, judgement = judged(KERNEL, "2*n^(-2*s/(2*s + 1))", tuning={"h": "n^(-1/(2*s + 1))"})
+    assert judgement.verdict != "tight"

@@ -11,15 +11,19 @@ import sympy as sp
 from explicit_support import audit, mp, points, random_problem, value
 
 import symrates
+from symrates.certificate.checker import verify
 from symrates.deadline import Deadline
 from symrates.engine.derive import derivation_of
 from symrates.engine.explicit import with_explicit
 from symrates.engine.explicit.numerics import Evaluation, disagreement
 from symrates.engine.explicit.words import paragraphs
-from symrates.kernel.explicit import verify_explicit
+from symrates.kernel.explicit import on_every_cell, verify_explicit
 from symrates.obstacles import Rejected
 from symrates.problem import as_problem
 from symrates.problem.plain import plain
+from symrates.regions.algebraic import in_one_field
+from symrates.regions.point import Point
+from symrates.regions.sampling import Sampler
 from symrates.render.explicit import explicit_fields
 from symrates.render.page import Page
 
@@ -86,8 +90,8 @@ def test_each_case_holds_on_its_formula_and_is_verified(name):
     derivation = from_file(name)
     for case in derivation.cases:
         assert len(audit(derivation.problem, case, count=4, largest=30)) == 4
-        verify_explicit(derivation.problem, pickle.loads(pickle.dumps(case)))
         assert len(paragraphs(derivation.problem, case)) == 1 + bool(case.explicit.proof.barriers)
+    verify(pickle.loads(pickle.dumps(derivation)))
 
 
 @pytest.mark.parametrize("name", ["basic", "improved"])
@@ -111,14 +115,68 @@ def test_random_problems_hold_on_their_formulas():
     assert audited >= 5
 
 
-def test_an_exact_optimum_is_both_sides():
-    derivation = symrates.derive("exp(l^2*v/2 - l*t)", tune="l", explicit=True)
+@pytest.mark.parametrize(
+    ("entries", "optimum"),
+    [
+        ({"bound": "exp(l^2*v/2 - l*t)"}, "exp(-t^2/(2*v))"),
+        ({"bound": "V^2*l/(l + r)^2", "goal": "max"}, "V^2/(4*r)"),
+        ({"bound": "exp(n*l^2/8 - n*l*t)", "scale": "n"}, "exp(-2*n*t^2)"),
+        (
+            {"bound": "l*v/(2*n - 2*b*l) + x/l", "require": "l < n/b", "keep": ["b", "v", "x"]},
+            "b*x/n + sqrt(2*v*x/n)",
+        ),
+    ],
+)
+def test_an_exact_optimum_is_both_sides(entries, optimum):
+    entries = {"scale": "n"} | entries if "keep" in entries else entries
+    derivation = symrates.derive(**entries, tune="l", explicit=True)
     (case,) = derivation.cases
-    assert case.explicit.upper == case.explicit.lower == case.exact.value
-    verify_explicit(derivation.problem, case)
-    forgery = replace(case.explicit, upper=case.exact.value / 2)
+    assert plain(case.explicit.upper) == plain(case.explicit.lower) == optimum
+    assert audit(derivation.problem, case, count=3, largest=2)
+    verify(derivation)
+    forgery = replace(case.explicit, upper=case.explicit.upper / 2)
     with pytest.raises(Rejected):
         verify_explicit(derivation.problem, replace(case, explicit=forgery))
+
+
+@pytest.mark.parametrize(
+    ("bound", "require"), [("(x - 2*A)^2 + B*x", "x <= 1"), ("exp(2*B*x^2 - 3*A*x)", "x < K")]
+)
+def test_an_optimum_that_is_only_a_limit_gives_no_tuning(bound, require):
+    derivation = symrates.derive(bound, tune="x", require=require, explicit=True)
+    (case,) = (case for case in derivation.cases if not case.exact.attained)
+    assert not (case.tuning or case.explicit) and "only a limit" in case.no_explicit
+    verify(derivation)
+
+
+def test_a_limit_is_the_side_that_no_tuning_beats():
+    derivation = symrates.derive("a*x + b", tune="x", require="x > 1", explicit=True)
+    (case,) = derivation.cases
+    assert plain(case.explicit.lower) == "a + b" and max(audit(derivation.problem, case)) <= 2
+    verify(derivation)
+
+
+@pytest.mark.parametrize(
+    ("entries", "tuning"),
+    [
+        ({"bound": "a*x + b*x + 1/(n*x)"}, "min(1, (n*(a + b))^(-1/2))"),
+        (
+            {"bound": "L*x + sqrt(d*log(3/x)/n)", "keep": ["L", "d"]},
+            "min(1, sqrt(d/n)/L)",
+        ),
+    ],
+)
+def test_a_tuning_joins_like_terms_and_has_no_needless_log(entries, tuning):
+    derivation = derived(as_problem(**entries, tune="x", scale="n", require="x <= 1"))
+    (case,) = derivation.cases
+    assert plain(case.explicit.tuning["x"]) == tuning
+    assert max(audit(derivation.problem, case)) <= 3
+
+
+def test_a_sum_may_stand_in_a_difference():
+    total = "sum(1/(1 + x*i^2), i, 1, 40)"
+    problem = as_problem(f"x + 1/(n - {total})", tune="x", scale="n", require="x >= 1/n")
+    assert audit(problem, *derived(problem).cases, count=3)
 
 
 @pytest.mark.parametrize("q", ["1", "2", "3"])
@@ -214,7 +272,7 @@ def test_the_kernel_and_the_numerical_check_reject_a_forgery(change):
     assert not disagreement(problem, forged(None)[1].explicit, values)
 
 
-@pytest.mark.parametrize("field", ["upper", "lower", "tuning", "valid", "void"])
+@pytest.mark.parametrize("field", ["upper", "lower", "tuning", "valid"])
 def test_what_is_printed_must_be_what_is_proved(field):
     derivation = from_file("derivations/basic")
     case = derivation.cases[0]
@@ -224,10 +282,42 @@ def test_what_is_printed_must_be_what_is_proved(field):
         "tuning": {x: 2 * choice for x, choice in case.explicit.tuning.items()},
         "valid": sp.true,
     }
-    change = {"valid": sp.false} if field == "void" else {field: changes[field]}
-    explicit = replace(case.explicit, **change)
+    explicit = replace(case.explicit, **{field: changes[field]})
     with pytest.raises(Rejected):
         verify_explicit(derivation.problem, replace(case, explicit=explicit))
+
+
+@pytest.mark.parametrize("change", ["void", "small scales", "order"])
+def test_a_true_inequality_must_hold_at_large_scales_and_keep_the_rate(change):
+    derivation = from_file("derivations/sgd-step")
+    (case,), size = derivation.cases, derivation.problem.scale
+    verify(derivation)
+    changes = {
+        "void": {"valid": sp.false},
+        "small scales": {"valid": size <= 10**6},
+        "order": {"upper": case.explicit.upper + 1},
+    }
+    case = replace(case, explicit=replace(case.explicit, **changes[change]))
+    verify_explicit(derivation.problem, case)
+    with pytest.raises(Rejected):
+        verify(replace(derivation, cases=(case,)))
+
+
+def test_the_sampler_is_not_trusted_to_cover_the_parameters(monkeypatch):
+    problem = as_problem("x^s", scale="x", assume="x >= 1")
+    goal = problem.bound.value <= problem.scale
+
+    def explore(sampler, *_):
+        yield Point(sampler.space, in_one_field([sp.S.Half]))
+
+    monkeypatch.setattr(Sampler, "explore", explore)
+    seen = []
+
+    def test(checker):
+        seen.append(checker.entails((), [goal]))
+        return seen[-1]
+
+    assert not on_every_cell(problem, [], test, Deadline(60)) and seen == [True]
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.deadline import Deadline
-from symrates.engine.checking.rates import Hearing, Tuning, judge_order
+from symrates.engine.checking.rates import Hearing, Tuning, at_fixed_parameters
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node
-from symrates.problem.plain import plain
+from symrates.prose import Reason
 from symrates.results import Judgement
 
 # The share of the time that is left which each attempt at a proof may take.
@@ -45,17 +45,20 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
             yield Judgement(hearing.claim, "false", example)
             return
         if (large := next(filter(is_proved, _ordinary_sizes(problem)), None)) is None:
-            yield from (j for j in judge_order(hearing, claimed) if j.verdict == "false")
+            yield from (j for j in at_fixed_parameters(hearing, claimed) if j.verdict == "false")
             yield hearing.finding("undecided", "it was neither proved nor refuted")
             return
-        yield hearing.finding("tight", f"it is proved only for {plain(large)}")
-    try:
-        findings = [j for j in judge_order(hearing, claimed) if j.verdict != "tight"]
-    except TimeoutError:
-        findings = [hearing.finding("undecided", hearing.deadline.message)]
-    yield from (finding for finding in findings if finding.verdict == "loose")
-    if findings:
-        yield hearing.finding("tight", "whether the bound has a better order was not decided")
+        yield hearing.finding("tight", Reason.of("it is proved only for {}", large))
+    findings = [hearing.finding("undecided", "")]
+    with suppress(TimeoutError):
+        findings = [j for j in at_fixed_parameters(hearing, claimed) if j.verdict != "tight"]
+    if loose := [finding for finding in findings if finding.verdict == "loose"]:
+        yield from loose
+    elif findings and not inequality.is_the_optimum(hearing.deadline):
+        # The orders cannot be compared, but the values can.
+        room = inequality.room(hearing.deadline)
+        unknown = "it is proved, but whether the bound does better was not decided"
+        yield hearing.finding("loose", room) if room else hearing.finding("undecided", unknown)
 
 
 def _ordinary_sizes(problem: Problem) -> list[sp.Basic]:

@@ -75,6 +75,19 @@ def judge_order(
     hearing: Hearing, claimed: sp.Expr, question: Question | None = None
 ) -> Iterator[Judgement]:
     """The verdict on a rate, or on a further answer, in each symbol that it names."""
+    yield from at_fixed_parameters(hearing, claimed, question)
+    if factors := set(hearing.problem.parameters) & outside_exponents(claimed, into_exp=False):
+        yield hearing.finding(
+            "undecided",
+            f"it names {min(factors, key=str)} outside an exponent, and how the hidden factor "
+            "depends on a parameter is not judged; set the parameter, or leave that factor out",
+        )
+
+
+def at_fixed_parameters(
+    hearing: Hearing, claimed: sp.Expr, question: Question | None = None
+) -> Iterator[Judgement]:
+    """As `judge_order`, where the hidden factor may depend on the parameters."""
     problem, named = widened(hearing.problem, hearing.claim, claimed)
     attempts = [(problem, named)]
     if named and problem is hearing.problem:
@@ -84,12 +97,6 @@ def judge_order(
         for derivation in _derivations(hearing, wider, uniform, question):
             findings = against(hearing, derivation, claimed, uniform)
             yield from (f for f in findings if uniform == named or f.verdict == "false")
-    if factors := set(problem.parameters) & outside_exponents(claimed, into_exp=False):
-        yield hearing.finding(
-            "undecided",
-            f"it names {min(factors, key=str)} outside an exponent, and how the hidden factor "
-            "depends on a parameter is not judged; set the parameter, or leave that factor out",
-        )
 
 
 def _derivations(

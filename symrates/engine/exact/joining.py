@@ -14,17 +14,19 @@ from symrates.engine.exact import is_whole
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.writing import size
 from symrates.engine.questions import certified
-from symrates.kernel.exact import assumed, is_literal
+from symrates.kernel.exact import assumed, is_literal, verify_exact
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
-from symrates.problem.model import Problem
+from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import looks_negative
-from symrates.results import Case, Derivation, Gap, Tuning
+from symrates.results import Case, Derivation, Exact, Gap, Tuning
 
 #: The search for a closed form may take this share of the time, and at most these seconds.
 _SHARE, _SECONDS = 0.4, 8
 #: Once the optimum is known, a simpler rate is worth this many seconds.
 _SECONDS_FOR_RATES = 3
+#: And a closed form that only sharpens an explicit inequality, this many.
+_SECONDS_FOR_ONE_CASE = 2
 
 
 def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
@@ -37,6 +39,25 @@ def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
         if own.run(covering.complete):
             return covering.optima
     return []
+
+
+def optimum_throughout(problem: Problem, case: Case, deadline: Deadline) -> Exact | None:
+    """The optimum, if one closed form is proved all over a case of the rates."""
+
+    def search(own: Deadline) -> Exact | None:
+        inside = replace(problem, assume=(*problem.assume, Formula(case.when, case.when)))
+        covering = Covering(inside, own)
+        sample = next(covering.samples([]), None)
+        found = None if sample is None else covering.optimum_at(sample)
+        if found is None or found.when is not sp.true:
+            return None
+        verify_exact(problem, replace(case, exact=found.exact))
+        return found.exact
+
+    with suppress(TimeoutError, Obstacle, Rejected):
+        own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_ONE_CASE))
+        return own.run(lambda: search(own)) if is_literal(problem) else None
+    return None
 
 
 def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
@@ -149,7 +170,6 @@ def _case(problem: Problem, optimum: Optimum) -> Case:
     factors = sp.Mul.make_args(exact.value)
     rest = [factor for factor in factors if not (factor.is_number and factor.is_positive)]
     rate = exact.value if len(rest) == len(factors) else sp.Mul(*rest)
-    tuning = {
-        x: Tuning(y, has_constants=True) for x, y in exact.tuning.items() if y not in (0, sp.oo)
-    }
+    # The point at which an optimum is only approached is not feasible.
+    tuning = {x: Tuning(y, has_constants=True) for x, y in exact.tuning.items() if exact.attained}
     return Case(optimum.when, "rate", rate, tuning=tuning, exact=exact)

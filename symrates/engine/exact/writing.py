@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import permutations
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -151,6 +152,10 @@ def _polynomial(trial: Trial, polynomial: fmpq_mpoly) -> sp.Expr:
         else:
             atoms = (_atom(trial, i) ** k for i, k in degrees(monomial).items())
             terms.append(sp.Mul(_product(trial, Ratio(coefficient)), *atoms))
+    for first, second in permutations(list(inside), 2):
+        # 2*log(a) - log(b) is log(a^2/b).
+        if first in inside and second in inside and (first / second).number in (2, 3, 4):
+            inside[second] *= inside.pop(first) ** int((first / second).number)
     for weight, argument in inside.items():
         sign = -1 if trial.sign_here(argument - Ratio(1)) == -1 else 1
         log = sp.log(expression(trial, argument**sign))

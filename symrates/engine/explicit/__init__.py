@@ -19,12 +19,18 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.deadline import Deadline
+from symrates.kernel.explicit.proof import Proof
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.results import Case, Derivation, Explicit
+from symrates.prose import length
+from symrates.results import Case, Derivation, Exact, Explicit
 
 _SHORT_TERMS, _SHORT_CONDITIONS, _SHORT_TEXT = 3, 2, 80
+# The exact optimum is sought for a bound with at most this many tuned symbols, and this length.
+_MOST_EXACT, _LONGEST_EXACT = 2, 30
+# It takes the place of an inequality that is shorter by at most this many symbols and numbers.
+_LONGER_EXACT = 2
 # The share of the time that is left which one case may take, unless it is the last.
 _SHARE = 0.5
 
@@ -37,21 +43,27 @@ def with_explicit(
     With `only_if_short`, only a step-size lemma of a line gets one, and no reason is given.
     """
     problem, cases = derivation.problem, list(derivation.cases)
-    if only_if_short and not (len(cases) == 1 and _is_step_size_lemma(problem)):
-        return derivation
+    if only_if_short:
+        if len(cases) == 1 and _is_step_size_lemma(problem):
+            found = _constructed(problem, cases[0], deadline, 1, quickly=True)
+            cases = [found] if _is_short(found) else cases
+        return replace(derivation, cases=tuple(cases))
     for i, case in enumerate(cases):
-        share = 1 if i == len(cases) - 1 else _SHARE
-        found = _with_explicit(problem, case, deadline, share, only_if_short)
-        cases[i] = case if only_if_short and not _is_short(found) else found
+        # A short inequality that serves several cases is worth more than the optimum in each.
+        if case.explicit and len(cases) > 1:
+            continue
+        if case.exact and case.exact.attained:
+            cases[i] = _with_optimum(problem, case, case.exact)
+            continue
+        found = _constructed(problem, case, deadline, 1 if i == len(cases) - 1 else _SHARE)
+        optimum = case.exact or _optimum(problem, found, deadline)
+        cases[i] = _with_optimum(problem, found, optimum) if optimum else found
     return replace(derivation, cases=tuple(cases))
 
 
-def _with_explicit(
-    problem: Problem, case: Case, deadline: Deadline, share: float, quickly: bool
+def _constructed(
+    problem: Problem, case: Case, deadline: Deadline, share: float, *, quickly: bool = False
 ) -> Case:
-    if case.exact and case.exact.attained:
-        best = Explicit(sp.true, case.exact.tuning, case.exact.value, case.exact.value)
-        return case if quickly else replace(case, explicit=best)
     if reason := _why_none(problem, case):
         return replace(case, no_explicit=reason)
     # Loaded here, since most runs need no explicit inequality.
@@ -59,13 +71,43 @@ def _with_explicit(
 
     try:
         own = Deadline(deadline.remaining() * share)
-        return replace(case, explicit=Construction(problem, case, own, quickly=quickly).explicit())
+        construction = Construction(problem, case, own, quickly=quickly)
+        return replace(case, explicit=own.run(construction.explicit))
     except Obstacle as obstacle:
         return replace(case, no_explicit=str(obstacle))
     except RecursionError:
         return replace(case, no_explicit="the formula at the tuning is nested too deeply")
     except TimeoutError:
         return replace(case, no_explicit=deadline.message)
+
+
+def _optimum(problem: Problem, case: Case, deadline: Deadline) -> Exact | None:
+    """The exact optimum, if one formula gives it all over the case and it may say more."""
+    is_sharp = case.explicit and case.explicit.upper == case.explicit.lower
+    is_sought = 0 < len(problem.tune) <= _MOST_EXACT and not (
+        problem.keeps_all or problem.cost or case.rate is None
+    )
+    if is_sharp or not is_sought or length(problem.bound.value) > _LONGEST_EXACT:
+        return None
+    from symrates.engine.exact.joining import optimum_throughout
+
+    return optimum_throughout(problem, case, deadline)
+
+
+def _with_optimum(problem: Problem, case: Case, optimum: Exact) -> Case:
+    """On both sides if it is attained and short. Otherwise it may be the side that none beats."""
+    explicit, value = case.explicit, optimum.value
+    attained, unbeaten = explicit.sides(problem.goal) if explicit else (None, None)
+    if optimum.attained and (
+        case.exact or unbeaten is None or length(value) <= length(attained) + _LONGER_EXACT
+    ):
+        best = Explicit(sp.true, optimum.tuning, value, value, Proof(optimum=optimum))
+        return replace(case, explicit=best, no_explicit="")
+    if explicit is None or optimum.attained:
+        return case
+    proof = replace(explicit.proof, barriers=(), outer=(), optimum=optimum)
+    upper, lower = (attained, value) if problem.goal == "min" else (value, attained)
+    return replace(case, explicit=replace(explicit, upper=upper, lower=lower, proof=proof))
 
 
 def _why_none(problem: Problem, case: Case) -> str:
@@ -75,7 +117,9 @@ def _why_none(problem: Problem, case: Case) -> str:
         return "the bound is given only up to logs"
     if case.up_to_constants:
         return "a condition that binds is given only up to a constant; write it with <= or >="
-    return "the case has no rate" if case.rate is None else ""
+    if case.rate is None:
+        return "the case has no rate"
+    return "" if case.certificate else "no tuning attains the optimum, which is only a limit"
 
 
 def _is_step_size_lemma(problem: Problem) -> bool:

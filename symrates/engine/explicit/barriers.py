@@ -40,6 +40,7 @@ class Barriers:
         if self._shell == Shell() and task.problem.tune:
             flat = tuple(t for t in self._core if not draft.is_tuned(t))
             self._shell, self._core = Shell(flat), tuple(t for t in self._core if t not in flat)
+        self._joined = draft.like_terms_joined(self._core)
         #: Whether each term of the attained bound has its barrier.
         self.is_complete = True
 
@@ -50,11 +51,14 @@ class Barriers:
             yield Barrier(draft.formula(*draft.algebra.terms(self._outer.bound)))
             return
         for monomial in self._wanted():
-            found = (
-                draft.mean(monomial, self._core)
-                if all(t.sign > 0 for t in (monomial, *self._core))
-                else None
+            cores = dict.fromkeys([self._joined, self._core])
+            means = (
+                (core, found)
+                for core in cores
+                if all(t.sign > 0 for t in (monomial, *core))
+                and (found := draft.mean(monomial, core))
             )
+            core, found = next(means, ((), None))
             if found is None:
                 self.is_complete = False
                 continue
@@ -65,7 +69,7 @@ class Barriers:
                 factor = number(fmpq((factor.coefficient * 100).ceil(), 100))
             if (least := monomial / factor) not in seen:
                 seen.add(least)
-                pairs = zip(self._core, found.weights, strict=True)
+                pairs = zip(core, found.weights, strict=True)
                 weights = (
                     (draft.formula(t), draft.setting.notation.exponent(w)) for t, w in pairs if w
                 )
@@ -138,7 +142,8 @@ class Barriers:
         draft, (x,) = self._draft, self._task.problem.tune
         (variable,) = draft.setting.logs[x]
         terms = draft.algebra.terms(self._outer.bound)
-        centres = [*_members(chosen := draft.algebra.term(tuning[x])), chosen]
+        choices = (tuning[x], self._task.case.tuning[x].order)
+        centres = [c for t in map(draft.algebra.term, choices) for c in (*_members(t), t)]
         # Where a term that is a power of x reaches a term of the attained bound.
         for moving in (
             t for t in terms if [v for v in t.form if holds_quantity(v, variable)] == [variable]

@@ -26,10 +26,11 @@ from symrates.kernel.explicit.proof import Checker, Stage, Tuning, at_every_size
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, substituted
-from symrates.problem.plain import plain
+from symrates.prose import EQUAL, Reason, chain, listed
 from symrates.results import Case, Counterexample, Derivation, Exact
 
 _POINTS, _TRIES, _OPTIMISED = 150, 600, 8
+_MULTIPLES = (2, 3, 4, sp.S.Half)
 # The optimiser proves a minimum to a relative 1e-9, so a counterexample must miss by more.
 _MARGIN = 1e-7
 
@@ -70,7 +71,7 @@ class Inequality:
         problem = self.problem
         if not is_literal(problem):
             return False
-        premises = assumed(problem, deadline).given(*region)
+        premises = assumed(problem, deadline, thorough=True).given(*region)
         if self.tuning or not problem.tune:
             goals = [node(sp.Gt, [x, sp.S.Zero]) for x in problem.tune]
             goals += [*required(problem), no_worse(problem, problem.bound.value, self.claimed)]
@@ -79,11 +80,11 @@ class Inequality:
         def follows(when: sp.Basic, exact: Exact | None) -> bool:
             if exact is None:
                 return premises.given(when).is_absurd()
-            self._tried += [exact.tuning] if exact.attained else []
             sides = no_worse(problem, exact.value, self.claimed).args
             return premises.given(when).proves(node(sp.Le if exact.attained else sp.Lt, sides))
 
         found = optima(problem, deadline)
+        self._tried += [o.exact.tuning for o in found if o.exact and o.exact.attained]
         return bool(found) and all(follows(optimum.when, optimum.exact) for optimum in found)
 
     def _by_cases(self, cases: Sequence[Case], region: list[sp.Basic], deadline: Deadline) -> bool:
@@ -120,6 +121,9 @@ class Inequality:
     def _proposals(
         self, case: Case, deadline: Deadline, checker: Checker
     ) -> Iterator[tuple[Sequence[Stage], Tuning]]:
+        if case.certificate is None:
+            # Its rate is an exact optimum, and it may have no tuning.
+            case = Case(case.when, "rate")
         if self.problem.schedules and not case.tuning:
             return
         is_small = (
@@ -131,12 +135,41 @@ class Inequality:
             with suppress(Obstacle):
                 proposal = way()
                 yield () if way is sharp else proposal.stages, proposal.tuning
+        # An author may aim at 1/n^2 where the rate needs only 1/n.
+        for k in _MULTIPLES if case.tuning else ():
+            yield (), {x: choice.order * k for x, choice in case.tuning.items()}
+
+    # Whether it can be improved.
+
+    def is_the_optimum(self, deadline: Deadline) -> bool:
+        premises = assumed(self.problem, deadline).given(self.when)
+        found = optima(self.problem, deadline)
+        return bool(found) and all(
+            premises.given(o.when).proves(
+                node(sp.Eq, [o.exact.value, self.claimed]) if o.exact else sp.false
+            )
+            for o in found
+        )
+
+    def room(self, deadline: Deadline) -> str:
+        """Values at which a feasible tuning surely does better than the claim, if any is found."""
+        for values in self._points(deadline):
+            for tuning in (*self._tried, self.tuning):
+                at = Evaluation(self.problem, {**values, **tuning})
+                if self._gap(at) < 0 and all(at.holds(f.value) for f in self.problem.require):
+                    value = float(at(self.problem.bound.value).mid())
+                    place = listed(chain(x, EQUAL, v) for x, v in values.items())
+                    return Reason.of("at {} the bound reaches {}", place, self._shown(value, at))
+        return ""
 
     # Counterexamples.
 
-    def counterexample(self, deadline: Deadline) -> Counterexample | None:
+    def _points(self, deadline: Deadline) -> list[Values]:
         seeds = within_context(at_every_size(self.problem, self.when), deadline, seeds_of)
-        points = list(islice(samples(self.problem, [self.when], seeds, _TRIES), _POINTS))
+        return list(islice(samples(self.problem, [self.when], seeds, _TRIES), _POINTS))
+
+    def counterexample(self, deadline: Deadline) -> Counterexample | None:
+        points = self._points(deadline)
         if self.tuning or not (self.problem.tune or self.problem.schedules):
             found = next(filter(None, map(self._at_the_tuning, points)), None)
             if found or self.tuning:
@@ -166,9 +199,9 @@ class Inequality:
 
     def _at_the_tuning(self, values: Values) -> Counterexample | None:
         at = Evaluation(self.problem, {**values, **self.tuning})
-        broken = (plain(f.written) for f in self.problem.require if at.holds(f.value) is False)
+        broken = (f for f in self.problem.require if at.holds(f.value) is False)
         if (condition := next(broken, None)) is not None:
-            return self._example(values, f"the claimed tuning breaks {condition}", None)
+            return self._example(values, Reason.of("the claimed tuning breaks {}", condition), None)
         if not self._gap(at) > 0:
             return None
         value = float(at(self.problem.bound.value).mid())

@@ -9,9 +9,10 @@ from itertools import islice
 
 import sympy as sp
 
+from symrates.certificate import Certificate
 from symrates.certificate.checker import Checker as CaseChecker
 from symrates.deadline import Deadline
-from symrates.engine.context import Context, both, within_context
+from symrates.engine.context import Context, both, cell_of, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.explicit.barriers import Barriers
 from symrates.engine.explicit.draft import Task
@@ -19,14 +20,11 @@ from symrates.engine.explicit.numerics import Values, disagreement, samples
 from symrates.engine.explicit.proposals import Proposal, Proposer
 from symrates.engine.prover import Prover
 from symrates.growth.exponents import ANY_SIGN
-from symrates.kernel import theorem
-from symrates.kernel.branch import Statement
-from symrates.kernel.explicit import on_every_cell, region_of
+from symrates.kernel.explicit import best_of, on_every_cell, order_statements, region_of
 from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Checker, Proof, at_every_size
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, substituted
 from symrates.regions.algebraic import exact_value
 from symrates.regions.sampling import EVERYWHERE
 from symrates.regions.space import NewAtoms
@@ -98,31 +96,19 @@ class Construction:
     def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
         stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
         valid, bound = both(*self.scope, *stages[-1].given), stages[-1].bound
-        self._require_order(proposal)
+        orders = self._orders(valid, bound)
         if not self.everywhere(valid, lambda kernel: kernel.attains(stages, valid, tuning, bound)):
             raise Obstacle("no rule with explicit constants proves the bound at the tuning")
         drawn = samples(problem, [self.case.when, valid], self.seeds, _TRIES)
         points = list(islice(drawn, _FEW_POINTS if self._quickly else _POINTS))
         barriers, outer = self._barriers(task, valid, proposal, points)
-        limits = [barrier.bound for barrier in barriers]
-        best = node(sp.Max if problem.goal == "min" else sp.Min, limits) if limits else None
+        proof = Proof(stages, tuple(barriers), None, orders, tuple(inner), tuple(outer))
+        best = best_of(problem, [barrier.bound for barrier in barriers])
         upper, lower = (bound, best) if problem.goal == "min" else (best, bound)
-        proof = Proof(stages, tuple(barriers), tuple(inner), tuple(outer))
         explicit = Explicit(valid, tuning, upper, lower, proof)
         if objection := disagreement(problem, explicit, points[:: 1 + len(points) // _FEW_POINTS]):
             raise Obstacle(f"the inequality that was found is withheld, since {objection}")
         return explicit
-
-    def _require_order(self, proposal: Proposal) -> None:
-        """It must hold for every large scale, and have the order of the rate."""
-        if self._quickly and (proposal.doubtful or not proposal.has_order):
-            raise Obstacle("the inequality is not short")
-        for condition in proposal.doubtful:
-            if not self._eventually(lambda _, c=condition: self._written_out(c)):  # type: ignore[misc]
-                always = "for every large scale" if self.problem.scale is not None else "throughout"
-                raise Obstacle(f"no tuning with explicit constants was shown feasible {always}")
-        if not (proposal.has_order or self.is_small(proposal.stages[-1].bound)):
-            raise Obstacle("no bound with explicit constants was shown to keep the rate")
 
     def _barriers(
         self, task: Task, valid: sp.Basic, proposal: Proposal, points: Sequence[Values]
@@ -159,22 +145,28 @@ class Construction:
 
     # Questions about orders, which are put to the prover of the rates.
 
-    def _written_out(self, tree: sp.Basic) -> sp.Basic:
-        return substituted(tree, {name: part.value for name, part in self.problem.define.items()})
-
     def _is_as_good_as_the_rate(self, formula: sp.Expr) -> bool:
-        whole, rate = self._written_out(formula), self.case.rate
-        return self._eventually(lambda context: theorem.no_worse(context, whole, rate))
-
-    def _eventually(self, goal: Callable[[Context], sp.Basic]) -> bool:
-        def run(context: Context) -> bool:
-            restrict(context)
-            inside, regime = context.split_when(self.case.when)
-            statement = Statement(regime, goal(context))
-            return all(
-                Prover(context, p).prove(statement) is not None for p in context.points(inside)
-            )
-
-        with suppress(Obstacle), self._share_of_the_time() as deadline:
-            return within_context(self.problem, deadline, run)
+        with suppress(Obstacle):
+            return bool(self._orders(sp.true, formula))
         return False
+
+    def _orders(self, valid: sp.Basic, bound: sp.Expr) -> Certificate:
+        """The proof that every large scale meets `valid`, and that the bound keeps the rate."""
+
+        def run(context: Context) -> Certificate:
+            restrict(context)
+            *conditions, order = order_statements(context, self.case, valid, bound)
+            cells = []
+            for point in context.points(context.split_when(self.case.when)[0]):
+                prover = Prover(context, point)
+                if (first := prover.prove(*conditions)) is None:
+                    always = "throughout" if self.problem.scale is None else "for every large scale"
+                    raise Obstacle(f"no tuning with explicit constants was shown feasible {always}")
+                if (last := prover.prove(order)) is None:
+                    raise Obstacle("no bound with explicit constants was shown to keep the rate")
+                cells.append(cell_of(point, point.cube, [*first, *last]))
+            return Certificate(context.space.atoms, tuple(cells), context.excluded)
+
+        with self._share_of_the_time() as deadline:
+            return within_context(self.problem, deadline, run)
+        raise Obstacle("")

@@ -12,7 +12,7 @@ from flint import fmpq
 from symrates.engine.explicit.sizes import Sizes
 from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, scaled, sides
+from symrates.growth.terms import UNIT, Term, Terms, collected, scaled, sides
 from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.means import Mean, Small, mean
@@ -46,9 +46,9 @@ class Draft(Known):
         self._is_hopeful = False
         super().__init__(task.checker.setting, task.checker.point.fork(), given, values)
         self.sizes = Sizes(self.problem.scale, self.point, self._order_of)
-        self._name_brackets()
         self._is_hopeful = True
         self.algebra.signs = self._hopefully
+        self._name_brackets()
 
     def _hopefully(self, terms: Terms, /, *, quickly: bool = False) -> int:
         signs = self.signs(terms, quickly=quickly)
@@ -95,6 +95,18 @@ class Draft(Known):
     def is_tuned(self, whole: Term | Variable) -> bool:
         symbols = whole.symbols if isinstance(whole, Variable) else whole.form.symbols
         return bool(symbols & self.setting.tuned)
+
+    def like_terms_joined(self, terms: Terms) -> Terms:
+        """`(a + b)*x` for `a*x + b*x`, where a and b hold neither the scale nor a tuned symbol."""
+        moving = {*self.setting.tuned, self.problem.scale_symbol}
+        groups: dict[Form, list[Term]] = {}
+        for member in terms:
+            is_plain = member.sign < 0 or not self.is_tuned(member)
+            key = member.form if is_plain else member.form.only(lambda v: v.symbols & moving)
+            groups.setdefault(key, []).append(member / Term(ONE, key))
+        return collected(
+            Term(ONE, key) * self.algebra.summed(group) for key, group in groups.items()
+        )
 
     def formula(self, *terms: Term) -> sp.Expr:
         for x in terms[0].form if len(terms) == 1 else ():

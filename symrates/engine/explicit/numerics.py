@@ -146,7 +146,7 @@ def samples(
 def disagreement(problem: Problem, explicit: Explicit, points: Iterable[Values]) -> str | None:
     """How the inequality fails on the problem's own formulas at one of the points, if it does."""
     conditions, bound = [formula.value for formula in problem.require], problem.bound.value
-    attained, unbeaten = (explicit.upper, explicit.lower)[:: 1 if problem.goal == "min" else -1]
+    attained, unbeaten = explicit.sides(problem.goal)
     sign = 1 if problem.goal == "min" else -1
     for values in points:
         at = Evaluation(problem, {**values, **explicit.tuning})

@@ -98,6 +98,7 @@ class Relaxation:
         while hopes := [gap for gap, is_open in draft.hoped.items() if is_open and gap not in done]:
             done.add(hopes[0])
             self._meet(hopes[0], strict=True)
+        terms = draft.like_terms_joined(terms) if terms == core else terms
         self.system = System(terms, list(dict.fromkeys(self._limits)), others)
 
     def stages(self, stage: Stage) -> list[Stage]:

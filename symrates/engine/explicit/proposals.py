@@ -15,7 +15,6 @@ from symrates.engine.explicit.substitution import Substitution
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term
 from symrates.kernel.explicit.lemmas import replaced
-from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.proof import Stage
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node, power, product
@@ -23,17 +22,13 @@ from symrates.problem.nodes import node, power, product
 # Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
 _SHORT_SYSTEM = 5
 _LARGE_CONSTANTS = (2, 4, 8, 16, 64, 256)
-Finish = Callable[[Substitution], tuple[list[Stage], list[Small]]]
+Finish = Callable[[Substitution], list[Stage]]
 
 
 @dataclass(frozen=True)
 class Proposal:
     stages: tuple[Stage, ...]
     tuning: dict[sp.Expr, sp.Expr]
-    #: Those conditions of the last stage that are not seen to hold for every large scale.
-    doubtful: tuple[sp.Basic, ...]
-    #: Whether the last bound is seen to have the order of the rate.
-    has_order: bool
 
 
 class Proposer:
@@ -58,6 +53,7 @@ class Proposer:
         for tuning in self._own_tunings():
             for finish in (
                 Substitution.simplified,
+                partial(Substitution.simplified, inside_logs=False),
                 Substitution.as_it_stands,
                 Substitution.as_written,
             ):
@@ -72,7 +68,14 @@ class Proposer:
             # In log(n)^(-1/beta), the constant belongs with the log.
             if choice.alpha == 0 and choice.log_power and choice.log_power.free_symbols:
                 powers[x] *= choice.log_power * point.peek(point.exponent(choice.log_power))
-        yield {x: choice.order for x, choice in choices.items()}
+        orders = {x: choice.order for x, choice in choices.items()}
+        # A tuned symbol that stands in a log changes it little, so its own logs may be needless.
+        logs = self._task.problem.bound.value.atoms(sp.log) | self._start.bound.atoms(sp.log)
+        plainer = {
+            x: _without_logs(order) if any(log.has(x) for log in logs) else order
+            for x, order in orders.items()
+        }
+        yield from [plainer, orders] if plainer != orders else [orders]
         for constant in map(sp.Integer, _LARGE_CONSTANTS if any(powers.values()) else ()):
             yield {x: product([c.order, power(constant, powers[x])]) for x, c in choices.items()}
 
@@ -117,8 +120,7 @@ class Proposer:
         if longest and len(system.terms) > longest - 2:
             raise Obstacle("the inequality is long")
         tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
-        doubtful = self._doubtful(draft, system.limits, system.others)
-        return self._proposal(stages, tuning, doubtful, relaxation.keeps_order)
+        return self._proposal(stages, tuning)
 
     def by_leading_terms(self, finish: Finish) -> Proposal:
         """The step-size lemma on the terms that set the rate, and on the limits that may bind."""
@@ -152,38 +154,17 @@ class Proposer:
         self, stages: list[Stage], before: Stage, tuning: dict[sp.Expr, sp.Expr], finish: Finish
     ) -> Proposal:
         put = Substitution(self._task, before, tuning, self._is_small)
-        more, limits = finish(put)
-        draft, problem = put.draft, self._task.problem
-        # The case's certificate speaks of the problem's own formula at the case's own tuning.
-        own = {
-            x: choice.order for x, choice in self._task.case.tuning.items() if not choice.rescaling
-        }
-        is_own = tuning == own and not (stages or self.enclosure.steps)
-        has_order = is_own and finish is not Substitution.simplified
-        if not has_order and problem.scale is not None and not problem.keep:
-            bound, rate = map(draft.algebra.term, (more[-1].bound, self._task.case.rate))
-            has_order = bound.sign == rate.sign == 1 and draft.sizes.is_bounded(
-                bound / rate if problem.goal == "min" else rate / bound
-            )
-        return self._proposal(
-            [*stages, *more], tuning, self._doubtful(draft, limits, put.others), has_order
-        )
+        return self._proposal([*stages, *finish(put)], tuning)
 
-    def _doubtful(
-        self, draft: Draft, limits: list[Small], others: list[sp.Basic]
-    ) -> tuple[sp.Basic, ...]:
-        return (*(draft.condition(s) for s in limits if not draft.sizes.vanishes(s.term)), *others)
-
-    def _proposal(
-        self,
-        stages: list[Stage],
-        tuning: dict[sp.Expr, sp.Expr],
-        doubtful: tuple[sp.Basic, ...],
-        has_order: bool,
-    ) -> Proposal:
+    def _proposal(self, stages: list[Stage], tuning: dict[sp.Expr, sp.Expr]) -> Proposal:
         problem = self._task.problem
         ordered = {x: tuning[x] for x in (*problem.tune, *problem.schedules)}
-        return Proposal(tuple(stages), ordered, doubtful, has_order)
+        return Proposal(tuple(stages), ordered)
+
+
+def _without_logs(order: sp.Expr) -> sp.Expr:
+    """With 1 for each factor that is the log of a sum, such as `log(2 + n/d)`."""
+    return order.replace(lambda f: isinstance(f, sp.log) and f.args[0].is_Add, lambda _: sp.S.One)
 
 
 def _composed(draft: Draft, steps: dict[Variable, Term]) -> dict[Variable, Term]:

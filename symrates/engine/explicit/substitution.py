@@ -100,19 +100,20 @@ class Substitution:
     def _given(self, limits: list[Small]) -> tuple[sp.Basic, ...]:
         return (*map(self.draft.condition, limits), *self.others)
 
-    def as_written(self) -> tuple[list[Stage], list[Small]]:
+    def as_written(self) -> list[Stage]:
         """The formula itself at the tuning. A min in an exponent stays, so it serves every cell."""
-        (stage,), limits = self.as_it_stands()
-        return [replace(stage, bound=substituted(self._before.bound, self._tuning))], limits
+        (stage,) = self.as_it_stands()
+        return [replace(stage, bound=substituted(self._before.bound, self._tuning))]
 
-    def as_it_stands(self) -> tuple[list[Stage], list[Small]]:
-        """The bound at the tuning, with nothing simplified; and the limits that it needs."""
+    def as_it_stands(self) -> list[Stage]:
+        """The bound at the tuning, with nothing simplified."""
         limits = self._fewest(self._needed)
         bound = self.draft.formula(*self.draft.algebra.terms(self._before.bound))
-        return [Stage(tuple(self._tuning.items()), self._given(limits), bound)], limits
+        return [Stage(tuple(self._tuning.items()), self._given(limits), bound)]
 
-    def simplified(self) -> tuple[list[Stage], list[Small]]:
-        draft = self.draft
+    def simplified(self, *, inside_logs: bool = True) -> list[Stage]:
+        """A sum of simple terms. Unless `inside_logs`, a min or max in a log stays."""
+        draft, self._inside_logs = self.draft, inside_logs
         if self._task.problem.goal == "max" and not self._has_thresholds:
             raise Obstacle("there is nothing to simplify")
         shell, core = Shell.of(Draft(self._task, self._before.given), self._before.bound)
@@ -133,13 +134,13 @@ class Substitution:
         stages[0] = Stage(tuple(self._tuning.items()), (*given, *self._logs), stages[0].bound)
         if self._logs and len(stages) == 1:
             stages.append(Stage((), given, stages[0].bound))
-        return stages, limits
+        return stages
 
     def _leaves(self, p: Term) -> list[Term]:
         """Simpler terms whose sum is at least p, and of its order."""
         draft = self.draft
         inner = (v for v in quantities([p]) if v.kind in _WITHIN or _is_log_of_difference(v))
-        for x in dict.fromkeys([*p.form, *inner]):
+        for x in dict.fromkeys([*p.form, *(inner if self._inside_logs else ())]):
             if x.arguments and x.symbols and x not in draft.named:
                 with suppress(Obstacle):
                     if (bound := self._opened(p, x)) is not None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 
+from symrates.engine.exact import words as on_exact
 from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Proof, Stage, required
 from symrates.problem.model import Problem
@@ -29,13 +31,20 @@ from symrates.results import Case
 
 def paragraphs(problem: Problem, case: Case) -> Sequence[Paragraph]:
     """The side that the tuning attains, then the side that no tuning beats, if there is one."""
-    if case.explicit is None or not isinstance(proof := case.explicit.proof, Proof):
+    if case.explicit is None:
         return ()
-    writer = _Writer(problem)
+    proof, writer = case.explicit.proof, _Writer(problem)
+    is_new = proof.optimum and not case.exact
+    exactly = on_exact.paragraphs(problem, replace(case, exact=proof.optimum)) if is_new else ()
+    if not proof.stages:
+        return exactly
     first, second = ("Upper bound.", "Lower bound.")[:: 1 if problem.goal == "min" else -1]
     found = [Paragraph(sentences(writer.attained(proof)), (first,))]
     if proof.barriers:
         found.append(Paragraph(sentences(writer.unbeaten(proof)), (second,)))
+    elif proof.optimum:
+        text = exactly[0].words if exactly else ("It is the exact optimum.",)
+        found.append(Paragraph(text, (second,)))
     return found
 
 

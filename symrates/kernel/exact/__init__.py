@@ -32,8 +32,10 @@ def is_literal(problem: Problem) -> bool:
     return not (is_vague or problem.recursion or problem.schedules)
 
 
-def assumed(problem: Problem, deadline: Deadline) -> Premises:
-    return Premises(deadline).given(*(formula.value for formula in problem.assume))
+def assumed(problem: Problem, deadline: Deadline, *, thorough: bool = False) -> Premises:
+    return Premises(deadline, thorough=thorough).given(
+        *(formula.value for formula in problem.assume)
+    )
 
 
 def verify_exact(problem: Problem, case: Case, seconds: float = 600) -> None:
@@ -66,7 +68,8 @@ def _follows(premises: Premises, problem: Problem, case: Case) -> bool:
     assert case.exact is not None
     if any(x is not None for x in (case.beta, case.sharp, case.cost, case.complexity, case.excess)):
         return False
-    if any(c.order != case.exact.tuning[x] or c.range for x, c in case.tuning.items()):
+    feasible = case.exact.tuning if case.exact.attained else {}
+    if any(c.order != feasible.get(x) or c.range for x, c in case.tuning.items()):
         return False
     value = premises.value(case.exact.value)
     if case.outcome != "rate" or case.rate is None:

@@ -5,7 +5,8 @@ those factors and their unknowns:
 
 - a factor `P*exp(a) - Q*exp(b)` has the sign of `log(P) + a - log(Q) - b`, and conversely;
 - roots and maxima obey their definitions, and a number lies in its Arb ball;
-- exp increases, and lies above its tangents.
+- exp increases, and lies above its tangents;
+- `3*(y^2 - 1)/(y^2 + 4*y + 1) <= log(y) <= (y - 1/y)/2` for y >= 1.
 """
 
 from __future__ import annotations
@@ -63,9 +64,10 @@ def domain(formula: sp.Basic) -> Iterator[sp.Basic]:
 
 
 class Premises(Quantities):
-    def __init__(self, deadline: Deadline) -> None:
+    def __init__(self, deadline: Deadline, *, thorough: bool = False) -> None:
+        """If `thorough`, logs are also bounded by quotients, which makes a failure slower."""
         super().__init__()
-        self.deadline = deadline
+        self.deadline, self._thorough = deadline, thorough
         self._facts: list[str] = []
         #: The factor that each name `f0`, `f1`, ... stands for, and the names by factor.
         self._factors: list[fmpq_mpoly] = []
@@ -360,6 +362,11 @@ class Premises(Quantities):
             note(algebra, *self._shape_of_exp(points))
             close()
             yield text(*signs, *algebra)
+        if self._thorough and points:
+            for bounds in self._rational_bounds(points[:_MOST_POINTS]):
+                note([], *bounds)
+                close()
+                yield text(*signs, *algebra, *bounds)
 
     def _same_sign(self, first: Ratio, second: Ratio) -> str:
         def same(signs: int) -> str:
@@ -394,6 +401,14 @@ class Premises(Quantities):
                 is_same = self._test(a - b, NULL, plainly=True)
                 for gap in (exp_b - exp_a - exp_a * (b - a), exp_a - exp_b - exp_b * (a - b)):
                     yield f"(or {is_same} {self._test(gap, POSITIVE, plainly=True)})"
+
+    def _rational_bounds(self, points: Sequence[tuple[Ratio, Ratio]]) -> Iterator[list[str]]:
+        """For the quotient y of each two exponentials, the two bounds on log(y)."""
+        one = Ratio(1)
+        for (a, exp_a), (b, exp_b) in combinations([(Ratio(0), one), *points], 2):
+            log, y = b - a, exp_b / exp_a
+            gaps = log * (y * y + y * 4 + one) - (y * y - one) * 3, y * y - one - log * y * 2
+            yield [self._same_sign(log, gap) for gap in gaps]
 
     @staticmethod
     def _polynomial(polynomial: fmpq_mpoly) -> str:

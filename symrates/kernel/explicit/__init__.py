@@ -13,19 +13,21 @@ numbers.py      rational bounds on numbers
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.growth.exponents import Cube
+from symrates.kernel import theorem
+from symrates.kernel.branch import Statement
 from symrates.kernel.exact import verify_exact
-from symrates.kernel.explicit.known import Known
-from symrates.kernel.explicit.proof import Checker, Proof, at_every_size, no_worse
+from symrates.kernel.explicit.proof import Checker, Proof, at_every_size
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, substituted
 from symrates.regions.sampling import EVERYWHERE, Sampler
 from symrates.regions.space import NewAtoms
 
@@ -47,9 +49,11 @@ def on_every_cell(
         try:
             setting, done = Setting(exact, atoms, deadline), list[Cube]()
             for point in Sampler(setting.space).explore(EVERYWHERE, done):
-                if not test(Checker(setting, point, thorough=thorough)):
+                checker = Checker(setting, point, thorough=thorough)
+                if not (point.fork().lies_in(setting.space.assume) and test(checker)):
                     return False
                 done.append(point.cube)
+            # The sampler only proposes points. This proves that their cells leave nothing out.
             return setting.space.reals.is_empty(EVERYWHERE, done, insist=True)
         except NewAtoms as missing:
             deadline.remaining()
@@ -63,43 +67,50 @@ def region_of(problem: Problem, when: sp.Basic, valid: sp.Basic) -> list[sp.Basi
     return [when, *(c for c in conjuncts(valid) if c.free_symbols <= {*problem.parameters})]
 
 
-def verify_explicit(
-    problem: Problem, case: Case, deadline: Deadline | None = None, *, thorough: bool = True
-) -> None:
-    """Raise Rejected unless the case's explicit inequality, if it has one, is proved."""
+def order_statements(
+    setting: Setting, case: Case, valid: sp.Basic, attained: sp.Expr
+) -> list[Statement]:
+    """Every large scale meets `valid`; and last, the attained side has the order of the rate."""
+    names = {name: part.value for name, part in setting.problem.define.items()}
+    regime = tuple(filter(setting.varying, conjuncts(case.when)))
+    goals = [*conjuncts(valid), theorem.no_worse(setting, attained, case.rate)]
+    return [Statement(regime, substituted(goal, names)) for goal in goals]
+
+
+def verify_explicit(problem: Problem, case: Case, seconds: float = 600) -> None:
+    """Raise Rejected unless the case's explicit inequality, if it has one, is proved.
+
+    Its `order_statements` are left to the checker of the rates.
+    """
     if (explicit := case.explicit) is None:
         return
-    if (exact := case.exact) is not None and exact.attained and explicit.proof is None:
-        if (explicit.tuning, explicit.upper, explicit.lower) != (exact.tuning, *[exact.value] * 2):
-            raise Rejected("the explicit inequality is not the exact optimum")
-        verify_exact(problem, case)
-        return
     proof, valid = explicit.proof, explicit.valid
-    attained, unbeaten = (explicit.upper, explicit.lower)[:: 1 if problem.goal == "min" else -1]
-    if (
-        not isinstance(proof, Proof)
-        or attained is None
-        or (unbeaten is not None and not proof.barriers)
-    ):
+    attained, unbeaten = explicit.sides(problem.goal)
+    if not isinstance(proof, Proof) or attained is None:
         raise Rejected("the explicit inequality has no proof")
     if problem.hides_constants or problem.up_to_logs:
         raise Rejected("the problem hides constants")
-
-    applies = []
+    if optimum := proof.optimum:
+        verify_exact(problem, replace(case, exact=optimum), seconds)
+    if not proof.stages:
+        if not (optimum and optimum.attained) or (valid, explicit.tuning, attained, unbeaten) != (
+            (sp.true, optimum.tuning, optimum.value, optimum.value)
+        ):
+            raise Rejected("the explicit inequality is not the exact optimum")
+        return
+    limits = [barrier.bound for barrier in proof.barriers] + ([optimum.value] if optimum else [])
+    if unbeaten != best_of(problem, limits):
+        raise Rejected("the side that no tuning beats is not the one that is proved")
 
     def test(checker: Checker) -> bool:
-        applies.append(not Known(checker.setting, checker.point.fork(), [valid]).is_void)
-        if not checker.attains(proof.stages, valid, explicit.tuning, attained):
-            return False
-        if unbeaten is None:
-            return True
-        best = node(sp.Max if problem.goal == "min" else sp.Min, [b.bound for b in proof.barriers])
-        return all(checker.bars(barrier, valid) for barrier in proof.barriers) and (
-            best == unbeaten or checker.entails([valid], [no_worse(problem, unbeaten, best)])
+        return checker.attains(proof.stages, valid, explicit.tuning, attained) and all(
+            checker.bars(barrier, valid) for barrier in proof.barriers
         )
 
-    region = region_of(problem, case.when, valid)
-    if not on_every_cell(problem, region, test, deadline or Deadline(600), thorough=thorough):
+    if not on_every_cell(problem, region_of(problem, case.when, valid), test, Deadline(seconds)):
         raise Rejected("the explicit inequality does not follow from its proof")
-    if not any(applies):
-        raise Rejected("the explicit inequality holds at no size")
+
+
+def best_of(problem: Problem, limits: Sequence[sp.Expr]) -> sp.Expr | None:
+    """The strongest of some bounds that no tuning beats."""
+    return node(sp.Max if problem.goal == "min" else sp.Min, limits) if limits else None

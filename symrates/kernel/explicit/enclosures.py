@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,11 +12,13 @@ from sympy.core.function import AppliedUndef
 from symrates.kernel import ranged, recursion
 from symrates.kernel.algebra import Algebra
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node
+from symrates.problem.nodes import looks_negative, node
 from symrates.problem.operators import Ranged
 from symrates.problem.plain import plain
 
 _OPAQUE = (Ranged, AppliedUndef, sp.factorial, sp.binomial)
+_SIGN_KEEPING = (sp.Add, sp.Mul, sp.Min, sp.Max, sp.Pow)
+_NOT_MONOTONE = "the bound is not seen to be monotone in its sums"
 _LONGEST_PRODUCT = 8
 
 
@@ -55,24 +58,38 @@ class Enclosure:
             return self._leaf(tree, above)
         if isinstance(tree, sp.Add | sp.Min | sp.Max | sp.log | sp.exp | sp.ceiling | sp.floor):
             return node(tree.func, [self.side(member, above) for member in tree.args])
-        if tree.is_Pow and self.is_plain(tree.exp) and self._is_not_negative(tree.base):
+        if tree.is_Pow and self.is_plain(tree.exp):
             rises = self.algebra.sign(self.algebra.terms(tree.exp)) >= 0
-            return node(sp.Pow, [self.side(tree.base, above == rises), tree.exp])
+            return node(sp.Pow, [self._factor(tree.base, above == rises), tree.exp])
         if tree.is_Mul:
             factors = [f for f in tree.args if self.is_plain(f)]
             others = [f for f in tree.args if not self.is_plain(f)]
-            if len(others) == 1 or all(map(self._is_not_negative, others)):
-                rises = self.algebra.term(sp.Mul(*factors)).sign >= 0
-                return node(sp.Mul, [*factors, *(self.side(f, above == rises) for f in others)])
-        raise Obstacle(f"{plain(tree)} is not seen to be monotone in its sums")
+            rises = self.algebra.term(sp.Mul(*factors)).sign >= 0
+            enclosed = self.side if len(others) == 1 else self._factor
+            return node(sp.Mul, [*factors, *(enclosed(f, above == rises) for f in others)])
+        raise Obstacle(_NOT_MONOTONE)
 
-    def _is_not_negative(self, tree: sp.Expr) -> bool:
-        """Then neither it nor a bound below it from `side` is negative."""
+    def _factor(self, tree: sp.Expr, above: bool) -> sp.Expr:
+        """As `side`, under conditions that keep the smaller of the two from being negative."""
+        enclosed = self.side(tree, above)
+        if above:
+            self._keep_from_being_negative(tree)
+        elif not enclosed.is_positive:
+            self._require([node(sp.Gt, [enclosed, sp.S.Zero])])
+        return enclosed
+
+    def _require(self, conditions: Iterable[sp.Basic]) -> None:
+        self.conditions += [c for c in conditions if c not in self.conditions]
+
+    def _keep_from_being_negative(self, tree: sp.Expr) -> None:
         if self.is_plain(tree):
-            return self.algebra.term(tree).sign >= 0
-        if isinstance(tree, sp.Add | sp.Mul | sp.Min | sp.Max | sp.Pow):
-            return all(map(self._is_not_negative, tree.args[:1] if tree.is_Pow else tree.args))
-        return isinstance(tree, (*_OPAQUE, sp.exp))
+            if self.algebra.term(tree).sign < 0:
+                raise Obstacle(_NOT_MONOTONE)
+        elif isinstance(tree, _SIGN_KEEPING) and not any(map(looks_negative, _parts(tree))):
+            for member in _parts(tree):
+                self._keep_from_being_negative(member)
+        elif not isinstance(tree, (*_OPAQUE, sp.exp)):
+            self._require([node(sp.Gt, [self.side(tree, above=False), sp.S.Zero])])
 
     def _leaf(self, tree: sp.Expr, above: bool) -> sp.Expr:
         if isinstance(tree, sp.factorial | sp.binomial):
@@ -82,9 +99,13 @@ class Enclosure:
         else:
             owner = recursion if tree.has(AppliedUndef) else ranged
             formula, conditions, why = owner.explicit_bound(self.algebra, tree, above)
-        self.conditions += [c for c in conditions if c not in self.conditions]
+        self._require(conditions)
         self.steps.append(ClosedForm(tree, above, formula, why))
         return formula
+
+
+def _parts(tree: sp.Expr) -> tuple[sp.Expr, ...]:
+    return (tree.base,) if tree.is_Pow else tree.args
 
 
 def _counting(tree: sp.Expr, above: bool) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:

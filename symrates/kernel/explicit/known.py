@@ -173,11 +173,23 @@ class Known:
         if self.shares.pay(terms, strict) or not self._evident(terms) & signs:
             return True
         others = [same for same in self.algebra.same_sign(terms) if same != terms]
-        if any(self.shares.pay(same, strict) for same in others):
+        if any(self.shares.pay(same, strict) for same in (*others, *self._bracketed(terms))):
             return True
         return self.effort is Effort.THOROUGH and self._is_absurd(
             [Comparison(t, signs) for t in (terms, *others)]
         )
+
+    def _bracketed(self, terms: Terms) -> list[Terms]:
+        """The same sum with `(a + b)*x` for `a*x + b*x`, if that bracket occurs in it."""
+        brackets = dict.fromkeys(v for member in terms for v in member.form if v.kind == "sum")
+        found = terms
+        for bracket in (v for v in brackets if not is_difference(v.arguments)):
+            for member in [t for t in found if t.form.symbols & self.setting.tuned]:
+                parts = scaled(bracket.arguments, factor := member / bracket.arguments[0])
+                if all(part in found for part in parts):
+                    rest = (t for t in found if t not in parts)
+                    found = collected([*rest, factor * Term.of(bracket)])
+        return [found] if found != terms else []
 
     def _is_absurd(self, denial: list[Comparison]) -> bool:
         """With the conditions that are tied to it by some quantity."""

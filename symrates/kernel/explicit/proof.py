@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -23,6 +24,10 @@ from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node, substituted
 from symrates.regions.point import Point
+
+if TYPE_CHECKING:
+    from symrates.certificate import Certificate
+    from symrates.results import Exact
 
 _MOST_BRANCHES = 24
 Tuning = Mapping[sp.Expr, sp.Expr]
@@ -56,8 +61,12 @@ class Barrier:
 
 @dataclass(frozen=True)
 class Proof:
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage, ...] = ()
     barriers: tuple[Barrier, ...] = ()
+    #: The exact optimum, in place of barriers. With no stages it is the side that is attained too.
+    optimum: Exact | None = None
+    #: The proof of `order_statements`.
+    orders: Certificate | None = None
     #: For a printed proof: the closed forms that the stages and the barriers start from.
     inner: tuple[ClosedForm, ...] = ()
     outer: tuple[ClosedForm, ...] = ()

@@ -101,7 +101,7 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
     """With `brief`, only the side that the tuning proves."""
     explicit, is_min = case.explicit, problem.goal == "min"
     assert explicit is not None
-    reached, unbeaten = (explicit.upper, explicit.lower)[:: 1 if is_min else -1]
+    reached, unbeaten = explicit.sides(problem.goal)
     ours, theirs = (LE, GE)[:: 1 if is_min else -1]
     text = words("for {}, ", _thresholds(explicit.valid)) if explicit.valid is not sp.true else ()
     has_both = reached is not None and unbeaten is not None and not brief
