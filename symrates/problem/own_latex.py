@@ -17,7 +17,8 @@ _MAX_OWN = 400
 _SIGNS = """star ast prime dagger circ infty partial nabla top perp cdot times pm min max inf sup
 log ln exp dim det deg vert Vert lvert rvert lVert rVert langle rangle to sharp flat bullet aleph
 varsigma le leq ge geq ldots dots cdots sum prod int in mid Pr sin cos tan arg cap cup setminus sim
-subset subseteq ne neq otimes lceil rceil lfloor rfloor odot oplus wedge vee"""
+subset subseteq ne neq otimes lceil rceil lfloor rfloor odot oplus wedge vee mapsto exists
+forall notin bmod emptyset varnothing succeq preceq lim tanh"""
 _ONE_ARGUMENT = """hat widehat bar overline underline tilde widetilde check dot ddot vec breve
 mathcal mathbb mathfrak mathbf boldsymbol mathrm mathit mathsf mathtt sqrt"""
 _WORDS = ("text", "textrm", "textit", "textsf", "operatorname")
@@ -25,7 +26,7 @@ _WORDS = ("text", "textrm", "textit", "textsf", "operatorname")
 _SAFE = (
     dict.fromkeys([*LETTERS, *VARIANTS, *_SIGNS.split(), *",;! |{}_"], 0)
     | dict.fromkeys(_ONE_ARGUMENT.split(), 1)
-    | {"frac": 2, "tfrac": 2}
+    | {"frac": 2, "tfrac": 2, "binom": 2}
 )
 
 
@@ -107,7 +108,7 @@ def _check_row(pending: list[str]) -> None:
 def _check_argument(pending: list[str], commands: str = "") -> None:
     token = pending[-1] if pending else "}"
     is_letter = token.isalnum() or token in ("*", "+", "-") or token[1:] in {*LETTERS, *VARIANTS}
-    is_sign = token in (r"\star", r"\ast", r"\prime", r"\infty", r"\dagger")
+    is_sign = token[1:] in ("star", "ast", "prime", "infty", "dagger", "top", "perp", "emptyset")
     if not (token == "{" or is_letter or is_sign or re.fullmatch(commands, token)):
         raise ValueError("an argument is missing, or needs braces")
     _check_item(pending)

@@ -93,6 +93,7 @@ h \sum_{t=1}^T \|g_t\|^2 + \sum_i a_i + \sum_{p \le x} 1/p => h*sum_t_norm_g_t_p
 \lVert x {\rVert}_2^2 \big{(} 1 + h \big{)} + \mbox{$d$} + \colorbox{red}{$k$} => norm_x_2^2*(1 + h) + d + k
 \underset{x}{\mathbb E}[f] + \underset{\text{bias}}{\underbrace{h}} + \overset{\sim}{O}(h) => E_x_f + h + softO(h)
 2^{-i} + (i + 1) + \frac{D^2}{D h} + \log(1/h)^d + h\,\mathrm{polylog} => 2^(-i) + i + 1 + D^2/(D*h) + log(1/h)^d + h*softO(1)
+\sigma^{\star 2} + c^{\prime 3} + \mathrm{polylog(n)} => sigma_star^2 + c_prime^3 + polylog(n)
 a_i + 1/i => a_i + 1/i
 """
 

@@ -55,6 +55,10 @@ r^{(t)} \le \rho r^{(t-1)} + s ::  :: bound r(T); step r(t) <= rho*r(t - 1) + s;
 \mathbb E[f(x_{t+1})] - f^* \le (1 - h)(\mathbb E[f(x_t)] - f^*) + h^2 :: --tune h --scale T :: bound r(T); step r(t + 1) <= (1 - h)*r(t) + h^2; step r(0) <= r_0
 \mathbb E_t\|x^{t+1}\|^2 \le (1 - h_t)\|x^t\|^2 + h_t^2 :: --tune h_t --scale T --recursion 'r(1) <= D' :: bound r(T); step r(t + 1) <= (1 - h(t))*r(t) + h(t)^2; step r(1) <= D
 \|x_{t+1}\|^2 \le \|x_t\|^2 - h \|g_t\| + \|x_t\| :: --tune h --scale T :: bound r(T); step r(t + 1) <= r(t) - h*e(t) + sqrt(r(t)); step r(0) <= r_0
+V^{t+1} \le (1 - h) V^t + (q)^t :: --tune h --scale T :: bound V(T); step V(t + 1) <= (1 - h)*V(t) + q^t; step V(1) <= V_1
+r_{k+1} \le (1 - h) r_k + h^2 \le (1 - h)^k r_1 + h :: --tune h --scale k :: bound (1 - h)^k*r_1 + h
+\frac{f(x_0) - \min_x f(x)}{h} + h (\mathbb E g(x) - \underline g) :: --tune h :: bound f_of_x_0_minus_min_x_f_of_x/h + h*E_g_of_x_minus_g_under
+\frac{\max_x g(x) - \min_x g(x)}{h} + h :: --tune h :: bound max_x_g_of_x_minus_min_x_g_of_x/h + h
 x_{t+1} = x_t - h g_t :: --tune h :: bound x_t - h*g_t
 f(x_{t+1}) \le f(x_t) - h + h^2 :: --tune h --constant '$f(x_t)$' :: bound f_of_x_t - h + h^2
 a_n h + 1/h :: --tune h --scale n :: bound a_n*h + 1/h; keep a_n
@@ -80,7 +84,8 @@ R \le k + n/k \quad \forall k \in [n] :: --tune k :: bound k + n/k; require k >=
 R \le \sqrt{\min_{k=1,\dots,n} (k + n/k)} ::  :: bound sqrt(k + n/k); tune k; require k >= 1; require k <= n
 \sup_x |g(x)| h^2 + \max|g| / h :: --tune h :: bound h^2*sup_x_abs_g_of_x + max_abs_g/h
 \Delta/h + h \Delta t :: --tune h :: bound Delta/h + h*Delta*t
-h + \log N(h) :: --tune h --define '$\log N(h)$=1/h' :: bound h + log(N_of_h); define N_of_h exp(1/h)
+h + \log N(h) :: --tune h --define '$\log N(h)$=1/h' :: bound h + log(N(h))
+h + \log|V| :: --tune h --define '$\log(|V|)$=1/h' :: bound h + log(abs_V); define abs_V exp(1/h)
 c h^4 + \frac{1}{nh} + o(h^4 + \frac{1}{nh}) :: --tune h :: bound c*h^4 + 1/(n*h) + O(h^4 + 1/(n*h))
 \frac{1}{h} + h^4 + o(1/h) + o(h^4) + c :: --tune h :: bound 1/h + h^4 + c + O(1/h + h^4)
 R \in O(1/h + hT) \subseteq O(\sqrt T) :: --tune h :: bound O(1/h + h*T); rate O(sqrt(T))
@@ -136,6 +141,10 @@ h + \sup_x (h - 1) a_x :: --tune h :: may depend on h
 2 h R \le 1 + h^2 T :: --tune h :: changes with the tuning too
 \exp(h \mathbb E[X]) \le n e^{h^2} :: --tune h :: changes with the tuning too
 plain 2*h*R <= 1 + h^2*T :: --tune h :: changes with the tuning too
+h + N_1(h) :: --tune h --define 'N(x)=1/x' :: N_1(h) may depend on h
+k + a_{ijk} :: --tune k :: may depend on k
+h + \sum_j \frac{\mu_j}{\mu_j + h} :: --tune h --define 'mu(j)=j^-2' :: write the limits
+\|x^{t+1}\| \le (1 - h)\|x^t\| + G^t :: --tune h :: may be a term
 R \not\le h + 1/h :: --tune h :: does not compare sizes
 R \le \max_h (h - n h^2) :: --scale n :: add --goal max
 plain R <= <= h :: --tune h :: is empty
@@ -192,10 +201,20 @@ def test_a_log_beside_another_term_of_a_numerator_is_positive():
     assert [plain(x.written) for x in problem.implied] == ["delta < 1"]
 
 
+def test_the_log_of_a_function_may_be_defined():
+    problem = read(r"h + \frac{\log N(h/2)}{n}", r"--tune h --scale n --define '$\log N(u)$=1/u'")
+    assert plain(symrates.derive(problem).cases[0].rate) == "n^(-1/2)"
+
+
 def test_a_quantity_keeps_its_looks():
     problem = read(r"\left\lVert x_0 - x^\star \right\rVert^2/h + h", "--tune h")
     assert problem.latex == {"norm_x_0_minus_x_star": r"\|x_0 - x^\star\|"}
     assert problem.quantities == {"norm_x_0_minus_x_star": "‖x_0 - x^⋆‖"}
+
+
+@pytest.mark.parametrize("typed", [r"x^\top A x", r"\|\bm x\|", r"\operatorname{\mathbb E}[X]"])
+def test_a_report_can_typeset_these_quantities(typed):
+    assert read(f"1/h + h {typed}", "--tune h").latex
 
 
 def test_quantities_with_one_identifier_stay_apart():

@@ -53,10 +53,11 @@ def why_not(node: Node, source: Source) -> str:
 
 def for_range(row: Row) -> str:
     r"""What to do about a `\sum` or a `\max` that is read as one name."""
-    if RANGED[row[0].text] in ("sup", "inf") and not for_terms(row):
-        goal = "max" if RANGED[row[0].text] == "sup" else "min"
-        return f"to tune what it ranges over, add --goal {goal}"
-    return for_terms(row)
+    operator, terms = row[0], for_terms(row)
+    if goal := {"sup": "max", "inf": "min"}.get(RANGED[operator.text]):
+        return terms or f"to tune what it ranges over, add --goal {goal}"
+    has_limits = operator.script("^") or len(operator.script("_")) > 1
+    return terms if has_limits or not terms else f"{terms}, and write the limits"
 
 
 def for_terms(row: Row) -> str:

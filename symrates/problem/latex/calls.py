@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from symrates.problem.latex.layout import BARS, Node, Row, split, texts
+from symrates.problem.latex.layout import BARS, Node, Row, Script, split, texts
 from symrates.problem.latex.names import Name
 from symrates.problem.latex.signs import (
     BREAKS,
@@ -186,8 +186,11 @@ def polylog_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
     return value, i + 2
 
 
-def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
-    r"""A function or a sequence of the problem at its arguments: `N(2t)`, `\gamma_{t+1}`."""
+def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int, Script | None] | None:
+    r"""A function or a sequence of the problem at its arguments: `N(2t)`, `\gamma_{t+1}`.
+
+    Also where it ends, and the script that holds its index.
+    """
     node, scope = row[i], reader.scope
     letter, name = letter_of(node), name_of(node)
     if letter is None or not scope.functions:
@@ -201,25 +204,30 @@ def function_of(reader: Reader, row: Row, i: int) -> tuple[Plain, int] | None:
     if name and bracket and (function := known(name)):
         if any(texts(s.argument.row)[:1] == ["-"] for s in powers_of(node) if s.argument):
             raise Refusal(f"this may be the inverse of {function} or 1/{function}(...)", node.start)
-        return _applied(reader, function, bracket.inside or [], bracket), i + 2
+        return _applied(reader, function, bracket.inside or [], bracket), i + 2, None
     if name and scope.has_role(str(name)) and str(name) not in scope.functions:
         return None
+    if bracket and (is_list(bracket.inside or []) or is_lone_name(bracket.inside or [])):
+        return None  # N_1(x) is another function, and no term of N
     for script in node.scripts:
-        index = script.argument.row if script.argument else []
-        if script.mark == "^" and texts(index) == ["("]:
-            index = index[0].inside or []
-            if not index:
-                continue
-        elif script.mark != "_" or not (
-            held(index, in_subscript=True) or "".join(texts(index)).isdigit()
-        ):
-            continue
         rest = name_of(replace(node, scripts=[s for s in node.scripts if s is not script]))
-        letters = "".join(texts(index))
-        is_word = len(letters) > 2 and letters.isalpha() and letters in held(index, True)
-        if rest and not (is_word or index[0].words) and (function := known(rest)):
-            return _applied(reader, function, index, node), i + 1
+        if rest and (function := known(rest)):
+            is_sequence = function not in scope.defined and len(node.scripts) == 1
+            if index := _index(script, may_be_raised=is_sequence):
+                return _applied(reader, function, index, node), i + 1, script
     return None
+
+
+def _index(script: Script, may_be_raised: bool) -> Row:
+    """The index in `a_{t+1}` and `a^{(t)}`, or in `a^t` if it may be raised. A word is none."""
+    row = script.argument.row if script.argument else []
+    if script.mark == "^" and texts(row) == ["("]:
+        return row[0].inside or []
+    letters, symbols = "".join(texts(row)), held(row, in_subscript=True)
+    if not row or row[0].words or (len(letters) > 2 and letters.isalpha() and letters in symbols):
+        return []
+    is_index = (symbols or letters.isdigit()) if script.mark == "_" else symbols and may_be_raised
+    return row if is_index else []
 
 
 def _applied(reader: Reader, function: str, inside: Row, where: Node) -> Plain:

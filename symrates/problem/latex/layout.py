@@ -283,7 +283,7 @@ class _Binder:
                 argument = self._argument(pending, depth) if atom.text in "_^" else None
                 end = argument.end if argument else atom.end
                 if argument is None or argument.row:
-                    row[-1].scripts.append(Script(atom.text, atom.start, end, argument))
+                    row[-1].scripts += _parted(Script(atom.text, atom.start, end, argument))
                 continue
             previous = row[-1].text if row else ""
             is_repeated = atom.text == previous and previous in OPERATORS | RELATIONS
@@ -321,6 +321,9 @@ class _Binder:
         check_depth(depth, node.start)
         if node.text in WORDS and pending and _is_boxed_formula(pending[-1]):
             node = replace(pending.pop(), start=node.start)
+        if node.text in WORDS and pending and (bracket := _trailing_bracket(pending[-1])):
+            word = pending.pop()
+            pending += [bracket, replace(word, core_end=bracket.start + 1, inside=word.row[:-1])]
         if _is_boxed_formula(node):
             node.inside = [x for x in node.row if x.text != "$"]
         if node.text in _FONTS and pending:  # a switch, which takes the rest of its group
@@ -376,10 +379,28 @@ class _Binder:
         return node
 
 
+def _parted(script: Script) -> list[Script]:
+    r"""`^{* 2}` and `^{\prime 2}` are a mark and a power."""
+    row = script.argument.row if script.argument and script.mark == "^" else []
+    if len(row) == 2 and row[0].text in ("*", r"\star", r"\prime") and row[1].text.isdigit():
+        return [script._replace(end=row[0].end, argument=row[0]), script._replace(argument=row[1])]
+    return [script]
+
+
 def _is_boxed_formula(node: Node) -> bool:
     r"""Whether it is the `{$...$}` of `\mbox` or `\resizebox`."""
     atoms = texts(node.row)
     return node.text == "{" and atoms.count("$") == 2 and atoms[0] == atoms[-1] == "$"
+
+
+def _trailing_bracket(braces: Node) -> Node | None:
+    r"""The arguments in `\mathrm{polylog(n)}`."""
+    *word, last = braces.row or [braces]
+    is_word = len(word) > 1 and "".join(texts(word)).isalpha() and last.start == word[-1].end
+    is_joined = is_word and last.start - word[0].start == len(word)
+    return (
+        last if is_joined and last.closing == ")" and "$" not in texts(last.inside or []) else None
+    )
 
 
 def _as_command(word: str, pending: list[Node]) -> str | None:

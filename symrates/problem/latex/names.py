@@ -42,7 +42,6 @@ DECORATING = {command: name for name, command in DECORATIONS.items()} | {
     "widetilde": "tilde",
     "mathscr": "scr",
     "mathbf": "bf",
-    "bm": "bf",
     "ddot": "ddot",
     "breve": "breve",
     "mathring": "ring",

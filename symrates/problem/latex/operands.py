@@ -24,6 +24,7 @@ from symrates.problem.latex.symbols import (
     letter_of,
     name_of,
     powers_of,
+    term_end,
 )
 from symrates.problem.latex.text import SUM, Plain, call
 from symrates.problem.messages import shown
@@ -57,7 +58,8 @@ def operand_at(reader: Reader, row: Row, i: int) -> Operand | None:
         value, end = ranged(reader, row, i)
         if value := value or factored(reader, node, row[i + 1 : end]):
             return Operand(value, end)
-        return _quantity(reader, row, i, end, whole=True, hint=advice.for_range(row[i:end]))
+        hint = advice.for_range(row[i:end])
+        return _gap(reader, row, i, end) or _quantity(reader, row, i, end, whole=True, hint=hint)
     if node.text == r"\eqref" and node.arguments:
         if reader.scope.reference is None:
             raise Refusal("a reference needs its paper; name the file with --paper", node.start)
@@ -157,11 +159,12 @@ def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
     ambiguities.check_word(reader, row, i)
     bracket = calls.bracket_after(row, i)
     if found := calls.function_of(reader, row, i):
-        own = [s for s in powers_of(node) if not s.argument or texts(s.argument.row) != ["("]]
-        return Operand(*found, [*own, *(bracket.scripts if bracket and found[1] > i + 1 else [])])
-    if found := calls.polylog_of(reader, row, i):
-        last = row[found[1] - 1]
-        return Operand(*found, last.scripts if last.inside else [])
+        value, end, index = found
+        own = [script for script in powers_of(node) if script is not index]
+        return Operand(value, end, [*own, *(bracket.scripts if bracket and end > i + 1 else [])])
+    if logs := calls.polylog_of(reader, row, i):
+        last = row[logs[1] - 1]
+        return Operand(*logs, last.scripts if last.inside else [])
     if bracket and (order := calls.order_of(reader, node, bracket)):
         return Operand(order, i + 2, bracket.scripts)
     name = name_of(node, scope.defined)
@@ -214,9 +217,7 @@ def _gap(reader: Reader, row: Row, i: int, end: int) -> Operand | None:
     """`f(x_0) - f^*` is one quantity: its two parts need not be positive."""
     if (i and row[i - 1].text != "+") or texts(row[end : end + 1]) != ["-"]:
         return None
-    stop = end + 2 + bool(end + 1 < len(row) and calls.bracket_after(row, end + 1))
-    if stop > len(row) or (stop < len(row) and row[stop].text not in BREAKS):
-        return None
+    stop = term_end(row, end)
     parts = (row[i:end], row[end + 1 : stop])
     first, second = map(_function_letter, parts)
     if first is None or first != second or any(powers_of(part[-1]) for part in parts):
@@ -227,9 +228,9 @@ def _gap(reader: Reader, row: Row, i: int, end: int) -> Operand | None:
 
 
 def _function_letter(row: Row) -> str | None:
-    r"""f, in `f(x_0)`, `f^*` and `\mathbb E[f(x_t)]`."""
-    while row and calls.is_expectation(row[0]) and len(row) > 1:
-        row = (row[1].inside or []) if len(row) == 2 else row[1:]
+    r"""f, in `f(x_0)`, `f^*`, `\min_x f(x)`, `\underline f` and `\mathbb E[f(x_t)]`."""
+    while row[1:] and (calls.is_expectation(row[0]) or RANGED.get(row[0].text) in ("inf", "sup")):
+        row = row[1].inside or [] if len(row) == 2 and row[1].is_bracket() else row[1:]
     name = letter_of(row[0]) if row else None
     is_applied = len(row) == 1 or (len(row) == 2 and row[1].is_bracket())
-    return str(name) if name and is_applied else None
+    return str(name).removesuffix("_under") if name and is_applied else None

@@ -121,10 +121,14 @@ def latex_of(row: Row) -> str:
 
 
 def _latex(node: Node) -> str:
+    if node.text in (r"\underbrace", r"\overbrace") and node.arguments:
+        return latex_of(node.arguments[0].row)
     if node.inside is not None:
         text = f"{node.text}{' ' * node.text[-1].isalpha()}{latex_of(node.inside)}{node.closing}"
     elif node.text in WORDS and re.fullmatch(r"[\w .-]*", node.words):
         text = f"{node.text}{{{node.words.strip()}}}"
+    elif node.text == r"\operatorname" and node.arguments:
+        text = rf"\mathrm{{{latex_of(node.arguments[0].row)}}}"
     else:
         arguments = [f"{{{latex_of(argument.row)}}}" for argument in node.arguments]
         if node.text == r"\sqrt" and len(arguments) == 2:

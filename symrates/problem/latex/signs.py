@@ -57,7 +57,7 @@ _SPELLINGS = {
     r"\int": "∫",
     r"\top": r"\intercal ⊤",
     r"\mathbb": r"\mathbbm \mathds \Bbb",
-    r"\boldsymbol": r"\pmb",
+    r"\boldsymbol": r"\pmb \bm",
     r"\eqref": r"\ref \cref \Cref \autoref",
     r"\overset": r"\stackrel",
 }

@@ -158,7 +158,7 @@ def _mark(script: Script, defined: Collection[str]) -> str:
 
 def is_label(run: str) -> bool:
     """Whether letters in a subscript spell a word, as in `x_{opt}`, and so name no symbols."""
-    return len(run) > 2 and bool(re.search("[aeiou]", run))
+    return len(run) > 2 and bool(re.search("[aeiou]", run)) and "ij" not in run
 
 
 def increment_at(row: Row, i: int) -> Name | None:

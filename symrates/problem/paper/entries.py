@@ -16,7 +16,7 @@ from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.entries import listed
 from symrates.problem.latex.calls import is_lone_name
-from symrates.problem.latex.layout import Row, laid_out, split
+from symrates.problem.latex.layout import Row, laid_out, split, texts
 from symrates.problem.latex.quantities import as_text
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.source import Source
@@ -111,12 +111,7 @@ class Translation:
         if is_latex(entry):
             with at(*key):
                 row = self._row(entry)
-            if (
-                len(row) == 2
-                and row[1].text == "("
-                and not row[1].scripts
-                and is_lone_name(row[:1])
-            ):
+            if texts(row[1:]) == ["("] and not row[1].scripts and is_lone_name(row[:1]):
                 pieces = split(row[1].inside or [], (",", ";"))[0]
                 names = [str(name_of(x[0])) for x in pieces if is_lone_name(x) and name_of(x[0])]
                 if len({*names}) == len(pieces) and name_of(row[0]) and is_function({*names}):
@@ -149,11 +144,12 @@ class Translation:
         for key, formula in given.items():
             holds = self._holds(formula, "define", str(key))
             # $f(x_0)$ is a function only if its formula holds x_0.
-            head = self._head(key, holds.intersection, "define", str(key))
-            if is_latex(key) and (power := re.fullmatch(r"(\w+)\^(\d)", head)):
+            log = is_latex(key) and re.fullmatch(r"\$\s*\\(?:log|ln)(?![a-zA-Z_^])(.+)\$", key)
+            head = self._head(f"${log[1]}$" if log else key, holds.intersection, "define", str(key))
+            if log:
+                self._inverses[head] = "exp({})"
+            elif is_latex(key) and (power := re.fullmatch(r"(\w+)\^(\d)", head)):
                 head, self._inverses[power[1]] = power[1], f"({{}})^(1/{power[2]})"
-            elif is_latex(key) and (log := re.fullmatch(r"log\((\w+)\)", head)):
-                head, self._inverses[log[1]] = log[1], "exp({})"
             if head in self.entries["define"]:
                 raise KeyedError(("define", str(key)), f"{head} is given twice")
             self.entries["define"][head] = formula
@@ -236,11 +232,8 @@ class Translation:
         entries, extras = self.entries, self.bounds.extras
         entries["tune"] += [x for x in extras.tune if x not in map(_name, entries["tune"])]
         entries["require"] += extras.require
-        entries["define"] = (
-            {**(entries.get("define") or {}), **extras.define}
-            if extras.define
-            else entries.get("define")
-        )
+        if extras.define:
+            entries["define"] = {**(entries.get("define") or {}), **extras.define}
         entries["goal"] = entries.get("goal") or extras.goal
         if bound:
             entries["bound"] = bound.text
@@ -265,8 +258,8 @@ class Translation:
             *(x for k in _CONDITIONS for x in entries[k]),
         ]
         formulas += define.values() if isinstance(define, Mapping) else []
-        texts = (respelt(x)[0] if isinstance(x, str) else str(x) for x in formulas if x is not None)
-        return list(dict.fromkeys(name for text in texts for name in words_in(text)))
+        spelt = (respelt(x)[0] if isinstance(x, str) else str(x) for x in formulas if x is not None)
+        return list(dict.fromkeys(name for text in spelt for name in words_in(text)))
 
     def _settle_names(self) -> None:
         entries, used = self.entries, self._stated(self.entries)

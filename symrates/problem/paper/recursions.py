@@ -95,6 +95,7 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
         is_equation = all(link in ("=", ":=") for link in links[:i])
         if found := _terms(left, member, index, scope):
             sequence, first, second = found
+            _check_raised_index(left, member, second, index)
             second, others = _with_sequences(second, index, scope)
             if is_equation and others:  # an update of vectors, say, and no bound
                 scope.functions.discard(sequence)
@@ -104,7 +105,27 @@ def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
             made = _recursion(sequence, index, first, relation, second, scope)
             typed = left.source.quoted(left.row[0].start, member.row[-1].end)
             return replace(made, step=Translated(made.step, f"${typed}$"))
+        if scope.holds_tuned(member.holds):
+            break  # the author has solved the recursion, and this is the bound
     return None
+
+
+def _check_raised_index(left: LatexMember, right: LatexMember, text: str, index: str) -> None:
+    """Where the terms are written x^{t+1}, a q^t may be a term too."""
+    if f"^{{{index} + 1}}" not in latex_of(left.row):
+        return
+    raised = {
+        str(name_of(node))
+        for row in rows_within(right.row)
+        for node in row
+        if texts(node.script("^")) == [index]
+    }
+    for name in sorted(raised):
+        if re.search(rf"\b{name}\^{index}\b", text):
+            raise InputError(
+                f"{name}^{index} may be a term (write a subscript) or a power (put its base in "
+                "brackets)"
+            )
 
 
 def _terms(
@@ -160,7 +181,8 @@ def _head(row: Row) -> str | None:
         return str(name_of(row[0])) if is_index and name_of(row[0]) else None
     if len(row) > 1 or len(row[0].scripts) != 1:
         return None
-    return str(letter) if row[0].script("_") or texts(row[0].script("^")) == ["("] else None
+    above = texts(row[0].script("^"))
+    return str(letter) if row[0].script("_") or above == ["("] or above[1:] == ["+", "1"] else None
 
 
 def _by_letter(
