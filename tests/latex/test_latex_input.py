@@ -94,6 +94,7 @@ h \sum_{t=1}^T \|g_t\|^2 + \sum_i a_i + \sum_{p \le x} 1/p => h*sum_t_norm_g_t_p
 \underset{x}{\mathbb E}[f] + \underset{\text{bias}}{\underbrace{h}} + \overset{\sim}{O}(h) => E_x_f + h + softO(h)
 2^{-i} + (i + 1) + \frac{D^2}{D h} + \log(1/h)^d + h\,\mathrm{polylog} => 2^(-i) + i + 1 + D^2/(D*h) + log(1/h)^d + h*softO(1)
 \sigma^{\star 2} + c^{\prime 3} + \mathrm{polylog(n)} => sigma_star^2 + c_prime^3 + polylog(n)
+(C_i)^T + \lambda_i^t + C_1^t + kl(p, q) => C_i^T + lambda_i^t + C_1^t + kl_of_p_q
 a_i + 1/i => a_i + 1/i
 """
 
@@ -147,6 +148,9 @@ r > \infty => never holds
 e^{ix} => imaginary
 2\pi i => imaginary
 i \frac\pi4 => imaginary
+h C_i^T => a label
+\mathcal A^n_\tau => a label
+\mathbf x_{t+1}^T => a transpose
 h - i/2 => imaginary
 n^{\sigma + it} => imaginary
 \frac{\delta}{\delta x} f => derivative

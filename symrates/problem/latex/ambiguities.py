@@ -69,7 +69,7 @@ def check_superscripts(reader: Reader, row: Row, i: int, name: Name) -> None:
     for script in node.scripts:
         if script.mark != "^" or script.argument is None:
             continue
-        if script.argument.text in SIGNS and is_followed:
+        if script.argument.text == "-" and is_followed:
             raise Refusal("this exponent needs braces, as in n^{-1}", script.start)
         if texts(script.argument.row) != ["("]:
             continue
@@ -83,13 +83,29 @@ def check_superscripts(reader: Reader, row: Row, i: int, name: Name) -> None:
             )
 
 
+def check_raised_index(reader: Reader, node: Node, name: Name) -> None:
+    r"""The t of `w_i^t` and the n of `\mathcal A^n` may count rounds, and be no powers."""
+    above, below = node.script("^"), "".join(texts(node.script("_")))
+    if len(above) != 1 or above[0].scripts or reader.scope.has_role(str(name)):
+        return
+    is_indexed = (
+        len(name.letter) == 1 and below in tuple("aijknst") and above[0].text in tuple("ijtT")
+    )
+    if is_indexed or ("cal" in name.decorations and above[0].text in tuple("ijkntT")):
+        reader.doubt(
+            "this is ambiguous: it may mean a label (write a subscript) or a power (put its base "
+            "in brackets)",
+            above[0].start,
+        )
+
+
 def check_power_t(reader: Reader, row: Row, i: int) -> None:
     """`w^T x` is no power. `q^T D` is one if T is known to be a number."""
     node, above = row[i], row[i].script("^")
     if texts(above) != ["T"] or above[0].scripts:
         return
     name, scope = name_of(node), reader.scope
-    is_vector = name and {"bf", "vec"} & {*name.decorations}
+    is_vector = _is_bold(letter_of(node))
     is_number = name and (str(name) == "e" or scope.has_role(str(name)))
     is_number = is_number or any(x.text.isdigit() for x in node.inside or ())
     doubtful = False
@@ -128,7 +144,7 @@ def check_imaginary(reader: Reader, row: Row, i: int) -> None:
 
 def check_vector(reader: Reader, node: Node, name: Name) -> None:
     r"""Where two symbols are bold, as in `\mathbf A + \lambda \mathbf I`, they are no numbers."""
-    if {"bf", "vec"}.isdisjoint(name.decorations) or reader.scope.has_role(str(name)):
+    if not _is_bold(name) or reader.scope.has_role(str(name)):
         return
     reader.vectors.add(str(name))
     if len(reader.vectors) > 1:
@@ -137,6 +153,10 @@ def check_vector(reader: Reader, node: Node, name: Name) -> None:
             f"--constant {name} if it is a number",
             node.start,
         )
+
+
+def _is_bold(name: Name | None) -> bool:
+    return name is not None and not {"bf", "vec"}.isdisjoint(name.decorations)
 
 
 def check_fraction(reader: Reader, node: Node) -> None:

@@ -200,6 +200,7 @@ def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     ambiguities.check_power_t(reader, row, i)
     ambiguities.check_imaginary(reader, row, i)
     ambiguities.check_vector(reader, node, name)
+    ambiguities.check_raised_index(reader, node, name)
     powers = powers_of(node, scope.defined)
     symbol = _without(node, powers) if powers else node
     typed = reader.source.quoted(node.start, symbol.end)

@@ -25,7 +25,7 @@ _STRUCTURE = commands(
     """frac sqrt binom over choose substack underbrace overbrace overset underset dots lim limsup
     liminf arg argmin argmax eqref mod bmod pmod not prime dagger top bigcup bigcap iint setminus
     mid langle rangle infty cdot times star circ triangle sharp flat atop implies land lor pm mp
-    bigotimes bigoplus"""
+    bigotimes bigoplus neg imath jmath"""
 )
 _KNOWN = {*_STRUCTURE, *ELEMENTARY, *OPAQUE, *RANGED, *RELATIONS, *WORDS, *_GROUPS}
 _KNOWN |= {f"\\{name}" for name in (*LETTERS, *VARIANTS, *DECORATING)}

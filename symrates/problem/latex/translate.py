@@ -22,7 +22,7 @@ from symrates.problem.latex import calls
 from symrates.problem.latex.conditions import condition, is_condition
 from symrates.problem.latex.definitions import Macros
 from symrates.problem.latex.expressions import Expressions, Parsed
-from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within
+from symrates.problem.latex.layout import BARS, Node, Row, laid_out, rows_within, texts
 from symrates.problem.latex.macros import expanded
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.source import Refusal, Source
@@ -111,7 +111,8 @@ class Reader:
                     self.indices.update(indices_of(node))
                     continue
                 inside = bracket.inside if (bracket := calls.bracket_after(row, i)) else None
-                if inside and (calls.is_list(inside) or calls.is_lone_name(inside)):
+                is_size = bracket and not bracket.scripts and texts(inside or []) == ["|"]
+                if inside and (calls.is_list(inside) or calls.is_lone_name(inside) or is_size):
                     self.called.add(str(name))
                 if len(row) > 1 or self.source.text[: node.start].rstrip("{ ")[-1:] != "^":
                     self.beside_powers.add(str(name))

@@ -72,7 +72,8 @@ def statements_of(source: Source) -> list[Statement]:
 
 def _waits(node: Node) -> bool:
     """Whether something must follow it."""
-    return not ends_operand(node.text) or node.text in RANGED or node.text in ELEMENTARY
+    takes_operand = node.text in RANGED or node.text in ELEMENTARY or node.text[:4] == r"\arg"
+    return takes_operand or not ends_operand(node.text)
 
 
 class _Cutter:
@@ -168,6 +169,8 @@ class _Cutter:
         node = row[i]
         after = row[i + 1] if i + 1 < len(row) else None
         before_digit = after is not None and after.text.isdigit() and after.start == node.end
+        if node.text == r"\cdot":  # the French full stop after a fraction
+            return after is None and i > 0 and row[i - 1].text in (r"\frac", r"\sqrt")
         if node.text == ".":
             return not before_digit
         if node.text not in (",", ";", ":"):
