@@ -8,6 +8,7 @@ rate. Each inequality is read from a certificate, or is worked out anew by the k
     view.py        the kernel's monomials and rows as formulas
     expansion.py   the bound as a sum of terms
     operators.py   the estimates of sums, sequence terms and factorials
+    sums.py        the method behind the order of a sum; sequences.py has the inductions
     upper.py       the tuning, put into the conditions and the bound
     lower.py       that no choice does better
     thresholds.py  the same with logs and exponentials, by monotonicity

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symrates.engine.explain import sequences, sums
 from symrates.engine.explain.view import View, variables_in
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term
-from symrates.kernel.ranged import words as on_sums
-from symrates.kernel.recursion import words as on_sequences
 from symrates.problem.operators import Ranged
 from symrates.prose import ALIKE, AT_LEAST, Display, Words, chain, sentences, words
 
@@ -19,10 +18,12 @@ from symrates.prose import ALIKE, AT_LEAST, Display, Words, chain, sentences, wo
 def estimates(view: View, terms: Iterable[Term]) -> list[Words]:
     """One for each such quantity in the terms."""
     found = (v for v in variables_in(terms) if v.kind == "comparable" and v.symbols)
-    return [_estimate(view, variable) for variable in dict.fromkeys(found)]
+    reasons: list[Words] = []
+    return [_estimate(view, variable, reasons) for variable in dict.fromkeys(found)]
 
 
-def _estimate(view: View, variable: Variable) -> Words:
+def _estimate(view: View, variable: Variable, reasons: list[Words]) -> Words:
+    """`reasons` holds those that have been given, and gains this one."""
     quantity, algebra = variable.quantity, view.algebra
     # Of a sequence whose schedule is not chosen yet, the kernel knows only a lower bound.
     is_open = quantity.has(AppliedUndef) and view.ground.problem.schedules and not algebra.values
@@ -32,9 +33,12 @@ def _estimate(view: View, variable: Variable) -> Words:
         return words("by Stirling's formula, {}", shown)
     reason: Words = ()
     if isinstance(quantity, Ranged | AppliedUndef):
-        module = on_sequences if quantity.has(AppliedUndef) else on_sums
+        module = sequences if quantity.has(AppliedUndef) else sums
         reason = module.estimate(algebra, quantity)
     if not reason:
         return words("we have {}", shown)
+    if reason in reasons:
+        return words("in the same way, {}", shown)
+    reasons.append(reason)
     opening = ("we estimate ", quantity, " first.") if isinstance(quantity, Ranged) else ()
     return sentences([opening or words("consider {}.", quantity), reason, words("Hence {}", shown)])

@@ -16,7 +16,8 @@ from symrates.engine.explain.view import View
 from symrates.growth.forms import Extreme, Form, Order, largest, leaves_of, mapped
 from symrates.growth.terms import sides
 from symrates.kernel.branch import Checked, Hypotheses, Statement
-from symrates.kernel.recursion.reading import first_index, scheduled
+from symrates.kernel.recursion.kinds import scheduled
+from symrates.kernel.recursion.reading import first_index
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import attained
 from symrates.obstacles import Obstacle

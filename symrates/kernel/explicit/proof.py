@@ -18,7 +18,8 @@ from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
 from symrates.kernel.explicit.shares import Effort
 from symrates.kernel.literal import Comparison
-from symrates.kernel.recursion.reading import first_index, scheduled
+from symrates.kernel.recursion.kinds import scheduled
+from symrates.kernel.recursion.reading import first_index
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula, Problem

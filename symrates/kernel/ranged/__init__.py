@@ -14,7 +14,6 @@
     products.py    products, with a bounded error in the log
     expansions.py  closed forms, for where constants count
     explicit.py    bounds with all their constants
-    words.py       the reason for an order, as a proof prints it
 
 They build on Algebra, which imports this module, and most problems need none of them. So they are
 imported on first use.

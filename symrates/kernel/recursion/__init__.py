@@ -19,7 +19,6 @@ beats, which is all that a lower bound needs.
     delay.py       a memory of several steps
     divide.py      divide and conquer
     explicit.py    bounds with every constant
-    words.py       the printed induction
 """
 
 from __future__ import annotations
