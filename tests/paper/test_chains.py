@@ -59,7 +59,7 @@ V^{t+1} \le (1 - h) V^t + (q)^t :: --tune h --scale T :: bound V(T); step V(t + 
 r_{k+1} \le (1 - h) r_k + h^2 \le (1 - h)^k r_1 + h :: --tune h --scale k :: bound (1 - h)^k*r_1 + h
 \frac{f(x_0) - \min_x f(x)}{h} + h (\mathbb E g(x) - \underline g) :: --tune h :: bound f_of_x_0_minus_min_x_f_of_x/h + h*E_g_of_x_minus_g_under
 \frac{\max_x g(x) - \min_x g(x)}{h} + h :: --tune h :: bound max_x_g_of_x_minus_min_x_g_of_x/h + h
-\mu(|f|) \le h \mu(|f|^2)^{1/2} + N^+ \frac1h \cdot :: --tune h :: bound h*mu_of_abs_f_pow_2^(1/2) + N_plus*1/h
+\mu(|f|) \le h \mu(|f|^2)^{1/2} + N^+ \frac1h \cdot :: --tune h :: bound h*sqrt(mu_of_abs_f_pow_2) + N_plus*1/h
 h^* = \arg\min_h \; & h + 1/h ::  :: bound h + 1/h; tune h
 x_{t+1} = x_t - h g_t :: --tune h :: bound x_t - h*g_t
 f(x_{t+1}) \le f(x_t) - h + h^2 :: --tune h --constant '$f(x_t)$' :: bound f_of_x_t - h + h^2
