@@ -116,10 +116,10 @@ def _clean_exit(ctx: click.Context) -> Iterator[None]:
     except BrokenPipeError:
         sys.exit(_BROKEN_PIPE)
     except (Exception, KeyboardInterrupt, backstop.TimeIsUp) as cause:
-        backstop.ending()
-        if cause is ctx.meta.get("error_on_screen"):
-            sys.exit(ctx.meta["error_on_screen"].exit_status)
-        sys.exit(_report(cause, ctx.meta["arguments"], bool(ctx.meta.get("printed_json"))))
+        with backstop.ending():
+            if cause is ctx.meta.get("error_on_screen"):
+                sys.exit(ctx.meta["error_on_screen"].exit_status)
+            sys.exit(_report(cause, ctx.meta["arguments"], bool(ctx.meta.get("printed_json"))))
 
 
 @click.group(

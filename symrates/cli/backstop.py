@@ -21,7 +21,7 @@ from typing import Any, NoReturn
 from symrates.errors import Undecided
 
 #: Seconds after the time limit at which the command is asked to stop, and at which it is killed.
-_ASK, _KILL = 1.5, 1.8
+_ASK, _KILL = 1.3, 1.6
 #: Seconds after Ctrl-C at which it is killed.
 _PATIENCE = 0.7
 
@@ -49,10 +49,16 @@ def limit(seconds: float) -> None:
         _tell(f"limit {seconds!r}")
 
 
-def ending() -> None:
-    """The command has reported a failure itself."""
-    if _tell:
-        _tell("ending")
+@contextlib.contextmanager
+def ending() -> Iterator[None]:
+    """The command reports a failure itself, which the time limit must not cut short or repeat."""
+    if _tell and hasattr(signal, "SIGALRM"):
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        if _tell:
+            _tell("ending")
 
 
 @contextlib.contextmanager

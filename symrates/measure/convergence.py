@@ -7,23 +7,24 @@ alternate in sign instead, and then no limit is given.
 
 >>> sizes = 2.0 ** np.arange(2, 9)
 >>> errors = 1 / sizes + 3 / sizes**2
->>> round(limit_of_orders(np.log(sizes), np.log(errors), rounding_of(errors)).value, 2)
+>>> round(limit_of_orders(np.log(sizes), np.log(errors), np.zeros(7)).value, 2)
 1.0
 """
 
 from __future__ import annotations
 
-from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
-from symrates.measure.curve import FADING, Floats
+from symrates.measure.curve import FADING, Counts, Floats
 
 #: Orders whose changes shrink more slowly than size^-this are not seen to settle.
 _SLOWEST_FADING = 0.05
 #: The interval reaches this many times the extrapolated distance. A log factor needs 2.
 _SAFETY = 2.5
+#: Noise that blurs the orders by more than this, relatively, is no convergence table's.
+_MOST_BLUR = 0.02
 #: An error that stalls below this, after falling by the factor below, has met round-off.
 _ROUND_OFF, _LEAST_FALL = 1e-7, 1e4
 #: Errors within this factor of round-off are disturbed by it.
@@ -33,8 +34,6 @@ _CLEARANCE = 100
 class Limit(NamedTuple):
     value: float
     interval: tuple[float, float]
-    #: How many of the last sizes it rests on.
-    sizes: int
 
 
 def orders_of(x: Floats, y: Floats) -> Floats:
@@ -42,32 +41,57 @@ def orders_of(x: Floats, y: Floats) -> Floats:
     return -np.diff(y) / np.diff(x)
 
 
-def rounding_of(errors: Floats) -> Floats:
-    """By how much the log of each error may be off, if the table shows only a few digits."""
-    written = [Decimal(f"{error:.12g}").normalize() for error in errors]
-    digits = max(len(number.as_tuple().digits) for number in written)
-    last_place = min(int(number.as_tuple().exponent) for number in written)
-    places = [max(number.adjusted() + 1 - digits, last_place) for number in written]
-    return 10.0 ** np.array(places) / 2 / errors
-
-
 def limit_of_orders(x: Floats, y: Floats, rounding: Floats) -> Limit | None:
-    """None if the orders are too few, scatter as noise would, or show no sign of settling."""
+    """None if the orders scatter as noise would, or show no sign of settling."""
+    kept = np.arange(len(x)) if _is_precise(x, y, rounding) else _well_spaced(x)
+    noise = np.maximum(rounding[kept], _roughness(x[kept[-4:][0] :], y[kept[-4:][0] :]))
+    x, y = x[kept], y[kept]
     orders, middles = orders_of(x, y), (x[1:] + x[:-1]) / 2
+    blur = float((np.hypot(noise[1:], noise[:-1]) / np.diff(x))[-3:].max())
     if len(orders) < 3:
+        limit = _of_two(orders, middles)
+    elif noise[-1] > rounding[-1] and blur > _MOST_BLUR * max(1, abs(orders[-1])):
         return None
-    blur = float((np.hypot(rounding[1:], rounding[:-1]) / np.diff(x))[-3:].max())
-    # The last change may be lost in the rounding, and then the ones before it must do.
-    is_blurred = len(orders) > 4 and abs(orders[-1] - orders[-2]) < 2 * blur
-    limit = (
-        _extrapolated(orders[-4:], middles[-4:])
-        or _plateau(orders, middles)
-        or (_extrapolated(orders[-5:-1], middles[-5:-1]) if is_blurred else None)
-        or _approach(orders)
-    )
-    if limit is None:
+    else:
+        # The last change may be lost in the rounding, and then the ones before it must do.
+        is_blurred = len(orders) > 4 and abs(orders[-1] - orders[-2]) < 2 * blur
+        limit = (
+            _extrapolated(orders[-4:], middles[-4:])
+            or _plateau(orders, middles)
+            or (_extrapolated(orders[-5:-1], middles[-5:-1]) if is_blurred else None)
+            or _approach(orders, middles)
+        )
+    return limit and Limit(limit.value, (limit.interval[0] - blur, limit.interval[1] + blur))
+
+
+def _is_precise(x: Floats, y: Floats, rounding: Floats) -> bool:
+    """Whether the last orders move one way, by far more than their rounding."""
+    changes, blur = np.diff(orders_of(x, y))[-5:], 30 * rounding[-5:].max() / np.diff(x)[-5:].min()
+    return bool((changes > blur).all() or (changes < -blur).all())
+
+
+def _well_spaced(x: Floats) -> Counts:
+    """One size for each doubling, or five in all. Over close sizes, any orders look at rest."""
+    step = min(np.log(2), np.ptp(x) / 4)
+    wanted = np.arange(x[-1], x[0] - step / 2, -step)
+    return np.unique(abs(x - wanted[:, None]).argmin(axis=1))
+
+
+def _roughness(x: Floats, y: Floats) -> float:
+    """The noise that the sizes between four well-spaced ones show."""
+    if len(x) <= 4:
+        return 0.0
+    misses = y - np.polynomial.Polynomial.fit(x, y, 3)(x)
+    return float(np.sqrt(misses @ misses / (len(x) - 4)))
+
+
+def _of_two(orders: Floats, middles: Floats) -> Limit | None:
+    """For three sizes whose orders nearly agree. The factor 4 covers Student's interval."""
+    (change,), last = abs(np.diff(orders)), float(orders[-1])
+    if change > 0.075:
         return None
-    return limit._replace(interval=(limit.interval[0] - blur, limit.interval[1] + blur))
+    reach = float(change * max(4, 1 / np.expm1(FADING * np.ptp(middles))))
+    return Limit(last, (last - reach, last + reach))
 
 
 def _extrapolated(orders: Floats, middles: Floats) -> Limit | None:
@@ -85,7 +109,7 @@ def _extrapolated(orders: Floats, middles: Floats) -> Limit | None:
     likely, most = changes[-1] / np.expm1(np.minimum([fadings[-1], cautious], 5) * steps[-1])
     margin = abs(changes.sum()) if few else abs(changes[-1]) / 2
     low, high = sorted([last, last + _SAFETY * most])
-    return Limit(float(last + likely), (float(low - margin), float(high + margin)), len(orders) + 1)
+    return Limit(float(last + likely), (float(low - margin), float(high + margin)))
 
 
 def _plateau(orders: Floats, middles: Floats) -> Limit | None:
@@ -97,27 +121,28 @@ def _plateau(orders: Floats, middles: Floats) -> Limit | None:
     half = max(3, len(orders) // 2)
     drift = np.polyfit(middles[-half:], orders[-half:], 1)[0] / FADING
     low, high = sorted([value, value + drift])
-    return Limit(float(value), (float(low - spread), float(high + spread)), 4)
+    return Limit(float(value), (float(low - spread), float(high + spread)))
 
 
-def _approach(orders: Floats) -> Limit | None:
+def _approach(orders: Floats, middles: Floats) -> Limit | None:
     """For orders that come to rest from one side, but unevenly, as on unstructured meshes."""
     distances, scale = orders - orders[-1], max(1, abs(orders[-1]))
     distances *= np.sign(distances[0])
     rests = abs(distances[-2]) <= min(0.03 * scale, 0.1 * distances[0])
     if len(orders) < 4 or not rests or distances.min() < -0.03 * scale:
         return None
-    margin = _SAFETY * abs(distances[-3:]).max()
-    return Limit(float(orders[-1]), (float(orders[-1] - margin), float(orders[-1] + margin)), 4)
+    margin = _SAFETY * abs(distances[-3:]).max() * max(1, np.log(4) / np.ptp(middles[-3:]))
+    return Limit(float(orders[-1]), (float(orders[-1] - margin), float(orders[-1] + margin)))
 
 
 def sizes_above_round_off(x: Floats, errors: Floats) -> int:
     """How many of the first sizes are clear of round-off: all, if the error never stalls there."""
     orders = orders_of(x, np.log(errors))
     for i in range(2, len(orders)):
-        level, usual = errors[i : i + 2].max(), np.median(orders[:i])
+        level, usual = errors[i], np.median(orders[:i])
         stalls = orders[i] < usual / 4 and usual > 0 and errors[-1] > level / _LEAST_FALL
         if stalls and level < min(_ROUND_OFF, errors[0] / _LEAST_FALL):
-            clear = int(np.argmax(errors < _CLEARANCE * level))
-            return clear if clear >= 3 else len(errors)
+            noise = min(errors[i : i + 2].max(), 10 * level)
+            clear = int(np.argmax(errors < _CLEARANCE * noise))
+            return max(clear, 3) if i >= 3 else len(errors)
     return len(errors)

@@ -7,6 +7,7 @@ size to size, so each size's variance is estimated apart, as in a sandwich estim
 from __future__ import annotations
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -85,13 +86,23 @@ def _thinned(sizes: Floats, errors: Floats) -> Counts | None:
     x, y = np.log(sizes[order]), np.log(errors[order])
     # A running mean or an optimiser's trace is smooth from row to row, yet random. Its second
     # differences change sign all the time, and those of a formula hardly ever.
+    rounding = rounding_of(errors[order])
     with np.errstate(all="ignore"):
-        turns = np.diff(np.diff(y) / np.diff(x))
-    signs = np.sign(turns[abs(turns) > 1e-9])
+        turns, blurs = np.diff(np.diff(y) / np.diff(x)), (rounding[1:] + rounding[:-1]) / np.diff(x)
+    signs = np.sign(turns[abs(turns) > 1e-9 + blurs[1:] + blurs[:-1]])
     if np.count_nonzero(np.diff(signs)) > 3:
         return None
     count = int(np.clip(np.ptp(x) / np.log(2) + 1, 6, MAX_SIZES // 2))
     return order[np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], count)))]
+
+
+def rounding_of(errors: Floats) -> Floats:
+    """By how much the log of each error may be off, if the table shows only a few digits."""
+    some = errors[np.linspace(0, len(errors) - 1, min(len(errors), 200), dtype=int)]
+    written = [Decimal(f"{error:.12g}").normalize().as_tuple() for error in some]
+    digits = max(len(number.digits) for number in written)
+    last_place = min(int(number.exponent) for number in written)
+    return 10.0 ** np.maximum(np.floor(np.log10(errors)) + 1 - digits, last_place) / 2 / errors
 
 
 def _average(sizes: Floats, group: Counts, errors: Floats) -> Curve:

@@ -121,5 +121,5 @@ def measure_rate(
         slope, level = slope_above_floor(slope)
     if claim.beta is None and slope.shape in ("straight", "settling"):
         return Group(name, len(sizes), slope, None, "", level)
-    finding = judge(slope, claim.beta or 0.0, floor_removed=floor is not None)
+    finding = judge(slope, claim.beta or 0.0, level and level.value)
     return Group(name, len(sizes), slope, *finding, level)

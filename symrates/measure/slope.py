@@ -19,13 +19,16 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from symrates.measure.convergence import (
-    limit_of_orders,
-    orders_of,
+from symrates.measure.convergence import limit_of_orders, orders_of, sizes_above_round_off
+from symrates.measure.curve import (
+    FADING,
+    Curve,
+    Estimate,
+    Floats,
+    LogPoints,
+    mean_curve,
     rounding_of,
-    sizes_above_round_off,
 )
-from symrates.measure.curve import FADING, Curve, Estimate, Floats, LogPoints, mean_curve
 
 #: "settling": a table with no noise, whose orders still change but tend to a limit.
 Shape = Literal["straight", "settling", "bending", "floor"]
@@ -138,7 +141,6 @@ def _by_orders(line: Slope, points: LogPoints) -> Slope:
         shape="settling",
         early=float(orders[0]),
         late=float(orders[-1]),
-        window=(float(line.curve.sizes[len(points) - limit.sizes]), line.window[1]),
         intercept=float(points.y[-1] + limit.value * points.x[-1]),
     )
 

@@ -28,7 +28,7 @@ class TimeLimit:
     def check(self) -> None:
         if self._seconds is not None and time.time() - self._start >= self._seconds:
             raise Undecided(
-                f"out of time after {self._seconds:g} s; raise the timeout, or {self._advice}"
+                f"out of time after {self._seconds:.3g} s; raise the timeout, or {self._advice}"
             )
 
     def for_derivation(self) -> float:

@@ -39,9 +39,14 @@ MAY_BE_FLOOR = Finding(
 )
 
 
-def judge(slope: Slope, claimed: float, *, floor_removed: bool = False) -> Finding:
-    """`floor_removed`: a floor was given or estimated, so that none can excuse a slow fall."""
+def judge(slope: Slope, claimed: float, floor: float | None = None) -> Finding:
+    """Once a `floor` is given or estimated, none can excuse a slow fall."""
     if slope.shape == "floor":
+        if (
+            floor == 0
+            and max(slope.late, slope.interval[1]) < claimed - _widest_margin(claimed) / 2
+        ):
+            return Finding("violated", f"the error stops falling: {_change(slope)}")
         return Finding("inconclusive", f"the error levels off at a floor: {_change(slope)}")
     if slope.shape != "settling" and _outruns(slope, claimed):
         return Finding("slack", "the orders are far above the claim, and still rise")
@@ -52,7 +57,7 @@ def judge(slope: Slope, claimed: float, *, floor_removed: bool = False) -> Findi
     if slope.shape == "settling":
         return _judge_orders(slope, claimed)
     finding = _judge_line(slope, claimed)
-    if finding is _VIOLATED and not floor_removed and _may_be_floor(slope, claimed):
+    if finding is _VIOLATED and floor is None and _may_be_floor(slope, claimed):
         return MAY_BE_FLOOR
     return finding
 
@@ -116,7 +121,7 @@ def _outruns(slope: Slope, claimed: float) -> bool:
     if slope.curve.scatters or len(last) < 3 or (np.diff(last) <= 0).any():
         return False
     is_above = last[0] > 0 and last[-3] > claimed > 0 and last[-2] > 1.5 * claimed
-    return bool(is_above and last[-1] > 1.2 * last[-2])
+    return bool(is_above and (last[-1] > 1.2 * last[-2] or last[0] > 1.5 * claimed))
 
 
 def _may_be_lower_order(slope: Slope, claimed: float) -> bool:

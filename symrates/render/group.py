@@ -63,10 +63,10 @@ def floor_row(floor: Estimate) -> Row:
 
 def _slope_rows(slope: Slope, reciprocal: bool) -> list[Row]:
     (low, high), (first, last) = slope.interval, slope.window
-    interval = f", {100 * slope.confidence:g}% interval {low:.4f} to {high:.4f}"
+    interval = f", {100 * slope.confidence:g}% interval {low:z.4f} to {high:z.4f}"
     if slope.shape == "settling":
         interval = f", where the orders tend; between {low:.4f} and {high:.4f}"
-    rows: list[Row] = [("measured", [Strong(f"beta = {slope.beta:.4f}"), interval])]
+    rows: list[Row] = [("measured", [Strong(f"beta = {slope.beta:z.4f}"), interval])]
     if not slope.curve.scatters:
         rows.append(orders_row(slope))
     label, coarser, finer = "sizes", "smaller", "larger"

@@ -57,7 +57,7 @@ def test_an_interrupt_ends_it(work):
 
 def test_a_slow_reader_gets_all_the_output():
     process = start("click.echo('x' * 10**6)", "--timeout", "0.01")
-    time.sleep(2.2)
+    time.sleep(1.9)
     assert (len(process.communicate()[0]), process.returncode) == (10**6 + 1, 0)
 
 

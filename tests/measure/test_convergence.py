@@ -36,6 +36,11 @@ def test_a_claim_is_judged_by_where_the_orders_tend(orders, floor):
     assert ", ".join(f"{order:.2f}" for order in orders) in str(fits[0])
 
 
+def test_three_sizes_will_do_if_their_orders_nearly_agree():
+    verdicts = [with_orders([1.06, 1.03], beta=beta).verdict for beta in (0.5, 1, 2)]
+    assert verdicts == ["slack", "sharp", "violated"]
+
+
 def test_the_trapezoid_rule_is_of_second_order_and_spectral_on_a_period():
     def errors(f, exact, counts):
         return [abs(np.trapezoid(f(np.linspace(0, 1, k + 1)), dx=1 / k) - exact) for k in counts]
@@ -47,9 +52,10 @@ def test_the_trapezoid_rule_is_of_second_order_and_spectral_on_a_period():
     assert symrates.fit(counts[:5], periodic, beta=2).verdict == "slack"
 
 
-def test_round_off_is_left_out():
+@pytest.mark.parametrize(("f", "slope"), [(np.sin, np.cos(1)), (np.exp, np.e)])
+def test_round_off_is_left_out(f, slope):
     h = 10.0 ** -np.arange(1, 15)
-    errors = abs((np.sin(1 + h) - np.sin(1)) / h - np.cos(1))
+    errors = abs((f(1 + h) - f(1)) / h - slope)
     fit = symrates.fit(h, errors, beta=1)
     assert fit.verdict == "sharp" and "round-off" in str(fit)
     assert symrates.fit(h, errors, beta=2).verdict == "violated"
@@ -77,6 +83,22 @@ def test_rounded_tables_get_no_wrong_verdict():
     counts = COVERAGE["convergence_tables"](3, 40)
     assert counts[0]["violated"] == counts[0]["slack"] == counts[0.5]["sharp"] == 0
     assert counts[0]["sharp"] >= 28 and counts[1]["violated"] >= 32
+
+
+@pytest.mark.parametrize("digits", [3, 4, 16])
+def test_close_sizes_do_not_make_the_orders_look_settled(digits):
+    rng, n, verdicts = np.random.default_rng(0), np.arange(10.0, 101, 10), []
+    for _ in range(30):
+        errors = rng.uniform(1, 10) * (1 / n**2 + rng.uniform(1, 15) / n**3)
+        table = n, [float(f"{error:.{digits}g}") for error in errors]
+        verdicts += [(beta, symrates.fit(*table, beta=beta).verdict) for beta in (2, 3)]
+    assert {v for v in verdicts if v[1] != "inconclusive"} == {(2, "sharp"), (3, "violated")}
+
+
+def test_an_error_that_stops_falling_is_violated_once_there_is_no_floor():
+    h = 0.5 ** np.arange(2, 10)
+    fits = (symrates.fit(h, h**2 + 1e-4, beta=2, floor=floor) for floor in (None, 0, "auto"))
+    assert [fit.verdict for fit in fits] == ["inconclusive", "violated", "sharp"]
 
 
 def test_an_estimated_floor_leaves_a_falling_curve_a_positive_slope():

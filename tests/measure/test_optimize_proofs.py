@@ -92,6 +92,11 @@ def test_a_pole_is_no_minimum(bound):
         optimum(bound)
 
 
+def test_the_search_ends_on_the_kinks_of_abs():
+    found = optimum("abs(x - 2*y) + abs(x*y - 8) + 1 + x/100", "x, y", timeout=2)
+    assert found.tuning == pytest.approx({"x": 4, "y": 2}, rel=1e-12)
+
+
 def test_a_hole_is_no_pole():
     found = optimum("(x^2 - 1)/(x - 1) + 2/x")
     assert found.bound == pytest.approx(1 + 8**0.5) and "x near 1" in found.no_proof

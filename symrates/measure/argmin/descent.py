@@ -113,7 +113,7 @@ class Landscape:
         """The branch that each switch takes at a point."""
 
         def height(switch: sp.Basic, branch: sp.Basic) -> tuple[float, float]:
-            if isinstance(switch, sp.Min | sp.Max):
+            if isinstance(switch, sp.Expr):
                 sign, log = self.values_at(logs, [branch])[0]
                 sign = float(sign) * (1 if isinstance(switch, sp.Min) else -1)
                 return sign, sign * float(log)

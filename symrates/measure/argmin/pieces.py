@@ -1,8 +1,8 @@
 """A minimisation problem, and the smooth pieces into which its switches cut it.
 
-A switch is a min, a max, an `or` or a `!=`. A piece picks one branch of each, and adds the walls
-within which that is the right branch: `max(a, b)` becomes `a`, with the wall `b <= a`. A minimum
-at a kink is then a minimum on a wall, which a smooth method finds exactly. In the same way
+A switch is a min, a max, an abs, an `or` or a `!=`. A piece picks one branch of each, and adds the
+walls within which that is the right branch: `max(a, b)` becomes `a`, with the wall `b <= a`. A
+minimum at a kink is then a minimum on a wall, which a smooth method finds exactly. In the same way
 `ceil(a)` becomes a whole number k, with the walls `k - 1 < a <= k`.
 """
 
@@ -100,7 +100,8 @@ class Piece:
 
     @cached_property
     def switches(self) -> list[sp.Basic]:
-        return [node for node in self.nodes if isinstance(node, sp.Min | sp.Max | sp.Or | sp.Ne)]
+        kinds = sp.Min | sp.Max | sp.Abs | sp.Or | sp.Ne
+        return [node for node in self.nodes if isinstance(node, kinds)]
 
     @cached_property
     def roundings(self) -> list[sp.Expr]:
@@ -116,9 +117,10 @@ class Piece:
         aliases, walls = dict(self.aliases), list(self.walls)
         for switch, choice in zip(self.switches, choices, strict=True):
             chosen = aliases[switch] = branches_of(switch)[choice]
-            if isinstance(switch, sp.Min | sp.Max):
+            if isinstance(switch, sp.Expr):
                 sign = 1 if isinstance(switch, sp.Min) else -1
-                walls += [at_most_zero(sign * (chosen - b)) for b in switch.args if b != chosen]
+                others = [b for b in branches_of(switch) if b != chosen]
+                walls += [at_most_zero(sign * (chosen - b)) for b in others]
         return replace(self, aliases=aliases, walls=tuple(walls))
 
     def rounded(self, wholes: Sequence[int | None]) -> Piece:
@@ -165,4 +167,4 @@ def at_most_zero(difference: sp.Expr, relation: str = "") -> Constraint:
 def branches_of(switch: sp.Basic) -> tuple[sp.Basic, ...]:
     if isinstance(switch, sp.Ne):
         return sp.Lt(*switch.args, evaluate=False), sp.Gt(*switch.args, evaluate=False)
-    return switch.args
+    return (switch.args[0], -switch.args[0]) if isinstance(switch, sp.Abs) else switch.args

@@ -16,7 +16,7 @@ import sympy as sp
 from symrates.measure.argmin import intervals as iv
 from symrates.measure.argmin.descent import SLACK, Landscape, Sample
 from symrates.measure.argmin.evaluator import Evaluator, Point
-from symrates.measure.argmin.pieces import WHOLE_LIMIT, Piece, at_most_zero
+from symrates.measure.argmin.pieces import WHOLE_LIMIT, Piece, at_most_zero, branches_of
 from symrates.measure.argmin.polish import polish
 from symrates.measure.argmin.program import enclosed
 from symrates.measure.argmin.survey import EQUAL
@@ -55,7 +55,7 @@ class Search:
     def everywhere(self) -> Found | None:
         """The best of the local minima that are found from samples at all scales."""
         whole = self._whole
-        branches = [range(len(switch.args)) for switch in whole.switches]
+        branches = [range(len(branches_of(switch))) for switch in whole.switches]
         if prod(map(len, branches)) <= MAX_PIECES:
             return self._best(_minima([whole.choose(choices) for choices in product(*branches)]))
         return self._best(_nearby_minima(whole, Landscape(whole).local_minima(2 * VALLEYS)))
@@ -119,7 +119,7 @@ def _distinct(candidates: list[Candidate]) -> list[Candidate]:
 
 def _nearby_minima(whole: Piece, starts: list[Sample]) -> Iterator[Candidate]:
     """From each start, descend in its piece, and go on to its neighbours while they gain."""
-    branches = [range(len(switch.args)) for switch in whole.switches]
+    branches = [range(len(branches_of(switch))) for switch in whole.switches]
     seen = set()
     for best in sorted(starts):
         queue, base = [Landscape(whole).choices_at(best.logs)], None

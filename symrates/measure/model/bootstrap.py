@@ -32,7 +32,8 @@ class Refits:
     def interval(self, estimate: float, samples: Floats) -> tuple[float, float]:
         """For any quantity, from its value at the fit and at each refit."""
         low, high = np.nanquantile(samples, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
-        below, above = max(estimate - low, 0), max(high - estimate, 0)
+        rounding = 1e-10 * abs(estimate)
+        below, above = max(estimate - low, rounding), max(high - estimate, rounding)
         return float(estimate - self.stretch * below), float(estimate + self.stretch * above)
 
 

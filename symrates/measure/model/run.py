@@ -68,6 +68,12 @@ def fit_model(
     constants = [name for name in program.names if name not in table.columns]
     titles = ", ".join(dict.fromkeys(map(plain_name, formulas.titles[:20])))
     _check_symbols(y, variables, constants, titles)
+    for node, _, names in program.steps:
+        if node.func in (sp.floor, sp.ceiling) and (inside := sorted(names & set(constants))):
+            raise InputError(
+                f"model: {inside[0]} cannot be fitted inside {shown(plain(node))}, which has no "
+                "slope in it; fix it with --set"
+            )
     table = _usable(table, y, variables, program)
     if len(table) <= len(constants):
         raise InputError(
