@@ -5,14 +5,15 @@ from __future__ import annotations
 import click
 
 import symrates
-from symrates.cli.options import json_option
+from symrates.cli.options import json_option, timeout_option
 from symrates.cli.output import print_json, print_page
 
 
 @click.command("scan")
 @click.argument("paper", type=click.Path())
+@timeout_option
 @json_option
-def command(paper: str, as_json: bool) -> None:
+def command(paper: str, timeout: float, as_json: bool) -> None:
     """List the displays of a .tex or .md file, and how each is read.
 
     Each entry starts with what --eq takes to name it. Of a chain, the last member with two terms

@@ -61,6 +61,11 @@ r_{k+1} \le (1 - h) r_k + h^2 \le (1 - h)^k r_1 + h :: --tune h --scale k :: bou
 \frac{\max_x g(x) - \min_x g(x)}{h} + h :: --tune h :: bound max_x_g_of_x_minus_min_x_g_of_x/h + h
 \mu(|f|) \le h \mu(|f|^2)^{1/2} + N^+ \frac1h \cdot :: --tune h :: bound h*sqrt(mu_of_abs_f_pow_2) + N_plus*1/h
 h^* = \arg\min_h \; & h + 1/h ::  :: bound h + 1/h; tune h
+\Delta_k - \Delta_{k+1} \ge \Delta_k^2/L :: --scale k :: bound Delta(k); step Delta(k) - Delta(k + 1) >= Delta(k)^2/L; step Delta(0) <= Delta_0
+(1 + h) \|x_{t+1}\|^2 \le \|x_t\|^2 + h^2 :: --tune h --scale T :: bound r(T); step (1 + h)*r(t + 1) <= r(t) + h^2; step r(0) <= r_0
+a_{t+1} \ge (1 - h) h a_t :: --tune h :: bound (1 - h)*h*a_t; goal max
+C_n = n + \frac2n \sum_{k=0}^{n-1} C_k :: --scale n :: bound C(n); step C(n) <= n + 2/n*sum(C(k), k, 0, n - 1)
+f(x_{t+1}) - f(x_t) \le -h_t G + h_t^2 :: --tune h_t :: bound -h_t*G + h_t^2
 x_{t+1} = x_t - h g_t :: --tune h :: bound x_t - h*g_t
 f(x_{t+1}) \le f(x_t) - h + h^2 :: --tune h --constant '$f(x_t)$' :: bound f_of_x_t - h + h^2
 a_n h + 1/h :: --tune h --scale n :: bound a_n*h + 1/h; keep a_n

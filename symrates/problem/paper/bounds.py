@@ -20,7 +20,7 @@ from symrates.problem.paper.chains import Later, choose, tuned_left_side
 from symrates.problem.paper.locating import Located, located_in, statements_named
 from symrates.problem.paper.members import Chain, LatexMember, latex_chain, plain_chain
 from symrates.problem.paper.model import Paper
-from symrates.problem.paper.recursions import Recursion, index_of, recursion_of
+from symrates.problem.paper.recursions import Recursion, recursion_of, step_index
 from symrates.problem.paper.remarks import (
     defined_by,
     is_about_one_symbol,
@@ -128,14 +128,14 @@ class Bounds:
             written = [x for x in symbols if re.fullmatch(rf"{re.escape(name)}_[a-zA-Z]", x)]
             if len(written) != 1 or scope.has_role(written[0]) or written[0][-1] in scope.tuned:
                 continue
-            if _is_schedule(chain, written[0]):
+            if _is_schedule(chain, written[0], scope):
                 self._schedule(name, written[0])
             else:
                 scope.defined[written[0]], self.extras.define[written[0]] = {name}, name
 
     def _find_schedules(self, chain: Chain) -> None:
         for name in sorted(self.scope.tuned):
-            if "_" in name and _is_schedule(chain, name):
+            if "_" in name and _is_schedule(chain, name, self.scope):
                 self._schedule(name, name)
 
     def _schedule(self, tuned: str, written: str) -> None:
@@ -147,9 +147,8 @@ class Bounds:
 
     def _of_chain(self, chain: Chain) -> Bound:
         scope = self.scope
-        index = index_of(chain)
-        if index and index not in scope.tuned and (recursion := recursion_of(chain, index, scope)):
-            size = scope.scale or (index if recursion.start is None else _size(recursion, scope))
+        if recursion := recursion_of(chain, scope):
+            size = scope.scale or _size(recursion, scope)
             scope.functions.add(recursion.sequence)
             return Bound(f"{recursion.sequence}({size})", recursion=recursion)
         choice = choose(chain, scope, self.goal)
@@ -182,7 +181,7 @@ class Bounds:
         with _within(statements[0]):
             chain = latex_chain(statements[0], self.scope)
             self._find_schedules(chain)
-            recursion = (index := index_of(chain)) and recursion_of(chain, index, self.scope)
+            recursion = recursion_of(chain, self.scope)
         return Translated(recursion.step, typed) if recursion else None
 
     def condition(self, eq: str) -> str:
@@ -258,18 +257,21 @@ class Bounds:
         raise InputError(f"{shown(eq)} holds several formulas; name one of them:{listing}")
 
 
-def _is_schedule(chain: Chain, name: str) -> bool:
+def _is_schedule(chain: Chain, name: str, scope: Scope) -> bool:
     r"""`\gamma_t` is a schedule where t is the index of a recursion, or stands only under sums."""
     first, index = chain.members[0], name.rpartition("_")[2]
     rows = rows_within(first.around) if isinstance(first, LatexMember) else ()
     sums = (node for row in rows for node in row if node.text in (r"\sum", r"\prod"))
     holders = [member for member in chain.members if name in member.holds]
     is_summed = bool(holders) and index not in holders[-1].holds
-    return index == index_of(chain) or (is_summed and any(index in indices_of(x) for x in sums))
+    is_summed = is_summed and any(index in indices_of(x) for x in sums)
+    return is_summed or index == step_index(chain, scope)
 
 
 def _size(recursion: Recursion, scope: Scope) -> str:
     """With no scale named, the last index: T for t."""
+    if recursion.start is None:
+        return recursion.index
     taken = words_in(recursion.step)
     options = (recursion.index.upper(), "T", "N", f"{recursion.index}_last")
     return next(x for x in options if x not in taken and x not in scope.tuned)

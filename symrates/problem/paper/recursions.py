@@ -8,6 +8,7 @@ is read as r(t + 1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*B^2.
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -16,7 +17,7 @@ from symrates.problem.latex.calls import is_expectation
 from symrates.problem.latex.layout import BARS, Row, laid_out, rows_within, split, texts
 from symrates.problem.latex.quantities import essence, identifier, latex_of
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.symbols import held, letter_of, name_of, powers_of
+from symrates.problem.latex.symbols import held, indices_of, letter_of, name_of, powers_of
 from symrates.problem.latex.text import words_in
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
@@ -48,6 +49,11 @@ class _Term:
     power: str
     in_expectation: bool
 
+    @property
+    def kind(self) -> tuple[str, str, bool]:
+        """What the terms of one sequence share."""
+        return self.pattern, self.power, self.in_expectation
+
 
 class _NotLinear(InputError):
     """The chain is a recursion, but not one that can be read."""
@@ -55,7 +61,7 @@ class _NotLinear(InputError):
 
 def index_of(chain: Chain) -> str | None:
     """The index, if the chain may be a recursion. Nothing is read."""
-    if len(chain.members) < 2 or chain.links[0] not in _UPWARD:
+    if len(chain.members) < 2:
         return None
     left = chain.members[0]
     if not isinstance(left, LatexMember):
@@ -79,8 +85,78 @@ def _plain_right(chain: Chain, sequence: str, index: str) -> str | None:
     return None
 
 
-def recursion_of(chain: Chain, index: str, scope: Scope) -> Recursion | None:
+def step_index(chain: Chain, scope: Scope) -> str | None:
+    """The index, if the chain is a recursion. The scope stays as it was."""
+    functions = {*scope.functions}
+    with scope.trial():
+        recursion = recursion_of(chain, scope)
+    scope.functions = functions
+    return recursion.index if recursion else None
+
+
+def recursion_of(chain: Chain, scope: Scope) -> Recursion | None:
+    index = index_of(chain)
+    if index is None or index in scope.tuned:
+        return None
+    return _solved_for_next(chain, index, scope) or _rearranged(chain, index, scope)
+
+
+def _rearranged(chain: Chain, index: str, scope: Scope) -> Recursion | None:
+    r"""A step whose left side has more than the next term: `r_k - r_{k+1} \ge r_k^2`."""
+    left, right = chain.members[0], chain.members[chain.reach - 1]
+    links = {link.replace("=", "") for link in chain.links[: chain.reach - 1]} - {"", ":"}
+    if not isinstance(left, LatexMember) or len(links) != 1 or index not in right.holds:
+        return None
+    relation = links.pop().ljust(2, "=")
+    try:
+        with scope.trial():
+            sides = left.read(), right.read()
+    except InputError:
+        return None
+    before, after = (_terms_in(side, index, scope) for side in sides)
+    kinds = {
+        x.kind
+        for x in before.values()
+        for y in after.values()
+        if x.kind == y.kind and x.shift > y.shift
+    }
+    is_lower_bound = relation[0] == ">" and not re.search("[-/]", sides[0])
+    if len(kinds) != 1 or is_lower_bound or relation[0] not in "<>":
+        return None
+    step = f"{sides[0]} {relation} {sides[1]}"
+    terms = {name: x for name, x in (before | after).items() if x.kind in kinds}
+    names = "|".join(terms)
+    square = "" if re.search(rf"\b({names})\b(?!\^2(?![\d.]))", step) else "^2"
+    first = next(iter(terms))
+    sequence = _unused(_head(laid_out(scope.named[first].latex)) or "r", step, scope)
+    for name, term in terms.items():
+        step = re.sub(rf"\b{name}\b{re.escape(square)}", _at(sequence, index, term.shift), step)
+    typed = f"{shown(scope.named[first].typed)}{', squared' * bool(square)}"
+    scope.functions.add(sequence)
+    scope.note(f"{_at(sequence, index, terms[first].shift)} stands for {typed}.")
+    step, sentences = _with_sequences(step, index, scope)
+    for sentence in sentences:
+        scope.note(sentence)
+    typed = left.source.quoted(left.row[0].start, left.around[-1].end)
+    return Recursion(sequence, index, Translated(step, f"${typed}$"), _start(step, index, scope))
+
+
+def _terms_in(text: str, index: str, scope: Scope) -> dict[str, _Term]:
+    names = (x for x in words_in(text) if x in scope.named and not scope.has_role(x))
+    return {x: term for x in names if (term := _term(scope.named[x].latex, index))}
+
+
+def _unused(stem: str, text: str, scope: Scope, taken: Collection[str] = ()) -> str:
+    """A name for a sequence."""
+    taken = {*taken, *words_in(text), *scope.functions}
+    options = (f"{stem}{i or ''}" for i in count())
+    return next(x for x in options if x not in taken and not scope.has_role(x))
+
+
+def _solved_for_next(chain: Chain, index: str, scope: Scope) -> Recursion | None:
     left = chain.members[0]
+    if chain.links[0] not in _UPWARD:
+        return None
     links = chain.links[: chain.reach - 1]
     upward = next((i for i, link in enumerate(links) if link not in _UPWARD), len(links))
     relation = "<~" if "<~" in links[:upward] else "<=" if {*links[:upward]} - {"=", ":="} else "="
@@ -158,12 +234,14 @@ def _recursion(
     step = f"{left} {relation} {right}"
     if re.search(rf"\b{sequence}\((?!\s*{index}\s*([-+]\s*\d+\s*)?\))", right):
         return Recursion(sequence, index, step, None)
-    # A step such as 1/t has no value at 0.
-    plain_index = re.sub(rf"\w+\(\s*{index}\s*([-+]\s*\d+\s*)?\)(?<!log\({index}\))", "", right)
-    has_formula = index in scope.written_out(words_in(plain_index)) or any(
-        name in scope.defined for name in scope.functions.intersection(words_in(right))
-    )
-    return Recursion(sequence, index, step, int("+" in left and has_formula))
+    return Recursion(sequence, index, step, _start(step, index, scope) if "+" in left else 0)
+
+
+def _start(step: str, index: str, scope: Scope) -> int:
+    """1 if the step has a formula in its index, since one such as 1/t has no value at 0."""
+    without_terms = re.sub(rf"\w+\(\s*{index}\s*([-+]\s*\d+\s*)?\)(?<!log\({index}\))", "", step)
+    has_defined_term = any(x in scope.defined and x in scope.functions for x in words_in(step))
+    return int(has_defined_term or index in scope.written_out(words_in(without_terms)))
 
 
 def _head(row: Row) -> str | None:
@@ -198,7 +276,11 @@ def _by_letter(
         for i, node in enumerate(row)
         if letter_of(node) == letter_of(left.row[0])
     ]
-    terms = [x for x in terms if index in held(x) and not latex_of(x).startswith(own)]
+    earlier = {index}  # and the k of \sum_{k=0}^{n-1}
+    for node in (node for row in rows_within(right.row) for node in row):
+        if texts(node.script("^")) == [index, "-", "1"]:
+            earlier.update(indices_of(node))
+    terms = [x for x in terms if earlier & held(x) and not latex_of(x).startswith(own)]
     if not terms or any(scope.has_role(identifier(term)) for term in terms):
         return None
     scope.functions.add(head)
@@ -220,18 +302,9 @@ def _by_quantity(
         return None
     own = replace(own, power=power or own.power)
     text = right.read()
-    taken = {*words_in(text), *scope.functions}
-    letters = (*"reu", *(f"r{i}" for i in range(len(taken) + 99)))
-    sequence = next(x for x in letters if x not in taken and not scope.has_role(x))
-    is_found = False
-    for other in dict.fromkeys(words_in(text)):
-        term = _term(scope.named[other].latex, index) if other in scope.named else None
-        if (
-            not term
-            or term.pattern != own.pattern
-            or term.shift >= own.shift
-            or scope.has_role(other)
-        ):
+    sequence, is_found = _unused("r", text, scope), False
+    for other, term in _terms_in(text, index, scope).items():
+        if term.pattern != own.pattern or term.shift >= own.shift:
             continue
         if term.in_expectation and (term.power, True) != (own.power, own.in_expectation):
             continue
@@ -307,12 +380,10 @@ def _with_sequences(text: str, index: str, scope: Scope) -> tuple[str, list[str]
             continue
         if (term := _term(named.latex, index)) is None:
             raise InputError(f"{shown(named.typed)} changes with {index} in a way that is not read")
-        key = (term.pattern, term.power, term.in_expectation)
+        key = term.kind
         if key not in names:
             stem = "e" if named.is_quantity else re.sub(rf"_{index}\b", "", name)
-            taken = {*words_in(text), *names.values(), *scope.functions}
-            options = (f"{stem}{i or ''}" for i in count())
-            names[key] = next(x for x in options if x not in taken and not scope.has_role(x))
+            names[key] = _unused(stem, text, scope, names.values())
             sentences.append(
                 f"{_at(names[key], index, term.shift)} stands for {shown(named.typed)}, "
                 "which is taken to be any sequence that is not negative."
