@@ -16,6 +16,7 @@ from symrates.measure import runs
 from symrates.measure.numeric import holds
 from symrates.problem import Problem
 from symrates.problem.messages import shown
+from symrates.problem.operators import Ranged, UpToConstant
 
 Tuning = Mapping[str, float]
 Experiment = Callable[[Any, Tuning, np.random.Generator], float]
@@ -64,7 +65,8 @@ class Limits:
 def limits_of(problem: Problem) -> Limits:
     known = {*problem.tune, problem.scale_symbol}
     parts = [part for side in problem.require for part in sp.And.make_args(side.value)]
-    return Limits(problem.scale, problem.tune, tuple(c for c in parts if c.free_symbols <= known))
+    testable = (c for c in parts if c.free_symbols <= known and not c.has(UpToConstant, Ranged))
+    return Limits(problem.scale, problem.tune, tuple(testable))
 
 
 def best_tuning(

@@ -166,7 +166,7 @@ def fit(
     x, y, by = str(x), str(y), None if by is None else str(by)
     rows = _usable(rows, x, y, by)
 
-    claim, vanishing = _hypothesis(beta, log_power, problem, set, timeout)
+    claim, vanishing = _hypothesis(beta, log_power, problem, set, bool(floor), timeout)
     guessed = reciprocal is None and x != vanishing
     if reciprocal is None:
         reciprocal = x == vanishing or _holds_steps(rows, x, y, claim)
@@ -202,6 +202,7 @@ def _hypothesis(
     log_power: Any,
     source: Source | None,
     values: Mapping[Any, Any] | None,
+    has_floor: bool,
     timeout: float,
 ) -> tuple[Hypothesis, str]:
     """What is claimed, and the name of the problem's symbol that goes to 0, if it has one."""
@@ -210,14 +211,13 @@ def _hypothesis(
         from symrates.measure.prediction import predict, problem_of, with_values
 
         problem = with_values(problem_of(source), values)
-        derived = predict(problem, timeout)
-        claim = Hypothesis(derived.beta, derived.log_power, derived.loglog_power, derived.case)
+        claim = predict(problem, timeout, has_floor).hypothesis
         vanishing = "" if problem.scale == problem.scale_symbol else str(problem.scale_symbol)
     elif values:
         raise InputError("set needs a problem or a model")
     given = {"beta": beta, "log_power": log_power}
     changes: dict[str, Any] = {k: number(v, k) for k, v in given.items() if v is not None}
-    return replace(claim, case=None, **changes) if changes else claim, vanishing
+    return replace(claim, case=None, up_to_logs=False, **changes) if changes else claim, vanishing
 
 
 def _holds_steps(rows: Table, x: str, y: str, claim: Hypothesis) -> bool:

@@ -12,6 +12,7 @@ import sympy as sp
 import symrates
 from symrates.errors import InputError
 from symrates.measure.numeric import evaluate
+from symrates.measure.rate import Hypothesis
 from symrates.problem import Problem, fix, load
 from symrates.problem.evaluate import value_of
 from symrates.problem.messages import at
@@ -31,6 +32,11 @@ class Prediction:
     beta: float
     log_power: float
     loglog_power: float
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        powers = self.beta, self.log_power, self.loglog_power
+        return Hypothesis(*powers, self.case, self.case.up_to_logs)
 
 
 def lambda_tuning(case: Case) -> Tuning:
@@ -60,8 +66,13 @@ def exact_number(entry: Any, *place: str) -> sp.Expr:
     return value
 
 
-def predict(problem: Problem, timeout: float) -> Prediction:
-    """Derive the rate of a problem whose parameters are set. Kept symbols count as constants."""
+def predict(problem: Problem, timeout: float, has_floor: bool = False) -> Prediction:
+    """Derive the rate of a problem whose parameters are set. Kept symbols count as constants.
+
+    An error that `has_floor` is held against what is left of the bound without its constant term.
+    """
+    if problem.goal != "min":
+        raise InputError("only an upper bound can be tested, and this one is maximised")
     if problem.scale is None:
         raise InputError("the problem needs a scale, which is the size of the experiment")
     if problem.scale_symbol in problem.fixed:
@@ -70,6 +81,9 @@ def predict(problem: Problem, timeout: float) -> Prediction:
         problem = complete(replace(problem, keep=()))
     cases = symrates.derive(problem, timeout=timeout).cases
     case = cases[0]
+    if has_floor and case.excess is not None and case.rate == 1:
+        order = symrates.derive(case.excess, scale=problem.scale, timeout=timeout).cases[0]
+        case = replace(order, tuning=case.tuning, up_to_logs=case.up_to_logs)
     exponents = [case.beta, *(choice.alpha for choice in case.tuning.values())]
     exponents += [case.log_power, *(choice.log_power for choice in case.tuning.values())]
     if len(cases) > 1 or any(e is not None and e.free_symbols for e in exponents):
@@ -81,5 +95,6 @@ def predict(problem: Problem, timeout: float) -> Prediction:
     if case.beta is None:
         cause = OUTCOMES.get(case.outcome, "the rate is not a power of the size")
         raise InputError(f"there is no rate to test: {cause}")
-    powers = (case.beta, case.log_power, case.loglog_power)
-    return Prediction(case, *(float(power or 0) for power in powers))
+    return Prediction(
+        case, *(float(x or 0) for x in (case.beta, case.log_power, case.loglog_power))
+    )

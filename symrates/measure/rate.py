@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from symrates.display import Displayed
 from symrates.measure.curve import MAX_SIZES, Estimate, Floats
 from symrates.measure.slope import Slope, measure_slope
-from symrates.measure.verdict import MAY_BE_FLOOR, Verdict, judge
+from symrates.measure.verdict import MAY_BE_FLOOR, MAY_BE_LOGS, Verdict, judge
 
 if TYPE_CHECKING:
     from symrates.results import Case
@@ -29,6 +29,8 @@ class Hypothesis:
     loglog_power: float = 0.0
     #: The derived case that the exponents come from, if any.
     case: Case | None = None
+    #: Whether any power of log may stand beside the rate, as under a polylog.
+    up_to_logs: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,4 +124,6 @@ def measure_rate(
     if claim.beta is None and slope.shape in ("straight", "settling"):
         return Group(name, len(sizes), slope, None, "", level)
     finding = judge(slope, claim.beta or 0.0, level and level.value)
+    if claim.up_to_logs and finding.verdict == "violated":
+        finding = MAY_BE_LOGS
     return Group(name, len(sizes), slope, *finding, level)

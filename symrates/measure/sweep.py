@@ -106,7 +106,8 @@ class Sweep(Displayed, renderer="sweep", brief="verdict beta measured_beta inter
         """Draw the errors at the derived and the best tuning to a file, or in the notebook."""
         from symrates.render.figures.fit import draw
 
-        groups = [series.rate for series in (self.derived, self.best) if series]
+        groups = [replace(self.derived.rate, verdict=self.verdict)]
+        groups += [replace(self.best.rate, verdict=None)] if self.best else []
         is_derived = self.beta == float(self.case.beta or 0)
         claim = Hypothesis(self.beta, case=self.case if is_derived else None)
         return plotted(partial(draw, groups, claim, str(self.problem.scale), "mean error"), path)
@@ -149,9 +150,12 @@ def sweep(
         check_sizes(len(grid))
     problem = with_values(problem_of(problem), set)
     multiples = _checked_factors(problem, factors or {})
-    prediction = predict(problem, timeout)
+    if problem.schedules:
+        raise InputError("sweep passes one number for each tuned symbol, so it takes no schedule")
+    search = search and bool(problem.tune)
+    prediction = predict(problem, timeout, has_floor=bool(floor))
     claimed = prediction.beta if claimed is None else claimed
-    claim = Hypothesis(claimed, prediction.log_power, prediction.loglog_power)
+    claim = replace(prediction.hypothesis, beta=claimed)
     # This refuses sizes that are too small for the log factor, before any run.
     log_factor(np.array(grid, float), claim.log_power, claim.loglog_power)
     tunings = [_derived_tuning(problem, prediction.case, multiples, size) for size in grid]
@@ -182,7 +186,9 @@ def sweep(
 
 def _rate(name: str, sizes: Floats, errors: Floats, claim: Hypothesis, floor: Floor) -> Group:
     kept = ~lost_in_floor(sizes, errors, floor if isinstance(floor, float) else 0.0)
-    if floor and floor != "auto" and len(np.unique(sizes[kept])) < FEWEST_SIZES:
+    if len(np.unique(sizes[kept])) < FEWEST_SIZES:
+        if not floor or floor == "auto":
+            raise InputError(f"the mean error is positive at fewer than {FEWEST_SIZES} sizes")
         # The runs may have been long, so they are returned rather than lost to an exception.
         reason = f"the error stands clear of the floor {floor:g} at fewer than {FEWEST_SIZES} sizes"
         raw = measure_rate(name, sizes, errors, claim, None, _CONFIDENCE)

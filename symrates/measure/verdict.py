@@ -37,6 +37,9 @@ _SLACK = Finding("slack", "the error is of smaller order than claimed")
 MAY_BE_FLOOR = Finding(
     "inconclusive", "the error falls more slowly than claimed, but a floor could account for that"
 )
+MAY_BE_LOGS = Finding(
+    "inconclusive", "the error falls more slowly than claimed, but the bound hides log factors"
+)
 
 
 def judge(slope: Slope, claimed: float, floor: float | None = None) -> Finding:

@@ -34,6 +34,15 @@ SAVED = {
     "grouped by commas": 'n,error\n100,12.5\n"1,000",1.25\n"10,000",0.125\n"100,000",1.25E-02',
     "grouped by points": "n;error\n100;12,5\n1.000;1,250\n10.000;0,125\n100.000;0,0125",
     "grouped by spaces": "n;error\n100;12,5\n1 000;1,25\n10\xa0000;0,125\n100'000;1,25e−2",
+    "typeset": "n,error\n10²,1.25D+01\n10^3,1.25\n10^{4},1/8\n100000,1.25×10⁻²",
+    "LaTeX": r"""\begin{tabular}{ll} \toprule
+        $n$ & error \\ \midrule
+        $10^2$ & 12.5 \\
+        1000 & 1.25 \\ \hline
+        10000 & $1.25 \times 10^{-1}$ \\
+        100000 & 0.0125 \\
+        \bottomrule
+        \end{tabular}""",
     "per cent": "n,error\n100,1250%\n1000,125 %\n10000,12.5%\n100000,1.25%",
 }
 
@@ -59,7 +68,7 @@ def test_unusable_rows_are_named_by_their_lines(fit):
         "a,1000,-1",
         "a,1000,1,25",
         "a,1000,inf",
-        "a,10²,1",
+        "a,100²,1",
         "a,10000,0.125",
         "Total,11100,13.875",
     ]

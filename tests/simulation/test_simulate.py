@@ -144,6 +144,10 @@ def test_the_figure_is_reproducible(improved, tmp_path, kind, start):
             "--bound (lambda/n)^2+(n/lambda)^(1/p)/n --tune lambda --scale n --set r=1 --set p=2",
             "against the sum",
         ),
+        (
+            "--bound lambda+log(1/lambda)^(1/p)/n --tune lambda --scale n --set r=1 --set p=2",
+            "eigenvalues that fall exponentially",
+        ),
         ("--bound lambda-n*lambda^2 --tune lambda --scale n --goal max", "to be minimised"),
         ("--case basic --plot risk.gif", ".png, .pdf or .svg"),
         ("--case basic --plot missing/risk.png", "folder does not exist"),
@@ -186,6 +190,7 @@ def test_a_log_that_the_rate_leaves_out_is_violated():
     [
         ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 4}, "inconclusive", "depends on b"),
         ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 2}, "sharp", ""),
+        ("sigma^2 + lambda^(2*r) + 1/(n*lambda^(1/p))", {}, "sharp", ""),
         ("lambda^r + 1/sqrt(n*lambda^(1/p))", {}, "inconclusive", "square the bound"),
         ("lambda^(2*r) + 1/(n*lambda^(1/4))", {}, "violated", "the bound has no p"),
     ],

@@ -253,3 +253,29 @@ def test_a_worker_may_come_late_and_a_run_may_fail_there(idle_cluster):
     assert workers.map(abs, [(-1,), (-2,)], [1, 1], None) == [1, 2]
     with pytest.raises(FileNotFoundError):
         workers.map(open, [("",)], [1], None)
+
+
+def test_a_bound_with_nothing_to_tune_is_swept():
+    bound = symrates.build_problem("1/n + 1/n^2", scale="n")
+    assert symrates.sweep(lambda size, tuning, rng: 1 / size, bound).verdict == "sharp"
+
+
+@pytest.mark.parametrize("require", ["h <~ 1", "sum(h/i^2, i, 1, oo) <= 1"])
+def test_the_search_passes_over_conditions_that_it_cannot_test(require):
+    assert sweep(bound=problem(require=require)).verdict == "sharp"
+
+
+def test_above_a_floor_the_claim_is_the_bound_less_its_constant_term():
+    result = sweep(lambda *run: 1 + smoother(*run), problem("E + h^(2*s) + 1/(n*h)"), floor=1)
+    assert (result.beta, result.verdict) == (0.8, "sharp")
+
+
+def test_hidden_log_factors_are_no_violation():
+    bounds = (problem(f"{factor}*(h^(2*s) + 1/(n*h))") for factor in ("C", "polylog(n)"))
+    found = [sweep(lambda size, *_: size**-0.6, bound, search=False).verdict for bound in bounds]
+    assert found == ["violated", "inconclusive"]
+
+
+def test_a_lower_bound_is_refused():
+    with pytest.raises(InputError, match="maximised"):
+        sweep(bound=problem("min(h^s*n, 1/h)", goal="max"))

@@ -60,7 +60,7 @@ def simulate(
     claimed = None if beta is None else float(exact_number(beta, "beta"))
     problem, r, p = _with_r_and_p(problem_of(problem), set or {})
     problem = bound.with_default_eta(problem)
-    prediction = predict(problem, limit.for_derivation())
+    prediction = predict(problem, limit.for_derivation(), has_floor=True)
     scope.require_modelled(problem, prediction, float(r))
     if p is None:
         raise _needs(["p"])

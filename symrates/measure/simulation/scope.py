@@ -38,10 +38,11 @@ def require_modelled(problem: Problem, prediction: Prediction, r: float) -> None
     # No p gives the exponent 1. Below r = 1/2, a bound for exponential decay has the exponent 2r
     # instead, with a log from its effective dimension.
     fastest = min(2 * r, 1) if prediction.log_power > 0 else 1
-    if "p" not in problem.symbols and prediction.beta >= fastest:
+    has_decay = "p" in {x.name for x in _exponents(problem)}
+    if not has_decay and prediction.beta >= fastest:
         raise InputError(
-            "the test problem's eigenvalues fall as a power, i^-p. This bound has no p, and its "
-            "rate is that of eigenvalues that fall exponentially, or of a finite rank. "
+            "the test problem's eigenvalues fall as a power, i^-p. This bound has no such power, "
+            "and its rate is that of eigenvalues that fall exponentially, or of a finite rank. "
             + _OWN_EXPERIMENT
         )
     if prediction.beta > 0 and float(lambda_tuning(prediction.case).alpha or 0) <= 0:
@@ -88,13 +89,20 @@ def understated(problem: Problem, constants: Mapping[str, float]) -> list[str]:
 
 def _foreign(problem: Problem) -> list[str]:
     """Other tuned symbols, and exponents other than r and p: each stands for an assumption."""
-    trees = [*problem.stated, *problem.define.values(), *problem.functions.values()]
-    powers = set().union(*(tree.written.atoms(sp.Pow) for tree in trees))
-    exponents = set().union(*(power.exp.free_symbols for power in powers))
-    for _ in problem.define:
-        exponents.update(
-            *(part.written.free_symbols for x, part in problem.define.items() if x in exponents)
-        )
     # A symbol that is set to a formula in r or p is only another name.
     numbers = {x for x, value in problem.fixed.items() if not value.free_symbols}
-    return sorted({x.name for x in (*problem.tune, *exponents & numbers)} - {"lambda", "r", "p"})
+    symbols = (*problem.tune, *_exponents(problem) & numbers)
+    return sorted({x.name for x in symbols} - {"lambda", "r", "p"})
+
+
+def _exponents(problem: Problem) -> set[sp.Symbol]:
+    """The symbols in the exponents of powers such as lambda^(1/p), but not of a log or a number."""
+    trees = [*problem.stated, *problem.define.values(), *problem.functions.values()]
+    powers = set().union(*(tree.written.atoms(sp.Pow) for tree in trees))
+    found = set().union(
+        *(x.exp.free_symbols for x in powers if not (x.base.is_number or x.base.func is sp.log))
+    )
+    meanings = {**{x: part.written for x, part in problem.define.items()}, **problem.fixed}
+    for _ in meanings:
+        found.update(*(tree.free_symbols for x, tree in meanings.items() if x in found))
+    return found

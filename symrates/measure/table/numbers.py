@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,9 @@ from symrates.measure.table.rows import Places
 _OTHER = {".": ",", ",": "."}
 # Not NFKC, which would turn 10² into 102.
 _TYPOGRAPHY = str.maketrans("−–\xa0\u202f\u2009’０１２３４５６７８９．，－", "--   '0123456789.,-")
+_RAISED, _LOWERED = re.compile("[⁻⁰¹²³⁴-⁹]+"), str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_DECIMAL, _EXPONENT = r"[+-]?\d*\.?\d+", r"[{(]?([+-]?\d+)[})]?"
+_TIMES = r" ?(?:[×·*x]|\\times|\\cdot) ?"
 
 
 def to_numbers(
@@ -78,7 +81,20 @@ def _float(cell: str) -> float:
     try:
         return float(cell)
     except ValueError:
-        return np.nan
+        return _typeset(cell) if len(cell) < 40 else np.nan
+
+
+@lru_cache(maxsize=1024)
+def _typeset(cell: str) -> float:
+    """A number as a paper or a Fortran program writes it: 1/8, 2^-3, 1.5×10⁻³, 1.5D-03."""
+    cell = _RAISED.sub(lambda power: "^" + power[0].translate(_LOWERED), cell)
+    if step := re.fullmatch(r"1 ?/ ?([1-9]\d*)", cell):
+        return 1 / int(step[1])
+    if scaled := re.fullmatch(rf"({_DECIMAL})(?:D(?=[+-])|{_TIMES}10\^){_EXPONENT}", cell, re.I):
+        return float(f"{scaled[1]}e{scaled[2]}")
+    if power := re.fullmatch(rf"(2|10)\^{_EXPONENT}", cell):
+        return float(power[1]) ** int(power[2]) if abs(int(power[2])) < 300 else np.nan
+    return np.nan
 
 
 def _without(mark: str, cell: re.Match[str]) -> str:

@@ -28,7 +28,9 @@ from symrates.measure.table.rows import Places
 MAX_BYTES = 1_000_000_000
 #: The header stands within this many lines.
 MAX_PREAMBLE = 200
-SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS = ("\t", ";", ",", "|", "&", " ")
+#: What a LaTeX table has beside its cells.
+_TABULAR = r"\\\\|\$|\\(hline|[a-z]+rule|end\{\w+\})"
 #: A last row with one of these labels, which no other row has, sums up the others.
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 # Before 3.1, pandas counts leading zeros among the 17 digits that it reads by default, so that
@@ -62,6 +64,8 @@ def read_cells(path: str, wanted: Wanted, decimal: str | None) -> Cells:
     titles = separator.join(map(str, range(width))) + "\n"
     source = titles.encode() + memoryview(data)[start:]
     del data
+    if separator == "&":
+        source = re.sub(_TABULAR.encode(), b"", source)
     mark = "," if separator != "," and b"." not in source else "."
 
     def read(as_text: Collection[int]) -> pd.DataFrame:
@@ -183,6 +187,8 @@ def _find_header(lines: Sequence[bytes], names: Sequence[Any]) -> tuple[int, str
 def _split(line: str, separator: str) -> list[str]:
     # NumPy's savetxt puts a # before the header.
     line = re.sub(r"^\s*# ", "", line.rstrip("\n"))
+    if separator == "&":
+        line = re.sub(_TABULAR, "", line)
     if separator == " ":
         line = " ".join(line.split())
     try:
