@@ -190,7 +190,6 @@ def test_a_log_that_the_rate_leaves_out_is_violated():
     [
         ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 4}, "inconclusive", "depends on b"),
         ("lambda^(2*r) + 1/(n*lambda^(1/b))", {"b": 2}, "sharp", ""),
-        ("sigma^2 + lambda^(2*r) + 1/(n*lambda^(1/p))", {}, "sharp", ""),
         ("lambda^r + 1/sqrt(n*lambda^(1/p))", {}, "inconclusive", "square the bound"),
         ("lambda^(2*r) + 1/(n*lambda^(1/4))", {}, "violated", "the bound has no p"),
     ],
@@ -198,6 +197,10 @@ def test_a_log_that_the_rate_leaves_out_is_violated():
 def test_a_miss_is_blamed_on_its_cause(bound, values, verdict, cause):
     result = own(f"c*({bound})", values=TALK | values)
     assert result.verdict == verdict and cause in result.reason
+
+
+def test_the_noise_in_a_bound_on_the_test_error_is_left_out():
+    assert own(f"sigma^2 + {PLAIN_BOUND}").verdict == "sharp"
 
 
 def test_a_bound_is_not_broken_by_a_constant_that_is_set_too_low():

@@ -63,7 +63,7 @@ def in_scope(finding: Finding, problem: Problem, derived: float, measured: float
             f"{finding.reason}; but the bound depends on {' and '.join(foreign)}, which the test "
             "problem does not model, so it may be about another setting",
         )
-    if abs(measured - 2 * derived) < _NEAR_DOUBLE:
+    if abs(measured - 2 * derived) < _NEAR_DOUBLE < derived:
         return Finding(
             "inconclusive",
             "the risk has twice the derived exponent, as if the bound were on the error before it "
