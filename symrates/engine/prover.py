@@ -35,17 +35,24 @@ class Prover:
         self.stuck: Branch | None = None
         self._proofs: dict[tuple[Statement, tuple[sp.Expr, ...]], Proof | Branch] = {}
 
-    def prove(self, *statements: Statement, hints: Sequence[sp.Expr] = ()) -> list[Proof] | None:
+    def prove(
+        self,
+        *statements: Statement,
+        hints: Sequence[sp.Expr] = (),
+        free_hints: Sequence[sp.Expr] | None = None,
+    ) -> list[Proof] | None:
         """Checked proofs of all of them, or None. The point remembers the signs that they need.
 
-        `hints` are quantities whose sign may be worth cutting on.
+        `hints` are quantities whose sign may be worth cutting on. `free_hints` take their place in a
+        statement about every tuning.
         """
         proofs = []
         for statement in statements:
-            key = statement, tuple(hints)
+            own = tuple(hints if statement.values or free_hints is None else free_hints)
+            key = statement, own
             if key not in self._proofs:
                 self._budget = _MOST_BRANCHES
-                self._proofs[key] = self._search(statement, (), hints)
+                self._proofs[key] = self._search(statement, (), own)
             if isinstance(found := self._proofs[key], Branch):
                 self.stuck = found
                 return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 import sympy as sp
@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.engine.context import Context
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.growth.forms import Form, Order
-from symrates.growth.terms import sides, symbols_of, term
+from symrates.growth.terms import Terms, sides, symbols_of, term
 from symrates.kernel.branch import Branch
 from symrates.problem.nodes import node
 
@@ -18,9 +18,9 @@ Regime: TypeAlias = tuple[sp.Basic, ...]
 _RELATIONS = {POSITIVE: sp.Gt, NULL: sp.Eq, NEGATIVE: sp.Lt}
 
 
-def by_sign(context: Context, branch: Branch) -> list[sp.Basic]:
-    """A condition for each sign of a sum that the formulas need, and that kept symbols decide."""
-    for terms in branch.questions[: branch.needed]:
+def by_sign(context: Context, branch: Branch, sums: Iterable[Terms]) -> list[sp.Basic]:
+    """A condition for each sign of the first of the sums that kept symbols decide."""
+    for terms in sums:
         symbols = symbols_of(terms)
         if not symbols & context.tuned and symbols & {*context.problem.keep, *context.named}:
             _, rest = branch.facts.algebra.cancelled(terms)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ from symrates.engine.prover import Prover
 from symrates.engine.reasons import may_not_be_positive, no_tuning, not_optimal
 from symrates.engine.regimes import Regime, by_sign, by_size
 from symrates.growth.forms import Form, Order, leaves_of
+from symrates.growth.terms import Terms
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.branch import Branch, Proof, Statement
 from symrates.kernel.theorem import feasible, no_worse, statements
@@ -60,22 +61,18 @@ def _prove(
         return None
     theorem = answer.theorem(context)
     claimed = statements(context, theorem)
-    if any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
-        # An exponential rate is lost at once if a tuned symbol strays from its best value.
-        tuning = {} if answer.rescaling else theorem.tuning
-        if any(value.has(sp.Add) for value in tuning.values()):
-            reached = no_worse(context, context.problem.bound.value, theorem.rate)
-            hints = [
-                *hints,
-                *prover.exponents_at(Statement(theorem.regime, reached, tuple(tuning.items()))),
-            ]
-            exponents = (
-                power.args[0]
-                for power in sorted(context.problem.bound.value.atoms(sp.exp), key=str)
-            )
-            hints += [w - substituted(w, tuning) for w in exponents]
-        hints = [*hints, *(x - c * value for c in (sp.S.Half, 2) for x, value in tuning.items())]
-    return prover.prove(*claimed, hints=hints)
+    if not any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
+        return prover.prove(*claimed, hints=hints)
+    # An exponential rate is lost at once if a tuned symbol strays from its best value.
+    tuning, bound = {} if answer.rescaling else theorem.tuning, context.problem.bound.value
+    reaching, straying = [], []
+    if any(value.has(sp.Add) for value in tuning.values()):
+        reached = no_worse(context, bound, theorem.rate)
+        reaching = prover.exponents_at(Statement(theorem.regime, reached, tuple(tuning.items())))
+        exponents = (power.args[0] for power in sorted(bound.atoms(sp.exp), key=str))
+        straying = [w - substituted(w, tuning) for w in exponents]
+    straying += [x - c * value for c in (sp.S.Half, 2) for x, value in tuning.items()]
+    return prover.prove(*claimed, hints=[*hints, *reaching], free_hints=[*hints, *straying])
 
 
 class _Solver:
@@ -92,11 +89,13 @@ class _Solver:
     def _solve(self) -> list[Solution]:
         context, prover, depth = self._context, self._prover, len(self._regime)
         root = prover.kernel.branch(Statement(self._regime + feasible(context), sp.false))
-        if depth < _MOST_SIGNS and (conditions := by_sign(context, root)):
-            return self._joined(self._split(conditions))
+        if split := self._by_sign(root, root.questions[: root.needed]):
+            return split
         proposals = Proposals(context, prover, self._regime)
         proposer = proposals.proposer
         self._confirm_readable(root, proposer.pieces)
+        if proposer.has_exponentials and (split := self._by_sign(root, proposer.open_signs())):
+            return split
         best = self._best(proposals)
         best = best or self._proved(Answer("infeasible", regime=self._regime), proposer.hints)
         if best and not best.answer.obstacle:
@@ -111,6 +110,10 @@ class _Solver:
         if best or splits:
             return [best] if best else splits[0]
         raise proposer.obstacle or Obstacle(no_tuning(context, proposer))
+
+    def _by_sign(self, root: Branch, sums: Iterable[Terms]) -> list[Solution]:
+        conditions = by_sign(self._context, root, sums) if len(self._regime) < _MOST_SIGNS else []
+        return self._joined(self._split(conditions))
 
     def _best(self, proposals: Proposals) -> Solution | None:
         """The first answer that is proved; or else the best that is reached, as half an answer."""

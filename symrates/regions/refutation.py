@@ -10,10 +10,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from symrates.growth.forms import Form, Variable
+from symrates.growth.forms import Variable
 from symrates.growth.rows import Choice, Constraint, Row
 from symrates.regions.point import Point
-from symrates.regions.simplex import Infeasible, minimise
+from symrates.regions.simplex import Tableau
 
 #: Where a constraint stands: its place in the list, then an alternative and a place within that.
 Address: TypeAlias = tuple[int, ...]
@@ -41,39 +41,38 @@ Refutation: TypeAlias = Contradiction | Split
 class Search:
     def __init__(self, point: Point, constraints: Iterable[Constraint], steps: int = _MOST_STEPS):
         self._point, self._steps = point, steps
-        #: If there is no refutation, and the steps did not run out: rows that fix a solution.
-        self.solution: list[Row] | None = None
-        found = self._visit([], [], list(constraints), ())
+        found = self._visit(Tableau(point), {}, [], list(constraints), ())
         self.refutation = found[0] if found else None
 
     def _visit(
         self,
-        rows: list[tuple[Address, Row]],
+        tableau: Tableau,
+        addresses: dict[int, Address],
         choices: list[tuple[Address, Choice]],
         more: Sequence[Constraint],
         prefix: Address,
     ) -> tuple[Refutation, set[Address]] | None:
-        """A refutation, and the constraints that it uses."""
+        """A refutation, and the constraints that it uses. `addresses` is keyed by each row's id."""
         self._steps -= 1
         if self._steps < 0:
             return None
         placed = [((*prefix, i), constraint) for i, constraint in enumerate(more)]
-        rows = rows + [(a, c) for a, c in placed if isinstance(c, Row)]
+        rows = [(a, c) for a, c in placed if isinstance(c, Row)]
         choices = [(a, c) for a, c in placed if isinstance(c, Choice)] + choices
-        vertex = minimise(self._point, [row for _, row in rows], Form())
-        if isinstance(vertex, Infeasible):
-            addresses = {id(row): address for address, row in reversed(rows)}
-            support = tuple(addresses[id(row)] for row in vertex.rows)
+        addresses = {id(row): address for address, row in reversed(rows)} | addresses
+        tableau = tableau.with_rows(row for _, row in rows)
+        if infeasible := tableau.contradiction():
+            support = tuple(addresses[id(row)] for row in infeasible.rows)
             return Contradiction(support), set(support)
-        broken = (entry for entry in choices if not is_met(self._point, entry[1], vertex.values))
+        values = tableau.values
+        broken = (entry for entry in choices if not is_met(self._point, entry[1], values))
         if (entry := next(broken, None)) is None:
-            self.solution = vertex.tight
             return None
         address, choice = entry
         others = [other for other in choices if other is not entry]
         branches, used = [], {address}
         for k, alternative in enumerate(choice.alternatives):
-            found = self._visit(rows, others, alternative, inside := (*address, k))
+            found = self._visit(tableau, addresses, others, alternative, inside := (*address, k))
             if found is None or not any(a[:-1] == inside for a in found[1]):
                 return found
             branches.append(found[0])

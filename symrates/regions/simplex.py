@@ -6,13 +6,13 @@ proposal is then solved again with the parameters left as symbols, and verified.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from symrates.growth.forms import Form, Variable
 from symrates.growth.rows import Row
-from symrates.regions.point import Point
+from symrates.regions.point import NumericForm, Point
 
 
 @dataclass(frozen=True)
@@ -29,61 +29,129 @@ class Infeasible:
     rows: list[Row]
 
 
-def minimise(point: Point, rows: Sequence[Row], objective: Form) -> Vertex | Infeasible:
+#: An affine function of the nonbasic names, and its constant. A number names the slack of a row.
+_Line: TypeAlias = tuple[dict[Variable | int, Any], Any]
+
+
+def minimise(point: Point, rows: Iterable[Row], objective: Form) -> Vertex | Infeasible:
     """Minimise `objective` subject to the rows. Every variable but the levels is free."""
-    point.space.deadline.remaining()
-    numeric = [point.row(row) for row in rows] + [point.form(-objective)]
-    unknowns = list(dict.fromkeys(v for coefficients, _ in numeric for v in coefficients))
-    zero = point.zero
-    # Line i gives `basic[i]` as an affine function of `nonbasic`, its constant last. An integer
-    # stands for the slack of that row. The last line is the objective.
-    table = [
-        [-coefficients[v] if v in coefficients else zero for v in unknowns] + [-constant]
-        for coefficients, constant in numeric
-    ]
-    basic: list[Any] = list(range(len(rows)))
-    nonbasic: list[Any] = list(unknowns)
+    tableau = Tableau(point).with_rows(rows)
+    return tableau.contradiction() or tableau.lowest(objective)
 
-    def pivot(i: int, j: int) -> None:
-        inverse = 1 / table[i][j]
-        table[i] = line = [-entry * inverse for entry in table[i]]
-        line[j] = inverse
-        occupied = [k for k, entry in enumerate(line) if entry and k != j]
-        for other in table:
-            if (factor := other[j]) and other is not line:
-                other[j] = factor * inverse
-                for k in occupied:
-                    other[k] += factor * line[k]
-        basic[i], nonbasic[j] = nonbasic[j], basic[i]
 
-    slacks = list(range(len(rows)))
-    for j in range(len(unknowns)):
-        i = next((i for i in slacks if table[i][j]), None)
-        if i is not None:
-            pivot(i, j)
-            slacks.remove(i)
-    columns = [j for j, name in enumerate(nonbasic) if isinstance(name, int)]
+class Tableau:
+    """A basis for some rows. More rows can be added to a copy, which starts from that basis."""
 
-    # Both phases take the least index, by Bland's rule, so that neither can cycle.
-    while negative := [i for i in slacks if table[i][-1] < 0]:
-        stuck = [i for i in negative if not any(table[i][j] > 0 for j in columns)]
-        if stuck:
-            # The fewer the rows, the shorter the proof and the wider its cell.
-            supports = ([basic[i], *(nonbasic[j] for j in columns if table[i][j])] for i in stuck)
-            return Infeasible([rows[k] for k in sorted(min(supports, key=len))])
-        i = min(negative, key=basic.__getitem__)
-        pivot(i, min((j for j in columns if table[i][j] > 0), key=nonbasic.__getitem__))
+    def __init__(self, point: Point) -> None:
+        self._point = point
+        self._rows: list[Row] = []
+        self._unknowns: dict[Variable, _Line] = {}
+        # No unknown stands in these lines.
+        self._slacks: dict[int, _Line] = {}
+        self._nonbasic: dict[Variable | int, None] = {}
 
-    cost = table[-1]
-    bounded = not any(cost[j] for j in range(len(unknowns)) if j not in columns)
-    while bounded and (lowering := [j for j in columns if cost[j] < 0]):
-        j = min(lowering, key=nonbasic.__getitem__)
-        limits = [(table[i][-1] / -table[i][j], basic[i], i) for i in slacks if table[i][j] < 0]
-        bounded = bool(limits)
-        if bounded:
-            pivot(min(limits)[2], j)
+    def with_rows(self, rows: Iterable[Row]) -> Tableau:
+        self._point.space.deadline.remaining()
+        more = Tableau(self._point)
+        more._rows, more._nonbasic = list(self._rows), dict(self._nonbasic)
+        more._unknowns, more._slacks = dict(self._unknowns), dict(self._slacks)
+        for row in rows:
+            more._add(row)
+        return more
 
-    values = dict.fromkeys(unknowns, zero)
-    values.update((v, table[i][-1]) for i, v in enumerate(basic) if not isinstance(v, int))
-    tight = [rows[k] if isinstance(k, int) else Row(Form.of(k), Form()) for k in nonbasic]
-    return Vertex(tight, values, cost[-1] if bounded else None)
+    def _add(self, row: Row) -> None:
+        slack, line = len(self._rows), self._negated(self._point.row(row))
+        self._rows.append(row)
+        free = next((name for name in line[0] if not isinstance(name, int)), None)
+        if free is None:
+            self._slacks[slack] = line
+        else:
+            self._unknowns[free] = self._exchange(slack, line, free)
+
+    def _negated(self, form: NumericForm) -> _Line:
+        """Minus the form, in the nonbasic names."""
+        line: _Line = {}, -form[1]
+        for variable, c in form[0].items():
+            if variable not in self._unknowns:
+                self._nonbasic[variable] = None
+            line = _plus(line, -c, self._unknowns.get(variable) or ({variable: 1}, 0))
+        return line
+
+    def _exchange(self, leaving: int, line: _Line, entering: Variable | int) -> _Line:
+        """Solve the line of `leaving` for `entering`, and put that into the other lines."""
+        inverse = 1 / line[0][entering]
+        coefficients = {name: -c * inverse for name, c in line[0].items() if name != entering}
+        solved = coefficients | {leaving: inverse}, -line[1] * inverse
+        del self._nonbasic[entering]
+        self._nonbasic[leaving] = None
+        tables: list[dict[Any, _Line]] = [self._unknowns, self._slacks]
+        for table in tables:
+            for name, other in table.items():
+                if entering in other[0]:
+                    table[name] = _substituted(other, entering, solved)
+        return solved
+
+    def _pivot(self, leaving: int, entering: Any) -> None:
+        self._slacks[entering] = self._exchange(leaving, self._slacks.pop(leaving), entering)
+
+    def contradiction(self) -> Infeasible | None:
+        """Rows that contradict each other; or None, once the basis meets all the rows.
+
+        Each choice is of the least index, by Bland's rule, so that it cannot cycle.
+        """
+        while negative := {i: line[0] for i, line in self._slacks.items() if line[1] < 0}:
+            stuck = [[i, *line] for i, line in negative.items() if not _raising(line)]
+            if stuck:
+                # The fewer the rows, the shorter the proof and the wider its cell.
+                support: list[Any] = min(stuck, key=len)
+                return Infeasible([self._rows[k] for k in sorted(support)])
+            leaving = min(negative)
+            self._pivot(leaving, min(_raising(negative[leaving])))
+        return None
+
+    def lowest(self, objective: Form) -> Vertex:
+        """The vertex at which the objective is least. The basis must meet the rows."""
+        while True:
+            gain, value = self._negated(self._point.form(objective))
+            if not all(isinstance(name, int) for name in gain):
+                return self._vertex(None)
+            if not (better := _raising(gain)):
+                return self._vertex(-value)
+            j = min(better)
+            limits = [(b / -a[j], i) for i, (a, b) in self._slacks.items() if a.get(j, 0) < 0]
+            if not limits:
+                return self._vertex(None)
+            self._pivot(min(limits)[1], j)
+
+    @property
+    def values(self) -> dict[Variable, Any]:
+        """Those of the unknowns that are not held at 0."""
+        return {variable: constant for variable, (_, constant) in self._unknowns.items()}
+
+    def _vertex(self, minimum: Any) -> Vertex:
+        free = [name for name in self._nonbasic if not isinstance(name, int)]
+        tight = [self._rows[name] for name in self._nonbasic if isinstance(name, int)]
+        tight += [Row(Form.of(v), Form()) for v in free]
+        return Vertex(tight, self.values | dict.fromkeys(free, self._point.zero), minimum)
+
+
+def _raising(coefficients: dict[Any, Any]) -> list[Any]:
+    return [name for name, c in coefficients.items() if c > 0]
+
+
+def _plus(line: _Line, factor: Any, other: _Line) -> _Line:
+    """`line + factor*other`. It uses up the first line."""
+    total = line[0]
+    for name, c in other[0].items():
+        if name not in total:
+            total[name] = factor * c
+        elif entry := total[name] + factor * c:
+            total[name] = entry
+        else:
+            del total[name]
+    return total, line[1] + factor * other[1] if other[1] else line[1]
+
+
+def _substituted(line: _Line, name: Variable | int, value: _Line) -> _Line:
+    rest = dict(line[0])
+    return _plus((rest, line[1]), rest.pop(name), value)

@@ -24,9 +24,10 @@ from symrates.growth.forms import (
     mapped,
 )
 from symrates.growth.rows import Constraint, exceeds
-from symrates.growth.terms import UNIT, Term, is_difference, number, term
+from symrates.growth.terms import UNIT, Term, Terms, is_difference, number, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
 from symrates.regions.refutation import is_contradictory
 
@@ -47,6 +48,8 @@ class Style:
     margin: fmpq = ONE / 2
     #: A strict condition must hold with this factor to spare.
     room: int = 1
+    #: Whether a crossing that may lie beyond an end of the range is held to that end.
+    capped: bool = False
 
 
 class Calculus:
@@ -57,6 +60,8 @@ class Calculus:
         self.algebra, self.orders = background.facts.algebra, background.facts.orders
         #: For an exponential whose exponent was simplified, the exponential that it stands for.
         self.originals: dict[Variable, Form] = {}
+        #: Sums whose unknown sign kept such an exponential from being restored.
+        self.open_signs: list[Terms] = []
 
     # Orders.
 
@@ -194,11 +199,8 @@ class Calculus:
         } - {0}
         return signs.pop() if len(signs) == 1 and signs <= {1, -1} else VALLEY if signs else 0
 
-    def put(self, form: Form, x: Variable, value: Form, *, exactly: bool = False) -> Form:
-        """The monomial at x = value. If `exactly`, simplified exponentials are restored first."""
-        if exactly and (restored := self.holding(form, x).only(self.originals.__contains__)):
-            exact = restored.substitute(self.originals)
-            return self.put(form - restored, x, value) + self._put(term(exact), x, value).logarithm
+    def put(self, form: Form, x: Variable, value: Form) -> Form:
+        """The monomial at x = value."""
         total = form.without(inside := self.holding(form, x)).substitute({x: value})
         for variable, exponent in inside.items():
             arguments = [self.put(a.logarithm, x, value) for a in variable.arguments]
@@ -217,11 +219,15 @@ class Calculus:
             total += own * exponent
         return total
 
-    def _put(self, whole: Term, x: Variable, value: Form) -> Term:
-        formula = self.context.expression(whole).xreplace(
-            {x.quantity: self.context.expression(term(value))}
-        )
-        return self.algebra.term(formula)
+    def put_exactly(self, form: Form, x: Variable, value: Form) -> Term:
+        """As `put`, once simplified exponentials are restored. The result may be 0."""
+        restored = self.holding(form, x).only(self.originals.__contains__)
+        rest = term(self.put(form - restored, x, value))
+        if not restored:
+            return rest
+        written = self.context.expression
+        formula = written(term(restored.substitute(self.originals)))
+        return rest * self.algebra.term(substituted(formula, {x.quantity: written(term(value))}))
 
     def at(self, order: Order, tuning: Mapping[Variable, Order]) -> Order:
         """With each tuned symbol replaced by its own min or max of monomials."""

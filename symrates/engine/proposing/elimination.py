@@ -26,7 +26,8 @@ from symrates.growth.forms import (
     smallest,
 )
 from symrates.growth.rows import Constraint, at_most
-from symrates.obstacles import Obstacle
+from symrates.kernel.algebra import UnknownSign
+from symrates.obstacles import Obstacle, Undefined
 
 _ONE = Form()
 
@@ -124,19 +125,38 @@ class Elimination:
         falling, terms, rising = self._sort(system.terms, x)
         lower, limits, upper = self._sort(system.limits, x)
         floor, ceiling = ([calculus.root(f, x) for f in side] for side in (lower, upper))
-        terms += [self._crossing(f, r, x)[1] for r in rising for f in falling]
-        terms += [self._at_end(f, x, end) for f in falling for end in ceiling]
-        terms += [self._at_end(r, x, end) for r in rising for end in floor]
+        terms += [self._capped(f, r, x, ceiling) for r in rising for f in falling]
+        terms += [v for f in falling for end in ceiling for v in self._at_end(f, x, end)]
+        terms += [v for r in rising for end in floor for v in self._at_end(r, x, end)]
         limits += [low - high for low in floor for high in ceiling]
         return System(tuple(map(calculus.bare, terms)), tuple(limits))
 
-    def _at_end(self, form: Form, x: Variable, end: Form) -> Form:
-        calculus = self._calculus
-        try:
-            is_plain = not (calculus.context.is_tuned(end) or calculus.holding(end, x))
-            return calculus.put(form, x, end.without([ROUGH]), exactly=is_plain)
-        except Obstacle:
-            return calculus.put(form, x, end.without([ROUGH]))
+    def _capped(self, falling: Form, rising: Form, x: Variable, ceiling: Sequence[Form]) -> Form:
+        """The value at the crossing, or at an end of x's range that comes before it.
+
+        That end matters only for (1 - x)^T, which there may be far below the exp(-x*T) it is
+        taken for.
+        """
+        calculus, value = self._calculus, self._crossing(falling, rising, x)[1]
+        if not (calculus.style.capped and falling.only(calculus.originals.__contains__)):
+            return value
+        values = [value, *(v for end in ceiling for v in self._at_end(rising, x, end))]
+        return calculus.as_term(smallest(map(calculus.bare, values))).logarithm
+
+    def _at_end(self, form: Form, x: Variable, end: Form) -> list[Form]:
+        """The value at an end of x's range; nothing if it is 0."""
+        calculus, value = self._calculus, end.without([ROUGH])
+        if not (calculus.context.is_tuned(end) or calculus.holding(end, x)):
+            try:
+                exact = calculus.put_exactly(form, x, value)
+                return [exact.logarithm] if exact else []
+            except UnknownSign as unknown:
+                calculus.open_signs.append(unknown.terms)
+            except Undefined:
+                return []  # beyond the other ends, so that one of those decides
+            except Obstacle:
+                pass
+        return [calculus.put(form, x, value)]
 
     def _given(self, limits: Sequence[Form]) -> list[Constraint]:
         return [c for form in limits for c in at_most(self._calculus.order(form), _ONE, "given")]

@@ -19,7 +19,7 @@ from symrates.engine.proposing.vertex import best_vertex
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.growth.forms import Form, Order, Variable, extreme, largest, leaves_of, smallest
 from symrates.growth.rows import Choice, Constraint, Row, at_most
-from symrates.growth.terms import UNIT, term
+from symrates.growth.terms import UNIT, Terms, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
 
@@ -56,11 +56,19 @@ class Proposer:
         if context.is_uniform:
             yield from self._best(self._relaxations(expand=False))
         styles = _FOR_EXPONENTS * (self.has_exponentials and context.problem.scale is not None)
+        styles = (Style(capped=True),) * bool(self.calculus.originals) + styles
         for style in (*styles, Style(room=2), Style(margin=fmpq(1, 16))):
             self.calculus = Calculus(context, self._background, style)
             others = self._relaxations(expand=True)
             if style in styles or [r.limits for r in others] != [r.limits for r in relaxations]:
                 yield from self._best(others)
+
+    def open_signs(self) -> list[Terms]:
+        """Sums such as 1 - mu/L, whose sign decides what (1 - mu*x)^T is at an end of x's range."""
+        relaxations = self._relaxations(expand=True)
+        if self.calculus.originals:
+            next(self._best(relaxations), None)
+        return self.calculus.open_signs
 
     def _relaxations(self, *, expand: bool) -> list[Relaxation]:
         found = []

@@ -7,6 +7,7 @@ constants. Neither loses more than a constant factor where the optimum is likely
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
@@ -40,6 +41,7 @@ from symrates.growth.terms import (
 from symrates.kernel.branch import Branch
 from symrates.kernel.facts import Dominated, Reading
 from symrates.kernel.literal import Either
+from symrates.obstacles import Obstacle
 from symrates.regions.space import bit
 
 #: Stands for the constant of a `<~` in its limit.
@@ -75,6 +77,7 @@ class Relaxation:
         if is_difference(terms):
             factor, rest = self._algebra.cancelled(terms)
             terms = terms if is_difference(rest) else scaled(rest, factor)
+        terms = self._gathered(terms)
         is_min = self._context.problem.goal == "min"
         #: What is to be made small: the bound, or under goal "max" its reciprocal. It is None if
         #: the bound is never positive here.
@@ -82,6 +85,14 @@ class Relaxation:
         if sides(terms)[0]:
             whole = self.above(terms) if is_min else inverse(self.below(terms))
             self.objective = mapped(whole, calculus.bare)
+
+    def _gathered(self, terms: Terms) -> Terms:
+        """A difference with nothing to tune, such as sqrt(n + 1) - sqrt(n), is one quantity."""
+        if is_difference(terms) and not symbols_of(terms) & self._context.tuned:
+            with suppress(Obstacle):
+                if (whole := self._algebra.summed(terms)).sign > 0:
+                    return (whole,)
+        return terms
 
     def _limits(self, reading: Reading) -> list[Constraint]:
         if isinstance(reading, Either):
