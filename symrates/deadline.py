@@ -31,6 +31,12 @@ class Deadline:
         """Move the end to this share of the whole time."""
         self._end = self._start + share * self.seconds
 
+    def halve(self) -> Callable[[], None]:
+        """Give up half of what is left, until the function that is returned is called."""
+        end = self._end
+        self._end -= self.remaining() / 2
+        return lambda: setattr(self, "_end", end)
+
     def remaining(self) -> float:
         """The seconds that are left. Raises TimeoutError if there are none."""
         left = self._end - time.monotonic()

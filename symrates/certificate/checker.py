@@ -195,9 +195,10 @@ class Checker:
             (SCALE, LOG, LOG_LOG), (-minus, logs.log_power, logs.loglog_power), strict=True
         )
         for height, exponent in printed:
-            if self._degree(order, setting.levels[height].quantity) != setting.space.exponent(
-                exponent
-            ):
+            gap = self._degree(order, setting.levels[height].quantity)
+            gap -= setting.space.exponent(exponent)
+            # SymPy may have written 2^a*3^a as 6^a in just one of the two.
+            if gap and sp.powsimp(sp.numer(setting.notation.exponent(gap)).expand()) != 0:
                 raise Rejected("the exponents are not those of the order")
 
     def _degree(self, order: sp.Expr, level: sp.Expr) -> Exponent:

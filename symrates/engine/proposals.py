@@ -12,6 +12,7 @@ import sympy as sp
 from symrates.engine.answers import Answer
 from symrates.engine.context import Context
 from symrates.engine.proposing.calculus import Calculus
+from symrates.engine.proposing.crossings import crossings
 from symrates.engine.proposing.elimination import undominated
 from symrates.engine.proposing.plan import Plan, variants
 from symrates.engine.proposing.proposer import Proposer
@@ -64,6 +65,15 @@ class Proposals:
         for x, value in islice(substitutions(self._context.problem), _MOST_SECOND_TRIES):
             with suppress(Obstacle):
                 yield from self._after_change(x, value)
+        for root, size in crossings(self._context.problem) if proposer.has_exponentials else ():
+            with suppress(Obstacle):
+                yield from self._at_crossing(proposer.calculus, root, size)
+
+    def _at_crossing(self, calculus: Calculus, root: sp.Expr, size: sp.Expr) -> Iterator[Answer]:
+        value, rate = map(calculus.algebra.term, (root, size))
+        if value.sign > 0 and rate.sign > 0:
+            tuning = ((self._context.unknowns[0], value.logarithm),)
+            yield Answer("rate", calculus.bare(rate.form), tuning, regime=self._regime)
 
     def _answers(self, proposer: Proposer) -> Iterator[Answer]:
         for plan in proposer.plans():

@@ -129,9 +129,10 @@ class Prover:
                 return i, terms, _single(signs) if i < branch.needed else _halves(signs)
         open_: list[tuple[int | sp.Expr, Terms, list[int]]] = []
         exact, rough = self._exponent_gaps(branch)
-        for formula in dict.fromkeys(
-            [*hints, *exact, *rough] if len(hints) > 4 else [*exact, *hints, *rough]
-        ):
+        likely = [*hints, *exact] if len(hints) > 4 else [*exact, *hints]
+        # A bounded amount in an exponent is a constant factor.
+        slack = [gap + 1 for gap in exact if gap.has(sp.log) and not branch.facts.algebra.values]
+        for formula in dict.fromkeys([*likely, *rough, *slack]):
             with suppress(Obstacle):
                 terms = branch.asked(formula)
                 if not terms or any(h.terms == terms for h in branch.hypotheses):
@@ -158,9 +159,16 @@ class Prover:
         """For each two terms of the goal, the log of their ratio, and that of the larger one."""
         algebra, size = branch.facts.algebra, branch.facts.orders.size
 
+        # Against exp(c/log(x)), a power of x counts as exp(log(x)).
+        logs = (v for monomial in algebra.units for v, c in monomial.items() if c == -1)
+        logged = {inner for v in logs if v.kind == "log" for inner in v.arguments[0].form}
+
         def log(form: Form) -> Terms:
             counted = form.only(
-                lambda v: v.kind == "exp" or (with_powers and v.height in (SCALE, LOG))
+                lambda v: (
+                    v.kind == "exp"
+                    or (with_powers and (v.height in (SCALE, LOG) or (v in logged and v.symbols)))
+                )
             )
             return collected(algebra.log(Term(ONE, Form.of(v, c))) for v, c in counted.items())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -78,10 +78,18 @@ def _prove(
 class _Solver:
     def __init__(self, context: Context, prover: Prover, regime: Regime) -> None:
         self._context, self._prover, self._regime = context, prover, regime
+        #: The best tuning so far that reaches a rate, with no proof that none does better.
+        self._half: Solution | None = None
+        self._on_leaving = ExitStack()
 
     def solutions(self) -> list[Solution]:
         try:
-            return self._solve()
+            with self._on_leaving:
+                return self._solve()
+        except TimeoutError:
+            if self._half is None:
+                raise
+            return [self._half]
         except Obstacle as obstacle:
             gap = Answer("gap", regime=self._regime, obstacle=str(obstacle))
             return [Solution(gap, self._prover.point, ())]
@@ -96,7 +104,7 @@ class _Solver:
         self._confirm_readable(root, proposer.pieces)
         if proposer.has_exponentials and (split := self._by_sign(root, proposer.open_signs())):
             return split
-        best = self._best(proposals)
+        best = self._best(proposals) or self._half
         best = best or self._proved(Answer("infeasible", regime=self._regime), proposer.hints)
         if best and not best.answer.obstacle:
             return [best]
@@ -116,8 +124,8 @@ class _Solver:
         return self._joined(self._split(conditions))
 
     def _best(self, proposals: Proposals) -> Solution | None:
-        """The first answer that is proved; or else the best that is reached, as half an answer."""
-        proposer, half = proposals.proposer, None
+        """The first answer that is proved in full."""
+        proposer = proposals.proposer
         # The answers that were tried, and the rates for which no lower bound was found.
         tried: set[Answer | Order] = set()
         for answer in proposals:
@@ -131,10 +139,16 @@ class _Solver:
                 continue
             tried.add(answer.rate)
             self._confirm_positive()
-            if half is None or self._improves(proposer.calculus, answer, half.answer):
+            if not self._half or self._improves(proposer.calculus, answer, self._half.answer):
                 doubt = not_optimal(self._context, stuck, proposer)
-                half = self._proved(replace(answer, obstacle=doubt), proposer.hints) or half
-        return half
+                self._keep(self._proved(replace(answer, obstacle=doubt), proposer.hints))
+        return None
+
+    def _keep(self, half: Solution | None) -> None:
+        """With half an answer in hand, the search for a whole one must leave time to give it."""
+        if half and not self._half:
+            self._on_leaving.callback(self._context.deadline.halve())
+        self._half = half or self._half
 
     def _confirm_readable(self, root: Branch, pieces: Sequence[Branch]) -> None:
         """Raise if some formula is beyond the rules, or the bound has a value at no tuning."""

@@ -42,6 +42,7 @@ Kind: TypeAlias = Literal[
 # The heights of the levels. CONSTANT is the large constant C of a tuning. FINITE outgrows every
 # function of C, and NAMED every function of C and of the constants that a claim names.
 CONSTANT, FINITE, NAMED, LOG_LOG, LOG, SCALE = range(1, 7)
+_NO_SYMBOLS: frozenset[sp.Symbol] = frozenset()
 
 
 class Variable:
@@ -79,6 +80,8 @@ class Form(dict[Variable, Exponent]):
         return cls({variable: coefficient} if coefficient else {})
 
     def __add__(self, other: Form) -> Form:
+        if not (self and other):
+            return self or other
         total = Form(self)
         for variable, coefficient in other.items():
             if variable not in total:
@@ -90,6 +93,8 @@ class Form(dict[Variable, Exponent]):
         return total
 
     def __mul__(self, factor: Exponent) -> Form:
+        if factor == ONE:
+            return self
         return Form({v: c * factor for v, c in self.items()} if factor else {})
 
     def __neg__(self) -> Form:
@@ -101,7 +106,7 @@ class Form(dict[Variable, Exponent]):
     def __hash__(self) -> int:  # type: ignore[override]
         if not self._hash:
             # flint takes microseconds to hash a rational, and far less to hash a whole number.
-            items = ((v, c.p, c.q) if type(c) is fmpq else (v, c) for v, c in self.items())
+            items = [(v, c.p if type(c) is fmpq else c) for v, c in self.items()]
             self._hash = hash(frozenset(items))
         return self._hash
 
@@ -121,11 +126,12 @@ class Form(dict[Variable, Exponent]):
     @property
     def varying(self) -> Form:
         """The monomial without its constant factors."""
-        return self.only(lambda variable: variable.symbols)
+        kept = {v: c for v, c in self.items() if v.symbols}
+        return self if len(kept) == len(self) else Form(kept)
 
     @property
     def symbols(self) -> frozenset[sp.Symbol]:
-        return frozenset().union(*(variable.symbols for variable in self))
+        return _NO_SYMBOLS.union(*[variable.symbols for variable in self])
 
     @property
     def is_known(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache, reduce
 from operator import mul
 from typing import TypeAlias
@@ -20,32 +19,45 @@ _LARGEST_FACTORED = 10**18
 _LARGEST_POWER = 10**4
 
 
-@dataclass(frozen=True, slots=True)
 class Term:
-    """`coefficient * exp(form)`. Whole powers of primes stand in the coefficient."""
+    """`coefficient * exp(form)`, never changed once made.
 
-    coefficient: fmpq
-    form: Form
+    Whole powers of primes stand in the coefficient. Terms are made, hashed and compared so often
+    that a dataclass would cost a tenth of the engine's time.
+    """
+
+    __slots__ = ("coefficient", "form", "sign")
+
+    def __init__(self, coefficient: fmpq, form: Form) -> None:
+        self.coefficient, self.form = coefficient, form
+        self.sign: int = 1 if coefficient > ZERO else -1 if coefficient else 0
+
+    def __eq__(self, other: object) -> bool:
+        is_like = isinstance(other, Term) and self.form == other.form
+        return is_like and self.coefficient == other.coefficient  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash(self.form) + self.sign
+
+    def __repr__(self) -> str:
+        return f"Term({self.coefficient}, {self.form})"
 
     @classmethod
     def of(cls, variable: Variable) -> Term:
         return cls(ONE, Form.of(variable))
 
-    @property
-    def sign(self) -> int:
-        return (self.coefficient > 0) - (self.coefficient < 0)
-
     def __bool__(self) -> bool:
-        return bool(self.coefficient)
+        return bool(self.sign)
 
     def __neg__(self) -> Term:
         return Term(-self.coefficient, self.form)
 
     def __abs__(self) -> Term:
-        return Term(abs(self.coefficient), self.form)
+        return -self if self.sign < 0 else self
 
     def __mul__(self, other: Term | fmpq | int) -> Term:
-        other = other if isinstance(other, Term) else number(other)
+        if not isinstance(other, Term):
+            return Term(self.coefficient * other, self.form) if other else NOUGHT
         return term(self.form + other.form, self.coefficient * other.coefficient)
 
     def __truediv__(self, other: Term) -> Term:
@@ -82,7 +94,7 @@ NOUGHT, UNIT = number(0), number(1)
 def term(form: Form, coefficient: fmpq = ONE) -> Term:
     if not coefficient:
         return NOUGHT
-    for variable, exponent in list(form.items()):
+    for variable, exponent in form.items():
         if variable.kind == "prime" and isinstance(exponent, fmpq) and (whole := exponent.floor()):
             if abs(whole) > _LARGEST_POWER:
                 raise Obstacle("a number is too large to be worked out")
@@ -102,15 +114,17 @@ def _primes(whole: fmpz) -> Form:
 
 
 def product(factors: Iterable[Term]) -> Term:
-    return reduce(mul, factors, UNIT)
+    first, *rest = [*factors] or [UNIT]
+    return reduce(mul, rest, first)
 
 
 def collected(terms: Iterable[Term]) -> Terms:
     """The same sum, with like terms added up."""
-    totals: dict[Form, fmpq] = {}
+    totals: dict[Form, Term] = {}
     for member in terms:
-        totals[member.form] = totals.get(member.form, ZERO) + member.coefficient
-    return tuple(Term(total, form) for form, total in totals.items() if total)
+        like = totals.get(form := member.form)
+        totals[form] = member if like is None else Term(like.coefficient + member.coefficient, form)
+    return tuple([total for total in totals.values() if total.sign])
 
 
 def scaled(terms: Iterable[Term], factor: Term | fmpq | int) -> Terms:

@@ -101,13 +101,22 @@ class Algebra:
         return collected([self.term(node)])
 
     def _paired(self, terms: Terms) -> Terms:
-        """SymPy drops the brackets of `x + (exp(x) - 1)`. They are put back."""
-        for first, second in combinations(terms, 2) if len(terms) > 2 else ():
-            is_opposite = first.coefficient == -second.coefficient
-            if is_opposite and [v.kind for v in first.form - second.form] == ["exp"]:
-                others = (t for t in terms if t is not first and t is not second)
-                return self._paired(collected([*others, self.summed([first, second])]))
+        """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
+        for pair in combinations(terms, 2) if len(terms) > 2 else ():
+            if is_difference(pair) and self._is_bracket(*pair):
+                others = (t for t in terms if t not in pair)
+                return self._paired(collected([*others, self.summed(pair)]))
         return terms
+
+    def _is_bracket(self, first: Term, second: Term) -> bool:
+        is_opposite = first.coefficient == -second.coefficient
+        if is_opposite and [v.kind for v in first.form - second.form] == ["exp"]:
+            return True
+        if self.setting.is_tuned(first.form) == self.setting.is_tuned(second.form):
+            return False
+        signs = self.signs((first, second), quickly=True)
+        self.ties += [(first, second)] if signs == POSITIVE | NULL else []
+        return signs == POSITIVE
 
     def _read(self, node: sp.Expr) -> Term:
         if node.is_Rational:

@@ -308,6 +308,8 @@ def _height(level: Variable) -> int:
 
 def _pruned(forms: Iterable[Form]) -> Size:
     """Of monomials that differ by numerical powers of levels alone, the largest."""
+    if len(forms := tuple(forms)) < 2:
+        return forms
     best: dict[Form, tuple[list[fmpq], Form]] = {}
     for form in forms:
         numerical = {_height(v): c for v, c in form.items() if v.height and isinstance(c, fmpq)}

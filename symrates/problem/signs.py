@@ -56,13 +56,15 @@ def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
 
 def _refuse_negative_tunings(problem: Problem) -> None:
     """`x > -3` asks for negative x too, where the optimum over positive x would be wrong."""
-    conditions = (fact.written for fact in (*problem.require, *problem.assume))
-    for symbol, relation, limit in _limits(conditions, problem.evaluator):
-        if symbol in problem.tune and relation in (">", ">=") and limit.is_extended_negative:
-            raise InputError(
-                f"{symbol} has a negative lower limit, but tuned symbols are positive; "
-                f"shift {symbol} so that its range starts at 0"
-            )
+    conditions = [fact.written for fact in (*problem.require, *problem.assume)]
+    limits = _limits(conditions, problem.evaluator)
+    negative = [x for x, sign, limit in limits if sign[0] == ">" and limit.is_extended_negative]
+    negative += [size.args[0] for condition in conditions for size in condition.atoms(sp.Abs)]
+    for symbol in (x for x in negative if x in problem.tune):
+        raise InputError(
+            f"{symbol} has a negative lower limit, but tuned symbols are positive; "
+            f"shift {symbol} so that its range starts at 0"
+        )
 
 
 def _reading_oo(problem: Problem) -> Problem:

@@ -46,6 +46,15 @@ def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
     return factors[0] if len(factors) == 1 else node(sp.Mul, factors)
 
 
+def _exponential(exponent: sp.Expr) -> sp.Expr:
+    """exp(n*log(2)) reads better as 2^n."""
+    factors = sp.Mul.make_args(exponent)
+    logs = [factor for factor in factors if factor.has(sp.log)]
+    if len(logs) == 1 and isinstance(logs[0], sp.log) and logs[0].is_number:
+        return power(logs[0].args[0], exponent / logs[0])
+    return sp.exp(exponent)
+
+
 def _size(polynomial: fmpq_mpoly) -> int:
     """How many symbols it takes to write."""
     return sum(max(1, sum(k > 0 for k in powers)) for powers in polynomial.monoms())
@@ -109,6 +118,9 @@ class Notation:
             base = variable.quantity
             if variable.kind == "level" and base.is_Pow:
                 base, exponent = base.base, -exponent
+            elif variable.kind == "exp" and isinstance(base, sp.exp):
+                powers.append(_exponential(base.exp * self.exponent(exponent)))
+                continue
             elif variable.kind == "exp" and base.is_Pow and sp.denom(base.base).is_Add:
                 # The kernel holds (1 - x)^T as a negative power of (1/(1 - x))^T.
                 above, below = sp.fraction(base.base)

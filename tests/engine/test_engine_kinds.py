@@ -4,6 +4,7 @@ import pytest
 from engine_support import cases_at, derive, same, tuning, undecided
 
 import symrates
+from symrates.deadline import Deadline
 
 ALL = {"scale": None}
 LITERAL_CONDITIONS = [
@@ -34,8 +35,15 @@ ZEROS_AND_POLES = [
     ("n/(2^x - 2) + x", {"require": "x >= 2"}, "log(n)"),
     ("(1 - x)^n + 1/(n*x)", {"require": "x < 1"}, "1/n"),
     ("(1 - x)*n + sqrt(n)/(1 - x)^2", {"require": "x < 1"}, "n^(5/6)"),
+    ("1 - x + 1/(n*(1 - x))", {"require": "x < 1"}, "n^(-1/2)"),
+    ("x^n + 1 - x", {"require": "x <= 1"}, "log(n)/n"),
 ]
 KEPT_LOGS = [
+    (
+        "D*(1 - mu*x)^T + x*s^2/mu",
+        {"scale": "T", "keep": "D, mu, s, L", "require": "x <= 1/L", "assume": "mu <= L"},
+        "D*(1 - mu/L)^T + min(s^2/(L*mu), s^2*log(1 + D*mu^2*T/s^2)/(mu^2*T))",
+    ),
     (
         "D^2*(1 - mu*x)^T + x*s^2/mu",
         {**ALL, "require": "x <= 1/(2*L)", "assume": ["mu <= L", "T >= 1"]},
@@ -67,6 +75,10 @@ EXPONENTIAL = [
     ("n^(x + 1/x)", {"require": "x <= 1/3"}, "n^(10/3)"),
     ("n^(x - 1) + n^(2/x)", {}, "n"),
     ("exp(x^3/n)/x + x^3/n^3", {"require": "x >= 1"}, "n^(-1/3)"),
+    ("exp(-n*x^2) + exp(-2*n*(1 - x))", {"require": "x < 1"}, "exp(-(sqrt(3) - 1)^2*n)"),
+    ("(1 - x)^n + exp(-1/x)", {"require": "x < 1"}, "exp(-sqrt(n))"),
+    ("x*2^x + 2^(n - x)", {}, "sqrt(n)*2^(n/2)"),
+    ("x^2*exp(log(n)/log(x))", {"require": "x >= 3"}, "exp(2*sqrt(2*log(n)))"),
 ]
 MAX = {"goal": "max"}
 OTHER_QUESTIONS = [
@@ -80,6 +92,8 @@ OTHER_QUESTIONS = [
     ("factorial(n)/n^n", {"tune": None}, "sqrt(n)*exp(-n)"),
     ("binomial(2*n, n)", {"tune": None}, "4^n/sqrt(n)"),
     ("log(factorial(n))", {"tune": None}, "n*log(n)"),
+    ("sqrt(n + 1) - sqrt(n)", {"tune": None}, "n^(-1/2)"),
+    ("n^(1/n) - 1", {"tune": None}, "log(n)/n"),
 ]
 RATES = LITERAL_CONDITIONS + ZEROS_AND_POLES + KEPT_LOGS + EXPONENTIAL + OTHER_QUESTIONS
 
@@ -96,6 +110,26 @@ def test_rate(bound, entries, rate):
 @pytest.mark.parametrize("require", [["x <= 1", "x >= 2"], "x^log(x) <= x/2", "1 < x < 1"])
 def test_conditions_that_clash_by_a_constant_are_infeasible(require):
     assert [case.outcome for case in derive("x + 1/(n*x)", require=require).cases] == ["infeasible"]
+
+
+@pytest.mark.parametrize(
+    "require", ["x > -3", "x + 3 > 0", "-6 <= 2*x <= 6", "x > -a", "abs(x) <= 3"]
+)
+def test_a_tuning_that_may_be_negative_is_refused(require):
+    # Over positive x the minimum is -2, but it is -18 at x = -3.
+    with pytest.raises(symrates.InputError, match="x has a negative lower limit"):
+        symrates.derive("x^3 - 3*x", tune="x", require=require)
+
+
+def test_half_an_answer_survives_a_search_that_runs_out_of_time(monkeypatch):
+    def use_up(deadline):
+        deadline.allow(0)
+        return lambda: deadline.allow(1)
+
+    monkeypatch.setattr(Deadline, "halve", use_up)
+    derivation = undecided("factorial(x)/n^x", require="x >= 1").derivation
+    assert [case.optimal for case in derivation.cases] == [False]
+    assert not derivation.gaps
 
 
 def test_the_same_conditions_up_to_a_constant_are_feasible():

@@ -23,7 +23,7 @@ from symrates.growth.forms import (
     largest,
     mapped,
 )
-from symrates.growth.rows import Constraint, exceeds
+from symrates.growth.rows import Constraint, at_most, exceeds
 from symrates.growth.terms import UNIT, Term, Terms, is_difference, number, term
 from symrates.kernel.branch import Branch
 from symrates.obstacles import Obstacle
@@ -60,7 +60,7 @@ class Calculus:
         self.algebra, self.orders = background.facts.algebra, background.facts.orders
         #: For an exponential whose exponent was simplified, the exponential that it stands for.
         self.originals: dict[Variable, Form] = {}
-        #: Sums whose unknown sign kept such an exponential from being restored.
+        #: Sums whose unknown sign kept an exact value from being worked out.
         self.open_signs: list[Terms] = []
 
     # Orders.
@@ -114,6 +114,8 @@ class Calculus:
             if not (isinstance(first, Form) and isinstance(second, Form)) or first is second:
                 return False
             gap = (first - second) * side
+            if self._explodes(gap):
+                return True
             known = self.level(gap.varying)
             if known is not None and (lead := self.point.level(known)):
                 return bool(lead > 0)
@@ -165,8 +167,18 @@ class Calculus:
         known = self.level(form.varying)
         return known is not None and self.point.level(known) > 0
 
+    def _explodes(self, form: Form) -> bool:
+        """Whether it holds an exponential of the scale alone, and tends to infinity."""
+        is_exponential = any(variable.kind == "exp" for variable in form.varying)
+        if not is_exponential or form.symbols != {self.context.problem.scale_symbol}:
+            return False
+        return self.refutes(at_most(self.order(form), _ONE))
+
     def log(self, *terms: Term) -> Form:
         """The log of a sum that exceeds 1: its leading term, if the scale alone decides that."""
+        varying = [member for member in terms if member.form.symbols]
+        if len(varying) == 1 < len(terms) and self._explodes(varying[0].form):
+            terms = (varying[0],)
         whole = self.algebra.summed(terms)
         known = self.level(whole.form.varying)
         if known is None:
@@ -281,6 +293,11 @@ class Calculus:
         w = self._exponent(variable, multiple)
         power = form.get(x, ZERO)
         if not self.point.peek(w.get(x, ZERO)):
+            if list(self.holding(w, x).values()) == [1]:
+                # Beside x^k for a large k, a fixed power of x costs a constant factor at most.
+                level = self.algebra.log(term(-form.without([x, variable])))
+                if level.sign > 0 and not self.holding(level.form, x):
+                    return self.root(w - level.logarithm, x)
             # In exp(c/log(x)) against x, the power is itself exp(log(x)).
             if not self.point.peek(power):
                 raise self._too_hard(form, x)

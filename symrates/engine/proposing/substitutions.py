@@ -8,7 +8,7 @@ import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
-from symrates.problem.nodes import power
+from symrates.problem.nodes import looks_negative, power
 
 
 def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
@@ -33,7 +33,11 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
     logs = {log.args[0] for exponent in exponents for log in exponent.atoms(sp.log)}
     yield from ((x, sp.exp(side * x)) for x in problem.tune for side in (1, -1) if x**side in logs)
     formulas = [problem.bound.value, *conditions]
-    for total in dict.fromkeys(s for f in formulas for s in sp.preorder_traversal(f) if s.is_Add):
+    sums = [s for f in formulas for s in sp.preorder_traversal(f) if s.is_Add]
+    if any(map(looks_negative, sp.Add.make_args(problem.bound.value))):
+        # In x^n + 1 - x only the condition x < 1 shows the difference.
+        sums += [c.lhs - c.rhs for c in conditions if c.is_Relational]
+    for total in dict.fromkeys(sums):
         for x in problem.tune:
             line = _line(total, x)
             if line and not any(part.has(*problem.tune) for part in line):
