@@ -43,8 +43,8 @@ class Prover:
     ) -> list[Proof] | None:
         """Checked proofs of all of them, or None. The point remembers the signs that they need.
 
-        `hints` are quantities whose sign may be worth cutting on. `free_hints` take their place in a
-        statement about every tuning.
+        `hints` are quantities whose sign may be worth cutting on. `free_hints` take their place in
+        a statement about every tuning.
         """
         proofs = []
         for statement in statements:
