@@ -76,16 +76,12 @@ _OTHER_RELATIONS = r"""\ne \in \notin \to \subset \subseteq \supset \supseteq \p
 \succ \mapsto \leftarrow \gets \xrightarrow"""
 RELATIONS = frozenset({*LINKS, *_OTHER_RELATIONS.split()})
 SIGNS = frozenset({"+", "-", r"\pm", r"\mp"})
+_IN_PRODUCTS = {r"\cdot", r"\times", "*", "/"}
 #: What stands between two operands.
-OPERATORS = SIGNS | {r"\cdot", r"\times", "*", "/", r"\wedge", r"\vee", r"\over", r"\choose"}
+OPERATORS = SIGNS | _IN_PRODUCTS | {r"\wedge", r"\vee", r"\over", r"\choose"}
 PUNCTUATION = frozenset(",;:")
 #: What ends a term.
-BREAKS = (OPERATORS | RELATIONS | PUNCTUATION | {r"\land", r"\lor"}) - {
-    r"\cdot",
-    r"\times",
-    "*",
-    "/",
-}
+BREAKS = (OPERATORS - _IN_PRODUCTS) | RELATIONS | PUNCTUATION | {r"\land", r"\lor"}
 
 #: Operators over a range, by their names in the plain syntax.
 RANGED = {r"\sum": "sum", r"\prod": "prod", r"\int": "integral"}

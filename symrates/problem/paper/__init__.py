@@ -4,9 +4,10 @@ The modules, from the file to the problem:
 
     files.py, tex.py, markdown.py    a paper's files to its displays and comments (model.py)
     statements.py, locating.py       a display to its chains and remarks; a label to one chain
-    members.py, chains.py            a chain to a bound, a goal and later members
+    linking.py, members.py           a statement to the members of a chain
+    chains.py                        a chain to a bound, a goal and later members
     remarks.py, negligible.py        what stands beside a bound; a term o(...)
-    recursions.py                    a step of a sequence
+    recursions.py, sequences.py      a step of a sequence
     bounds.py, claims.py             what a display adds to a problem
     entries.py, dependence.py        all the entries of a problem, in the plain syntax
     listing.py                       `scan`

@@ -17,8 +17,9 @@ from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
 from symrates.problem.paper.chains import Later, choose, tuned_left_side
+from symrates.problem.paper.linking import latex_chain, plain_chain
 from symrates.problem.paper.locating import Located, located_in, statements_named
-from symrates.problem.paper.members import Chain, LatexMember, latex_chain, plain_chain
+from symrates.problem.paper.members import Chain, LatexMember
 from symrates.problem.paper.model import Paper
 from symrates.problem.paper.recursions import Recursion, recursion_of, step_index
 from symrates.problem.paper.remarks import (
@@ -232,6 +233,7 @@ class Bounds:
         }
         tuned = {id(x) for x in statements if scope.holds_tuned(held(x.statement.nodes))}
         tuned_parts = {name for key, name in parts.items() if key in tuned}
+        # Each test, in turn, narrows the choice unless nothing would be left.
         for fits in (
             lambda x: id(x) not in parts and not is_about_one_symbol(x.statement, scope),
             lambda x: id(x) in tuned or tuned_parts & held(x.statement.nodes),

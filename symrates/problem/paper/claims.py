@@ -48,9 +48,7 @@ def _check_uniform(problem: Problem) -> None:
     rate = problem.claims[0].rate
     if rate is None or not problem.keeps_all:
         return
-    left_out = problem.symbols_in(problem.bound).intersection(problem.keep) - problem.symbols_in(
-        rate
-    )
-    if left_out:
+    kept = problem.symbols_in(problem.bound).intersection(problem.keep)
+    if left_out := kept - problem.symbols_in(rate):
         names = ", ".join(sorted(symbol.name for symbol in left_out))
         raise InputError(f"its constant may depend on {names}; name the --scale to have it judged")

@@ -27,25 +27,19 @@ class Folder:
 
     def read(self, path: Path) -> File:
         name = printable(str(path))
+        if not os.path.exists(path):
+            raise InputError(f"{name}: no such file")
+        if not os.path.isfile(path):
+            raise InputError(f"{name}: not a file; name the paper's main .tex or .md file")
+        self._bytes += path.stat().st_size
+        self._files += 1
+        if self._bytes > MAX_BYTES or self._files > MAX_FILES:
+            raise InputError(f"{name}: a paper may have {MAX_BYTES:,} bytes in {MAX_FILES:,} files")
         try:
-            if path.exists() and not path.is_file():
-                raise InputError(f"{name}: not a file; name the paper's main .tex or .md file")
-            self._bytes += path.stat().st_size
-            self._files += 1
-            if self._bytes > MAX_BYTES or self._files > MAX_FILES:
-                raise InputError(
-                    f"{name}: a paper may have {MAX_BYTES:,} bytes in {MAX_FILES:,} files"
-                )
             # An accent in another encoding does no harm in prose, and is refused in a formula.
             text = path.read_text("utf-8-sig", errors="replace")
-        except FileNotFoundError:
-            raise InputError(f"{name}: no such file") from None
-        except (OSError, ValueError) as error:
-            if isinstance(error, InputError):
-                raise
-            raise InputError(
-                f"{name}: cannot be read: {getattr(error, 'strerror', error)}"
-            ) from None
+        except OSError as error:
+            raise InputError(f"{name}: cannot be read: {error.strerror}") from None
         if "\0" in text:
             raise InputError(f"{name}: not UTF-8 text: give the paper's source, saved as UTF-8")
         return File(str(path), text)

@@ -16,8 +16,9 @@ from symrates.problem.latex.symbols import letter_of
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.paper.bounds import Bounds
 from symrates.problem.paper.files import read_paper
+from symrates.problem.paper.linking import latex_chain
 from symrates.problem.paper.locating import Located, located_in
-from symrates.problem.paper.members import LatexMember, latex_chain
+from symrates.problem.paper.members import LatexMember
 from symrates.problem.paper.model import Display, Paper
 from symrates.problem.paper.recursions import index_of
 

@@ -8,26 +8,24 @@ is read as r(t + 1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*B^2.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import count
 
 from symrates.errors import InputError
 from symrates.problem.latex.calls import is_expectation
-from symrates.problem.latex.layout import BARS, Row, laid_out, rows_within, split, texts
-from symrates.problem.latex.quantities import essence, identifier, latex_of
+from symrates.problem.latex.layout import Row, laid_out, rows_within, texts
+from symrates.problem.latex.quantities import identifier, latex_of
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.symbols import held, indices_of, letter_of, name_of, powers_of
 from symrates.problem.latex.text import words_in
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
 from symrates.problem.paper.members import Chain, LatexMember
+from symrates.problem.paper.sequences import term_at, term_of, terms_in, unused_name, with_sequences
 
 _UPWARD = ("<", "<=", "=", "<~", ":=")
 _STEPPED = re.compile(
     r"(?<![a-zA-Z\\])([a-zA-Z]|\\ell|\\tau)\s*(?:[-+]\s*\d+\s*(?:\\right)?[})]|/)"
 )
-_STEP = r"(?<![a-zA-Z\\]){}(?: ([-+]) (\d))?(?![a-zA-Z])"
 
 
 @dataclass(frozen=True)
@@ -37,22 +35,6 @@ class Recursion:
     step: str
     #: Where the constant start stands. None for divide and conquer, whose base cases are bounded.
     start: int | None
-
-
-@dataclass(frozen=True)
-class _Term:
-    """A quantity as a term of a sequence."""
-
-    #: Its LaTeX with the index taken out, and with no expectation or power around it.
-    pattern: str
-    shift: int
-    power: str
-    in_expectation: bool
-
-    @property
-    def kind(self) -> tuple[str, str, bool]:
-        """What the terms of one sequence share."""
-        return self.pattern, self.power, self.in_expectation
 
 
 class _NotLinear(InputError):
@@ -113,7 +95,7 @@ def _rearranged(chain: Chain, index: str, scope: Scope) -> Recursion | None:
             sides = left.read(), right.read()
     except InputError:
         return None
-    before, after = (_terms_in(side, index, scope) for side in sides)
+    before, after = (terms_in(side, index, scope) for side in sides)
     kinds = {
         x.kind
         for x in before.values()
@@ -128,29 +110,17 @@ def _rearranged(chain: Chain, index: str, scope: Scope) -> Recursion | None:
     names = "|".join(terms)
     square = "" if re.search(rf"\b({names})\b(?!\^2(?![\d.]))", step) else "^2"
     first = next(iter(terms))
-    sequence = _unused(_head(laid_out(scope.named[first].latex)) or "r", step, scope)
+    sequence = unused_name(_head(laid_out(scope.named[first].latex)) or "r", step, scope)
     for name, term in terms.items():
-        step = re.sub(rf"\b{name}\b{re.escape(square)}", _at(sequence, index, term.shift), step)
+        step = re.sub(rf"\b{name}\b{re.escape(square)}", term_at(sequence, index, term.shift), step)
     typed = f"{shown(scope.named[first].typed)}{', squared' * bool(square)}"
     scope.functions.add(sequence)
-    scope.note(f"{_at(sequence, index, terms[first].shift)} stands for {typed}.")
-    step, sentences = _with_sequences(step, index, scope)
+    scope.note(f"{term_at(sequence, index, terms[first].shift)} stands for {typed}.")
+    step, sentences = with_sequences(step, index, scope)
     for sentence in sentences:
         scope.note(sentence)
     typed = left.source.quoted(left.row[0].start, left.around[-1].end)
     return Recursion(sequence, index, Translated(step, f"${typed}$"), _start(step, index, scope))
-
-
-def _terms_in(text: str, index: str, scope: Scope) -> dict[str, _Term]:
-    names = (x for x in words_in(text) if x in scope.named and not scope.has_role(x))
-    return {x: term for x in names if (term := _term(scope.named[x].latex, index))}
-
-
-def _unused(stem: str, text: str, scope: Scope, taken: Collection[str] = ()) -> str:
-    """A name for a sequence."""
-    taken = {*taken, *words_in(text), *scope.functions}
-    options = (f"{stem}{i or ''}" for i in count())
-    return next(x for x in options if x not in taken and not scope.has_role(x))
 
 
 def _solved_for_next(chain: Chain, index: str, scope: Scope) -> Recursion | None:
@@ -172,7 +142,7 @@ def _solved_for_next(chain: Chain, index: str, scope: Scope) -> Recursion | None
         if found := _terms(left, member, index, scope):
             sequence, first, second = found
             _check_raised_index(left, member, second, index)
-            second, others = _with_sequences(second, index, scope)
+            second, others = with_sequences(second, index, scope)
             if is_equation and others:  # an update of vectors, say, and no bound
                 scope.functions.discard(sequence)
                 return None
@@ -297,18 +267,18 @@ def _by_quantity(
     name, _, power = left.read().partition("^")
     if name not in scope.named or not (power or "1").isdigit():
         return None
-    own = _term(scope.named[name].latex, index)
+    own = term_of(scope.named[name].latex, index)
     if own is None or (power and own.power != "1"):
         return None
     own = replace(own, power=power or own.power)
     text = right.read()
-    sequence, is_found = _unused("r", text, scope), False
-    for other, term in _terms_in(text, index, scope).items():
+    sequence, is_found = unused_name("r", text, scope), False
+    for other, term in terms_in(text, index, scope).items():
         if term.pattern != own.pattern or term.shift >= own.shift:
             continue
         if term.in_expectation and (term.power, True) != (own.power, own.in_expectation):
             continue
-        value = _at(sequence, index, term.shift)
+        value = term_at(sequence, index, term.shift)
         if term.power != own.power:
             text = re.sub(rf"\b{other}\^{own.power}(?![\d.])", "\0", text)
             text = re.sub(rf"\b{other}\b", f"(\0^({term.power}/{own.power}))", text)
@@ -319,8 +289,8 @@ def _by_quantity(
     if not is_found:
         return None
     scope.functions.add(sequence)
-    scope.note(f"{_at(sequence, index, own.shift)} stands for {shown(left.typed)}.")
-    return sequence, _at(sequence, index, own.shift), text
+    scope.note(f"{term_at(sequence, index, own.shift)} stands for {shown(left.typed)}.")
+    return sequence, term_at(sequence, index, own.shift), text
 
 
 def _check_linear(text: str, typed: str) -> None:
@@ -338,55 +308,3 @@ def _check_linear(text: str, typed: str) -> None:
             f"{shown(typed)} is an expectation, and the right side is not linear in the term "
             "before it; give the step for the expectations with --recursion"
         )
-
-
-def _term(latex: str, index: str) -> _Term | None:
-    row = laid_out(latex)
-    in_expectation = is_expectation(row[0]) or (row[0].text == "E" and texts(row[1:]) == ["["])
-    if in_expectation:
-        row = row[1:]
-        if len(row) == 1 and row[0].is_bracket() and not row[0].scripts:
-            row = split(row[0].inside or [], (r"\mid", *BARS))[0][0]
-    if not row:
-        return None
-    power, last = "1", row[-1]
-    above = texts(last.script("^"))
-    if len(row) == 1 and len(above) == 1 and above[0].isdigit():
-        power = above[0]
-        row = [replace(last, scripts=[s for s in last.scripts if s.mark != "^"])]
-    typed = index if len(index) == 1 else rf"\\{index}"
-    text = re.sub(rf"([_^]){typed}(?![a-zA-Z])", rf"\1{{{typed}}}", latex_of(row))
-    step = re.compile(_STEP.format(typed) if len(index) == 1 else rf"{typed}(?: ([-+]) (\d))?")
-    shifts = [int(match[1] + match[2]) if match[1] else 0 for match in step.finditer(text)]
-    if not shifts:
-        return None
-    lags = iter(max(shifts) - shift for shift in shifts)
-    return _Term(
-        essence(step.sub(lambda _: f"@{next(lags)}", text)), max(shifts), power, in_expectation
-    )
-
-
-def _at(sequence: str, index: str, shift: int) -> str:
-    return f"{sequence}({index}{f' + {shift}' if shift > 0 else f' - {-shift}' if shift else ''})"
-
-
-def _with_sequences(text: str, index: str, scope: Scope) -> tuple[str, list[str]]:
-    """Any other name that changes with the index is a sequence too."""
-    names: dict[tuple[str, str, bool], str] = {}
-    sentences = []
-    for name in dict.fromkeys(words_in(text)):
-        named = scope.named.get(name)
-        if named is None or index not in named.holds or scope.has_role(name):
-            continue
-        if (term := _term(named.latex, index)) is None:
-            raise InputError(f"{shown(named.typed)} changes with {index} in a way that is not read")
-        key = term.kind
-        if key not in names:
-            stem = "e" if named.is_quantity else re.sub(rf"_{index}\b", "", name)
-            names[key] = _unused(stem, text, scope, names.values())
-            sentences.append(
-                f"{_at(names[key], index, term.shift)} stands for {shown(named.typed)}, "
-                "which is taken to be any sequence that is not negative."
-            )
-        text = re.sub(rf"\b{name}\b", _at(names[key], index, term.shift), text)
-    return text, sentences
