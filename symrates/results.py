@@ -154,6 +154,11 @@ class Case(Typeset, _HasTuning):
     excess: sp.Expr | None = None
     certificate: Certificate | None = field(default=None, repr=False, compare=False)
 
+    def as_certified(self) -> Case:
+        """The wider case of the rates, if an exact optimum has split it."""
+        wider = self.certificate and self.certificate.when
+        return self if wider is None else replace(self, when=wider)
+
 
 @dataclass(frozen=True)
 class Gap:

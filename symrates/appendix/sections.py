@@ -93,6 +93,17 @@ class Section:
         return [entry for entry in self.numbered if entry[2].exact or entry[1].explicit]
 
     @property
+    def has_one_inequality(self) -> bool:
+        """Whether the same explicit inequality, with the same proof, serves in every case."""
+        first, *others = self.numbered
+        return not self.gaps and all(
+            case.explicit
+            and not argument.exact
+            and (case.explicit, argument.explicit) == (first[1].explicit, first[2].explicit)
+            for _, case, argument in (first, *others)
+        )
+
+    @property
     def has_brief_orders(self) -> bool:
         """Whether some case is stated up to constants even in a corollary."""
         return not all(a.exact or self.is_readable(a) for a in self.proof.cases)

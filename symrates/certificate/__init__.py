@@ -47,6 +47,8 @@ class Certificate:
     ranges: tuple[tuple[sp.Symbol, tuple[Cell, ...]], ...] = ()
     #: The cell on which the sharp constants hold, with the proof that the tuning's order is unique.
     sharp: Cell | None = None
+    #: The condition for which it was made, if an exact optimum has split its case since.
+    when: sp.Basic | None = None
     #: For a cost, a complexity or an excess: the wider condition for which it was derived, and
     #: a derivation whose one case has it as its rate.
     further: tuple[tuple[Question, sp.Basic, Derivation], ...] = ()

@@ -56,20 +56,26 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
             verify_exact_coverage(derivation.problem, derivation.cases, seconds)
         return
     checker = Checker.of(derivation, seconds)
-    for case in derivation.cases:
-        checker.verify(case)
-        verify_ranges(checker, case)
+    wholes = [case.as_certified() for case in derivation.cases]
+    for case, whole in zip(derivation.cases, wholes, strict=True):
+        if not {*conjuncts(whole.when)} <= {*conjuncts(case.when)}:
+            raise Rejected("the proof is about another case")
+        checker.verify(whole)
+        verify_ranges(checker, whole)
         _verify_explicit(derivation.problem, case, seconds)
-        verify_sharp_constants(checker, case)
-        verify_questions(checker, case, partial(_verify, seconds=seconds))
+        verify_sharp_constants(checker, whole)
+        verify_questions(checker, whole, partial(_verify, seconds=seconds))
     if is_whole and not derivation.gaps:
-        checker.verify_coverage(derivation.cases)
+        checker.verify_coverage(wholes)
+        if wholes != list(derivation.cases):
+            verify_exact_coverage(derivation.problem, derivation.cases, seconds)
 
 
 def _verify_explicit(problem: Problem, case: Case, seconds: float) -> None:
     """The inequality, that every large scale meets its conditions, and that it keeps the rate."""
     verify_explicit(problem, case, seconds)
     if (explicit := case.explicit) and explicit.proof.stages:
+        case = case.as_certified()
         orders = replace(case, certificate=explicit.proof.orders)
         checker = Checker.of(Derivation(problem, (orders,)), seconds)
         attained, _ = explicit.sides(problem.goal)

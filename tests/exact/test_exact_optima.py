@@ -12,11 +12,13 @@ from exact.dense import fault, holds, random_problem
 import symrates
 from symrates.certificate.checker import verify
 from symrates.deadline import Deadline
-from symrates.engine.exact.joining import optima
+from symrates.engine.exact.joining import in_place_of, optima
 from symrates.engine.exact.words import paragraphs
+from symrates.obstacles import Rejected
 from symrates.problem import as_problem
 from symrates.render.json import to_json
 from symrates.render.terminal import text
+from symrates.results import Derivation, Gap
 
 CORPUS = sorted((Path(__file__).parent / "corpus").glob("*.toml"))
 MAX = {"goal": "max"}
@@ -206,3 +208,22 @@ def test_an_optimal_face_is_one_case():
     problem = as_problem("max(x, y)", tune=["x", "y"], require=["x + y <= u", "x >= a"])
     feasible, empty = optima(problem, Deadline(60))
     assert (str(feasible.exact.value), feasible.exact.attained, empty.exact) == ("a", True, None)
+
+
+def test_only_the_case_of_large_scales_stands_for_a_rate():
+    problem = as_problem("(x/n)^x", tune="x", scale="n", require="x >= 1")
+    derivation = in_place_of(Derivation(problem, (), (Gap(sp.true, "none"),)), Deadline(60))
+    (case,), n = derivation.cases, problem.scale
+    assert case.rate == sp.exp(-n / sp.E) and case.when.subs(n, 3) and not case.when.subs(n, 2)
+    verify(derivation)
+    with pytest.raises(Rejected):
+        verify(replace(derivation, problem=replace(problem, scale=1 / n)))
+
+
+def test_cases_that_the_optimum_splits_keep_the_rate_and_its_proof():
+    entries = {"tune": "x", "require": "x <= 1/L", "assume": "mu <= L"}
+    derivation = symrates.derive("D*exp(-mu*x*T) + x*s^2/mu", **entries)
+    assert len(derivation.cases) == 3 and len({case.rate for case in derivation.cases}) == 1
+    verify(derivation)
+    with pytest.raises(Rejected):
+        verify(replace(derivation, cases=derivation.cases[1:]))

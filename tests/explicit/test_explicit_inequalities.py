@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import sympy as sp
-from explicit_support import audit, mp, points, random_problem, value
+from explicit_support import SLACK, audit, holds, mp, points, random_problem, value
 
 import symrates
 from symrates.certificate.checker import verify
@@ -21,6 +21,7 @@ from symrates.kernel.explicit import on_every_cell, verify_explicit
 from symrates.obstacles import Rejected
 from symrates.problem import as_problem
 from symrates.problem.plain import plain
+from symrates.prose import Display, Letters, Lines
 from symrates.regions.algebraic import in_one_field
 from symrates.regions.point import Point
 from symrates.regions.sampling import Sampler
@@ -171,6 +172,48 @@ def test_a_tuning_joins_like_terms_and_has_no_needless_log(entries, tuning):
     (case,) = derivation.cases
     assert plain(case.explicit.tuning["x"]) == tuning
     assert max(audit(derivation.problem, case)) <= 3
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        {"bound": "max(a*x, b/(n*x), 1/(n*x^2))", "require": "x <= 1", "keep": ["a", "b"]},
+        {"bound": "max(n^s*x, n/x, n^(3/4))", "assume": "s < 1"},
+        {"bound": "a*x^2", "require": ["n*x^3 <= 1", "x <= 1"], "goal": "max", "keep": "a"},
+    ],
+)
+def test_a_balance_of_maxima_loses_nothing(entries):
+    derivation = derived(as_problem(**entries, tune="x", scale="n"))
+    ratios = [r for case in derivation.cases for r in audit(derivation.problem, case)]
+    assert ratios and max(ratios) < 1 + SLACK
+
+
+def test_a_condition_that_holds_at_some_parameters_gets_its_threshold():
+    problem = as_problem("2^(-2*j*s) + j*2^j/n", tune="j", scale="n", require="j >= 1")
+    assert len(audit(problem, *derived(problem).cases)) == 8
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        {"bound": "exp(-mu*x*n)*D + x*s/mu", "require": "x <= 1/L", "keep": ["mu", "D", "s", "L"]},
+        {"bound": "a/(n*x) + b*x + x^2", "require": "x <= 1/L"},
+        {"bound": "2*x + sqrt(d*log(3/x)/n)", "require": "x <= 1"},
+        {"bound": "x + n/(x*y) + y/(1 - x/n)", "require": "x < n", "tune": ["x", "y"]},
+    ],
+)
+def test_each_printed_step_holds_at_the_tuning(entries):
+    problem = as_problem(**{"tune": "x", "scale": "n"} | entries)
+    (case,), tested = derived(problem).cases, 0
+    (argument, *_), letter = paragraphs(problem, case), Letters.of(problem).bound
+    shown = [p.math for p in argument.words if isinstance(p, Display)]
+    shown += [line for p in argument.words if isinstance(p, Lines) for line, _ in p.rows]
+    for at in points(problem, case, 6):
+        at |= {**case.explicit.tuning, letter: problem.bound.value}
+        for step in shown:
+            assert holds(sp.Rel(*step.parts, *step.relations, evaluate=False), at, SLACK), step
+            tested += 1
+    assert tested >= 6
 
 
 def test_a_sum_may_stand_in_a_difference():

@@ -19,20 +19,28 @@ from collections.abc import Callable
 
 from symrates.deadline import Deadline
 from symrates.problem.model import Problem
+from symrates.prose import length
 from symrates.results import Derivation
 
 
 def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline) -> Derivation:
     """The rates, with the exact optimum if the problem keeps every symbol and it is found.
 
-    With a scale or with `keep`, the exact optimum is sought only where the rates fall short.
+    With a scale or with `keep`, the exact optimum is sought only where the rates fall short
+    or cannot be read.
     """
     derivation = None if problem.keeps_all and problem.tune else rates()
-    if derivation and (is_whole(derivation) or not problem.tune):
+    if derivation and ((is_whole(derivation) and not _is_tangled(derivation)) or not problem.tune):
         return derivation
     from symrates.engine.exact.joining import in_place_of, joined
 
     return in_place_of(derivation, deadline) if derivation else joined(problem, rates, deadline)
+
+
+def _is_tangled(derivation: Derivation) -> bool:
+    """Whether some case has a condition that is far longer than the problem."""
+    longest = 2 * length(derivation.problem.stated)
+    return any(length(case.when) > longest for case in derivation.cases)
 
 
 def is_whole(derivation: Derivation) -> bool:

@@ -13,8 +13,13 @@ from symrates.engine.context import both
 from symrates.engine.exact import is_whole
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.writing import size
-from symrates.engine.questions import certified
-from symrates.kernel.exact import assumed, is_literal, verify_exact
+from symrates.kernel.exact import (
+    assumed,
+    at_large_scales,
+    is_literal,
+    verify_exact,
+    verify_exact_coverage,
+)
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Formula, Problem
@@ -79,19 +84,24 @@ def joined(problem: Problem, rates: Callable[[], Derivation], deadline: Deadline
             own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
             derivation = own.run(rates)
             if is_whole(derivation) and _is_simple(derivation, found):
-                own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_RATES))
-                return own.run(lambda: _refined(derivation, found, own))
-    return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+                return _refined(derivation, found, deadline)
+    return _alone(problem, found)
 
 
 def in_place_of(derivation: Derivation, deadline: Deadline) -> Derivation:
-    """The exact optimum for rates that have a gap, unless its cases depend on the scale."""
+    """The exact optimum for rates that have a gap, in the cases that large scales reach."""
     problem = derivation.problem
-    with suppress(TimeoutError):
+    with suppress(TimeoutError, Rejected):
         found = [] if problem.cost or problem.target else optima(problem, deadline)
-        depends = any(problem.scale_symbol in optimum.when.free_symbols for optimum in found)
+        premises = assumed(problem, deadline)
+        settled = [(o, at_large_scales(premises, problem, o.when)) for o in found]
+        found = [optimum for optimum, when in settled if when is not sp.false]
+        depends = any(problem.scale_symbol in when.free_symbols for _, when in settled)
         if any(optimum.exact for optimum in found) and not depends:
-            return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
+            exactly = _alone(problem, found)
+            if len(found) < len(settled):
+                verify_exact_coverage(problem, exactly.cases, deadline.remaining())
+            return exactly
     return derivation
 
 
@@ -141,23 +151,23 @@ def _is_simple(derivation: Derivation, found: Sequence[Optimum]) -> bool:
 def _refined(derivation: Derivation, found: Sequence[Optimum], deadline: Deadline) -> Derivation:
     """The cases of the rates, cut where the exact optimum changes its form."""
     problem = derivation.problem
-    if len(found) == 1:
-        cases = [replace(case, exact=found[0].exact) for case in derivation.cases]
-        return replace(derivation, cases=tuple(cases))
     premises, cases = assumed(problem, deadline), []
     for case in derivation.cases:
+        assert case.certificate is not None
         inside = premises.given(case.when)
         for optimum in found:
-            if not inside.given(optimum.when).is_absurd():
-                when = both(
-                    case.when, *(c for c in conjuncts(optimum.when) if not inside.proves(c))
-                )
-                cases.append(replace(case, when=when, exact=optimum.exact))
-    if [case.when for case in cases] != [case.when for case in derivation.cases]:
-        plain = ({x: replace(t, range=None) for x, t in case.tuning.items()} for case in cases)
-        cases = [replace(c, tuning=t, sharp=None) for c, t in zip(cases, plain, strict=True)]
-        cases = certified(problem, cases, deadline)
+            if len(found) == 1 or not inside.given(optimum.when).is_absurd():
+                more = [c for c in conjuncts(optimum.when) if not inside.proves(c)]
+                certificate = replace(case.certificate, when=case.when if more else None)
+                when = both(case.when, *more)
+                cases.append(replace(case, when=when, exact=optimum.exact, certificate=certificate))
+    if any(case.as_certified() != case for case in cases):
+        verify_exact_coverage(problem, cases, deadline.remaining())
     return replace(derivation, cases=tuple(cases))
+
+
+def _alone(problem: Problem, found: Sequence[Optimum]) -> Derivation:
+    return Derivation(problem, tuple(_case(problem, optimum) for optimum in found))
 
 
 def _case(problem: Problem, optimum: Optimum) -> Case:

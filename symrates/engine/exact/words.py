@@ -36,6 +36,7 @@ from symrates.prose import (
 from symrates.results import Case, Exact
 
 _SECONDS = 60
+_TRENDS = {1: "increases", -1: "decreases"}
 
 
 def paragraphs(problem: Problem, case: Case) -> Sequence[Paragraph]:
@@ -53,7 +54,7 @@ def paragraphs(problem: Problem, case: Case) -> Sequence[Paragraph]:
         is_min = problem.goal == "min"
         relation = ((LE, GE) if exact.attained else (LT, GT))[is_min]
         text = words(
-            "For every feasible tuning {}, as a decision procedure for polynomial inequalities "
+            "Every admissible choice gives {}, as a decision procedure for polynomial inequalities "
             "over the reals confirms.",
             chain(Letters.of(problem).bound, relation, exact.value),
         )
@@ -64,9 +65,12 @@ def _conclusion(problem: Problem, exact: Exact) -> Words:
     bound, relation = Letters.of(problem).bound, EQUAL if exact.attained else TENDS
     tuning = listed(chain(x, relation, y) for x, y in exact.tuning.items())
     value = chain(bound, relation, exact.value)
+    kind = "admissible " * bool(problem.require)
     if exact.attained:
-        return words("The choice {} is feasible, and gives {}.", tuning, value)
-    return words("As {} through feasible values, {}.", tuning, value)
+        return words(
+            "The stated choice {}gives the stated value.", "is admissible and " * bool(kind)
+        )
+    return words("As {}{}, {}.", tuning, " through admissible values" if kind else "", value)
 
 
 def _core(problem: Problem, within: Premises) -> tuple[sp.Expr, sp.Symbol, int, Words]:
@@ -89,9 +93,11 @@ def _slopes(problem: Problem, premises: Premises, argument: Slopes) -> Words:
     (x,), knots = problem.tune, argument.knots
     insides = [between(premises, x, low, high) for low, high in pairwise(knots)]
     part, name, turn, opening = _core(problem, premises.given(*conditions(problem)))
-    text = [opening]
+    text = [opening if part != x else words("The bound {} with {}.", _TRENDS[turn], x)]
     if knots[0] != 0 or knots[-1] is not sp.oo:
-        text.append(words("Every feasible tuning has {}.", _range(x, knots[0], knots[-1], LE)))
+        text.append(words("Every admissible choice has {}.", _range(x, knots[0], knots[-1], LE)))
+    if part == x:
+        return sentences(text)
     trends = []
     smooth = pieces(part, [x])
     for (low, high), direction, inside in zip(
@@ -154,13 +160,11 @@ def _weights(problem: Problem, premises: Premises, exact: Exact, argument: Weigh
     whole = node(sp.Add, minorant.terms)
     text, subject = [opening], least
     if len(pairs) > 1 or part.has(sp.Max, sp.Min):
-        reasons = ["A maximum is at least any weighted mean of its members"] * part.has(
-            sp.Max, sp.Min
-        )
-        text += [words("{}.", reason) for reason in reasons]
+        if part.has(sp.Max, sp.Min):
+            text.append(("A maximum is at least any weighted mean of its members.",))
         if argument.sides:
             sides = listed(chain(f, _relation(premises, w), sp.S.Zero) for w, f in argument.sides)
-            text.append(words("A feasible tuning has {}.", sides))
+            text.append(words("An admissible choice has {}.", sides))
         text.append(words("So {}", Display(chain(least, GE, minorant), ".")))
         subject = "The right side"
     else:
@@ -171,9 +175,9 @@ def _weights(problem: Problem, premises: Premises, exact: Exact, argument: Weigh
         text.append(words("{} equals {}, whatever the tuning.", subject, constant))
         return sentences(text)
     variables = listed(sp.log(x) if argument.in_logs else x for x in problem.tune)
-    point = listed(chain(x, EQUAL, y) for x, y in exact.tuning.items())
+    where = "the stated choice" if exact.attained else "the stated limit"
     text.append(
-        words("{} is convex in {}, and its gradient is 0 at {}.", subject, variables, point)
+        words("{} is convex in {}, and its gradient is 0 at {}.", subject, variables, where)
     )
     tie = words(", and there it equals {}", least) if subject == "The right side" else ()
     text.append(words("So it is least there{}.", tie))

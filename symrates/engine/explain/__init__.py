@@ -96,13 +96,15 @@ def proof_of(
     arguments = []
     for case in derivation.cases:
         argument = Argument()
-        if checker and case.certificate:
-            argument = _argument(checker, letters, case, brief)
+        # The order of an exact optimum needs no argument of its own.
+        if checker and case.certificate and (case.certificate.further or not case.exact):
+            argument = _argument(checker, letters, case.as_certified(), brief)
         if case.exact or not case.certificate:
             argument = replace(argument, exact=tuple(on_exact.paragraphs(problem, case)))
-        arguments.append(replace(argument, explicit=tuple(on_explicit.paragraphs(problem, case))))
+        explicit = on_explicit.paragraphs(problem, case, brief=brief)
+        arguments.append(replace(argument, explicit=tuple(explicit)))
     pairs = zip(derivation.cases, arguments, strict=True)
-    shared = {a.expansion for case, a in pairs if case.certificate and case.outcome != "infeasible"}
+    shared = {a.expansion for case, a in pairs if tuple(a) and case.outcome != "infeasible"}
     if (
         len(shared) != 1
         or not any(a.attained for a in arguments)

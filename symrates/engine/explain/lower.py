@@ -97,6 +97,8 @@ def summary(leaves: Sequence[Leaf]) -> Words:
 def _is_short(leaves: Sequence[Leaf]) -> bool:
     return len(leaves) <= _MOST_LEAVES and all(
         len(leaf.facts) <= _MOST_FACTS
+        # A mean whose weights hold the small exponent is not for reading.
+        and not (len(leaf.goals) > 1 and leaf.root)
         and all(
             sp.count_ops(leaf.view.monomial(side)) <= _LONGEST_FORMULA
             for _, row in leaf.goals + leaf.facts

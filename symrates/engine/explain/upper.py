@@ -47,8 +47,7 @@ from symrates.prose import (
 from symrates.regions.space import NewAtoms
 
 _MOST_SUB_CASES, _MOST_LEAVES, _LONGEST_FORMULA, _FEW_TERMS = 3, 6, 55, 3
-
-
+# A longer value of a condition is displayed.
 _INLINE = 12
 
 
@@ -220,7 +219,7 @@ class Substitution:
             return words("{} {}{}of order {}.", subject, then, most, self._name)
         if not shown:
             return words("every term is then at most of order {}.", self._name)
-        rows = [(line, ()) for line in shown]
+        rows = [(line, ()) for line in self._joined(shown)]
         others = len(lines) - len(shown)
         rest = ("and the other term is", "and the other terms are")[others > 1]
         text = words("term by term, {}", displayed(rows, "," if others else "."))
@@ -234,6 +233,15 @@ class Substitution:
             fillers = ("factors", self._name, "are") if several else ("factor", self._name, "is")
             return text + words(bounded, *fillers, self._attains)
         return text + words(" So {}.", self._attains)
+
+    def _joined(self, lines: Sequence[Chain]) -> list[Chain]:
+        """The terms that have the order of the rate come first, in one chain if it is short."""
+        alike = [line for line in lines if line == chain(line.parts[0], ALIKE, self._name)]
+        terms = [line.parts[0] for line in alike]
+        if len(terms) < 2 or length(tuple(terms)) > _LONGEST_FORMULA:
+            return list(lines)
+        joined = Chain((*terms, self._name), (ALIKE,) * len(terms))
+        return [joined, *(line for line in lines if line not in alike)]
 
     def _is_tied(self, value: Order, rate: Order) -> bool:
         """On a boundary such as k = 2, n^k is n^2."""

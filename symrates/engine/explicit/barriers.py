@@ -17,6 +17,8 @@ from symrates.growth.terms import Term, Terms, collected, number, product, scale
 from symrates.kernel.explicit.lemmas import holds_quantity
 from symrates.kernel.explicit.proof import Barrier, Tuning, at_pivot
 from symrates.obstacles import Obstacle
+from symrates.prose import length
+from symrates.regions.space import NewAtoms
 
 # A mean whose weights have a larger denominator gets no factor, which would be too long to read.
 _LARGEST_DENOMINATOR = 5
@@ -113,10 +115,13 @@ class Barriers:
                 b: [max(0, x - y) for x, y in zip(own, best, strict=True) if y > -math.inf] or [0]
                 for b, own in logs.items()
             }
-            choice = max(gains, key=lambda b: sum(gain**2 for gain in gains[b]))
-            own = logs.pop(choice)
-            if max(gains[choice]) < _WORTHWHILE:
+            # A barrier that is much longer than the attained bound is the last resort.
+            worthwhile = [b for b in gains if max(gains[b]) >= _WORTHWHILE]
+            short = [b for b in worthwhile if length(b.bound) <= 2 * length(self._attained)]
+            if not worthwhile:
                 return
+            choice = max(short or worthwhile, key=lambda b: sum(gain**2 for gain in gains[b]))
+            own = logs.pop(choice)
             if is_proved(choice):
                 best = list(map(max, best, own))
                 yield choice
@@ -157,7 +162,7 @@ class Barriers:
             power = draft.sizes.growth(Term.of(variable))[0]
             centres += [draft.algebra.term(self._task.problem.scale) ** (power / k) for k in (2, 4)]
         for pivot in dict.fromkeys(centre * k for centre in centres for k in _MULTIPLES):
-            with suppress(Obstacle):
+            with suppress(Obstacle, NewAtoms):
                 draft.hoped.clear()
                 sums = list(at_pivot(draft, terms, x, draft.formula(pivot)))
                 if all(sums) and not any(draft.hoped.values()):

@@ -31,6 +31,7 @@ from symrates.regions.space import NewAtoms
 from symrates.results import Case, Explicit
 
 _POINTS, _FEW_POINTS, _TRIES = 40, 6, 120
+_FEW_CONDITIONS = 3
 _SHARE = 0.4
 
 
@@ -47,12 +48,29 @@ def seeds_of(context: Context) -> list[Values]:
     ]
 
 
+def _fewest(task: Task, conditions: Sequence[sp.Basic]) -> list[sp.Basic]:
+    """Of a few conditions, those that do not plainly follow from the others.
+
+    One such as `n > 1` stays, for the others may have no value without it.
+    """
+    kept = list(conditions)
+    for condition in conditions if 1 < len(kept) <= _FEW_CONDITIONS else ():
+        if any(side.is_number for side in condition.args):
+            continue
+        others = [other for other in kept if other is not condition]
+        checker = Checker(task.checker.setting, task.checker.point.fork(), thorough=False)
+        if checker.entails(others, [condition]) and not checker.point.cube:
+            kept = others
+    return kept
+
+
 class Construction:
     def __init__(
         self, problem: Problem, case: Case, deadline: Deadline, *, quickly: bool = False
     ) -> None:
         """If `quickly`, only the plain step-size lemma is tried, and z3 is not asked."""
-        self.problem, self.case, self.deadline, self._quickly = problem, case, deadline, quickly
+        self.problem, self.deadline, self._quickly = problem, deadline, quickly
+        self.case = case.as_certified()
         #: Values of the parameters in the case.
         self.seeds: list[Values] = []
         self._ran_late = False
@@ -95,7 +113,7 @@ class Construction:
 
     def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
         stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
-        valid, bound = both(*self.scope, *stages[-1].given), stages[-1].bound
+        valid, bound = both(*self.scope, *_fewest(task, stages[-1].given)), stages[-1].bound
         orders = self._orders(valid, bound)
         if not self.everywhere(valid, lambda kernel: kernel.attains(stages, valid, tuning, bound)):
             raise Obstacle("no rule with explicit constants proves the bound at the tuning")

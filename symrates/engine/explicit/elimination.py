@@ -3,12 +3,13 @@
 Over `lo <= x <= hi`, take `x = max(lo, min(hi, min over rising of max over falling of their
 crossing))`. Each rising term is then at most its value at `lo` or at a crossing, and each falling
 term at most its value at `hi` or at a crossing. So a crossing counts twice, and an end once.
+Where the largest term counts and not the sum, the largest of these values is the optimum.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flint import fmpq
 
@@ -75,7 +76,8 @@ def eliminated(
     crossings = [[crossing(r, f) for f in downs] for r in ups]
     places = [(f, [*ceiling, *(row[i] for row in crossings)]) for i, f in enumerate(falling)]
     places += [(r, [*floor, *crossings[i]]) for i, r in enumerate(rising)]
-    parts = [(t, collected(replaced(algebra, t, x, at) for at in ends)) for t, ends in places]
+    join = tuple if system.is_max else collected
+    parts = [(t, join(replaced(algebra, t, x, at) for at in ends)) for t, ends in places]
     terms = [*flat, *(member for _, part in parts for member in part)]
     if len(terms) > _MOST_TERMS:
         raise Obstacle("the step-size lemma gives too many terms")
@@ -90,14 +92,15 @@ def eliminated(
         if s.term not in (*lower, *upper)
     ]
     limits += [Small(low / high) for low in floor for high in ceiling]
-    return Step(x, value, System(collected(terms), draft.needed(limits), system.others), parts)
+    after = tuple(dict.fromkeys(terms)) if system.is_max else collected(terms)
+    return Step(x, value, replace(system, terms=after, limits=draft.needed(limits)), parts)
 
 
 def shortenings(draft: Draft, system: System) -> Iterator[Terms]:
     """Ever shorter sums, each at least the one before: a term is counted with those above it."""
     terms = system.terms
     few = 0 if any(map(draft.is_tuned, terms)) else _FEW_TERMS
-    for among_all in (False, True):
+    for among_all in () if system.is_max else (False, True):
         for form in sorted((t.form for t in terms), key=len, reverse=True):
             if among_all and len(terms) <= few:
                 return

@@ -60,7 +60,11 @@ class Shell:
                 return cls(flat, factor, power), bracket.arguments
         return cls(), terms
 
-    def around(self, draft: Draft, core: Sequence[Term]) -> sp.Expr:
+    def around(self, draft: Draft, core: Sequence[Term], is_max: bool = False) -> sp.Expr:
+        if is_max:
+            rises = draft.point.peek(self.power) * self.factor.sign > 0
+            members = [self.factor * member**self.power for member in core]
+            return draft.formula(*self.flat, draft.algebra.extreme(members, rises))
         if self.power == 1 and self.factor.form == Form():
             return draft.formula(*collected([*self.flat, *scaled(core, self.factor)]))
         return draft.formula(*self.flat, self.factor * draft.algebra.positive(core) ** self.power)
@@ -74,6 +78,8 @@ class System:
     limits: list[Small]
     #: Conditions that are no monomials, and that name no tuned symbol.
     others: list[sp.Basic] = field(default_factory=list)
+    #: Whether the largest of the terms counts, and not their sum.
+    is_max: bool = False
 
 
 class Relaxation:
@@ -87,6 +93,7 @@ class Relaxation:
         self.shell, core = Shell.of(draft, start.bound)
         terms = collected(part for t in core if t.sign > 0 for part in self._above(t))
         self.keeps_order &= not is_difference(core)
+        is_max = len(terms) == 1 or _is_max_of_powers(draft, core, terms)
         others = []
         for condition in (c for whole in start.given for c in conjuncts(whole)):
             if draft.setting.varying(condition) & draft.setting.tuned or _is_monomial(condition):
@@ -99,7 +106,7 @@ class Relaxation:
             done.add(hopes[0])
             self._meet(hopes[0], strict=True)
         terms = draft.like_terms_joined(terms) if terms == core else terms
-        self.system = System(terms, list(dict.fromkeys(self._limits)), others)
+        self.system = System(terms, list(dict.fromkeys(self._limits)), others, is_max)
 
     def stages(self, stage: Stage) -> list[Stage]:
         """The way from the problem to the stage of this system."""
@@ -170,6 +177,12 @@ class Relaxation:
         lemma = node(sp.Le if above else sp.Ge, [log.quantity, draft.formula(bound)])
         self._logs += [] if lemma in self._logs else [lemma]
         return bound
+
+
+def _is_max_of_powers(draft: Draft, core: Terms, terms: Terms) -> bool:
+    """Whether the core is one max, and the terms are its members."""
+    extremes = [v for member in core for v in member.form if v.kind == "max" and draft.is_tuned(v)]
+    return len(core) == len(extremes) == 1 and len(terms) == len(extremes[0].arguments)
 
 
 def log_multiple(draft: Draft, y: Term, above: bool) -> tuple[Exponent, Term]:

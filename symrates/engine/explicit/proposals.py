@@ -88,10 +88,10 @@ class Proposer:
 
     def _stage(self, draft: Draft, shell: Shell, system: System, step: Step | None = None) -> Stage:
         given = (*map(draft.condition, system.limits), *system.others)
-        stage = Stage((), given, shell.around(draft, system.terms))
+        stage = Stage((), given, shell.around(draft, system.terms, system.is_max))
         if step is None:
             return stage
-        parts = step.parts if len(step.parts) <= _SHORT_SYSTEM else []
+        parts = step.parts if len(step.parts) <= _SHORT_SYSTEM and not system.is_max else []
         lemmas = (node(sp.Le, [draft.formula(t), draft.formula(*above)]) for t, above in parts)
         return replace(
             stage, values=((step.x.quantity, draft.formula(step.value)),), lemmas=tuple(lemmas)
@@ -117,7 +117,7 @@ class Proposer:
             remaining.remove(step.x)
             system, steps[step.x] = step.after, step.value
             stages.append(self._stage(draft, shell, system, step))
-        if longest and len(system.terms) > longest - 2:
+        if longest and len(system.terms) > longest - 2 and not system.is_max:
             raise Obstacle("the inequality is long")
         tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
         return self._proposal(stages, tuning)

@@ -23,7 +23,7 @@ from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node, substituted
 
 _HALF = fmpq(1, 2)
-_MOST_TERMS = 40
+_MOST_TERMS, _MOST_LEMMAS = 40, 4
 # These are opened wherever they stand, and the others only as factors of a term.
 _WITHIN = ("min", "max", "ceil", "floor")
 
@@ -63,11 +63,14 @@ class Substitution:
                 self.others.append(substituted(condition, self._tuning))
             return
         for gap, strict in draft.literal_signs(condition):
-            if draft.excludes(gap, NEGATIVE | NULL * strict):
+            signs = len(draft.point.cube)
+            holds = draft.excludes(gap, NEGATIVE | NULL * strict)
+            if holds and signs == len(draft.point.cube):
                 continue
+            # What holds only at these parameters still needs its threshold.
             limit = draft.positivity(gap, strict)
-            if draft.sizes.vanishes(limit.term) or not self._task.checker.entails(
-                (), [condition], self._tuning
+            if draft.sizes.vanishes(limit.term) or not (
+                holds or self._task.checker.entails((), [condition], self._tuning)
             ):
                 self.limits += self._apart(limit)
 
@@ -95,7 +98,12 @@ class Substitution:
             return kept
         start = [Small(number(3) / scale), Small(UNIT / Term.of(log))]
         fewer = [s for s in kept if not draft.implies(start, s)]
-        return draft.needed([start[0], *fewer]) if len(fewer) + 1 < len(kept) else kept
+        if len(fewer) + 1 < len(kept):
+            return [start[0], *(s for s in draft.needed([start[0], *fewer]) if s != start[0])]
+        # The reader must be told that the log is positive, even if the others imply it.
+        powers = [s for s in kept if not any(v.arguments for v in s.term.form)]
+        above_one = Small(UNIT / scale, strict=True)
+        return kept if draft.implies(powers, above_one) else [above_one, *kept]
 
     def _given(self, limits: list[Small]) -> tuple[sp.Basic, ...]:
         return (*map(self.draft.condition, limits), *self.others)
@@ -117,12 +125,13 @@ class Substitution:
         if self._task.problem.goal == "max" and not self._has_thresholds:
             raise Obstacle("there is nothing to simplify")
         shell, core = Shell.of(Draft(self._task, self._before.given), self._before.bound)
-        core = draft.algebra.terms(draft.formula(*core))
+        written, core = list(map(draft.formula, core)), draft.algebra.terms(draft.formula(*core))
         if is_difference(core):
             core = (draft.algebra.summed(core),)
         if any(member.sign < 0 for member in core):
             raise Obstacle("the bound is negative")
         terms = collected(leaf for member in core for leaf in self._leaves(member))
+        lemmas = self._term_by_term(written)
         sums = [terms, *self._absorbed(terms)]
         if self._has_thresholds:
             # Otherwise these concern a member of a min or max, and hold where it is the chosen one.
@@ -131,10 +140,25 @@ class Substitution:
         sums += shortenings(draft, System(sums[-1], limits))
         given = self._given(limits)
         stages = [Stage((), given, shell.around(draft, terms)) for terms in sums]
-        stages[0] = Stage(tuple(self._tuning.items()), (*given, *self._logs), stages[0].bound)
+        stages[0] = Stage(
+            tuple(self._tuning.items()), (*given, *self._logs), stages[0].bound, lemmas
+        )
         if self._logs and len(stages) == 1:
             stages.append(Stage((), given, stages[0].bound))
         return stages
+
+    def _term_by_term(self, written: list[sp.Expr]) -> tuple[sp.Basic, ...]:
+        """What each of a few positive terms is at most, for the printed proof."""
+        draft = self.draft
+        values = {term: draft.algebra.terms(term) for term in written}
+        if not 1 < len(values) <= _MOST_LEMMAS or any(map(is_difference, values.values())):
+            return ()
+        above = {
+            term: collected(leaf for member in members for leaf in self._leaves(member))
+            for term, members in values.items()
+            if term.has(*self._tuning) and all(member.sign > 0 for member in members)
+        }
+        return tuple(node(sp.Le, [term, draft.formula(*sum_)]) for term, sum_ in above.items())
 
     def _leaves(self, p: Term) -> list[Term]:
         """Simpler terms whose sum is at least p, and of its order."""

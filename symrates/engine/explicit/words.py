@@ -10,6 +10,7 @@ import sympy as sp
 from symrates.engine.exact import words as on_exact
 from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Proof, Stage, required
+from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
 from symrates.prose import (
     EQUAL,
@@ -20,57 +21,61 @@ from symrates.prose import (
     Letters,
     Paragraph,
     Words,
+    capitalised,
     chain,
     displayed,
     listed,
     sentences,
     words,
 )
-from symrates.results import Case
+from symrates.results import Case, Explicit
 
 
-def paragraphs(problem: Problem, case: Case) -> Sequence[Paragraph]:
-    """The side that the tuning attains, then the side that no tuning beats, if there is one."""
+def paragraphs(problem: Problem, case: Case, *, brief: bool = False) -> Sequence[Paragraph]:
+    """The side that the tuning attains; then, unless `brief`, the side that no tuning beats."""
     if case.explicit is None:
         return ()
-    proof, writer = case.explicit.proof, _Writer(problem)
+    proof, writer = case.explicit.proof, _Writer(problem, case.explicit)
     is_new = proof.optimum and not case.exact
     exactly = on_exact.paragraphs(problem, replace(case, exact=proof.optimum)) if is_new else ()
     if not proof.stages:
         return exactly
+    attained = sentences(writer.attained(proof))
+    if brief or not (proof.barriers or proof.optimum):
+        return [Paragraph(attained)]
+    if proof.optimum:
+        unbeaten = exactly[0].words if exactly else ("It is the exact optimum.",)
+    else:
+        unbeaten = sentences(writer.unbeaten(proof))
     first, second = ("Upper bound.", "Lower bound.")[:: 1 if problem.goal == "min" else -1]
-    found = [Paragraph(sentences(writer.attained(proof)), (first,))]
-    if proof.barriers:
-        found.append(Paragraph(sentences(writer.unbeaten(proof)), (second,)))
-    elif proof.optimum:
-        text = exactly[0].words if exactly else ("It is the exact optimum.",)
-        found.append(Paragraph(text, (second,)))
-    return found
+    return [Paragraph(attained, (first,)), Paragraph(unbeaten, (second,))]
 
 
 class _Writer:
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._letter = problem, Letters.of(problem).bound
+    """What the statement has just said is not said again."""
+
+    def __init__(self, problem: Problem, explicit: Explicit) -> None:
+        self._problem, self._explicit, self._letter = problem, explicit, Letters.of(problem).bound
         self._better, self._worse = (LE, GE) if problem.goal == "min" else (GE, LE)
 
     def attained(self, proof: Proof) -> Iterator[Words]:
         yield from map(_closed_form, dict.fromkeys(proof.inner))
         stages, before = _merged(proof.stages), None
-        for i, stage in enumerate(stages, 1):
+        for stage in stages:
             if stage.values:
-                yield from self._tuned(stage, before, is_last=not any(s.values for s in stages[i:]))
+                yield from self._tuned(stage, before)
             elif before is None:
                 yield from self._relaxed(stage, bool(proof.inner))
             elif stage.bound != before.bound:
-                how = "With the conditions above, the" if stage.given else "The"
-                yield words(
-                    f"{how} smaller terms are at most multiples of the others, which gives {{}}",
-                    self._claim(stage),
-                )
+                how = "At the stated sizes the" if stage.given else "The"
+                text = "{} smaller terms are at most multiples of the others, which gives {}"
+                yield words(text, how, self._claim(stage))
             before = stage
 
-    def _claim(self, stage: Stage) -> Display:
-        return Display(chain(self._letter, self._better, stage.bound), ".")
+    def _claim(self, stage: Stage) -> Words:
+        if stage.bound == self._explicit.sides(self._problem.goal)[0]:
+            return ("the stated bound.",)
+        return (Display(chain(self._letter, self._better, stage.bound), "."),)
 
     def _relaxed(self, stage: Stage, has_closed_forms: bool) -> Iterator[Words]:
         problem = self._problem
@@ -80,40 +85,43 @@ class _Writer:
                 yield words("The conditions hold if {}.", listed(stage.given))
         elif stage.given and problem.tune:
             met = "the conditions hold, and " if problem.require and is_new else ""
-            yield words(
-                f"If {{}}, then {met}bounding each term gives {{}}",
-                listed(stage.given),
-                self._claim(stage),
-            )
+            text = "If {}, then {}bounding each term gives {}"
+            yield words(text, listed(stage.given), met, self._claim(stage))
         else:
             yield words("Bounding each term gives {}", self._claim(stage))
 
-    def _tuned(self, stage: Stage, before: Stage | None, *, is_last: bool) -> Iterator[Words]:
-        choices = listed(chain(x, EQUAL, value) for x, value in stage.values)
-        yield words("Take {}.", choices)
-        had_conditions = bool(before.given if before else self._problem.require)
-        if stage.given and had_conditions:
-            since = "since" if is_last else "provided that"
-            yield words(f"This meets the conditions, {since} {{}}.", listed(stage.given))
-        elif stage.given:
-            yield words("Recall that {}.", listed(stage.given))
-        elif had_conditions:
-            yield ("This meets the conditions.",)
+    def _tuned(self, stage: Stage, before: Stage | None) -> Iterator[Words]:
+        is_stated = dict(stage.values) == self._explicit.tuning
+        if not is_stated:
+            yield words("Take {}.", listed(chain(x, EQUAL, value) for x, value in stage.values))
+        choice = "the stated choice" if is_stated else "this choice"
+        sizes = {*conjuncts(self._explicit.valid)}
+        further = [c for c in stage.given if c.has(*self._problem.tune)]
+        logs = [c for c in stage.given if c not in sizes and c not in further]
+        if before.given if before else self._problem.require:
+            proviso = words(", provided that {}", listed(further)) if further else ()
+            when = " at the stated sizes" if len(further) < len(stage.given) else ""
+            yield capitalised(words("{} meets the conditions{}{}.", choice, when, proviso))
+            choice = "it"
+        elif further:
+            yield words("Suppose that {}.", listed(further))
+        if logs and is_stated:
+            yield words("At the stated sizes, {}.", listed(logs))
         if not stage.lemmas:
-            yield words("Putting it in and bounding each term gives {}", self._claim(stage))
+            yield words("Putting {} in gives {}", choice, self._claim(stage))
             return
         rows = [(chain(lemma.lhs, LE, lemma.rhs), ()) for lemma in stage.lemmas]
-        if any(value.has(sp.Min, sp.Max) for _, value in stage.values):
-            how = "Each term is monotone in {}, so the members of this choice bound it: {}"
-        else:
-            how = "At this value of {}, {}"
-        yield words(how, stage.values[0][0], displayed(rows, "."))
-        yield words("Hence {}", self._claim(stage))
+        has_members = any(value.has(sp.Min, sp.Max) for _, value in stage.values)
+        how = "Comparing {} with its members gives {}" if has_members else "Putting {} in gives {}"
+        yield words(how, choice, displayed(rows, "."))
+        yield words(
+            "Together these give {}" if len(rows) > 1 else "This gives {}", self._claim(stage)
+        )
 
     def unbeaten(self, proof: Proof) -> Iterator[Words]:
         yield from map(_closed_form, dict.fromkeys(proof.outer))
         if self._problem.tune:
-            yield ("Consider any feasible tuning.",)
+            yield (f"Consider any {'admissible ' * bool(self._problem.require)}choice.",)
         yield from map(self._barrier, proof.barriers)
 
     def _barrier(self, barrier: Barrier) -> Words:
@@ -121,26 +129,25 @@ class _Writer:
         helped = " and the conditions" if self._problem.require else ""
         if barrier.pivot:
             x, pivot = barrier.pivot
+            rising = words("the terms that rise with {} are at least their values at that point", x)
             return words(
-                "Where {}, the terms that rise with {} are at least their values at that point; "
-                "where {}, so are those that fall. Hence {}",
+                "If {}, {}, and if {}, so are those that fall. {} {}",
                 chain(x, GE, pivot),
-                x,
+                rising,
                 chain(x, LE, pivot),
+                "On whichever side the conditions allow," if helped else "In either case",
                 Display(claim, "."),
             )
         if len(barrier.weights) > 1:
             weights = listed(words("{} for {}", w, term) for term, w in barrier.weights)
-            also = " and with the conditions" if helped else ""
-            return words(
-                f"The inequality of the means, with the weights {{}}{also}, gives {{}}",
-                weights,
-                Display(claim, "."),
-            )
+            text = "The AM–GM inequality with the weights {} gives {}"
+            if helped:
+                text = "The conditions and the AM–GM inequality, with the weights {}, give {}"
+            return words(text, weights, Display(claim, "."))
+        verb = "give" if helped else "gives"
         if barrier.weights and self._problem.goal == "min":
-            verb = "give" if helped else "alone gives"
-            return words(f"The term {{}}{helped} {verb} {{}}.", barrier.weights[0][0], claim)
-        return words(f"The formula{helped} {'give' if helped else 'gives'} {{}}.", claim)
+            return words("The term {}{} {} {}.", barrier.weights[0][0], helped, verb, claim)
+        return words("The formula{} {} {}.", helped, verb, claim)
 
 
 def _closed_form(step: ClosedForm) -> Words:

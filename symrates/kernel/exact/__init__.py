@@ -10,15 +10,19 @@ optimum.py     what an optimum asserts, and the arguments for it
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from symrates.deadline import Deadline
+from symrates.kernel.exact.calculus import limit
 from symrates.kernel.exact.optimum import Optimality, Proof, conditions
 from symrates.kernel.exact.premises import Premises
+from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
+from symrates.problem.nodes import node
 from symrates.problem.operators import UpToConstant
 
 if TYPE_CHECKING:
@@ -86,8 +90,26 @@ def is_multiple(premises: Premises, first: sp.Expr, second: sp.Expr) -> bool:
     return not premises.symbols(factor) and premises.sign(factor) == 1
 
 
+def at_large_scales(premises: Premises, problem: Problem, when: sp.Basic) -> sp.Basic:
+    """The condition, with each comparison settled that the scale outgrows."""
+    scale, kept = problem.scale_symbol, []
+    for condition in conjuncts(when):
+        is_inequality = condition.is_Relational and condition.rel_op[0] in "<>"
+        if scale in condition.free_symbols and is_inequality and not condition.has(*problem.keep):
+            gap = node(sp.Add, [condition.gts, -condition.lts])
+            with suppress(Obstacle):
+                end = limit(premises, gap, {scale: sp.oo if problem.scale == scale else sp.S.Zero})
+                if (sign := end if isinstance(end, int) else premises.sign(end)) == -1:
+                    return sp.false
+                if sign == 1:
+                    continue
+        kept.append(condition)
+    return node(sp.And, kept) if kept else sp.true
+
+
 def verify_exact_coverage(problem: Problem, cases: Sequence[Case], seconds: float = 600) -> None:
-    """Raise Rejected unless the cases cover all that `assume` allows."""
-    regions: list[sp.Basic] = [case.when for case in cases]
-    if next(assumed(problem, Deadline(seconds)).uncovered(regions), None) is not None:
+    """Raise Rejected unless the cases cover all that `assume` allows, once the scale is large."""
+    premises = assumed(problem, Deadline(seconds))
+    regions = [at_large_scales(premises, problem, case.when) for case in cases]
+    if next(premises.uncovered(regions), None) is not None:
         raise Rejected("the cases leave some values out")

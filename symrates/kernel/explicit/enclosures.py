@@ -74,7 +74,7 @@ class Enclosure:
         enclosed = self.side(tree, above)
         if above:
             self._keep_from_being_negative(tree)
-        elif not enclosed.is_positive:
+        elif not any(member.is_positive for member in sp.Max.make_args(enclosed)):
             self._require([node(sp.Gt, [enclosed, sp.S.Zero])])
         return enclosed
 

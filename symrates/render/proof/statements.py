@@ -105,17 +105,22 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
     ours, theirs = (LE, GE)[:: 1 if is_min else -1]
     text = words("for {}, ", _thresholds(explicit.valid)) if explicit.valid is not sp.true else ()
     has_both = reached is not None and unbeaten is not None and not brief
+    is_best = reached == unbeaten and bool(explicit.tuning)
     if reached is not None:
         if explicit.tuning:
             verb = "is admissible and gives" if problem.require else "gives"
             text += words("the choice {} {} ", _values(explicit.tuning), verb)
         else:
             text += ("we have ",)
-        text += (Display(chain(letters.bound, ours, reached), "," if has_both else "."),)
+        shown = chain(letters.bound, EQUAL if is_best else ours, reached)
+        text += (Display(shown, "," if has_both or is_best else "."),)
+    choice = "admissible choice" if problem.require else "choice"
+    if is_best:
+        return text + words(" and no {} does better.", choice)
     if has_both or reached is None:
-        subject = f"every {'admissible ' * bool(problem.require)}choice gives"
-        shown = Display(chain(letters.bound, theirs, unbeaten), ".")
-        text += words("{}{} {}", " and " * has_both, subject if explicit.tuning else "also", shown)
+        subject = f"every {choice} gives" if explicit.tuning else "also"
+        shown = chain(letters.bound, theirs, unbeaten)
+        text += words("{}{} {}", " and " * has_both, subject, Display(shown, "."))
     return text
 
 
