@@ -394,5 +394,6 @@ def test_a_comment_may_go_on_in_the_next_line_and_have_a_remark():
     assert "main.tex:2:   claim 1 is tight" in run("check", "main.tex").output
 
 
-def test_markdown_may_escape_underscores():
-    assert readings(r"$$ R \le h\_{n} + 1/n $$", "notes.md") == ["h_n + 1/n"]
+def test_markdown_may_escape_signs_and_name_prices():
+    assert readings(r"$$ R \le h\_{n}^\* + 1/n $$", "notes.md") == ["h_n_star + 1/n"]
+    assert readings(r"It costs $5, or $O(h + 1/h)$.", "notes.md") == ["O(h + 1/h)"]

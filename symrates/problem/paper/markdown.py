@@ -31,7 +31,7 @@ _PIECES = re.compile(
     | (?P<slash>\\\\?)\((?P<round>{_INSIDE}{{1,1000}}?)(?P=slash)\)
     | (?P<definition>{_DEFINER})
     | \\.
-    | \$(?P<inline>(?:\\.|(?!\n[ \t]*\n)[^$\\\x01]){{1,2000}})\$(?![\d$])
+    | \$(?!\d[^$]*\s\$)(?P<inline>(?:\\.|(?!\n[ \t]*\n)[^$\\\x01]){{1,2000}})\$(?![\d$])
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
@@ -41,7 +41,7 @@ _PROSE_DIRECTIVE = re.compile(r"\{(prf:|note|admonition|tip|warning|important|ex
 
 def read_markdown(main: File) -> Paper:
     text, labels = _without_blocks(main.text)
-    text = re.sub(r"\\_(?=[{\\])", " _", text)  # escaped for Markdown's sake, as in x\_{t}
+    text = re.sub(r"\\(?=_[{\\]|\*)", " ", text)  # escapes for Markdown's sake, as in x\_{t}^\*
     file = File(main.name, re.sub("[\x01\x02]", " ", text))
     walker = Walker(file)
     walker.expander.lenient = True
