@@ -10,6 +10,7 @@ from symrates.kernel.ranged.pieces import Piece, is_empty, order_of_limits
 from symrates.kernel.ranged.products import size_of_product
 from symrates.kernel.ranged.sizes import HUGE, greatest, least
 from symrates.kernel.ranged.span import is_whole
+from symrates.kernel.ranged.unrolled import size_of_unrolling
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import substituted
 from symrates.problem.operators import Index, Inf, Integral, Prod, Ranged, Sum, Sup
@@ -38,6 +39,8 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
         return size_of_product(algebra, node)
     piece = Piece(algebra, type(node), *node.args)
     if isinstance(node, Sum):
+        if (size := size_of_unrolling(algebra, node)) is not None:
+            return size
         pieces = _diagonals(algebra, node) or [piece]
         return _added(algebra, [size for piece in pieces for size in piece.sizes()])
     order = order_of_limits(algebra, node.low, node.high)

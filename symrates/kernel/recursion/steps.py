@@ -63,7 +63,7 @@ class Steps:
             exact and not self.is_whole and self.algebra.sign([exact, -UNIT]) < 0
         ):
             raise Undefined(f"the sequence starts at {plain(self.first)}, after {plain(self.end)}")
-        if exact and shift and (main.is_Symbol or shift < 0):
+        if exact and shift and (shift < 0 or (main.is_Symbol and self.is_whole)):
             return self.algebra.term(main) if main.is_positive else exact
         return exact
 

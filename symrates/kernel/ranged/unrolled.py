@@ -1,0 +1,85 @@
+"""A sum of `b(t) * prod(q(j), j, t + 1, T)`, which is the last term of a linear recursion.
+
+Authors also write the product as `exp(-sum(g(j), j, t + 1, T))`.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import sympy as sp
+
+from symrates.growth.terms import Term
+from symrates.kernel.algebra import Algebra, UnknownSign
+from symrates.kernel.ranged.inside import Inside
+from symrates.kernel.ranged.pieces import is_empty
+from symrates.kernel.ranged.span import is_whole
+from symrates.kernel.recursion.kinds import Step
+from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.operators import Index, Prod, Ranged, Sum
+
+_MOST_LATE_FACTORS = 2
+
+
+class Unrolling(NamedTuple):
+    """The sum is `late * r(end)`, for the sequence that meets the step with equality."""
+
+    step: Step
+    end: sp.Expr
+    late: sp.Expr
+
+
+def size_of_unrolling(algebra: Algebra, whole: Ranged) -> Term | None:
+    """None if the sum has another form, or the rules for recursions do not take it."""
+    if isinstance(algebra, Inside) or (found := unrolling(algebra, whole)) is None:
+        return None
+    step, end, late = found
+    steps = Steps(algebra, step.t, step.first, end)
+    try:
+        steps.require_positive(step.factor, "a factor", strictly=False)
+        steps.require_positive(step.noise, "a term", strictly=False)
+        if (start := algebra.term(step.start)).sign >= 0:
+            return unrolled(steps, start, step.factor, step.noise) * algebra.term(late)
+    except UnknownSign:
+        raise
+    except Obstacle:
+        pass
+    return None
+
+
+def unrolling(algebra: Algebra, whole: Ranged) -> Unrolling | None:
+    body, index, low, high = whole.args
+    inner = [x for x in body.atoms(Ranged) if index in x.free_symbols]
+    if len(inner) != 1 or not (is_whole(algebra, low) and is_whole(algebra, high)):
+        return None
+    (tail,) = inner
+    # The factors run from t + 1 + shift on.
+    shift = sp.expand(tail.low - index - 1)
+    extra = sp.expand(tail.high - shift - high)
+    noise, rest = body.as_independent(tail, as_Add=False)
+    if (
+        not shift.is_Integer
+        or extra not in range(_MOST_LATE_FACTORS + 1)
+        or index in tail.body.free_symbols - {tail.index}
+        or (factor := _factor(rest, tail, index)) is None
+        or is_empty(algebra, low, high)
+    ):
+        return None
+    t = Index(index.name, real=True)
+    factor, noise = factor.xreplace({tail.index: t + shift}), noise.xreplace({index: t})
+    start, sequence = noise.xreplace({t: low}), sp.Function("S")
+    late = sp.Mul(*(factor.xreplace({t: high + i}) for i in range(1, extra + 1)))
+    return Unrolling(Step(sequence, t, low + 1, start, factor, noise, has_start=True), high + 1, late)
+
+
+def _factor(power: sp.Expr, tail: Ranged, index: sp.Symbol) -> sp.Expr | None:
+    """q(j), if this is a whole power of a product, or exp of a multiple of a sum."""
+    base, exponent = power.as_base_exp()
+    if isinstance(tail, Prod) and base == tail and exponent.is_Integer:
+        return tail.body**exponent
+    multiple, rest = exponent.as_independent(tail, as_Add=False)
+    if isinstance(tail, Sum) and base is sp.E and rest == tail and not multiple.has(index):
+        return sp.exp(multiple * tail.body)
+    return None
