@@ -11,7 +11,7 @@ import sympy as sp
 from symrates.engine.answers import Answer
 from symrates.engine.context import Context
 from symrates.engine.prover import Prover
-from symrates.growth.exponents import POSITIVE
+from symrates.growth.exponents import NEGATIVE, POSITIVE
 from symrates.growth.forms import largest
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.branch import Statement
@@ -23,7 +23,7 @@ from symrates.kernel.recursion.reading import first_index, recursion_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import comparisons, node, substituted
 from symrates.problem.plain import plain
 
 
@@ -121,16 +121,34 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
         return sp.Add(*(m / cap for cap in caps), 0 if is_enough else m * gain)
 
     # A start that is small beside the noise calls for small steps from the first on.
-    waits = [(s / step.start / gain) ** (1 / (k - 1)) for s, k in control.noises if k != 1]
-    is_kept = not steps.are_settled(steps.moving(step.start, gain, *waits))
+    n = _length(steps)
+    waits = [
+        (s / step.start / gain) ** (1 / (k - 1)) if k != 1 else s * n / step.start
+        for s, k in control.noises
+    ]
+    symbols = steps.moving(step.start, gain, *(s for s, _ in control.noises))
+    is_kept = not steps.are_settled(symbols)
     for caps in _with_room(control.caps):
         yield Proposal(m / (gain * t + shift(caps) + sp.Add(*waits * is_kept)))
-    if control.caps and not steps.are_settled(
-        steps.moving(step.start, gain, *waits, *control.caps)
-    ):
-        n, late = _length(steps), shift(control.caps)
-        noises = (s / gain**k / n ** (k - 1) for s, k in control.noises)
-        yield Proposal(m / (gain * t + late), (step.start * (late / gain / n) ** m, *noises))
+    if control.caps and not steps.are_settled(symbols | steps.moving(*control.caps)):
+        yield _in_two_phases(steps, step, control, m)
+
+
+def _in_two_phases(steps: Steps, step: Step, control: Control, m: sp.Expr) -> Proposal:
+    """Half of the steps at the cap shrink the start geometrically; the others fall as before."""
+    algebra, gain, n = steps.algebra, control.gain, _length(steps)
+    problem, half = algebra.setting.problem, sp.floor(n / 2)
+    conditions = (c for formula in problem.require for c in comparisons(formula.value))
+    has_room = not any(c.rel_op in ("<", ">") for c in conditions) and any(
+        algebra.signs(algebra.terms(gain * cap - 1)) == NEGATIVE for cap in control.caps
+    )
+    shift = sp.Add(*(m / cap for cap in control.caps), 0 if has_room else m * gain)
+    left = step.start * sp.factor(1 - m * gain / shift) ** half
+    reached = [left, *(s / gain**k / n ** (k - 1) for s, k in control.noises)]
+    if step.drain and problem.bound.value.has(step.drain.sequence):
+        price = control_of(steps, step, step.drain.weight).gain
+        reached = [x / price for x in (left * shift / n, *(gain * x for x in reached))]
+    return Proposal(m / (gain * sp.Max(_elapsed(steps) - half, 0) + shift), tuple(reached))
 
 
 def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:

@@ -10,6 +10,8 @@
     steepness.py   how fast an exponent grows
     windows.py     the integral and the peak of one minimum of monomials
     sizes.py       arithmetic up to constant factors
+    unrolled.py    sums of products, which are linear recursions
+    classical.py   Gamma, Beta and Gaussian integrals, and two series
     ratios.py      the ratio test, for factorials
     products.py    products, with a bounded error in the log
     expansions.py  closed forms, for where constants count
@@ -56,7 +58,14 @@ def explicit_bound(
 ) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:
     """A closed form on one side of a node that is not negative, its conditions, and its reason."""
     from symrates.kernel.ranged.explicit import Estimate
+    from symrates.kernel.ranged.unrolled import unrolling
+    from symrates.kernel.recursion.explicit import of_step
 
+    if found := unrolling(algebra, node):
+        formula, conditions, reason = of_step(algebra, found.step, found.end, above)
+        late = () if found.late == 1 else (sp.Ge(found.late, 0, evaluate=False),)
+        return formula * found.late, (*conditions, *late), reason
     whole = counts(algebra.setting.problem)
     estimate = Estimate(lambda formula: algebra.sign(algebra.terms(formula)), above, whole)
+    estimate.is_fixed = lambda formula: not algebra.setting.varying(formula)
     return estimate.of(node), tuple(estimate.conditions), estimate.reason(node)

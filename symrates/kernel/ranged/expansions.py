@@ -121,6 +121,8 @@ def _power(algebra: Algebra, node: Ranged) -> Terms:
     # the sum of a convex one exceeds the integral by at least half that term.
     rises = algebra.point.weak_sign(algebra.point.exponent(power)) > 0
     largest = substituted(node.body, {t: node.high if rises else node.low})
+    if is_plain and not integral:  # the limits are equal
+        return (algebra.term(largest),)
     main = integral if is_plain and not rises else (*integral, algebra.term(largest) * -2)
     remainder = algebra.setting.expression(*scaled(main, -1)) + with_tuning(algebra, node)
     return (*main, algebra.setting.atom(remainder, "comparable", (algebra.term(largest),)))

@@ -38,19 +38,24 @@ class Line(NamedTuple):
     power: sp.Expr = sp.S.Zero
     rate: sp.Expr = sp.S.Zero
     degree: sp.Expr = sp.S.One
+    #: False for the two bounds on a log, of which one serves on the whole range.
+    may_cross: bool = True
 
     def times(self, other: Line) -> Line:
         if self.rate and other.rate and self.degree != other.degree:
             raise Obstacle("it has two kinds of exponential")
         degree = self.degree if self.rate else other.degree
         rate = sp.expand_mul(self.rate + other.rate)
-        return Line(self.factor * other.factor, self.power + other.power, rate, degree)
+        may_cross = self.may_cross and other.may_cross
+        return Line(self.factor * other.factor, self.power + other.power, rate, degree, may_cross)
 
     def to(self, exponent: sp.Expr) -> Line:
-        return Line(self.factor**exponent, self.power * exponent, self.rate * exponent, self.degree)
+        power, rate = self.power * exponent, self.rate * exponent
+        return self._replace(factor=self.factor**exponent, power=power, rate=rate)
 
     def at(self, t: sp.Expr) -> sp.Expr:
-        return self.factor * t**self.power * sp.exp(-self.rate * t**self.degree)
+        value = self.factor * t**self.power
+        return _times_exp(value, -self.rate * t**self.degree) if self.rate else value
 
 
 #: From above, the sum over its groups of the least line. From below, the largest group.
@@ -68,6 +73,9 @@ class Estimate:
     is_brief: bool = False
     #: What the bounds need, besides the signs.
     conditions: list[sp.Basic] = field(default_factory=list)
+    #: Whether a formula is a constant, so that a bound need not be good for all its values.
+    is_fixed: Callable[[sp.Expr], bool] = lambda _: False
+    _limits: tuple[sp.Expr, sp.Expr] = field(init=False)
 
     def reason(self, whole: Ranged) -> str:
         is_counted = not self.above and whole.is_discrete and whole.high in self.counts
@@ -85,11 +93,13 @@ class Estimate:
         if type(whole) not in _REASONS or whole.low is -sp.oo:
             raise Obstacle("only sums, integrals and suprema over positive numbers have one")
         t, (body, index, low, high) = sp.Dummy("t", positive=True), whole.args
-        if whole.is_discrete and low.is_Integer and low <= 0:
-            body, low, high = body.xreplace({index: t + low - 1}), sp.S.One, high - low + 1
+        if whole.is_discrete:
+            shift = _shift(body, index, low)
+            body, low, high = body.xreplace({index: t - shift}), low + shift, high + shift
         self.require(low, sp.S.One if whole.is_discrete else sp.S.Zero)
         self.require(high, sp.S.Zero if whole.is_discrete and self.above else low)
         totals = []
+        self._limits = low, high
         for group in self.envelope(body.xreplace({index: t}), t, self.above):
             options = list(_Range(self, type(whole), low, high).bounds(group))
             if not options:
@@ -103,7 +113,7 @@ class Estimate:
 
     def envelope(self, body: sp.Expr, t: sp.Symbol, above: bool) -> Envelope:
         if not body.has(t):
-            if body.has(Ranged) or self.sign(body) <= 0:
+            if body.has(Ranged) or not self._is_positive(body):
                 raise Obstacle(f"{plain(body)} is not a positive formula")
             return [[Line(body)]]
         base, exponent = body.as_base_exp()
@@ -122,11 +132,50 @@ class Estimate:
                 found = [
                     [x.times(y) for x in a for y in b] if body.is_Mul else a + b for a, b in pairs
                 ]
+        elif isinstance(body, sp.log) and above:
+            found = self._log(body.args[0], t)
         else:
             raise Obstacle(f"{body.func.__name__} of the index has no rule")
         if len(found) > _MOST_GROUPS:
             raise Obstacle("its body has too many pieces")
         return [list(dict.fromkeys(group)) for group in found]
+
+    def _is_positive(self, formula: sp.Expr) -> bool:
+        """A log whose sign is open is positive by a condition."""
+        try:
+            return self.sign(formula) > 0
+        except Obstacle:
+            logs = {log: sp.Dummy(positive=True) for log in formula.atoms(sp.log)}
+            if not formula.xreplace(logs).is_positive:
+                raise
+        self.conditions += [node(sp.Gt, [log.args[0], sp.S.One]) for log in sp.ordered(logs)]
+        return True
+
+    def _log(self, y: sp.Expr, t: sp.Symbol) -> Envelope:
+        """For y = c + K*t^p, at most its largest value. It is also at most its least value plus
+        |p|*log(x), where t is a factor x away from that end, and `log(x) <= 2*x^(1/4)`."""
+        shift, moving = y.as_independent(t, as_Add=True)
+        (line, *others), *more = self.envelope(moving, t, True)
+        side = self.sign(line.power)
+        if (
+            others
+            or more
+            or line.rate
+            or not side
+            or self.sign(shift) < 0
+            or moving.has(sp.Add, sp.log)
+        ):
+            raise Obstacle("its log is not one of a power of the index")
+        least, largest = self._limits[::side]
+        if least in (0, sp.oo):
+            raise Obstacle("its log vanishes at an open end")
+        self.require(shift + line.at(least), sp.S.One)
+        self.require(*self._limits[::-1])
+        top = [] if largest in (0, sp.oo) else [Line(sp.log(shift + line.at(largest)))]
+        root = sp.Rational(side, 4)
+        rise = Line(2 * side * line.power / least**root, root, may_cross=False)
+        bottom = sp.log(shift + line.at(least))
+        return [[*top, rise]] + [[Line(bottom)]] * (bottom != 0)
 
     def _exponential(self, base: sp.Expr, exponent: sp.Expr, t: sp.Symbol) -> Line:
         fixed, moving = sp.expand_mul(exponent).as_independent(t, as_Add=True)
@@ -160,7 +209,8 @@ class _Range:
         if not self.estimate.above:
             yield from self._below(*group) if len(group) == 1 else ()
             return
-        crossings = [bound for pair in permutations(group, 2) for bound in self._pair(*pair)]
+        pairs = permutations((line for line in group if line.may_cross), 2)
+        crossings = [bound for pair in pairs for bound in self._pair(*pair)]
         yield from crossings
         for line in () if crossings and self.estimate.is_brief else group:
             yield from self._line(line)
@@ -178,6 +228,12 @@ class _Range:
 
     def _line(self, line: Line) -> Iterator[sp.Expr]:
         """The sum of a body with one peak is at most its integral plus that peak."""
+        is_geometric = self.head is Sum and line.rate and not line.power and line.degree == 1
+        if is_geometric and self.estimate.is_fixed(line.rate) and (decay := self._decay(line)):
+            end = self.low if decay > 0 else self.high
+            ratio = _times_exp(sp.S.One, -decay * line.rate)
+            yield from [line.at(end) / (1 - ratio)] if end is not sp.oo else ()
+            return
         peaks = [*self._peak(line)] if self.head is not Integral else [sp.S.Zero]
         if self.head is Sup:
             yield from peaks
@@ -204,7 +260,7 @@ class _Range:
 
     def _integral(self, line: Line) -> Iterator[sp.Expr]:
         sign, low, high = self.estimate.sign, self.low, self.high
-        factor, power, rate, degree = line
+        factor, power, rate, degree, _ = line
         rise, decay = power + 1, self._decay(line)
         if decay < 0:
             if high is not sp.oo and sign(power) >= 0:
@@ -300,6 +356,23 @@ class _Range:
             yield line.factor * (high**rise - low**rise) / rise
         elif low:
             yield line.factor * sp.log(high / low)
+
+
+def _shift(body: sp.Expr, index: sp.Symbol, low: sp.Expr) -> sp.Expr:
+    """What to add to the index of a sum: c if the body is one of index + c, and to start from 1."""
+    for part in sp.ordered(body.atoms(sp.Add)):
+        if (c := part - index).is_Integer and not body.xreplace({part: sp.Dummy()}).has(index):
+            return c if not low.is_Integer or low + c >= 1 else 1 - low
+    return 1 - low if low.is_Integer and low <= 0 else sp.S.Zero
+
+
+def _times_exp(factor: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    """`factor*exp(exponent)`, with 2^x for exp(x*log(2)), and one power for each base."""
+    factors = [factor]
+    for part in sp.Add.make_args(sp.expand_mul(exponent)):
+        logs = [factor for factor in sp.Mul.make_args(part) if isinstance(factor, sp.log)]
+        factors.append(logs[0].args[0] ** (part / logs[0]) if len(logs) == 1 else sp.exp(part))
+    return sp.powsimp(sp.Mul(*factors), combine="exp")
 
 
 def _gamma(k: sp.Expr) -> sp.Expr:

@@ -22,10 +22,8 @@ def has_factorial(body: sp.Expr, index: sp.Symbol) -> bool:
 def dominant_end(inside: Inside, body: sp.Expr) -> int | None:
     """The end whose term has the order of the sum, if the test finds one."""
     t, span = inside.symbol, inside.span
-    steps = [_step(factor, t) for factor in sp.Mul.make_args(body)]
-    if None in steps:
+    if (step := term_ratio(body, t)) is None:
         return None
-    step = sp.Mul(*steps)
     if inside.setting.varying(step) == {t} and step.is_rational_function(t):
         # A fixed ratio that tends to 0 is above 1/2 for a fixed number of terms alone.
         above, below = sp.fraction(sp.together(step))
@@ -44,13 +42,18 @@ def dominant_end(inside: Inside, body: sp.Expr) -> int | None:
     return HIGH if is_rising and span.high is not sp.oo else None
 
 
+def term_ratio(body: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
+    """The term at t + 1, over the term at t."""
+    steps = [_step(factor, t) for factor in sp.Mul.make_args(body)]
+    return None if None in steps else sp.Mul(*steps)
+
+
 def _degree(polynomial: sp.Expr, t: sp.Symbol) -> int:
     leading = sp.Poly(polynomial, t)
     return int(leading.degree()) if leading.LC().is_positive else -1
 
 
 def _step(factor: sp.Expr, t: sp.Symbol) -> sp.Expr | None:
-    """The factor at t + 1, over the factor at t."""
     if not factor.has(t):
         return sp.S.One
     base, exponent = factor.as_base_exp()

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.algebra import Algebra, UnknownSign
+from symrates.kernel.ranged.classical import rewritten
 from symrates.kernel.ranged.pieces import Piece, is_empty, order_of_limits
 from symrates.kernel.ranged.products import size_of_product
 from symrates.kernel.ranged.sizes import HUGE, greatest, least
@@ -37,6 +38,8 @@ def size_of(algebra: Algebra, node: Ranged) -> Term:
 def _size(algebra: Algebra, node: Ranged) -> Term:
     if isinstance(node, Prod):
         return size_of_product(algebra, node)
+    if classical := rewritten(algebra, node):
+        return algebra.term(classical.formula)
     piece = Piece(algebra, type(node), *node.args)
     if isinstance(node, Sum):
         if (size := size_of_unrolling(algebra, node)) is not None:

@@ -208,8 +208,7 @@ class Axis:
         steep, ends = w.steep, [-w.steep]
         if body.span.is_discrete and not self._has_short_steps(w):
             # The sum of a monotone body lies between its integral and that plus the end terms.
-            slows = [u.arguments[0] for u in shapes.leaves(group) if u.kind == "slow"]
-            if {1, -1} <= {shapes.slope(line, v) for line in group} or v in shapes.leaves(slows):
+            if {1, -1} <= {trend for line in group for trend in self._trends(line, v)}:
                 raise Obstacle("its order depends on how near a whole number its peak falls")
             ends += [] if magnitude(self.end(steep)) else [steep]
         sizes: list[Term] = []
@@ -231,6 +230,14 @@ class Axis:
         width = least(algebra, UNIT, self.window.width * top)
         window = Window(self._value(v, -steep), self._value(v, steep), width)
         return greatest(algebra, *sizes, plot.total(shape, window))
+
+    def _trends(self, line: Term, v: Variable) -> set[int]:
+        """The directions in which a line moves with v. A power outweighs the slow factors."""
+        shapes = self.body.shapes
+        if slope := shapes.slope(line, v):
+            return {slope}
+        slows = (u for u in shapes.moving(line) if u.kind == "slow")
+        return {shapes.slope(line, u) * k for u in slows for k in self._trends(u.arguments[0], v)}
 
     def _has_short_steps(self, w: Steepness) -> bool:
         """Whether the exponent moves by a bounded amount from one term to the next."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symrates.growth.terms import Term
+from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.ranged.inside import Inside
 from symrates.kernel.ranged.pieces import is_empty
@@ -24,7 +24,7 @@ _MOST_LATE_FACTORS = 2
 
 
 class Unrolling(NamedTuple):
-    """The sum is `late * r(end)`, for the sequence that meets the step with equality."""
+    """The node is `late * r(end)`, for the sequence that meets the step with equality."""
 
     step: Step
     end: sp.Expr
@@ -35,6 +35,8 @@ def size_of_unrolling(algebra: Algebra, whole: Ranged) -> Term | None:
     """None if the sum has another form, or the rules for recursions do not take it."""
     if isinstance(algebra, Inside) or (found := unrolling(algebra, whole)) is None:
         return None
+    if is_empty(algebra, whole.low, whole.high):
+        return NOUGHT
     step, end, late = found
     steps = Steps(algebra, step.t, step.first, end)
     try:
@@ -51,8 +53,16 @@ def size_of_unrolling(algebra: Algebra, whole: Ranged) -> Term | None:
 
 def unrolling(algebra: Algebra, whole: Ranged) -> Unrolling | None:
     body, index, low, high = whole.args
+    if not (whole.is_discrete and is_whole(algebra, low) and is_whole(algebra, high)):
+        return None
+    t, sequence = Index(index.name, real=True), sp.Function("S")
+    if isinstance(whole, Prod):
+        step = Step(
+            sequence, t, low, sp.S.One, body.xreplace({index: t}), sp.S.Zero, has_start=True
+        )
+        return Unrolling(step, high + 1, sp.S.One)
     inner = [x for x in body.atoms(Ranged) if index in x.free_symbols]
-    if len(inner) != 1 or not (is_whole(algebra, low) and is_whole(algebra, high)):
+    if len(inner) != 1:
         return None
     (tail,) = inner
     # The factors run from t + 1 + shift on.
@@ -64,14 +74,14 @@ def unrolling(algebra: Algebra, whole: Ranged) -> Unrolling | None:
         or extra not in range(_MOST_LATE_FACTORS + 1)
         or index in tail.body.free_symbols - {tail.index}
         or (factor := _factor(rest, tail, index)) is None
-        or is_empty(algebra, low, high)
     ):
         return None
-    t = Index(index.name, real=True)
     factor, noise = factor.xreplace({tail.index: t + shift}), noise.xreplace({index: t})
-    start, sequence = noise.xreplace({t: low}), sp.Function("S")
+    start = noise.xreplace({t: low})
     late = sp.Mul(*(factor.xreplace({t: high + i}) for i in range(1, extra + 1)))
-    return Unrolling(Step(sequence, t, low + 1, start, factor, noise, has_start=True), high + 1, late)
+    return Unrolling(
+        Step(sequence, t, low + 1, start, factor, noise, has_start=True), high + 1, late
+    )
 
 
 def _factor(power: sp.Expr, tail: Ranged, index: sp.Symbol) -> sp.Expr | None:

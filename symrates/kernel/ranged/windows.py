@@ -7,7 +7,9 @@ from the peak it falls as a power, so the integral has the order of the peak, un
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from symrates.growth.exponents import ONE
@@ -92,11 +94,13 @@ class Plot:
             (level,) = levels
             return level * slow(algebra, stop / start) if self.integrates else level
         z, *others = (v for v in logs if self.x in v.arguments[0].form)
-        (m,) = z.arguments
-        if others or len(shapes.moving(m)) > 1:
-            raise Obstacle("two different logs decide its order")
+        if len(others) > 1 or any(len(shapes.moving(*v.arguments)) > 1 for v in (z, *others)):
+            raise Obstacle("several different logs decide its order")
         start = least(algebra, start, high)
         stop = greatest(algebra, stop, start)
+        if others:
+            return greatest(algebra, *self._with_two_logs(levels, [z, *others], start, stop))
+        (m,) = z.arguments
         small, large = (self.at(m, x) for x in (start, stop)[:: shapes.slope(m, self.x)])
         first, last, length = (slow(algebra, size) for size in (small, large, stop / start))
         plot = Plot(shapes, z, self.integrates)
@@ -106,3 +110,37 @@ class Plot:
         height = least(algebra, *(plot.at(level, first) for level in levels))
         before = height * least(algebra, length, slow(algebra, UNIT / small))
         return greatest(algebra, before, plot.total((scaled(levels, Term.of(z)),), window))
+
+    def _with_two_logs(
+        self, levels: Terms, logs: list[Variable], start: Term, stop: Term
+    ) -> Iterator[Term]:
+        """Each log is constant on one side of a *knee*, and grows on the other as the log of the
+        distance from it. Cut at the two knees and at their geometric mean. Each of the four parts
+        has one nearest knee, and both logs are functions of the distance from that one.
+        """
+        shapes, algebra = self.shapes, self.shapes.algebra
+        knees = {v: self._crossing(v.arguments[0], UNIT) for v in logs}
+        if self._is_before(knees[logs[1]], knees[logs[0]]):
+            logs = logs[::-1]
+        left, right = (knees[v] for v in logs)
+        cuts = [TINY, left, (left * right) ** (ONE / 2), right, HUGE]
+        between = single(slow(algebra, right / left))
+        for i, (low, high) in enumerate(pairwise(cuts)):
+            if self._is_before(high, start) or self._is_before(stop, low):
+                continue
+            near, far = logs if i < 2 else logs[::-1]
+            away, towards_far = (-1, 1)[i % 2], 1 if i < 2 else -1
+            distance = shapes.slow(single((Term.of(self.x) / knees[near]) ** away))
+            values = dict.fromkeys(logs, single(UNIT))
+            if shapes.slope(near.arguments[0], self.x) == away:
+                values[near] = distance
+            if shapes.slope(far.arguments[0], self.x) == -towards_far:
+                values[far] = between if away == towards_far else shapes.largest(between, distance)
+            low, high = greatest(algebra, low, start), least(algebra, high, stop)
+            for group in shapes.compose((levels,), values):
+                yield self._plateau(group, low, high, high)
+
+    def _is_before(self, first: Term, second: Term) -> bool:
+        if magnitude(first) or magnitude(second):
+            return magnitude(first) < magnitude(second)
+        return self.shapes.algebra.sign([first, -second]) < 0

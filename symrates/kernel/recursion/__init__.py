@@ -33,8 +33,19 @@ from symrates.kernel.recursion import best, descent
 from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.delay import delayed
 from symrates.kernel.recursion.divide import conquered
-from symrates.kernel.recursion.kinds import Division, Drawing, History, Step, drawing_of, scheduled
-from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.iteration import iterated
+from symrates.kernel.recursion.kinds import (
+    Division,
+    Drain,
+    Drawing,
+    History,
+    Iteration,
+    Spare,
+    Step,
+    drawing_of,
+    scheduled,
+)
+from symrates.kernel.recursion.linear import total, unrolled
 from symrates.kernel.recursion.polynomial import descended
 from symrates.kernel.recursion.reading import recursion_of, sequence_terms
 from symrates.kernel.recursion.steps import Steps
@@ -64,6 +75,8 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
             raise Obstacle(f"no rule gives the order of {plain(node)} from this recursion")
         if isinstance(recursion, History):
             return _after_history(algebra, recursion, node.args[0])
+        if isinstance(recursion, Iteration):
+            return iterated(algebra, recursion, node.args[0])
         if isinstance(recursion, Division):
             return conquered(algebra, recursion, node.args[0])
         return delayed(algebra, recursion, node.args[0])
@@ -106,10 +119,29 @@ def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
         return best.last_term(steps, start, step)
     _require_sound(steps, step)
     if step.drain and not steps.is_positive(step.drain.weight, strictly=False):
-        raise _unbounded(steps, step)
+        raise _unbounded(steps, step.drain)
     if step.pull != 0:
-        return descended(steps, start, step)
-    return unrolled(steps, start, step.factor, step.noise)
+        size = descended(steps, start, step)
+    else:
+        size = unrolled(steps, start, step.factor, step.noise)
+    return _under_the_ceiling(steps, step, size)
+
+
+def _under_the_ceiling(steps: Steps, step: Step, size: Term) -> Term:
+    """A fixed multiple of a sequence, below 1, still obeys a fixed step. With constant coefficients
+    the worst sequence is monotone. Either way the ceiling only cuts off the order."""
+    if step.ceiling is None:
+        return size
+    coefficients = step.factor, step.noise, step.pull
+    if any(c.has(step.t) for c in coefficients) and steps.moving(*coefficients, step.ceiling):
+        raise _ceiling_refused(step)
+    return steps.algebra.extreme([size, steps.algebra.term(step.ceiling)], False)
+
+
+def _ceiling_refused(step: Step) -> Obstacle:
+    return Obstacle(
+        f"here no rule uses the bound on every term of {step.sequence}: give it as a start alone"
+    )
 
 
 def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
@@ -127,18 +159,22 @@ def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
 
 def _require_sound(steps: Steps, step: Step) -> None:
     steps.require_positive(step.divisor, "the coefficient of the next term")
+    for spare in step.spares:
+        if spare.is_bounded:
+            steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
+        elif not steps.is_positive(spare.weight, strictly=False):
+            raise _unbounded(steps, spare)
     if step.is_equality and step.pull == 0:
         # Only then is the one sequence that obeys the equation the worst that obeys the inequality.
         steps.require_positive(step.factor, "the factor in this equation", strictly=False)
 
 
-def _unbounded(steps: Steps, step: Step) -> Obstacle:
-    assert step.drain is not None
-    name, weight = step.drain.sequence, step.drain.weight
+def _unbounded(steps: Steps, taken: Drain | Spare) -> Obstacle:
+    name, weight = taken.sequence, taken.weight
     if not weight.has(steps.t):
         return Undefined(f"nothing bounds {name}, where its weight {plain(weight)} is not positive")
     return Obstacle(
-        f"the weight of {name}, {plain(weight)}, was not proved positive for every {step.t}"
+        f"the weight of {name}, {plain(weight)}, was not proved positive for every {steps.t}"
     )
 
 
@@ -154,12 +190,12 @@ def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     if not steps.count:
         raise Undefined(f"there is no step from {plain(drawing.first)} to {plain(drawing.end - 1)}")
     if step.is_open:
-        weight = drawing.weight
+        weight, wait = drawing.weight, drawing.first - step.first
+        is_kept_until_then = step.factor == 1 and algebra.term(wait).sign >= 0
         if (
-            drawing.first != step.first
+            (drawing.first != step.first and not is_kept_until_then)
             or weight.has(step.t)
             or algebra.term(weight).sign <= 0
-            or (drawing.is_sum and power != 1)
         ):
             raise Obstacle(
                 "the rule for the best schedule takes the least, the sum or the mean weighted by "
@@ -174,17 +210,27 @@ def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     steps.require_value(step.drain.weight)
     steps.require_value(drawing.weight)
     if not steps.is_positive(step.drain.weight):
-        raise _unbounded(steps, step)
+        raise _unbounded(steps, step.drain)
     steps.require_positive(drawing.weight, "the weight in the bound")
     price = step.drain.weight / drawing.weight ** (step.drain.power / drawing.power)
+    is_steady = not any(c.has(step.t) for c in (price, *step.coefficients))
+    if step.ceiling is not None and (step.factor != 1 or not (drawing.is_sum or is_steady)):
+        raise _ceiling_refused(step)
     if drawing.end - drawing.first == 1:
         size = unrolled(steps, start, step.factor, step.noise) / steps.at(price, drawing.first)
     elif not drawing.is_sum:
         size = descent.least(steps, start, step.factor, price, step.noise)
-    elif not algebra.point.sign(power - 1):
-        size = descent.added_up(steps, start, step.factor, 1 / price, step.noise)
+    elif not (side := algebra.point.sign(power - 1)):
+        size = descent.added_up(steps, start, step.factor, 1 / price, step.noise, step.ceiling)
+    elif side < 0 and step.factor == 1 and descent.is_weighted_alike(step, drawing):
+        # By Jensen's inequality the sum is largest where all its terms are equal.
+        if step.ceiling is not None and not is_steady:
+            raise _ceiling_refused(step)
+        least = descent.least(steps, start, step.factor, step.drain.weight, step.noise)
+        return total(steps, drawing.weight) * (least and least**power)
     else:
         raise Obstacle(
-            f"the sum must hold the power of {step.drain.sequence} that the recursion takes off"
+            f"the sum must hold the power of {step.drain.sequence} that the recursion takes off; "
+            "or a lower one, with weights in the same proportions and no factor"
         )
     return size**power if size else NOUGHT

@@ -44,8 +44,8 @@ class Averages:
         self._schedule, self._count = schedule, sums[0].high - sums[0].low + 1
         if algebra.term(self._count).sign <= 0:
             raise self._refusal()
-        self._means = {x: self._in_means(x) for x in sums}
         self.caps = [c for c in caps_of(problem, schedule) if algebra.term(c).sign > 0]
+        self._means = {x: self._in_means(x) for x in sums}
         #: The step sizes at which a rising term meets the falling ones.
         self.balances = self._balances(bound.xreplace(self._means))
         if not (self.caps or self.balances):
@@ -91,6 +91,8 @@ class Averages:
             or algebra.term(weight).sign <= 0
         ):
             raise self._refusal()
+        # Beyond a cap of the step's own, nothing bounds the second sequence.
+        self.caps = list(control.caps)
         noise = sp.Add(*(s * _MEAN(m) for s, m in control.noises))
         return weight * (step.start + self._count * noise) / control.gain
 

@@ -36,7 +36,7 @@ class Control:
     gain: sp.Expr
     #: Each part `s*g^m` of the noise, as s and m.
     noises: tuple[tuple[sp.Expr, sp.Expr], ...]
-    #: Upper limits on every step size, from `require`.
+    #: Sizes beyond which a step is not allowed, or takes off nothing.
     caps: tuple[sp.Expr, ...]
 
 
@@ -55,35 +55,58 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
             "the rule for the best schedule takes a step in which only "
             f"{plain(schedule)} depends on {t}"
         )
-    any_size = Steps(algebra, t, sp.S.Zero, sp.oo)
+    # A common denominator of at least 1, as in a proximal step, only makes a loss smaller.
+    below = sp.denom(sp.together(noise)).as_independent(SIZE, as_Add=False)[1]
+    if (idle := below.xreplace({SIZE: sp.S.Zero})).is_positive and _holds(steps, below - idle):
+        taken, noise = (sp.cancel(f * below / idle) if below != 1 else f for f in (taken, noise))
     gain = taken.diff(SIZE).xreplace({SIZE: sp.S.Zero})
     if (
         gain.has(sp.zoo, sp.nan)
         or algebra.term(gain).sign <= 0
-        or not any_size.holds_later((gain * SIZE - taken).xreplace({SIZE: t}))
-        or not any_size.holds_later(divisor.xreplace({SIZE: t}), strictly=True)
+        or not _holds(steps, gain * SIZE - taken)
+        or not _holds(steps, divisor, strictly=True)
     ):
         raise Obstacle(
             "the rule for the best schedule needs a step that takes off at most a multiple of "
             f"{plain(schedule)}"
         )
-    noises = []
-    for part in sp.Add.make_args(sp.expand_mul(noise)) if noise != 0 else ():
-        multiple, power = part.as_coeff_exponent(SIZE)
-        if (
-            multiple.has(SIZE)
-            or steps.moving(power)
-            or algebra.term(multiple).sign <= 0
-            or algebra.point.sign(algebra.point.exponent(power) - 1) < 0
-        ):
+    noises = _powers(noise)
+    for multiple, power in noises:
+        if not _is_rising(steps, multiple, power, strictly=False):
+            part = (multiple * SIZE**power).xreplace({SIZE: schedule})
             raise Obstacle(
                 "the rule for the best schedule takes added terms that are positive multiples of "
-                f"{plain(schedule)}^m with m >= 1, and {plain(part.xreplace({SIZE: schedule}))} is "
-                "not one"
+                f"{plain(schedule)}^m with m >= 1, and {plain(part)} is not one"
             )
-        noises.append((multiple, power))
-    caps = tuple(c for c in caps_of(algebra.setting.problem, schedule) if algebra.term(c).sign > 0)
-    return Control(schedule, gain, tuple(noises), caps)
+    caps = [c for c in caps_of(algebra.setting.problem, schedule) if algebra.term(c).sign > 0]
+    # A step that takes off gain*g - k*g^m takes off nothing beyond the g at which the two meet.
+    brakes = _powers(gain * SIZE - taken)
+    if all(_is_rising(steps, *brake, strictly=True) for brake in brakes):
+        caps += [(gain / multiple) ** (1 / (power - 1)) for multiple, power in brakes]
+    return Control(schedule, gain, tuple(noises), tuple(dict.fromkeys(caps)))
+
+
+def _holds(steps: Steps, formula: sp.Expr, *, strictly: bool = False) -> bool:
+    """True proves that it is positive, or not negative, at every step size."""
+    any_size = Steps(steps.algebra, steps.t, sp.S.Zero, sp.oo)
+    formula = sp.expand(formula, power_base=False, power_exp=False, log=False)
+    return any_size.holds_later(formula.xreplace({SIZE: steps.t}), strictly=strictly)
+
+
+def _powers(formula: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
+    """s and m for each of its parts `s*g^m`. In any other part, s holds the step size."""
+    formula = sp.expand(formula, power_base=False, power_exp=False, log=False)
+    return [part.as_coeff_exponent(SIZE) for part in sp.Add.make_args(formula) if part != 0]
+
+
+def _is_rising(steps: Steps, multiple: sp.Expr, power: sp.Expr, *, strictly: bool) -> bool:
+    """Whether s > 0, and m is fixed and above 1, or at least 1."""
+    point = steps.algebra.point
+    return (
+        not (multiple.has(SIZE) or steps.moving(power))
+        and steps.algebra.term(multiple).sign > 0
+        and point.sign(point.exponent(power) - 1) >= strictly
+    )
 
 
 def caps_of(problem: Problem, schedule: AppliedUndef) -> list[sp.Expr]:

@@ -7,11 +7,13 @@ the order of q^j after j more, at the j that the lags can reach. So the recursio
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, UNIT, Term
+from symrates.kernel.recursion.divide import numerical_power
 from symrates.kernel.recursion.kinds import Delay
 from symrates.kernel.recursion.linear import unrolled
 from symrates.kernel.recursion.steps import Steps
@@ -53,16 +55,26 @@ def delayed(algebra: Algebra, delay: Delay, index: sp.Expr) -> Term:
 
 
 def growth_factor(algebra: Algebra, delay: Delay) -> sp.Expr:
-    """q."""
+    """q, in closed form or under the name that `assume` gives it."""
     weights, unit = dict(delay.weights), min(lag for lag, _ in delay.weights)
     if not algebra.term(sp.Add(*weights.values()) - 1):
         return sp.S.One
     if weights.keys() <= {unit, 2 * unit}:
         a, b = weights[unit], weights.get(2 * unit, 0)
         return ((a + sp.sqrt(a**2 + 4 * b)) / 2 if b != 0 else a) ** sp.Rational(1, unit)
-    q = algebra.setting.problem.fresh_symbol("q", "x")
-    equation = sp.Add(*(a / q**lag for lag, a in weights.items()))
+    for equation in (c for c in algebra.setting.fixed if isinstance(c, sp.Eq)):
+        q, *others = equation.free_symbols
+        if not others and q.is_positive and not algebra.term(_shares(weights, q) - 1):
+            return q
+    q, value = algebra.setting.problem.fresh_symbol("q", "x"), ""
+    if all(a.is_number for a in weights.values()):
+        log_of_q = numerical_power([(a, sp.exp(-lag)) for lag, a in weights.items()])
+        value = f" (about {math.exp(log_of_q):.4f})"
     raise Obstacle(
-        f"the sequence changes by the factor {q} that solves {plain(equation)} = 1, and no closed "
-        f"form was found for {q}"
+        f"the sequence changes by a factor {q}{value} at each step, for which no closed form was "
+        f'found: name it with assume = ["{plain(_shares(weights, q))} = 1"]'
     )
+
+
+def _shares(weights: dict[int, sp.Expr], q: sp.Expr) -> sp.Expr:
+    return sp.Add(*(a / q**lag for lag, a in weights.items()))

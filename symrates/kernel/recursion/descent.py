@@ -8,6 +8,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, Term
+from symrates.kernel.recursion.kinds import Drawing, Step
 from symrates.kernel.recursion.linear import total, unrolled
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
@@ -28,7 +29,8 @@ def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.
             steps, NOUGHT, factor, sp.S.One
         )
         return algebra.summed([share, algebra.term(noise)]) / algebra.term(price)
-    if not all(steps.never_rises(shape / price) for _, shape in steps.pieces(noise)):
+    parts = [noise] if noise.has(sp.Min, sp.Max) else [shape for _, shape in steps.pieces(noise)]
+    if not all(steps.never_rises(part / price) for part in parts):
         raise Obstacle(
             f"the added term over the weight, {plain(noise / price)}, was not proved to fall "
             f"with {t}, so an early term may be the least"
@@ -36,11 +38,19 @@ def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.
     return unrolled(steps, start, factor, noise) / unrolled(steps, NOUGHT, factor, price)
 
 
-def added_up(steps: Steps, start: Term, factor: sp.Expr, worth: sp.Expr, noise: sp.Expr) -> Term:
+def added_up(
+    steps: Steps,
+    start: Term,
+    factor: sp.Expr,
+    worth: sp.Expr,
+    noise: sp.Expr,
+    ceiling: sp.Expr | None,
+) -> Term:
     """The largest sum of `worth(t)` times what is spent at step t.
 
     A unit that is kept for the next step is multiplied by the next factor. If that never gains,
-    all is spent at once; if it never loses, all is spent at the last step.
+    all is spent at once; if it never loses, all is spent at the last step. Under a ceiling on r,
+    with the factor 1, what exceeds it is spent at once.
     """
     algebra = steps.algebra
     if is_spent_at_once(steps, factor, worth):
@@ -49,7 +59,17 @@ def added_up(steps: Steps, start: Term, factor: sp.Expr, worth: sp.Expr, noise: 
             [start * opening if opening.sign > 0 else NOUGHT, total(steps, worth * noise)]
         )
     require_hoarded(steps, factor, worth)
-    return steps.at(worth, steps.end - 1) * unrolled(steps, start, factor, noise)
+    last, hoard = steps.at(worth, steps.end - 1), unrolled(steps, start, factor, noise)
+    if ceiling is None:
+        return last * hoard
+    hoard = algebra.extreme([hoard, algebra.term(ceiling)], False)
+    return algebra.summed([last * hoard, total(steps, worth * noise)])
+
+
+def is_weighted_alike(step: Step, drawing: Drawing) -> bool:
+    """Whether the weights in the bound are a multiple of those in the recursion."""
+    assert step.drain is not None
+    return not sp.factor_terms(drawing.weight / step.drain.weight).has(step.t)
 
 
 def require_hoarded(steps: Steps, factor: sp.Expr, worth: sp.Expr) -> None:

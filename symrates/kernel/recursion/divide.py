@@ -146,8 +146,7 @@ class Roots:
         ):
             raise Obstacle(
                 f"the rule takes a power of {division.n} times a term at a root of {division.n}, "
-                "and "
-                f"{plain(count * division.sequence(argument))} is not such"
+                f"and {plain(count * division.sequence(argument))} is not such"
             )
         share = algebra.constant(part.growth.power)
         logs = critical_power(algebra, [Part(many.coefficient, share)])
@@ -209,13 +208,13 @@ def critical_power(algebra: Algebra, parts: Sequence[Part]) -> Exponent | None:
 def _simple_powers(parts: Sequence[tuple[sp.Expr, sp.Expr]]) -> Iterator[Exponent]:
     """Guesses, which the caller checks exactly."""
     if all(x.is_number for part in parts for x in part):
-        guess = Fraction(_root(parts)).limit_denominator(12)
+        guess = Fraction(numerical_power(parts)).limit_denominator(12)
         yield ONE * guess.numerator / guess.denominator
     else:
         yield from (ONE, ZERO)
 
 
-def _root(parts: Sequence[tuple[sp.Expr, sp.Expr]]) -> float:
+def numerical_power(parts: Sequence[tuple[sp.Expr, sp.Expr]]) -> float:
     numbers = [(mpmath.mpf(a.evalf()), mpmath.mpf(b.evalf())) for a, b in parts]
     # The log of the sum is convex and falls, so Newton's method converges from any start.
     return float(
@@ -233,10 +232,11 @@ def _no_closed_form(algebra: Algebra, division: Division, parts: Sequence[Part])
     pairs = [(algebra.setting.expression(a), algebra.setting.expression(b)) for a, b in parts]
     equation = plain(sp.Add(*(a * b**p for a, b in pairs)))
     value = (
-        f" (about {_root(pairs):.4f})" if all(x.is_number for pair in pairs for x in pair) else ""
+        f" (about {numerical_power(pairs):.4f})"
+        if all(x.is_number for pair in pairs for x in pair)
+        else ""
     )
     return (
         f"the order is {division.n}^{p}, where {p}{value} has no closed form that was found: name "
-        "it "
-        f'with assume = ["{equation} = 1"]'
+        f'it with assume = ["{equation} = 1"]'
     )

@@ -10,8 +10,18 @@ from sympy.core.function import AppliedUndef
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel import ranged
 from symrates.kernel.recursion import descent
-from symrates.kernel.recursion.kinds import Division, Drawing, Step, drawing_of, scheduled
+from symrates.kernel.recursion.kinds import (
+    Delay,
+    Division,
+    Drawing,
+    History,
+    Iteration,
+    Step,
+    drawing_of,
+    scheduled,
+)
 from symrates.kernel.recursion.linear import harmonic_form, ratio_of, sum_over
+from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.powers import power_form
 from symrates.kernel.recursion.reading import has_rough_start, recursion_of
 from symrates.kernel.recursion.steps import Steps, pieces_of
@@ -26,11 +36,11 @@ if TYPE_CHECKING:
 
 
 Pairs = list[tuple[sp.Expr, sp.Expr]]
+#: A closed form, the conditions under which it is a bound, and the reason.
+Estimate = tuple[sp.Expr, tuple[sp.Basic, ...], str]
 
 
-def estimate(
-    algebra: Algebra, term: sp.Expr, above: bool
-) -> tuple[sp.Expr, tuple[sp.Basic, ...], str]:
+def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
     term = scheduled(term, algebra.values, evaluate=True)
     if not term.has(AppliedUndef):
         if term.has(Ranged):
@@ -41,11 +51,11 @@ def estimate(
         raise Obstacle("the start is known only up to a constant factor")
     step = recursion_of(algebra.setting.problem) if algebra.setting.problem.recursion else None
     if isinstance(step, Division) and term.func == step.sequence and above:
-        return (
-            _halved(algebra, step, term.args[0]),
-            (node(sp.Ge, [term.args[0], sp.S.One]),),
-            "induction on the depth",
-        )
+        return _divided(algebra, step, term.args[0])
+    if isinstance(step, History) and term.func == step.sequence and above and step.sums.has_start:
+        return _after_history(algebra, step, term.args[0])
+    if isinstance(step, Iteration | Delay):
+        raise Obstacle("no rule bounds this kind of recursion with explicit constants")
     if not isinstance(step, Step) or not step.has_start:
         raise Obstacle(
             "an inequality with constants needs a one-step recursion with a start, such as r(0) "
@@ -56,6 +66,8 @@ def estimate(
         raise Obstacle("no rule bounds every schedule with explicit constants")
     if step.is_equality and (not above or step.drain):
         raise Obstacle("no rule bounds the solution of this equation with explicit constants")
+    if step.ceiling is not None and not above:
+        raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
     bounds = _Bounds(algebra, step)
     if term.func == step.sequence:
         formula = bounds.term(term.args[0], above) ** (1 / step.degree)
@@ -65,34 +77,55 @@ def estimate(
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
 
 
-def _halved(algebra: Algebra, division: Division, size: sp.Expr) -> sp.Expr:
-    """However halves are rounded, n is at most 2^m < 2*n, and m levels lead down to 1."""
+def of_step(algebra: Algebra, step: Step, end: sp.Expr, above: bool) -> Estimate:
+    """For the sequence that meets each step with equality, whose factors may not be negative."""
+    bounds = _Bounds(algebra, step)
+    formula = bounds.term(end, above)
+    bounds.need(Steps(algebra, step.t, step.first, end), step.factor)
+    return formula, tuple(dict.fromkeys(bounds.conditions)), "induction on the number of factors"
+
+
+def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Estimate:
+    sums = history.sums
+    bounds, steps = _Bounds(algebra, sums), Steps(algebra, sums.t, sums.first, index + 1)
+    for coefficient in (history.multiple, history.weight, history.free):
+        bounds.need(steps, coefficient)
+    earlier = sums.at(history.multiple, index) * bounds.term(index, True)
+    conditions = tuple(dict.fromkeys(bounds.conditions))
+    return earlier + sums.at(history.free, index), conditions, "Grönwall's lemma"
+
+
+def _divided(algebra: Algebra, division: Division, size: sp.Expr) -> Estimate:
+    """However the parts n/b are rounded, n is at most b^m < b*n, and m levels lead down to 1."""
     n, a = division.n, sp.Add(*(count for _, count in division.parts))
-    halves = {n / 2, sp.floor(n / 2), sp.ceiling(n / 2)}
+    rounded = (part for part, _ in division.parts)
+    b, *others = {n / (x.args[0] if isinstance(x, sp.floor | sp.ceiling) else x) for x in rounded}
     works = [x.as_coeff_exponent(n) for x in sp.Add.make_args(division.work)]
-    if (
-        any(
-            part not in halves or count.has(n) or algebra.term(count).sign < 0
-            for part, count in division.parts
+    if [index for index, _ in division.bases] != [1]:
+        raise Obstacle(
+            f"an inequality with constants needs a base case, such as {division.sequence}(1) <= 1"
         )
-        or [index for index, _ in division.bases] != [1]
-        or any(b.has(n) or algebra.term(k).sign < 0 for b, k in works)
+    if (
+        others
+        or not (b.is_Integer and b > 1)
+        or any(count.has(n) or algebra.term(count).sign < 0 for _, count in division.parts)
+        or any(c.has(n) or algebra.term(k).sign < 0 for c, k in works)
         or algebra.term(a - 1).sign < 0
     ):
         raise Obstacle(
-            "an inequality with constants needs parts that are halves, work that is a sum of "
-            f"powers, and a base case such as {division.sequence}(1) <= 1"
+            f"an inequality with constants needs equal parts {n}/b, for a whole b, and work that "
+            "is a sum of powers"
         )
-    p = sp.log(a, 2) if a.is_Integer else sp.log(a) / sp.log(2)
+    p = sp.log(a, b) if a.is_Integer else sp.log(a) / sp.log(b)
     parts = [division.bases[0][1] * a * size**p]
-    for b, k in (work for work in works if algebra.term(work[0]).sign > 0):
+    for c, k in (work for work in works if algebra.term(work[0]).sign > 0):
         side = algebra.point.sign(algebra.point.exponent(k) - algebra.point.exponent(p))
         if side > 0:
-            parts.append(b * (2 * size) ** k / (1 - a / 2**k))
+            parts.append(c * (b * size) ** k / (1 - a / b**k))
         else:
-            levels = 1 / (a / 2**k - 1) if side else sp.log(2 * size) / sp.log(2)
-            parts.append(b * a * size**p * levels)
-    return sp.Add(*parts)
+            levels = 1 / (a / b**k - 1) if side else sp.log(b * size) / sp.log(b)
+            parts.append(c * a * size**p * levels)
+    return sp.Add(*parts), (node(sp.Ge, [size, sp.S.One]),), "induction on the depth"
 
 
 class _Bounds:
@@ -103,7 +136,7 @@ class _Bounds:
     def _signs(self, formula: sp.Expr) -> int:
         return self._algebra.signs(self._algebra.terms(formula))
 
-    def _need(self, steps: Steps, formula: sp.Expr, *, strictly: bool = False) -> None:
+    def need(self, steps: Steps, formula: sp.Expr, *, strictly: bool = False) -> None:
         """It is not negative at any step: by proof, or else by a condition."""
         if formula.has(steps.t):
             steps.require_value(formula)
@@ -117,13 +150,15 @@ class _Bounds:
         steps, step = Steps(self._algebra, self._step.t, first, end), self._step
         if not steps.is_whole:
             raise Obstacle(f"with explicit constants, the index {plain(end)} must be whole")
-        self._need(steps, step.divisor, strictly=True)
-        self._need(steps, step.noise)
-        self._need(steps, step.start)
+        self.need(steps, step.divisor, strictly=True)
+        self.need(steps, step.noise)
+        self.need(steps, step.start)
         if step.drain:
-            self._need(steps, step.drain.weight, strictly=True)
+            self.need(steps, step.drain.weight, strictly=True)
+        for spare in step.spares:
+            self.need(steps, spare.weight)
         if not ((end - first).is_Symbol and (end - first).is_positive):
-            self._need(steps, end - first - 1)
+            self.need(steps, end - first - 1)
         return steps
 
     def _total(self, steps: Steps, summand: sp.Expr, above: bool) -> sp.Expr:
@@ -143,7 +178,8 @@ class _Bounds:
             return step.start
         steps = self._steps(step.first, index)
         if step.pull == 0:
-            return self._linear(steps, step.start, step.factor, step.noise, above)
+            bound = self._linear(steps, step.start, step.factor, step.noise, above)
+            return bound if step.ceiling is None else node(sp.Min, [bound, step.ceiling])
         if not above or step.is_implicit or step.factor != 1:
             raise Obstacle("no rule bounds this polynomial recursion with explicit constants")
         return self._polynomial(steps)
@@ -159,17 +195,28 @@ class _Bounds:
             raise Obstacle(
                 "no rule bounds a recursion with a schedule from below with explicit constants"
             )
+        if stretches := phases(steps, q):
+            for part, choice in stretches:
+                start = self._linear(part, start, q.xreplace(choice), noise.xreplace(choice), above)
+            return start
         steps.require_value(q)
         pieces = [(k, shape) for k, shape in pieces_of(noise, steps.t) if k != 0]
         for k, _ in pieces:
-            self._need(steps, k)
+            self.need(steps, k)
         if not q.has(steps.t):
             parts = [k * self._geometric(steps, q, shape) for k, shape in pieces]
             return self._constant(steps, start, q, sp.S.Zero, above) + sp.Add(*parts)
+        if steps.is_positive(q - 1, strictly=False):
+            growth = sp.exp(self._total(steps, sp.factor_terms(q - 1), True))
+            return growth * (start + self._total(steps, noise, True))
         if form := harmonic_form(q, steps.t):
             return self._harmonic(steps, start, *form, pieces)
         if slowing := power_form(1 - q, steps.t):
             return self._power(steps, start, *slowing, pieces)
+        base, power = q.as_base_exp()
+        if power.is_Integer and power > 1 and (form := harmonic_form(base, steps.t)):
+            self.need(steps, base)
+            return self._harmonic(steps, start, power * form[0], form[1], pieces, is_exact=False)
         raise Obstacle(
             f"no rule bounds the product of the factors {plain(q)} with explicit constants"
         )
@@ -179,16 +226,14 @@ class _Bounds:
     ) -> sp.Expr:
         """`q^n*start + b*(1 - q^n)/(1 - q)`"""
         n, a = steps.end - steps.first, 1 - q
-        self._need(steps, q)
+        self.need(steps, q)
         if not self._signs(a) & POSITIVE:
             if not above:
                 return q**n * start + n * b
-            return (
-                sp.exp(-a * n) * (start + n * b)
-                if q.has(*n.free_symbols)
-                else q**n * (start + n * b)
-            )
-        self._need(steps, a, strictly=True)
+            if not steps.moving(q) and self._signs(a) == NEGATIVE:
+                return q**n * (start + b / -a)
+            return (sp.exp(-a * n) if q.has(*n.free_symbols) else q**n) * (start + n * b)
+        self.need(steps, a, strictly=True)
         if not above:
             # 1 - q^n >= 1 - exp(-a*n) >= min(a*n, 1)/2
             return q**n * start + (b * node(sp.Min, [n, 1 / a]) / 2 if b != 0 else 0)
@@ -201,8 +246,8 @@ class _Bounds:
     def _geometric(self, steps: Steps, q: sp.Expr, shape: sp.Expr) -> sp.Expr:
         """The sum of `shape(t)*q^(end - 1 - t)`."""
         ratio, n = ratio_of(shape, steps.t), steps.end - steps.first
-        self._need(steps, q)
-        self._need(steps, shape)
+        self.need(steps, q)
+        self.need(steps, shape)
         if ratio is None:
             return self._total(steps, shape * q ** (steps.end - 1 - steps.t), True)
         opening, side = self._step.at(shape, steps.first), self._algebra.term(ratio - q).sign
@@ -220,31 +265,42 @@ class _Bounds:
                     "with explicit constants, the added term must be a power of "
                     f"{plain(steps.t + shift)}"
                 )
-            self._need(steps, form[0])
+            self.need(steps, form[0])
             found.append((k * form[0], -form[2]))
-        self._need(steps, steps.first + shift, strictly=True)
+        self.need(steps, steps.first + shift, strictly=True)
         return found
 
     def _harmonic(
-        self, steps: Steps, start: sp.Expr, c: sp.Expr, shift: sp.Expr, pieces: Pairs
+        self,
+        steps: Steps,
+        start: sp.Expr,
+        c: sp.Expr,
+        shift: sp.Expr,
+        pieces: Pairs,
+        *,
+        is_exact: bool = True,
     ) -> sp.Expr:
-        """With u = t + shift, `1 - c/u <= (u/(u + 1))^c`."""
+        """With u = t + shift, the factor is at most `(u/(u + 1))^c`, as `1 - c/u` is.
+
+        It `is_exact` if it is `1 - c/u` itself.
+        """
         low, high = steps.first + shift, steps.end + shift
-        self._need(steps, c, strictly=True)
-        opening = self._signs(low - c)
+        self.need(steps, c, strictly=True)
+        self.need(steps, low, strictly=True)
+        opening = self._signs(low - c) if is_exact else POSITIVE
         parts = [start * (low / high) ** c] if opening & POSITIVE else []
         for b, p in self._powers(steps, shift, pieces):
             k = p - 1
-            if (side := self._algebra.term(c - k).sign) > 0 and self._algebra.term(k).sign >= 0:
+            side = self._algebra.term(c - k).sign
+            if is_exact and side > 0 and self._algebra.term(k).sign >= 0:
                 # Each step keeps K/u^k: by Bernoulli, or since its factor is negative.
                 early = [(1 + 1 / low) ** k / low] if opening & NEGATIVE else []
                 parts.append(b * node(sp.Max, [1 / (c - k), *early]) / high**k)
-            elif side <= 0:
-                # The sum of u^(c - p) is at most its first term plus its integral.
-                integral = low ** (c - k) / (k - c) if side else sp.log(high / low)
-                parts.append(b * (1 + 1 / low) ** c * (low ** (c - p) + integral) / high**c)
             else:
-                raise Obstacle("no rule bounds a sequence that grows with explicit constants")
+                # The sum of u^(c - p) is at most its first term plus its integral.
+                end = high if side > 0 else low
+                integral = side * end ** (c - k) / (c - k) if side else sp.log(high / low)
+                parts.append(b * (1 + 1 / low) ** c * (low ** (c - p) + integral) / high**c)
         return sp.Add(*parts)
 
     def _power(
@@ -258,19 +314,19 @@ class _Bounds:
     ) -> sp.Expr:
         """The factor is `1 - a/u^theta`."""
         low, high, theta = steps.first + shift, steps.end + shift, -power
-        self._need(steps, a, strictly=True)
+        self.need(steps, a, strictly=True)
         if not (side := self._algebra.term(1 - theta).sign):
             return self._harmonic(steps, start, a, shift, pieces)
         noises = self._powers(steps, shift, pieces)
         if side < 0:
             return start + sp.Add(*(self._total(steps, k * shape, True) for k, shape in pieces))
-        self._need(steps, theta)
-        self._need(steps, 1 - a / low**theta)
+        self.need(steps, theta)
+        self.need(steps, 1 - a / low**theta)
         parts = [start * sp.exp(-a * (high ** (1 - theta) - low ** (1 - theta)) / (1 - theta))]
         for b, p in noises:
             # Each step keeps K/(u + wait)^k: half of its pull meets the noise, and half the fall.
             k = p - theta
-            self._need(steps, k)
+            self.need(steps, k)
             wait = (2 * k / a) ** (1 / (1 - theta))
             parts.append(2 * b / a * (1 + wait / low) ** k / high**k)
         return sp.Add(*parts)
@@ -278,8 +334,8 @@ class _Bounds:
     def _polynomial(self, steps: Steps) -> sp.Expr:
         """Each step adds at least a*c to r^-a. Noise adds at most its fixed point and one step."""
         step, a = self._step, self._step.power - 1
-        self._need(steps, a, strictly=True)
-        self._need(steps, step.pull, strictly=True)
+        self.need(steps, a, strictly=True)
+        self.need(steps, step.pull, strictly=True)
         level = node(sp.Min, [step.start, (a * self._total(steps, step.pull, False)) ** (-1 / a)])
         if step.noise == 0:
             return level
@@ -293,25 +349,29 @@ class _Bounds:
         step = self._step
         assert step.drain is not None
         steps, power = self._steps(drawing.first, drawing.end), drawing.power / step.drain.power
-        self._need(steps, drawing.weight, strictly=True)
-        self._need(steps, drawing.power, strictly=True)
-        self._need(steps, step.drain.power, strictly=True)
-        if step.pull != 0 or (drawing.is_sum and power != 1):
+        self.need(steps, drawing.weight, strictly=True)
+        self.need(steps, drawing.power, strictly=True)
+        self.need(steps, step.drain.power, strictly=True)
+        is_bent = drawing.is_sum and power != 1
+        is_concave = is_bent and step.factor == 1 and not self._signs(power - 1) & POSITIVE
+        if step.pull != 0 or (
+            is_bent and not (is_concave and descent.is_weighted_alike(step, drawing))
+        ):
             raise Obstacle("no rule bounds this descent lemma with explicit constants")
-        start, price = (
-            self.term(drawing.first, above),
-            step.drain.weight / drawing.weight ** (1 / power),
-        )
+        start = self.term(drawing.first, above)
+        if is_bent:  # by Jensen's inequality
+            mean = self._least(steps, start, step.drain.weight, above)
+            return self._total(steps, drawing.weight, above) * mean**power
         rule = self._sum if drawing.is_sum else self._least
-        return rule(steps, start, price, above) ** power
+        return rule(steps, start, step.drain.weight / drawing.weight ** (1 / power), above) ** power
 
     def _least(self, steps: Steps, start: sp.Expr, price: sp.Expr, above: bool) -> sp.Expr:
         q, b, n = self._step.factor, self._step.noise, steps.end - steps.first
         if not any(x.has(steps.t) for x in (q, b, price)):
             if q == 1:
                 return start / (n * price) + b / price
-            self._need(steps, q)
-            self._need(steps, 1 - q)
+            self.need(steps, q)
+            self.need(steps, 1 - q)
             # With a = 1 - q, a/(1 - q^n) lies between 1/n and a + 1/n.
             share = self._decay(q, n) * (1 - q + 1 / n) if above else q**n / n
             return start * share / price + b / price
@@ -325,26 +385,28 @@ class _Bounds:
         if form and not above and not gain.has(steps.t):
             # What e = 1 has spent is (1 - P)/gain, and with steps c/u, P <= (low/high)^c.
             c, shift = form
-            self._need(steps, c - 1)
-            self._need(steps, steps.first + shift - c)
+            self.need(steps, c - 1)
+            self.need(steps, steps.first + shift - c)
             return (steps.end - steps.first) / (steps.end + shift) / gain
         return self._linear(steps, sp.S.Zero, q, price, above)
 
     def _sum(self, steps: Steps, start: sp.Expr, price: sp.Expr, above: bool) -> sp.Expr:
         step, worth = self._step, 1 / price
         if not (step.factor.has(steps.t) or worth.has(steps.t)):
-            self._need(steps, 1 - step.factor)
+            self.need(steps, 1 - step.factor)
         elif not descent.is_spent_at_once(steps, step.factor, worth):
             descent.require_hoarded(steps, step.factor, worth)
-            return step.at(worth, steps.end - 1) * self._linear(
-                steps, start, step.factor, step.noise, above
-            )
+            last = step.at(worth, steps.end - 1)
+            if step.ceiling is None or step.factor != 1:
+                return last * self._linear(steps, start, step.factor, step.noise, above)
+            added = self._total(steps, sp.factor_terms(worth * step.noise), above)
+            return last * step.ceiling + added  # by Abel's summation
         opening = step.at(step.factor, steps.first)
         if not self._signs(opening) & POSITIVE:
             opening = sp.S.Zero
         elif above and not self._signs(1 - opening) & NEGATIVE:
             opening = sp.S.One
         else:
-            self._need(steps, opening)
+            self.need(steps, opening)
         first = start * opening * step.at(worth, steps.first)
         return first + self._total(steps, sp.factor_terms(worth * step.noise), above)

@@ -23,6 +23,18 @@ class Drain:
     shift: sp.Expr
     power: sp.Expr
     weight: sp.Expr
+    #: Whether that sequence is known never to rise.
+    falls: bool = False
+
+
+@dataclass(frozen=True)
+class Spare:
+    """A further sequence, which was put at 0 or at its bound. If `weight` is not negative, that is
+    the worst case."""
+
+    sequence: UndefinedFunction
+    weight: sp.Expr
+    is_bounded: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,9 @@ class Step:
     degree: sp.Expr = sp.S.One
     #: The user's own index is t plus this: 1 for an inequality from r(t - 1) to r(t).
     lag: sp.Expr = sp.S.Zero
+    #: A bound on every term of r.
+    ceiling: sp.Expr | None = None
+    spares: tuple[Spare, ...] = ()
 
     def at(self, formula: sp.Expr, index: sp.Expr | int) -> sp.Expr:
         return formula.xreplace({self.t: sp.S(index)})
@@ -71,7 +86,21 @@ class Step:
             self,
             **{k: put(getattr(self, k)) for k in ("start", "factor", "noise", "pull", "divisor")},
             drain=self.drain and replace(self.drain, weight=put(self.drain.weight)),
+            spares=tuple(replace(x, weight=put(x.weight)) for x in self.spares),
         )
+
+
+@dataclass(frozen=True)
+class Iteration:
+    """`r(t + 1) <= step`, at x = r(t), for whole t from `first` on."""
+
+    sequence: UndefinedFunction
+    x: Index
+    step: sp.Expr
+    first: sp.Expr
+    #: An exact bound on r(first), if one is given.
+    start: sp.Expr | None
+    is_equality: bool
 
 
 @dataclass(frozen=True)
@@ -113,7 +142,7 @@ class History:
     sums: Step
 
 
-Recursion: TypeAlias = Step | Delay | Division | History
+Recursion: TypeAlias = Step | Iteration | Delay | Division | History
 
 
 @dataclass(frozen=True)
@@ -131,6 +160,8 @@ def drawing_of(step: Step, node: sp.Expr) -> Drawing:
     drain, t = step.drain, step.t
     if drain is not None and node.func == drain.sequence:
         index = node.args[0] - drain.shift
+        if drain.falls:
+            return Drawing(False, sp.S.One, sp.S.One, step.first, index + 1)
         return Drawing(True, sp.S.One, sp.S.One, index, index + 1)
     if drain is not None and isinstance(node, Sum | Inf) and not node.high.has(sp.oo):
         term = drain.sequence(t + drain.shift)
@@ -138,13 +169,16 @@ def drawing_of(step: Step, node: sp.Expr) -> Drawing:
             term, as_Add=False
         )
         base, power = rest.as_base_exp()
+        if drain.falls and (isinstance(node, Sum) or weight.has(t)):
+            raise Obstacle(
+                f"of {drain.sequence}, which never rises, the rule takes the last or the least term"
+            )
         if base == term and not (power.has(t) or weight.has(step.sequence, drain.sequence)):
-            first, end = node.low - drain.shift, node.high + 1 - drain.shift
-            return Drawing(isinstance(node, Sum), weight, power, first, end)
+            first = step.first if drain.falls else node.low - drain.shift
+            return Drawing(isinstance(node, Sum), weight, power, first, node.high + 1 - drain.shift)
     raise Obstacle(
         f"no rule gives the order of {plain(node)}: the rules take a term of {step.sequence}, and "
-        "a "
-        "sum or an inf, over finitely many steps, of a sequence that the recursion takes off"
+        "a sum or an inf, over finitely many steps, of a sequence that the recursion takes off"
     )
 
 

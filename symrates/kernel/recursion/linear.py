@@ -19,6 +19,7 @@ from symrates.growth.exponents import ONE, POSITIVE, ZERO
 from symrates.growth.terms import NOUGHT, UNIT, Term, collected, scaled
 from symrates.kernel.recursion import powers
 from symrates.kernel.recursion.germs import FLAT, HARMONIC, Germ, Growth
+from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Sum
@@ -30,6 +31,10 @@ _WIDEST_FACTOR = 1000
 def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term:
     """The largest r(end), if r(first) <= start."""
     if not steps.count:
+        return start
+    if not steps.are_settled(steps.moving(factor)) and (stretches := phases(steps, factor)):
+        for part, choice in stretches:
+            start = unrolled(part, start, factor.xreplace(choice), noise.xreplace(choice))
         return start
     steps.require_value(factor)
     steps.require_value(noise)

@@ -39,16 +39,15 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
         return unrolled(steps, start, step.factor / (1 + step.pull), step.noise / (1 + step.pull))
     if (step.factor, step.noise) == (0, 0) and not step.is_implicit:
         return _raised_each_step(steps, start, step)
-    if step.factor != 1 or step.is_equality:
+    if step.is_equality or not (step.factor == 1 or (side > 0 and _is_idle(steps, step.factor))):
+        r = step.sequence
         raise Obstacle(
-            f"the rule for a power of {step.sequence} takes the inequality {step.sequence}(t + 1) "
-            "<= "
-            f"{step.sequence}(t) - c*{step.sequence}(t)^(1 + a) + b"
+            f"the rule for a power of {r} takes the inequality {r}(t + 1) <= {r}(t) - "
+            f"c*{r}(t)^(1 + a) + b"
         )
     steps.require_value(step.pull)
-    steps.require_positive(
-        step.pull, f"the multiple of {step.sequence}^{plain(step.power)} that is taken off"
-    )
+    power = plain(step.sequence(steps.t) ** step.power)
+    steps.require_positive(step.pull, f"the multiple of {power} that is taken off")
     if side < 0:
         return _extinguished(steps, start, step)
     reach = algebra.summed([start, total(steps, step.noise)])
@@ -67,6 +66,15 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
     levels = [total(steps, step.pull) ** (-ONE / a)]
     levels += [(b / c) ** (ONE / (1 + a)), b] if b else []
     return algebra.extreme([reach, algebra.summed(levels)], False)
+
+
+def _is_idle(steps: Steps, factor: sp.Expr) -> bool:
+    """Whether its products stay between two constants, so that r may be divided by them."""
+    return (
+        not steps.moving(factor, steps.first)
+        and steps.is_positive(factor - 1, strictly=False)
+        and all(map(steps.germs.is_summable, steps.germs.of(factor - 1).sizes))
+    )
 
 
 def _extinguished(steps: Steps, start: Term, step: Step) -> Term:

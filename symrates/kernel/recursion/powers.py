@@ -29,6 +29,8 @@ def power_form(shape: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | N
     """k, the shift and p, if the shape is `k*(t + shift)^p` with k > 0."""
     multiple, rest = shape.as_independent(t, as_Add=False)
     base, power = rest.as_base_exp()
+    if base.has(t) and base != rest and (inner := power_form(base, t)) and inner[0].is_positive:
+        return None if power.has(t) else (multiple * inner[0] ** power, inner[1], inner[2] * power)
     slope = base.diff(t)
     if power.has(t) or slope.has(t) or not slope.is_positive:
         return None

@@ -11,7 +11,16 @@ from typing import TypeAlias
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.kernel.recursion.kinds import Delay, Division, Drain, History, Recursion, Step
+from symrates.kernel.recursion.kinds import (
+    Delay,
+    Division,
+    Drain,
+    History,
+    Iteration,
+    Recursion,
+    Spare,
+    Step,
+)
 from symrates.kernel.recursion.kinds import scheduled as scheduled
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
@@ -22,6 +31,8 @@ from symrates.problem.plain import plain
 #: A sum of `coefficient * term^power`, by term and power. The free part has the key FREE.
 Powers: TypeAlias = dict[tuple[sp.Expr, sp.Expr], sp.Expr]
 FREE = (sp.S.One, sp.S.One)
+#: A term at a fixed index, and its bound.
+Start: TypeAlias = tuple[AppliedUndef, sp.Expr]
 
 
 def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
@@ -32,7 +43,9 @@ def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
 
 def recursion_of(problem: Problem) -> Recursion:
     relations = tuple(c for formula in problem.recursion for c in conjuncts(formula.value))
-    return _read(relations, problem.index, frozenset(s.func for s in problem.schedules))
+    formulas = (problem.bound, *problem.require, *filter(None, [problem.cost]))
+    asked = frozenset(x.func for f in formulas for x in f.value.atoms(AppliedUndef))
+    return _read(relations, problem.index, frozenset(s.func for s in problem.schedules), asked)
 
 
 def has_rough_start(problem: Problem) -> bool:
@@ -53,8 +66,13 @@ def first_index(problem: Problem) -> sp.Expr:
 
 @lru_cache(maxsize=32)
 def _read(
-    relations: tuple[sp.Basic, ...], index: sp.Symbol | None, schedules: frozenset[object]
+    relations: tuple[sp.Basic, ...],
+    index: sp.Symbol | None,
+    schedules: frozenset[object],
+    asked: frozenset[object],
 ) -> Recursion:
+    """`asked` are the sequences that the rest of the problem speaks of."""
+
     def terms_of(tree: sp.Basic) -> list[AppliedUndef]:
         return sorted((x for x in tree.atoms(AppliedUndef) if x.func not in schedules), key=str)
 
@@ -64,41 +82,73 @@ def _read(
     # That a term is not negative goes without saying.
     relations = tuple(c for c in relations if not _says_not_negative(c))
     running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
-    if index is None or len(running) != 1:
+    asides = [c for c in running if len(running) > 1 and _is_aside(c, index, terms_of(c))]
+    if index is None or len(running) - len(asides) != 1:
         raise Obstacle(
             f"the recursion has {len(running)} inequalities that run over the index, and the rules "
             "take one: combine them into one for a single potential"
         )
-    (relation,) = running
+    (relation,) = (c for c in running if c not in asides)
     if isinstance(relation, UpToConstant):
         raise Obstacle(
             f"the constant that {plain(relation)} hides is multiplied at each step, and so sets "
             "the rate: write <=, with O(...) around the terms whose constant does not matter"
         )
     t = Index(index.name, real=True)
-    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    small, large = _sides(relation)
     slack = (large - small).xreplace({index: t})
     terms = terms_of(slack)
-    starts = [_start(c, terms_of(c)) for c in relations if c is not relation]
-    if sums := [x for x in slack.atoms(Ranged) if terms_of(x)]:
-        return _history(relation, t, slack, sums[0], starts)
-    powers = _powers(slack, set(terms))
+    starts = [_start(c, terms_of(c)) for c in relations if c not in running]
     shifts = [x.args[0] - t for x in terms]
-    if not all(shift.is_Integer for shift in shifts):
-        return _division(relation, t, powers, starts)
-    if len({x.func for x in terms}) == 1 and max(shifts) - min(shifts) > 1:
-        return _delay(relation, t, powers, starts)
-    return _step(relation, t, powers, starts)
+    is_alone = len({x.func for x in terms}) == 1
+    if sums := [x for x in slack.atoms(Ranged) if terms_of(x)]:
+        other: Recursion = _history(relation, t, slack, sums[0], starts)
+    elif not all(shift.is_Integer for shift in shifts):
+        other = _division(relation, t, _powers(slack, set(terms)), starts)
+    elif is_alone and max(shifts) - min(shifts) > 1:
+        other = _delay(relation, t, _powers(slack, set(terms)), starts)
+    else:
+        is_rough = any(isinstance(c, UpToConstant) for c in relations)
+        iteration = None if asides else _iteration(relation, t, slack, starts, is_rough=is_rough)
+        limits = {a.func: b.xreplace({index: t}) for a, b in map(_sides, asides)}
+        try:
+            step = _step(relation, t, _powers(slack, set(terms)), starts, limits, asked)
+        except Obstacle:
+            if iteration is None:
+                raise
+            return iteration
+        if len(limits) < len(asides):
+            raise Obstacle("beside the step, the rules take one more inequality for each sequence")
+        return iteration if iteration and not _has_own_rule(step) else step
+    if asides:
+        raise Obstacle(f"no rule uses {plain(asides[0])} beside {plain(relation)}")
+    return other
+
+
+def _sides(relation: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
+    """The smaller side first."""
+    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    return small, large
 
 
 def _says_not_negative(relation: sp.Basic) -> bool:
-    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    small, large = _sides(relation)
     return relation.rel_op in ("<=", ">=") and small == 0 and isinstance(large, AppliedUndef)
 
 
-def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> tuple[AppliedUndef, sp.Expr]:
-    sides = {"<": [relation.args], ">": [relation.args[::-1]]}
-    for term, value in sides.get(relation.rel_op[0], [relation.args, relation.args[::-1]]):
+def _is_aside(relation: sp.Basic, index: sp.Symbol | None, terms: list[AppliedUndef]) -> bool:
+    """Whether it is `u(t) <= f(t)`, or says that a sequence never rises."""
+    small, large = _sides(relation)
+    if relation.rel_op not in ("<=", ">=") or small not in terms:
+        return False
+    if large in terms:
+        return large.func == small.func and small.args[0] - large.args[0] == 1
+    return small.args == (index,) and not large.has(AppliedUndef)
+
+
+def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> Start:
+    is_ordered = relation.rel_op[0] in "<>"
+    for term, value in [_sides(relation)] if is_ordered else [relation.args, relation.args[::-1]]:
         if terms == [term] and term.args[0].is_Integer and not value.has(term):
             return term, value
     raise Obstacle(f"{plain(relation)} is not a start, such as {terms[0].func}(0) <= D")
@@ -130,8 +180,14 @@ def _powers(tree: sp.Expr, terms: set[AppliedUndef]) -> Powers:
 
 
 def _step(
-    relation: sp.Basic, t: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
+    relation: sp.Basic,
+    t: Index,
+    powers: Powers,
+    starts: list[Start],
+    limits: dict[object, sp.Expr],
+    asked: frozenset[object],
 ) -> Step:
+    """`limits` holds a bound on every term of some sequences: a formula, or the term before."""
     shifts = {term: term.args[0] - t for term, _ in powers.keys() - {FREE}}
     pairs = [(a, b) for a in shifts for b in shifts if a.func == b.func and shifts[a] > shifts[b]]
     if len(pairs) != 1 or shifts[pairs[0][0]] - shifts[pairs[0][1]] != 1:
@@ -153,39 +209,79 @@ def _step(
 
     rest = {key: moved(c / divisor) for key, c in powers.items() if key != (after, 1)}
     factor, noise = rest.pop((now, sp.S.One), sp.S.Zero), rest.pop(FREE, sp.S.Zero)
+    step = Step(now.func, t, sp.S.Zero, sp.S.One, factor, noise, degree=degree, lag=-shifts[now])
     divisor = moved(-divisor if divisor.is_negative else divisor)
-    step = Step(
-        now.func,
-        t,
-        sp.S.Zero,
-        sp.S.One,
-        factor,
-        noise,
-        divisor=divisor,
-        degree=degree,
-        lag=-shifts[now],
-    )
+    step = replace(step, divisor=divisor, is_equality=is_equality)
+    others = [term.func for term, _ in rest if term.func != now.func]
     for (term, power), coefficient in rest.items():
-        if power.has(t) or (step.pull != 0 if term.func == now.func else step.drain):
+        name, shift, limit = term.func, shifts[term] - shifts[now], limits.get(term.func)
+        is_spare = name in others and name not in asked and power.is_positive
+        is_bounded = limit is not None and not limit.has(name)
+        is_added = not coefficient.could_extract_minus_sign()
+        if is_spare and is_bounded and is_added and others.count(name) == 1:
+            noise = step.noise + coefficient * step.at(limit, t + shift) ** power
+            step = replace(step, noise=noise, spares=(*step.spares, Spare(name, coefficient, True)))
+        elif is_spare and (is_bounded or len(others) > 1):
+            step = replace(step, spares=(*step.spares, Spare(name, -coefficient, is_bounded)))
+        elif power.has(t) or (step.pull != 0 if name == now.func else step.drain):
             raise Obstacle(
-                f"{plain(relation)} may hold one other power of {now.func} and one other sequence, "
-                "each to a fixed power"
+                f"{plain(relation)} may hold one other power of {now.func}, and of the other "
+                "sequences one that the bound speaks of, each to a fixed power"
             )
-        if term.func == now.func:
+        elif name == now.func:
             step = replace(step, pull=-coefficient, power=power, is_implicit=term == after)
         else:
-            drain = Drain(term.func, shifts[term] - shifts[now], power, -coefficient)
-            step = replace(step, drain=drain)
-    if len(starts) > 1 or any(term.func != now.func for term, _ in starts):
-        raise Obstacle(f"the recursion takes one start, a bound on a term of {now.func}")
-    if starts:
-        ((term, start),) = starts
-        if start.is_negative:
-            raise Obstacle(f"the start {plain(start)} is negative, and no sequence is")
-        return replace(
-            step, first=term.args[0], start=start**degree, has_start=True, is_equality=is_equality
-        )
-    return replace(step, first=_first_with_value(step.coefficients, t), is_equality=is_equality)
+            step = replace(step, drain=Drain(name, shift, power, -coefficient, limit is not None))
+    for name, limit in limits.items():
+        is_on_drain = step.drain is not None and step.drain.sequence == name
+        if name == now.func and not limit.has(t) and not is_equality:
+            step = replace(step, ceiling=limit**degree)
+        elif not limit.has(name) if is_on_drain else name in (now.func, *asked):
+            raise Obstacle(f"no rule uses the bound {plain(limit)} on {name} beside the step")
+    return _started(step, starts)
+
+
+def _started(step: Step, starts: list[Start]) -> Step:
+    if len(starts) > 1 or any(term.func != step.sequence for term, _ in starts):
+        raise Obstacle(f"the recursion takes one start, a bound on a term of {step.sequence}")
+    if not starts:
+        step = replace(step, first=_first_with_value(step.coefficients, step.t))
+        return step if step.ceiling is None else replace(step, start=step.ceiling, has_start=True)
+    ((term, start),) = starts
+    if start.is_negative:
+        raise Obstacle(f"the start {plain(start)} is negative, and no sequence is")
+    start = sp.Min(start**step.degree, *([] if step.ceiling is None else [step.ceiling]))
+    return replace(step, first=term.args[0], start=start, has_start=True)
+
+
+def _has_own_rule(step: Step) -> bool:
+    """Those rules are uniform in kept symbols, which the one for an iteration is not."""
+    return (
+        step.pull == 0
+        or step.noise != 0
+        or step.factor == 0
+        or (step.factor == 1 and not step.is_equality)
+    )
+
+
+def _iteration(
+    relation: sp.Basic, t: Index, slack: sp.Expr, starts: list[Start], *, is_rough: bool
+) -> Iteration | None:
+    """If only two neighbouring terms depend on t, and one power of the later can be solved for."""
+    terms = slack.atoms(AppliedUndef)
+    if len(terms) != 2 or len({term.func for term in terms}) > 1 or len(starts) > 1:
+        return None
+    now, after = sorted(terms, key=lambda term: term.args[0] - t)
+    x, y = Index("x", positive=True), sp.Dummy(positive=True)
+    free, moving = sp.expand_mul(slack.xreplace({now: x, after: y})).as_independent(y, as_Add=True)
+    multiple, rest = sp.factor_terms(-moving).as_independent(y, as_Add=False)
+    base, power = rest.as_base_exp()
+    is_solved = base == y and not power.has(x) and _bounds_above(relation, multiple * power)
+    if not is_solved or (free + moving).has(t) or any(term.func != now.func for term, _ in starts):
+        return None
+    first, start = (starts[0][0].args[0], starts[0][1]) if starts else (sp.S.Zero, None)
+    step, is_equality = (free / multiple) ** (1 / power), relation.rel_op == "=="
+    return Iteration(now.func, x, step, first, None if is_rough else start, is_equality)
 
 
 def _first_with_value(formulas: Sequence[sp.Expr], t: Index) -> sp.Expr:
@@ -196,9 +292,7 @@ def _first_with_value(formulas: Sequence[sp.Expr], t: Index) -> sp.Expr:
     return sp.Integer(3)
 
 
-def _delay(
-    relation: sp.Basic, t: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
-) -> Delay:
+def _delay(relation: sp.Basic, t: Index, powers: Powers, starts: list[Start]) -> Delay:
     noise = powers.pop(FREE, sp.S.Zero)
     latest = max((term for term, _ in powers), key=lambda term: term.args[0] - t)
     divisor, shift = -powers.pop((latest, sp.S.One), sp.S.Zero), latest.args[0] - t
@@ -224,17 +318,19 @@ def _history(
     t: Index,
     slack: sp.Expr,
     total: Ranged,
-    starts: list[tuple[AppliedUndef, sp.Expr]],
+    starts: list[Start],
 ) -> History:
     refusal = Obstacle(
         f"{plain(relation)} does not bound a term by a multiple of a sum over all the terms before "
         "it"
     )
+    marker = sp.Function("S")(t)
+    slack, total = slack.xreplace({total: marker}), _by_term(total)
     weight, earlier = total.body.as_independent(AppliedUndef, as_Add=False)
     if not isinstance(total, Sum) or earlier.args != (total.index,) or not total.low.is_Integer:
         raise refusal
-    latest, shift, marker = earlier.func(total.high + 1), total.high + 1 - t, sp.Function("S")(t)
-    powers = _powers(slack.xreplace({total: marker}), {latest, marker})
+    latest, shift = earlier.func(total.high + 1), total.high + 1 - t
+    powers = _powers(slack, {latest, marker})
     divisor = -powers.pop((latest, sp.S.One), sp.S.Zero)
     if (
         not (shift.is_Integer and _bounds_above(relation, divisor))
@@ -263,13 +359,30 @@ def _history(
     return History(earlier.func, multiple, weight, free, sums)
 
 
+def _by_term(total: Ranged) -> Ranged:
+    """The same sum over the index of its terms: that of `W(k - 1) + W(n - k)` is of `2*W(k)`."""
+    k, parts, ranges = total.index, [], set()
+    for part in sp.Add.make_args(sp.expand_mul(total.body)):
+        terms = [*part.atoms(AppliedUndef)]
+        shift, rest = terms[0].args[0].as_independent(k, as_Add=True) if terms else (0, 0)
+        if len(terms) != 1 or rest not in (k, -k):
+            return total
+        side = 1 if rest == k else -1
+        parts.append(part.xreplace({k: side * (k - shift)}))
+        ranges.add(tuple(side * end + shift for end in (total.low, total.high)[::side]))
+    body = sp.factor_terms(sp.Add(*parts))
+    return total.func(body, k, *ranges.pop()) if len(ranges) == 1 else total
+
+
 def _bounds_above(relation: sp.Basic, divisor: sp.Expr) -> bool:
     return bool(divisor.is_positive or (divisor.is_negative and relation.rel_op == "=="))
 
 
-def _division(
-    relation: sp.Basic, n: Index, powers: Powers, starts: list[tuple[AppliedUndef, sp.Expr]]
-) -> Division:
+def _division(relation: sp.Basic, n: Index, powers: Powers, starts: list[Start]) -> Division:
+    multiples = [term.args[0] / n for term, _ in powers.keys() - {FREE}]
+    if (widest := max([1, *(x for x in multiples if x.is_Integer)])) > 1:  # as in W(2*n) <= ...
+        shrunk = {n: n / widest}
+        powers = {(x.xreplace(shrunk), k): c.xreplace(shrunk) for (x, k), c in powers.items()}
     work = powers.pop(FREE, sp.S.Zero)
     whole = next((term for term, _ in powers if term.args[0] == n), None)
     if whole is None or any(term.func != whole.func or power != 1 for term, power in powers):

@@ -131,6 +131,8 @@ class Steps:
         """A set that includes its sign at each real index after the first, up to the last."""
         from symrates.kernel.algebra import UnknownSign
 
+        if formula.has(sp.Min, sp.Max) and formula.is_positive:
+            return POSITIVE
         indices = [self.first + LATER]
         if formula.free_symbols & self.end.free_symbols:
             # A schedule such as 1 - t/T is made for its steps alone.
@@ -167,7 +169,7 @@ class Steps:
     def never_rises(self, formula: sp.Expr) -> bool:
         """True proves it of a formula that is not negative."""
         t = self.t
-        if not formula.has(t):
+        if _is_plainly_monotone(formula, t, -1):
             return True
         if isinstance(formula, sp.Min | sp.Max):
             return all(map(self.never_rises, formula.args))
@@ -208,6 +210,19 @@ class Steps:
         for multiple, shape in pieces_of(formula, self.t):
             if size := self.algebra.term(multiple):
                 yield abs(size), shape * size.sign
+
+
+def _is_plainly_monotone(formula: sp.Expr, t: Index, direction: int) -> bool:
+    if formula == t or not formula.has(t):
+        return formula != t or direction > 0
+    if isinstance(formula, sp.Add | sp.Min | sp.Max):
+        return all(_is_plainly_monotone(part, t, direction) for part in formula.args)
+    if formula.is_Pow and formula.exp.is_Rational and formula.base.is_positive:
+        return _is_plainly_monotone(formula.base, t, direction * sp.sign(formula.exp))
+    multiple, rest = formula.as_independent(t, as_Add=False)
+    return bool(rest != formula and multiple.is_positive) and _is_plainly_monotone(
+        rest, t, direction
+    )
 
 
 @cache

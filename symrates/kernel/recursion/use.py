@@ -10,7 +10,7 @@ from symrates.kernel.recursion.reading import sequence_terms
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.operators import Ranged
+from symrates.problem.operators import Ranged, Sum
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
@@ -80,10 +80,17 @@ def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool) -> bool:
     return not is_mixed and isinstance(tree, sp.Min | sp.log | sp.exp | sp.ceiling | sp.floor)
 
 
+def _has_positive_terms(total: Sum) -> bool:
+    return bool(
+        total.body.xreplace({total.index: total.low + sp.Dummy(nonnegative=True)}).is_positive
+    )
+
+
 def _is_not_negative(algebra: Algebra, tree: sp.Expr) -> bool:
     """For every sequence, and not just for the worst."""
     used = uses(algebra.setting.problem, tree)
     if not used:
-        return bool(tree.is_positive) or algebra.term(tree).sign >= 0
+        sums = {x: sp.Dummy(positive=True) for x in tree.atoms(Sum) if _has_positive_terms(x)}
+        return bool(tree.xreplace(sums).is_positive) or algebra.term(tree).sign >= 0
     is_plain = tree.is_Add or tree.is_Mul or tree.is_Pow or isinstance(tree, sp.Min | sp.Max)
     return used == {tree} or (is_plain and all(_is_not_negative(algebra, x) for x in tree.args))

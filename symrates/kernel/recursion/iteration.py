@@ -1,0 +1,94 @@
+"""`r(t + 1) <= F(r(t))`, for a fixed continuous F that lies below the diagonal.
+
+On each interval [x, r(first)] a step takes off some least amount, so the sequence is small after a
+fixed number of steps. From there only the leading terms of F at 0 count: `x - c*x^(1 + a)` gives
+`(c*N)^(-1/a)`, and `q*x + O(x^(1 + a))` gives `q^N`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import sympy as sp
+
+from symrates.growth.exponents import ONE, ZERO, Exponent
+from symrates.growth.terms import UNIT, Term, scaled
+from symrates.kernel.recursion.germs import HARMONIC
+from symrates.kernel.recursion.kinds import Iteration
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.kernel.algebra import Algebra
+
+
+class NearZero(NamedTuple):
+    """F(x) is about `x - multiple*x^(1 + a)`, or `multiple*x` if a is 0."""
+
+    multiple: Term
+    a: Exponent
+
+
+def iterated(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
+    steps, x = Steps(algebra, iteration.x, iteration.first, index), iteration.x
+    symbols = steps.moving(iteration.step, iteration.start or sp.S.One)
+    if not (steps.are_many and steps.are_settled(symbols)):
+        raise _refusal(iteration, "it is not uniform in a symbol that is kept or tuned")
+    multiple, a = near_zero(steps, iteration)
+    if not all(_is_positive(steps, iteration, x - step) for step in _branches(iteration.step)):
+        raise _refusal(iteration, "F(x) < x was not proved for every x up to the start")
+    if iteration.is_equality and not all(
+        _is_positive(steps, iteration, step) for step in _branches(iteration.step)
+    ):
+        raise _refusal(iteration, "F(x) > 0 was not proved for every x up to the start")
+    if a:
+        return (multiple * steps.count) ** (-ONE / a)
+    if symbols:
+        raise _refusal(iteration, "it does not follow the constant in front of a geometric rate")
+    return algebra.exp(scaled(algebra.terms(index), algebra.log(multiple)))
+
+
+def near_zero(steps: Steps, iteration: Iteration) -> NearZero:
+    germs, sign, x = steps.germs, steps.algebra.point.sign, iteration.x
+    if iteration.step.has(sp.floor, sp.ceiling):
+        raise _refusal(iteration, "F is not continuous")
+    # The germs are for a large argument.
+    q, growth, rest = germs.lead(germs.of(iteration.step.xreplace({x: 1 / x})))
+    if q.sign > 0 and not germs.compare(growth, HARMONIC):
+        side = steps.algebra.sign([q, -UNIT])
+        if side < 0 and all(sign(g.power + 1) < 0 for g in rest.sizes):
+            return NearZero(q, ZERO)
+        if not side:
+            c, growth, _ = germs.lead(-rest)
+            if c.sign > 0 and not sign(growth.logs):
+                return NearZero(c, -growth.power - 1)
+    raise _refusal(
+        iteration, "near 0, F(x) is neither like x - c*x^(1 + a) nor like q*x with q < 1"
+    )
+
+
+def _branches(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """With each choice of members for its mins and maxes. At any x it equals one of them."""
+    if not (switches := sorted(formula.atoms(sp.Min, sp.Max), key=sp.default_sort_key)):
+        yield formula
+        return
+    for member in switches[0].args:
+        yield from _branches(formula.xreplace({switches[0]: member}))
+
+
+def _is_positive(steps: Steps, iteration: Iteration, formula: sp.Expr) -> bool:
+    """At every x above 0, up to the start."""
+    x, start = iteration.x, iteration.start
+    every, formula = Steps(steps.algebra, x, sp.S.Zero, sp.oo), sp.factor(formula)
+    if start is not None and steps.algebra.term(start).sign <= 0:
+        return False
+    if every.holds_later(formula, strictly=True):
+        return True
+    return start is not None and every.is_positive(formula.xreplace({x: start / (1 + x)}))
+
+
+def _refusal(iteration: Iteration, reason: str) -> Obstacle:
+    r, step = iteration.sequence, plain(iteration.step)
+    return Obstacle(f"the rule for {r}(t + 1) <= F({r}(t)) fails for F(x) = {step}: {reason}")
