@@ -33,7 +33,7 @@ from symrates.growth.terms import (
     symbols_of,
 )
 from symrates.kernel import ranged
-from symrates.kernel.comparable import comparable
+from symrates.kernel.comparable import bounded_power, comparable
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
@@ -164,6 +164,8 @@ class Algebra:
             if (sign := self.sign(self.terms(node.exp))) < 0:
                 raise ZeroDivisionError
             return NOUGHT if sign else UNIT
+        if varies and any(map(is_rough, base.form)) and (root := bounded_power(self, node, base)):
+            return root
         if varies:
             return self.exp(scaled(self.terms(node.exp), self.log(base)))
         is_odd = base.sign < 0 and node.exp % 2

@@ -13,7 +13,8 @@ import sympy as sp
 from flint import fmpq
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.terms import UNIT, Term, number, product
+from symrates.growth.exponents import NEGATIVE, ONE
+from symrates.growth.terms import UNIT, Term, collected, number, product, scaled
 from symrates.kernel import ranged, recursion
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node as unevaluated
@@ -38,6 +39,19 @@ def comparable(algebra: Algebra, node: sp.Expr) -> Term:
         return size
     quantity = _substituted(algebra, node) * size.sign
     return algebra.setting.atom(quantity, "comparable", (abs(size),)) * size.sign
+
+
+def bounded_power(algebra: Algebra, node: sp.Pow, base: Term) -> Term | None:
+    """Under a bounded exponent, as in `factorial(p)^(1/p)`, a constant factor stays one."""
+    exponent = algebra.terms(node.exp)
+    if any(
+        algebra.signs(collected([UNIT, *scaled(exponent, side)])) & NEGATIVE for side in (1, -1)
+    ):
+        return None
+    while rough := base.form.only(lambda variable: variable.kind == "comparable"):
+        base *= product(v.arguments[0] ** c for v, c in rough.items()) / Term(ONE, rough)
+    size = algebra.exp(scaled(exponent, algebra.log(base)))
+    return algebra.setting.atom(_substituted(algebra, node), "comparable", (size,))
 
 
 def _substituted(algebra: Algebra, tree: sp.Basic) -> sp.Basic:

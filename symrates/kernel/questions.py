@@ -59,22 +59,29 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     require = _formulas(Lesssim(rate, target), *on_scale, *large)
     alone = replace(least, tune=(size,), recursion=(), schedules=(), index=None)
     # An error that starts at D and decays takes about log(D/target) steps only if target < D.
-    starts = list(_starts(rate, size))
+    # Likewise min(D, C/n) is about C/target only then.
+    members = rate.args if isinstance(rate, sp.Min) else (rate,)
+    falling = [t for member in members if member.has(size) for t in sp.Add.make_args(member)]
+    starts = [*_starts(rate, size), *(x for x in members if falling and not x.has(size))]
+    # With the factor 0, as in (1 - mu/L)^n at mu = L, one step is still needed.
+    floors = [(), _formulas(node(sp.Ge, [scale, sp.S.One]))]
     if not (starts and problem.keep):
         yield replace(alone, require=require)
     elif not problem.bound.value.atoms(AppliedUndef, Ranged):
         below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
         reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
         tune, require = (*problem.tune, size), (*problem.require, *reached)
-        yield replace(least, tune=tune, assume=(*others, *below), require=require)
-    elif all(t.has(size) and _is_steady(t, size, problem.keep) for t in sp.Add.make_args(rate)):
+        for floor in floors:
+            yield replace(least, tune=tune, assume=(*others, *below), require=require + floor)
+    elif all(t.has(size) and _is_steady(t, size, problem.keep) for t in falling):
         # Only the order of this bound is known. Once C is large that is enough, for a constant
         # factor in the target then changes the answer by a constant factor.
         # C stands in the values alone, so that the kernel takes it for its own large constant.
         c = problem.fresh_symbol("C", "K", "Z")
         below = tuple(Formula(Lesssim(target, s), node(sp.Le, [c * target, s])) for s in starts)
         reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
-        yield replace(alone, assume=(*others, *below), require=reached)
+        for floor in floors:
+            yield replace(alone, assume=(*others, *below), require=reached + floor)
 
 
 def _is_steady(tree: sp.Expr, size: sp.Symbol, keep: Sequence[sp.Symbol]) -> bool:

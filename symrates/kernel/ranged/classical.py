@@ -146,4 +146,4 @@ def _series(algebra: Algebra, whole: Sum) -> Rewriting | None:
         return Rewriting(first * (sp.exp(x) - low), "It is an exponential series.")
     if algebra.term(n).sign < 0:
         return None
-    return Rewriting(first * ((1 + x) ** n - low), "Use the binomial theorem.")
+    return Rewriting(first * (sp.factor(1 + x) ** n - low), "Use the binomial theorem.")

@@ -62,8 +62,13 @@ def _is_small(algebra: Algebra, ratio: Term, depth: int) -> bool:
     if all(_is_small_factor(algebra, *factor) for factor in ratio.form.items()):
         return True
     compound = [variable.kind for variable in ratio.form if variable.arguments]
-    is_cheap = not compound or (depth == _DEEPEST and compound in (["sum"], ["sum", "sum"]))
+    is_simple = compound in (["sum"], ["sum", "sum"]) or _is_of_the_scale(algebra, ratio)
+    is_cheap = not compound or (depth == _DEEPEST and is_simple)
     return is_cheap and not algebra.signs((ratio, -UNIT), quickly=True) & POSITIVE
+
+
+def _is_of_the_scale(algebra: Algebra, size: Term) -> bool:
+    return size.form.symbols == {algebra.setting.problem.scale_symbol}
 
 
 def _is_small_factor(algebra: Algebra, variable: Variable, exponent: Exponent) -> bool:
@@ -129,4 +134,6 @@ def slow(algebra: Algebra, size: Term) -> Term:
             return greatest(algebra, UNIT, algebra.positive([UNIT, *exponent]))
     if all(isinstance(c, fmpq) for c in size.form.values()):
         size **= ONE / min(map(abs, size.form.values()))  # the log of a power has the same order
+        if _is_of_the_scale(algebra, size) and size.form.is_known and is_below(algebra, UNIT, size):
+            return bare(algebra.log(size))
     return bare(algebra.log(algebra.positive([number(2), size])))
