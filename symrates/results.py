@@ -10,7 +10,7 @@ import sympy as sp
 
 from symrates.display import Displayed
 from symrates.problem.model import Claim, Formula, Problem, Typeset
-from symrates.problem.nodes import renamed
+from symrates.problem.nodes import Packed, packed, renamed, unpacked
 
 if TYPE_CHECKING:
     from symrates.certificate import Certificate
@@ -158,6 +158,15 @@ class Case(Typeset, _HasTuning):
         """The wider case of the rates, if an exact optimum has split it."""
         wider = self.certificate and self.certificate.when
         return self if wider is None else replace(self, when=wider)
+
+    # SymPy evaluates and sorts a tree as it unpickles it, and the proofs are of the trees as given.
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Packed]]:
+        trees = {name: packed(x) for name, x in vars(self).items() if isinstance(x, sp.Basic)}
+        return {name: x for name, x in vars(self).items() if name not in trees}, trees
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Packed]]) -> None:
+        vars(self).update(state[0], **{name: unpacked(tree) for name, tree in state[1].items()})
 
 
 @dataclass(frozen=True)

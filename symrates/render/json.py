@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.problem.messages import label
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.render.wording import OUTCOMES, stated
+from symrates.render.wording import OUTCOMES, outcome_of, stated
 from symrates.results import (
     Case,
     Check,
@@ -48,7 +48,7 @@ def to_json(result: Derivation | Check | Comparison) -> Json:
         }
     return {
         "problem": problem_json(result.problem),
-        "cases": [*map(_case, result.cases)],
+        "cases": [_case(case, result.problem) for case in result.cases],
         "gaps": [{"when": plain(gap.when), "reason": gap.reason} for gap in result.gaps],
     }
 
@@ -99,10 +99,10 @@ def _by_name(formulas: Mapping[sp.Symbol, sp.Expr]) -> Json:
     return {plain(symbol): plain(formula) for symbol, formula in formulas.items()}
 
 
-def _case(case: Case) -> Json:
+def _case(case: Case, problem: Problem) -> Json:
     data: Json = {"when": plain(case.when), "outcome": case.outcome, "rate": _optional(case.rate)}
     if case.outcome in OUTCOMES:
-        data["statement"] = OUTCOMES[case.outcome]
+        data["statement"] = outcome_of(case, problem)
     sharp = case.sharp and {
         "when": plain(case.sharp.when),
         "rate": plain(case.sharp.rate),

@@ -9,7 +9,7 @@ import sympy as sp
 from symrates.problem.model import STATEMENTS, Formula, Problem
 from symrates.render.latex.notation import Notation
 from symrates.render.markdown import math, table, text
-from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS
+from symrates.render.wording import UP_TO_CONSTANTS, outcome_of
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Term, Tuning
 
 _WIDTH = 48
@@ -88,15 +88,15 @@ class _Writer:
         gaps = [
             f"**Not decided**{self._if(gap.when)}: {text(gap.reason)}" for gap in derivation.gaps
         ]
-        return [*self.cases(derivation.cases), *gaps]
+        return [*self.cases(derivation.cases, derivation.problem), *gaps]
 
     def _if(self, condition: sp.Basic) -> str:
         return "" if condition is sp.true else f" if {self.math(condition)}"
 
-    def cases(self, cases: Sequence[Case]) -> list[str]:
+    def cases(self, cases: Sequence[Case], problem: Problem | None = None) -> list[str]:
         columns = {
             "When": lambda case: self.when(case.when),
-            "Rate": self._rate,
+            "Rate": lambda case: self._rate(case, problem),
             "Tuning": lambda case: "<br>".join(self._tuning(*pair) for pair in case.tuning.items()),
             "Excess": lambda case: self._listed(filter(None, [case.excess])),
             "Cost": lambda case: self._listed(filter(None, [case.cost])),
@@ -114,9 +114,9 @@ class _Writer:
         remarks = (self._doubt, self._exact, self._explicit, self._sharp)
         return [overview, *(remark(case) for case in cases for remark in remarks)]
 
-    def _rate(self, case: Case) -> str:
+    def _rate(self, case: Case, problem: Problem | None) -> str:
         if case.rate is None:
-            return "" if case.exact else f"none: {OUTCOMES[case.outcome]}"
+            return "" if case.exact else f"none: {outcome_of(case, problem)}"
         return self.math(case.rate) + " up to logs" * case.up_to_logs
 
     def _doubt(self, case: Case) -> str:

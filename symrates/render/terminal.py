@@ -26,7 +26,7 @@ from symrates.render.page import (
     Strong,
     continued,
 )
-from symrates.render.wording import OUTCOMES, UP_TO_CONSTANTS, stated
+from symrates.render.wording import UP_TO_CONSTANTS, outcome_of, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
 
 _VERDICTS = {
@@ -128,7 +128,7 @@ def _case(case: Case, problem: Problem, alone: bool) -> Fields:
         # Its rate and tuning would only repeat the exact ones.
         return Fields(exact, heading)
     if case.rate is None:
-        return Fields([("rate", ["none: ", OUTCOMES[case.outcome]]), *exact], heading)
+        return Fields([("rate", ["none: ", outcome_of(case, problem)]), *exact], heading)
     rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(
         "tuning",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from symrates.problem.model import Formula
+from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
+from symrates.results import Case
 
 OUTCOMES = {
     "infeasible": "no tuning meets the conditions",
@@ -11,6 +12,13 @@ OUTCOMES = {
     "unbounded": "tuning makes the bound as large as you like",
 }
 UP_TO_CONSTANTS = "a condition given with <~ binds, and is met up to a constant factor"
+
+
+def outcome_of(case: Case, problem: Problem | None) -> str:
+    """Why a case has no rate."""
+    if case.outcome == "vanishing" and problem and not (problem.tune or problem.schedules):
+        return "the bound is 0" + " at every large scale" * (problem.scale is not None)
+    return OUTCOMES[case.outcome]
 
 
 def stated(formula: Formula) -> str:

@@ -1,5 +1,6 @@
 """Known results from their recursions, and what the rules refuse."""
 
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +24,7 @@ BEST = {"tune": ["gamma(t)"]}
 def test_each_file_is_tight(path):
     checked = symrates.check(symrates.load(path))
     assert {judgement.verdict for judgement in checked.claims} == {"tight"}
-    verify(checked.derivation)
+    verify(pickle.loads(pickle.dumps(checked.derivation)))
 
 
 def steps(formula):
@@ -113,6 +114,46 @@ KNOWN = {
         {"k*log(b) > log(a)": "T^k", "k*log(b) < log(a)": "T^(log(a)/log(b))"},
     ),
     "any split in two": (["r(T) <= r(x*T) + r((1 - x)*T) + T"], {"assume": ["x < 1"]}, "T*log(T)"),
+    "a proximal step": (
+        ["(1 + mu*gamma(t))*r(t+1) <= r(t) + gamma(t)^2*sigma^2", "r(0) <= D"],
+        BEST,
+        "sigma^2/(mu^2*T)",
+    ),
+    "a squared contraction": (["r(t+1) <= (1 - gamma(t))^2*r(t) + gamma(t)^2"], BEST, "1/T"),
+    "a weight that limits the steps": (
+        ["r(t+1) <= r(t) - gamma(t)*(1 - L*gamma(t))*e(t) + gamma(t)^2", "r(0) <= D"],
+        BEST | {"bound": LEAST, "keep": ["L", "D"]},
+        "L*D/T + sqrt(D/T)",
+    ),
+    "a bias": (
+        ["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2 + gamma(t)*b", "r(0) <= 1"],
+        BEST | {"keep": ["b"], "require": ["gamma(t) <= 1"]},
+        "min(1, b + 1/T)",
+    ),
+    "regret on a bounded domain": (
+        ["e(t) <= (r(t) - r(t+1))/(2*gamma(t)) + gamma(t)*g(t)^2/2", "r(t) <= D^2", "g(t) <= G"],
+        steps("c/sqrt(t)") | {"bound": "sum(e(t), t, 1, T)", "tune": ["c"], "keep": ["D", "G"]},
+        "D*G*sqrt(T)",
+    ),
+    "the last iterate of a monotone method": (
+        ["r(t+1) <= r(t) - e(t+1)/L", "e(t+1) <= e(t)", "r(0) <= D"],
+        {"bound": "e(T)"},
+        "L*D/T",
+    ),
+    "a further term that limits the step": (
+        ["r(t+1) <= r(t) - x*e(t) - (1/x - L)*u(t) + x^2", "r(0) <= 1"],
+        {"bound": LEAST, "tune": ["x"], "keep": ["L"]},
+        "L/T + 1/sqrt(T)",
+    ),
+    "Frank-Wolfe with a line search": (["r(t+1) <= r(t) - min(r(t)/2, r(t)^2/C)"], {}, "C/T"),
+    "reciprocals that grow": (["1/sqrt(r(t+1)) >= 1/sqrt(r(t)) + c"], {}, "1/(c*T)^2"),
+    "quicksort": (["r(T) <= T + sum(r(k - 1) + r(T - k), k, 1, T)/T"], {}, "T*log(T)"),
+    "a doubled size": (["r(2*T) <= 3*r(T) + T"], {}, "T^(log(3)/log(2))"),
+    "a branching factor with a name": (
+        ["r(T) <= r(T - 1) + r(T - 4)"],
+        {"assume": ["x^4 = x^3 + 1"]},
+        "x^T",
+    ),
     "an exponent with a name": (
         ["r(T) <= r(T/2) + r(T/3) + 1"],
         {"assume": ["(1/2)^p + (1/3)^p = 1"]},
@@ -155,6 +196,14 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) <= (1 - 2/t)*r(t)", "r(1) <= 1"], {}, "0 from there on"),
         (["r(t+1) <= r(t) - sqrt(r(t+1))"], {}, "superlinearly"),
         (["r(T) <= r(T/2) + r(T/3) + 1"], {}, "about 0.7879"),
+        (["r(T) <= r(T - 1) + r(T - 2) + r(T - 3)"], {}, "about 1.8393"),
+        (["r(t+1) <= r(t)/2 + r(t)^2", "r(0) <= 1/2"], {}, "< x was not proved"),
+        (["r(t+1) <= r(t)/2 + r(t)^2", "r(0) <~ 1/4"], {}, "< x was not proved"),
+        (["r(t+1) = r(t) - r(t)^2", "r(0) = 1"], {}, "> 0 was not proved"),
+        (["1/r(t+1) <= 1/r(t) + 1"], {}, "from above"),
+        (["r(t+1) <= r(t) - e(t) + u(t)"], {"bound": LEAST}, "nothing bounds u"),
+        (["r(t+1) <= r(t) - e(t)", "e(t) <= 1/T^2"], {"bound": LEAST}, "no rule uses the bound"),
+        ([*DESCENT, "r(t) <= 1"], steps("1/sqrt(t + 1)") | {"bound": LEAST}, "every term of r"),
         (["r(t+1) <= r(t)/T"], {"bound": "r(x) + T^(x - 3)", "tune": ["x"]}, "may not be whole"),
         (SGD, BEST | {"require": ["gamma(t) >= 1/10"]}, "no schedule"),
     ],
@@ -176,6 +225,39 @@ def test_a_condition_must_hold_at_every_step(c, is_met):
 def test_a_power_below_one_ends_the_descent():
     (case,) = symrates.derive("r(T)", scale="T", recursion=["r(t+1) <= r(t) - sqrt(r(t))"]).cases
     assert case.outcome == "vanishing"
+
+
+def test_with_nothing_tuned_a_bound_that_vanishes_is_called_zero():
+    assert "is 0" in str(symrates.derive("r(T)", scale="T", recursion=["r(t+1) <= -r(t)"]))
+
+
+def test_a_tuned_count_of_terms_is_at_least_one():
+    recursion = ["r(t+1) <= r(t) - e(t) + 1", "r(0) <= 1/n"]
+    derivation = symrates.derive("sum(e(t), t, 0, K)", scale="n", tune="K", recursion=recursion)
+    assert derivation.cases[0].rate == 1
+
+
+def test_under_a_cap_with_all_kept_two_phases_are_half_an_answer():
+    entries = {"keep": ["L", "mu", "D", "sigma"], "require": "gamma(t) <= 1/L", **BEST}
+    with pytest.raises(symrates.Undecided) as raised:
+        symrates.derive("r(T)", scale="T", recursion=SGD, assume="2*mu <= L", **entries)
+    (case,) = raised.value.derivation.cases
+    assert not case.optimal
+    assert plain(case.rate) == "D^2*(1 - mu/L)^floor(T/2) + sigma^2/(T*mu^2)"
+
+
+@pytest.mark.parametrize(
+    ("step", "complexities"),
+    [
+        ("r(t) - r(t)^2/L", {"L/epsilon"}),
+        ("(1 - 1/L)*r(t)", {"log(1/epsilon)/log(L/(L - 1)) + 1", "1"}),
+    ],
+)
+def test_the_number_of_iterations(step, complexities):
+    entries = {"scale": "T", "keep": "L", "assume": "L >= 1", "target": "epsilon"}
+    derivation = symrates.derive("r(T)", recursion=[f"r(t+1) <= {step}"], **entries)
+    assert {plain(case.complexity) for case in derivation.cases} == complexities
+    verify(pickle.loads(pickle.dumps(derivation)))
 
 
 def test_a_start_up_to_a_constant_gives_no_inequality():

@@ -90,6 +90,42 @@ CASES = [
         [True],
         lambda T, a, b, D: polynomial(lambda t: a, 1, lambda t: 0, D, T),
     ),
+    (
+        "3*r(t)/2 + b",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(lambda t: 1.5, lambda t: b, D, 0, T),
+    ),
+    (
+        "(1 - 1/(t + 2))^2*r(t) + b/(t + 2)^2",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(
+            lambda t: (1 - 1 / (t + 2)) ** 2, lambda t: b / (t + 2) ** 2, D, 0, T
+        ),
+    ),
+    (
+        "(1 - 2/(t + 3))*r(t) + b",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(lambda t: 1 - 2 / (t + 3), lambda t: b, D, 0, T),
+    ),
+    (
+        "(1 + a/(t + 1)^2)*r(t) + b/(t + 1)^2",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: linear(
+            lambda t: 1 + a / (t + 1) ** 2, lambda t: b / (t + 1) ** 2, D, 0, T
+        ),
+    ),
+    (
+        "r(t) - a*e(t)/sqrt(t + 1) + b/(t + 1) and r(t) <= D",
+        TOTAL,
+        [True],
+        lambda T, a, b, D: drained(
+            lambda t: 1, lambda t: a / sqrt(t + 1), lambda t: b / (t + 1), D, 0, T, lambda t: 1, D
+        ),
+    ),
     *(descent(q, bound) for q in (0, 1) for bound in (LEAST, TOTAL)),
     falling(LEAST),
     falling(TOTAL),
@@ -109,11 +145,13 @@ def algebra_of(problem):
     return Kernel(setting, Point(setting.space, [])).branch(Statement((), sp.false)).facts.algebra
 
 
-@pytest.mark.parametrize(("a", "k"), [(1, 0), (2, 0), (2, 1), (2, 2), (4, 1)])
-def test_halves_that_are_rounded_up(a, k):
-    problem = as_problem("W(n)", recursion=[f"W(n) <= {a}*W(n/2) + 3*n^{k}", "W(1) <= 1"])
+@pytest.mark.parametrize(
+    ("a", "b", "k"), [(1, 2, 0), (2, 2, 0), (2, 2, 1), (2, 2, 2), (4, 2, 1), (3, 3, 1), (9, 3, 1)]
+)
+def test_parts_that_are_rounded_up(a, b, k):
+    problem = as_problem("W(n)", recursion=[f"W(n) <= {a}*W(n/{b}) + 3*n^{k}", "W(1) <= 1"])
     formula, _, _ = explicit_bound(algebra_of(problem), problem.bound.value, True)
-    worst = divided(lambda n, W: a * W(n - n // 2) + 3 * n**k, base=1)
+    worst = divided(lambda n, W: a * W(-(-n // b)) + 3 * n**k, base=1)
     assert 1 <= min(number(formula, n=n) / worst(n) for n in range(1, 70)) < 4
 
 
@@ -134,3 +172,10 @@ def test_the_worst_case_lies_between_its_bounds(step, bound, sides, worst):
         assert min(ratios) >= 1 - 1e-6 if above else max(ratios) <= 1 + 1e-6
         # It is near the worst case somewhere, so it is no idle bound.
         assert min(ratios) < 4 if above else max(ratios) > 1 / 4
+
+
+def test_gronwalls_lemma():
+    problem = as_problem("r(T)", recursion=["r(t) <= b + a*sum(r(k), k, 0, t - 1)"])
+    formula, _, _ = explicit_bound(algebra_of(problem), problem.bound.value, True)
+    for a, n in [(0.01, 1), (0.01, 50), (2, 5)]:
+        assert 1 <= number(formula, a=a, b=3, T=n) / (3 * (1 + a) ** n) + 1e-9 < 20

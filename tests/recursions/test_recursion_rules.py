@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction
+from functools import reduce
 from math import ceil, isqrt, log, sqrt
 
 import pytest
@@ -188,6 +189,32 @@ UNIFORM = {
             lambda t: t + 2,
         ),
     ),
+    "a schedule in two phases": (
+        {
+            "recursion": SGD,
+            "define": {"g(t)": "2/(mu*(k + max(0, t - floor(T/2))))"},
+            "assume": ["k > 4"],
+        },
+        {"mu": (), "s": (), "D": (1, 1e9), "k": (4.001, 1e3)},
+        lambda T, mu, s, D, k: linear(
+            lambda t: 1 - 2 / (k + max(0, t - T // 2)),
+            lambda t: s * (2 / mu / (k + max(0, t - T // 2))) ** 2,
+            D,
+            0,
+            T,
+        ),
+    ),
+    "a sum under a ceiling": (
+        {
+            "recursion": [*DESCENT, "r(t) <= R"],
+            "bound": "sum(e(t), t, 0, T - 1)",
+            "define": {"g(t)": "c/(t + 1)"},
+        },
+        {"c": (), "s": (), "D": (), "R": ()},
+        lambda T, c, s, D, R: drained(
+            one, lambda t: c / (t + 1), lambda t: s * (c / (t + 1)) ** 2, D, 0, T, one, R
+        ),
+    ),
     "a sum of the sequence itself": (
         {
             "recursion": ["r(t+1) <= (1 - a)*r(t) + b", "r(0) <= D"],
@@ -217,6 +244,20 @@ def test_a_polynomial_step_with_falling_noise(theta):
         return polynomial(lambda t: (t + 1) ** -x, 1, lambda t: (t + 1) ** (-2 * x), 1, n)
 
     assert drift(found, worst, (2000, 40_000)) < 1.25
+
+
+@pytest.mark.parametrize(
+    ("step", "iterate", "sizes"),
+    [
+        ("= r(t)/(1 + 3*r(t))", lambda x: x / (1 + 3 * x), (1000, 40_000)),
+        ("= log(1 + r(t))", lambda x: log(1 + x), (1000, 40_000)),
+        ("<= r(t)*max(1/2, 1 - sqrt(r(t)))", lambda x: x * max(0.5, 1 - sqrt(x)), (1000, 40_000)),
+        ("<= r(t)/2 + r(t)^2", lambda x: x / 2 + x * x, (20, 500)),
+    ],
+)
+def test_a_fixed_map(step, iterate, sizes):
+    found = rate([f"r(t+1) {step}", "r(0) = 2/5"])
+    assert drift(found, lambda n: reduce(lambda x, _: iterate(x), range(n), 0.4), sizes) < 1.1
 
 
 def test_no_random_schedule_beats_the_best_for_a_descent_lemma():

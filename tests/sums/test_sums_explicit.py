@@ -35,6 +35,15 @@ BOUNDED = [
     case("integral(min(1, N*exp(-t^2/a)), t, 0, oo)", N=WIDE, a=WIDE),
     *(case("sup(x*s^r/(s + x), s, 0, b)", x=WIDE, b=WIDE, r=r) for r in ("1/2", 1, 2)),
     case("sup(s^r*exp(-T*s), s, 0, oo)", T=WIDE, r="3/2"),
+    case("sum(1/(t + 3), t, 1, T)", T=COUNT),
+    case("sum(3^(-t), t, a/2, oo)", "a >= 2", a=(0, 2)),
+    case("sum(sqrt(log(t)/t), t, 1, T)", "T >= 2", T=COUNT),
+    case("sum(log(t)/t^2, t, m, oo)", "m >= 2", m=COUNT),
+    case("integral(sqrt(log(1 + R/t)), t, 0, d)", "d <= R", R=WIDE, d=WIDE),
+    case("integral(sqrt(log(1/t))/t, t, d, 1)", "2*d <= 1", d=(-40, 0)),
+    case("prod(1 - 1/(2*t), t, 1, T)", T=COUNT),
+    case("prod(1 + 1/t, t, 1, T)", T=COUNT),
+    case("sum(prod(1 - 1/(2*j), j, k + 1, T)/k^2, k, 1, T)", "T >= 2", T=(0, 2.3, "whole")),
 ]  # fmt: skip
 
 

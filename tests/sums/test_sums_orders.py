@@ -51,6 +51,12 @@ CASES = [
     case("integral(min(sqrt(n), sqrt(log(2 + d/t))/t), t, 0, 1)", n=WIDE, d=WIDE),
     case("sum(log(1 + a/i^2), i, 1, oo)", a=WIDE),
     case("integral(abs(log(t)), t, 0, b)", b=WIDE),
+    # Two logs.
+    case("sum(log(k)*log(n/k)/k, k, 1, n)", "n >= 3", n=(1, 15, "whole")),
+    *(case(f"integral(log(2 + {x})^({p})/log(2 + {y})^2/t, t, 1, oo)", a=WIDE)
+      for x, p, y in [("a*t", -1, "t"), ("a/t", 2, "t"), ("t", -1, "a*t")]),
+    case("integral(log(2 + a/t)/log(2 + c/t)/t, t, 1, c)", "c > 2", a=WIDE, c=(0, 60)),
+    *(case("sum(log(1 + a*exp(-i^q)), i, 1, oo)", a=(-40, 200), q=q) for q in ("1/2", 2)),
     # Differences.
     case("sum(1/(k*(n - k)), k, 1, n - 1)", n=COUNT),
     case("sum(1/(sqrt(t)*(T - t + 1)), t, 1, T)", T=COUNT),
@@ -104,6 +110,14 @@ CASES = [
     case("sum(x^k/factorial(k), k, m, m + 60)", "2*x <= m", x=(-3, 1.5), m=FEW),
     case("sum(k^2*3^k/factorial(2*k + 1), k, m, m + 30)", m=FEW),
     case("sum(binomial(n, k), k, 1, d)", "3*d <= n", n=FEW, d=(0, 2, "whole"), spread=20),
+    # A peak inside the range.
+    case("integral(t^k*exp(-a*t^2), t, 0, oo)", k=(-2, 1.7), a=(-1, 1)),
+    case("integral(t^k*exp(-t), t, x, oo)", k=(-2, 1.7), x=(-1, 2.3)),
+    case("integral(t^k*exp(-t), t, 0, x)", k=(-2, 1.7), x=(-1, 2.3)),
+    case("integral(t*exp(a*t - b*t^2), t, 0, c)", a=(-3, 1), b=(-1, 2), c=(-2, 2)),
+    case("integral(t^a*(1 - t)^b, t, 0, 1)", a=(-2, 2), b=(-2, 2)),
+    case("sup(t^k*exp(-a*t), t, 1, c)", "c > 1", k=(-2, 1), a=(-2, 1), c=(0, 2)),
+    case("sum(binomial(n, k)*x^k, k, 1, n)", n=(0, 2, "whole"), x=(-9, 1)),
     # Suprema and infima.
     *(case("sup(x*s^r/(s + x), s, 0, b)", x=WIDE, b=WIDE, r=r) for r in ("1/2", 1, 2)),
     case("sup(s*(1 - g*s)^T, s, 0, 1)", "g <= 1;T >= 1", g=(-9, 0), T=(0, 9)),
@@ -124,6 +138,8 @@ CASES = [
     case("prod(1 - g, k, 1, n)", "g < 1", g=(-3, 0), n=FEW),
     case("prod(exp(1/k), k, 1, n)", n=COUNT),
     # Nested.
+    case("sum(prod(1 - 1/(2*sqrt(j)), j, k, T)/k, k, 1, T)", T=(0, 2.3, "whole")),
+    case("sum(exp(-sum(2/j, j, k + 1, T))/k^2, k, 1, T - 1)", "T >= 2", T=(0, 2.3, "whole")),
     case("sum(sum(exp(-abs(i - j)/L), j, 1, n), i, 1, n)", n=(0, 2.3, "whole"), L=(-3, 4)),
     case("sum(sum(1/(i + j)^2, j, 1, n), i, 1, n)", n=(0, 2.3, "whole")),
     case("sum(sum(1/j, j, i, n), i, 1, n)", n=(0, 2.3, "whole")),

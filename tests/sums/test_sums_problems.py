@@ -1,5 +1,6 @@
 """Problems from several fields with their known answers, and what is reported without one."""
 
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -91,6 +92,18 @@ PROBLEMS = {
         {**N, "tune": "m", "require": "1 <= m <= n/2"},
         {"true": "sqrt(n*log(n))"},
     ),
+    "unrolled-sgd": (
+        "sum(t^(-2*a)*prod(1 - 1/(2*j^a), j, t + 1, n), t, 1, n)",
+        N,
+        {"a < 1": "n^(-a)", "a = 1": "n^(-1/2)", "a > 1": "1"},
+    ),
+    "information-gain": ("sum(log(1 + n*exp(-j^(1/d))), j, 1, oo)", N, {"true": "log(n)^(d + 1)"}),
+    "gaussian-moments": (
+        "n^(1/p)*integral(2*p*t^(p - 1)*exp(-t^2/2), t, 0, oo)^(1/p)",
+        {**N, "tune": "p", "require": "p >= 2"},
+        {"true": "sqrt(log(n))"},
+    ),
+    "poisson": ("sum(n^k/factorial(k), k, 0, oo)", N, {"true": "exp(n)"}),
     "sauer": ("sum(binomial(n, k), k, 0, d)", N, {"true": "n^d"}),
     "harmonic-steps": ("exp(-c*sum(1/t, t, 1, n))", N, {"true": "n^(-c)"}),
     "cancellation": ("sum(k, k, 1, n) - n^2/2", N, {"true": "n"}),
@@ -107,7 +120,7 @@ PROBLEMS = {
 def test_a_file_is_derived_without_its_claims_and_checks_as_tight(path):
     problem = symrates.load(path)
     derivation = symrates.derive(replace(problem, claims=()))
-    verify(derivation)
+    verify(pickle.loads(pickle.dumps(derivation)))
     assert len(derivation.cases) == len(problem.claims)
     assert {judgement.verdict for judgement in symrates.check(problem).claims} == {"tight"}
 
@@ -170,6 +183,8 @@ def test_a_fraction_of_the_scale_is_not_taken_to_be_whole():
         ("sup(t*exp(-n*t), t, 0, 1)", "outweighs every power"),
         ("sum(k*2^k, k, 1, n)", "geometrically"),
         ("prod(1 - 1/(2*k), k, 1, n)", "Take logs"),
+        ("integral(t^n*exp(-t), t, 0, oo)", "Gamma function"),
+        ("sum(prod(1 - 1/j, j, k + 1, n)/k^2, k, 1, n)", "S(k + 1) ="),
     ],
 )
 def test_the_proof_says_how_the_order_is_found(bound, reason, capsys):

@@ -12,7 +12,7 @@ from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
 from symrates.engine.checking.scope import widened
 from symrates.engine.context import Context
-from symrates.kernel.recursion.reading import scheduled
+from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.theorem import attained, no_worse
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node, substituted

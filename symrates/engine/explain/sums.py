@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
+from symrates.engine.explain.sequences.induction import Induction
 from symrates.growth.forms import Form
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.body import Body
+from symrates.kernel.ranged.classical import rewritten
 from symrates.kernel.ranged.pieces import Piece, Reading
 from symrates.kernel.ranged.shapes import Shape
+from symrates.kernel.ranged.unrolled import size_of_unrolling, unrolling
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node, substituted
 from symrates.problem.operators import Inf, Integral, Prod, Ranged, Sum, Sup
-from symrates.prose import ALIKE, Words, chain, sentences, words
+from symrates.prose import ALIKE, EQUAL, Display, Total, Words, chain, sentences, words
 
 _NAMES = {Sum: "summand", Integral: "integrand", Sup: "function", Inf: "function"}
 _GEOMETRIC = (
@@ -29,6 +34,10 @@ def estimate(algebra: Algebra, whole: Ranged) -> Words:
         )
     piece = Piece(algebra, type(whole), *whole.args)
     try:
+        if size_of_unrolling(algebra, whole) is not None:
+            return _as_a_recursion(algebra, whole)
+        if classical := rewritten(algebra, whole):
+            return words(classical.reason)
         count = len(list(piece.sizes()))
     except Obstacle:
         return ()
@@ -40,6 +49,22 @@ def estimate(algebra: Algebra, whole: Ranged) -> Words:
     else:
         opening = _simplified(whole, reading) if reading.piece.body == whole.body else ()
     return sentences([opening, _method(whole, piece.readings)])
+
+
+def _as_a_recursion(algebra: Algebra, whole: Ranged) -> Words:
+    found = unrolling(algebra, whole)
+    assert found is not None
+    step, end, late = found
+    s = sp.Function(algebra.setting.problem.fresh_symbol("S", "Sigma").name)
+    opening = words(
+        "It is {}, where {} and {}",
+        late * s(end),
+        chain(s(step.first), EQUAL, step.start),
+        Display(chain(s(step.t + 1), EQUAL, Total((step.factor * s(step.t), step.noise))), "."),
+    )
+    return sentences(
+        [opening, Induction(algebra, replace(step, sequence=s), step.first, end).term()]
+    )
 
 
 def _simplified(whole: Ranged, reading: Reading) -> Words:

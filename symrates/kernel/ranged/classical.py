@@ -56,7 +56,8 @@ def rewritten(algebra: Algebra, whole: Ranged) -> Rewriting | None:
 def _factors(whole: Ranged) -> Factors | None:
     t = whole.index
     multiple, rest = whole.body.as_independent(t, as_Add=False)
-    powers, rates = {t: sp.S.Zero, 1 - t: sp.S.Zero}, {}
+    powers = {t: sp.S.Zero, 1 - t: sp.S.Zero}
+    rates: dict[sp.Expr, sp.Expr] = {}
     for factor in sp.Mul.make_args(rest):
         base, exponent = factor.as_base_exp()
         if base in powers and not exponent.has(t):

@@ -11,8 +11,10 @@ beats, which is all that a lower bound needs.
     germs.py       a coefficient for large t
     linear.py      r(t + 1) <= q*r(t) + b
     powers.py      its factors 1 - a/t^theta, uniformly in a
-    descent.py     the same, less a multiple of a second sequence
+    phases.py      its schedules in two phases
+    descent.py     the linear step, less a multiple of a second sequence
     polynomial.py  r(t + 1) <= r(t) - c*r(t)^(1 + a) + b
+    iteration.py   r(t + 1) <= F(r(t)), for any other fixed F
     best.py        lower bounds for every schedule
     averages.py    the same for a bound that holds sums of the schedule
     trajectory.py  a sum or an inf of the sequence itself

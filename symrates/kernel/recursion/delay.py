@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symrates.growth.exponents import NULL
 from symrates.growth.terms import NOUGHT, UNIT, Term
 from symrates.kernel.recursion.divide import numerical_power
 from symrates.kernel.recursion.kinds import Delay
@@ -62,9 +63,10 @@ def growth_factor(algebra: Algebra, delay: Delay) -> sp.Expr:
     if weights.keys() <= {unit, 2 * unit}:
         a, b = weights[unit], weights.get(2 * unit, 0)
         return ((a + sp.sqrt(a**2 + 4 * b)) / 2 if b != 0 else a) ** sp.Rational(1, unit)
-    for equation in (c for c in algebra.setting.fixed if isinstance(c, sp.Eq)):
-        q, *others = equation.free_symbols
-        if not others and q.is_positive and not algebra.term(_shares(weights, q) - 1):
+    given = (*algebra.setting.fixed, *algebra.setting.assumed)
+    for equation in (c for c in given if isinstance(c, sp.Eq) and len(c.free_symbols) == 1):
+        (q,) = equation.free_symbols
+        if q.is_positive and algebra.signs(algebra.terms(_shares(weights, q) - 1)) == NULL:
             return q
     q, value = algebra.setting.problem.fresh_symbol("q", "x"), ""
     if all(a.is_number for a in weights.values()):

@@ -21,7 +21,6 @@ from symrates.kernel.recursion.kinds import (
     Spare,
     Step,
 )
-from symrates.kernel.recursion.kinds import scheduled as scheduled
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem

@@ -35,7 +35,7 @@ from symrates.prose import (
 )
 from symrates.render.page import Math, spell
 from symrates.render.proof.statements import exact_optimum, inequality
-from symrates.render.wording import OUTCOMES, stated
+from symrates.render.wording import outcome_of, stated
 from symrates.results import Case, Derivation, in_problem_symbols
 
 _SIGNS = {
@@ -73,7 +73,7 @@ def _paragraphs(derivation: Derivation) -> tuple[list[Paragraph], list[list[Para
     for case, argument in zip(in_problem_symbols(derivation).cases, proof.cases, strict=True):
         where = words("Case {}:", case.when) if case.when is not sp.true else ("Claim:",)
         parts = [
-            (_claim(case, proof.letters), tuple(argument)),
+            (_claim(case, problem, proof.letters), tuple(argument)),
             (exact_optimum(problem, case, proof.letters) if argument.exact else (), argument.exact),
             (inequality(problem, case, proof.letters) if case.explicit else (), argument.explicit),
         ]
@@ -99,9 +99,9 @@ def _legend(problem: Problem, proof: Proof, has_orders: bool) -> Paragraph:
     return Paragraph(text, ("Proof.",))
 
 
-def _claim(case: Case, letters: Letters) -> Words:
+def _claim(case: Case, problem: Problem, letters: Letters) -> Words:
     if case.rate is None:
-        return (f"{OUTCOMES[case.outcome]}.",)
+        return (f"{outcome_of(case, problem)}.",)
     text = (
         "the rate is {}."
         if case.optimal

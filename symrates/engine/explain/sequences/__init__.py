@@ -1,0 +1,57 @@
+"""The induction behind each rule for a recursion, as an author would print it.
+
+induction.py  a term of a one-step recursion, linear or polynomial
+schedules.py  why no schedule does better
+descents.py   a descent lemma, telescoped
+others.py     fixed maps, sums over earlier terms, longer memories, and divide and conquer
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.engine.explain.sequences import others, schedules
+from symrates.engine.explain.sequences.descents import telescoped
+from symrates.engine.explain.sequences.induction import Induction
+from symrates.kernel.algebra import Algebra
+from symrates.kernel.recursion import is_averaged
+from symrates.kernel.recursion.kinds import (
+    Delay,
+    Division,
+    History,
+    Iteration,
+    drawing_of,
+    scheduled,
+)
+from symrates.kernel.recursion.reading import recursion_of
+from symrates.problem.operators import Ranged
+from symrates.prose import Words, sentences, words
+
+
+def estimate(algebra: Algebra, term: sp.Expr) -> Words:
+    """Sentences that lead to the order of a term, or of a sum or an inf of terms."""
+    term = scheduled(term, algebra.values, evaluate=True)
+    if not term.has(AppliedUndef):
+        return ()
+    if is_averaged(algebra):
+        return schedules.averaged(algebra, term)
+    recursion = recursion_of(algebra.setting.problem)
+    if isinstance(recursion, Division):
+        return others.divided(algebra, recursion)
+    if isinstance(recursion, Delay):
+        return others.delayed(algebra, recursion)
+    if isinstance(recursion, History):
+        return others.accumulated(algebra, recursion, term.args[0])
+    if isinstance(recursion, Iteration):
+        return others.iterated(algebra, recursion, term.args[0])
+    step = recursion.with_schedules(algebra.values)
+    if isinstance(term, Ranged) and term.has(step.sequence):
+        each = Induction(algebra, step, step.first, term.high).term()
+        return sentences([each, words("The same holds at each earlier index.")])
+    if term.func == step.sequence:
+        induction = Induction(algebra, step, step.first, term.args[0])
+        return schedules.last_term(induction) if step.is_open else induction.term()
+    drawing = drawing_of(step, term)
+    induction = Induction(algebra, step, drawing.first, drawing.end)
+    return schedules.drained(induction) if step.is_open else telescoped(induction, term, drawing)
