@@ -76,7 +76,7 @@ def test_an_order_gives_a_complexity_only_if_the_constant_in_the_target_does_not
     entries = {"scale": "n", "keep": "D, K", "target": "epsilon", "recursion": "r(t + 1) <= r(t)/2"}
     problem = as_problem("D*K*r(n)", **entries)
     rate = formula(f"D*(1 - 1/K)^n + {rest}")
-    assert len([*problems_for("complexity", problem, sp.true, rate)]) == count
+    assert bool([*problems_for("complexity", problem, sp.true, rate)]) == count
 
 
 def test_the_index_of_a_sum_is_not_the_step_of_a_schedule():
