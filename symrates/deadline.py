@@ -19,6 +19,9 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise InputError("the timeout must be a positive number of seconds")
+        self.restart(seconds)
+
+    def restart(self, seconds: float) -> None:
         self.seconds = seconds
         self._start = time.monotonic()
         self._end = self._start + seconds

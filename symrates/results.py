@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import sympy as sp
 
 from symrates.display import Displayed
+from symrates.later import may_come_later
 from symrates.problem.model import Claim, Formula, Problem, Typeset
 from symrates.problem.nodes import Packed, packed, renamed, unpacked
 
@@ -46,6 +47,7 @@ class _HasTuning:
         object.__setattr__(self, "tuning", ByName(self.tuning))
 
 
+@may_come_later("range")
 @dataclass(frozen=True)
 class Tuning:
     """The choice of one tuned symbol: `scale^-alpha * log^log_power * loglog^loglog_power`."""
@@ -112,6 +114,7 @@ class Exact(_HasTuning):
     proof: Any = field(default=None, repr=False, compare=False)
 
 
+@may_come_later("sharp", "certificate")
 @dataclass(frozen=True)
 class Case(Typeset, _HasTuning):
     """The answer on one region of the parameters."""

@@ -2,35 +2,74 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
+from itertools import starmap
+
+import sympy as sp
 
 from symrates.certificate.checker import Checker
 from symrates.engine.context import Context
 from symrates.engine.ranges import with_ranges
 from symrates.engine.sharp import with_sharp_constants
+from symrates.later import later
 from symrates.obstacles import Obstacle
 from symrates.regions.shapes import is_thin
 from symrates.regions.space import NewAtoms
-from symrates.results import Case, Derivation
+from symrates.results import Case, Derivation, Tuning
 
 # Nobody reads the constants of more cases than this, and they would take a quarter of the time.
 _MOST_CASES = 12
 
 
 def embellished(context: Context, derivation: Derivation) -> Derivation:
-    cases, checker = list(derivation.cases), Checker(context)
-    if not derivation.problem.tune or len(cases) > _MOST_CASES:
+    """They cost as much as the rates, so they are found once one of them is read."""
+    if not derivation.problem.tune or len(derivation.cases) > _MOST_CASES:
         return derivation
     context.deadline.allow(1)
-    with suppress(TimeoutError):
+    try:
+        seconds = context.deadline.remaining()
+    except TimeoutError:
+        return derivation
+    lock, work = threading.Lock(), cache(partial(_all_of_them, context, derivation.cases, seconds))
+
+    def whole(i: int) -> Case:
+        with lock:
+            return work()[i]
+
+    def promised(i: int, case: Case) -> Case:
+        def choice(x: sp.Symbol) -> Tuning:
+            return replace(case.tuning[x], range=later(lambda: whole(i).tuning[x].range))
+
+        return replace(
+            case,
+            tuning={x: choice(x) for x in case.tuning},
+            sharp=later(lambda: whole(i).sharp),
+            certificate=later(lambda: whole(i).certificate),
+        )
+
+    return replace(derivation, cases=tuple(starmap(promised, enumerate(derivation.cases))))
+
+
+def _all_of_them(context: Context, given: Sequence[Case], seconds: float) -> list[Case]:
+    """As many as the seconds allow."""
+    cases, checker = list(given), Checker(context)
+
+    def embellish() -> None:
         for i, case in enumerate(cases):
             # A further question may have brought in constants that this context lacks.
             is_ours = case.certificate and case.certificate.atoms == context.space.atoms
             if is_ours and case.rate is not None and case.optimal:
                 with suppress(Obstacle, NewAtoms):
                     cases[i] = _embellished(context, checker, case)
-    return replace(derivation, cases=tuple(cases))
+
+    context.deadline.restart(seconds)
+    with suppress(TimeoutError):
+        context.deadline.run(embellish)
+    return cases
 
 
 def _embellished(context: Context, checker: Checker, case: Case) -> Case:

@@ -13,6 +13,7 @@ from symrates.growth.forms import Form, Order
 from symrates.growth.terms import Terms, sides, symbols_of, term
 from symrates.kernel.branch import Branch
 from symrates.problem.nodes import node
+from symrates.regions.space import mirror
 
 Regime: TypeAlias = tuple[sp.Basic, ...]
 _RELATIONS = {POSITIVE: sp.Gt, NULL: sp.Eq, NEGATIVE: sp.Lt}
@@ -26,6 +27,8 @@ def by_sign(context: Context, branch: Branch, sums: Iterable[Terms]) -> list[sp.
             _, rest = branch.facts.algebra.cancelled(terms)
             pair = [context.expression(*side) for side in sides(rest)]
             signs = branch.facts.signs(terms)
+            if pair[0].is_number:
+                pair, signs = pair[::-1], mirror(signs)
             return [node(head, pair) for sign, head in _RELATIONS.items() if sign & signs]
     return []
 

@@ -35,10 +35,20 @@ def problems_for(
 
 
 def tuned_part(problem: Problem) -> sp.Expr:
-    """The bound without its terms that have no tuned symbol."""
-    terms = sp.Add.make_args(problem.bound.value)
-    is_fixed = [not t.has(*problem.tune) and not t.atoms(AppliedUndef) for t in terms]
-    return sp.Add(*(term for term, fixed in zip(terms, is_fixed, strict=True) if not fixed))
+    """The bound without its terms that have no tuned symbol. A common factor is multiplied in."""
+
+    def moves(formula: sp.Expr) -> bool:
+        return formula.has(*problem.tune) or bool(formula.atoms(AppliedUndef))
+
+    def part(formula: sp.Expr) -> sp.Expr:
+        moving = [member for member in formula.args if moves(member)]
+        if formula.is_Add:
+            return sp.Add(*map(part, moving))
+        if formula.is_Mul and len(moving) == 1:
+            return sp.Mul(*(part(f) if f in moving else f for f in formula.args))
+        return formula if moves(formula) else sp.S.Zero
+
+    return part(problem.bound.value)
 
 
 def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 Whoever writes `sqrt(log(1/delta)/n)` means `delta < 1`. A log counts if it alone decides the sign
 of something under a root or a log, or of a term that the tuning or the scale moves in a sum with
 no subtraction. It is assumed positive only if some point meets that and all other assumptions.
+So is a difference such as `1 - beta`, under a root or as the denominator of such a term.
 So is a symbol that counts the terms of a sum assumed to be at least 1.
 """
 
@@ -46,8 +47,6 @@ _IN_FLOATS: dict[type, Callable[..., float]] = {
 def with_implied_facts(problem: Problem) -> Problem:
     """The evaluated problem, with what it implies at the end of `assume`."""
     whole = [node(sp.Ge, [x, sp.S.One]) for x in counts(problem) if x != problem.scale_symbol]
-    if not (whole or any(formula.value.has(sp.log) for formula in problem.stated)):
-        return problem
     moving = {*problem.tune, problem.scale_symbol, problem.index}
     search = _Search(problem)
     above_one = [x for formula in problem.stated for x in search.under_roots(formula.value)]
@@ -56,9 +55,16 @@ def with_implied_facts(problem: Problem) -> Problem:
     for side in (x for f in problem.require for c in comparisons(f.value) for x in c.args):
         above_one += search.in_terms(side, {*problem.tune})
     constant = [x for x in dict.fromkeys(above_one) if _is_constant(x, moving)][:_MOST_LOGS]
+    poles = [x for x in dict.fromkeys(search.poles(problem.bound.value)) if _is_constant(x, moving)]
+    if not (whole or constant or poles):
+        return problem
     assumed = [formula.value for formula in problem.assume]
     facts = _consistent([x for x in whole if x.lhs.is_positive and x not in assumed], assumed)
     facts += _consistent([_exceeds_one(x) for x in constant], [*assumed, *facts])
+    for pole in poles[:_MOST_LOGS]:
+        fact = node(sp.Ne, _exceeds_one(pole).args)
+        is_settled = any(x.free_symbols >= fact.free_symbols for x in (*assumed, *facts))
+        facts += [] if is_settled else [fact]
     implied = tuple(Formula(fact, fact) for fact in facts)
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
 
@@ -73,12 +79,19 @@ class _Search:
 
     def __init__(self, problem: Problem) -> None:
         self._tuned = problem.tune
-        self._scale = problem.scale
+        self._scale, self._parameters = problem.scale, problem.parameters
 
     def under_roots(self, value: sp.Basic) -> Iterator[sp.Expr]:
         for part in sp.preorder_traversal(value):
             if isinstance(part, sp.log) or (part.is_Pow and _is_root(part)):
                 yield from self._deciding(part.args[0])
+                yield from self._ratio_of_sides(part.args[0])
+
+    def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
+        """The values that must not be 1, as beta in 1/(1 - beta)^2."""
+        for part in sp.preorder_traversal(value):
+            if part.is_Pow and part.exp.is_even and part.exp.is_negative:
+                yield from self._ratio_of_sides(part.base)
 
     def in_terms(
         self, value: sp.Expr, moving: set[sp.Symbol | None], is_moved: bool = False
@@ -119,6 +132,20 @@ class _Search:
             base, exponent = unsure[0].as_base_exp()
             if isinstance(base, sp.log) and exponent.is_odd:
                 yield 1 / base.args[0] if looks_negative(product) else base.args[0]
+            elif exponent.is_odd and exponent.is_negative and not looks_negative(product):
+                yield from self._ratio_of_sides(base)
+
+    def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
+        """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""
+        minus, plus = sp.sift(sp.Add.make_args(difference), looks_negative, binary=True)
+        sides = sp.Add(*plus), -sp.Add(*minus)
+        if (
+            plus
+            and minus
+            and all(map(_is_positive, sides))
+            and not difference.has(*self._parameters)
+        ):
+            yield sides[0] / sides[1]
 
     def _is_plus(self, factor: sp.Expr) -> bool:
         base = factor.as_base_exp()[0]

@@ -229,7 +229,7 @@ def test_what_cannot_be_proved_is_refused_with_its_cause(bound, entries, cause):
 
 
 def test_the_cases_that_are_proved_come_with_the_gap():
-    derivation = undecided("x^2 + sqrt((a - 1)/(n*x))").derivation
+    derivation = undecided("x^a + sqrt((a - 1)/(n*x))").derivation
     assert plain(derivation.cases[0].when) == "a > 1"
     assert [plain(gap.when) for gap in derivation.gaps] == ["a < 1"]
 

@@ -155,6 +155,18 @@ def test_an_irreducible_loss_does_not_hide_the_tuning():
     assert same(tuning(case, "N").order, "C^(b/(a + b))")
 
 
+def test_a_common_factor_does_not_hide_the_excess():
+    (case,) = derive("c*(s^2 + x + 1/(n*x))").cases
+    assert same(case.excess, "n^(-1/2)")
+
+
+def test_a_cap_in_an_exponent_splits_the_cases():
+    derivation = derive("exp(-n*x*t + n*v*x^2/2)", require="x <= 1/b")
+    ((capped,), (free,)) = (cases_at(derivation, b=1, t=t, v=1) for t in (2, "1/2"))
+    assert same(capped.rate, "exp(-n*t/b + n*v/(2*b^2))")
+    assert same(free.rate, "exp(-n*t^2/(2*v))")
+
+
 def test_the_cheapest_tuning_that_keeps_the_rate():
     (case,) = derive("1/x + 1/sqrt(n)", require="x <= n", cost="n*x^2").cases
     assert same(case.cost, "n^2")

@@ -103,11 +103,14 @@ class Calculus:
                 form = form.substitute({variable: main[0]})
         return form
 
-    def resolved(self, order: Order) -> Order:
-        """Each min and max without the members that the scale alone rules out."""
+    def resolved(self, order: Order, *, constants: bool = False) -> Order:
+        """Each min and max without the members that the scale alone rules out.
+
+        With `constants` those are compared too, and the cases split on them.
+        """
         if isinstance(order, Form):
             return order
-        members = [self.resolved(member) for member in order.members]
+        members = [self.resolved(member, constants=constants) for member in order.members]
         side = ONE if order.largest else -ONE
 
         def beats(first: Order, second: Order) -> bool:
@@ -120,9 +123,12 @@ class Calculus:
             if known is not None and (lead := self.point.level(known)):
                 return bool(lead > 0)
             is_number = all(v.kind == "prime" and isinstance(c, fmpq) for v, c in gap.items())
-            return is_number and self.algebra.sign([term(gap), -UNIT]) > 0
+            is_compared = is_number or (constants and not gap.symbols)
+            return is_compared and self.algebra.sign([term(gap), -UNIT]) > 0
 
         kept = [m for m in members if not any(beats(other, m) for other in members)]
+        if constants and len({m.varying if isinstance(m, Form) else m for m in kept}) == 1:
+            return kept[0]  # they tie
         return extreme(kept, largest=order.largest)
 
     def as_term(self, order: Order) -> Term:

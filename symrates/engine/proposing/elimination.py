@@ -96,9 +96,8 @@ class Elimination:
         calculus = self._calculus
         lower, _, upper = self._sort(system.limits, x)
         floor, ceiling = ([calculus.root(f, x) for f in side] for side in (lower, upper))
-        return calculus.as_term(
-            calculus.resolved(largest([*floor, smallest([value, *ceiling])]))
-        ).logarithm
+        clamped = calculus.resolved(largest([*floor, smallest([value, *ceiling])]), constants=True)
+        return calculus.as_term(clamped).logarithm
 
     def _crossing(self, first: Form, second: Form, x: Variable) -> tuple[Form, Form]:
         """Where two terms meet, and their value there."""
