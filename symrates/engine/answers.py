@@ -35,10 +35,15 @@ class Answer:
     #: What stopped the proof: of all of it in a gap, and else that no tuning does better.
     obstacle: str = ""
 
+    @property
+    def is_opaque(self) -> bool:
+        """Whether its rate still holds a sum, a product or the like from the bound."""
+        return any(v.kind == "comparable" for leaf in leaves_of(self.rate or Form()) for v in leaf)
+
     def outranks(self, other: Answer) -> bool:
-        """Whether it says more, where both hold: it is optimal, or has fewer monomials."""
+        """Whether it says more, where both hold: it is optimal, in closed form, or shorter."""
         ours, theirs = (
-            (bool(answer.obstacle), len([*leaves_of(answer.rate or Form())]))
+            (bool(answer.obstacle), answer.is_opaque, len([*leaves_of(answer.rate or Form())]))
             for answer in (self, other)
         )
         return ours < theirs

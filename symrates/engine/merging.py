@@ -100,6 +100,8 @@ class _Merger:
     def _adopt(self, answer: Answer, replaced: Sequence[Answer]) -> bool:
         if answer.obstacle or any(a.outcome != "rate" or a.regime for a in (answer, *replaced)):
             return False
+        if any(answer.is_opaque > a.is_opaque for a in replaced):
+            return False
         if not self._passes(answer, replaced):
             return False
         cover = self._cover

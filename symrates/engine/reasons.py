@@ -38,6 +38,8 @@ def not_optimal(context: Context, stuck: Branch, proposer: Proposer) -> str:
 
 
 def no_tuning(context: Context, proposer: Proposer) -> str:
+    if not (context.problem.tune or context.problem.schedules):
+        return "no closed form was proved to have the order of the bound"
     if cause := _causes(context, proposer.pieces, proposer):
         return Reason.of("no tuning was proved to reach a rate: {}", cause)
     return "no tuning was proved to reach a rate, nor that none is feasible"

@@ -23,6 +23,7 @@ from symrates.kernel.branch import Branch, Proof, Statement
 from symrates.kernel.theorem import feasible, no_worse, statements
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node, substituted
+from symrates.problem.operators import Ranged
 from symrates.regions.point import Point
 
 # A regime holds at most this many conditions on sizes, or on signs.
@@ -60,6 +61,8 @@ def _prove(
     if is_circular or not prover.point.fork().are_defined(orders):
         return None
     theorem = answer.theorem(context)
+    if not theorem.tuning and theorem.rate is not None and theorem.rate.has(Ranged):
+        return None  # it would only repeat the question
     claimed = statements(context, theorem)
     if not any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
         return prover.prove(*claimed, hints=hints)

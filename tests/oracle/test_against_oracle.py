@@ -20,10 +20,7 @@ SEEDS = range(101, 104)
 @pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
 def test_corpus(path):
     statement, counts = Statement(tomllib.loads(path.read_text(encoding="utf-8"))), Counter()
-    try:
-        derivation = symrates.derive(symrates.load(path))
-    except symrates.Undecided as error:
-        derivation = error.derivation
+    derivation = symrates.derive(symrates.load(path))
     assert audit_derivation(statement, derivation, random.Random(0), count=2, counts=counts) == []
     assert derivation.cases and counts["points"] > 0
 
