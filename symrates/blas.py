@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import threading
 from collections.abc import Iterator
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
 _IN_CHARGE = threading.Lock()
 
 
+@lru_cache(maxsize=1)
+def _pools(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a small solve, and only an import can add one."""
+    return ThreadpoolController()
+
+
 @contextlib.contextmanager
-def one_blas_thread(pools: ThreadpoolController | None = None) -> Iterator[None]:
-    """Limit the `pools`, by default all that are loaded, unless another block is doing so.
+def one_blas_thread() -> Iterator[None]:
+    """Limit every library that is loaded, unless another block is doing so.
 
     OpenBLAS has one limit for the whole process. A second thread would take the lowered limit for
     the original, and restore that for good. Nor can the last thread to leave restore it, since
@@ -23,7 +31,7 @@ def one_blas_thread(pools: ThreadpoolController | None = None) -> Iterator[None]
         yield
         return
     try:
-        with (pools or ThreadpoolController()).limit(limits=1):
+        with _pools(len(sys.modules)).limit(limits=1):
             yield
     finally:
         _IN_CHARGE.release()

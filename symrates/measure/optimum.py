@@ -124,7 +124,7 @@ def optimize(
         raise Undecided(
             f"out of time after {clock.seconds:g} s, before any tuning was found; raise the timeout"
         ) from None
-    if not (rule and timeout and optimum.tuning):
+    if not (rule and timeout and optimum.tuning and setting.values):
         return optimum
     try:
         deadline.check()

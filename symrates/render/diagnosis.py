@@ -135,9 +135,9 @@ def _curve(diagnosis: Diagnosis) -> Fields:
     best.append(f"; in KernelRidge, alpha = {_digits(diagnosis.lam * diagnosis.size, 2)}")
     rows: list[Row] = [("best", best), ("variance of y", [_digits(diagnosis.variance, 3)])]
     if diagnosis.floor is not None:
-        rows.append(
-            ("floor", [f"about {_digits(diagnosis.floor, 2)}, if r and p hold at every size"])
-        )
+        is_seen = diagnosis.floor > diagnosis.curve[-1].predicted / 100
+        level = f"about {_digits(diagnosis.floor, 2)}" if is_seen else "none seen"
+        rows.append(("floor", [f"{level}, if r and p hold at every size"]))
     where = "rows outside the sample" if diagnosis.fresh_rows else "the same rows"
     rows += [
         ("measured", [f"by exact RLS on subsamples of {where}, each tested on the rest"]),

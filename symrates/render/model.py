@@ -83,7 +83,7 @@ def _values(values: Mapping[str, float]) -> Math:
 def _estimate(entry: Constant | Prediction) -> Line:
     (low, high), value = entry.interval, entry.value
     if low == -math.inf and high == math.inf:
-        return [Bad("not determined"), ": it has no effect on these rows"]
+        return [Bad("not determined"), ": these rows can do without its term"]
     digits = next((n for n in range(4, 8) if f"{low:.{n - 1}g}" != f"{high:.{n - 1}g}"), 8)
     ends = Math(f"{low:.{digits}g}"), " to ", Math(f"{high:.{digits}g}")
     return [Strong(f"{value:.{digits}g}"), " (", *ends, ")"]

@@ -20,6 +20,7 @@ from symrates import InputError, Undecided, rls
 from symrates.cli import main
 from symrates.measure.diagnosis import holdout, spectrum
 from symrates.measure.time_limit import TimeLimit
+from symrates.rls.model import Model
 
 FREQUENCIES = np.arange(1, 1001)
 
@@ -240,3 +241,12 @@ def test_threads_get_the_same_answer():
     with ThreadPoolExecutor(3) as pool:
         first, *others = pool.map(lambda _: str(symrates.diagnose(X, y)), range(3))
     assert others == [first, first]
+
+
+def test_the_curve_allows_for_the_gaps_between_points_on_a_line():
+    rng = np.random.default_rng(0)
+    x = rng.random(400)
+    y = Model(0.75, 2).target(x) + 0.001 * rng.standard_normal(x.size)
+    found = symrates.diagnose(rls.kernel_matrix(x, x, 2), y, "precomputed")
+    ratios = [row.predicted / row.measured for row in found.curve[:3]]
+    assert min(ratios) > 0.6 and max(ratios) < 2.5

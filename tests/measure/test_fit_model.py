@@ -247,3 +247,20 @@ def test_the_command_predicts_draws_and_saves(law, tmp_path, monkeypatch):
     optimum = symrates.optimize(symrates.load("law.toml"), set={"C": 1e24}, timeout=0)
     assert optimum.tuning["N"] == pytest.approx(best_size(1e24, **law.values), rel=1e-3)
     assert "already exists" in CliRunner().invoke(main, command).stderr
+
+
+def test_a_term_that_is_not_needed_leaves_the_others_undetermined():
+    n = np.geomspace(1e3, 1e6, 20)
+    for seed in range(4):
+        y = np.random.default_rng(seed).lognormal(0, 0.01, n.size)
+        found = symrates.fit({"n": n, "y": y}, y="y", model="E + A/n^b").constants
+        assert found["A"].interval[0] == 0 and found["E"].interval[1] > 0.99
+        assert found["b"].interval == (-np.inf, np.inf)
+
+
+def test_exact_data_are_covered_and_a_constant_under_ceil_is_refused():
+    table = {"n": (n := np.geomspace(10, 1e5, 30)), "y": 3 / n**0.5}
+    low, high = symrates.fit(table, y="y", model="a*n^b").constants["a"].interval
+    assert 2.999 < low <= 3 <= high < 3.001
+    with pytest.raises(symrates.InputError, match="b cannot be fitted inside"):
+        symrates.fit(table, y="y", model="a*ceil(n/b)")

@@ -4,14 +4,19 @@ At the resolution t, RLS on m rows has the mean squared error E(t) / (1 - N2(t) 
 the noise plus the squared bias, and N2 the sum of (mu / (mu + t))^2. The sample's leave-one-out
 error gives E, and so the error at every smaller size. Larger sizes work at finer resolutions than
 the sample shows, where r and p continue both functions.
+
+That formula is exact for normal features. In few dimensions a sample leaves gaps, which multiply
+the bias by a factor that depends on the share N(t) / m. It is measured at one small size, and taken
+to hold at all.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from symrates.measure.diagnosis.holdout import fit_and_predict
 from symrates.measure.diagnosis.result import Prediction
 from symrates.measure.diagnosis.smoothness import Smoothness
 from symrates.measure.diagnosis.spectrum import Dimensions, Spectrum
@@ -22,6 +27,9 @@ _REACH = 1e6
 #: The effective dimension may be this share of a size. At 1, lambda would be 0.
 _FULLEST = 0.95
 _POINTS = 2000
+#: The gaps are measured on so many subsamples of so many rows, at these shares.
+_DRAWS, _FEW = 100, 32
+_SHARES = np.linspace(0, _FULLEST, 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +40,18 @@ class _Profile:
     effective: Floats
     squared: Floats
     errors: Floats
+    #: The part of E that the gaps leave alone, and their factor at each of the `_SHARES`.
+    noise: float = 0.0
+    gaps: Floats = field(default_factory=lambda: np.ones_like(_SHARES))
+
+    def with_gaps(self, size: float, power: int = 1) -> Floats:
+        """E as so many rows see it. The `power` -1 undoes that."""
+        factors = np.interp(self.effective / size, _SHARES, self.gaps) ** power
+        return self.errors + (factors - 1) * np.maximum(self.errors - self.noise, 0)
 
     def best(self, size: float) -> Prediction:
         solvable = self.effective < _FULLEST * size
-        errors = self.errors[solvable] / (1 - self.squared[solvable] / size)
+        errors = self.with_gaps(size)[solvable] / (1 - self.squared[solvable] / size)
         best = int(np.argmin(errors))
         lam = self.resolutions[best] * (1 - self.effective[best] / size)
         return Prediction(float(lam), float(errors[best]))
@@ -44,7 +60,8 @@ class _Profile:
         """Interpolated, and constant beyond the ends."""
         places = -np.log(resolutions), -np.log(self.resolutions)
         parts = self.effective, self.squared, self.errors
-        return _Profile(resolutions, *(np.exp(np.interp(*places, np.log(x))) for x in parts))
+        effective, squared, errors = (np.exp(np.interp(*places, np.log(x))) for x in parts)
+        return _Profile(resolutions, effective, squared, errors, self.noise, self.gaps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +83,20 @@ class Curve:
 
 
 def predict_curve(
-    spectrum: Spectrum, dimensions: Dimensions, y: Floats, smoothness: Smoothness, p: float | None
+    gram: Floats,
+    spectrum: Spectrum,
+    dimensions: Dimensions,
+    y: Floats,
+    smoothness: Smoothness,
+    p: float | None,
 ) -> Curve:
     size, known, r = spectrum.size, dimensions.resolutions, smoothness.r.value
     left_out = _leave_one_out(spectrum, y, dimensions.lams)
     errors = left_out * (1 - dimensions.squared / size)
     coarse = _Profile(known, dimensions.effective, dimensions.squared, errors)
+    noise = min(size * _most_noise(smoothness), errors.min())
+    coarse = replace(coarse, noise=noise, gaps=_gaps(gram, y, coarse))
+    coarse = replace(coarse, errors=coarse.with_gaps(size, power=-1))
     measured = coarse.at(np.geomspace(known[0], known[-1], _POINTS))
     if r is None or p is None:
         return Curve(size, measured)
@@ -90,10 +115,28 @@ def predict_curve(
     floor = np.clip(at_edge - bias[0], 0, size * _most_noise(smoothness))
     beyond = floor + (at_edge - floor) * bias[1:] / bias[0]
     errors = np.where(resolutions < edge, beyond, head.errors)
-    continued = _Profile(resolutions, effective, squared, errors)
+    continued = _Profile(resolutions, effective, squared, errors, floor, coarse.gaps)
     # The two parts are made to meet at the sample's size.
     factor = measured.best(size).error / continued.best(size).error
-    return Curve(size, measured, replace(continued, errors=factor * errors), float(factor * floor))
+    return Curve(
+        size,
+        measured,
+        replace(continued, errors=factor * errors, noise=factor * floor),
+        float(factor * floor),
+    )
+
+
+def _gaps(gram: Floats, y: Floats, profile: _Profile) -> Floats:
+    """The error of exact RLS on a few rows over that of the formula, at each of the shares."""
+    places = np.interp(_SHARES[1:] * _FEW, profile.effective, np.log(profile.resolutions))
+    at, rng = profile.at(np.exp(places)), np.random.default_rng(0)
+    lams, errors = at.resolutions * (1 - at.effective / _FEW), np.zeros(len(places))
+    for _ in range(_DRAWS):
+        train = rng.choice(len(y), _FEW, replace=False)
+        for i, lam in enumerate(lams):
+            misses = np.delete(fit_and_predict(gram, y, train, lam) - y, train, axis=0)
+            errors[i] += np.mean(misses**2) / _DRAWS
+    return np.maximum.accumulate([1, *(errors * (1 - at.squared / _FEW) / at.errors)])
 
 
 def _most_noise(smoothness: Smoothness) -> float:

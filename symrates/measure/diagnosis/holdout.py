@@ -46,6 +46,4 @@ def fit_and_predict(gram: Floats, y: Floats, train: Floats, lam: float) -> Float
     system.flat[:: train.size + 1] += train.size * lam
     solved = np.linalg.solve(system, np.column_stack([np.ones(train.size), y[train]]))
     intercept = solved[:, 1:].sum(axis=0) / solved[:, 0].sum()
-    weights = np.zeros_like(y)
-    weights[train] = solved[:, 1:] - solved[:, :1] * intercept
-    return gram @ weights + intercept
+    return gram[train].T @ (solved[:, 1:] - solved[:, :1] * intercept) + intercept

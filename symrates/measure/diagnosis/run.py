@@ -72,7 +72,9 @@ def diagnose(
         r = Estimate.missing("no power law: with a finite rank, every r fits")
     notes = tuple(filter(None, [matrices.note, _copies(gram, targets[chosen])]))
     curve = limit.wait_for(
-        partial(predict_curve, spectrum, effective, targets[chosen], smoothness, p.value)
+        partial(
+            predict_curve, centre(gram), spectrum, effective, targets[chosen], smoothness, p.value
+        )
     )
     predict = partial(_prediction, curve, unit**2)
     rate = None

@@ -15,6 +15,7 @@ from scipy.special import ndtri, stdtrit
 from symrates.measure.curve import Floats
 from symrates.measure.model.descent import descend
 from symrates.measure.model.law import Law, loss, values_at
+from symrates.measure.model.search import simpler_fits
 
 REFITS = 600
 #: The usual rows of a subset; the number beyond which fewer refits are made; the most in memory.
@@ -23,18 +24,21 @@ _SUBSET_ROWS, _MANY_ROWS, _HELD = 1500, 10_000, 1_000_000
 
 @dataclass(frozen=True)
 class Refits:
-    #: The constants of each refit.
+    #: The constants of each refit, and then of the `simpler` fits, which every interval takes in.
     values: Floats
+    simpler: int
     confidence: float
     #: What the spread of the refits is multiplied by.
     stretch: float
 
     def interval(self, estimate: float, samples: Floats) -> tuple[float, float]:
         """For any quantity, from its value at the fit and at each refit."""
-        low, high = np.nanquantile(samples, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
+        refits, others = np.split(samples, [len(samples) - self.simpler])
+        low, high = np.nanquantile(refits, [(1 - self.confidence) / 2, (1 + self.confidence) / 2])
         rounding = 1e-10 * abs(estimate)
         below, above = max(estimate - low, rounding), max(high - estimate, rounding)
-        return float(estimate - self.stretch * below), float(estimate + self.stretch * above)
+        ends = [estimate - self.stretch * below, estimate + self.stretch * above, *others]
+        return float(np.nanmin(ends)), float(np.nanmax(ends))
 
 
 def refit(
@@ -60,7 +64,9 @@ def refit(
     # Student's allowance for few rows, as for a mean.
     level = (1 + confidence) / 2
     stretch = stdtrit(spare, level) / ndtri(level) * np.sqrt(size / spare)
-    return Refits(values_at(np.concatenate(found), signs), confidence, float(stretch))
+    simpler = simpler_fits(law, start, signs, confidence, deadline)
+    values = values_at(np.concatenate([*found, simpler]), signs)
+    return Refits(values, len(simpler), confidence, float(stretch))
 
 
 def _subset_size(law: Law, point: Floats, signs: Floats) -> int:

@@ -32,7 +32,7 @@ _NAME = re.compile(r"(?<![\w.])[A-Za-z]\w*")
 @dataclass(frozen=True)
 class Constant:
     value: float
-    #: Infinite for a constant on which the fitted formula does not depend.
+    #: Infinite for a constant of a term that the rows can do without.
     interval: tuple[float, float]
 
 
@@ -123,6 +123,7 @@ class ModelFit(Displayed, renderer="model", brief="bound rows"):
         if not 0 < (value := float(formula(self.values))) < np.inf:
             raise InputError("the fitted model has no positive value there")
         samples = formula(dict(zip(self.constants, self.refits.values.T, strict=True)))
+        samples = np.broadcast_to(samples, len(self.refits.values))
         with np.errstate(all="ignore"):
             logs = np.log(np.clip(samples, 1e-300, 1e300))
             low, high = np.exp(self.refits.interval(np.log(value), logs)).tolist()

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from symrates.errors import InputError
 from symrates.measure.curve import Floats
@@ -161,8 +162,9 @@ def _constants(law: Law, point: Floats, signs: Floats, refits: Refits) -> dict[s
     """A factor that has sunk to nothing is 0. Any other constant without an effect is unknown."""
     values, (slopes,) = values_at(point, signs), law.misfits(point[None], signs)[1]
     fitted, found = law.steps(values[None])[-1], {}
+    idle = _idle(law, refits)
     for k, (low, high) in enumerate(constant_intervals(law, point, signs, refits)):
-        entry = Constant(float(values[k]), (low, high))
+        entry = Constant(float(values[k]), (-np.inf, np.inf) if idle[k] else (low, high))
         if abs(slopes[k]).max() < _NO_EFFECT:
             without = law.steps((values * (np.arange(len(values)) != k))[None])[-1]
             if signs[k] and np.allclose(without, fitted, rtol=10 * _NO_EFFECT, atol=0):
@@ -171,6 +173,15 @@ def _constants(law: Law, point: Floats, signs: Floats, refits: Refits) -> dict[s
                 entry = Constant(entry.value, (-np.inf, np.inf))
         found[law.constants[k]] = entry
     return found
+
+
+def _idle(law: Law, refits: Refits) -> NDArray[np.bool_]:
+    """The other constants of a term that a simpler fit does without."""
+    idle = np.zeros(len(law.constants), dtype=bool)
+    for values in refits.values[len(refits.values) - refits.simpler :]:
+        (slopes,) = law.misfits(values[None], np.zeros_like(values))[1]
+        idle |= (abs(slopes).max(axis=1) < 1e-200) & (abs(values) > 1e-200)
+    return idle
 
 
 def _median_miss(misfits: Floats, constants: int) -> float:

@@ -13,10 +13,12 @@ from symrates.measure.model.descent import check_time, descend
 from symrates.measure.model.law import WIDTH, Law, loss
 from symrates.measure.model.starts import balanced_starts
 
-#: Starts for each constant, and the most rows that they are tried on.
-_STARTS, _TRIAL_ROWS = 16, 400
+#: Starts for each constant, the most rows that they are tried on, and those for the best of them.
+_STARTS, _TRIAL_ROWS, _FURTHER_ROWS = 16, 400, 10_000
 #: A negative factor must raise twice the log-likelihood (of Laplace noise) by this much.
 _EVIDENCE = 10
+#: The coordinate of a factor that is 0.
+_NOTHING = -700
 
 
 class Entangled(Exception):
@@ -49,11 +51,39 @@ def _best_of(
 ) -> tuple[Floats, Floats, float]:
     """From a start for each row of `signs`: a few steps for all, and more for those that lead."""
     points = balanced_starts(trial, signs, rng)
-    for data, steps, kept in (trial, 25, 8), (trial, 200, 2), (law, 100, 1):
+    last = [(data, steps, 1) for data, steps in _last_stages(law, rng)]
+    for data, steps, kept in (trial, 25, 8), (trial, 200, 2), *last:
         points, losses = descend(data, points, signs, np.ones(1), deadline, steps)
         leaders = np.argsort(losses)[:kept]
         points, signs = points[leaders], signs[leaders]
     return points[0], signs[0], float(losses.min())
+
+
+def _last_stages(law: Law, rng: np.random.Generator) -> list[tuple[Law, int]]:
+    """The rows and the number of steps. On a long table, most steps take only part of it."""
+    if len(law) <= _FURTHER_ROWS:
+        return [(law, 100)]
+    return [(law.rows(rng.permutation(len(law))[:_FURTHER_ROWS]), 100), (law, 25)]
+
+
+def simpler_fits(
+    law: Law, point: Floats, signs: Floats, confidence: float, deadline: float
+) -> Floats:
+    """The best fits with one factor at 0, where they are not significantly worse.
+
+    If a term can be done without, the loss has a long curved valley, which refits do not follow.
+    """
+    points = np.tile(point, (len(point) + 1, 1))
+    np.fill_diagonal(points[1:], _NOTHING)
+    points = points[np.append(True, signs != 0)]
+    for data, steps in _last_stages(law, np.random.default_rng(0)):
+        if len(points) > 1:
+            points, losses = descend(data, points, signs, np.ones(1), deadline, steps)
+            spare, rounding = len(data) - len(point), len(data) * 1e-12
+            evidence = 2 * spare * np.log((losses + rounding) / (losses[0] + rounding))
+            # With normal noise it is pi/2 times a chi-square, for the factor and its exponent.
+            points = points[evidence <= -np.pi * np.log(1 - confidence)]
+    return points[1:]
 
 
 def _polished(law: Law, point: Floats, signs: Floats, deadline: float) -> Floats:
@@ -73,7 +103,7 @@ def _polished(law: Law, point: Floats, signs: Floats, deadline: float) -> Floats
             ftol=1e-12,
             xtol=1e-12,
             gtol=None,
-            max_nfev=60,
+            max_nfev=60 if len(law) <= _FURTHER_ROWS else 12,
         )
     return found.x if loss(found.fun) <= loss(at(*point)[0]) else point
 
