@@ -69,6 +69,10 @@ def _digits(number: Number, count: int = 10) -> str:
 
 
 def page(optimum: Optimum) -> Page:
+    return Page(_blocks(optimum)).respelt(optimum.problem.quantities)
+
+
+def _blocks(optimum: Optimum) -> list[Fields]:
     problem = optimum.problem
     given = {
         "bound": stated(problem.bound),
@@ -84,7 +88,7 @@ def page(optimum: Optimum) -> Page:
     title = problem.title or problem.name
     blocks = [Fields(rows, [title] if title else ())]
     if optimum.outcome == "infeasible":
-        return Page([*blocks, _infeasible(optimum)])
+        return [*blocks, _infeasible(optimum)]
     is_attained = optimum.outcome != "unattained"
     blocks.append(_attained(optimum) if is_attained else _unattained(optimum))
     if optimum.rule:
@@ -92,7 +96,7 @@ def page(optimum: Optimum) -> Page:
         blocks.append(_rule(optimum.rule, optimum.bound, name))
     elif optimum.no_rule:
         blocks.append(Fields([(Bad("not derived"), [optimum.no_rule])], ["Asymptotic rule"]))
-    return Page(blocks)
+    return blocks
 
 
 def _proof(optimum: Optimum) -> list[Row]:

@@ -18,11 +18,11 @@ import symrates
 from symrates.measure.argmin import convexity
 from symrates.measure.argmin.boxes import BranchAndBound
 from symrates.measure.argmin.evaluator import Evaluator, as_mpf
-from symrates.measure.argmin.intervals import precision
 from symrates.measure.argmin.special import Geometric
 from symrates.measure.argmin.survey import Box
 from symrates.measure.argmin.tail import Tail
 from symrates.measure.argmin.task import Clock, Task
+from symrates.precision import precision
 
 #: A longer search for faults: SYMRATES_TRIALS=50 pytest tests/measure/test_optimize_proofs.py
 TRIALS = int(os.environ.get("SYMRATES_TRIALS", 1))

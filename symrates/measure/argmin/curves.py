@@ -12,7 +12,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from symrates.measure.argmin import intervals as iv
+from symrates.precision import precision
 
 #: No line is laid further out than this, since its slope would be a huge fraction.
 _LARGEST_LOG = 700
@@ -81,7 +81,7 @@ class LogOfSum(Curve):
 
 def _short_above(ball: Any, bits: int = 48) -> Any:
     """A fraction of few digits that is not less."""
-    with iv.precision(bits):
+    with precision(bits):
         return ball.upper().fmpq()
 
 
@@ -89,7 +89,7 @@ def down(number: Any) -> str:
     """A short fraction that is not greater than an exact number."""
     if abs(number) < 1e-300:
         return "0.0" if number >= 0 else literal(fmpq(-1, 2**990))
-    with iv.precision(60):
+    with precision(60):
         return literal(number.lower().fmpq())
 
 

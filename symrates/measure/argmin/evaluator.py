@@ -16,6 +16,7 @@ from symrates.measure.argmin.intervals import NOUGHT, ZERO, Interval
 from symrates.measure.argmin.program import Program
 from symrates.measure.argmin.survey import Box, Survey
 from symrates.measure.argmin.task import Clock, Task
+from symrates.precision import precision
 
 LEAST_BITS, MOST_BITS = 256, 4096
 #: This number and its reciprocal stand for infinity and 0, where the bound keeps falling.
@@ -71,7 +72,7 @@ class Evaluator:
             return Survey(self.program, (), Box((iv.POSITIVE,) * len(self.task.symbols))).results
 
     def precision(self) -> contextlib.AbstractContextManager[None]:
-        return iv.precision(self.bits)
+        return precision(self.bits)
 
     def survey(self, box: Box, centre: Sequence[Any] = (), slack: float = 0) -> Survey:
         return Survey(self.program, self._constants, box, centre, slack)
@@ -137,7 +138,7 @@ def values_of(
     """Numbers, right in spite of cancellation, or the truth of conditions. No value is nan."""
     program = Program(Task(sp.S.One, (), (), values, clock))
     positions = [program.compile(formula) for formula in formulas]
-    with iv.precision(bits):
+    with precision(bits):
         survey = Survey(program, (), Box(()))
         results = [survey.results[position] for position in positions]
         ranges = [result.range for result in results if isinstance(result, Form)]

@@ -23,6 +23,7 @@ from symrates.measure.argmin.evaluator import (
 )
 from symrates.measure.argmin.intervals import INF, NOUGHT, ZERO, Interval
 from symrates.measure.argmin.survey import Box
+from symrates.precision import precision
 
 Method: TypeAlias = Literal["convexity", "intervals", "evaluation", "search"]
 
@@ -162,7 +163,7 @@ def _tidied(evaluator: Evaluator, point: Point, axis: int, is_computed: bool) ->
         short, is_at_edge = _rounded(x, 8 if is_computed else 12), point.rank[0] > 1
         if abs(short / x - 1) < (1e-8 if is_computed else 1e-14):
             yield short, 1e-7 if is_computed else 1e-12
-        with iv.precision(53):
+        with precision(53):
             nearest = (+x).mid()
         if not is_at_edge or len(point.coordinates) > 1:
             yield nearest, 1e-12

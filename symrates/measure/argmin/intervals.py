@@ -6,12 +6,9 @@ of its own. An end at 0 or at infinity may be a limit that no point reaches.
 
 from __future__ import annotations
 
-import contextlib
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
-import flint
 from flint import arb
 
 #: Ends are Arb numbers, which python-flint does not annotate.
@@ -26,14 +23,6 @@ POSITIVE: Interval = ZERO, INF
 
 #: Arb gives up on the exponential of a number that is much larger.
 _LARGEST_EXPONENT = arb(2**120)
-_precision_lock = threading.RLock()
-
-
-@contextlib.contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """python-flint has one precision for all threads, so they take turns: keep each turn short."""
-    with _precision_lock, flint.ctx.workprec(bits):
-        yield
 
 
 def ends(ball: Any) -> Interval:

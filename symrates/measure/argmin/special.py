@@ -15,6 +15,7 @@ from symrates.measure.argmin import forms
 from symrates.measure.argmin import intervals as iv
 from symrates.measure.argmin.forms import Form
 from symrates.measure.argmin.intervals import INF, NOUGHT, ONE, UNIT, ZERO, Interval
+from symrates.precision import precision
 
 #: A sign, and the log of the absolute value, which is nan where there is no value.
 SignedLog = tuple[float, float]
@@ -49,7 +50,7 @@ class PowerSum(sp.Function):
 
     @staticmethod
     def compute(*arguments: SignedLog) -> SignedLog:
-        with iv.precision(128):
+        with precision(128):
             p, a = (from_signed_log(*argument) for argument in arguments)
             if p is None or a is None:
                 return 1.0, math.nan

@@ -9,8 +9,9 @@ import sympy as sp
 
 from symrates.measure.argmin.evaluator import MOST_BITS
 from symrates.measure.argmin.finishing import Minimum
-from symrates.measure.argmin.intervals import ONE, precision
+from symrates.measure.argmin.intervals import ONE
 from symrates.measure.argmin.task import Task
+from symrates.precision import precision
 from symrates.problem.nodes import node
 
 
