@@ -1,7 +1,7 @@
 import pytest
 from kernel_support import BITS
 
-from symrates.measure.argmin.intervals import precision
+from symrates.precision import precision
 
 
 @pytest.fixture
