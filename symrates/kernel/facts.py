@@ -217,14 +217,30 @@ class Facts:
             plus, minus = sides(arranged)
             if minus:
                 rows += at_most(self.orders.order(*minus), self.orders.order(*plus), role, source)
-            expanded = self.algebra.expanded(arranged) if self.algebra.units else ()
-            if any(member.form.varying in self.algebra.units for member in expanded):
+            for exponent in self._as_exponents(arranged) if self.algebra.units else ():
                 # Constants count in an exponent, and exp(P - N) >= 1 keeps them.
                 with suppress(Obstacle):
-                    rows += at_most(
-                        Form(), self.orders.order(self.algebra.exp(arranged)), role, source
-                    )
+                    size = self.orders.order(self.algebra.exp(exponent))
+                    rows += at_most(Form(), size, role, source)
         return rows
+
+    def _as_exponents(self, terms: Terms) -> Iterator[Terms]:
+        """Positive multiples of the sum in which some term is an exponent that occurs.
+
+        From `x >= log(M)/T` comes `T*x - log(M)`, and so `exp(T*x) >= M`.
+        """
+        units = self.algebra.units
+
+        def occurs(multiple: Terms) -> bool:
+            return any(t.form.varying in units for t in self.algebra.expanded(multiple))
+
+        yield from [terms] if occurs(terms) else ()
+        # (1 - x)^T brings in exp(T*x) only later.
+        is_awaited = any(v.kind == "log" and v.symbols for unit in units for v in unit)
+        for member in terms if len(terms) == 2 else ():
+            if log := member.form.only(lambda v: v.kind == "log" and v.symbols):
+                multiple = scaled(terms, Term(ONE, log) / abs(member))
+                yield from [multiple] if is_awaited or occurs(multiple) else ()
 
     def _consequences(self, terms: Terms) -> Iterator[Terms]:
         """Sums that are not negative either."""

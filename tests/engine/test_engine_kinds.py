@@ -54,6 +54,11 @@ KEPT_LOGS = [
         {**ALL, "require": "x <= 1/L"},
         "L*D^2*exp(-mu*T/L) + s^2*log(1 + D*mu*T/s)/(mu*T)",
     ),
+    (
+        "D*(1 - x)^T + s^2/(x*m) + x*z",
+        {"scale": "T", "keep": "D, s, m, z", "require": "x <= 1/2"},
+        "D/2^T + s*sqrt(z/m) + s^2/m + z*log(1 + D*T/z)/T",
+    ),
     ("x*T + sqrt(T*d*log(1/x))", {**ALL, "require": "x <= 1/2"}, "sqrt(T*d*log(2 + T/d))"),
     ("A*exp(-c*x) + x*s", {**ALL, "require": "x >= 1"}, "s + s*log(1 + A*c/s)/c"),
     ("A*2^(-x) + B*2^x", ALL, "B + sqrt(A*B)"),
