@@ -23,7 +23,7 @@ from symrates.kernel.recursion.reading import first_index, recursion_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import comparisons, node, substituted
+from symrates.problem.nodes import comparisons, node
 from symrates.problem.plain import plain
 
 
@@ -41,14 +41,15 @@ def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator
     schedule, *others = problem.schedules
     if others:
         raise Obstacle("the rules choose one schedule at a time")
-    algebra = prover.kernel.branch(Statement(answer.regime, sp.false)).facts.algebra
     scalars = answer.theorem(context).tuning
+    tuned = Statement(answer.regime, sp.false, tuple(scalars.items()))
+    algebra = prover.kernel.branch(tuned).facts.algebra
     proposals = list(_proposals(algebra))
     has_own_rate = any(reached for _, reached in proposals)
     for formula, reached in proposals:
         # The user cannot know what an O(...) hides, and in an added term that does not matter.
         formula = formula.xreplace(dict.fromkeys(problem.hidden, sp.S.One))
-        proposal = replace(answer, schedules=((schedule, substituted(formula, scalars)),))
+        proposal = replace(answer, schedules=((schedule, formula.xreplace(scalars)),))
         if reached and answer.rate is not None and not problem.tune:
             forms = (algebra.term(member).form.varying for member in reached)
             yield replace(proposal, rate=largest(forms))
@@ -130,8 +131,22 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
     is_kept = not steps.are_settled(symbols)
     for caps in _with_room(control.caps):
         yield Proposal(m / (gain * t + shift(caps) + sp.Add(*waits * is_kept)))
-    if control.caps and not steps.are_settled(symbols | steps.moving(*control.caps)):
+    if is_kept and control.caps and len(waits) > 1:
+        # A first step at a cap of 1/gain forgets the start, if nothing is added to the shift.
+        yield Proposal(m / (gain * t + node(sp.Max, [shift(control.caps), *waits])))
+    if steps.are_settled(symbols | steps.moving(*control.caps)):
+        return
+    if sp.expand_mul(1 - step.factor - gain * control.schedule) != 0:
+        # No one step forgets the start, so it fades only as a power.
+        late = shift(control.caps)
+        left = step.start * (late / gain / n) ** m
+        yield Proposal(m / (gain * t + late), (left, *_noise_levels(steps, control)))
+    elif control.caps:
         yield _in_two_phases(steps, step, control, m)
+
+
+def _noise_levels(steps: Steps, control: Control) -> list[sp.Expr]:
+    return [s / control.gain**k / _length(steps) ** (k - 1) for s, k in control.noises]
 
 
 def _in_two_phases(steps: Steps, step: Step, control: Control, m: sp.Expr) -> Proposal:
@@ -144,7 +159,7 @@ def _in_two_phases(steps: Steps, step: Step, control: Control, m: sp.Expr) -> Pr
     )
     shift = sp.Add(*(m / cap for cap in control.caps), 0 if has_room else m * gain)
     left = step.start * sp.factor(1 - m * gain / shift) ** half
-    reached = [left, *(s / gain**k / n ** (k - 1) for s, k in control.noises)]
+    reached = [left, *_noise_levels(steps, control)]
     if step.drain and problem.bound.value.has(step.drain.sequence):
         price = control_of(steps, step, step.drain.weight).gain
         reached = [x / price for x in (left * shift / n, *(gain * x for x in reached))]

@@ -382,7 +382,7 @@ class Algebra:
         for member in terms:
             rough = member.form.only(is_rough)
             closed = product(v.arguments[0] ** c for v, c in rough.items())
-            if any(v.kind == "exp" for v in closed.form):
+            if any(v.kind == "exp" for own in rough for v in own.arguments[0].form):
                 member = member / Term(ONE, rough) * closed * error**member.sign
             found.append(member)
         return collected(found)

@@ -11,6 +11,7 @@ from symrates.growth.forms import Form
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.classical import rewritten
+from symrates.kernel.ranged.filters import filtered
 from symrates.kernel.ranged.pieces import Piece, Reading
 from symrates.kernel.ranged.shapes import Shape
 from symrates.kernel.ranged.unrolled import size_of_unrolling, unrolling
@@ -36,8 +37,8 @@ def estimate(algebra: Algebra, whole: Ranged) -> Words:
     try:
         if size_of_unrolling(algebra, whole) is not None:
             return _as_a_recursion(algebra, whole)
-        if classical := rewritten(algebra, whole):
-            return words(classical.reason)
+        if other := rewritten(algebra, whole) or filtered(algebra, whole):
+            return words(other.reason)
         count = len(list(piece.sizes()))
     except Obstacle:
         return ()

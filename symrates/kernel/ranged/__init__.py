@@ -12,6 +12,7 @@
     sizes.py       arithmetic up to constant factors
     unrolled.py    sums of products, which are linear recursions
     classical.py   Gamma, Beta and Gaussian integrals, and two series
+    filters.py     the product of a schedule, over a spectrum
     ratios.py      the ratio test, for factorials
     products.py    products, with a bounded error in the log
     expansions.py  closed forms, for where constants count

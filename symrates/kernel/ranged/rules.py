@@ -7,11 +7,12 @@ import sympy as sp
 from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.ranged.classical import rewritten
+from symrates.kernel.ranged.filters import filtered
 from symrates.kernel.ranged.pieces import Piece, is_empty, order_of_limits
 from symrates.kernel.ranged.products import size_of_product
 from symrates.kernel.ranged.sizes import HUGE, greatest, least
 from symrates.kernel.ranged.span import is_whole
-from symrates.kernel.ranged.unrolled import size_of_unrolling
+from symrates.kernel.ranged.unrolled import size_of_geometric, size_of_unrolling
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import substituted
 from symrates.problem.operators import Index, Inf, Integral, Prod, Ranged, Sum, Sup
@@ -38,12 +39,13 @@ def size_of(algebra: Algebra, node: Ranged) -> Term:
 def _size(algebra: Algebra, node: Ranged) -> Term:
     if isinstance(node, Prod):
         return size_of_product(algebra, node)
-    if classical := rewritten(algebra, node):
-        return algebra.term(classical.formula)
+    if other := rewritten(algebra, node) or filtered(algebra, node):
+        return algebra.term(other.formula)
     piece = Piece(algebra, type(node), *node.args)
     if isinstance(node, Sum):
-        if (size := size_of_unrolling(algebra, node)) is not None:
-            return size
+        for rule in (size_of_geometric, size_of_unrolling):
+            if (size := rule(algebra, node)) is not None:
+                return size
         pieces = _diagonals(algebra, node) or [piece]
         return _added(algebra, [size for piece in pieces for size in piece.sizes()])
     order = order_of_limits(algebra, node.low, node.high)

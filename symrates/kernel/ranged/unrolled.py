@@ -15,9 +15,10 @@ from symrates.kernel.ranged.inside import Inside
 from symrates.kernel.ranged.pieces import is_empty
 from symrates.kernel.ranged.span import is_whole
 from symrates.kernel.recursion.kinds import Step
-from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.linear import geometric, ratio_of, unrolled
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import substituted
 from symrates.problem.operators import Index, Prod, Ranged, Sum
 
 _MOST_LATE_FACTORS = 2
@@ -49,6 +50,25 @@ def size_of_unrolling(algebra: Algebra, whole: Ranged) -> Term | None:
     except Obstacle:
         pass
     return None
+
+
+def size_of_geometric(algebra: Algebra, whole: Ranged) -> Term | None:
+    """A finite sum of q^t for a varying q, in the form that a recursion gives it.
+
+    So the two cancel in a weighted mean.
+    """
+    body, t, low, high = whole.args
+    bases = [x.base for x in sp.Mul.make_args(body) if x.is_Pow and x.exp.has(t)]
+    if (
+        isinstance(algebra, Inside)
+        or not (is_whole(algebra, low) and is_whole(algebra, high))
+        or not any(map(algebra.setting.varying, bases))
+        or ratio_of(body, t) is None
+        or is_empty(algebra, low, high)
+        or any(algebra.term(x).sign <= 0 for x in (*bases, substituted(body, {t: low})))
+    ):
+        return None
+    return geometric(Steps(algebra, t, low, high + 1), sp.S.One, body)
 
 
 def unrolling(algebra: Algebra, whole: Ranged) -> Unrolling | None:

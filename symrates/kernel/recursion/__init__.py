@@ -25,6 +25,7 @@ beats, which is all that a lower bound needs.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -161,6 +162,8 @@ def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
 
 def _require_sound(steps: Steps, step: Step) -> None:
     steps.require_positive(step.divisor, "the coefficient of the next term")
+    for weight, _ in step.drain.rivals if step.drain else ():
+        steps.require_positive(weight, "a part of what is taken off")
     for spare in step.spares:
         if spare.is_bounded:
             steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
@@ -216,6 +219,13 @@ def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     steps.require_positive(drawing.weight, "the weight in the bound")
     price = step.drain.weight / drawing.weight ** (step.drain.power / drawing.power)
     is_steady = not any(c.has(step.t) for c in (price, *step.coefficients))
+    if rivals := step.drain.rivals:
+        if drawing.is_sum or not is_steady:
+            raise Obstacle("where a min is taken off, the rule takes constant steps and an inf")
+        # The least of the parts is below a level wherever one of them is.
+        members = [(step.drain.weight, step.drain.power), *rivals]
+        drains = (replace(step.drain, weight=w, power=k, rivals=()) for w, k in members)
+        return algebra.summed(_drained(algebra, replace(step, drain=x), drawing) for x in drains)
     if step.ceiling is not None and (step.factor != 1 or not (drawing.is_sum or is_steady)):
         raise _ceiling_refused(step)
     if drawing.end - drawing.first == 1:
@@ -223,7 +233,7 @@ def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     elif not drawing.is_sum:
         size = descent.least(steps, start, step.factor, price, step.noise)
     elif not (side := algebra.point.sign(power - 1)):
-        size = descent.added_up(steps, start, step.factor, 1 / price, step.noise, step.ceiling)
+        size = descent.added_up(steps, start, step, drawing.weight)
     elif side < 0 and step.factor == 1 and descent.is_weighted_alike(step, drawing):
         # By Jensen's inequality the sum is largest where all its terms are equal.
         if step.ceiling is not None and not is_steady:

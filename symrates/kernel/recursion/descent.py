@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.growth.terms import NOUGHT, Term
 from symrates.kernel.recursion.kinds import Drawing, Step
-from symrates.kernel.recursion.linear import total, unrolled
+from symrates.kernel.recursion.linear import ratio_of, total, unrolled
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -38,26 +38,25 @@ def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.
     return unrolled(steps, start, factor, noise) / unrolled(steps, NOUGHT, factor, price)
 
 
-def added_up(
-    steps: Steps,
-    start: Term,
-    factor: sp.Expr,
-    worth: sp.Expr,
-    noise: sp.Expr,
-    ceiling: sp.Expr | None,
-) -> Term:
-    """The largest sum of `worth(t)` times what is spent at step t.
+def added_up(steps: Steps, start: Term, step: Step, weight: sp.Expr) -> Term:
+    """The largest sum of `weight(t)*e(t)`, to which a unit spent at step t adds its `worth`.
 
     A unit that is kept for the next step is multiplied by the next factor. If that never gains,
     all is spent at once; if it never loses, all is spent at the last step. Under a ceiling on r,
     with the factor 1, what exceeds it is spent at once.
     """
-    algebra = steps.algebra
+    assert step.drain is not None
+    algebra, factor, noise, ceiling = steps.algebra, step.factor, step.noise, step.ceiling
+    worth = weight / step.drain.weight
     if is_spent_at_once(steps, factor, worth):
         opening = steps.at(factor * worth, steps.first)
-        return algebra.summed(
-            [start * opening if opening.sign > 0 else NOUGHT, total(steps, worth * noise)]
-        )
+        first = start * opening if opening.sign > 0 else NOUGHT
+        added = total(steps, worth * noise)
+        if not added or ratio_of(weight, steps.t) in (None, 1):
+            return algebra.summed([first, added])
+        # A weighted mean divides by the sum of the weights, which cancels more easily as a factor.
+        weights = total(steps, weight)
+        return weights * algebra.summed([first / weights, added / weights])
     require_hoarded(steps, factor, worth)
     last, hoard = steps.at(worth, steps.end - 1), unrolled(steps, start, factor, noise)
     if ceiling is None:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import mpmath
 import sympy as sp
+from flint import fmpq
 
 from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.terms import UNIT, Term, Terms, collected
@@ -109,7 +110,7 @@ class Shares:
 
     def side(self, work: Growth) -> int:
         """The sign of p minus the power of the work."""
-        if self.power is not None:
+        if self.power is not None and not (isinstance(work.power, fmpq) and work.power.q == 1):
             return self._steps.algebra.point.sign(self.power - work.power)
         return self._steps.algebra.sign(self._excess(work.power))
 

@@ -66,6 +66,8 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         raise Obstacle("no rule bounds every schedule with explicit constants")
     if step.is_equality and (not above or step.drain):
         raise Obstacle("no rule bounds the solution of this equation with explicit constants")
+    if step.drain and step.drain.rivals:
+        raise Obstacle("no rule has explicit constants where a min is taken off")
     if step.ceiling is not None and not above:
         raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
     bounds = _Bounds(algebra, step)
@@ -180,7 +182,11 @@ class _Bounds:
         if step.pull == 0:
             bound = self._linear(steps, step.start, step.factor, step.noise, above)
             return bound if step.ceiling is None else node(sp.Min, [bound, step.ceiling])
-        if not above or step.is_implicit or step.factor != 1:
+        if (
+            not above
+            or step.factor != 1
+            or (step.is_implicit and (step.noise != 0 or step.pull.has(step.t)))
+        ):
             raise Obstacle("no rule bounds this polynomial recursion with explicit constants")
         return self._polynomial(steps)
 
@@ -336,12 +342,16 @@ class _Bounds:
         step, a = self._step, self._step.power - 1
         self.need(steps, a, strictly=True)
         self.need(steps, step.pull, strictly=True)
-        level = node(sp.Min, [step.start, (a * self._total(steps, step.pull, False)) ** (-1 / a)])
+        # A pull on the next term adds less, by at most this factor.
+        damping = (1 + step.pull * step.start**a) ** (1 + a) if step.is_implicit else 1
+        gain = a * self._total(steps, step.pull, False) / damping
+        level = node(sp.Min, [step.start, gain ** (-1 / a)])
         if step.noise == 0:
             return level
         if step.noise.has(steps.t) or step.pull.has(steps.t):
             raise Obstacle("with noise and explicit constants, the rule takes a constant step")
-        return level + (step.noise / step.pull) ** (1 / (1 + a)) + step.noise
+        level += (step.noise / step.pull) ** (1 / (1 + a)) + step.noise
+        return node(sp.Min, [level, step.start + self._total(steps, step.noise, True)])
 
     # A descent lemma.
 

@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 _LONGEST_PRODUCT = 4
 
 
+class CancelsTooFar(Obstacle):
+    """A germ has too few exact terms for the question."""
+
+
 class Growth(NamedTuple):
     """`t^power * log(t)^logs`"""
 
@@ -109,7 +113,7 @@ class Germs:
             if coefficient:
                 break
         if germ.errors:
-            raise Obstacle(f"the leading terms in {self._t} of a coefficient cancel too far")
+            raise CancelsTooFar(f"the leading terms in {self._t} of a coefficient cancel too far")
         return Lead(number(0), FLAT, germ)
 
     def of(self, formula: sp.Expr) -> Germ:

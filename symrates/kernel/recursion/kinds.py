@@ -25,6 +25,8 @@ class Drain:
     weight: sp.Expr
     #: Whether that sequence is known never to rise.
     falls: bool = False
+    #: Further weights and powers. What is taken off has the order of the least of all these parts.
+    rivals: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,23 +15,22 @@ from functools import cache
 
 import sympy as sp
 
-from symrates.growth.exponents import ONE, POSITIVE, ZERO
-from symrates.growth.terms import NOUGHT, UNIT, Term, collected, scaled
+from symrates.growth.exponents import NEGATIVE, ONE, ZERO
+from symrates.growth.terms import NOUGHT, UNIT, Term, scaled
 from symrates.kernel.recursion import powers
-from symrates.kernel.recursion.germs import FLAT, HARMONIC, Germ, Growth
+from symrates.kernel.recursion.germs import FLAT, HARMONIC, CancelsTooFar, Germ, Growth
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
-from symrates.problem.operators import Index, Sum
+from symrates.problem.operators import Index, Prod, Sum
 from symrates.problem.plain import plain
-
-_WIDEST_FACTOR = 1000
 
 
 def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term:
     """The largest r(end), if r(first) <= start."""
     if not steps.count:
         return start
+    factor, noise = _on_the_boundary(steps, factor, noise)
     if not steps.are_settled(steps.moving(factor)) and (stretches := phases(steps, factor)):
         for part, choice in stretches:
             start = unrolled(part, start, factor.xreplace(choice), noise.xreplace(choice))
@@ -40,7 +39,8 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
     steps.require_value(noise)
     parts, is_forgotten = [], not start
     for multiple, shape in steps.pieces(noise):
-        steps.require_positive(shape, "the added term", strictly=not steps.are_many)
+        added = shape if shape.has(steps.t) else shape * steps.algebra.setting.expression(multiple)
+        steps.require_positive(added, "the added term", strictly=not steps.are_many)
         size, outgrows = _response(steps, factor, shape)
         parts.append(multiple * size)
         # The noise of one step does what a start does, and what outgrows that hides any constant.
@@ -54,6 +54,19 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
                 "so the sequence is 0 from there on: start it later"
             )
     return steps.algebra.summed(parts)
+
+
+def _on_the_boundary(steps: Steps, factor: sp.Expr, noise: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """In the case theta = 1, with 1/t for t^-theta."""
+    point = steps.algebra.point
+    for power in sp.ordered(factor.atoms(sp.Pow)):
+        multiple, theta = power.exp.as_coeff_Mul()
+        if power.base.has(steps.t) and theta in steps.algebra.setting.problem.parameters:
+            gap = point.exponent(abs(multiple) * theta - 1)
+            if not point.peek(gap) and not point.sign(gap):
+                value = {theta: 1 / abs(multiple)}
+                return factor.xreplace(value), noise.xreplace(value)
+    return factor, noise
 
 
 def total(steps: Steps, summand: sp.Expr) -> Term:
@@ -73,7 +86,10 @@ def _product(steps: Steps, factor: sp.Expr) -> Term:
         return _raised(steps, opening, steps.end - steps.first)
     if is_fixed:
         steps.require_positive(factor, "the factor")
-        return _fixed_product(steps, factor)
+        try:
+            return _fixed_product(steps, factor)
+        except CancelsTooFar:
+            return algebra.term(Prod(factor, t, steps.first, steps.end - 1))
     if slowing := powers.slowing(steps, factor):
         return opening * powers.later_product(steps, slowing)
     power, shift = _harmonic(steps, factor)
@@ -87,9 +103,8 @@ def _product(steps: Steps, factor: sp.Expr) -> Term:
 def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool]:
     """The sum of shape(t)*P(t + 1), and whether it is known to outgrow P(first)."""
     t = steps.t
-    ratio = ratio_of(shape, t)
-    if ratio is not None and not factor.has(t):
-        return _geometric(steps, factor, shape, ratio), False
+    if ratio_of(shape, t) is not None and not factor.has(t):
+        return geometric(steps, factor, shape), False
     symbols = steps.moving(factor, shape, steps.first)
     has_germs = steps.are_settled(symbols) and (factor.has(t) or not _is_exponential(shape, t))
     if has_germs and (found := _chung(steps, factor, shape, is_fixed=not symbols)):
@@ -132,15 +147,10 @@ def ratio_of(shape: sp.Expr, t: Index) -> sp.Expr | None:
 
 
 def _raised(steps: Steps, base: Term, exponent: sp.Expr) -> Term:
+    from symrates.kernel.ranged.sizes import is_bounded
+
     algebra = steps.algebra
-    if (
-        not steps.is_whole
-        and base.form.symbols
-        and any(
-            algebra.signs(collected([x * _WIDEST_FACTOR, -UNIT])) != POSITIVE
-            for x in (base, UNIT / base)
-        )
-    ):
+    if not (steps.is_whole or all(is_bounded(algebra, x) for x in (base, UNIT / base))):
         raise Obstacle(
             f"the index {plain(steps.end)} may not be whole, and one step more changes the order "
             f"unless the factor {plain(algebra.setting.expression(base))} stays away from 0 and "
@@ -151,9 +161,9 @@ def _raised(steps: Steps, base: Term, exponent: sp.Expr) -> Term:
     return algebra.exp(scaled(algebra.terms(exponent), algebra.log(base)))
 
 
-def _geometric(steps: Steps, factor: sp.Expr, shape: sp.Expr, ratio: sp.Expr) -> Term:
+def geometric(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
     """For 0 < x <= 1, the sum of x^i over i < n is within a factor of 2 of min(n, 1/(1 - x))."""
-    algebra = steps.algebra
+    algebra, ratio = steps.algebra, ratio_of(shape, steps.t)
     q, rho = algebra.term(factor), algebra.term(ratio)
     if q.sign <= 0:
         return steps.at(shape, steps.end - 1)
@@ -179,12 +189,32 @@ def harmonic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr] | None:
     return sp.factor_terms(above / slope), sp.expand_mul(below.xreplace({t: sp.S.Zero}) / slope)
 
 
+@cache
+def _quadratic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+    """c, the shift and d, if the factor is 1 - c/u + d/u^2 for u = t + shift."""
+    if form := harmonic_form(factor, t):
+        return *form, sp.S.Zero
+    divisors = (x.base for x in sp.ordered(factor.atoms(sp.Pow)) if x.has(t) and x.exp == -1)
+    if not (linear := powers.power_form(next(divisors, t), t)):
+        return None
+    v = sp.Dummy()
+    polynomial = sp.cancel(factor.xreplace({t: 1 / v - linear[1]})).as_poly(v)
+    if polynomial is None or polynomial.degree() != 2 or polynomial.nth(0) != 1:
+        return None
+    return -polynomial.nth(1), linear[1], polynomial.nth(2)
+
+
 def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """c and the shift. One of the two must be fixed."""
-    form, algebra = harmonic_form(factor, steps.t), steps.algebra
+    """c and the shift. One of the two must be fixed.
+
+    From u = c + 1 on, a further d/u^2 changes the product by a constant factor if d = O(u).
+    """
+    from symrates.kernel.ranged.sizes import is_bounded
+
+    form, algebra = _quadratic_form(factor, steps.t), steps.algebra
     if (
         form is None
-        or (steps.moving(form[0]) and steps.moving(form[1], steps.first))
+        or (steps.moving(form[0]) and (form[2] != 0 or steps.moving(form[1], steps.first)))
         or algebra.term(form[0]).sign <= 0
     ):
         names = ", ".join(sorted(map(str, steps.moving(factor, steps.first))))
@@ -193,11 +223,13 @@ def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
             f"{f' in {names}' if names else ''}: that takes a constant factor, or "
             f"1 - c/({steps.t} + shift)^theta with c > 0 and a fixed theta"
         )
-    if algebra.term(steps.first + form[1]).sign <= 0 or (
-        not steps.moving(form[0]) and steps.at(factor, steps.first).sign < 0
-    ):
-        raise Obstacle(f"the factor {plain(factor)} is not between 0 and 1 at the first step")
-    return form
+    c, shift, d = form
+    u = algebra.term(steps.first + shift)
+    if u.sign <= 0 or (not steps.moving(c) and algebra.term(steps.first + shift - c).sign < 0):
+        raise Obstacle(f"the first step in the factor {plain(factor)} may be too large")
+    if (square := algebra.term(d)) and not (square.sign > 0 and is_bounded(algebra, square / u)):
+        raise Obstacle(f"the squares in the factors {plain(factor)} may not have a bounded sum")
+    return c, shift
 
 
 def _harmonic_response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
@@ -206,13 +238,24 @@ def _harmonic_response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
     c, shift = _harmonic(steps, factor)
     if steps.moving(c):
         return _with_any_c(steps, c, shape)
-    form = powers.power_form(shape, t)
-    is_alike = form and not algebra.terms(form[1] - shift) and not steps.moving(form[2])
-    if form and is_alike and algebra.point.sign(algebra.point.exponent(c + form[2]) + 1) > 0:
+    late = algebra.term(steps.end + shift) ** algebra.point.exponent(c)
+    parts = sp.Mul.make_args(shape if powers.power_form(shape, t) else sp.factor(shape))
+    forms = [powers.power_form(x, t) if x.has(t) else (x, shift, sp.S.Zero) for x in parts]
+    near = [f for f in forms if f and not steps.moving(f[2]) and _is_near(steps, f[1], shift)]
+    if len(near) < len(forms):
+        return _sum(steps, shape * (t + shift) ** c) / late
+    multiple, power = sp.Mul(*(f[0] for f in near)), sp.Add(*(f[2] for f in near))
+    if algebra.point.sign(algebra.point.exponent(c + power) + 1) > 0:
         # The last half of the steps carries the sum.
         return steps.count * steps.at(shape, steps.end)
-    late = algebra.term(steps.end + shift) ** algebra.point.exponent(c)
-    return _sum(steps, shape * (t + shift) ** c) / late
+    return algebra.term(multiple) * _sum(steps, (t + shift) ** (c + power)) / late
+
+
+def _is_near(steps: Steps, other: sp.Expr, shift: sp.Expr) -> bool:
+    """Whether t + other has the order of t + shift, which is at least a constant."""
+    gap, algebra = sp.cancel(other - shift), steps.algebra
+    is_large = not algebra.signs(algebra.terms(steps.first + other - 1)) & NEGATIVE
+    return gap == 0 or (is_large and not steps.moving(gap))
 
 
 def _decayed(steps: Steps, c: sp.Expr) -> Term:

@@ -26,13 +26,13 @@ class Slowing(NamedTuple):
 
 @cache
 def power_form(shape: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
-    """k, the shift and p, if the shape is `k*(t + shift)^p` with k > 0."""
+    """k, the shift and p, if the shape is `k*(t + shift)^p`."""
     multiple, rest = shape.as_independent(t, as_Add=False)
     base, power = rest.as_base_exp()
     if base.has(t) and base != rest and (inner := power_form(base, t)) and inner[0].is_positive:
         return None if power.has(t) else (multiple * inner[0] ** power, inner[1], inner[2] * power)
     slope = base.diff(t)
-    if power.has(t) or slope.has(t) or not slope.is_positive:
+    if power.has(t) or slope.has(t) or not (slope.is_positive or (slope != 0 and power.is_Integer)):
         return None
     return multiple * slope**power, sp.expand_mul(base.xreplace({t: sp.S.Zero}) / slope), power
 
@@ -66,7 +66,13 @@ def later_product(steps: Steps, factor: Slowing) -> Term:
         rise = 1 - j * theta
         if (side := sign(rise)) >= 0:
             total = steps.count**rise / algebra.constant(rise) if side else algebra.log(steps.count)
-            exponent.append(a**j * total * (-ONE / j))
+            # A tuning is easier to find where the squares are seen not to count.
+            if (
+                j == 1
+                or not algebra.setting.is_tuned(a.form)
+                or algebra.sign([a**j * total, -UNIT]) > 0
+            ):
+                exponent.append(a**j * total * (-ONE / j))
     return algebra.exp(exponent)
 
 

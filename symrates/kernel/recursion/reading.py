@@ -94,7 +94,7 @@ def _read(
             "the rate: write <=, with O(...) around the terms whose constant does not matter"
         )
     t = Index(index.name, real=True)
-    small, large = _sides(relation)
+    small, large = _without_root(*_sides(relation))
     slack = (large - small).xreplace({index: t})
     terms = terms_of(slack)
     starts = [_start(c, terms_of(c)) for c in relations if c not in running]
@@ -111,7 +111,11 @@ def _read(
         iteration = None if asides else _iteration(relation, t, slack, starts, is_rough=is_rough)
         limits = {a.func: b.xreplace({index: t}) for a, b in map(_sides, asides)}
         try:
-            step = _step(relation, t, _powers(slack, set(terms)), starts, limits, asked)
+            simple, rivals = _with_one_power(slack, terms, t)
+            step = _step(relation, t, _powers(simple, set(terms)), starts, limits, asked)
+            if rivals and (step.drain is None or step.spares or step.divisor != 1):
+                raise Obstacle(f"the rules take sums of powers, and {plain(relation)} is not one")
+            step = replace(step, drain=step.drain and replace(step.drain, rivals=rivals))
         except Obstacle:
             if iteration is None:
                 raise
@@ -127,6 +131,16 @@ def _read(
 def _sides(relation: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
     """The smaller side first."""
     small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    return small, large
+
+
+def _without_root(small: sp.Expr, large: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """`r(t) <= c*sqrt(r(t) - r(t + 1))`, with both sides squared."""
+    (a, term), (b, root) = (x.as_independent(AppliedUndef, as_Add=False) for x in (small, large))
+    (term, k), (gap, power) = term.as_base_exp(), root.as_base_exp()
+    is_root = gap.is_Add and power.is_positive and not power.is_Integer
+    if is_root and isinstance(term, AppliedUndef) and (a / b).is_positive and b.is_positive:
+        return (a / b) ** (1 / power) * term ** (k / power), gap
     return small, large
 
 
@@ -176,6 +190,27 @@ def _powers(tree: sp.Expr, terms: set[AppliedUndef]) -> Powers:
         (((term, power), coefficient),) = base.items()
         return {(term, power * tree.exp): coefficient**tree.exp}
     raise Obstacle(f"the rules take sums of powers of the terms, and {plain(tree)} is not one")
+
+
+def _with_one_power(
+    slack: sp.Expr, terms: list[AppliedUndef], t: Index
+) -> tuple[sp.Expr, tuple[tuple[sp.Expr, sp.Expr], ...]]:
+    """With one member in place of `min(a*e, b*e^2)` or `e^2/(a + b*e)`; and the other members."""
+    for part in sp.Add.make_args(slack):
+        inner = [term for term in terms if part.has(term)]
+        if len(inner) != 1 or sum(term.func == inner[0].func for term in terms) > 1:
+            continue
+        (e,), rivals = inner, []
+        for factor in (x for x in sp.Mul.make_args(part) if x.has(e)):
+            if isinstance(factor, sp.Min):
+                rivals = [-part / factor * member for member in factor.args]
+            elif factor.is_Pow and factor.exp == -1 and factor.base.is_Add:
+                rivals = [-part / factor / member for member in factor.base.args]
+        pairs = [rival.as_coeff_exponent(e) for rival in rivals]
+        is_alone = not (slack - part).has(e)
+        if pairs and is_alone and not any(x.has(t, AppliedUndef) for pair in pairs for x in pair):
+            return slack - part - rivals[0], tuple(pairs[1:])
+    return slack, ()
 
 
 def _step(

@@ -20,6 +20,11 @@ def telescoped(induction: Induction, term: sp.Expr, drawing: Drawing) -> Words:
     kept = node(sp.Mul, [step.factor, r(t)]) if step.factor != 1 else r(t)
     moved = Display(chain(c * e, LE, total(kept, -r(t + 1), step.noise)), ".")
     text = [induction.spares(), words("The recursion says {}", moved)]
+    if step.drain.rivals:
+        own = step.drain.sequence(t + step.drain.shift)
+        least = node(sp.Min, [c * e, *(w * own**k for w, k in step.drain.rivals)])
+        template = "What a step takes off has the order of {}. We treat the first member; each "
+        text.insert(0, words(template + "other one adds a term in the same way.", least))
     power = step.drain.power / drawing.power
     if step.drain.falls:
         text.append(words("As {} never rises, its last term is the least.", e))
