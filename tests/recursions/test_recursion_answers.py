@@ -147,6 +147,37 @@ KNOWN = {
     ),
     "Frank-Wolfe with a line search": (["r(t+1) <= r(t) - min(r(t)/2, r(t)^2/C)"], {}, "C/T"),
     "reciprocals that grow": (["1/sqrt(r(t+1)) >= 1/sqrt(r(t)) + c"], {}, "1/(c*T)^2"),
+    "a KL inequality with a root": (["r(t+1) <= c*sqrt(r(t) - r(t+1))"], {}, "c^2/T"),
+    "the mean of a lower power": (
+        DESCENT,
+        BEST | {"bound": "sum(sqrt(e(t)), t, 0, T - 1)/T"},
+        "(sigma^2*L*Delta/T)^(1/4)",
+    ),
+    "a mean with geometric weights": (
+        STRONG,
+        steps("x")
+        | {
+            "bound": "sum((1 - mu*x)^(-t)*e(t), t, 1, T)/sum((1 - mu*x)^(-t), t, 1, T)",
+            "tune": ["x"],
+            "require": ["2*mu*x <= 1"],
+        },
+        "log(T)/T",
+    ),
+    "a tuned constant in slow steps": (
+        SGD,
+        steps("x/sqrt(t + 1)") | {"tune": ["x"], "require": ["2*mu*x <= 1"]},
+        "log(T)/T",
+    ),
+    "a batch size beside the schedule": (
+        ["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2 + gamma(t)/sqrt(b)"],
+        {"bound": "r(T/b)", "tune": ["b", "gamma(t)"], "require": ["1 <= b <= T", "gamma(t) <= 1"]},
+        "T^(-1/3)",
+    ),
+    "Euler's method with roundoff": (
+        ["r(t+1) <= (1 + L/N)*r(t) + 1/N^2 + 1/T", "r(0) = 0"],
+        {"bound": "r(N)", "tune": ["N"], "require": ["N >= 1"]},
+        "T^(-1/2)",
+    ),
     "quicksort": (["r(T) <= T + sum(r(k - 1) + r(T - k), k, 1, T)/T"], {}, "T*log(T)"),
     "a doubled size": (["r(2*T) <= 3*r(T) + T"], {}, "T^(log(3)/log(2))"),
     "a branching factor with a name": (
@@ -200,6 +231,7 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) <= r(t)/2 + r(t)^2", "r(0) <= 1/2"], {}, "< x was not proved"),
         (["r(t+1) <= r(t)/2 + r(t)^2", "r(0) <~ 1/4"], {}, "< x was not proved"),
         (["r(t+1) = r(t) - r(t)^2", "r(0) = 1"], {}, "> 0 was not proved"),
+        (["r(t+1) <= r(t) - min(e(t), e(t)^2) + e(t)/2"], {"bound": LEAST}, "sums of powers"),
         (["1/r(t+1) <= 1/r(t) + 1"], {}, "from above"),
         (["r(t+1) <= r(t) - e(t) + u(t)"], {"bound": LEAST}, "nothing bounds u"),
         (["r(t+1) <= r(t) - e(t)", "e(t) <= 1/T^2"], {"bound": LEAST}, "no rule uses the bound"),

@@ -1,6 +1,7 @@
 """The inequalities with every constant, held against recursions that are really run."""
 
 import random
+from functools import reduce
 from math import sqrt
 
 import pytest
@@ -89,6 +90,12 @@ CASES = [
         "r(T)",
         [True],
         lambda T, a, b, D: polynomial(lambda t: a, 1, lambda t: 0, D, T),
+    ),
+    (
+        "r(t) - a*r(t+1)^2",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: reduce(lambda r, _: (sqrt(1 + 4 * a * r) - 1) / (2 * a), range(T), D),
     ),
     (
         "3*r(t)/2 + b",

@@ -204,6 +204,51 @@ UNIFORM = {
             T,
         ),
     ),
+    "a factor with a square": (
+        {
+            "recursion": [
+                "r(t+1) <= (1 - 2/(t + 2*k) + k/(t + 2*k)^2)*r(t) + s/(t + 2*k)^2",
+                "r(0) <= D",
+            ],
+            "assume": ["k > 1"],
+        },
+        {"s": (), "D": (), "k": (1.001, 1e4)},
+        lambda T, s, D, k: linear(
+            lambda t: 1 - 2 / (t + 2 * k) + k / (t + 2 * k) ** 2,
+            lambda t: s / (t + 2 * k) ** 2,
+            D,
+            0,
+            T,
+        ),
+    ),
+    "a proximal step": (
+        {
+            "recursion": ["(1 + g(t))*r(t+1) <= r(t) + s*g(t)^2", "r(0) <= D"],
+            "define": {"g(t)": "2/(t + k)"},
+            "assume": ["k > 1"],
+        },
+        {"s": (), "D": (), "k": (1.001, 1e4)},
+        lambda T, s, D, k: linear(
+            lambda t: (t + k) / (t + k + 2), lambda t: 4 * s / (t + k) / (t + k + 2), D, 0, T
+        ),
+    ),
+    "geometric weights": (
+        {
+            "recursion": STRONG,
+            "bound": "sum((1 - c)^(-t)*e(t), t, 0, T - 1)",
+            "define": {"g(t)": "c"},
+            "assume": ["c <= 1/10"],
+        },
+        {"c": (1e-3, 0.1), "s": (), "D": ()},
+        lambda T, c, s, D: drained(
+            lambda t: 1 - c, lambda t: c, lambda t: s * c * c, D, 0, T, lambda t: (1 - c) ** -t
+        ),
+    ),
+    "a quotient that is taken off": (
+        {"recursion": ["r(t+1) <= r(t) - e(t)^2/(a + b*e(t))", "r(0) <= D"], "bound": LEAST},
+        {"a": (), "b": (), "D": ()},
+        lambda T, a, b, D: (b * D / T + sqrt((b * D / T) ** 2 + 4 * a * D / T)) / 2,
+    ),
     "a sum under a ceiling": (
         {
             "recursion": [*DESCENT, "r(t) <= R"],

@@ -138,6 +138,8 @@ CASES = [
     case("prod(1 - g, k, 1, n)", "g < 1", g=(-3, 0), n=FEW),
     case("prod(exp(1/k), k, 1, n)", n=COUNT),
     # Nested.
+    case("sum(prod(1 - g/(j^2*sqrt(t)), t, 1, T)/j^3, j, 1, oo)", "g <= 1", g=(-3, 0),
+         T=(0, 2.3, "whole")),
     case("sum(prod(1 - 1/(2*sqrt(j)), j, k, T)/k, k, 1, T)", T=(0, 2.3, "whole")),
     case("sum(exp(-sum(2/j, j, k + 1, T))/k^2, k, 1, T - 1)", "T >= 2", T=(0, 2.3, "whole")),
     case("sum(sum(exp(-abs(i - j)/L), j, 1, n), i, 1, n)", n=(0, 2.3, "whole"), L=(-3, 4)),

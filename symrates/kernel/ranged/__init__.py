@@ -16,7 +16,7 @@
     ratios.py      the ratio test, for factorials
     products.py    products, with a bounded error in the log
     expansions.py  closed forms, for where constants count
-    explicit.py    bounds with all their constants
+    explicit/      bounds with all their constants
 
 They build on Algebra, which imports this module, and most problems need none of them. So they are
 imported on first use.

@@ -5,11 +5,15 @@ schedule has its formula in `algebra.values`. Where it has none, the size is one
 beats, which is all that a lower bound needs.
 
     kinds.py       the kinds of recursion
-    reading.py     which kind the inequalities are
+    reading/       which kind the inequalities are
     use.py         the formulas in which a worst case may stand
+    terms.py       which rule gives a term of a one-step recursion
+    drawings.py    which rule gives a sum or an inf of what it takes off
     steps.py       the signs of a coefficient at every step
     germs.py       a coefficient for large t
     linear.py      r(t + 1) <= q*r(t) + b
+    chung.py       its fixed schedules
+    harmonic.py    its factors 1 - c/(t + shift), uniformly
     powers.py      its factors 1 - a/t^theta, uniformly in a
     phases.py      its schedules in two phases
     descent.py     the linear step, less a multiple of a second sequence
@@ -20,41 +24,35 @@ beats, which is all that a lower bound needs.
     trajectory.py  a sum or an inf of the sequence itself
     delay.py       a memory of several steps
     divide.py      divide and conquer
-    explicit.py    bounds with every constant
+    explicit/      bounds with every constant
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.terms import NOUGHT, Term
-from symrates.kernel.recursion import best, descent
+from symrates.growth.terms import Term
 from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.delay import delayed
 from symrates.kernel.recursion.divide import conquered
+from symrates.kernel.recursion.drawings import drained
 from symrates.kernel.recursion.iteration import iterated
 from symrates.kernel.recursion.kinds import (
     Division,
-    Drain,
-    Drawing,
     History,
     Iteration,
-    Spare,
     Step,
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.linear import total, unrolled
-from symrates.kernel.recursion.polynomial import descended
 from symrates.kernel.recursion.reading import recursion_of, sequence_terms
-from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.recursion.terms import after_history, worst_term
 from symrates.kernel.recursion.trajectory import along
 from symrates.kernel.recursion.use import require_monotone
-from symrates.obstacles import Obstacle, Undefined
+from symrates.obstacles import Obstacle
 from symrates.problem.operators import Ranged
 from symrates.problem.plain import plain
 
@@ -77,7 +75,7 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
         if not is_term or problem.schedules:
             raise Obstacle(f"no rule gives the order of {plain(node)} from this recursion")
         if isinstance(recursion, History):
-            return _after_history(algebra, recursion, node.args[0])
+            return after_history(algebra, recursion, node.args[0])
         if isinstance(recursion, Iteration):
             return iterated(algebra, recursion, node.args[0])
         if isinstance(recursion, Division):
@@ -85,11 +83,11 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
         return delayed(algebra, recursion, node.args[0])
     step = recursion.with_schedules(algebra.values)
     if is_term:
-        size = _term(algebra, step, node.args[0])
+        size = worst_term(algebra, step, node.args[0])
         return size and size ** algebra.point.exponent(1 / step.degree)
     if isinstance(node, Ranged) and node.has(step.sequence) and not step.is_open:
-        return along(algebra, step, node, _term)
-    return _drained(algebra, step, drawing_of(step, node))
+        return along(algebra, step, node)
+    return drained(algebra, step, drawing_of(step, node))
 
 
 def explicit_bound(
@@ -107,142 +105,3 @@ def is_averaged(algebra: Algebra) -> bool:
     return any(
         x not in algebra.values and problem.bound.value.has(x.func) for x in problem.schedules
     )
-
-
-def _term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
-    steps = Steps(algebra, step.t, step.first, index, may_start_late=not step.has_start)
-    if (start := algebra.term(step.start)).sign < 0:
-        raise Obstacle(f"the start {plain(step.start)} is negative, and no sequence is")
-    if not steps.count:
-        return start
-    if step.is_open:
-        # The second sequence may be 0, so the lower bound holds whatever its weight is.
-        if step.is_equality:
-            raise Obstacle("the rule for the best schedule takes an inequality: write <=")
-        return best.last_term(steps, start, step)
-    _require_sound(steps, step)
-    if step.drain and not steps.is_positive(step.drain.weight, strictly=False):
-        raise _unbounded(steps, step.drain)
-    if step.pull != 0:
-        size = descended(steps, start, step)
-    else:
-        size = unrolled(steps, start, step.factor, step.noise)
-    return _under_the_ceiling(steps, step, size)
-
-
-def _under_the_ceiling(steps: Steps, step: Step, size: Term) -> Term:
-    """A fixed multiple of a sequence, below 1, still obeys a fixed step. With constant coefficients
-    the worst sequence is monotone. Either way the ceiling only cuts off the order."""
-    if step.ceiling is None:
-        return size
-    coefficients = step.factor, step.noise, step.pull
-    if any(c.has(step.t) for c in coefficients) and steps.moving(*coefficients, step.ceiling):
-        raise _ceiling_refused(step)
-    return steps.algebra.extreme([size, steps.algebra.term(step.ceiling)], False)
-
-
-def _ceiling_refused(step: Step) -> Obstacle:
-    return Obstacle(
-        f"here no rule uses the bound on every term of {step.sequence}: give it as a start alone"
-    )
-
-
-def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
-    """Gronwall's lemma: the sum of the earlier terms obeys a linear step."""
-    t, first = history.sums.t, history.sums.first
-    steps = Steps(algebra, t, first, index + 1)
-    for formula in (history.multiple, history.weight, history.free):
-        steps.require_value(formula)
-        steps.require_positive(formula, "a coefficient", strictly=False)
-    if not steps.count or algebra.term(index - first).sign < 0:
-        raise Obstacle(f"{history.sequence}({plain(index)}) may be a base case")
-    earlier = steps.at(history.multiple, index) * _term(algebra, history.sums, index)
-    return algebra.summed([earlier, steps.at(history.free, index)])
-
-
-def _require_sound(steps: Steps, step: Step) -> None:
-    steps.require_positive(step.divisor, "the coefficient of the next term")
-    for weight, _ in step.drain.rivals if step.drain else ():
-        steps.require_positive(weight, "a part of what is taken off")
-    for spare in step.spares:
-        if spare.is_bounded:
-            steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
-        elif not steps.is_positive(spare.weight, strictly=False):
-            raise _unbounded(steps, spare)
-    if step.is_equality and step.pull == 0:
-        # Only then is the one sequence that obeys the equation the worst that obeys the inequality.
-        steps.require_positive(step.factor, "the factor in this equation", strictly=False)
-
-
-def _unbounded(steps: Steps, taken: Drain | Spare) -> Obstacle:
-    name, weight = taken.sequence, taken.weight
-    if not weight.has(steps.t):
-        return Undefined(f"nothing bounds {name}, where its weight {plain(weight)} is not positive")
-    return Obstacle(
-        f"the weight of {name}, {plain(weight)}, was not proved positive for every {steps.t}"
-    )
-
-
-def _drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
-    assert step.drain is not None
-    steps = Steps(algebra, step.t, drawing.first, drawing.end)
-    if step.pull != 0 or step.is_equality or steps.moving(drawing.power, step.drain.power):
-        raise Obstacle(f"the rules bound {step.drain.sequence} only in a linear inequality")
-    powers = [algebra.point.exponent(p) for p in (drawing.power, step.drain.power)]
-    if not all(algebra.point.sign(p) > 0 for p in powers):
-        raise Obstacle(f"the powers of {step.drain.sequence} must be positive")
-    power = powers[0] / powers[1]
-    if not steps.count:
-        raise Undefined(f"there is no step from {plain(drawing.first)} to {plain(drawing.end - 1)}")
-    if step.is_open:
-        weight, wait = drawing.weight, drawing.first - step.first
-        is_kept_until_then = step.factor == 1 and algebra.term(wait).sign >= 0
-        if (
-            (drawing.first != step.first and not is_kept_until_then)
-            or weight.has(step.t)
-            or algebra.term(weight).sign <= 0
-        ):
-            raise Obstacle(
-                "the rule for the best schedule takes the least, the sum or the mean weighted by "
-                f"the steps of {step.drain.sequence}, over all the steps"
-            )
-        level = best.least_drained(steps, algebra.term(step.start), step)
-        return (
-            algebra.term(weight) * (level and level**power) * (steps.count if drawing.is_sum else 1)
-        )
-    start = _term(algebra, step, drawing.first)
-    _require_sound(steps, step)
-    steps.require_value(step.drain.weight)
-    steps.require_value(drawing.weight)
-    if not steps.is_positive(step.drain.weight):
-        raise _unbounded(steps, step.drain)
-    steps.require_positive(drawing.weight, "the weight in the bound")
-    price = step.drain.weight / drawing.weight ** (step.drain.power / drawing.power)
-    is_steady = not any(c.has(step.t) for c in (price, *step.coefficients))
-    if rivals := step.drain.rivals:
-        if drawing.is_sum or not is_steady:
-            raise Obstacle("where a min is taken off, the rule takes constant steps and an inf")
-        # The least of the parts is below a level wherever one of them is.
-        members = [(step.drain.weight, step.drain.power), *rivals]
-        drains = (replace(step.drain, weight=w, power=k, rivals=()) for w, k in members)
-        return algebra.summed(_drained(algebra, replace(step, drain=x), drawing) for x in drains)
-    if step.ceiling is not None and (step.factor != 1 or not (drawing.is_sum or is_steady)):
-        raise _ceiling_refused(step)
-    if drawing.end - drawing.first == 1:
-        size = unrolled(steps, start, step.factor, step.noise) / steps.at(price, drawing.first)
-    elif not drawing.is_sum:
-        size = descent.least(steps, start, step.factor, price, step.noise)
-    elif not (side := algebra.point.sign(power - 1)):
-        size = descent.added_up(steps, start, step, drawing.weight)
-    elif side < 0 and step.factor == 1 and descent.is_weighted_alike(step, drawing):
-        # By Jensen's inequality the sum is largest where all its terms are equal.
-        if step.ceiling is not None and not is_steady:
-            raise _ceiling_refused(step)
-        least = descent.least(steps, start, step.factor, step.drain.weight, step.noise)
-        return total(steps, drawing.weight) * (least and least**power)
-    else:
-        raise Obstacle(
-            f"the sum must hold the power of {step.drain.sequence} that the recursion takes off; "
-            "or a lower one, with weights in the same proportions and no factor"
-        )
-    return size**power if size else NOUGHT

@@ -17,7 +17,7 @@ from symrates.growth.terms import NOUGHT, UNIT, Term, number
 from symrates.kernel.recursion.germs import Germs, Growth
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import substituted
-from symrates.problem.operators import Index
+from symrates.problem.operators import Index, Sum
 from symrates.problem.plain import plain
 from symrates.regions.space import bit
 
@@ -48,6 +48,13 @@ class Steps:
 
     def at(self, formula: sp.Expr, index: sp.Expr) -> Term:
         return self.algebra.term(substituted(formula, {self.t: index}))
+
+    def sum(self, summand: sp.Expr) -> Sum:
+        index = Index(self.t.name, positive=True) if self.first.is_positive else self.t
+        return Sum(summand.xreplace({self.t: index}), index, self.first, self.end - 1)
+
+    def size_of_sum(self, summand: sp.Expr) -> Term:
+        return self.algebra.term(self.sum(summand))
 
     # How many there are.
 

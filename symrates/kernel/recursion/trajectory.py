@@ -6,7 +6,6 @@ worst case of each term may be put in.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -15,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from symrates.growth.terms import Term
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.steps import LATER, Steps
+from symrates.kernel.recursion.terms import worst_term
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Inf, Ranged, Sum, Sup
 from symrates.problem.plain import plain
@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from symrates.kernel.algebra import Algebra
 
 
-def along(
-    algebra: Algebra, step: Step, node: Ranged, worst: Callable[[Algebra, Step, sp.Expr], Term]
-) -> Term:
+def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
     from symrates.kernel.algebra import UnknownSign
 
     term = step.sequence(node.index)
@@ -51,7 +49,7 @@ def along(
     if algebra.term(node.high - node.low).sign <= 0:
         raise Obstacle(f"the rule for {plain(node)} takes two terms or more")
     try:
-        size = worst(steps.general, step, step.first + LATER)
+        size = worst_term(steps.general, step, step.first + LATER)
     except UnknownSign as unknown:
         if any(LATER in member.form.symbols for member in unknown.terms):
             raise Obstacle(

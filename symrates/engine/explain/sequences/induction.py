@@ -10,8 +10,8 @@ import sympy as sp
 from symrates.growth.terms import UNIT
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.recursion.germs import HARMONIC, Germ, Growth
+from symrates.kernel.recursion.harmonic import harmonic_form
 from symrates.kernel.recursion.kinds import Step
-from symrates.kernel.recursion.linear import harmonic_form
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle

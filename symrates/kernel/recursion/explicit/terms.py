@@ -1,34 +1,23 @@
-"""The worst case of a recursion between closed forms, with every constant counted."""
+"""A term of a one-step recursion between closed forms."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel import ranged
-from symrates.kernel.recursion import descent
+from symrates.kernel.recursion.harmonic import harmonic_form
 from symrates.kernel.recursion.kinds import (
-    Delay,
-    Division,
-    Drawing,
-    History,
-    Iteration,
     Step,
-    drawing_of,
-    scheduled,
 )
-from symrates.kernel.recursion.linear import harmonic_form, ratio_of, sum_over
+from symrates.kernel.recursion.linear import ratio_of
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.powers import power_form
-from symrates.kernel.recursion.reading import has_rough_start, recursion_of
 from symrates.kernel.recursion.steps import Steps, pieces_of
-from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
-from symrates.problem.operators import Ranged
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
@@ -36,101 +25,9 @@ if TYPE_CHECKING:
 
 
 Pairs = list[tuple[sp.Expr, sp.Expr]]
-#: A closed form, the conditions under which it is a bound, and the reason.
-Estimate = tuple[sp.Expr, tuple[sp.Basic, ...], str]
 
 
-def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
-    term = scheduled(term, algebra.values, evaluate=True)
-    if not term.has(AppliedUndef):
-        if term.has(Ranged):
-            return ranged.explicit_bound(algebra, term, above)
-        return term, (), "the schedule"
-    require_monotone(algebra)
-    if has_rough_start(algebra.setting.problem):
-        raise Obstacle("the start is known only up to a constant factor")
-    step = recursion_of(algebra.setting.problem) if algebra.setting.problem.recursion else None
-    if isinstance(step, Division) and term.func == step.sequence and above:
-        return _divided(algebra, step, term.args[0])
-    if isinstance(step, History) and term.func == step.sequence and above and step.sums.has_start:
-        return _after_history(algebra, step, term.args[0])
-    if isinstance(step, Iteration | Delay):
-        raise Obstacle("no rule bounds this kind of recursion with explicit constants")
-    if not isinstance(step, Step) or not step.has_start:
-        raise Obstacle(
-            "an inequality with constants needs a one-step recursion with a start, such as r(0) "
-            "<= D"
-        )
-    step = step.with_schedules(algebra.values)
-    if step.is_open or term.has(*(x.func for x in algebra.setting.problem.schedules)):
-        raise Obstacle("no rule bounds every schedule with explicit constants")
-    if step.is_equality and (not above or step.drain):
-        raise Obstacle("no rule bounds the solution of this equation with explicit constants")
-    if step.drain and step.drain.rivals:
-        raise Obstacle("no rule has explicit constants where a min is taken off")
-    if step.ceiling is not None and not above:
-        raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
-    bounds = _Bounds(algebra, step)
-    if term.func == step.sequence:
-        formula = bounds.term(term.args[0], above) ** (1 / step.degree)
-        why = f"induction on {step.t}"
-    else:
-        formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
-    return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
-
-
-def of_step(algebra: Algebra, step: Step, end: sp.Expr, above: bool) -> Estimate:
-    """For the sequence that meets each step with equality, whose factors may not be negative."""
-    bounds = _Bounds(algebra, step)
-    formula = bounds.term(end, above)
-    bounds.need(Steps(algebra, step.t, step.first, end), step.factor)
-    return formula, tuple(dict.fromkeys(bounds.conditions)), "induction on the number of factors"
-
-
-def _after_history(algebra: Algebra, history: History, index: sp.Expr) -> Estimate:
-    sums = history.sums
-    bounds, steps = _Bounds(algebra, sums), Steps(algebra, sums.t, sums.first, index + 1)
-    for coefficient in (history.multiple, history.weight, history.free):
-        bounds.need(steps, coefficient)
-    earlier = sums.at(history.multiple, index) * bounds.term(index, True)
-    conditions = tuple(dict.fromkeys(bounds.conditions))
-    return earlier + sums.at(history.free, index), conditions, "Grönwall's lemma"
-
-
-def _divided(algebra: Algebra, division: Division, size: sp.Expr) -> Estimate:
-    """However the parts n/b are rounded, n is at most b^m < b*n, and m levels lead down to 1."""
-    n, a = division.n, sp.Add(*(count for _, count in division.parts))
-    rounded = (part for part, _ in division.parts)
-    b, *others = {n / (x.args[0] if isinstance(x, sp.floor | sp.ceiling) else x) for x in rounded}
-    works = [x.as_coeff_exponent(n) for x in sp.Add.make_args(division.work)]
-    if [index for index, _ in division.bases] != [1]:
-        raise Obstacle(
-            f"an inequality with constants needs a base case, such as {division.sequence}(1) <= 1"
-        )
-    if (
-        others
-        or not (b.is_Integer and b > 1)
-        or any(count.has(n) or algebra.term(count).sign < 0 for _, count in division.parts)
-        or any(c.has(n) or algebra.term(k).sign < 0 for c, k in works)
-        or algebra.term(a - 1).sign < 0
-    ):
-        raise Obstacle(
-            f"an inequality with constants needs equal parts {n}/b, for a whole b, and work that "
-            "is a sum of powers"
-        )
-    p = sp.log(a, b) if a.is_Integer else sp.log(a) / sp.log(b)
-    parts = [division.bases[0][1] * a * size**p]
-    for c, k in (work for work in works if algebra.term(work[0]).sign > 0):
-        side = algebra.point.sign(algebra.point.exponent(k) - algebra.point.exponent(p))
-        if side > 0:
-            parts.append(c * (b * size) ** k / (1 - a / b**k))
-        else:
-            levels = 1 / (a / b**k - 1) if side else sp.log(b * size) / sp.log(b)
-            parts.append(c * a * size**p * levels)
-    return sp.Add(*parts), (node(sp.Ge, [size, sp.S.One]),), "induction on the depth"
-
-
-class _Bounds:
+class TermBounds:
     def __init__(self, algebra: Algebra, step: Step) -> None:
         self._algebra, self._step = algebra, step
         self.conditions: list[sp.Basic] = []
@@ -166,13 +63,9 @@ class _Bounds:
     def _total(self, steps: Steps, summand: sp.Expr, above: bool) -> sp.Expr:
         if not summand.has(steps.t):
             return (steps.end - steps.first) * summand
-        formula, conditions, _ = ranged.explicit_bound(
-            self._algebra, sum_over(steps, summand), above
-        )
+        formula, conditions, _ = ranged.explicit_bound(self._algebra, steps.sum(summand), above)
         self.conditions += conditions
         return formula
-
-    # A term of the sequence.
 
     def term(self, index: sp.Expr, above: bool) -> sp.Expr:
         step = self._step
@@ -352,71 +245,3 @@ class _Bounds:
             raise Obstacle("with noise and explicit constants, the rule takes a constant step")
         level += (step.noise / step.pull) ** (1 / (1 + a)) + step.noise
         return node(sp.Min, [level, step.start + self._total(steps, step.noise, True)])
-
-    # A descent lemma.
-
-    def drained(self, drawing: Drawing, above: bool) -> sp.Expr:
-        step = self._step
-        assert step.drain is not None
-        steps, power = self._steps(drawing.first, drawing.end), drawing.power / step.drain.power
-        self.need(steps, drawing.weight, strictly=True)
-        self.need(steps, drawing.power, strictly=True)
-        self.need(steps, step.drain.power, strictly=True)
-        is_bent = drawing.is_sum and power != 1
-        is_concave = is_bent and step.factor == 1 and not self._signs(power - 1) & POSITIVE
-        if step.pull != 0 or (
-            is_bent and not (is_concave and descent.is_weighted_alike(step, drawing))
-        ):
-            raise Obstacle("no rule bounds this descent lemma with explicit constants")
-        start = self.term(drawing.first, above)
-        if is_bent:  # by Jensen's inequality
-            mean = self._least(steps, start, step.drain.weight, above)
-            return self._total(steps, drawing.weight, above) * mean**power
-        rule = self._sum if drawing.is_sum else self._least
-        return rule(steps, start, step.drain.weight / drawing.weight ** (1 / power), above) ** power
-
-    def _least(self, steps: Steps, start: sp.Expr, price: sp.Expr, above: bool) -> sp.Expr:
-        q, b, n = self._step.factor, self._step.noise, steps.end - steps.first
-        if not any(x.has(steps.t) for x in (q, b, price)):
-            if q == 1:
-                return start / (n * price) + b / price
-            self.need(steps, q)
-            self.need(steps, 1 - q)
-            # With a = 1 - q, a/(1 - q^n) lies between 1/n and a + 1/n.
-            share = self._decay(q, n) * (1 - q + 1 / n) if above else q**n / n
-            return start * share / price + b / price
-        if not (above or steps.never_rises(b / price)):
-            raise Obstacle("an early term may be the least")
-        return self._linear(steps, start, q, b, above) / self._spent(steps, price, not above)
-
-    def _spent(self, steps: Steps, price: sp.Expr, above: bool) -> sp.Expr:
-        q = self._step.factor
-        form, gain = harmonic_form(q, steps.t), sp.cancel((1 - q) / price)
-        if form and not above and not gain.has(steps.t):
-            # What e = 1 has spent is (1 - P)/gain, and with steps c/u, P <= (low/high)^c.
-            c, shift = form
-            self.need(steps, c - 1)
-            self.need(steps, steps.first + shift - c)
-            return (steps.end - steps.first) / (steps.end + shift) / gain
-        return self._linear(steps, sp.S.Zero, q, price, above)
-
-    def _sum(self, steps: Steps, start: sp.Expr, price: sp.Expr, above: bool) -> sp.Expr:
-        step, worth = self._step, 1 / price
-        if not (step.factor.has(steps.t) or worth.has(steps.t)):
-            self.need(steps, 1 - step.factor)
-        elif not descent.is_spent_at_once(steps, step.factor, worth):
-            descent.require_hoarded(steps, step.factor, worth)
-            last = step.at(worth, steps.end - 1)
-            if step.ceiling is None or step.factor != 1:
-                return last * self._linear(steps, start, step.factor, step.noise, above)
-            added = self._total(steps, sp.factor_terms(worth * step.noise), above)
-            return last * step.ceiling + added  # by Abel's summation
-        opening = step.at(step.factor, steps.first)
-        if not self._signs(opening) & POSITIVE:
-            opening = sp.S.Zero
-        elif above and not self._signs(1 - opening) & NEGATIVE:
-            opening = sp.S.One
-        else:
-            self.need(steps, opening)
-        first = start * opening * step.at(worth, steps.first)
-        return first + self._total(steps, sp.factor_terms(worth * step.noise), above)

@@ -1,0 +1,139 @@
+"""The inequalities of `recursion`, solved for the latest term. Nothing is estimated here."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symrates.kernel.recursion.kinds import Recursion, Step
+from symrates.kernel.recursion.reading.longer import delay_of, division_of, history_of
+from symrates.kernel.recursion.reading.one_step import Given, one_step_of
+from symrates.kernel.recursion.reading.powers import Start, powers_of
+from symrates.kernel.setting import conjuncts
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+from symrates.problem.operators import Index, Ranged, UpToConstant
+from symrates.problem.plain import plain
+
+
+def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
+    """The terms in it of sequences that are not schedules."""
+    schedules = {schedule.func for schedule in problem.schedules}
+    return {term for term in tree.atoms(AppliedUndef) if term.func not in schedules}
+
+
+def recursion_of(problem: Problem) -> Recursion:
+    relations = tuple(c for formula in problem.recursion for c in conjuncts(formula.value))
+    formulas = (problem.bound, *problem.require, *filter(None, [problem.cost]))
+    asked = frozenset(x.func for f in formulas for x in f.value.atoms(AppliedUndef))
+    return _read(relations, problem.index, frozenset(s.func for s in problem.schedules), asked)
+
+
+def has_rough_start(problem: Problem) -> bool:
+    """Whether a start is known only up to a constant factor."""
+    return any(formula.value.has(UpToConstant) for formula in problem.recursion)
+
+
+def first_index(problem: Problem) -> sp.Expr:
+    """The first index at which a schedule is used, or else at which the recursion holds."""
+    recursion = recursion_of(problem) if problem.recursion else None
+    if not isinstance(recursion, Step):
+        sums = (x for x in problem.bound.value.atoms(Ranged) if x.low.is_Integer)
+        return min((x.low for x in sums), default=sp.S.One if recursion else sp.S.Zero)
+    terms = (x for c in recursion.coefficients for x in c.atoms(AppliedUndef))
+    used = [recursion.at(term.args[0], recursion.first) for term in terms]
+    return min((x for x in used if x.is_Integer), default=recursion.first + recursion.lag)
+
+
+@lru_cache(maxsize=32)
+def _read(
+    relations: tuple[sp.Basic, ...],
+    index: sp.Symbol | None,
+    schedules: frozenset[object],
+    asked: frozenset[object],
+) -> Recursion:
+    """`asked` are the sequences that the rest of the problem speaks of."""
+
+    def terms_of(tree: sp.Basic) -> list[AppliedUndef]:
+        return sorted((x for x in tree.atoms(AppliedUndef) if x.func not in schedules), key=str)
+
+    for relation in relations:
+        if not relation.is_Relational or relation.rel_op == "!=" or not terms_of(relation):
+            raise Obstacle(f"{plain(relation)} is not an inequality between terms of a sequence")
+    # That a term is not negative goes without saying.
+    relations = tuple(c for c in relations if not _says_not_negative(c))
+    running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
+    asides = [c for c in running if len(running) > 1 and _is_aside(c, index, terms_of(c))]
+    if index is None or len(running) - len(asides) != 1:
+        raise Obstacle(
+            f"the recursion has {len(running)} inequalities that run over the index, and the rules "
+            "take one: combine them into one for a single potential"
+        )
+    (relation,) = (c for c in running if c not in asides)
+    if isinstance(relation, UpToConstant):
+        raise Obstacle(
+            f"the constant that {plain(relation)} hides is multiplied at each step, and so sets "
+            "the rate: write <=, with O(...) around the terms whose constant does not matter"
+        )
+    t = Index(index.name, real=True)
+    small, large = _without_root(*_sides(relation))
+    slack = (large - small).xreplace({index: t})
+    terms = terms_of(slack)
+    starts = [_start(c, terms_of(c)) for c in relations if c not in running]
+    shifts = [x.args[0] - t for x in terms]
+    if sums := [x for x in slack.atoms(Ranged) if terms_of(x)]:
+        longer: Recursion = history_of(relation, t, slack, sums[0], starts)
+    elif not all(shift.is_Integer for shift in shifts):
+        longer = division_of(relation, t, powers_of(slack, set(terms)), starts)
+    elif len({x.func for x in terms}) == 1 and max(shifts) - min(shifts) > 1:
+        longer = delay_of(relation, t, powers_of(slack, set(terms)), starts)
+    else:
+        limits = {a.func: b.xreplace({index: t}) for a, b in map(_sides, asides)}
+        if len(limits) < len(asides):
+            raise Obstacle("beside the step, the rules take one more inequality for each sequence")
+        is_rough = any(isinstance(c, UpToConstant) for c in relations)
+        return one_step_of(Given(relation, t, slack, terms, starts, is_rough, limits, asked))
+    if asides:
+        raise Obstacle(f"no rule uses {plain(asides[0])} beside {plain(relation)}")
+    return longer
+
+
+def _sides(relation: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
+    """The smaller side first."""
+    small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
+    return small, large
+
+
+def _without_root(small: sp.Expr, large: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """`r(t) <= c*sqrt(r(t) - r(t + 1))`, with both sides squared."""
+    (a, term), (b, root) = (x.as_independent(AppliedUndef, as_Add=False) for x in (small, large))
+    (term, k), (gap, power) = term.as_base_exp(), root.as_base_exp()
+    is_root = gap.is_Add and power.is_positive and not power.is_Integer
+    if is_root and isinstance(term, AppliedUndef) and (a / b).is_positive and b.is_positive:
+        return (a / b) ** (1 / power) * term ** (k / power), gap
+    return small, large
+
+
+def _says_not_negative(relation: sp.Basic) -> bool:
+    small, large = _sides(relation)
+    return relation.rel_op in ("<=", ">=") and small == 0 and isinstance(large, AppliedUndef)
+
+
+def _is_aside(relation: sp.Basic, index: sp.Symbol | None, terms: list[AppliedUndef]) -> bool:
+    """Whether it is `u(t) <= f(t)`, or says that a sequence never rises."""
+    small, large = _sides(relation)
+    if relation.rel_op not in ("<=", ">=") or small not in terms:
+        return False
+    if large in terms:
+        return large.func == small.func and small.args[0] - large.args[0] == 1
+    return small.args == (index,) and not large.has(AppliedUndef)
+
+
+def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> Start:
+    is_ordered = relation.rel_op[0] in "<>"
+    for term, value in [_sides(relation)] if is_ordered else [relation.args, relation.args[::-1]]:
+        if terms == [term] and term.args[0].is_Integer and not value.has(term):
+            return term, value
+    raise Obstacle(f"{plain(relation)} is not a start, such as {terms[0].func}(0) <= D")

@@ -1,0 +1,101 @@
+"""The worst term of a one-step recursion: what must hold first, and which rule then applies."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symrates.growth.terms import Term
+from symrates.kernel.recursion import best
+from symrates.kernel.recursion.kinds import (
+    Drain,
+    History,
+    Spare,
+    Step,
+)
+from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.polynomial import descended
+from symrates.kernel.recursion.steps import Steps
+from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.plain import plain
+
+if TYPE_CHECKING:
+    from symrates.kernel.algebra import Algebra
+
+
+def worst_term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
+    steps = Steps(algebra, step.t, step.first, index, may_start_late=not step.has_start)
+    if (start := algebra.term(step.start)).sign < 0:
+        raise Obstacle(f"the start {plain(step.start)} is negative, and no sequence is")
+    if not steps.count:
+        return start
+    if step.is_open:
+        # The second sequence may be 0, so the lower bound holds whatever its weight is.
+        if step.is_equality:
+            raise Obstacle("the rule for the best schedule takes an inequality: write <=")
+        return best.last_term(steps, start, step)
+    require_sound(steps, step)
+    if step.drain and not steps.is_positive(step.drain.weight, strictly=False):
+        raise unbounded(steps, step.drain)
+    if step.pull != 0:
+        size = descended(steps, start, step)
+    else:
+        size = unrolled(steps, start, step.factor, step.noise)
+    return _under_the_ceiling(steps, step, size)
+
+
+def _under_the_ceiling(steps: Steps, step: Step, size: Term) -> Term:
+    """The ceiling only cuts off the order, if the worst sequence is monotone or the step is fixed.
+
+    A fixed step is still obeyed by a small constant multiple of the worst sequence.
+    """
+    if step.ceiling is None:
+        return size
+    coefficients = step.factor, step.noise, step.pull
+    is_monotone = (step.factor, step.pull) == (1, 0) or not any(c.has(step.t) for c in coefficients)
+    if not is_monotone and steps.moving(*coefficients, step.ceiling):
+        raise ceiling_refused(step)
+    return steps.algebra.extreme([size, steps.algebra.term(step.ceiling)], False)
+
+
+def ceiling_refused(step: Step) -> Obstacle:
+    return Obstacle(
+        f"here no rule uses the bound on every term of {step.sequence}: give it as a start alone"
+    )
+
+
+def after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
+    """Gronwall's lemma: the sum of the earlier terms obeys a linear step."""
+    t, first = history.sums.t, history.sums.first
+    steps = Steps(algebra, t, first, index + 1)
+    for formula in (history.multiple, history.weight, history.free):
+        steps.require_value(formula)
+        steps.require_positive(formula, "a coefficient", strictly=False)
+    if not steps.count or algebra.term(index - first).sign < 0:
+        raise Obstacle(f"{history.sequence}({plain(index)}) may be a base case")
+    earlier = steps.at(history.multiple, index) * worst_term(algebra, history.sums, index)
+    return algebra.summed([earlier, steps.at(history.free, index)])
+
+
+def require_sound(steps: Steps, step: Step) -> None:
+    steps.require_positive(step.divisor, "the coefficient of the next term")
+    for weight, _ in step.drain.rivals if step.drain else ():
+        steps.require_positive(weight, "a part of what is taken off")
+    for spare in step.spares:
+        if spare.is_bounded:
+            steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
+        elif not steps.is_positive(spare.weight, strictly=False):
+            raise unbounded(steps, spare)
+    if step.is_equality and step.pull == 0:
+        # Only then is the one sequence that obeys the equation the worst that obeys the inequality.
+        steps.require_positive(step.factor, "the factor in this equation", strictly=False)
+
+
+def unbounded(steps: Steps, taken: Drain | Spare) -> Obstacle:
+    name, weight = taken.sequence, taken.weight
+    if not weight.has(steps.t):
+        return Undefined(f"nothing bounds {name}, where its weight {plain(weight)} is not positive")
+    return Obstacle(
+        f"the weight of {name}, {plain(weight)}, was not proved positive for every {steps.t}"
+    )
