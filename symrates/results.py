@@ -162,14 +162,15 @@ class Case(Typeset, _HasTuning):
         wider = self.certificate and self.certificate.when
         return self if wider is None else replace(self, when=wider)
 
-    # SymPy evaluates and sorts a tree as it unpickles it, and the proofs are of the trees as given.
+    def __reduce__(self) -> tuple[Any, ...]:
+        # SymPy evaluates and sorts a tree as it unpickles it; the proofs are of the trees as given.
+        entries = {name: getattr(self, name) for name in vars(self)}
+        trees = {name: packed(x) for name, x in entries.items() if isinstance(x, sp.Basic)}
+        return _case, ({name: x for name, x in entries.items() if name not in trees}, trees)
 
-    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Packed]]:
-        trees = {name: packed(x) for name, x in vars(self).items() if isinstance(x, sp.Basic)}
-        return {name: x for name, x in vars(self).items() if name not in trees}, trees
 
-    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Packed]]) -> None:
-        vars(self).update(state[0], **{name: unpacked(tree) for name, tree in state[1].items()})
+def _case(entries: dict[str, Any], trees: dict[str, Packed]) -> Case:
+    return Case(**entries, **{name: unpacked(tree) for name, tree in trees.items()})
 
 
 @dataclass(frozen=True)

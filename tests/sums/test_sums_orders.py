@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from added_up import in_kernel, posed, samples_of, value
 
+import symrates
 from symrates.kernel.ranged import size_of
 
 SAMPLES = int(os.environ.get("SYMRATES_SAMPLES", "5"))
@@ -138,8 +139,6 @@ CASES = [
     case("prod(1 - g, k, 1, n)", "g < 1", g=(-3, 0), n=FEW),
     case("prod(exp(1/k), k, 1, n)", n=COUNT),
     # Nested.
-    case("sum(prod(1 - g/(j^2*sqrt(t)), t, 1, T)/j^3, j, 1, oo)", "g <= 1", g=(-3, 0),
-         T=(0, 2.3, "whole")),
     case("sum(prod(1 - 1/(2*sqrt(j)), j, k, T)/k, k, 1, T)", T=(0, 2.3, "whole")),
     case("sum(exp(-sum(2/j, j, k + 1, T))/k^2, k, 1, T - 1)", "T >= 2", T=(0, 2.3, "whole")),
     case("sum(sum(exp(-abs(i - j)/L), j, 1, n), i, 1, n)", n=(0, 2.3, "whole"), L=(-3, 4)),
@@ -166,3 +165,14 @@ def test_the_order_is_within_constant_factors(formula, assume, ranges, parameter
             ratios.append((true / found, sample, size))
     ratios.sort(key=lambda entry: entry[0])
     assert ratios[-1][0] < spread * ratios[0][0], (ratios[0], ratios[-1])
+
+
+def test_the_filter_of_a_schedule():
+    bound = "sum(prod(1 - g/(j^2*sqrt(t)), t, 1, T)^2/j^3, j, 1, oo)"
+    (found,) = symrates.derive(bound, keep="g, T", assume="g <= 1").cases
+    j, ratios = np.arange(1.0, 2000), []
+    for g, count in [(1, 1), (1, 3000), (1e-3, 5), (0.1, 3000), (0.5, 40)]:
+        factors = 1 - g / np.outer(j**2, np.sqrt(np.arange(1, count + 1)))
+        values = {x: {"g": g, "T": count}[x.name] for x in found.rate.free_symbols}
+        ratios.append(np.sum(factors.prod(axis=1) ** 2 / j**3) / float(found.rate.subs(values)))
+    assert max(ratios) < 15 * min(ratios)
