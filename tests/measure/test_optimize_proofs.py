@@ -52,6 +52,8 @@ def optimum(bound, tune="x", *require, n=1000, **options):
         ("x/n + 1/y + 1/z", "x, y, z", ["y + z <= x"], 4 / 1000**0.5),
         ("x + y", "x, y", ["x*y <= 4", "x*y >= 4"], 4),
         ("x + y", "x, y", ["x + y <= 2", "x*y >= 1"], 2),
+        ("3/(1 - x - y) + 1/x + 2/y", "x, y", ["x + y < 1"], (3**0.5 + 1 + 2**0.5) ** 2),
+        ("1/(x*n*(1 - 3*x*y)) + x/y + z/x + 1/(z*n)", "x, y, z", ["3*x*y <= 1/2"], 0.28),
         ("2^x*4096/x + 4096^2/x", "x", WHOLE[:1], 2**21),
         ("exp(-70*x)*(1/2 + exp(x)/2)^100", "x", [], (0.5 / 0.7) ** 70 * (0.5 / 0.3) ** 30),
         ("(1 - exp(-50*x))/x + 100*x", "x", [], 19.92804089540202),
@@ -95,6 +97,13 @@ def test_a_pole_is_no_minimum(bound):
 def test_the_search_ends_on_the_kinks_of_abs():
     found = optimum("abs(x - 2*y) + abs(x*y - 8) + 1 + x/100", "x, y", timeout=2)
     assert found.tuning == pytest.approx({"x": 4, "y": 2}, rel=1e-12)
+
+
+def test_a_denominator_that_may_be_negative_is_not_taken_as_positive():
+    found = optimum(
+        "1/(1 - x*y) + x + 1/x + y", "x, y", "x*y >= 2 or x*y <= 1/2", "y >= 1/4", timeout=2
+    )
+    assert found.bound <= 1 / (1 - 2) + 2 + 1 / 2 + 1 + 1e-9
 
 
 def test_a_hole_is_no_pole():

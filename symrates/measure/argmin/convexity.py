@@ -11,8 +11,10 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import sympy as sp
 import z3
 from flint import arb, fmpq
 
@@ -23,6 +25,7 @@ from symrates.measure.argmin.evaluator import Evaluator, Point
 from symrates.measure.argmin.forms import Form
 from symrates.measure.argmin.intervals import ONE, ZERO
 from symrates.measure.argmin.survey import Box
+from symrates.measure.argmin.task import Task
 
 #: How far to either side of a point the tangents touch, in logs.
 _NEAR = [-1e-5, 1e-5]
@@ -61,6 +64,24 @@ def proves(evaluator: Evaluator, best: Point | None, chords: bool) -> bool:
         if not laws:
             break
     return False
+
+
+def with_positive_bases(task: Task) -> Task:
+    """Note each base of a power, such as 1 - x*y, that the conditions keep positive."""
+    bases = []
+    margins = [c.gts - c.lts for c in task.conditions if isinstance(c, sp.Lt | sp.Gt)]
+    for power in sorted(task.bound.atoms(sp.Pow), key=sp.default_sort_key):
+        base = power.base
+        if base.is_Add and base.has(*task.symbols) and not base.is_positive:
+            # Where a denominator is 0, the bound has no value.
+            fails = (sp.Lt if power.exp.is_negative else sp.Le)(base, 0, evaluate=False)
+            trial = replace(task, bound=sp.S.One, conditions=(*task.conditions, fails))
+            # Rounded logs cannot show that x < 1/3 gives 3*x < 1.
+            is_stated = any(
+                (sp.together(base) / sp.together(margin)).is_positive for margin in margins
+            )
+            bases += [base] if is_stated or proves(Evaluator(trial), None, chords=False) else []
+    return replace(task, positive=tuple(bases))
 
 
 class _Relaxation:

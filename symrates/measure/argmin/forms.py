@@ -180,6 +180,12 @@ def with_sign(a: Form, sign: int) -> Form:
     return a._replace(range=value, centre=iv.meet(a.centre, half), slopes=slopes, sign=sign)
 
 
+def positive_part(a: Form) -> Form | None:
+    """At those points of the box where it is positive."""
+    value = iv.meet(a.range, POSITIVE)
+    return parameter(value, len(a.slopes), 1, a.total) if value[1] > ZERO else None
+
+
 def exp(a: Form) -> Form:
     return Form(*_both(iv.exp, a), a.gradient(), 1, a.continuous, a.total)
 

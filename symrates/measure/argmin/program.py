@@ -39,6 +39,7 @@ class Program:
         }
         self.condition = self._step("all", *map(self.compile, task.conditions))
         self.bound = self.compile(task.bound)
+        self.positive = set(map(self.compile, task.positive))
 
     def computed_steps(self) -> list[int]:
         return [i for i, step in enumerate(self.steps) if step.operation == "computed"]
@@ -120,17 +121,13 @@ class Program:
             return self.compile(sp.S.Zero) if plus is None else plus
         if plus is None:
             return self._negated(minus)
-        if sides[1] == [1] and len(sides[0]) == 1:
-            return self._less_one(*sides[0])
-        if sides[0] == [1] and len(sides[1]) == 1:
-            return self._negated(self._less_one(*sides[1]))
-        return self._step("add", plus, self._negated(minus))
-
-    def _less_one(self, term: sp.Expr) -> int:
-        """exp(z) - 1 keeps its sign however small z is."""
-        difference = self._step("add", self.compile(term), self._negated(self.compile(sp.S.One)))
-        if isinstance(term, sp.exp):
-            return self._step("expm1", difference, detail=self.compile(term.args[0]))
+        difference = self._step("add", plus, self._negated(minus))
+        match sides:  # exp(z) - 1 keeps its sign however small z is
+            case [sp.exp(args=[z])], [sp.S.One]:
+                return self._step("expm1", difference, detail=self.compile(z))
+            case [sp.S.One], [sp.exp(args=[z])]:
+                less_one = self._step("expm1", self._negated(difference), detail=self.compile(z))
+                return self._negated(less_one)
         return difference
 
     def _comparison(self, node: sp.Basic) -> int:

@@ -75,6 +75,10 @@ class _Solver:
             if not self._by_boxes():
                 self._by_convexity()
         else:
+            from symrates.measure.argmin.convexity import with_positive_bases
+
+            if task.conditions and not program.computed_steps():
+                self.evaluator = Evaluator(with_positive_bases(task))
             self._take(self._search.downhill([0.0] * len(task.symbols)))
             if not self._by_convexity(chords=False):
                 self._take(self._search.everywhere())

@@ -91,7 +91,10 @@ class Survey:
             self.results = [None] * len(program.steps)
         for i, (operation, inputs, detail) in enumerate(program.steps):
             if program.varies[i] == bool(constants):
-                self.results[i] = self._run(i, operation, inputs, detail)
+                result = self._run(i, operation, inputs, detail)
+                if centre and i in program.positive and result and not result.sign:
+                    result = forms.positive_part(result)
+                self.results[i] = result
 
     @property
     def bound(self) -> Form | None:

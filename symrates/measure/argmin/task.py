@@ -42,3 +42,5 @@ class Task:
     clock: Clock
     #: The symbols that take whole values only.
     whole: frozenset[sp.Symbol] = frozenset()
+    #: Parts of the bound that are positive at every feasible point, though not at all points.
+    positive: tuple[sp.Expr, ...] = ()
