@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 
 #: A denominator with more operations than this is abbreviated.
 _LONG = 6
-_LONGEST_CHAIN = 300
+#: The proof of an explicit inequality is printed if it has at most this many symbols.
+_LONGEST_CHAIN = 200
 #: In a place such as `(drafts/main.tex, line 69)`.
 _FOLDER = re.compile(r"(?<=\()[^()]*[/\\](?=[^/\\()]+, line \d)")
 
@@ -110,7 +111,7 @@ class Section:
 
     def is_readable(self, argument: Argument) -> bool:
         """Whether the steps of its explicit inequality are few and short enough to print."""
-        return 0 < length(argument.explicit) <= _LONGEST_CHAIN
+        return bool(argument.explicit) and length(argument.explicit) <= _LONGEST_CHAIN
 
     @property
     def numbered(self) -> list[tuple[int, Case, Argument]]:

@@ -68,7 +68,7 @@ def feasible(setting: Setting) -> tuple[sp.Basic, ...]:
     """
     problem = setting.problem
     given = (
-        substituted(c, {problem.index: first_index(problem)}) if _is_running(setting, c) else c
+        substituted(c, {problem.index: first_index(problem)}) if is_running(setting, c) else c
         for c in _required(setting)
         if not _is_on_schedule(setting, c)
     )
@@ -83,7 +83,7 @@ def _is_on_schedule(setting: Setting, condition: sp.Basic) -> bool:
     return condition.has(*(schedule.func for schedule in setting.problem.schedules))
 
 
-def _is_running(setting: Setting, condition: sp.Basic) -> bool:
+def is_running(setting: Setting, condition: sp.Basic) -> bool:
     """Whether it speaks of every step. The scale is a step only in a schedule."""
     index = setting.problem.index
     return index in condition.free_symbols and (
@@ -124,7 +124,7 @@ def met(
 ) -> list[Statement]:
     """One on every step holds at the first index, and at every real one from the second on."""
     problem, values = setting.problem, tuple(tuning.items())
-    if not _is_running(setting, condition):
+    if not is_running(setting, condition):
         return [Statement(regime, scheduled(condition, tuning), values)]
     if sequence_terms(problem, condition):
         raise Obstacle(f"no rule proves {plain(condition)} for every term of the sequence")

@@ -18,11 +18,12 @@ from symrates.engine.exact.writing import expression, tidied
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel.exact.calculus import core, derivative, limit, pieces
 from symrates.kernel.exact.optimum import Decision, Slopes, conditions
-from symrates.kernel.exact.premises import BITS, SIGNS
+from symrates.kernel.exact.premises import BITS
 from symrates.kernel.exact.ratios import Ratio
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons, node, substituted
+from symrates.regions.space import SIGNS
 
 
 class Knot(NamedTuple):

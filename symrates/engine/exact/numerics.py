@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 import sympy as sp
 from flint import arb, ctx, fmpq, fmpz_poly
 
-from symrates.kernel.exact.premises import BITS, SIGNS, Premises
+from symrates.kernel.exact.premises import BITS, Premises
 from symrates.regions.roots import RootOf
 from symrates.regions.smt import Unknown, solution
+from symrates.regions.space import SIGNS
 
 Values: TypeAlias = Mapping[sp.Symbol, fmpq | arb]
 _DRAWS, _NEARBY = 120, 30

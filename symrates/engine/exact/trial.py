@@ -12,9 +12,10 @@ from symrates.engine.exact.numerics import NoValue, Values, evaluate, holds, sig
 from symrates.engine.exact.writing import comparison
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel.exact.optimum import Argument, Point
-from symrates.kernel.exact.premises import SIGNS, Premises
+from symrates.kernel.exact.premises import Premises
 from symrates.kernel.exact.ratios import Ratio
 from symrates.obstacles import Obstacle
+from symrates.regions.space import SIGNS
 
 _ONLY = {-1: NEGATIVE, 0: NULL, 1: POSITIVE}
 

@@ -11,10 +11,11 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
-from symrates.kernel.exact.premises import Premises, mirrored
+from symrates.kernel.exact.premises import Premises
 from symrates.kernel.exact.ratios import RING, Ratio, degrees, grouped, unknown
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import looks_negative, node, power, product, substituted
+from symrates.regions.space import mirror
 
 if TYPE_CHECKING:
     from symrates.engine.exact.trial import Trial
@@ -198,7 +199,7 @@ def comparison(trial: Trial, factor: fmpq_mpoly, signs: int) -> sp.Basic:
     left = sp.Add(*(term for term in terms if not looks_negative(term)))
     right = sp.Add(*(-term for term in terms if looks_negative(term)))
     if left.is_number or (size(right) < size(left) and not right.is_number):
-        left, right, signs = right, left, mirrored(signs)
+        left, right, signs = right, left, mirror(signs)
     number, symbol = left.as_coeff_Mul()
     if symbol.is_Symbol and right.is_number:
         left, right = symbol, right / number

@@ -28,6 +28,7 @@ from symrates.engine.exact import words as on_exact
 from symrates.engine.explain.expansion import expansion_of
 from symrates.engine.explain.ground import Ground, needed, region_of
 from symrates.engine.explain.lower import infeasibility, optimality
+from symrates.engine.explain.operators import vanishing
 from symrates.engine.explain.upper import Substitution
 from symrates.engine.explicit import words as on_explicit
 from symrates.kernel.setting import conjuncts
@@ -158,6 +159,8 @@ def _on(ground: Ground, brief: bool) -> tuple[Sequence[Paragraph], ...]:
     steps, theorem = ground.steps(), ground.theorem
     if theorem.outcome == "infeasible":
         return (), (), infeasibility(ground, *steps.values())
+    if theorem.outcome == "vanishing" and not theorem.tuning:
+        return vanishing(ground), (), ()
     expansion = expansion_of(ground)
     if expansion.terms == (theorem.rate,) and not (theorem.tuning or expansion.given):
         alike = chain(ground.letters.bound, ALIKE, ground.letters.rate)

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import sympy as sp
 
 from symrates.certificate import Cell
 from symrates.certificate.checker import Checker
+from symrates.engine.context import Context, within_context
+from symrates.engine.domain import restrict
 from symrates.engine.prover import Prover
 from symrates.growth.exponents import Cube, Junction
 from symrates.kernel.branch import Checked, Statement
@@ -50,15 +53,33 @@ class Ground:
 
     def proof(self, statement: Statement) -> Checked | None:
         """The kernel's proof of a step that the certificate does not hold, if one is found."""
+        with suppress(NewAtoms):
+            return self._proof(statement)
+        return None
+
+    def holds(self, statement: Statement) -> Checked | bool:
+        """As `proof`, or True if it is proved only once further constants count as parameters."""
+
+        def everywhere(context: Context) -> bool:
+            restrict(context)
+            points = context.points(context.split_when(self.case.when)[0])
+            return all(Prover(context, point).prove(statement) for point in points)
+
+        try:
+            return self._proof(statement) or False
+        except NewAtoms:
+            with suppress(Obstacle):
+                return within_context(self.problem, self.setting.deadline, everywhere)
+        return False
+
+    def _proof(self, statement: Statement) -> Checked | None:
         if self._attempts == _MOST_ATTEMPTS:
             return None
         self._attempts += 1
         prover = Prover(self.setting, self.point.fork())
-        try:
+        with suppress(Obstacle):
             if (proofs := prover.prove(statement)) and self.lies_in(prover.point.cube):
                 return prover.kernel.check(prover.point, statement, proofs[0])
-        except (Obstacle, NewAtoms):
-            pass
         return None
 
 

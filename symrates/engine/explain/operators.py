@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.engine.explain import sequences, sums
+from symrates.engine.explain.ground import Ground
 from symrates.engine.explain.view import View, variables_in
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term
+from symrates.kernel.branch import Statement
+from symrates.obstacles import Obstacle
 from symrates.problem.operators import Ranged
-from symrates.prose import ALIKE, AT_LEAST, Display, Words, chain, sentences, words
+from symrates.prose import (
+    ALIKE,
+    AT_LEAST,
+    EQUAL,
+    Display,
+    Paragraph,
+    Words,
+    chain,
+    sentences,
+    words,
+)
+from symrates.regions.space import NewAtoms
 
 
 def estimates(view: View, terms: Iterable[Term]) -> list[Words]:
@@ -22,6 +37,18 @@ def estimates(view: View, terms: Iterable[Term]) -> list[Words]:
     return [_estimate(view, variable, reasons) for variable in dict.fromkeys(found)]
 
 
+def vanishing(ground: Ground) -> list[Paragraph]:
+    """That a bound in which nothing is tuned is 0."""
+    reasons = []
+    with suppress(Obstacle, NewAtoms):
+        algebra = View.of(ground, Statement(ground.theorem.regime, sp.false)).algebra
+        terms = sorted(ground.problem.bound.value.atoms(AppliedUndef), key=str)
+        reasons = [sequences.estimate(algebra, term) for term in terms]
+    zero = chain(ground.letters.bound, EQUAL, sp.S.Zero)
+    opening = "So" if any(reasons) else "In this case"
+    return [Paragraph(sentences([*reasons, words("{} {}.", opening, zero)]))]
+
+
 def _estimate(view: View, variable: Variable, reasons: list[Words]) -> Words:
     """`reasons` holds those that have been given, and gains this one."""
     quantity, algebra = variable.quantity, view.algebra
@@ -29,6 +56,8 @@ def _estimate(view: View, variable: Variable, reasons: list[Words]) -> Words:
     is_open = quantity.has(AppliedUndef) and view.ground.problem.schedules and not algebra.values
     size = view.total(view.orders.size(*variable.arguments))
     shown = Display(chain(quantity, AT_LEAST if is_open else ALIKE, size), ".")
+    if quantity.is_Pow:
+        quantity = quantity.base
     if isinstance(quantity, sp.factorial | sp.binomial):
         return words("by Stirling's formula, {}", shown)
     reason: Words = ()

@@ -153,11 +153,12 @@ def _is_polynomial(exponent: Exponent) -> bool:
 def paragraphs(leaves: Sequence[Leaf], rate: sp.Expr) -> list[Paragraph]:
     """That the bound is no better than `rate`, one paragraph to a sub-case."""
     found = proviso(leaves)
-    has_named_tool = False
+    # Sub-cases that use the same mean get the same words, so that they can be merged.
+    first = next((leaf.goals for leaf in leaves if len(leaf.goals) > 1), ())
     for leaf in leaves:
         if leaf.goals:
-            found.append(Paragraph(_mean(leaf, rate, has_named_tool), given=leaf.given))
-            has_named_tool |= len(leaf.goals) > 1
+            again = [(w, r.left) for w, r in leaf.goals] != [(w, r.left) for w, r in first]
+            found.append(Paragraph(_mean(leaf, rate, again), given=leaf.given))
         elif leaf.holds_by_signs and leaf.view.ground.problem.goal == "max":
             text = words("{}.", chain(leaf.view.ground.letters.bound, LE, sp.S.Zero))
             found.append(Paragraph(text, given=leaf.given))

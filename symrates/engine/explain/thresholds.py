@@ -106,7 +106,8 @@ class Comparer:
         """The terms that are at least the part under the hypothesis, one alone if possible."""
         for chosen in dict.fromkeys([*((term,) for term in terms), tuple(terms)]):
             value = sp.Add(*map(self._problem.evaluate, chosen))
-            checked = self._proof(Lesssim(part, value), hypothesis, *_exponentials(value))
+            given = (*self._given, hypothesis, *_exponentials(value))
+            checked = self._ground.holds(Statement(given, Lesssim(part, value)))
             if checked and self._is_term(value, hypothesis):
                 if used := self._used(checked):
                     return words(
@@ -120,7 +121,9 @@ class Comparer:
         name = letters.rate if part == self._ground.theorem.rate else part
         return chain(letters.bound, AT_LEAST, total(terms)).then(AT_LEAST, name)
 
-    def _used(self, checked: Checked) -> list[Formula]:
+    def _used(self, checked: Checked | bool) -> list[Formula]:
+        if isinstance(checked, bool):
+            return list(self._problem.require)
         sources = {row.source for leaf in leaves_of(self._ground, checked) for _, row in leaf.facts}
         return [f for f in self._problem.require if not sources.isdisjoint(conjuncts(f.value))]
 

@@ -63,7 +63,7 @@ class _Writer:
         stages, before = _merged(proof.stages), None
         for stage in stages:
             if stage.values:
-                yield from self._tuned(stage, before)
+                yield from self._tuned(stage, before, is_last=stage is stages[-1])
             elif before is None:
                 yield from self._relaxed(stage, bool(proof.inner))
             elif stage.bound != before.bound:
@@ -90,7 +90,7 @@ class _Writer:
         else:
             yield words("Bounding each term gives {}", self._claim(stage))
 
-    def _tuned(self, stage: Stage, before: Stage | None) -> Iterator[Words]:
+    def _tuned(self, stage: Stage, before: Stage | None, *, is_last: bool) -> Iterator[Words]:
         is_stated = dict(stage.values) == self._explicit.tuning
         if not is_stated:
             yield words("Take {}.", listed(chain(x, EQUAL, value) for x, value in stage.values))
@@ -114,9 +114,10 @@ class _Writer:
         has_members = any(value.has(sp.Min, sp.Max) for _, value in stage.values)
         how = "Comparing {} with its members gives {}" if has_members else "Putting {} in gives {}"
         yield words(how, choice, displayed(rows, "."))
-        yield words(
-            "Together these give {}" if len(rows) > 1 else "This gives {}", self._claim(stage)
-        )
+        # The sum of the rows need not be written out if it is shortened next.
+        if is_last or not is_stated:
+            give = "Together these give" if len(rows) > 1 else "This gives"
+            yield words("{} {}", give, self._claim(stage))
 
     def unbeaten(self, proof: Proof) -> Iterator[Words]:
         yield from map(_closed_form, dict.fromkeys(proof.outer))

@@ -109,7 +109,7 @@ def at_large_scales(premises: Premises, problem: Problem, when: sp.Basic) -> sp.
 
 def verify_exact_coverage(problem: Problem, cases: Sequence[Case], seconds: float = 600) -> None:
     """Raise Rejected unless the cases cover all that `assume` allows, once the scale is large."""
-    premises = assumed(problem, Deadline(seconds))
+    premises = assumed(problem, Deadline(seconds), thorough=True)
     regions = [at_large_scales(premises, problem, case.when) for case in cases]
     if next(premises.uncovered(regions), None) is not None:
         raise Rejected("the cases leave some values out")

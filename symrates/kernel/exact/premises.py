@@ -28,9 +28,8 @@ from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import comparisons, node
 from symrates.regions.smt import is_unsatisfiable
+from symrates.regions.space import SIGNS, mirror
 
-SIGNS = {"<": NEGATIVE, "==": NULL, ">": POSITIVE, "!=": NEGATIVE | POSITIVE}
-SIGNS |= {"<=": NEGATIVE | NULL, ">=": POSITIVE | NULL}
 _SMT = {0: "false", 1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)"}
 _SMT |= {5: "(not (= {} 0))", 6: "(>= {} 0)", 7: "true"}
 _STEPS, _HIGHEST_DEGREE, _MOST_POINTS, _DEEPEST = 60_000, 16, 6, 2
@@ -41,10 +40,6 @@ Known = Callable[[sp.Expr], arb | None]
 
 def _pi(source: sp.Expr) -> arb | None:
     return arb.pi() if source is sp.pi else None
-
-
-def mirrored(signs: int) -> int:
-    return signs & NULL | (NEGATIVE if signs & POSITIVE else 0) | (POSITIVE if signs & 1 else 0)
 
 
 def domain(formula: sp.Basic) -> Iterator[sp.Basic]:
@@ -65,7 +60,7 @@ def domain(formula: sp.Basic) -> Iterator[sp.Basic]:
 
 class Premises(Quantities):
     def __init__(self, deadline: Deadline, *, thorough: bool = False) -> None:
-        """If `thorough`, logs are also bounded by quotients, which makes a failure slower."""
+        """If `thorough`, z3 gets more steps and more facts on logs, so a failure is slower."""
         super().__init__()
         self.deadline, self._thorough = deadline, thorough
         self._facts: list[str] = []
@@ -180,11 +175,11 @@ class Premises(Quantities):
         if not (ratio := self.reduced(ratio)):
             return "true" if signs & NULL else "false"
         unit, factors = ratio.factors()
-        signs, names = signs if unit > 0 else mirrored(signs), []
+        signs, names = signs if unit > 0 else mirror(signs), []
         for factor, power in factors:
             name = self._name(factor)
             if self._known[name] == NEGATIVE and power % 2:
-                signs = mirrored(signs)
+                signs = mirror(signs)
             elif self._known[name] not in (NEGATIVE, POSITIVE):
                 names += [name] * (2 - power % 2)
                 if not plainly:
@@ -303,8 +298,9 @@ class Premises(Quantities):
             return goal == "true"
         if goal not in self._answers:
             self.deadline.remaining()
+            steps = _STEPS * (10 if self._thorough else 1)
             self._answers[goal] = any(
-                is_unsatisfiable(names, text, _STEPS) for names, text in self._questions(goal)
+                is_unsatisfiable(names, text, steps) for names, text in self._questions(goal)
             )
         return self._answers[goal]
 

@@ -21,6 +21,7 @@ from symrates.kernel.literal import Comparison
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.recursion.reading import first_index
 from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.theorem import is_running
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node, substituted
@@ -165,7 +166,7 @@ class Checker:
     def start(self, schedules: Tuning) -> tuple[Stage, Enclosure]:
         """In closed form: conditions that imply `require`, and a bound that is no better."""
         conditions = required(self.problem)
-        running = [c for c in conditions if self._is_running(c)]
+        running = [c for c in conditions if is_running(self.setting, c)]
         running += [node(sp.Gt, [schedule, sp.S.Zero]) for schedule in schedules]
         enclosure = self._enclosure(conditions, schedules)
         stronger = [enclosure.condition(c, stronger=True) for c in conditions if c not in running]
@@ -180,20 +181,13 @@ class Checker:
         bound = enclosure.side(self.problem.bound.value, self.problem.goal == "min")
         return Stage((), (*stronger, *enclosure.conditions), bound), enclosure
 
-    def _is_running(self, condition: sp.Basic) -> bool:
-        """Whether it speaks of every step. The scale is a step only in a schedule."""
-        index, schedules = self.problem.index, (x.func for x in self.problem.schedules)
-        return index in condition.free_symbols and (
-            index not in self.setting.logs or condition.has(*schedules)
-        )
-
     def _enclosure(self, given: Sequence[sp.Basic], schedules: Tuning) -> Enclosure:
         """It may rely on those of the conditions that are in closed form."""
         formulas = (self.problem.bound.value, *required(self.problem))
         enclosure = Enclosure(Known(self.setting, self.point, (), schedules).algebra)
         if all(map(enclosure.is_plain, formulas)):
             return enclosure
-        plain = (c for c in given if enclosure.is_plain(c) and not self._is_running(c))
+        plain = (c for c in given if enclosure.is_plain(c) and not is_running(self.setting, c))
         return Enclosure(Known(self.setting, self.point, plain, schedules).algebra)
 
     def attains(
@@ -247,7 +241,7 @@ class Checker:
 
     def outer(self, valid: sp.Basic) -> tuple[Stage, Enclosure]:
         """Conditions that follow from `require`, and a bound no worse than the problem's."""
-        conditions = [c for c in required(self.problem) if not self._is_running(c)]
+        conditions = [c for c in required(self.problem) if not is_running(self.setting, c)]
         enclosure = self._enclosure([*conditions, valid], {})
         given = [*filter(enclosure.is_plain, conditions), valid]
         bound = enclosure.side(self.problem.bound.value, self.problem.goal == "max")
