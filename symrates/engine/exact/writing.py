@@ -15,7 +15,7 @@ from symrates.kernel.exact.premises import Premises
 from symrates.kernel.exact.ratios import RING, Ratio, degrees, grouped, unknown
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import looks_negative, node, power, product, substituted
-from symrates.regions.space import mirror
+from symrates.regions.polynomials import mirror
 
 if TYPE_CHECKING:
     from symrates.engine.exact.trial import Trial

@@ -27,8 +27,9 @@ from symrates.kernel.exact.ratios import SIZE, Ratio, degrees, grouped, unknown
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import comparisons, node
+from symrates.regions.polynomials import mirror
 from symrates.regions.smt import is_unsatisfiable
-from symrates.regions.space import SIGNS, mirror
+from symrates.regions.space import SIGNS
 
 _SMT = {0: "false", 1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)"}
 _SMT |= {5: "(not (= {} 0))", 6: "(>= {} 0)", 7: "true"}
