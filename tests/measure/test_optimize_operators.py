@@ -23,6 +23,7 @@ def optimum(bound, **entries):
         ("n + sum(i, i, n, 5)", 10**6, True),
         ("integral(t^(-1/2) + 1/t, t, 1/n, 1)", 2 - 0.002 + math.log(1e6), True),
         ("binomial(n, 2)/factorial(5)", math.comb(10**6, 2) / 120, True),
+        ("n*binomial(5/2, 5)", 10**6 * mp.binomial(2.5, 5), True),
         ("sum(log(i), i, 1, n)", mp.loggamma(10**6 + 1), False),
         ("sum(floor(n/i), i, 1, n)", sum(10**6 // np.arange(1, 10**6 + 1)), False),
         ("sum(1/(i^2 + n), i, -oo, oo)", mp.pi / 1000, False),

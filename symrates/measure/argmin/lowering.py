@@ -81,9 +81,17 @@ class Lowering:
         if isinstance(tree, sp.factorial):
             return 1 / InverseGamma(parts[0] + 1)
         if isinstance(tree, sp.binomial):
-            n, k = parts
-            return InverseGamma(k + 1) * InverseGamma(n - k + 1) / InverseGamma(n + 1)
+            return self._binomial(*parts)
         return tree if parts == [*tree.args] else node(tree.func, parts)
+
+    def _binomial(self, n: sp.Expr, k: sp.Expr) -> sp.Expr:
+        top, count = self.number(n), self.number(k)
+        if count in range(_WRITTEN_OUT):
+            return sp.Mul(*((n - i) / (i + 1) for i in range(int(count))))
+        # Beyond n the quotient below is 0, which is right only for a whole n.
+        if top is not None and top % 1 and (count is None or count > top):
+            raise Undecided(f"optimize takes binomial(n, k) for a whole n, not {mp.nstr(top, 6)}")
+        return InverseGamma(k + 1) * InverseGamma(n - k + 1) / InverseGamma(n + 1)
 
     def _ranged(self, tree: Ranged) -> sp.Expr:
         body, index, low, high = tree.body, tree.index, self(tree.low), self(tree.high)
