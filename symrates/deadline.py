@@ -13,6 +13,17 @@ from symrates.errors import InputError
 T = TypeVar("T")
 # A call that is this late is interrupted, and again at this interval if it catches the error.
 _GRACE_SECONDS, _REPEAT_SECONDS = 0.6, 0.2
+_STARTING = threading.Lock()
+
+
+def start(thread: threading.Thread) -> None:
+    """Start a thread from code that a deadline may interrupt.
+
+    A thread that is being started has its parent's id. An error meant for the parent could end
+    it, and the parent would wait for it for ever.
+    """
+    with _STARTING:
+        thread.start()
 
 
 class Deadline:
@@ -55,7 +66,7 @@ class Deadline:
         """
         alarm = _Alarm(self._start + self.seconds + _GRACE_SECONDS)
         try:
-            alarm.start()
+            start(alarm)
             return call()
         finally:
             # Python delivers such an error only at a call or a loop, so this line is always run.
@@ -73,7 +84,7 @@ class _Alarm(threading.Thread):
     def run(self) -> None:
         wait = min(self._moment - time.monotonic(), threading.TIMEOUT_MAX)
         while self.is_set and not self._cancelled.wait(wait):
-            with self._ringing:
+            with self._ringing, _STARTING:
                 if self.is_set:
                     error = ctypes.py_object(TimeoutError)
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(self._watched, error)

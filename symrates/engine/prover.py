@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
@@ -129,6 +129,7 @@ class Prover:
                 return i, terms, _single(signs) if i < branch.needed else _halves(signs)
         open_: list[tuple[int | sp.Expr, Terms, list[int]]] = []
         exact, rough = self._exponent_gaps(branch)
+        exact = [*self._against_inner_logs(branch), *exact]
         likely = [*hints, *exact] if len(hints) > 4 else [*exact, *hints]
         # A bounded amount in an exponent is a constant factor.
         slack = [gap + 1 for gap in exact if gap.has(sp.log) and not branch.facts.algebra.values]
@@ -143,6 +144,15 @@ class Prover:
                 if formula not in rough:
                     open_.append((formula, terms, _halves(signs)))
         return next(iter(open_), None)
+
+    def _against_inner_logs(self, branch: Branch) -> Iterator[sp.Expr]:
+        """At x = 2*log(M)/T, the exponent of (1 + x)^T is to be compared with log(M)."""
+        algebra = branch.facts.algebra
+        for monomial, unit in algebra.units.items() if algebra.values else ():
+            sums = (v for log in monomial if log.kind == "log" for v in log.arguments[0].form)
+            for member in (t for v in sums if v.kind == "sum" for t in v.arguments if t.sign > 0):
+                for inner in (v for v in member.form if v.kind == "log" and v.symbols):
+                    yield self.setting.expression(unit * Term(ONE, monomial), -Term.of(inner))
 
     def _exponent_gaps(self, branch: Branch) -> tuple[list[sp.Expr], list[sp.Expr]]:
         """The exponent in the ratio of two terms of the goal: as it is, and with a margin."""

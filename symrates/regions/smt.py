@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
+from symrates.deadline import start
 from symrates.regions.roots import RootOf
 
 # A step of z3 takes about a microsecond, but it counts none inside its arithmetic of large numbers.
@@ -78,11 +79,11 @@ class _Worker:
         self._context: Any = None
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._serve, name="symrates-z3", daemon=True)
-        self._thread.start()
+        start(self._thread)
 
     def dismiss(self) -> None:
         self.questions.put(None)
-        threading.Thread(target=self._interrupt, name="symrates-z3-stop", daemon=True).start()
+        start(threading.Thread(target=self._interrupt, name="symrates-z3-stop", daemon=True))
 
     def _interrupt(self) -> None:
         """Again and again, since z3 forgets an interruption that comes just before a check."""

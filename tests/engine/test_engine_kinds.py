@@ -59,6 +59,11 @@ KEPT_LOGS = [
         {"scale": "T", "keep": "D, s, m, z", "require": "x <= 1/2"},
         "D/2^T + s*sqrt(z/m) + s^2/m + z*log(1 + D*T/z)/T",
     ),
+    (
+        "D/(1 + mu*x)^T + x*s^2/mu",
+        {**ALL, "require": "x <= 1/L", "assume": "mu <= L"},
+        "D/(1 + mu/L)^T + s^2*log(1 + D*mu^2*T/s^2)/(mu^2*T)",
+    ),
     ("x*T + sqrt(T*d*log(1/x))", {**ALL, "require": "x <= 1/2"}, "sqrt(T*d*log(2 + T/d))"),
     ("A*exp(-c*x) + x*s", {**ALL, "require": "x >= 1"}, "s + s*log(1 + A*c/s)/c"),
     ("A*2^(-x) + B*2^x", ALL, "B + sqrt(A*B)"),

@@ -31,6 +31,7 @@ from symrates.growth.terms import (
     UNIT,
     Term,
     Terms,
+    collected,
     is_difference,
     number,
     scaled,
@@ -219,6 +220,9 @@ class Relaxation:
         if any(is_difference(v.arguments) for v in denominators):
             # y <= log(1/(1 - y)) <= y/(1 - y)
             return estimate([near if upwards else near / argument])
+        if not self._facts.signs(collected([near, -UNIT])) & POSITIVE:
+            # y/2 <= log(1 + y) <= y
+            return estimate([near if upwards else near / number(2)])
         far = self._calculus.slow(estimate([argument]))
         is_apart = self._calculus.dominates(estimate([near]), _ONE)
         return far if is_apart else smallest([estimate([near]), far])
