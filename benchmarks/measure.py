@@ -63,7 +63,7 @@ def time_optimize():
     print("| --- | --- | --- | --- | --- |")
     for source, values in PROBLEMS:
         problem = symrates.load(source)
-        ours, fast = timed(lambda p=problem, v=values: symrates.optimize(p, set=v, timeout=0))
+        ours, fast = timed(lambda p=problem, v=values: symrates.optimize(p, set=v, rule=False))
         theirs, slow = timed(lambda p=problem, v=values: by_evolution(p, v))
         cells = problem.name, len(problem.tune), f"{fast:.3f} s", f"{slow:.3f} s"
         print("|", " | ".join(map(str, cells)), f"| {theirs / ours.bound:.9f} |")

@@ -41,24 +41,18 @@ def evaluate(formula: sp.Basic, values: Values) -> mp.mpf:
     return walk(formula, {symbol: as_mpf(value) for symbol, value in values.items()}, MPMATH)
 
 
-def holds(condition: sp.Basic, values: Values, tolerance: float = 0.0) -> bool:
-    """Whether the condition is true.
-
-    Sides that differ by rounding alone are equal. `<=`, `>=` and `=` may also miss by the relative
-    `tolerance`.
-    """
+def holds(condition: sp.Basic, values: Values) -> bool:
+    """Whether the condition is true. Sides that differ by rounding alone are equal."""
     if isinstance(condition, sp.And | sp.Or):
         combine = all if isinstance(condition, sp.And) else any
-        return combine(holds(part, values, tolerance) for part in condition.args)
+        return combine(holds(part, values) for part in condition.args)
     if not condition.is_Relational:
         return bool(condition)
     left, right = (evaluate(side, values) for side in condition.args)
     if mp.isnan(left) or mp.isnan(right):
         return False
     relation = RELATIONS[condition.rel_op]
-    if _close(left, right, tolerance if relation(0, 0) else 0):
-        return relation(0, 0)
-    return relation(left, right)
+    return relation(0, 0) if _close(left, right) else relation(left, right)
 
 
 def walk(
@@ -100,9 +94,9 @@ def as_number(value: mp.mpf) -> Number:
     return float(value) if in_range else value
 
 
-def _close(left: mp.mpf, right: mp.mpf, tolerance: float = 0.0, context: Any = mp.mp) -> bool:
+def _close(left: mp.mpf, right: mp.mpf, context: Any = mp.mp) -> bool:
     finite = mp.isfinite(left) and mp.isfinite(right)
-    return finite and abs(left - right) <= max(tolerance, 256 * context.eps) * abs(right)
+    return finite and abs(left - right) <= 256 * context.eps * abs(right)
 
 
 def mpmath_arithmetic(context: Any) -> Arithmetic:
@@ -131,7 +125,7 @@ def mpmath_arithmetic(context: Any) -> Arithmetic:
 
     def rounded(direction: Callable[[mp.mpf], mp.mpf]) -> Callable[[mp.mpf], mp.mpf]:
         # Rounding error must not turn ceil(log(8)/log(2)) into 4.
-        return lambda x: (context.nint if _close(x, context.nint(x), 0, context) else direction)(x)
+        return lambda x: (context.nint if _close(x, context.nint(x), context) else direction)(x)
 
     return {
         sp.Number: atom,

@@ -86,7 +86,7 @@ class Lowering:
 
     def _binomial(self, n: sp.Expr, k: sp.Expr) -> sp.Expr:
         top, count = self.number(n), self.number(k)
-        if count in range(_WRITTEN_OUT):
+        if count is not None and count in range(_WRITTEN_OUT):
             return sp.Mul(*((n - i) / (i + 1) for i in range(int(count))))
         # Beyond n the quotient below is 0, which is right only for a whole n.
         if top is not None and top % 1 and (count is None or count > top):

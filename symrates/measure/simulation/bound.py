@@ -72,7 +72,7 @@ def minima(
         for size in sizes:
             limit.check()
             value = size if problem.scale == problem.scale_symbol else sp.Rational(1, size)
-            optimum = optimize(problem, set={scale: value}, timeout=0)
+            optimum = optimize(problem, set={scale: value}, rule=False)
             (least, most), minimum = solvable(size, p), float(optimum.bound or 0)
             if optimum.outcome == "infeasible":
                 skipped[size] = "no lambda meets its conditions"
