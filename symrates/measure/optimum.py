@@ -17,12 +17,13 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 import symrates
+from symrates.deadline import Deadline
 from symrates.display import Displayed
 from symrates.errors import InputError, SymratesError, Undecided
 from symrates.measure.argmin.finishing import DIGITS, Method, Minimum
 from symrates.measure.argmin.task import Clock, OutOfTime
 from symrates.measure.numeric import Number, Values, as_number
-from symrates.measure.setting import Setting, by_name, is_literal, settle
+from symrates.measure.setting import FINISHING_SECONDS, Setting, by_name, is_literal, settle
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons
@@ -117,10 +118,15 @@ def optimize(
     deadline = Clock(timeout)
     clock = Clock(max(timeout or DEFAULT_TIMEOUT, _LEAST_SECONDS))
     given = entries.pop("set", None)
-    try:
+
+    def solved() -> tuple[Setting, Optimum]:
         setting = settle(as_problem(bound, **entries), given or {}, clock)
-        optimum = _optimum(setting)
-    except OutOfTime:
+        return setting, _optimum(setting)
+
+    try:
+        # SymPy never looks at the clock, as when it writes out nested sums.
+        setting, optimum = Deadline(clock.seconds + FINISHING_SECONDS).run(solved)
+    except (OutOfTime, TimeoutError):
         raise Undecided(
             f"out of time after {clock.seconds:g} s, before any tuning was found; raise the timeout"
         ) from None

@@ -30,7 +30,7 @@ from symrates.problem.reading import Reader
 from symrates.problem.roles import complete
 
 #: Once time is up, a sum or a recursion may still be computed for this long, to report a point.
-_FINISHING_SECONDS = 0.7
+FINISHING_SECONDS = 0.7
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Setting:
 
     @cached_property
     def lowering(self) -> Lowering:
-        return Lowering(self.problem, self.values, self.clock.extended(_FINISHING_SECONDS))
+        return Lowering(self.problem, self.values, self.clock.extended(FINISHING_SECONDS))
 
     @property
     def conditions(self) -> list[sp.Basic]:

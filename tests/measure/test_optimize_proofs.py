@@ -159,6 +159,12 @@ def test_the_timeout_holds_over_whole_numbers():
     assert time.monotonic() - start < 3
 
 
+def test_the_timeout_holds_while_sums_are_written_out():
+    nested = "sum(sum(sum(sum(1/(x + i*j + k*l), l, 1, 39), k, 1, 39), j, 1, 39), i, 1, 39) + x"
+    with pytest.raises(symrates.Undecided, match="out of time"):
+        optimum(nested, timeout=1)
+
+
 def test_threads_get_their_own_answers_and_leave_the_precision_alone():
     before = mp.mp.prec, flint.ctx.prec
     sizes = [10**k for k in (3, 30, 90, 150)]
