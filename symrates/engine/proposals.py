@@ -57,6 +57,9 @@ class Proposals:
             if answer.rate is not None and not (answer.rescaling or answer.schedules):
                 exact[answer] = None
             yield answer
+        for root, size in crossings(self._context.problem) if proposer.has_exponentials else ():
+            with suppress(Obstacle):
+                yield from self._at_crossing(proposer.calculus, root, size)
         # A simplified exponent may have lost a constant, so the bound itself says what is reached.
         if proposer.has_exponentials or not self._context.is_uniform:
             for answer in islice(exact, 1 if self._context.is_uniform else _MOST_SECOND_TRIES):
@@ -65,9 +68,6 @@ class Proposals:
         for x, value in islice(substitutions(self._context.problem), _MOST_SECOND_TRIES):
             with suppress(Obstacle):
                 yield from self._after_change(x, value)
-        for root, size in crossings(self._context.problem) if proposer.has_exponentials else ():
-            with suppress(Obstacle):
-                yield from self._at_crossing(proposer.calculus, root, size)
 
     def _at_crossing(self, calculus: Calculus, root: sp.Expr, size: sp.Expr) -> Iterator[Answer]:
         value, rate = map(calculus.algebra.term, (root, size))

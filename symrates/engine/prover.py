@@ -16,7 +16,7 @@ from symrates.growth.terms import Term, Terms, collected, is_difference
 from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.branch import Absurd, Branch, Cut, Hypotheses, Kernel, Proof, Statement
 from symrates.kernel.facts import Dominated
-from symrates.kernel.literal import Comparison
+from symrates.kernel.literal import Comparison, variables_of
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Rejected
 from symrates.regions.point import Point
@@ -158,7 +158,8 @@ class Prover:
         """The exponent in the ratio of two terms of the goal: as it is, and with a margin."""
         level = self.setting.levels.get(LOG)
         # An exponent such as log(n)/k competes with plain powers of n.
-        competes = level is not None and any(m.get(level) == 1 for m in branch.facts.algebra.units)
+        exponents = (Comparison((Term(ONE, m),), POSITIVE) for m in branch.facts.algebra.units)
+        competes = level in variables_of(exponents)
         gaps = self._gaps(branch, with_powers=False)
         gaps += self._gaps(branch, with_powers=True) if competes else []
         written = self.setting.expression

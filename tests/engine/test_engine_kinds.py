@@ -87,6 +87,7 @@ EXPONENTIAL = [
     ("exp(x^3/n)/x + x^3/n^3", {"require": "x >= 1"}, "n^(-1/3)"),
     ("exp(-n*x^2) + exp(-2*n*(1 - x))", {"require": "x < 1"}, "exp(-(sqrt(3) - 1)^2*n)"),
     ("(1 - x)^n + exp(-1/x)", {"require": "x < 1"}, "exp(-sqrt(n))"),
+    ("n*3^x + exp(log(n)^2/(2*x))", {}, "n^((1 + sqrt(1 + 2*log(3)))/2)"),
     ("x*2^x + 2^(n - x)", {}, "sqrt(n)*2^(n/2)"),
     ("x^2*exp(log(n)/log(x))", {"require": "x >= 3"}, "exp(2*sqrt(2*log(n)))"),
 ]
@@ -163,6 +164,11 @@ def test_an_irreducible_loss_does_not_hide_the_tuning():
     assert case.rate == 1
     assert same(case.excess, "C^(-a*b/(a + b))")
     assert same(tuning(case, "N").order, "C^(b/(a + b))")
+
+
+def test_a_power_of_a_number_near_one_is_simplified_only_where_that_keeps_its_order():
+    assert same(derive("(1 - 1/n)^(n*log(n))", tune=None).cases[0].rate, "1/n")
+    assert same(derive("(1 - 1/n)^(n^3)", tune=None).cases[0].rate, "(1 - 1/n)^(n^3)")
 
 
 def test_a_common_factor_does_not_hide_the_excess():

@@ -157,7 +157,21 @@ class Calculus:
             if is_plain and len(parts) == 2 and UNIT in parts and not is_difference(parts):
                 whole = self.algebra.summed(Term(ONE, t.form.varying) for t in parts)
                 form = form.substitute({variable: self.algebra.log(whole).logarithm})
-        return form
+        for variable in [v for v in form if v.kind == "exp" and v.symbols]:
+            with suppress(Obstacle):
+                form = form.substitute({variable: self._linearised(variable)})
+        return self.bare(form)
+
+    def _linearised(self, exponential: Variable) -> Form:
+        """(1 + u)^T as exp(u*T), if u^2*T is bounded."""
+        (w,) = exponential.arguments
+        for log in (v for v, c in w.form.varying.items() if v.kind == "log" and c == 1):
+            (y,) = log.arguments
+            near = self.algebra.positive([y, -UNIT])
+            if self.dominates(_ONE, largest([near.form, (near * w).form])):
+                u = min(near, near / y, key=lambda u: sum(v.kind == "sum" for v in u.form))
+                return self.algebra.exp([w * u / Term.of(log)]).logarithm
+        return Form.of(exponential)
 
     def _without_own_log(self, form: Form) -> Form:
         """log(2 + M*log(2 + M)^k) has the order of log(2 + M)."""
