@@ -113,7 +113,14 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
         yield from _least(control.caps, ())
         return
     point = algebra.point
-    m = max((m for _, m in control.noises), key=lambda m: point.value(point.exponent(m)))
+    # An added term that falls with t by itself needs the start to fade faster too.
+    growths = (steps.germs.lead(steps.germs.of(s)).growth.power for s, _ in control.noises)
+    written = algebra.setting.notation.exponent
+    needs = [
+        m - written(p) if point.peek(p) < 0 else m
+        for (_, m), p in zip(control.noises, growths, strict=True)
+    ]
+    m = max(needs, key=lambda m: point.value(point.exponent(m)))
 
     def shift(caps: Sequence[sp.Expr]) -> sp.Expr:
         """No step may take off more than all."""
@@ -168,11 +175,12 @@ def _in_two_phases(steps: Steps, step: Step, control: Control, m: sp.Expr) -> Pr
 
 def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
     """The step at which the noise of n steps adds up to the level that they reach."""
-    a, n = step.power - 1, _length(steps)
+    a, n, t = step.power - 1, _length(steps), steps.algebra.setting.problem.index
 
     def sizes(n: sp.Expr) -> list[sp.Expr]:
         return [
-            (s**a * control.gain * n ** (1 + a)) ** (-1 / (1 + a * m)) for s, m in control.noises
+            (step.at(s, t) ** a * control.gain * n ** (1 + a)) ** (-1 / (1 + a * m))
+            for s, m in control.noises
         ]
 
     if steps.are_settled(steps.moving(step.start, *step.coefficients, *control.caps)):

@@ -249,6 +249,19 @@ UNIFORM = {
         {"a": (), "b": (), "D": ()},
         lambda T, a, b, D: (b * D / T + sqrt((b * D / T) ** 2 + 4 * a * D / T)) / 2,
     ),
+    "a root that is added": (
+        {
+            "recursion": ["r(t+1) <= (1 - a)*r(t) + c*sqrt(r(t)) + b", "r(0) <= 1"],
+            "assume": ["a <= 1/2", "c <= 1"],
+        },
+        {"a": (1e-4, 0.5), "c": (1e-9, 1), "b": (1e-18, 1)},
+        lambda T, a, c, b: reduce(lambda r, _: (1 - a) * r + c * sqrt(r) + b, range(T), 1),
+    ),
+    "reciprocals that grow": (
+        {"recursion": ["1/r(t+1) >= 1/r(t) + c", "r(0) <= D"]},
+        {"c": (1e-6, 100), "D": ()},
+        lambda T, c, D: reduce(lambda r, _: r / (1 + c * r), range(T), D),
+    ),
     "a sum under a ceiling": (
         {
             "recursion": [*DESCENT, "r(t) <= R"],
@@ -303,6 +316,24 @@ def test_a_polynomial_step_with_falling_noise(theta):
 def test_a_fixed_map(step, iterate, sizes):
     found = rate([f"r(t+1) {step}", "r(0) = 2/5"])
     assert drift(found, lambda n: reduce(lambda x, _: iterate(x), range(n), 0.4), sizes) < 1.1
+
+
+@pytest.mark.parametrize(
+    ("noise", "size", "a"),
+    [
+        ("1/(t + 1)", lambda t: 1 / (t + 1), 0),
+        ("log(t + 2)", lambda t: log(t + 2), 0),
+        ("1/(t + 1)", lambda t: 1 / (t + 1), 1),
+    ],
+)
+def test_the_best_schedule_for_noise_that_changes(noise, size, a):
+    step = f"r(t+1) <= r(t) - g(t)*r(t)^{1 + a} + g(t)^2*{noise}"
+    found = rate([step, "r(0) <= 1/2"], tune=["g(t)"], require=["g(t) <= 1"])
+
+    def best(n):
+        return reduce(lambda r, t: greedy(1, size(t), 1, r, 1, a), range(n), 0.5)
+
+    assert drift(found, best, (1000, 40_000)) < 1.2
 
 
 def test_no_random_schedule_beats_the_best_for_a_descent_lemma():

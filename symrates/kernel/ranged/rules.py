@@ -47,7 +47,12 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
             if (size := rule(algebra, node)) is not None:
                 return size
         pieces = _diagonals(algebra, node) or [piece]
-        return _added(algebra, [size for piece in pieces for size in piece.sizes()])
+        try:
+            return _added(algebra, [size for piece in pieces for size in piece.sizes()])
+        except Undefined:
+            if len(node.atoms(Ranged)) > 1:  # the inner one says what is wrong
+                raise
+            raise Undefined(f"{plain(node)} has a term or a limit with no value") from None
     order = order_of_limits(algebra, node.low, node.high)
     if isinstance(node, Integral):
         limits = (node.low, node.high)[:: order or 1]

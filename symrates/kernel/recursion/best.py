@@ -34,7 +34,7 @@ class Control:
 
     schedule: AppliedUndef
     gain: sp.Expr
-    #: Each part `s*g^m` of the noise, as s and m.
+    #: Each part `s*g^m` of the noise, as s and m. Only `last_term` takes an s that depends on t.
     noises: tuple[tuple[sp.Expr, sp.Expr], ...]
     #: Sizes beyond which a step is not allowed, or takes off nothing.
     caps: tuple[sp.Expr, ...]
@@ -50,14 +50,15 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
     taken, noise, divisor = (
         f.xreplace({schedule: SIZE}) for f in (taken, step.noise, step.divisor)
     )
-    if any(f.has(t, AppliedUndef) for f in (taken, noise, divisor)):
+    if any(f.has(t) for f in (taken, divisor)) or (step.drain and noise.has(t)):
         raise Obstacle(
-            "the rule for the best schedule takes a step in which only "
-            f"{plain(schedule)} depends on {t}"
+            f"the rule for the best schedule takes a step in which only {plain(schedule)} depends "
+            f"on {t}; or the added term too, if no second sequence is taken off"
         )
     # A common denominator of at least 1, as in a proximal step, only makes a loss smaller.
     below = sp.denom(sp.together(noise)).as_independent(SIZE, as_Add=False)[1]
-    if (idle := below.xreplace({SIZE: sp.S.Zero})).is_positive and _holds(steps, below - idle):
+    idle = below.xreplace({SIZE: sp.S.Zero})
+    if not below.has(t) and idle.is_positive and _holds(steps, below - idle):
         taken, noise = (sp.cancel(f * below / idle) if below != 1 else f for f in (taken, noise))
     gain = taken.diff(SIZE).xreplace({SIZE: sp.S.Zero})
     if (
@@ -104,7 +105,7 @@ def _is_rising(steps: Steps, multiple: sp.Expr, power: sp.Expr, *, strictly: boo
     point = steps.algebra.point
     return (
         not (multiple.has(SIZE) or steps.moving(power))
-        and steps.algebra.term(multiple).sign > 0
+        and steps.is_positive(multiple)
         and point.sign(point.exponent(power) - 1) >= strictly
     )
 
@@ -143,7 +144,8 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
         return start
     gain, levels = algebra.term(control.gain), []
     for multiple, power in control.noises:
-        levels.append(_level(steps, gain, algebra.term(multiple), algebra.point.exponent(power), a))
+        m = algebra.point.exponent(power)
+        levels.append(_level(steps, gain, _late(steps, step, multiple, m), m, a))
     if algebra.point.sign(a):
         levels += [(gain * algebra.term(cap) * steps.count) ** (-ONE / a) for cap in control.caps]
     elif not levels:
@@ -155,6 +157,30 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
             f"from bringing {step.sequence} to 0: put one in require"
         )
     return algebra.extreme([start, algebra.summed(levels)], False)
+
+
+def _late(steps: Steps, step: Step, multiple: sp.Expr, m: Exponent) -> Term:
+    """The order of s at the last step, if it is a power of t and of its log.
+
+    The argument holds on each stretch from t to 2*t, at the level of that stretch. If the levels
+    fall as a power, the sequence keeps a share of the last; if they rise, of the first. In between,
+    the losses of all the stretches would add up, except at m = 1, where there are none.
+    """
+    if not multiple.has(steps.t):
+        return steps.algebra.term(multiple)
+    steps.require_value(multiple)
+    coefficient, growth, _ = steps.germs.lead(steps.germs.of(multiple))
+    sign, symbols = steps.algebra.point.sign, steps.moving(step.start, *step.coefficients)
+    trend = sign(growth.power + 1 - m)
+    is_covered = (
+        steps.are_settled(symbols) if trend < 0 else not symbols and (trend or not sign(m - 1))
+    )
+    if coefficient.sign <= 0 or not is_covered:
+        raise Obstacle(
+            f"with {plain(multiple)} in the added term, the rule for the best schedule takes no "
+            "kept or tuned symbol, and a rate that is a power"
+        )
+    return coefficient * steps.size(growth)
 
 
 def _level(steps: Steps, gain: Term, noise: Term, m: Exponent, a: Exponent) -> Term:

@@ -34,6 +34,8 @@ class NearZero(NamedTuple):
 def iterated(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
     steps, x = Steps(algebra, iteration.x, iteration.first, index), iteration.x
     symbols = steps.moving(iteration.step, iteration.start or sp.S.One)
+    if solved := _with_linear_reciprocals(steps, iteration):
+        return solved
     if not (steps.are_many and steps.are_settled(symbols)):
         raise _refusal(iteration, "it is not uniform in a symbol that is kept or tuned")
     multiple, a = near_zero(steps, iteration)
@@ -48,6 +50,19 @@ def iterated(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
     if symbols:
         raise _refusal(iteration, "it does not follow the constant in front of a geometric rate")
     return algebra.exp(scaled(algebra.terms(index), algebra.log(multiple)))
+
+
+def _with_linear_reciprocals(steps: Steps, iteration: Iteration) -> Term | None:
+    """Where each step adds the same to 1/r, the order is uniform in all symbols."""
+    algebra, x = steps.algebra, iteration.x
+    if not iteration.step.is_rational_function(x) or (
+        gain := sp.cancel(1 / iteration.step - 1 / x)
+    ).has(x):
+        return None
+    start, c = (algebra.term(f) for f in (iteration.start or sp.S.One, gain))
+    if start.sign <= 0 or c.sign <= 0 or iteration.start == 0:
+        return None
+    return UNIT / algebra.summed([UNIT / start, c * steps.count])
 
 
 def near_zero(steps: Steps, iteration: Iteration) -> NearZero:

@@ -39,6 +39,12 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
         return unrolled(steps, start, step.factor / (1 + step.pull), step.noise / (1 + step.pull))
     if (step.factor, step.noise) == (0, 0) and not step.is_implicit:
         return _raised_each_step(steps, start, step)
+    if (
+        side < 0
+        and not (step.is_implicit or step.pull.has(steps.t))
+        and algebra.term(step.pull).sign < 0
+    ):
+        return _fed(steps, start, step)
     if step.is_equality or not (step.factor == 1 or (side > 0 and _is_idle(steps, step.factor))):
         r = step.sequence
         raise Obstacle(
@@ -91,6 +97,39 @@ def _extinguished(steps: Steps, start: Term, step: Step) -> Term:
             "the rule for that takes the power of the earlier term, fixed constants and no noise"
         )
     return NOUGHT
+
+
+def _fed(steps: Steps, start: Term, step: Step) -> Term:
+    """`r(t + 1) <= q*r(t) + c*r(t)^p + b` for 0 < p < 1, with q at most 1 and away from 0.
+
+    The step is concave, so the start and b add up. Without b, r^(1 - p) obeys a linear step that
+    adds the order of c, from when r has reached c^(1/(1 - p)).
+    """
+    from symrates.kernel.ranged.sizes import is_bounded
+
+    algebra, q, r = steps.algebra, step.factor, step.sequence
+    if (
+        any(c.has(steps.t) for c in (q, step.noise))
+        or any(algebra.term(x).sign <= 0 for x in (q, step.power))
+        or not is_bounded(algebra, UNIT / algebra.term(q))
+        or algebra.term(q - 1).sign > 0
+    ):
+        raise Obstacle(
+            f"where a root of {r} is added, the rule takes constant coefficients, and a factor of "
+            "at most 1 that stays away from 0"
+        )
+    degree = ONE / (1 - algebra.point.exponent(step.power))
+    c, seed = algebra.term(-step.pull), algebra.summed([start, algebra.term(step.noise)])
+    linear = unrolled(steps, start, q, step.noise)
+    if not seed:
+        return NOUGHT
+    climb = c**degree / seed
+    if not (is_bounded(algebra, climb) or steps.are_settled(climb.form.symbols)):
+        raise Obstacle(
+            f"a small {r} needs many steps to climb: assume "
+            f"{plain(algebra.setting.expression(climb))} <= 1"
+        )
+    return algebra.summed([linear, (c * unrolled(steps, NOUGHT, q, sp.S.One)) ** degree])
 
 
 def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:

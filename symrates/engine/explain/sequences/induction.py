@@ -219,6 +219,15 @@ class Induction:
             worst = rest * (self.start / rest) ** step.power ** (t - self.steps.first)
             shown = Display(chain(r(t), LE, worst), ",")
             return words("By induction on {}, {} with equality for the worst sequence.", t, shown)
+        if self.algebra.term(a).sign < 0 and self.algebra.term(c).sign < 0:
+            q, y = step.factor, r(t) ** -a
+            return words(
+                "The step is concave in {}, so the start and the added term may be followed apart. "
+                "Without the added term, the tangent gives {} which is a linear step, and for the "
+                "worst sequence it is sharp up to the constant in its last term.",
+                r(t),
+                Display(chain(r(t + 1) ** -a, LE, total(q**-a * y, a * c / q**step.power)), ","),
+            )
         if self.algebra.term(a).sign < 0:
             return words(
                 "By concavity {}, so the sequence is 0 after finitely many steps.",

@@ -88,5 +88,10 @@ def _unbeaten(induction: Induction, control: Control) -> Words:
                 total(*levels),
             )
         )
+    if any(s.has(induction.t) for s, _ in control.noises):
+        template = (
+            "Argue so on each stretch from {} to {}, where the coefficients keep their order."
+        )
+        text.append(words(template, induction.t, 2 * induction.t))
     flat = ((s / gain) ** (1 / power) for s, m in control.noises if m == 1)
     return sentences([*text, *(words("If {}, it loses nothing.", chain(x, LE, y)) for y in flat)])

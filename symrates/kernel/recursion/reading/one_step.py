@@ -54,7 +54,9 @@ def one_step_of(given: Given) -> Step | Iteration:
             raise
         return iteration
     is_polynomial = step.factor == 0 or (step.factor == 1 and not step.is_equality)
-    return step if step.pull == 0 or step.noise != 0 or is_polynomial else iteration or step
+    adds_a_root = step.pull.is_negative and not (step.power - 1).is_positive
+    has_rule = step.pull == 0 or step.noise != 0 or is_polynomial or adds_a_root
+    return step if has_rule else iteration or step
 
 
 def _step(given: Given) -> Step:
