@@ -90,7 +90,7 @@ def draw_line(
 def _cuts(conditions: list[sp.Basic], parameter: sp.Symbol, low: float, high: float) -> list[float]:
     """Where some comparison changes, found by bisection."""
     pad = 0.005 * (high - low)
-    x = np.linspace(low - pad, high + np.e * pad, 4001)
+    x = np.linspace(low - pad, high + np.pi * pad, 4001)
     cuts = {0.0} if parameter.is_positive and low < pad else set()
     for relation in boundaries(conditions, {parameter: x}):
         above = difference(relation, {parameter: x}) > 0

@@ -39,7 +39,7 @@ def draw_plane(
     # The two offsets differ, so that no grid point lies on a boundary such as x = y.
     ticks = [
         low + (high - low) * (np.linspace(-0.005, 1.005, _STEPS) + offset)
-        for (low, high), offset in zip(box, (1e-5 * np.pi, 1e-5 * np.e), strict=True)
+        for (low, high), offset in zip(box, (1e-5 * np.pi, 1e-5 * np.sqrt(7)), strict=True)
     ]
     grid = mesh(parameters, ticks)
     x, y = grid.values()
