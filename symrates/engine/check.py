@@ -75,19 +75,30 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
 
 def _judge(hearing: Hearing, number: int) -> Judgement | None:
     claim, problem = hearing.claim, hearing.problem
-    for key, formula in claim.statements.items():
+    for key, formula in {**claim.statements, "when": claim.when}.items():
         if tuned := formula.value.free_symbols & set(problem.tune):
             raise InputError(
                 f"claim {number}: the {key} must not contain the tuned symbol {tuned.pop()}"
             )
+    if claim.complexity and claim.complexity.value.has(problem.scale_symbol):
+        raise InputError(
+            f"claim {number}: the complexity is a value of {problem.scale_symbol}, "
+            f"so write it in {problem.target}"
+        )
     wider, _ = widened(problem, claim, sp.S.One)
-    if claim.when.value is sp.false or not hearing.within(wider, lambda _: iter(())):
+    if claim.when.value is sp.false or not hearing.applies_to(wider):
         return None
     if any(f.value is sp.nan for f in (*claim.statements.values(), *claim.tuning.values())):
         return hearing.finding("undecided", "it has no value at the values that are set")
     tuning = _resolved({x: formula.value for x, formula in claim.tuning.items()}, number)
     judgement = worst(claim, _findings(hearing, tuning))
-    if judgement.verdict in ("tight", "loose") and (reason := overreach(problem, claim)):
+
+    def is_met(conditions: list[sp.Basic]) -> bool:
+        other = replace(wider, assume=tuple(Formula(c, c) for c in conditions))
+        anywhere = replace(claim, when=Formula(sp.true, sp.true))
+        return replace(hearing, claim=anywhere).applies_to(other)
+
+    if judgement.verdict in ("tight", "loose") and (reason := overreach(problem, claim, is_met)):
         return replace(judgement, verdict="undecided", reason=reason)
     return judgement
 
@@ -96,14 +107,14 @@ def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judg
     """What is wrong with the claim, in doubt, or worth a remark."""
     for key, formula in hearing.claim.statements.items():
         if key == "rate":
-            yield from judge_tuning(hearing, tuning, formula.value) if tuning else ()
-            yield from judge_order(hearing, formula.value)
+            yield from judge_tuning(hearing.about(key), tuning, formula.value) if tuning else ()
+            yield from judge_order(hearing.about(key), formula.value)
         elif key == "at_most":
             yield from judge_at_most(hearing, formula.value, tuning)
         elif key == "value":
             yield from judge_value(hearing, formula.value, tuning)
         else:
-            yield from _further(hearing, key, formula.value, tuning)  # type: ignore[arg-type]
+            yield from _further(hearing.about(key), key, formula.value, tuning)  # type: ignore[arg-type]
 
 
 def _further(
@@ -115,9 +126,15 @@ def _further(
         key = "cost" if question == "cost" else "target"
         raise InputError(f"a claim states a {question}, but the problem has no {key}")
     yield from judge_order(hearing, claimed, question)
-    if tuning and question == "complexity":
+    if not tuning:
+        return
+    # The rate that the tuning must keep has the constants that the claim names.
+    problem, named = widened(problem, hearing.claim, claimed)
+    hearing = replace(hearing, derivation=hearing.derive(problem, named))
+    if question == "complexity":
         yield from _keeps_the_rate(hearing, tuning)
-    for case in hearing.derivation.cases if tuning and question != "complexity" else ():
+        return
+    for case in hearing.derivation.cases:
         for other in problems_for(question, problem, case.when, case.rate) if case.rate else ():
             narrower = replace(hearing, derivation=hearing.derive(other, ()))
             yield from judge_tuning(narrower, tuning, claimed)

@@ -19,6 +19,7 @@ from symrates.problem import as_problem
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import renamed
 from symrates.problem.plain import plain
+from symrates.prose import Reason
 from symrates.regions.point import Point
 from symrates.regions.shapes import irredundant, is_thin, union
 from symrates.regions.space import intersection
@@ -87,8 +88,11 @@ class _Common:
             if hidden := varying & {x.name for x in problem.constants + problem.parameters}:
                 raise InputError(f"only one of the problems keeps {hidden.pop()}: keep it in both")
         for problem, other in ((first, second), (second, first)):
-            settled = {x.name for x in (*problem.fixed, *problem.define)}
-            if clash := settled & {x.name for x in other.parameters + other.keep}:
+            settled = {x.name: problem.evaluate(x) for x in (*problem.fixed, *problem.define)}
+            moving = {problem.scale_symbol, *problem.keep}
+            regimes = {name for name, value in settled.items() if value.free_symbols & moving}
+            clash = settled.keys() & {x.name for x in other.parameters + other.keep}
+            if clash := clash | regimes & {x.name for x in other.constants}:
                 raise InputError(f"{clash.pop()} has a value in only one of the problems")
         assume = dict.fromkeys(self.shared(f.value) for f in first.assume + second.assume)
         self.problem = Problem(
@@ -155,5 +159,11 @@ def _better(
     first, second = rates
     if first is None or second is None:
         a, b = (_RANKS[case.outcome] for case in cases)
+        if "vanishing" in (case.outcome for case in cases):
+            for rate in filter(None, rates):
+                if not ranking.is_positive(rate):
+                    raise Obstacle(Reason.of("{} was not shown to be positive", rate))
         return _BY_EXCESS[a > b, b > a]
+    if any(case.up_to_logs for case in cases):
+        first, second = ranking.without_logs(first), ranking.without_logs(second)
     return _BY_EXCESS[bool(ranking.worse(first, second)), bool(ranking.worse(second, first))]

@@ -35,20 +35,29 @@ def problems_for(
 
 
 def tuned_part(problem: Problem) -> sp.Expr:
-    """The bound without its terms that have no tuned symbol. A common factor is multiplied in."""
+    """The bound without its terms that have no tuned symbol. Products are multiplied out."""
 
     def moves(formula: sp.Expr) -> bool:
         return formula.has(*problem.tune) or bool(formula.atoms(AppliedUndef))
 
-    def part(formula: sp.Expr) -> sp.Expr:
-        moving = [member for member in formula.args if moves(member)]
+    def split(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The fixed and the tuned part, which add up to the formula."""
+        if not moves(formula):
+            return formula, sp.S.Zero
         if formula.is_Add:
-            return sp.Add(*map(part, moving))
-        if formula.is_Mul and len(moving) == 1:
-            return sp.Mul(*(part(f) if f in moving else f for f in formula.args))
-        return formula if moves(formula) else sp.S.Zero
+            fixed, tuned = zip(*map(split, formula.args), strict=True)
+            return sp.Add(*fixed), sp.Add(*tuned)
+        is_square = formula.is_Pow and formula.exp in (2, 3)
+        if not (formula.is_Mul or is_square):
+            return sp.S.Zero, formula
+        factors = formula.args if formula.is_Mul else (formula.base,) * int(formula.exp)
+        fixed, tuned = zip(*map(split, factors), strict=True)
+        if 0 in fixed:
+            return sp.S.Zero, formula
+        terms = (sp.Mul(*fixed[:i], tuned[i], *factors[i + 1 :]) for i in range(len(factors)))
+        return sp.Mul(*fixed), sp.Add(*terms)
 
-    return part(problem.bound.value)
+    return split(problem.bound.value)[1]
 
 
 def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:

@@ -16,6 +16,7 @@ from symrates.errors import InputError
 from symrates.problem import paper as papers
 from symrates.problem.cases import case_names
 from symrates.problem.entries import listed, read_entries, read_questions, read_values, split_names
+from symrates.problem.euler import with_euler
 from symrates.problem.hidden import with_hidden_constants
 from symrates.problem.messages import KeyedError, closest, shown, suggestion
 from symrates.problem.model import Problem, key_of
@@ -64,6 +65,8 @@ def assemble(given: Mapping[str, Any]) -> Problem:
         paper=Path(paper).absolute() if isinstance(paper, str | os.PathLike) else None,
     )
     problem = without_needless_arguments(problem)
+    if "e" not in reader.own:
+        problem = with_euler(problem)
     measure(problem)
     problem = with_quantities(problem, reader.vocabulary.quantities)
     problem = with_names_in_scope(with_running_index(problem))

@@ -105,6 +105,8 @@ class Evaluator:
             raise InputError(f"powers and functions are nested more than {limits.TOWER} deep here")
         index = {tree.index} if isinstance(tree, Ranged) else set()
         exponent = symbols[1] if tree.is_Pow else frozenset()
+        if isinstance(tree, sp.log):
+            in_exponents = (self._in_exponents_of_log(tree.args[0]),)
         return Outline(
             1 + sum(sizes),
             1 + max(depths),
@@ -113,6 +115,18 @@ class Evaluator:
             exponent.union(*in_exponents) - index,
             frozenset([tree] if isinstance(tree, AppliedUndef) else []).union(*terms),
         )
+
+    def _in_exponents_of_log(self, argument: sp.Basic) -> frozenset[sp.Symbol]:
+        """H is a factor of log(A^H/delta), as it is of H*log(A), and so no parameter."""
+        if (meaning := self.meaning(argument)) is not None:
+            return self._in_exponents_of_log(meaning)
+        if argument.is_Mul:
+            return frozenset().union(*map(self._in_exponents_of_log, argument.args))
+        if argument.is_Pow:
+            return (
+                self._in_exponents_of_log(argument.base) | self.outline(argument.exp).in_exponents
+            )
+        return self.outline(argument).in_exponents
 
     def value(self, tree: sp.Basic) -> sp.Basic:
         found = self._values.get(tree)

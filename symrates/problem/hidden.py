@@ -1,7 +1,7 @@
 """What `O(...)`, `softO(...)` and `polylog(...)` hide.
 
 In `O(a) + O(b)` the unknown factors cannot change the rate, so they are 1. In `exp(-O(a))` or
-`a - O(b)` they can, so each becomes a symbol of its own.
+`a - O(b)` they can, so each becomes a symbol of its own. The condition `a = O(b)` is `a <~ b`.
 """
 
 from __future__ import annotations
@@ -17,11 +17,24 @@ from sympy.core.relational import Relational
 from symrates.problem.messages import Key, KeyedError, shown
 from symrates.problem.model import Problem
 from symrates.problem.nodes import is_condition, looks_negative, rebuilt
-from symrates.problem.operators import BigO, BigOmega, BigTheta, Polylog, Prod, Ranged, SoftO
+from symrates.problem.operators import (
+    Asymp,
+    BigO,
+    BigOmega,
+    BigTheta,
+    Gtrsim,
+    Lesssim,
+    Polylog,
+    Prod,
+    Ranged,
+    SoftO,
+)
 from symrates.problem.plain import plain
 
 #: The statements of a claim that are only orders of growth.
 _ORDERS = ("rate", "cost", "complexity", "excess")
+_EQUAL_TO = {BigO: Lesssim, SoftO: Lesssim, BigOmega: Gtrsim, BigTheta: Asymp}
+_RELAXED = {"<": Lesssim, "<=": Lesssim, ">": Gtrsim, ">=": Gtrsim, "==": Asymp}
 
 
 class _Place(IntEnum):
@@ -45,7 +58,11 @@ def with_hidden_constants(problem: Problem) -> Problem:
         is_new = isinstance(tree, BigO) and tree.constant == 1
         return tree.func(tree.body, sp.Dummy(positive=True)) if is_new else tree
 
+    def compared(key: Key, tree: sp.Basic) -> sp.Basic:
+        return tree if key[0] == "recursion" else _up_to_constants(key, tree)
+
     taken = problem.symbols
+    problem = problem.map_trees(compared)
     problem = problem.map_trees(lambda _, tree: marked(tree))
     signs: dict[sp.Expr, int] = {}
     found: list[sp.Basic] = []
@@ -56,9 +73,10 @@ def with_hidden_constants(problem: Problem) -> Problem:
         start = _Place.FACTOR if is_order or "tuning" in key else _Place.BALANCE
         for part, place, is_added in _parts(problem, formula.written, start, False):
             _check(problem, key, part, place)
-            if key[0] != "claim" or isinstance(part, SoftO | Polylog):
-                found.append(part)
-            if not isinstance(part, BigO) or key[0] == "claim":
+            if key[0] == "claim":
+                continue
+            found.append(part)
+            if not isinstance(part, BigO):
                 continue
             # An error term of a lower bound counts against it.
             is_error = is_added and not isinstance(part, BigTheta | BigOmega)
@@ -92,6 +110,29 @@ def with_hidden_constants(problem: Problem) -> Problem:
     )
 
 
+def hides_logs(problem: Problem, tree: sp.Basic) -> bool:
+    """Whether a written tree, or a name in it, has `softO` or `polylog`."""
+    parts = _parts(problem, tree, _Place.FACTOR, False)
+    return any(isinstance(part, SoftO | Polylog) for part, _, _ in parts)
+
+
+def _up_to_constants(key: Key, tree: sp.Basic) -> sp.Basic:
+    """`d = O(n)` is no equation, and `d <= polylog(n)` does not say that d is at most 1."""
+    if not isinstance(tree, Relational):
+        return rebuilt(tree, lambda x: _up_to_constants(key, x)) if is_condition(tree) else tree
+    if tree.rel_op == "==" and tree.has(BigO):
+        size, order = tree.args if tree.rhs.has(BigO) else tree.args[::-1]
+        if isinstance(order, BigO):
+            return _EQUAL_TO[order.func](size, order if order.func is SoftO else order.body)
+        if any(order.func is not BigTheta for order in tree.atoms(BigO)):
+            raise KeyedError(
+                key, f"{shown(plain(tree))} is no equation: write it with <=, >= or <~"
+            )
+    if tree.has(SoftO, Polylog) and tree.rel_op in _RELAXED:
+        return _RELAXED[tree.rel_op](*tree.args)
+    return tree
+
+
 def _parts(
     problem: Problem, tree: sp.Basic, place: _Place, is_added: bool
 ) -> Iterator[tuple[sp.Basic, _Place, bool]]:
@@ -114,8 +155,8 @@ def _parts(
 def _place_in(problem: Problem, tree: sp.Basic, i: int) -> _Place:
     if tree.is_Pow:
         varying = {problem.scale_symbol, *problem.tune, *problem.keep, problem.index}
-        is_steep = i == 1 or varying & problem.evaluator.outline(tree.exp).symbols
-        return _Place.EXPONENT if is_steep else _Place.FACTOR
+        moves = i == 1 or varying & problem.evaluator.outline(tree.exp).symbols
+        return _Place.EXPONENT if moves else _Place.FACTOR
     if tree.is_Add:
         return _Place.BALANCE if _subtracts(problem, tree) else _Place.FACTOR
     if isinstance(tree, Ranged):
@@ -137,9 +178,40 @@ def _subtracts(problem: Problem, tree: sp.Basic) -> bool:
     return looks_negative(tree)
 
 
+def is_steep(problem: Problem) -> bool:
+    """Whether a log in a condition may move a power, as x <= log(n) does in exp(-x).
+
+    It may also decide whether another condition with a log can be met.
+    """
+    free = problem.symbols_in(*problem.stated) if problem.keeps_all else {*problem.keep}
+    sizes = {*problem.tune, *free}
+
+    def has(tree: sp.Basic, heads: tuple[type, ...], symbols: set[sp.Symbol | None]) -> bool:
+        if (meaning := problem.evaluator.meaning(tree)) is not None:
+            return has(meaning, heads, symbols)
+        if isinstance(tree, heads):
+            inside = tree.exp if isinstance(tree, sp.Pow) else tree
+            if symbols & problem.evaluator.outline(inside).symbols:
+                return True
+        return any(has(member, heads, symbols) for member in tree.args)
+
+    steep = (sp.Pow, sp.exp, sp.factorial, sp.binomial, Prod)
+    return any(has(f.written, steep, sizes) for f in problem.stated) or any(
+        has(f.written, (sp.log,), {*sizes, problem.scale_symbol})
+        for f in (*problem.require, *problem.assume)
+    )
+
+
+def _is_divisor(tree: sp.Basic, part: sp.Basic) -> bool:
+    """Whether the part stands under a negative power, as in 1/Omega(n)."""
+    powers = (p for p in tree.atoms(sp.Pow) if looks_negative(p.exp) and p.base.has(part))
+    return sum(1 for _ in powers) % 2 == 1
+
+
 def _check(problem: Problem, key: Key, part: sp.Basic, place: _Place) -> None:
     text = shown(plain(part))
-    if isinstance(part, SoftO | Polylog) and (place is _Place.EXPONENT or key[0] == "recursion"):
+    is_delicate = key[0] == "recursion" or (key[0] in ("assume", "require") and is_steep(problem))
+    if isinstance(part, SoftO | Polylog) and (place is _Place.EXPONENT or is_delicate):
         raise KeyedError(
             key, f"the logs that {text} hides could change a power here: write them out"
         )
@@ -147,8 +219,8 @@ def _check(problem: Problem, key: Key, part: sp.Basic, place: _Place) -> None:
         raise KeyedError(
             key, f"{text} hides a factor that matters here: write it out, or claim only a rate"
         )
-    is_upper_bound = key[0] == "bound" and problem.goal == "min"
-    if isinstance(part, BigOmega) and place is _Place.FACTOR and is_upper_bound:
+    is_upper_bound = key[0] == "bound" and problem.goal == "min" and place is _Place.FACTOR
+    if is_upper_bound and part.func is BigOmega and not _is_divisor(problem.bound.written, part):
         raise KeyedError(
             key, f'{text} is a lower bound: set goal = "max", or write Theta in place of Omega'
         )

@@ -9,6 +9,7 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.domains import with_cancelled_limits
+from symrates.problem.euler import check_euler
 from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
@@ -76,7 +77,7 @@ def check_roles(problem: Problem) -> None:
             raise KeyedError(
                 ("assume", i), f"{plain(fact.written)} is about a sequence: move it to recursion"
             )
-    _check_euler(
+    check_euler(
         problem, {*scale, *problem.tune, *problem.keep, problem.index}, roles.keys() | assumed
     )
     _check_orders(problem)
@@ -167,21 +168,6 @@ def _check_orders(problem: Problem) -> None:
             if (name := BY_HEAD[order.func].name) in problem.symbols:
                 raise KeyedError(
                     key, f"{name} is a symbol too: write {name}*(...) for a product, or rename it"
-                )
-
-
-def _check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:
-    """Whoever writes e^(-n*h) means exp, not an unknown constant e that may be less than 1."""
-    e = sp.Symbol("e", positive=True)
-    for key, formula in problem.formulas():
-        if e in known or e not in problem.evaluator.outline(formula.written).symbols:
-            continue
-        for power in formula.written.atoms(sp.Pow):
-            inside = problem.evaluator.outline(power.exp).symbols if power.base == e else ()
-            if any(x in varying or isinstance(x, Index) or problem.keeps_all for x in inside):
-                raise KeyedError(
-                    key,
-                    f'e is an ordinary name: write exp({plain(power.exp)}), or define e = "exp(1)"',
                 )
 
 

@@ -57,8 +57,14 @@ def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
 def _refuse_negative_tunings(problem: Problem) -> None:
     """`x > -3` asks for negative x too, where the optimum over positive x would be wrong."""
     conditions = [fact.written for fact in (*problem.require, *problem.assume)]
-    limits = _limits(conditions, problem.evaluator)
+    limits = list(_limits(conditions, problem.evaluator))
     negative = [x for x, sign, limit in limits if sign[0] == ">" and limit.is_extended_negative]
+    for symbol, sign, limit in limits:
+        if symbol in problem.tune and sign in ("<", "<=", "==") and limit.is_extended_nonpositive:
+            raise InputError(
+                f"{symbol} is required to be 0 or negative, but tuned symbols are positive; "
+                f"change its sign, or shift it so that its range starts at 0"
+            )
     negative += [size.args[0] for condition in conditions for size in condition.atoms(sp.Abs)]
     for symbol in (x for x in negative if x in problem.tune):
         raise InputError(
@@ -103,12 +109,16 @@ def _without_infinity(tree: sp.Basic) -> sp.Basic:
 
 
 def signed_symbols(assume: Iterable[sp.Basic], evaluator: Evaluator) -> set[sp.Symbol]:
-    """The symbols that `s >= 0`, `2*a + 1 > 0`, `a < 0` or `a > -b` give another lower limit.
+    """The symbols that `s >= 0`, `2*a + 1 > 0`, `a < 0`, `a > -b` or `abs(a) < 1` let be negative.
 
-    `s > k` and `a + b > 0` give none. The trees are on positive symbols.
+    `s > k` and `a + b > 0` do not. The trees are on positive symbols.
     """
+    assume = list(assume)
     limits = _limits(assume, evaluator)
-    return {symbol for symbol, relation, limit in limits if _reaches_zero(relation, limit)}
+    in_bars = {size.args[0] for fact in assume for size in fact.atoms(sp.Abs)}
+    return {x for x in in_bars if x.is_Symbol} | {
+        symbol for symbol, relation, limit in limits if _reaches_zero(relation, limit)
+    }
 
 
 def _limits(

@@ -233,7 +233,7 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) = r(t) - r(t)^2", "r(0) = 1"], {}, "> 0 was not proved"),
         (["r(t+1) <= r(t) - min(e(t), e(t)^2) + e(t)/2"], {"bound": LEAST}, "sums of powers"),
         # The best rate is 1/log(T), though no stretch from t to 2*t loses much.
-        (["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2*(t + 1)"], BEST, "a rate that is a power"),
+        (["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2*(t + 1)"], BEST, "added terms"),
         (["1/r(t+1) <= 1/r(t) + 1"], {}, "from above"),
         (["r(t+1) <= r(t) - e(t) + u(t)"], {"bound": LEAST}, "nothing bounds u"),
         (["r(t+1) <= r(t) - e(t)", "e(t) <= 1/T^2"], {"bound": LEAST}, "no rule uses the bound"),

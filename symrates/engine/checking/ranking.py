@@ -12,6 +12,7 @@ from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
+from symrates.problem.operators import Prod
 from symrates.prose import Reason
 from symrates.regions.point import Point
 
@@ -29,8 +30,18 @@ class Ranking:
         """Whether no values lie in the regime."""
         return self.holds(Statement(self._regime, sp.false))
 
-    def varies(self, formula: sp.Expr) -> bool:
-        return bool(self._context.varying(formula))
+    def without_logs(self, tree: sp.Expr) -> sp.Expr:
+        """Each fixed power of a log as 1. log(1 + 1/n) and log(1 + 2^n) are powers in disguise."""
+        varies = self._context.varying
+        if isinstance(tree, sp.log):
+            is_steep = any(varies(p.as_base_exp()[1]) for p in tree.atoms(sp.Pow, sp.exp))
+            is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
+            return tree if is_steep or self.is_positive(sp.S.Half - tree) else sp.S.One
+        if tree.is_Pow and not varies(tree.exp):
+            return self.without_logs(tree.base) ** tree.exp
+        if tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max):
+            return node(tree.func, [*map(self.without_logs, tree.args)])
+        return tree
 
     def is_positive(self, formula: sp.Expr) -> bool:
         return self.holds(Statement(self._regime, node(sp.Gt, [formula, sp.S.Zero])))

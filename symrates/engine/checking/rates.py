@@ -10,15 +10,16 @@ import sympy as sp
 from symrates.deadline import Deadline
 from symrates.engine.checking.instances import Instance
 from symrates.engine.checking.ranking import Ranking
-from symrates.engine.checking.scope import outside_exponents, widened
+from symrates.engine.checking.scope import own_symbols, parameters_in_factors, widened
 from symrates.engine.context import Context, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.questions import further
 from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
+from symrates.problem.hidden import hides_logs
 from symrates.problem.model import Claim, Problem
-from symrates.problem.nodes import node
+from symrates.problem.operators import BigO, BigOmega, BigTheta
 from symrates.prose import Reason, Total, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
@@ -33,7 +34,8 @@ def worst(claim: Claim, findings: Iterator[Judgement]) -> Judgement:
         seen.append(finding)
         if finding.verdict == "false":
             break
-    return min([*seen, Judgement(claim, "tight")], key=lambda j: WORST_FIRST.index(j.verdict))
+    seen.append(Judgement(claim, "tight"))
+    return min(seen, key=lambda j: (WORST_FIRST.index(j.verdict), not j.reason))
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Hearing:
     deadline: Deadline
     #: The derivation of another problem, uniform in some named constants.
     derive: Callable[[Problem, Sequence[sp.Symbol]], Derivation]
+    #: Whether only the powers in the statement at hand are meant.
+    up_to_logs: bool = False
+    #: Whether it says that the truth is no worse, as by default, and that it is no better.
+    denies_worse: bool = True
+    denies_better: bool = False
 
     @property
     def problem(self) -> Problem:
@@ -52,6 +59,22 @@ class Hearing:
 
     def finding(self, verdict: str, reason: str) -> Judgement:
         return Judgement(self.claim, verdict, reason=reason)  # type: ignore[arg-type]
+
+    def about(self, key: str) -> Hearing:
+        """The hearing of one statement, which `softO`, `Theta` or `Omega` may qualify."""
+        written = self.claim.statements[key].written
+        is_maximum = key == "rate" and self.problem.goal == "max"
+        is_reversed = written.func is (BigO if is_maximum else BigOmega)
+        return replace(
+            self,
+            up_to_logs=self.problem.up_to_logs or hides_logs(self.problem, written),
+            denies_worse=not is_reversed,
+            denies_better=is_reversed or written.func is BigTheta,
+        )
+
+    def applies_to(self, problem: Problem) -> bool:
+        """Whether some values may meet both the claim's `when` and the problem's assumptions."""
+        return self.within(problem, lambda _: iter(())) is not None
 
     def within(
         self,
@@ -76,10 +99,14 @@ def judge_order(
 ) -> Iterator[Judgement]:
     """The verdict on a rate, or on a further answer, in each symbol that it names."""
     yield from at_fixed_parameters(hearing, claimed, question)
-    if factors := set(hearing.problem.parameters) & outside_exponents(claimed, into_exp=False):
+    problem = hearing.problem
+    if strangers := claimed.free_symbols - own_symbols(problem):
+        stranger = min(strangers, key=str)
+        yield hearing.finding("tight", f"{stranger} is not in the problem: it is any constant")
+    if factors := parameters_in_factors(problem, claimed):
         yield hearing.finding(
             "undecided",
-            f"it names {min(factors, key=str)} outside an exponent, and how the hidden factor "
+            f"it names {min(factors, key=str)} in a factor, and how the hidden factor "
             "depends on a parameter is not judged; set the parameter, or leave that factor out",
         )
 
@@ -112,7 +139,13 @@ def _derivations(
         if case.rate is None or not case.optimal:
             yield Derivation(problem, (), (Gap(case.when, f"no {question} was derived"),))
         else:
-            yield further(question, problem, case, lambda other: hearing.derive(other, named))
+            found = further(question, problem, case, lambda other: hearing.derive(other, named))
+            if hearing.claim.when.value.has(problem.target) and not hearing.applies_to(
+                found.problem
+            ):
+                reason = f"the {question} was derived only for a smaller target than when allows"
+                found = Derivation(problem, (), (Gap(case.when, reason),))
+            yield found
 
 
 def against(
@@ -157,7 +190,10 @@ def _in_case(
         if not ranking.is_positive(claimed):
             raise Obstacle(Reason.of("{} was not shown to be positive{}", claimed, region))
         end = "infimum is 0" if case.outcome == "vanishing" else "supremum is infinite"
-        yield hearing.finding("loose", Reason.of("the {}{}", end, region))
+        reason = Reason.of("the {}{}", end, region)
+        if hearing.denies_better and (instance := ranking.instances().any()):
+            yield refuted_by(hearing, instance, reason, None, claimed, None)
+        yield hearing.finding("undecided" if hearing.denies_better else "loose", reason)
         return
     if case.exact:
         premises = assumed(hearing.problem, hearing.deadline)
@@ -166,9 +202,11 @@ def _in_case(
         ):
             return
     ours, theirs = case.rate, claimed
-    if case.up_to_logs:
-        ours, theirs = _without_logs(ranking, ours), _without_logs(ranking, theirs)
-    if instance := ranking.worse(ours, theirs):
+    if hearing.up_to_logs:
+        ours, theirs = ranking.without_logs(ours), ranking.without_logs(theirs)
+    gives = Reason.of("the bound gives {}{}", case.rate, region)
+    instance = ranking.worse(ours, theirs)
+    if instance and hearing.denies_worse:
         if not case.optimal:
             raise Obstacle(case.doubt)
         terms = Total(tuple(t.monomial for t in case.balance)) if case.balance else "the bound"
@@ -179,21 +217,14 @@ def _in_case(
         yield refuted_by(
             hearing, instance, reason, next(iter(case.balance), None), claimed, case.rate
         )
-    elif ranking.worse(theirs, ours):
-        yield hearing.finding("loose", Reason.of("the bound gives {}{}", case.rate, region))
+    elif better := ranking.worse(theirs, ours):
+        if hearing.denies_better:
+            yield refuted_by(hearing, better, gives, None, claimed, case.rate)
+        yield hearing.finding("loose", gives)
     elif not case.optimal:
         raise Obstacle(case.doubt)
-
-
-def _without_logs(ranking: Ranking, tree: sp.Expr) -> sp.Expr:
-    """Each fixed power of a log as 1. A small log, such as log(1 + 1/n), is a power in disguise."""
-    if isinstance(tree, sp.log):
-        return tree if ranking.is_positive(sp.S.Half - tree) else sp.S.One
-    if tree.is_Pow and not ranking.varies(tree.exp):
-        return _without_logs(ranking, tree.base) ** tree.exp
-    if tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max):
-        return node(tree.func, [_without_logs(ranking, member) for member in tree.args])
-    return tree
+    elif instance:
+        yield hearing.finding("loose", gives)
 
 
 def refuted_by(

@@ -2,23 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
-from symrates.problem.nodes import comparisons
+from symrates.problem.nodes import comparisons, node
 from symrates.problem.operators import MIRRORED, UpToConstant
+from symrates.problem.signs import signed_symbols
 from symrates.prose import Reason, chain
 
+_OUTSIDE = (
+    "{} reaches outside the range of the problem, where {}; the claim was judged only inside it"
+)
+_DENIAL = {"<": sp.Ge, "<=": sp.Gt, ">": sp.Le, ">=": sp.Lt}
 
-def outside_exponents(tree: sp.Basic, *, into_exp: bool = True) -> set[sp.Symbol]:
-    if tree.is_Symbol or (isinstance(tree, sp.exp) and not into_exp):
+
+def _outside_exponents(tree: sp.Basic) -> set[sp.Symbol]:
+    if tree.is_Symbol or isinstance(tree, sp.exp):
         return {tree} if tree.is_Symbol else set()
     members = tree.args[:1] if tree.is_Pow else tree.args
-    return set().union(*(outside_exponents(member, into_exp=into_exp) for member in members))
+    return set().union(*(_outside_exponents(member) for member in members))
+
+
+def own_symbols(problem: Problem) -> set[sp.Symbol | None]:
+    """All but the constants that a claim brings with it."""
+    roles = (problem.tune, problem.keep, problem.parameters, problem.constants)
+    return {problem.scale_symbol, problem.target, problem.index}.union(*roles)
+
+
+def parameters_in_factors(problem: Problem, rate: sp.Expr) -> set[sp.Symbol]:
+    """The parameters that stand as s does in s*n^(-s) or 2^s*n^(-s), and not in (L/n)^s."""
+    parameters = set(problem.parameters)
+    factors = (f for term in sp.Add.make_args(rate) for f in sp.Mul.make_args(term))
+    alone = [f.free_symbols for f in factors if f.free_symbols <= parameters]
+    return (parameters & _outside_exponents(rate)).union(*alone)
+
+
+def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:
+    """A constant in an exponent is named if, as in 2^sigma, the power is itself a constant."""
+    if tree.is_Symbol or not tree.free_symbols & moving:
+        return tree.free_symbols
+    members = tree.args[:1] if tree.is_Pow else tree.args
+    return set().union(*(_named(member, moving) for member in members))
 
 
 def widened(problem: Problem, claim: Claim, rate: sp.Expr) -> tuple[Problem, tuple[sp.Symbol, ...]]:
@@ -28,9 +56,11 @@ def widened(problem: Problem, claim: Claim, rate: sp.Expr) -> tuple[Problem, tup
     """
     constants = set(problem.constants) - set(problem.hidden)
     moving = {*problem.keep, problem.scale_symbol}
-    ties = (c.free_symbols for c in comparisons(claim.when.value) if c.free_symbols & moving)
-    kept = constants & set().union(*ties)
-    named = constants & outside_exponents(rate) - kept
+    ties = [c.free_symbols for c in comparisons(claim.when.value)]
+    kept: set[sp.Symbol] = set()
+    for _ in ties:
+        kept = constants & set().union(*(tie for tie in ties if tie & (moving | kept)))
+    named = constants & _named(rate, {*moving, problem.target}) - kept
     if problem.scale is None:
         kept, named = kept | named, set()
     wider = replace(
@@ -42,10 +72,15 @@ def widened(problem: Problem, claim: Claim, rate: sp.Expr) -> tuple[Problem, tup
     return wider if kept else problem, tuple(sorted(named, key=str))
 
 
-def overreach(problem: Problem, claim: Claim) -> str:
-    """A sentence, if `when` gives a symbol a limit that lies outside its assumed range."""
+def overreach(problem: Problem, claim: Claim, is_met: Callable[[list[sp.Basic]], bool]) -> str:
+    """A sentence, if `when` gives a symbol a limit that lies outside its assumed range.
+
+    `is_met` tells whether some values may meet all of some conditions.
+    """
     assumed = [c for formula in problem.assume for c in conjuncts(formula.value)]
     for comparison in comparisons(claim.when.value):
+        for weakened in _weakened(problem, comparison, assumed, claim.when.value, is_met):
+            return Reason.of(_OUTSIDE, comparison, weakened)
         for symbol, relation, limit in _limit(comparison):
             known = [entry[1:] for c in assumed for entry in _limit(c) if entry[0] == symbol]
             known += [(">", sp.S.Zero)] if symbol.is_positive else []
@@ -53,13 +88,33 @@ def overreach(problem: Problem, claim: Claim) -> str:
                 # A strict limit may lie on an open end of the range.
                 closed = other + "=" if relation in ("<", ">") and other in ("<", ">") else other
                 if relation != "!=" and other[0] in "<>" and not sp.Rel(limit, end, closed):
-                    return Reason.of(
-                        "{} reaches outside the range of the problem, where {}; "
-                        "the claim was judged only inside it",
-                        comparison,
-                        chain(symbol, other, end),
-                    )
+                    return Reason.of(_OUTSIDE, comparison, chain(symbol, other, end))
     return ""
+
+
+def _weakened(
+    problem: Problem,
+    comparison: sp.Basic,
+    assumed: list[sp.Basic],
+    when: sp.Basic,
+    is_met: Callable[[list[sp.Basic]], bool],
+) -> Iterator[sp.Basic]:
+    """The limits that a comparison of several symbols moves out, as s >= d/2 does s >= d."""
+    if len(comparison.free_symbols) < 2 or comparison.rel_op not in _DENIAL:
+        return
+    for symbol in signed_symbols([comparison], problem.evaluator):
+        if symbol.is_positive:
+            yield node(sp.Gt, [symbol, sp.S.Zero])
+    for limit in assumed:
+        if limit.free_symbols == comparison.free_symbols and getattr(limit, "rel_op", 0) in _DENIAL:
+            others = [c for c in assumed if c is not limit]
+            is_idle = not is_met([*assumed, _denied(comparison)])
+            if is_idle and is_met([*others, when, _denied(limit)]):
+                yield limit
+
+
+def _denied(comparison: sp.Basic) -> sp.Basic:
+    return node(_DENIAL[comparison.rel_op], comparison.args)
 
 
 def _limit(comparison: sp.Basic) -> Iterator[tuple[sp.Symbol, str, sp.Expr]]:

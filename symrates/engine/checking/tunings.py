@@ -10,13 +10,14 @@ import sympy as sp
 
 from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
-from symrates.engine.checking.scope import widened
+from symrates.engine.checking.scope import own_symbols, widened
 from symrates.engine.context import Context
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.theorem import attained, no_worse
+from symrates.problem.hidden import hides_logs, is_steep
 from symrates.problem.model import Formula
 from symrates.problem.nodes import node, substituted
-from symrates.problem.operators import Asymp
+from symrates.problem.operators import Asymp, BigO, Polylog
 from symrates.prose import ALIKE, EQUAL, Reason, chain, listed, words
 from symrates.results import Judgement, Term
 
@@ -28,11 +29,17 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
 
     One that is given without numbers is an order, and may do so only times a constant.
     """
+    hearing = replace(hearing, denies_worse=True, denies_better=False)
     problem, named = widened(hearing.problem, hearing.claim, rate)
     formulas = [formula.value for formula in problem.stated]
     exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
     in_exponents = {x for x in tuning if any(e.has(x) for e in exponents)}
     exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
+    exact -= {x for x in tuning if _leaves_a_factor_open(hearing, x)}
+    loose = {x for x, f in hearing.claim.tuning.items() if hides_logs(problem, f.written)}
+    if hearing.up_to_logs or loose:
+        yield from _up_to_logs(hearing, tuning, rate, exact, loose)
+        return
     literal = None
     if len(tuning) == len(problem.tune) + len(problem.schedules):
         literal = hearing.within(problem, partial(_literally, hearing, tuning, rate), named)
@@ -54,6 +61,36 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
         yield literal if literal and literal.verdict == finding.verdict else finding
     elif literal:
         yield hearing.finding("tight", _times_a_constant(literal))
+
+
+def _leaves_a_factor_open(hearing: Hearing, symbol: sp.Expr) -> bool:
+    """Whether its tuning is written as Theta(log(n)/n), or as c*log(n)/n with a new constant c."""
+    formula = hearing.claim.tuning[symbol]
+    strangers = formula.value.free_symbols - own_symbols(hearing.problem)
+    factors = {factor.as_base_exp()[0] for factor in sp.Mul.make_args(formula.value)}
+    return formula.written.has(BigO, Polylog) or bool(strangers & factors)
+
+
+def _up_to_logs(
+    hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr], loose: set[sp.Expr]
+) -> Iterator[Judgement]:
+    """The verdict where the rate, or the tuning of the `loose` symbols, hides logs."""
+    problem, named = widened(hearing.problem, hearing.claim, rate)
+    if len(tuning) == len(problem.tune) + len(problem.schedules):
+        literal = hearing.within(problem, partial(_literally, hearing, tuning, rate), named)
+        if literal is None or literal.verdict == "tight":
+            return
+    if problem.schedules:
+        yield hearing.finding("undecided", "a schedule is not judged up to logs: write them out")
+        return
+    finding = _within(hearing, tuning, rate, exact)
+    if finding.verdict == "false" and loose:
+        # With other logs it might do, unless it fails by a power in a bound of powers.
+        in_powers = _within(replace(hearing, up_to_logs=True), tuning, rate, exact)
+        if is_steep(problem) or in_powers.verdict != "false":
+            finding = hearing.finding("undecided", "the logs in the tuning matter: write them out")
+    if finding.verdict in ("false", "undecided"):
+        yield finding
 
 
 def _run_at(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Judgement | None:
@@ -94,10 +131,8 @@ def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]
     tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
     given = listed(chain(x, EQUAL if x in exact else ALIKE, v) for x, v in tuning.items())
     derivation = hearing.derive(tied, named)
-    return worst(
-        hearing.claim,
-        against(hearing, derivation, rate, named, Reason.of("no tuning with {}", given)),
-    )
+    subject = Reason.of("no tuning with {}", given)
+    return worst(hearing.claim, against(hearing, derivation, rate, named, subject))
 
 
 def _times_a_constant(literal: Judgement) -> str:

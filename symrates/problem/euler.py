@@ -1,0 +1,50 @@
+"""`e` is an ordinary name, but whoever writes `e^(-n)` or `log(e*n/k)` means Euler's number."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import sympy as sp
+
+from symrates.problem.messages import KeyedError
+from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import node
+from symrates.problem.operators import Index
+from symrates.problem.plain import plain
+
+_E = sp.Symbol("e", positive=True)
+
+
+def with_euler(problem: Problem) -> Problem:
+    """Define e, if it has no role and stands only as in `log(e*n/k)` or `log(e + x)`."""
+    roles = (problem.tune, problem.keep, problem.declared_constant, problem.define)
+    trees = [formula.written for key, formula in problem.formulas() if key[0] != "claim"]
+    if (
+        _E in {problem.scale_symbol, problem.target}.union(*roles)
+        or not any(tree.has(_E) for tree in trees)
+        or not all(map(_only_pads_logs, trees))
+    ):
+        return problem
+    value = node(sp.exp, [sp.S.One])
+    return replace(problem, define={**problem.define, _E: Formula(value, value)})
+
+
+def _only_pads_logs(tree: sp.Basic) -> bool:
+    members = tree.args
+    if isinstance(tree, sp.log) and (tree.args[0].is_Add or tree.args[0].is_Mul):
+        members = tuple(member for member in tree.args[0].args if member != _E)
+    return tree != _E and all(map(_only_pads_logs, members))
+
+
+def check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:
+    """Whoever writes e^(-n*h) means exp, not an unknown constant e that may be less than 1."""
+    for key, formula in problem.formulas():
+        if _E in known or _E not in problem.evaluator.outline(formula.written).symbols:
+            continue
+        for power in formula.written.atoms(sp.Pow):
+            inside = problem.evaluator.outline(power.exp).symbols if power.base == _E else ()
+            if any(x in varying or isinstance(x, Index) or problem.keeps_all for x in inside):
+                raise KeyedError(
+                    key,
+                    f'e is an ordinary name: write exp({plain(power.exp)}), or define e = "exp(1)"',
+                )

@@ -1,0 +1,140 @@
+"""Inputs whose meaning a reader, `check` or `compare` could miss without a word."""
+
+import pytest
+import sympy as sp
+
+import symrates
+from symrates.problem.plain import plain
+
+BALANCE = "x + 1/(n*x)"
+
+
+def problem(bound, **entries):
+    return symrates.build_problem(bound, **{"tune": "x", "scale": "n", **entries})
+
+
+def case_of(bound, **entries):
+    (case,) = symrates.derive(problem(bound, **entries)).cases
+    return case
+
+
+def verdicts(bound, *claims, **entries):
+    return [j.verdict for j in symrates.check(problem(bound, claims=claims, **entries)).claims]
+
+
+@pytest.mark.parametrize(
+    ("term", "assume", "stays"),
+    [
+        ("1/d", "d = O(n)", True),
+        ("1/d", "d = softO(n)", True),
+        ("d/n^2", "d = Omega(n)", True),
+        ("1/d", "d = Theta(n)", False),
+        ("1/(n*(1 + d))", "abs(d) < 1", True),
+    ],
+)
+def test_an_assumption_allows_all_that_it_says(term, assume, stays):
+    rate = case_of(f"{BALANCE} + {term}", keep="d", assume=assume).rate
+    assert ("d" in map(str, rate.free_symbols)) == stays
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "message"),
+    [
+        ("exp(-x) + 1/n", {"require": "x <= polylog(n)"}, "could change a power"),
+        (BALANCE, {"require": "log(n) <= x <= polylog(n)"}, "could change a power"),
+        (BALANCE, {"require": "x = 1 + O(1/n)"}, "is no equation"),
+        ("exp(x*n) + x^2", {"require": "x < 0"}, "0 or negative"),
+        (BALANCE, {"require": "x = 0 or x >= 1"}, "0 or negative"),
+        (BALANCE, {"claims": [{"rate": "1/sqrt(n)", "when": "x >= 1"}]}, "tuned symbol x"),
+        (BALANCE, {"claims": [{"complexity": "n"}], "target": "eps"}, "write it in eps"),
+    ],
+)
+def test_refusals(bound, entries, message):
+    with pytest.raises(symrates.InputError, match=message):
+        symrates.check(problem(bound, **{"claim": "1", **entries}))
+
+
+def test_a_lower_bound_in_a_denominator_is_an_upper_bound():
+    assert case_of("x + 1/Omega(n*x)").beta == sp.S.Half
+
+
+def test_e_that_pads_a_log_is_eulers_number():
+    bound = "x + log(e/delta)/(n*x) + 1/sqrt(n)"
+    assert verdicts(bound, "sqrt(log(e/delta)/n)", keep="delta", assume="delta <= 1") == ["tight"]
+    assert "e" in map(str, problem("x + log(1/e)/(n*x)").constants)
+    assert "e" in map(str, problem("e*x + log(e*n)/(n*x)").constants)
+
+
+def test_an_exponent_under_a_log_is_a_factor():
+    one, other = (case_of(f"x*{f} + 1/x", scale=None).rate for f in ("log(A^H)", "H*log(A)"))
+    assert one == other
+    assert [*map(str, problem("x*log(1 + A^H) + 1/(n*x)").parameters)] == ["H"]
+
+
+@pytest.mark.parametrize("bound", ["(1 + x)^2 + 1/(n*x)", "1 + (1 + x)*(1 + 1/(n*x))"])
+def test_a_product_does_not_hide_the_excess(bound):
+    assert plain(case_of(bound).excess) == "n^(-1/2)"
+
+
+def test_one_claim_up_to_logs_changes_neither_the_others_nor_the_rate():
+    bound, claims = "x + log(n)/(n*x)", ["softO(n^(-1/2))", "n^(-1/2)"]
+    assert verdicts(bound, *claims) == ["tight", "false"]
+    assert not case_of(bound, claims=claims).up_to_logs
+
+
+def test_the_log_of_an_exponential_is_no_log():
+    claims = "softO(1/n)", "softO(1/sqrt(n))"
+    assert verdicts("x + log(1 + 2^n)/(n^2*x)", *claims) == ["false", "tight"]
+
+
+def test_a_tuning_up_to_logs():
+    tunings = "2/sqrt(n)", "softO(n^(-1/2))", "softO(n^(-1/3))"
+    claims = ({"rate": "softO(n^(-1/2))", "tuning": {"x": x}} for x in tunings)
+    assert verdicts("x + log(n)/(n*x)", *claims) == ["tight", "tight", "false"]
+
+
+def test_a_tuning_in_an_exponent_may_leave_a_factor_open():
+    claims = ({"rate": "log(n)/n", "tuning": {"x": x}} for x in ("c*log(n)/n", "softO(1/n)"))
+    assert verdicts("exp(-n*x) + x", *claims) == ["tight", "undecided"]
+
+
+def test_theta_and_omega_claim_a_lower_bound():
+    claims = "Theta(n^(-1/3))", "Omega(n^(-1/3))", "Omega(1/n)", "Theta(n^(-1/2))"
+    assert verdicts(BALANCE, *claims) == ["false", "false", "loose", "tight"]
+    assert verdicts("min(x, 1/(n*x))", "O(1)", "O(1/n)", goal="max") == ["loose", "false"]
+
+
+def test_a_symbol_in_the_exponent_of_a_factor_is_judged():
+    assert verdicts("x + sigma/(n*x)", "2^sigma/sqrt(n)") == ["loose"]
+    assert verdicts("x^s + 1/(n*x)", "2^s*n^(-s/(s + 1))") == ["undecided"]
+
+
+def test_a_when_in_several_symbols_may_reach_outside():
+    whens = "s >= d/2", "s >= -d", "s >= 2*d", "s <= 2*d"
+    claims = ({"rate": "n^(-s/(s + d))", "when": when} for when in whens)
+    found = verdicts("x^s + 1/(n*x^d)", *claims, assume="s >= d")
+    assert found == ["undecided", "undecided", "tight", "tight"]
+
+
+def test_when_ties_a_constant_through_another():
+    claim = {"rate": "1/sqrt(n)", "when": "a >= n and b >= a"}
+    assert verdicts("x + b/(n*x) + 1/(a*n)", claim) == ["false"]
+
+
+def test_a_complexity_is_not_tight_where_none_was_derived():
+    claim = {"complexity": "kappa^7", "when": "eps >= 1"}
+    assert verdicts("exp(-n/kappa)", claim, tune=None, keep="kappa", target="eps") == ["undecided"]
+
+
+def test_a_tuning_beside_a_cost_keeps_the_rate_in_the_named_constants():
+    claims = ({"cost": "n*A^2/B^2", "tuning": {"x": x}} for x in ("sqrt(n)*A/B", "sqrt(n)"))
+    assert verdicts("A/x + B/sqrt(n)", *claims, cost="x^2") == ["tight", "false"]
+
+
+def test_compare_knows_what_it_cannot_tell():
+    hidden, written = problem("x + polylog(n)/(n*x)"), problem("x + log(n)/(n*x)")
+    assert [region.better for region in symrates.compare(hidden, written).regions] == ["equal"]
+    with pytest.raises(symrates.Undecided, match="positive"):
+        symrates.compare(problem("n*x^2 - x"), problem("x/n"))
+    with pytest.raises(symrates.InputError, match="only one"):
+        symrates.compare(problem("x + d/(n*x)", set={"d": "n^(1/2)"}), problem("x + d^2/(n*x)"))
