@@ -66,6 +66,20 @@ def continued(label: str, lines: Iterable[Line]) -> list[Row]:
     return [("" if i else label, line) for i, line in enumerate(lines)]
 
 
+def by_label(rows: Iterable[Row]) -> dict[str, list[Line]]:
+    """Each label with its own line and those that continue it."""
+    lines: dict[str, list[Line]] = {}
+    current = ""
+    for label, line in rows:
+        current = label or current
+        lines.setdefault(current, []).append(line)
+    return lines
+
+
+def labelled(lines: Mapping[str, Iterable[Line]]) -> list[Row]:
+    return [row for label, own in lines.items() for row in continued(label, own)]
+
+
 def verdict_row(verdict: str, reason: str) -> Row:
     style = {"sharp": Good, "violated": Bad}.get(verdict, Strong)
     return "verdict", [style(verdict), f": {reason}"]
@@ -91,14 +105,10 @@ class Grid:
 
     def table(self) -> list[list[Line]]:
         """The headings, then one row for each label and each line that continues it."""
-        grouped: dict[str, list[list[Line]]] = {}
-        for i, column in enumerate(self.columns):
-            current = ""
-            for label, line in column.rows:
-                current = label or current
-                grouped.setdefault(current, [[] for _ in self.columns])[i].append(line)
+        columns = [by_label(column.rows) for column in self.columns]
         table: list[list[Line]] = [[self.corner, *(column.heading for column in self.columns)]]
-        for label, cells in grouped.items():
+        for label in dict.fromkeys(label for column in columns for label in column):
+            cells = [column.get(label, []) for column in columns]
             for i, lines in enumerate(zip_longest(*cells, fillvalue=())):
                 table.append([() if i else [label], *lines])
         return table

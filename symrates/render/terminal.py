@@ -24,7 +24,9 @@ from symrates.render.page import (
     Pasteable,
     Row,
     Strong,
+    by_label,
     continued,
+    labelled,
 )
 from symrates.render.wording import UP_TO_CONSTANTS, outcome_of, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
@@ -35,6 +37,8 @@ _VERDICTS = {
     "false": Bad("false"),
     "undecided": Bad("undecided"),
 }
+#: The keys whose formulas have a row of their own.
+_SHOWN_AS_READ = ("bound", "recursion", "cost", "require", "assume")
 #: Longer sharp constants would swamp the cases, and nobody copies them from a terminal.
 _LONGEST_CONSTANT = 110
 #: A longer rate is not written out again beside its constant.
@@ -63,11 +67,8 @@ def _page(result: Derivation | Check | Comparison) -> Page:
         return Page([problem_fields(result.derivation.problem), *judgements])
     if isinstance(result, Comparison):
         return _comparison(result)
-    alone = len(result.cases) == 1 and not result.gaps
-    notes = [_notes(case, result.problem) for case in result.cases]
-    cases = Grid([_case(case, result.problem, alone) for case in result.cases], notes)
     further = [*_explicit(result), *_sharp(result.cases), *_gaps(result)]
-    return Page([problem_fields(result.problem), cases, *further])
+    return Page([problem_fields(result.problem), *_cases(result), *further])
 
 
 def problem_fields(problem: Problem, heading: str = "") -> Fields:
@@ -93,11 +94,13 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
         (name, [Math(joined)]) for name, items in lists.items() if (joined := ", ".join(items))
     ]
     readings = [
-        [f"{label(key)} ", formula.text, " as ", Math(stated(formula))]
+        [formula.text]
+        if key[0] in _SHOWN_AS_READ
+        else [f"{label(key)} ", formula.text, " as ", Math(stated(formula))]
         for key, formula in problem.formulas()
         if formula.from_latex
     ]
-    rows += continued("LaTeX read", readings)
+    rows += continued("read from", readings)
     remarks: list[Line] = [[note] for note in problem.notes]
     remarks += [[Math(stated(f)), " is assumed, as the bound needs it"] for f in problem.implied]
     remarks += [
@@ -121,14 +124,43 @@ def _term(term: Term) -> Line:
     return [_math(term.monomial), *([" from ", Math(names)] if names else [])]
 
 
-def _case(case: Case, problem: Problem, alone: bool) -> Fields:
-    heading = () if alone and case.when is sp.true else _where(case.when)
+def _cases(derivation: Derivation) -> list[Fields | Grid]:
+    """A column for each case. What they all say alike stands once, beside the table."""
+    cases, problem = derivation.cases, derivation.problem
+    rows = [_answer(case, problem) for case in cases]
+    notes = [_notes(case, problem) for case in cases]
+    columns = [by_label([*first, *last]) for first, last in zip(rows, notes, strict=True)]
+    shared = {
+        name: lines
+        for name, lines in (columns[0].items() if len(cases) > 1 else ())
+        if all(column.get(name) == lines for column in columns)
+    }
+    if "rate" not in shared:
+        # The tuning and the terms are read beside the rate that they give.
+        shared = {name: lines for name, lines in shared.items() if name in by_label(notes[0])}
+    if all(column == shared for column in columns):
+        shared = {}
+
+    def own(part: list[Row]) -> list[Row]:
+        return labelled({k: lines for k, lines in by_label(part).items() if k not in shared})
+
+    always = [case.when for case in cases] == [sp.true] and not derivation.gaps
+    headings = [() if always else _where(case.when) for case in cases]
+    table = Grid([*map(Fields, map(own, rows), headings)], [*map(own, notes)])
+    if not shared:
+        return [table]
+    if "rate" in shared:
+        return [Fields(labelled(shared), ["In each case below"] if derivation.gaps else ()), table]
+    return [table, Fields(labelled(shared), ["In each case"])]
+
+
+def _answer(case: Case, problem: Problem) -> list[Row]:
     exact = exact_fields(case, problem)
     if exact and case.certificate is None:
         # Its rate and tuning would only repeat the exact ones.
-        return Fields(exact, heading)
+        return exact
     if case.rate is None:
-        return Fields([("rate", ["none: ", outcome_of(case, problem)]), *exact], heading)
+        return [("rate", ["none: ", outcome_of(case, problem)]), *exact]
     rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(
         "tuning",
@@ -141,9 +173,11 @@ def _case(case: Case, problem: Problem, alone: bool) -> Fields:
         for large in case.complexity_when.free_symbols - {*problem.symbols.values()}:
             where = [*where, " for a large constant ", _math(large)]
         rows.append(("complexity", [Strong(gathered(case.complexity)), *where]))
-    rows += continued("balance", map(_term, case.balance))
+    # With no tuned symbol and no name in them, the terms are only the rate again.
+    if problem.tune or any(term.names for term in case.balance):
+        rows += continued("balance", map(_term, case.balance))
     rows += continued("binding", ([Math(stated(side))] for side in case.binding))
-    return Fields(rows + exact, heading)
+    return rows + exact
 
 
 def _rescaled(powers: Mapping[sp.Symbol, sp.Expr], problem: Problem) -> Line:
@@ -159,7 +193,7 @@ def _notes(case: Case, problem: Problem) -> list[Row]:
     ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
     rows = continued("same rate" if case.excess or case.cost else "also optimal", ranges)
     powers = {x: choice.rescaling for x, choice in case.tuning.items() if choice.rescaling}
-    if powers and not case.sharp:
+    if powers and not (case.sharp or case.exact):
         rows.append(("take", _rescaled(powers, problem)))
     if any(choice.has_constants for choice in case.tuning.values()) and not case.exact:
         rows.append(("constants", ["those in the tuning suffice, and need not be the best"]))
@@ -195,7 +229,8 @@ def _sharp(cases: Iterable[Case]) -> list[Fields]:
         if any(len(gathered(c)) > _LONGEST_CONSTANT for c in (sharp.rate, *sharp.tuning.values())):
             left_out = True
             continue
-        rate = case.rate if len(plain(case.rate)) <= _LONGEST_REPEAT else sp.Symbol("rate")
+        written_out = sharp.rate == 1 or len(plain(case.rate)) <= _LONGEST_REPEAT
+        rate = case.rate if written_out else sp.Symbol("rate")
         rows: list[Row] = [("minimum", [Math("~= "), _times(sharp.rate, rate)])]
         rows += [
             (_math(x), [Math("~= "), _times(c, case.tuning[x].order)])

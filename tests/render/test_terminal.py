@@ -8,6 +8,7 @@ import pytest
 import sympy as sp
 from rich.console import Console
 
+import symrates
 from symrates.problem import build_problem
 from symrates.problem.syntax import parse
 from symrates.render.gathering import gathered
@@ -119,3 +120,10 @@ def test_json_holds_formulas_as_plain_text():
     assert infeasible["rate"] is None and "no tuning" in infeasible["statement"]
     assert data["gaps"] == [{"when": "1 <= r <= 2", "reason": "out of time"}]
     assert data["problem"]["latex_read"][0]["read"] == "C*lambda^r"
+
+
+def test_what_all_cases_share_stands_once():
+    split = str(symrates.derive("D^2/(x*T) + x", tune="x", require="x <= 1/L"))
+    assert split.count("x ~ ") == 1
+    assert split.count("x = ") >= 2
+    assert str(symrates.derive(symrates.load("multilevel"))).count("need not be the best") == 1
