@@ -142,6 +142,8 @@ class Case(Typeset, _HasTuning):
     optimal: bool = True
     #: If it is not `optimal`, what stopped the proof.
     doubt: str = ""
+    #: If it is not `optimal`, the log of the optimum may still be known: it is asymptotic to this.
+    exponent: sp.Expr | None = None
     sharp: SharpConstants | None = None
     explicit: Explicit | None = None
     #: Why there is no `explicit`, if one was asked for.

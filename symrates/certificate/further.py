@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
-from symrates.kernel.questions import problems_for
+import sympy as sp
+
+from symrates.kernel.questions import Question, problems_for
 from symrates.kernel.ranges import range_statements
 from symrates.kernel.setting import conjuncts
 from symrates.kernel.sharp import sharp_constants, uniqueness
@@ -44,7 +46,7 @@ def verify_questions(checker: Checker, case: Case, verify: Callable[[Derivation]
     """Each is the rate of another problem. `verify` checks the cases of a derivation."""
     assert case.certificate is not None
     proofs = {question: rest for question, *rest in case.certificate.further}
-    for question in ("cost", "complexity", "excess"):
+    for question in get_args(Question):
         if (stated := getattr(case, question)) is None:
             continue
         if question not in proofs or case.rate is None:
@@ -58,11 +60,22 @@ def verify_questions(checker: Checker, case: Case, verify: Callable[[Derivation]
             target = checker.setting.problem.target
             needed |= {f.value for f in derivation.problem.assume if f.value.has(target)}
         tunings = ({x: (t.order, t.rescaling) for x, t in c.tuning.items()} for c in (case, answer))
+        proved = exponent_of(derivation) if question == "exponent" else answer.rate
         if not (
             derivation.problem in asked
             and narrower >= needed
-            and (answer.rate, answer.optimal) == (stated, True)
-            and (question == "complexity" or next(tunings) == next(tunings))
+            and (proved, answer.optimal) == (stated, True)
+            and (question in ("complexity", "exponent") or next(tunings) == next(tunings))
         ):
             raise Rejected(f"the {question} is not the one that is proved")
         verify(derivation)
+
+
+def exponent_of(derivation: Derivation) -> sp.Expr | None:
+    """z, or -z, from the one case of a problem in logs. z must be sharp, and grow."""
+    (case,) = derivation.cases
+    if case.sharp is None or case.sharp.when != case.when or case.beta is None:
+        return None
+    side = 1 if derivation.problem.bound.value.is_Symbol else -1
+    leading = next(filter(None, (-case.beta, case.log_power, case.loglog_power)), sp.S.Zero)
+    return side * (case.sharp.rate * case.rate) ** side if (side * leading).is_positive else None

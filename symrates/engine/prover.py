@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
@@ -39,24 +39,22 @@ class Prover:
         self,
         *statements: Statement,
         hints: Sequence[sp.Expr] = (),
-        free_hints: Sequence[sp.Expr] | None = None,
+        on_every_tuning: Callable[[Statement], Proof | None] | None = None,
     ) -> list[Proof] | None:
         """Checked proofs of all of them, or None. The point remembers the signs that they need.
 
-        `hints` are quantities whose sign may be worth cutting on. `free_hints` take their place in
-        a statement about every tuning.
+        `hints` are quantities whose sign may be worth cutting on. `on_every_tuning` takes over the
+        search where no tuning is put in.
         """
         proofs = []
         for statement in statements:
-            own = tuple(hints if statement.values or free_hints is None else free_hints)
-            key = statement, own
-            if key not in self._proofs:
-                self._budget = _MOST_BRANCHES
-                self._proofs[key] = self._search(statement, (), own)
-            if isinstance(found := self._proofs[key], Branch):
-                self.stuck = found
+            if on_every_tuning and not statement.values:
+                proof = on_every_tuning(statement)
+            else:
+                proof = self.find(statement, hints)
+            if proof is None:
                 return None
-            proofs.append(found)
+            proofs.append(proof)
         cubes = []
         for statement, proof in zip(statements, proofs, strict=True):
             try:
@@ -70,6 +68,17 @@ class Prover:
         for cube in cubes:
             self.point.remember(cube)
         return proofs
+
+    def find(self, statement: Statement, hints: Sequence[sp.Expr] = ()) -> Proof | None:
+        """A proof that is not yet checked."""
+        key = statement, tuple(hints)
+        if key not in self._proofs:
+            self._budget = _MOST_BRANCHES
+            self._proofs[key] = self._search(statement, (), hints)
+        if isinstance(found := self._proofs[key], Branch):
+            self.stuck = found
+            return None
+        return found
 
     def exponents_at(self, statement: Statement) -> list[sp.Expr]:
         """The exponents of the ratios in a goal, once a tuning is put in, each with a unit of

@@ -1,8 +1,9 @@
-"""The cheapest tuning, the least scale for an accuracy, and the excess over the fixed terms."""
+"""The cheapest tuning, the least scale for an accuracy, the excess and the exponent."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,9 +11,11 @@ import sympy as sp
 
 from symrates.certificate import Cell
 from symrates.certificate.checker import Checker, one_of
+from symrates.certificate.further import exponent_of
 from symrates.deadline import Deadline
 from symrates.engine.context import Context, both, cell_of, within_context
 from symrates.engine.domain import restrict
+from symrates.engine.embellishing import embellished
 from symrates.engine.prover import Prover
 from symrates.engine.rates import derivation_of
 from symrates.kernel.questions import Question, problems_for, tuned_part
@@ -49,7 +52,21 @@ def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:
                 reason = f"the {question}: {str(failure) or deadline.message}"
                 gap = Gap(sp.true, reason, isinstance(failure, TimeoutError))
                 derivation = replace(derivation, gaps=(*derivation.gaps, gap))
-    return derivation
+    cases = [_with_exponent(problem, case, deadline) for case in derivation.cases]
+    return replace(derivation, cases=tuple(cases))
+
+
+def _with_exponent(problem: Problem, case: Case, deadline: Deadline) -> Case:
+    """Where an exponential rate is not proved to be the best, its exponent may still be."""
+    if case.optimal or case.rate is None or case.certificate is None:
+        return case
+    with suppress(TimeoutError):
+        for other in problems_for("exponent", problem, case.when, case.rate):
+            found = derivation_of(other, deadline, share=0.3, then=embellished)
+            if not found.gaps and len(found.cases) == 1 and (exponent := exponent_of(found)):
+                certificate = replace(case.certificate, further=(("exponent", case.when, found),))
+                return replace(case, exponent=exponent, certificate=certificate)
+    return case
 
 
 def further(

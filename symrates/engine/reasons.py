@@ -53,8 +53,11 @@ def _causes(context: Context, branches: Sequence[Branch], proposer: Proposer) ->
     causes = []
     if in_bound:
         causes.append(words("{} may come arbitrarily close to 0", in_bound[0].quantity))
-    if exponentials := listed(v.quantity for v in tuned if v.kind == "exp"):
-        causes.append(words("the optimum may depend on constant factors in {}", exponentials))
+    powers = (p for f in context.problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
+    exponentials = {p for p in powers if p.as_base_exp()[1].free_symbols & context.tuned}
+    if exponentials:
+        text = "the optimum may depend on constant factors in {}"
+        causes.append(words(text, listed(sorted(exponentials, key=str))))
     if rounded := context.problem.bound.value.atoms(sp.floor, sp.ceiling):
         text = "the optimum may depend on the exact value of {}"
         causes.append(words(text, min(rounded, key=str)))

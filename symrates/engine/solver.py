@@ -16,6 +16,7 @@ from symrates.engine.proposing.calculus import Calculus
 from symrates.engine.prover import Prover
 from symrates.engine.reasons import may_not_be_positive, no_tuning, not_optimal
 from symrates.engine.regimes import Regime, by_sign, by_size
+from symrates.engine.stretches import by_stretches
 from symrates.growth.forms import Form, Order, leaves_of
 from symrates.growth.terms import Terms
 from symrates.kernel.algebra import UnknownSign
@@ -75,7 +76,14 @@ def _prove(
         exponents = (power.args[0] for power in sorted(bound.atoms(sp.exp), key=str))
         straying = [w - substituted(w, tuning) for w in exponents]
     straying += [x - c * value for c in (sp.S.Half, 2) for x, value in tuning.items()]
-    return prover.prove(*claimed, hints=[*hints, *reaching], free_hints=[*hints, *straying])
+
+    def unbeaten(statement: Statement) -> Proof | None:
+        found = None
+        if len(tuning) == 1 and not context.problem.schedules:
+            found = by_stretches(prover, *next(iter(tuning.items())), statement)
+        return found or prover.find(statement, [*hints, *straying])
+
+    return prover.prove(*claimed, hints=[*hints, *reaching], on_every_tuning=unbeaten)
 
 
 class _Solver:

@@ -1,4 +1,4 @@
-"""A statement, the sub-cases of its proof, and the check of that proof."""
+"""The sub-cases of the proof of a statement, and the check of that proof."""
 
 from __future__ import annotations
 
@@ -15,24 +15,13 @@ from symrates.growth.terms import Terms
 from symrates.kernel import farkas
 from symrates.kernel.facts import Facts
 from symrates.kernel.literal import Comparison
+from symrates.kernel.monotone import Stretches, obligations
 from symrates.kernel.setting import Setting
+from symrates.kernel.statement import Statement
 from symrates.obstacles import Obstacle, Rejected
 from symrates.regions.algebraic import exact_value
 from symrates.regions.point import Point
 from symrates.regions.refutation import Refutation
-
-
-@dataclass(frozen=True)
-class Statement:
-    """Once the scale is large, `assume` and the `given` conditions imply the `goal`.
-
-    `values` is a tuning to put in. Where it names the large constant C, the statement is for every
-    large enough C, and the scale and the factors in `<~` may depend on C.
-    """
-
-    given: tuple[sp.Basic, ...]
-    goal: sp.Basic
-    values: tuple[tuple[sp.Basic, sp.Expr], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,7 @@ class Cut:
     cases: tuple[tuple[int, Proof], ...]
 
 
-Proof: TypeAlias = Cut | Absurd | Refutation
+Proof: TypeAlias = Cut | Absurd | Refutation | Stretches
 Hypotheses: TypeAlias = tuple[Comparison, ...]
 
 
@@ -110,7 +99,7 @@ class Checked(NamedTuple):
     """A checked proof, with all that a reader needs to follow it."""
 
     branch: Branch
-    step: SubCases | Absurd | farkas.Checked
+    step: SubCases | Absurd | farkas.Checked | Stretches
 
 
 class Kernel:
@@ -141,7 +130,7 @@ class Kernel:
     ) -> Checked:
         """The steps of a proof. The signs that they need join the point's cube."""
         branch = self.branch(statement, hypotheses)
-        step: SubCases | Absurd | farkas.Checked
+        step: SubCases | Absurd | farkas.Checked | Stretches
         if isinstance(proof, Cut):
             terms = branch.asked(proof.question)
             if branch.facts.signs(terms) & ~reduce(or_, (signs for signs, _ in proof.cases), 0):
@@ -154,6 +143,15 @@ class Kernel:
                 for signs, inner in proof.cases
             ]
             step = SubCases(terms, tuple(cases))
+        elif isinstance(proof, Stretches):
+            proof.confirm_cover()
+            for stretch, proofs in proof.parts:
+                needed = obligations(self.setting, statement, proof.symbol, stretch)
+                if len(needed) != len(proofs):
+                    raise Rejected("a stretch lacks a proof")
+                for own, inner in zip(needed, proofs, strict=True):
+                    self.check(point, own, inner)
+            step = proof
         elif isinstance(proof, Absurd):
             if not branch.is_absurd:
                 raise Rejected("the facts do not contradict each other")

@@ -1,4 +1,4 @@
-"""A cost, a complexity and an excess are each the rate of another problem."""
+"""A cost, a complexity, an excess and an exponent are each the rate of another problem."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from typing import Any, Literal, TypeAlias
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symrates.kernel.exponent import in_logs
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node
 from symrates.problem.operators import Lesssim, Ranged
 
-Question: TypeAlias = Literal["cost", "complexity", "excess"]
+Question: TypeAlias = Literal["cost", "complexity", "excess", "exponent"]
 
 
 def problems_for(
@@ -25,6 +26,8 @@ def problems_for(
     narrowed = replace(problem, assume=known, cost=None, target=None, claims=(), keeps_all=False)
     if question == "excess":
         yield replace(narrowed, bound=_formulas(tuned_part(problem))[0])
+    elif question == "exponent":
+        yield from in_logs(narrowed)
     elif question == "cost" and problem.cost is not None:
         pair = problem.bound.value, rate
         keeps_rate = Lesssim(*pair[:: 1 if problem.goal == "min" else -1])

@@ -117,7 +117,7 @@ def _case(case: Case, problem: Problem) -> Json:
         "up_to_constants": case.up_to_constants,
         "up_to_logs": case.up_to_logs,
         "optimal": case.optimal,
-        **({} if case.optimal else {"doubt": case.doubt}),
+        **({} if case.optimal else {"doubt": case.doubt, "exponent": _optional(case.exponent)}),
         "sharp": sharp,
         "explicit": case.explicit and _explicit(case.explicit),
         "no_explicit": case.no_explicit or None,

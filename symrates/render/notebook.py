@@ -98,6 +98,7 @@ class _Writer:
             "When": lambda case: self.when(case.when),
             "Rate": lambda case: self._rate(case, problem),
             "Tuning": lambda case: "<br>".join(self._tuning(*pair) for pair in case.tuning.items()),
+            "Log of the optimum ≈": lambda case: self._listed(filter(None, [case.exponent])),
             "Excess": lambda case: self._listed(filter(None, [case.excess])),
             "Cost": lambda case: self._listed(filter(None, [case.cost])),
             "Complexity": lambda case: (

@@ -166,6 +166,8 @@ def _answer(case: Case, problem: Problem) -> list[Row]:
         "tuning",
         ([Strong(f"{plain(x)} ~ {gathered(choice.order)}")] for x, choice in case.tuning.items()),
     )
+    if case.exponent is not None:
+        rows.append(("optimum", [Strong(f"exp((1 + o(1))*E), E = {gathered(case.exponent)}")]))
     for key in ("excess", "cost"):
         rows += [(key, [Strong(gathered(value))])] if (value := getattr(case, key)) else []
     if case.complexity is not None:

@@ -96,11 +96,16 @@ class Trial(Premises):
         if super().has_sign(Ratio(factor), signs):
             return
         twin = self.twin(factor)
-        if twin is not None and all(self.atoms[i].kind == "symbol" for i in twin.unknowns):
+        if twin is not None and self._intricacy(twin) < min(self._intricacy(Ratio(factor)), (1, 0)):
             self.require(twin, signs)
         else:
             self.notes.append(comparison(self, factor, signs))
         self.grant(Ratio(factor), signs)
+
+    def _intricacy(self, ratio: Ratio) -> tuple[int, int]:
+        """How many roots, exponentials and the like it holds, and how many logs."""
+        kinds = [self.atoms[i].kind for i in ratio.unknowns]
+        return len(kinds) - kinds.count("symbol") - kinds.count("log"), kinds.count("log")
 
     def meet(self, condition: sp.Basic, *, or_tie: bool = False) -> None:
         """Note what it takes for a condition to hold, as it does at the sample."""

@@ -150,6 +150,13 @@ def _aside(
         text += words(", and call a choice admissible if {}{}", also, listed(added))
     opening = words("If {}, the", listed(assumed)) if assumed else "The"
     text += words(". {} optimum has the order {}.", opening, chain(letters.rate, EQUAL, case.rate))
+    if question == "exponent" and case.sharp:
+        text += words(
+            " Its sharp constant is {}, as the weighted AM–GM inequality shows for the leading "
+            "terms. This gives the exponent, since the logarithm of a sum exceeds the largest "
+            "logarithm of its terms by a bounded amount.",
+            case.sharp.rate,
+        )
     # Its large constant must not take the name of a symbol that only the first problem has.
     names = {other.fresh_symbol("C", "K", "Z"): problem.fresh_symbol("C", "K", "Z")}
     return Aside(question, derivation, in_own_symbols(proof_of(derivation, letters), names), text)

@@ -22,11 +22,16 @@ from symrates.engine.explain.refutation import (
 from symrates.engine.explain.thresholds import Comparer
 from symrates.engine.explain.view import View
 from symrates.kernel.branch import Checked, Statement
+from symrates.kernel.monotone import Stretch, Stretches
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Lesssim
 from symrates.prose import (
     AT_LEAST,
     AT_MOST,
+    GE,
+    LE,
+    Chain,
+    Display,
     Paragraph,
     Words,
     chain,
@@ -43,8 +48,11 @@ def optimality(
     ground: Ground, statement: Statement, checked: Checked, expansion: Expansion
 ) -> list[Paragraph]:
     letters, rate, is_min = ground.letters, ground.theorem.rate, ground.problem.goal == "min"
-    leaves = leaves_of(ground, checked)
     conclusion = chain(letters.bound, AT_LEAST if is_min else AT_MOST, letters.rate)
+    if isinstance(proof := checked.step, Stretches):
+        parts = (_on_stretch(ground, proof.symbol, stretch) for stretch, _ in proof.parts)
+        return [*parts, Paragraph(words("together these give {}.", conclusion))]
+    leaves = leaves_of(ground, checked)
     found = paragraphs(leaves, rate) if _is_plain(leaves) else None
     if found is None and is_min:
         found = _term_by_term(ground, statement, expansion)
@@ -56,6 +64,22 @@ def optimality(
     if len(found) > 1:
         found.append(Paragraph(words("together these give {}.", conclusion)))
     return [*_for_every_schedule(ground, statement), *found]
+
+
+def _on_stretch(ground: Ground, x: sp.Symbol, stretch: Stretch) -> Paragraph:
+    low, high, formula, is_best_at_high = stretch
+    is_min, letters = ground.problem.goal == "min", ground.letters
+    ends = [part for part in (low, x, high) if part is not None]
+    relation, end = AT_LEAST if is_min else AT_MOST, stretch.best_end
+    steps = chain(letters.bound, relation, formula)
+    steps = steps.then(GE if is_min else LE, formula.xreplace({x: end}))
+    text = words(
+        "{} since the second member {} with {} there, by the sign of its derivative.",
+        Display(steps.then(relation, letters.rate), ","),
+        "falls" if is_best_at_high == is_min else "rises",
+        x,
+    )
+    return Paragraph(text, given=(Chain(tuple(ends), (LE,) * (len(ends) - 1)),))
 
 
 def _for_every_schedule(ground: Ground, statement: Statement) -> list[Paragraph]:

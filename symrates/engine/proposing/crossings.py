@@ -19,6 +19,7 @@ def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         return
     (x,) = problem.tune
     moving = [symbol for symbol in (problem.scale_symbol, *problem.keep) if symbol is not None]
+    yield from _bottom(problem.bound.value, x)
     for pair in combinations(sp.Add.make_args(problem.bound.value), 2):
         # A power of x in front of an exponential is frozen where the exponents alone meet.
         for rough in _roots([_frozen(term, x, sp.S.One) for term in pair], x):
@@ -29,10 +30,21 @@ def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
                 yield root, simpler.xreplace({x: root})
 
 
+def _bottom(bound: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Where the exponent of a single term stands still, as x*log(x/n) does at x = n/e."""
+    smooth = bound.replace(sp.factorial, lambda z: sp.sqrt(z) * z**z * sp.exp(-z))
+    slope = sp.expand(_log(_frozen(smooth, x, sp.S.One)).diff(x))
+    constant, moving = slope.as_independent(x, as_Add=True)
+    if not bound.is_Add and moving != 0 and not (factor := moving / sp.log(x)).has(x):
+        root = sp.exp(sp.expand(-constant / factor))
+        yield root, smooth.xreplace({x: root})
+
+
 def _frozen(term: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     """The term without its number, and with the value in its plain powers of x."""
-    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term.as_coeff_Mul()[1]))
-    return sp.Mul(*((value if base == x else base) ** exponent for base, exponent in powers))
+    factors = sp.Mul.make_args(sp.expand_power_exp(term).as_coeff_Mul()[1])
+    powers = (factor.as_base_exp() for factor in factors)
+    return sp.Mul(*((value if b == x and not k.has(x) else b) ** k for b, k in powers))
 
 
 def _log(term: sp.Expr) -> sp.Expr:

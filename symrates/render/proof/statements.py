@@ -70,8 +70,11 @@ def attainment(problem: Problem, case: Case, letters: Letters) -> Words:
 
 
 def further(problem: Problem, case: Case, letters: Letters) -> Words:
-    """Whole sentences on the excess, the cost and the complexity."""
+    """Whole sentences on the exponent, the excess, the cost and the complexity."""
     found = []
+    if case.exponent is not None:
+        text = "The logarithm of {} is asymptotic to {}."
+        found.append(words(text, extremum(problem, letters), case.exponent))
     if case.excess is not None:
         text = "The tuned terms of {} alone have the optimal order {}, at the same choice."
         found.append(words(text, letters.bound, case.excess))
