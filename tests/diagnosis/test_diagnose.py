@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from scipy import sparse
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import laplacian_kernel
@@ -250,3 +250,10 @@ def test_the_curve_allows_for_the_gaps_between_points_on_a_line():
     found = symrates.diagnose(rls.kernel_matrix(x, x, 2), y, "precomputed")
     ratios = [row.predicted / row.measured for row in found.curve[:3]]
     assert min(ratios) > 0.6 and max(ratios) < 2.5
+
+
+def test_a_target_in_a_few_late_eigenfunctions_is_not_taken_for_noise():
+    X, y = make_friedman1(1000, noise=1, random_state=0)
+    found = symrates.diagnose(X, y)
+    assert found.evidence.noise * len(y) < y.var() / 2
+    assert found.floor == pytest.approx(1, abs=0.3)

@@ -56,12 +56,14 @@ def estimate_r(spectrum: Spectrum, y: Floats) -> Smoothness:
     pool = pool / counts[:, None]
     observed = pool @ energies + 1e-28
     shapes, blur = shapes @ pool[:, :rank].T, pool[:, :rank] @ np.arange(rank) / size
+    # Every projection holds the noise, however little weight it gets. The 2 allows for scatter.
+    most_noise = 2 * energies[size // 8 :].mean() + 1e-28
     # The weights depend on the signal's share of each pool, and that share on the fit.
     shares = np.ones(len(pool))
     for _ in range(3):
         weights = counts / (1 + counts * (shares * (_MISFIT + _MISFIT_BY_BLUR * blur)) ** 2)
         weights *= np.where(blur > _MOST_BLUR, (1 - shares) ** 2 + 1e-3, 1)
-        deviances, amplitudes, noises = _profile(shapes, observed, weights)
+        deviances, amplitudes, noises = _profile(shapes, observed, weights, most_noise)
         best = int(np.argmin(deviances))
         variances = amplitudes[best] * shapes[best] + noises[best]
         shares = 1 - noises[best] / variances
@@ -69,7 +71,7 @@ def estimate_r(spectrum: Spectrum, y: Floats) -> Smoothness:
     dispersion = max(_dispersion(observed / variances, weights, shares), 1 / y.shape[1])
     plausible = _GRID[deviances <= deviances[best] + _INTERVAL * dispersion]
     only_noise = counts.sum() * np.log(counts @ observed / counts.sum())
-    if only_noise - _profile(shapes[::10], observed, counts)[0].min() < _SIGNAL:
+    if only_noise - _profile(shapes[::10], observed, counts, np.inf)[0].min() < _SIGNAL:
         r = Estimate.missing("too much noise to tell: y looks like noise to this kernel")
     else:
         r = _judged(float(_GRID[best]), float(plausible[0]), float(plausible[-1]), dispersion)
@@ -112,7 +114,9 @@ def pools(rank: int, size: int) -> Floats:
     return 1.0 * (labels == np.unique(labels[: size if rank < size - 1 else rank])[:, None])
 
 
-def _profile(shapes: Floats, observed: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _profile(
+    shapes: Floats, observed: Floats, weights: Floats, most_noise: float
+) -> tuple[Floats, Floats, Floats]:
     """For each shape, the deviance of the best `A * shape + noise`, with that A and noise.
 
     Given the ratio of the two, their common factor has a closed form. The ratio is searched on a
@@ -124,8 +128,10 @@ def _profile(shapes: Floats, observed: Floats, weights: Floats) -> tuple[Floats,
     for points in (21, 9, 9, 9):
         trials = log_ratios[:, None] + np.linspace(-step, step, points)
         variances = unit_shapes[:, None, :] + np.exp(trials)[..., None]
-        factors = (observed / variances) @ weights / weights.sum()
-        deviances = np.log(variances) @ weights + weights.sum() * np.log(factors)
+        free = (observed / variances) @ weights / weights.sum()
+        factors = np.minimum(free, most_noise / np.exp(trials))
+        misfit = np.log(factors) + free / factors - 1
+        deviances = np.log(variances) @ weights + weights.sum() * misfit
         best = rows, deviances.argmin(axis=1)
         log_ratios, step = trials[best], 2 * step / (points - 1)
     return deviances[best], factors[best] / tops, factors[best] * np.exp(log_ratios)
