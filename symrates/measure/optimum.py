@@ -20,6 +20,7 @@ import symrates
 from symrates.deadline import Deadline
 from symrates.display import Displayed
 from symrates.errors import InputError, SymratesError, Undecided
+from symrates.kernel.questions import problems_for
 from symrates.measure.argmin.finishing import DIGITS, Method, Minimum
 from symrates.measure.argmin.task import Clock, OutOfTime
 from symrates.measure.numeric import Number, Values, as_number
@@ -28,6 +29,7 @@ from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons
 from symrates.problem.plain import plain
+from symrates.results import Case
 
 DEFAULT_TIMEOUT = 10
 #: Sides of a condition that agree to this, relatively, bind.
@@ -134,7 +136,7 @@ def optimize(
         return optimum
     try:
         deadline.check()
-        return replace(optimum, rule=_rule(setting, deadline.left()))
+        return replace(optimum, rule=_rule(setting, deadline))
     except (OutOfTime, TimeoutError):
         return replace(optimum, no_rule=f"out of time after {timeout:g} s; raise the timeout")
     except SymratesError as error:
@@ -291,22 +293,31 @@ def _feasible_from(setting: Setting) -> Number | None:
     return None
 
 
-def _rule(setting: Setting, timeout: float) -> Rule:
+def _rule(setting: Setting, clock: Clock) -> Rule:
     problem = setting.problem
 
     def value(formula: sp.Basic) -> Any:
         return setting.evaluate([formula], by_name(formula, setting.values))[0]
 
-    cases = symrates.derive(problem, timeout=timeout).cases
-    case = next((case for case in cases if value(case.when)), None)
+    def case_of(problem: Problem) -> Case | None:
+        cases = symrates.derive(problem, timeout=max(clock.left(), 1e-3)).cases
+        return next((case for case in cases if value(case.when)), None)
+
+    case = case_of(problem)
     if case is None or case.rate is None:
         raise SymratesError(
             "in the limit, no tuning is feasible or the bound has no positive optimum"
         )
-    sharp = case.sharp if case.sharp and value(case.sharp.when) else None
+    tuned = case
+    if case.excess is not None:
+        # The terms with no tuned symbol hide the others, which alone give the sharp constants.
+        with contextlib.suppress(Undecided):
+            rest = case_of(next(problems_for("excess", problem, sp.true, case.rate)))
+            tuned = rest if rest and rest.sharp else case
+    sharp = tuned.sharp if tuned.sharp and value(tuned.sharp.when) else None
     formulas = {
         x.name: choice.order * (sharp.tuning.get(x, 1) if sharp else 1)
-        for x, choice in case.tuning.items()
+        for x, choice in tuned.tuning.items()
     }
     tuning = {name: value(formula) for name, formula in formulas.items()}
     bound = mp.nan

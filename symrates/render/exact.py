@@ -6,11 +6,9 @@ import sympy as sp
 
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.render.gathering import gathered
+from symrates.render.gathering import gathered, has_awkward_powers, in_decimals
 from symrates.render.page import Math, Row, Strong, continued
 from symrates.results import Case
-
-_HIGHEST_PLAIN_ROOT, _DIGITS = 9, 5
 
 
 def exact_fields(case: Case, problem: Problem) -> list[Row]:
@@ -26,19 +24,9 @@ def exact_fields(case: Case, problem: Problem) -> list[Row]:
     rows: list[Row] = [("minimum" if problem.goal == "min" else "maximum", value)]
     rows += continued("at", tuning)
     named = {"": exact.value, **{f"{plain(x)} ": y for x, y in exact.tuning.items()}}
-    if any(map(_has_awkward_numbers, named.values())):
+    if any(map(has_awkward_powers, named.values())):
         lines = (
-            [Math(f"{name}~= {_in_decimals(y)}")] for name, y in named.items() if y is not sp.oo
+            [Math(f"{name}~= {in_decimals(y)}")] for name, y in named.items() if y is not sp.oo
         )
         rows += continued("in decimals", lines)
     return rows
-
-
-def _has_awkward_numbers(formula: sp.Expr) -> bool:
-    """Decimal exponents give high roots of primes, from which nobody can read a size."""
-    roots = (p for p in formula.atoms(sp.Pow) if p.base.is_Integer and p.exp.is_Rational)
-    return any(root.exp.q > _HIGHEST_PLAIN_ROOT for root in roots)
-
-
-def _in_decimals(formula: sp.Expr) -> str:
-    return str(sp.nfloat(formula, _DIGITS, exponent=True)).replace("**", "^")

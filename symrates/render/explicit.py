@@ -7,7 +7,7 @@ import sympy as sp
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.render.gathering import gathered
+from symrates.render.gathering import gathered, has_awkward_powers, in_decimals
 from symrates.render.page import Fields, Line, Math, Row, Strong, continued
 from symrates.results import Case
 
@@ -20,18 +20,18 @@ def explicit_fields(case: Case, problem: Problem) -> list[Fields]:
         return [Fields([("none", [case.no_explicit])], heading)] if case.no_explicit else []
     attained, unbeaten = explicit.sides(problem.goal)
     at_most, at_least = ("<=", ">=")[:: 1 if problem.goal == "min" else -1]
-    tuning = ([Math(f"{plain(x)} = {gathered(v)}")] for x, v in explicit.tuning.items())
+    tuning = ([Math(f"{plain(x)} = {gathered(v)}"), *_about(v)] for x, v in explicit.tuning.items())
     rows: list[Row] = continued("take", tuning)
-    rows.append(
-        (
-            "then" if rows else "bound",
-            [*["bound "] * bool(rows), Strong(f"{at_most} {gathered(attained)}")],
-        )
-    )
+    reached = [Strong(f"{at_most} {gathered(attained)}"), *_about(attained)]
+    rows.append(("then", ["bound ", *reached]) if rows else ("bound", reached))
     if unbeaten is not None:
-        limit = Math(f"{at_least} {gathered(unbeaten)}")
-        rows.append(("any tuning", ["bound ", limit]) if explicit.tuning else ("", [limit]))
+        limit = [Math(f"{at_least} {gathered(unbeaten)}"), *_about(unbeaten)]
+        rows.append(("any tuning", ["bound ", *limit]) if explicit.tuning else ("", limit))
     return [Fields([*rows, *continued("for", _sizes(explicit.valid, problem))], heading)]
+
+
+def _about(formula: sp.Expr) -> Line:
+    return [Math(f" ~= {in_decimals(formula)}")] if has_awkward_powers(formula) else []
 
 
 def _sizes(valid: sp.Basic, problem: Problem) -> list[Line]:

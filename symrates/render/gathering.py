@@ -1,4 +1,4 @@
-"""A rate in the plain syntax, with its symbolic powers gathered where that is shorter."""
+"""A rate in the plain syntax: with its symbolic powers gathered, or its numbers in decimals."""
 
 from __future__ import annotations
 
@@ -8,9 +8,26 @@ from symrates.problem.gathering import gather
 from symrates.problem.nodes import node
 from symrates.problem.plain import plain
 
+_HIGHEST_ROOT, _LONGEST_FRACTION, _DIGITS = 9, 99, 5
+
 
 def gathered(formula: sp.Expr) -> str:
     return plain(_gather(formula), written=False)
+
+
+def has_awkward_powers(formula: sp.Expr) -> bool:
+    """Decimals in a bound give high roots and long fractions, from which nobody can read a size."""
+    powers = (power for power in formula.atoms(sp.Pow) if power.exp.is_Rational)
+    return any(p.exp.q > (_HIGHEST_ROOT if p.base.is_number else _LONGEST_FRACTION) for p in powers)
+
+
+def in_decimals(formula: sp.Expr) -> str:
+    return str(sp.nfloat(formula, _DIGITS, exponent=True)).replace("**", "^")
+
+
+def readable(formula: sp.Expr) -> str:
+    """For a place where an approximation will do."""
+    return in_decimals(formula) if has_awkward_powers(formula) else gathered(formula)
 
 
 def _gather(tree: sp.Expr) -> sp.Expr:

@@ -12,7 +12,7 @@ from symrates.measure.argmin.finishing import DIGITS_AT_AN_EDGE
 from symrates.measure.numeric import Number, as_mpf, as_number
 from symrates.measure.optimum import Optimum, Rule
 from symrates.problem.plain import plain
-from symrates.render.gathering import gathered
+from symrates.render.gathering import readable
 from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong, continued
 from symrates.render.wording import stated
 
@@ -162,9 +162,9 @@ def _origin(formula: sp.Expr) -> Line:
 def _rounded(formula: sp.Expr) -> Math:
     """With its leading number in decimals, as it would go into a program: `0.7579*n^(-1/5)`."""
     number, rest = formula.as_independent(*formula.free_symbols, as_Add=False)
-    text = gathered(rest)
+    text = readable(rest)
     if number.is_Rational or rest.is_Add:
-        return Math(gathered(formula))
+        return Math(readable(formula))
     digits = _digits(as_number(as_mpf(number)), 4)
     return Math(digits if rest == 1 else digits + (text[1:] if text[:2] == "1/" else f"*{text}"))
 
@@ -180,9 +180,9 @@ def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
         if least is not None and 0 < least < mp.inf:
             ratio = mp.nstr(mp.mpf(rule.bound) / least, 4, strip_zeros=False).rstrip(".")
             bound += f", {ratio} times the {name}"
-    rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(gathered(rule.rate))])]
+    rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(readable(rule.rate))])]
     if rule.excess is not None:
-        rows.append(("excess", [Math(gathered(rule.excess))]))
+        rows.append(("excess", [Math(readable(rule.excess))]))
     return Fields(
         rows, ["Asymptotic rule, ", "with sharp constants" if rule.sharp else "up to constants"]
     )

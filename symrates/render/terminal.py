@@ -12,7 +12,7 @@ from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 from symrates.render.exact import exact_fields
 from symrates.render.explicit import explicit_fields
-from symrates.render.gathering import gathered
+from symrates.render.gathering import gathered, has_awkward_powers, in_decimals, readable
 from symrates.render.page import (
     Bad,
     Fields,
@@ -175,6 +175,11 @@ def _answer(case: Case, problem: Problem) -> list[Row]:
         for large in case.complexity_when.free_symbols - {*problem.symbols.values()}:
             where = [*where, " for a large constant ", _math(large)]
         rows.append(("complexity", [Strong(gathered(case.complexity)), *where]))
+    orders = {"rate": case.rate, **{plain(x): choice.order for x, choice in case.tuning.items()}}
+    orders |= {key: getattr(case, key) for key in ("excess", "cost", "complexity")}
+    awkward = {name: x for name, x in orders.items() if x and has_awkward_powers(x) and not exact}
+    decimals = ([Math(f"{name} ~ {in_decimals(x)}")] for name, x in awkward.items())
+    rows += continued("in decimals", decimals)
     # With no tuned symbol and no name in them, the terms are only the rate again.
     if problem.tune or any(term.names for term in case.balance):
         rows += continued("balance", map(_term, case.balance))
@@ -228,10 +233,10 @@ def _sharp(cases: Iterable[Case]) -> list[Fields]:
     for case in cases:
         if (sharp := case.sharp) is None or case.rate is None or case.exact:
             continue
-        if any(len(gathered(c)) > _LONGEST_CONSTANT for c in (sharp.rate, *sharp.tuning.values())):
+        if any(len(readable(c)) > _LONGEST_CONSTANT for c in (sharp.rate, *sharp.tuning.values())):
             left_out = True
             continue
-        written_out = sharp.rate == 1 or len(plain(case.rate)) <= _LONGEST_REPEAT
+        written_out = sharp.rate == 1 or len(readable(case.rate)) <= _LONGEST_REPEAT
         rate = case.rate if written_out else sp.Symbol("rate")
         rows: list[Row] = [("minimum", [Math("~= "), _times(sharp.rate, rate)])]
         rows += [
@@ -248,6 +253,8 @@ def _sharp(cases: Iterable[Case]) -> list[Fields]:
 
 def _times(constant: sp.Expr, order: sp.Expr) -> Math:
     """The constant, with its fraction first, then the order: `5/4*C^(1/5) * n^(-4/5)`."""
+    if has_awkward_powers(constant):
+        return Math(in_decimals(constant * order))
     if 1 in (constant, order):
         return Math(gathered(order if constant == 1 else constant))
     number, rest = constant.as_coeff_Mul()

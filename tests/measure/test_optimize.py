@@ -243,3 +243,31 @@ def test_the_optimum_stands_where_the_engine_cannot_decide(monkeypatch):
     assert math.exp(-1 / x) / x**2 == pytest.approx(100 * math.exp(-100 * x), rel=1e-9)
     assert (result.exit_code, data["rule"]) == (0, None)
     assert data["no_rule"]
+
+
+@pytest.mark.parametrize(
+    ("bound", "limit", "infimum"),
+    [
+        ("exp(-30*x)*(1/2 + exp(x)/2)^n", 0, 1),  # Chernoff's bound below the mean
+        ("exp(-n*x)*(1/2 + exp(x)/2)^n", math.inf, 2.0**-100),
+        ("sqrt(x^2 + n) - x + 1", math.inf, 1),
+    ],
+)
+def test_the_end_of_the_precision_is_no_minimum(bound, limit, infimum):
+    found = symrates.optimize(bound, tune="x", set={"n": 100}, rule=False, timeout=1)
+    assert (found.outcome, found.tuning) == ("unattained", {"x": limit})
+    assert found.bound == pytest.approx(infimum, rel=1e-9, abs=0)
+
+
+def test_a_bound_that_vanishes_at_an_open_edge_is_tuned_on_the_right_side():
+    strict = symrates.optimize("x - 1", tune="x", require="x > 1")
+    jump = symrates.optimize("floor(x)*x + (1/x - 1)^2", tune="x")
+    assert strict.bound == jump.bound == 0
+    assert 1 - 1e-9 < jump.tuning["x"] < 1 < strict.tuning["x"] < 1 + 1e-9
+    assert "x = 0.999999999999" in str(jump)
+
+
+def test_the_rule_has_sharp_constants_beside_a_constant_term():
+    found = symrates.optimize("2 + 5/x^0.35 + (x/n)^0.37", tune="x", scale="n", set={"n": 1e9})
+    by_calculus = (5 * 0.35 / 0.37 * 1e9**0.37) ** (1 / 0.72)
+    assert found.rule.tuning["x"] == pytest.approx(by_calculus)

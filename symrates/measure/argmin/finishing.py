@@ -71,11 +71,12 @@ def finished(evaluator: Evaluator, best: Point | None, flat: bool, method: Metho
     program = evaluator.program
     is_computed = any(program.varies[i] for i in program.computed_steps())
     with evaluator.precision():
-        if far := _far_axes(best):
-            tuning = {x: as_mpf(span) for x, span in zip(symbols, best.coordinates, strict=True)}
-            tuning |= {symbols[i]: mp.inf if best.logs()[i] > 0 else mp.mpf(0) for i in far}
+        is_stalled = _has_stalled(evaluator, best)
+        if far := [0] if is_stalled else _far_axes(best):
             place = dict(zip(symbols, best.coordinates, strict=True))
-            if limit is best or limit is None:
+            tuning = {x: as_mpf(span) for x, span in place.items()}
+            tuning |= {symbols[i]: mp.inf if best.logs()[i] > 0 else mp.mpf(0) for i in far}
+            if limit is None or (limit is best and not is_stalled):
                 return Minimum("search", place, tuning, None, attained=False)
             return Minimum(method, place, tuning, as_mpf(limit.value), attained=False)
         for axis in range(len(symbols)) if method == "search" else ():
@@ -137,6 +138,16 @@ def _far_axes(point: Point) -> list[int]:
     return [axis for axis, u in enumerate(logs) if abs(u) > ESCAPED / 500]
 
 
+def _has_stalled(evaluator: Evaluator, point: Point) -> bool:
+    """Whether the one symbol is on its way to 0 or infinity, and the precision ran out first."""
+    if len(point.coordinates) != 1 or point.rank[0] < 3 or _far_axes(point):
+        return False
+    if not _is_flat(evaluator, point, 0):
+        return False
+    end = _moved(evaluator, point, 0, FAR if point.logs()[0] > 0 else NEAR_ZERO)
+    return end is not None and not evaluator.below(end.value[0]) > point.value[1]
+
+
 def _moved(evaluator: Evaluator, point: Point, axis: int, x: Any, slack: float = 0) -> Point | None:
     return evaluator.point(along(Box(point.coordinates), axis, iv.ends(x)).ranges, slack)
 
@@ -179,7 +190,26 @@ def _tidied(evaluator: Evaluator, point: Point, axis: int, is_computed: bool) ->
         if moved and _loss(point, moved) <= loss:
             is_exact = iv.sign(point.value) and _loss(point, moved) <= 1e-10
             return Point(moved.coordinates, moved.value if is_exact else point.value, point.rank)
-    return point
+    return _beside_edge(evaluator, point, axis) if point.rank[0] > 1 else point
+
+
+def _beside_edge(evaluator: Evaluator, point: Point, axis: int) -> Point:
+    """Where the bound tends to 0 at an edge, every float loses much. Take the best of them."""
+    x = point.coordinates[axis][0]
+    options = _rounded(x, 12), *around(x, _STRICTLY_INSIDE)
+    near = (_moved(evaluator, point, axis, option) for option in options)
+    moved = min(filter(None, near), key=lambda p: p.value[1], default=None)
+    if moved is None:
+        return point
+    # The slope of the log has a pole where the bound has a root.
+    vanishes = _steepness(evaluator, point, axis) > 1e6 * _steepness(evaluator, moved, axis)
+    return Point(moved.coordinates, NOUGHT if vanishes else point.value, point.rank)
+
+
+def _steepness(evaluator: Evaluator, point: Point, axis: int) -> Any:
+    """The size of the slope of the bound's log against that of a symbol."""
+    bound = evaluator.survey(Box(point.coordinates)).bound
+    return abs(bound.slopes[axis][0]) if bound and bound.sign else ZERO
 
 
 def _is_flat(evaluator: Evaluator, point: Point, axis: int) -> bool:
@@ -193,12 +223,19 @@ def _survives(evaluator: Evaluator, point: Point, digits: int) -> bool:
     """Whether the tuning is still right when it is copied with so many digits."""
     copied = [iv.ends(_rounded(x, digits)) for x, _ in point.coordinates]
     moved = evaluator.point(copied, slack=10.0 ** (3 - digits))
-    return moved is not None and (_loss(point, moved) < 1e-4 or not iv.sign(point.value))
+    if moved is None:
+        return False
+    return _loss(point, moved) < 1e-4 if iv.sign(point.value) else bool(moved.value[1] < 1e-4)
 
 
 def _is_pole(evaluator: Evaluator, point: Point, axis: int) -> bool:
-    bound = evaluator.survey(Box(point.coordinates)).bound
-    if not (bound and bound.sign < 0 and abs(bound.slopes[axis][0]) > 1e9):
+    if not (point.value[1] < 0 and _steepness(evaluator, point, axis) > 1e9):
         return False
-    near = (_moved(evaluator, point, axis, x) for x in around(point.coordinates[axis][0], 1e-9))
+    span = around(point.coordinates[axis][0], 1e-9)
+    # A bound that only dips below 0 is just as steep, but it has a lower limit there.
+    box = along(Box(point.coordinates), axis, span)
+    bound = evaluator.survey(box, [x for x, _ in point.coordinates]).bound
+    if bound and bound.range[0] > -INF:
+        return False
+    near = (_moved(evaluator, point, axis, x) for x in span)
     return all(moved is None or _loss(point, moved) > 0.1 for moved in near)
