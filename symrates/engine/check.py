@@ -11,11 +11,11 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
+from symrates.engine.checking.complexity import judge_complexity_at
 from symrates.engine.checking.rates import Hearing, judge_order, worst
-from symrates.engine.checking.scope import overreach, widened
+from symrates.engine.checking.scope import overreach, own_symbols, widened
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
-from symrates.engine.context import both
 from symrates.engine.derive import DEFAULT_TIMEOUT, answered
 from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import InputError, NothingToCheck
@@ -23,6 +23,9 @@ from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import substituted
+from symrates.problem.plain import plain
+from symrates.problem.signs import without_infinity
+from symrates.prose import EQUAL, Reason, chain, listed
 from symrates.results import Check, Derivation, Judgement, in_own_symbols
 
 # The share of the time that is left which one derivation may take.
@@ -38,7 +41,10 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     """
     problem = as_problem(bound, **entries)
     if not problem.claims:
-        raise InputError('there is no claim to check: add [[claim]] and rate = "..."')
+        unjudged = "".join(f"\n    {note}" for note in problem.notes if "is not judged" in note)
+        raise InputError(
+            f'there is no claim to check: add --claim, or [[claim]] and rate = "..."{unjudged}'
+        )
     deadline = Deadline(timeout)
     derivation = out_of_time(problem, deadline)
     judged: dict[int, Judgement | None] = {}
@@ -67,14 +73,18 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
         if judgement is not None:
             judgements.append(judgement)
         elif not problem.fixed:
-            raise InputError(f"claim {number}: no values meet both its when and assume")
+            large = "" if problem.scale is None else f" once {plain(problem.scale)} is large"
+            raise InputError(f"claim {number}: no values meet both its when and assume{large}")
     if not judgements:
         raise NothingToCheck("no claim applies to the values that are set")
     return in_own_symbols(Check(derivation, tuple(judgements)), problem.own_symbols)
 
 
 def _judge(hearing: Hearing, number: int) -> Judgement | None:
-    claim, problem = hearing.claim, hearing.problem
+    stated, problem = hearing.claim, hearing.problem
+    finite = without_infinity(stated.when.value)
+    claim = replace(stated, when=replace(stated.when, value=finite))
+    hearing = replace(hearing, claim=claim)
     for key, formula in {**claim.statements, "when": claim.when}.items():
         if tuned := formula.value.free_symbols & set(problem.tune):
             raise InputError(
@@ -91,16 +101,27 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
     if any(f.value is sp.nan for f in (*claim.statements.values(), *claim.tuning.values())):
         return hearing.finding("undecided", "it has no value at the values that are set")
     tuning = _resolved({x: formula.value for x, formula in claim.tuning.items()}, number)
-    judgement = worst(claim, _findings(hearing, tuning))
+    judgement = worst(claim, (_for_some_constant(problem, f) for f in _findings(hearing, tuning)))
 
     def is_met(conditions: list[sp.Basic]) -> bool:
         other = replace(wider, assume=tuple(Formula(c, c) for c in conditions))
         anywhere = replace(claim, when=Formula(sp.true, sp.true))
         return replace(hearing, claim=anywhere).applies_to(other)
 
-    if judgement.verdict in ("tight", "loose") and (reason := overreach(problem, claim, is_met)):
+    if judgement.verdict in ("tight", "loose") and (reason := overreach(problem, stated, is_met)):
         return replace(judgement, verdict="undecided", reason=reason)
     return judgement
+
+
+def _for_some_constant(problem: Problem, finding: Judgement) -> Judgement:
+    """Whoever writes a new C may mean that some C will do, so one value refutes nothing."""
+    values = finding.counterexample.values if finding.counterexample else {}
+    if not (strangers := values.keys() - own_symbols(problem)):
+        return finding
+    stranger = min(strangers, key=str)
+    text = "it fails at {}, but {} is not in the problem; give it a value, or claim only a rate"
+    place = listed((chain(x, EQUAL, value) for x, value in values.items()), ", ")
+    return Judgement(finding.claim, "undecided", reason=Reason.of(text, place, stranger))
 
 
 def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:
@@ -110,7 +131,7 @@ def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judg
             yield from judge_tuning(hearing.about(key), tuning, formula.value) if tuning else ()
             yield from judge_order(hearing.about(key), formula.value)
         elif key == "at_most":
-            yield from judge_at_most(hearing, formula.value, tuning)
+            yield from judge_at_most(hearing.about(key), formula.value, tuning)
         elif key == "value":
             yield from judge_value(hearing, formula.value, tuning)
         else:
@@ -132,25 +153,12 @@ def _further(
     problem, named = widened(problem, hearing.claim, claimed)
     hearing = replace(hearing, derivation=hearing.derive(problem, named))
     if question == "complexity":
-        yield from _keeps_the_rate(hearing, tuning)
+        yield from judge_complexity_at(hearing, tuning, claimed)
         return
     for case in hearing.derivation.cases:
         for other in problems_for(question, problem, case.when, case.rate) if case.rate else ():
             narrower = replace(hearing, derivation=hearing.derive(other, ()))
             yield from judge_tuning(narrower, tuning, claimed)
-
-
-def _keeps_the_rate(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:
-    """A tuning that keeps the rate has its complexity. Another may have it too, so is not false."""
-    problem = hearing.problem
-    for case in hearing.derivation.cases:
-        when = both(hearing.claim.when.value, case.when)
-        narrower = replace(hearing, claim=replace(hearing.claim, when=Formula(when, when)))
-        if case.rate is not None and (
-            any(value.has(problem.target) for value in tuning.values())
-            or any(f.verdict != "tight" for f in judge_tuning(narrower, tuning, case.rate))
-        ):
-            yield hearing.finding("undecided", "the tuning was not shown to reach the complexity")
 
 
 def _resolved(tuning: dict[sp.Expr, sp.Expr], number: int) -> dict[sp.Expr, sp.Expr]:

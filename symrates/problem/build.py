@@ -31,7 +31,7 @@ from symrates.problem.scopes import (
     with_signed_indices,
     without_needless_arguments,
 )
-from symrates.problem.signs import with_signs
+from symrates.problem.signs import with_infinity, with_signs
 
 #: The keys of a derivation file that describe its problem.
 KEYS = (
@@ -70,6 +70,7 @@ def assemble(given: Mapping[str, Any]) -> Problem:
     measure(problem)
     problem = with_quantities(problem, reader.vocabulary.quantities)
     problem = with_names_in_scope(with_running_index(problem))
+    problem = with_infinity(problem)
     check_roles(problem)
     problem = with_signed_indices(with_signs(with_hidden_constants(problem), reader.own))
     return fix(problem, entries["set"]) if entries.get("set") else complete(problem)
@@ -166,8 +167,9 @@ def with_questions(problem: Problem, given: Mapping[str, Any]) -> Problem:
         **{key: asked[key] for key in ("cost", "target") if asked[key] is not None},
         doubts={**problem.doubts, **reader.doubts},
     ).map_trees(lambda _, tree: renamed(tree, lambda x: known.get(x.name, x)))
-    problem = without_needless_arguments(problem)
+    problem = without_needless_arguments(problem if "e" in known else with_euler(problem))
     measure(problem)
+    problem = problem if "oo" in known else with_infinity(problem)
     check_questions(problem)
     return complete(with_signed_indices(with_hidden_constants(problem)))
 

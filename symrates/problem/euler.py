@@ -18,10 +18,11 @@ _E = sp.Symbol("e", positive=True)
 def with_euler(problem: Problem) -> Problem:
     """Define e, if it has no role and stands only as in `log(e*n/k)` or `log(e + x)`."""
     roles = (problem.tune, problem.keep, problem.declared_constant, problem.define)
-    trees = [formula.written for key, formula in problem.formulas() if key[0] != "claim"]
+    holders = [(key, f.written) for key, f in problem.formulas() if f.written.has(_E)]
+    trees = [tree for key, tree in holders if key[0] != "claim"] or [tree for _, tree in holders]
     if (
         _E in {problem.scale_symbol, problem.target}.union(*roles)
-        or not any(tree.has(_E) for tree in trees)
+        or not trees
         or not all(map(_only_pads_logs, trees))
     ):
         return problem

@@ -71,8 +71,9 @@ def with_hidden_constants(problem: Problem) -> Problem:
             continue
         is_order = key[-1] in ("bound", *_ORDERS) and "tuning" not in key
         start = _Place.FACTOR if is_order or "tuning" in key else _Place.BALANCE
+        speeds = _open_speeds(formula.written) if key[0] == "claim" and is_order else set()
         for part, place, is_added in _parts(problem, formula.written, start, False):
-            _check(problem, key, part, place)
+            _check(problem, key, part, _Place.FACTOR if part in speeds else place)
             if key[0] == "claim":
                 continue
             found.append(part)
@@ -114,6 +115,22 @@ def hides_logs(problem: Problem, tree: sp.Basic) -> bool:
     """Whether a written tree, or a name in it, has `softO` or `polylog`."""
     parts = _parts(problem, tree, _Place.FACTOR, False)
     return any(isinstance(part, SoftO | Polylog) for part, _, _ in parts)
+
+
+def is_decay(tree: sp.Basic) -> bool:
+    """Whether it is written as exp(-g) or 2^(-g) is."""
+    if isinstance(tree, sp.exp) or (tree.is_Pow and tree.base.is_Number and tree.base > 1):
+        return looks_negative(tree.args[-1])
+    return False
+
+
+def _open_speeds(claimed: sp.Basic) -> set[sp.Basic]:
+    """The order in a claim such as n*exp(-Omega(n)), which `check` judges by its exponent."""
+    while isinstance(claimed, BigO):
+        claimed = claimed.body
+    decays = [factor for factor in sp.Mul.make_args(claimed) if is_decay(factor)]
+    factors = sp.Mul.make_args(decays[0].args[-1]) if len(decays) == 1 else ()
+    return {x for x in factors if isinstance(x, BigO) and not x.has(SoftO, Polylog)}
 
 
 def _up_to_constants(key: Key, tree: sp.Basic) -> sp.Basic:
@@ -216,9 +233,8 @@ def _check(problem: Problem, key: Key, part: sp.Basic, place: _Place) -> None:
             key, f"the logs that {text} hides could change a power here: write them out"
         )
     if key[0] == "claim" and place is not _Place.FACTOR:
-        raise KeyedError(
-            key, f"{text} hides a factor that matters here: write it out, or claim only a rate"
-        )
+        other = "" if key[-1] in _ORDERS else ", or claim only a rate"
+        raise KeyedError(key, f"{text} hides a factor that matters here: write it out{other}")
     is_upper_bound = key[0] == "bound" and problem.goal == "min" and place is _Place.FACTOR
     if is_upper_bound and part.func is BigOmega and not _is_divisor(problem.bound.written, part):
         raise KeyedError(

@@ -19,7 +19,6 @@ _OO = sp.Symbol("oo", positive=True)
 
 def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
     """Make real the symbols that `assume`, or the caller's own assumptions, let be non-positive."""
-    problem = _reading_oo(problem)
     _refuse_negative_tunings(problem)
     always = {*problem.tune, *problem.define, problem.scale_symbol, problem.index, problem.target}
     stated = []
@@ -48,7 +47,8 @@ def with_signs(problem: Problem, own: Mapping[str, sp.Symbol]) -> Problem:
             keep=tuple(map(internal, problem.keep)),
             declared_constant=tuple(map(internal, problem.declared_constant)),
         )
-    problem = problem.map_trees(lambda _, tree: _without_infinity(tree))
+    # In a claim's `when`, -oo < s may reach outside the range of s, which `check` must see.
+    problem = problem.map_trees(lambda key, x: x if key[0] == "claim" else without_infinity(x))
     pairs = [(internal(sp.Symbol(name, positive=True)), theirs) for name, theirs in own.items()]
     differing = {ours: theirs for ours, theirs in pairs if ours != theirs}
     return replace(problem, own_symbols=differing) if differing else problem
@@ -73,7 +73,7 @@ def _refuse_negative_tunings(problem: Problem) -> None:
         )
 
 
-def _reading_oo(problem: Problem) -> Problem:
+def with_infinity(problem: Problem) -> Problem:
     """`oo` is infinity if it stands only as in `-oo < s < oo`. Otherwise it is a symbol."""
     if "oo" not in problem.symbols:
         return problem
@@ -95,7 +95,7 @@ def _always_holds(comparison: Relational) -> bool:
     return is_order and (low is -sp.oo or high is sp.oo)
 
 
-def _without_infinity(tree: sp.Basic) -> sp.Basic:
+def without_infinity(tree: sp.Basic) -> sp.Basic:
     """Every value is finite, so once the signs are known `-oo < s < oo` says nothing more."""
     if isinstance(tree, Relational) and {sp.oo, -sp.oo} & {*tree.args}:
         if not _always_holds(tree):
@@ -103,7 +103,7 @@ def _without_infinity(tree: sp.Basic) -> sp.Basic:
         return sp.true
     if not isinstance(tree, sp.And | sp.Or) or not tree.has(sp.oo, -sp.oo):
         return tree
-    parts = [part for part in map(_without_infinity, tree.args) if part is not sp.true]
+    parts = [part for part in map(without_infinity, tree.args) if part is not sp.true]
     is_true = not parts or (isinstance(tree, sp.Or) and len(parts) < len(tree.args))
     return sp.true if is_true else node(tree.func, parts)
 

@@ -160,7 +160,9 @@ def _answer(case: Case, problem: Problem) -> list[Row]:
         # Its rate and tuning would only repeat the exact ones.
         return exact
     if case.rate is None:
-        return [("rate", ["none: ", outcome_of(case, problem)]), *exact]
+        # A display with >= asks for a maximum, which its author may not have meant.
+        hint = [("hint", ["for the least value, give --goal min"])] * (case.outcome == "unbounded")
+        return [("rate", ["none: ", outcome_of(case, problem)]), *hint, *exact]
     rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(
         "tuning",

@@ -138,3 +138,57 @@ def test_compare_knows_what_it_cannot_tell():
         symrates.compare(problem("n*x^2 - x"), problem("x/n"))
     with pytest.raises(symrates.InputError, match="only one"):
         symrates.compare(problem("x + d/(n*x)", set={"d": "n^(1/2)"}), problem("x + d^2/(n*x)"))
+
+
+def test_an_order_inside_a_claim_gives_its_side():
+    claims = "2*Theta(n^(-1/3))", r"$\tilde\Omega(n^{-1/3})$", "1/O(n^(1/3))", "1/Omega(n^(1/3))"
+    assert verdicts(BALANCE, *claims) == ["false", "false", "false", "loose"]
+    assert verdicts(BALANCE, "Omega(n^(-1/3)) + O(1/n)") == ["undecided"]
+
+
+def test_logs_count_in_the_terms_that_hide_none():
+    claims = (
+        f"{term} + polylog(n)/n" for term in ("1/sqrt(n)", "sqrt(log(n)/n)", "log(n)/sqrt(n)")
+    )
+    assert verdicts("x + log(n)/(n*x)", *claims) == ["false", "tight", "loose"]
+
+
+def test_an_open_constant_in_an_exponent():
+    claims = "exp(-c*n)", "2^(-Omega(n))", "exp(-c*sqrt(n))", "exp(-c*n^2)", "exp(-O(sqrt(n)))"
+    found = verdicts("exp(-n*x/3) + exp(-n/x)", *claims)
+    assert found == ["tight", "tight", "loose", "false", "false"]
+
+
+def test_a_new_constant_is_not_refuted_by_one_value():
+    claims = ({"at_most": formula} for formula in ("C/sqrt(n)", "C/n"))
+    assert verdicts(BALANCE, *claims) == ["undecided", "false"]
+
+
+def test_no_inequality_rests_on_a_hidden_constant():
+    assert verdicts("1/x + 1/n", {"at_most": "2/n"}, require="x <~ n") == ["undecided"]
+
+
+def test_a_claim_is_judged_where_it_has_a_value():
+    tail = "exp(-2*t^2/(b - a)^2)"
+    claims = {"at_most": tail}, {"value": tail}
+    found = symrates.check(problem("exp(-x*t + x^2*(b - a)^2/8)", scale=None, claims=claims))
+    assert [(j.verdict, "b != a" in j.reason) for j in found.claims] == [("tight", True)] * 2
+
+
+def test_a_tuning_in_the_target():
+    tunings = "eps/(2*G)", "2*eps/G", "eps^2", "sqrt(eps)"
+    claims = [{"complexity": "G/eps^2", "tuning": {"x": x}} for x in tunings]
+    found = symrates.check(problem("1/(n*x) + G*x", target="eps", claims=claims)).claims
+    assert [j.verdict for j in found] == ["tight", "tight", "false", "false"]
+    assert [bool(j.reason) for j in found[:2]] == [False, True]
+
+
+def test_a_when_without_a_lower_limit():
+    claims = ({"rate": "n^(-s/(s + 1))", "when": when} for when in ("-oo < s", "0 < s < oo"))
+    assert verdicts("x^s + 1/(n*x)", *claims) == ["undecided", "tight"]
+
+
+def test_e_in_a_claim_alone_and_a_claim_that_may_be_0():
+    entries = {"scale": None, "assume": "1 <= d <= n", "require": "x <= 1"}
+    claims = "sqrt(d*log(e*n/d)/n)", "sqrt(d*log(n/d)/n)"
+    assert verdicts("x + sqrt(d*log(3/x)/n)", *claims, **entries) == ["tight", "false"]

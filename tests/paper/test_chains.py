@@ -40,6 +40,9 @@ R \le 1/h + h, \quad \text{for all } h \le 1/L :: --tune h :: bound 1/h + h; req
 R \le 1/h + h \qquad \forall h \in (0, 1],\ T \ge 1 :: --tune h :: bound 1/h + h; require 0 < h <= 1
 h L \le 1 \implies R \le 1/h + h :: --tune h :: bound 1/h + h; require h*L <= 1
 R \le 1/h + A \quad \text{where $A = h s$ and $h L \le 1$} :: --tune h :: bound 1/h + A; define A h*s; require h*L <= 1
+R \le \Delta t + 1/\Delta t \quad (\Delta t < 1) :: --tune Delta_t :: bound Delta_t + 1/Delta_t; require Delta_t < 1
+R = \tilde\Omega(p - p^2) :: --tune p :: bound Omega(softO(p - p^2)); goal max
+K(h + 1) + 1/h :: --tune h --constant K :: bound K*(h + 1) + 1/h
 R \le 1/h + h \quad (h = 1) :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{with probability } 1 - \delta :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad a.s. :: --tune h :: bound 1/h + h
@@ -121,6 +124,10 @@ plain r(t+1) <= (1 - h)*r(t) + h^2 :: --tune h --scale T :: bound r(T); step r(t
 
 REFUSED = r"""
 a/h + h \ge R_T :: --tune h :: from right to left
+N(h + 1) + 1/h :: --tune h :: may depend on h
+\omega_i^\beta + 1/\beta :: --tune beta :: a label
+h + \log^{[2]} n :: --tune h :: an iterated
+h + \int_h^1 \sqrt{N(u, F)} du :: --tune h :: give the function
 a \le b \ge h + 1/h :: --tune h :: both ways
 B \le h^2, \quad V \le 1/h :: --tune h :: several formulas
 h + 1/h \quad c :: --tune h :: it may be a factor

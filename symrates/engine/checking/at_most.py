@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.rates import Hearing, Tuning, at_fixed_parameters
-from symrates.problem.model import Formula, Problem
+from symrates.engine.checking.scope import has_value
+from symrates.engine.checking.tunings import ties
+from symrates.problem.model import Problem
 from symrates.problem.nodes import node
+from symrates.problem.operators import UpToConstant
 from symrates.prose import Reason
 from symrates.results import Judgement
+
+if TYPE_CHECKING:
+    from symrates.engine.explicit.claims import Inequality
 
 # The share of the time that is left which each attempt at a proof may take.
 _PROVING = 0.4
@@ -24,13 +31,17 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
     # Loaded here, since most claims are about rates.
     from symrates.engine.explicit.claims import Inequality
 
-    problem = hearing.problem
+    claim, problem = hearing.claim, hearing.problem
     if problem.hides_constants or problem.up_to_logs:
         yield hearing.finding("undecided", "the bound hides constants, so claim only its rate")
         return
+    if any(formula.value.has(UpToConstant) for formula in problem.require):
+        yield from _false_in_order(hearing, claimed)
+        reason = "a condition hides a constant: write it with <=, or claim only a rate"
+        yield hearing.finding("undecided", reason)
+        return
     if 0 < len(tuning) < len(problem.tune) + len(problem.schedules):
-        ties = (node(sp.Eq, [x, value]) for x, value in tuning.items())
-        problem = replace(problem, require=(*problem.require, *(Formula(t, t) for t in ties)))
+        problem = replace(problem, require=(*problem.require, *ties(tuning, tuning)))
         tuning = {}
     inequality = Inequality(problem, hearing.claim.when.value, claimed, tuning)
 
@@ -40,30 +51,52 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
             return inequality.is_proved(hearing.derivation, sizes, deadline)
         return False
 
+    proviso = ""
     if not is_proved():
         if example := inequality.counterexample(hearing.deadline):
             yield Judgement(hearing.claim, "false", example)
+            # This is reached only if the example gives a value to a constant of the claim's own.
+            yield from _false_in_order(hearing, claimed)
             return
-        if (large := next(filter(is_proved, _ordinary_sizes(problem)), None)) is None:
-            yield from (j for j in at_fixed_parameters(hearing, claimed) if j.verdict == "false")
+        provisos = _provisos(problem, [claimed, *tuning.values()])
+        if (found := next((p for p in provisos if is_proved(*p)), None)) is None:
+            yield from _false_in_order(hearing, claimed)
             yield hearing.finding("undecided", "it was neither proved nor refuted")
             return
-        yield hearing.finding("tight", Reason.of("it is proved only for {}", large))
+        proviso = Reason.of("it is proved only for {}", node(sp.And, found))
+        # Where the claim has no value, it has no order either.
+        hearing = hearing.only_where(*found)
+        inequality.when = hearing.claim.when.value
+    verdict, reason = _room(hearing, inequality)
+    both = Reason.of("{}; {}", reason, proviso) if reason and proviso else reason or proviso
+    yield Judgement(claim, verdict, reason=both)
+
+
+def _false_in_order(hearing: Hearing, claimed: sp.Expr) -> Iterator[Judgement]:
+    return (j for j in at_fixed_parameters(hearing, claimed) if j.verdict == "false")
+
+
+def _room(hearing: Hearing, inequality: Inequality) -> tuple[Any, str]:
+    """The verdict on an inequality that is proved, and its reason."""
     findings = [hearing.finding("undecided", "")]
     with suppress(TimeoutError):
-        findings = [j for j in at_fixed_parameters(hearing, claimed) if j.verdict != "tight"]
-    if loose := [finding for finding in findings if finding.verdict == "loose"]:
-        yield from loose
-    elif findings and not inequality.is_the_optimum(hearing.deadline):
-        # The orders cannot be compared, but the values can.
-        room = inequality.room(hearing.deadline)
-        unknown = "it is proved, but whether the bound does better was not decided"
-        yield hearing.finding("loose", room) if room else hearing.finding("undecided", unknown)
+        findings = [*at_fixed_parameters(hearing, inequality.claimed)]
+    for finding in findings:
+        if finding.verdict == "loose":
+            return "loose", finding.reason
+    if all(j.verdict == "tight" for j in findings) or inequality.is_the_optimum(hearing.deadline):
+        return "tight", ""
+    # The orders cannot be compared, but the values can.
+    if room := inequality.room(hearing.deadline):
+        return "loose", room
+    return "undecided", "it is proved, but whether the bound does better was not decided"
 
 
-def _ordinary_sizes(problem: Problem) -> list[sp.Basic]:
-    """An author's scale is seldom below 1, though nothing says so."""
-    if problem.scale is None:
-        return []
-    relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
-    return [node(relation, [problem.scale_symbol, sp.S.One]) for relation in relations]
+def _provisos(problem: Problem, formulas: list[sp.Expr]) -> list[list[sp.Basic]]:
+    """What an author takes for granted: a scale of at least 1, and no division by 0."""
+    sizes: list[list[sp.Basic]] = []
+    if problem.scale is not None:
+        relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
+        sizes = [[node(relation, [problem.scale_symbol, sp.S.One])] for relation in relations]
+    divisors = has_value(formulas)
+    return [*sizes, *([*divisors, *size] for size in ([], *sizes) if divisors)]

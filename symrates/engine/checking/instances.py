@@ -104,7 +104,10 @@ class Instances:
 
     def where_outgrows(self, large: sp.Expr, small: sp.Expr) -> Instance | None:
         def is_promising(along: Sequence[Evaluation]) -> bool:
-            first, second = (ratio(sizes.size(at(large)), sizes.size(at(small)))[0] for at in along)
+            pairs = [(at(large), at(small)) for at in along]
+            if any(sizes.is_zero(x) for pair in pairs for x in pair):
+                return not any(sizes.is_zero(pair[0]) for pair in pairs)
+            first, second = (ratio(*map(sizes.size, pair))[0] for pair in pairs)
             return second - first > sizes.UNIT // 4
 
         return next((i for i in self._candidates(is_promising) if i.outgrows(large, small)), None)

@@ -21,6 +21,7 @@ class Ranking:
     def __init__(self, context: Context, point: Point, when: sp.Basic = sp.true) -> None:
         self._context, self._point, self._when = context, point, when
         self._regime = context.split_when(when)[1]
+        self.goal = context.problem.goal
         self.prover = Prover(context, point)
 
     def instances(self) -> Instances:

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.instances import Instance
+from symrates.engine.checking.qualifiers import Qualifiers, qualifiers_of
 from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.scope import own_symbols, parameters_in_factors, widened
-from symrates.engine.context import Context, within_context
+from symrates.engine.context import Context, both, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.questions import further
 from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
-from symrates.problem.hidden import hides_logs
-from symrates.problem.model import Claim, Problem
-from symrates.problem.operators import BigO, BigOmega, BigTheta
+from symrates.problem.model import Claim, Formula, Problem
 from symrates.prose import Reason, Total, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
 Tuning = Mapping[sp.Expr, sp.Expr]
+Pair = tuple[sp.Expr, sp.Expr]
 WORST_FIRST = ("false", "undecided", "loose", "tight")
 
 
@@ -47,11 +48,8 @@ class Hearing:
     deadline: Deadline
     #: The derivation of another problem, uniform in some named constants.
     derive: Callable[[Problem, Sequence[sp.Symbol]], Derivation]
-    #: Whether only the powers in the statement at hand are meant.
-    up_to_logs: bool = False
-    #: Whether it says that the truth is no worse, as by default, and that it is no better.
-    denies_worse: bool = True
-    denies_better: bool = False
+    #: How the statement at hand is meant.
+    meant: Qualifiers = field(default_factory=Qualifiers)
 
     @property
     def problem(self) -> Problem:
@@ -62,15 +60,17 @@ class Hearing:
 
     def about(self, key: str) -> Hearing:
         """The hearing of one statement, which `softO`, `Theta` or `Omega` may qualify."""
+        is_maximum = key in ("rate", "at_most") and self.problem.goal == "max"
         written = self.claim.statements[key].written
-        is_maximum = key == "rate" and self.problem.goal == "max"
-        is_reversed = written.func is (BigO if is_maximum else BigOmega)
-        return replace(
-            self,
-            up_to_logs=self.problem.up_to_logs or hides_logs(self.problem, written),
-            denies_worse=not is_reversed,
-            denies_better=is_reversed or written.func is BigTheta,
-        )
+        return replace(self, meant=qualifiers_of(self.problem, written, is_maximum))
+
+    def as_a_guarantee(self) -> Hearing:
+        """A tuning need only reach what is claimed, even if that is a `Theta`."""
+        return replace(self, meant=replace(self.meant, denies_worse=True, denies_better=False))
+
+    def only_where(self, *conditions: sp.Basic) -> Hearing:
+        when = reduce(both, conditions, self.claim.when.value)
+        return replace(self, claim=replace(self.claim, when=Formula(when, when)))
 
     def applies_to(self, problem: Problem) -> bool:
         """Whether some values may meet both the claim's `when` and the problem's assumptions."""
@@ -98,11 +98,14 @@ def judge_order(
     hearing: Hearing, claimed: sp.Expr, question: Question | None = None
 ) -> Iterator[Judgement]:
     """The verdict on a rate, or on a further answer, in each symbol that it names."""
+    problem, meant = hearing.problem, hearing.meant
+    if meant.is_mixed:
+        yield hearing.finding("undecided", "its parts bound from different sides: claim each alone")
+        return
     yield from at_fixed_parameters(hearing, claimed, question)
-    problem = hearing.problem
     if strangers := claimed.free_symbols - own_symbols(problem):
-        stranger = min(strangers, key=str)
-        yield hearing.finding("tight", f"{stranger} is not in the problem: it is any constant")
+        stranger, which = min(strangers, key=str), "a suitable" if meant.decay else "any"
+        yield hearing.finding("tight", f"{stranger} is not in the problem: it is {which} constant")
     if factors := parameters_in_factors(problem, claimed):
         yield hearing.finding(
             "undecided",
@@ -191,9 +194,9 @@ def _in_case(
             raise Obstacle(Reason.of("{} was not shown to be positive{}", claimed, region))
         end = "infimum is 0" if case.outcome == "vanishing" else "supremum is infinite"
         reason = Reason.of("the {}{}", end, region)
-        if hearing.denies_better and (instance := ranking.instances().any()):
+        if hearing.meant.denies_better and (instance := ranking.instances().any()):
             yield refuted_by(hearing, instance, reason, None, claimed, None)
-        yield hearing.finding("undecided" if hearing.denies_better else "loose", reason)
+        yield hearing.finding("undecided" if hearing.meant.denies_better else "loose", reason)
         return
     if case.exact:
         premises = assumed(hearing.problem, hearing.deadline)
@@ -201,30 +204,51 @@ def _in_case(
             premises.given(hearing.claim.when.value, case.when), case.exact.value, claimed
         ):
             return
-    ours, theirs = case.rate, claimed
-    if hearing.up_to_logs:
-        ours, theirs = ranking.without_logs(ours), ranking.without_logs(theirs)
+    above, below = _comparable(hearing.meant, ranking, case.rate, claimed)
+    if ranking.goal == "max":
+        above, below = below, above
     gives = Reason.of("the bound gives {}{}", case.rate, region)
-    instance = ranking.worse(ours, theirs)
-    if instance and hearing.denies_worse:
+    instance = next(filter(None, (ranking.worse(ours, theirs) for ours, theirs in above)), None)
+    if instance and hearing.meant.denies_worse:
         if not case.optimal:
             raise Obstacle(case.doubt)
         terms = Total(tuple(t.monomial for t in case.balance)) if case.balance else "the bound"
-        side = "above" if instance.context.problem.goal == "max" else "below"
+        side = "above" if ranking.goal == "max" else "below"
         reason = Reason.of(
             "{} brings {} {} the order {}", subject, terms, side, instance.at(case.rate)
         )
         yield refuted_by(
             hearing, instance, reason, next(iter(case.balance), None), claimed, case.rate
         )
-    elif better := ranking.worse(theirs, ours):
-        if hearing.denies_better:
+    elif better := next(filter(None, (ranking.worse(*pair[::-1]) for pair in below)), None):
+        if hearing.meant.denies_better:
             yield refuted_by(hearing, better, gives, None, claimed, case.rate)
         yield hearing.finding("loose", gives)
     elif not case.optimal:
         raise Obstacle(case.doubt)
     elif instance:
         yield hearing.finding("loose", gives)
+
+
+def _comparable(
+    meant: Qualifiers, ranking: Ranking, rate: sp.Expr, claimed: sp.Expr
+) -> tuple[list[Pair], list[Pair]]:
+    """Stand-ins for the rate and the claim, in which nothing is left open.
+
+    The rate lies above the claim if it does so in a pair of the first list, and below likewise.
+    """
+    pair = rate, claimed
+    if meant.decay:
+        factor, speed = meant.decay
+        pair = 1 / sp.log(1 + factor / rate), 1 / (1 + speed)
+    elif meant.up_to_logs and meant.firm == 0:
+        pair = ranking.without_logs(rate), ranking.without_logs(claimed)
+    elif meant.up_to_logs:
+        powers, soft = ranking.without_logs(rate), ranking.without_logs(meant.soft)
+        # The soft terms may hide any of the logs in the rate.
+        logs = sp.Add(*{term / ranking.without_logs(term) for term in sp.Add.make_args(rate)})
+        return [(rate, meant.firm + soft * logs)], [(rate, meant.firm), (powers, soft)]
+    return [pair], [pair]
 
 
 def refuted_by(

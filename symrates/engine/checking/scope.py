@@ -9,9 +9,9 @@ import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
-from symrates.problem.nodes import comparisons, node
+from symrates.problem.nodes import comparisons, looks_negative, node
 from symrates.problem.operators import MIRRORED, UpToConstant
-from symrates.problem.signs import signed_symbols
+from symrates.problem.signs import signed_symbols, without_infinity
 from symrates.prose import Reason, chain
 
 _OUTSIDE = (
@@ -39,6 +39,14 @@ def parameters_in_factors(problem: Problem, rate: sp.Expr) -> set[sp.Symbol]:
     factors = (f for term in sp.Add.make_args(rate) for f in sp.Mul.make_args(term))
     alone = [f.free_symbols for f in factors if f.free_symbols <= parameters]
     return (parameters & _outside_exponents(rate)).union(*alone)
+
+
+def has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
+    """That each difference which divides, as b - a does in 1/(b - a)^2, is not 0."""
+    powers = {p for formula in formulas for p in formula.atoms(sp.Pow) if p.exp.is_negative}
+    divisors = {p.base for p in powers if p.base.is_Add and p.base.is_zero is None}
+    taken = {d: -sp.Add(*filter(looks_negative, d.args)) for d in sorted(divisors, key=str)}
+    return [node(sp.Ne, [d + minus, minus]) for d, minus in taken.items()]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:
@@ -78,8 +86,13 @@ def overreach(problem: Problem, claim: Claim, is_met: Callable[[list[sp.Basic]],
     `is_met` tells whether some values may meet all of some conditions.
     """
     assumed = [c for formula in problem.assume for c in conjuncts(formula.value)]
-    for comparison in comparisons(claim.when.value):
-        for weakened in _weakened(problem, comparison, assumed, claim.when.value, is_met):
+    when = without_infinity(claim.when.value)
+    for comparison in comparisons(claim.when.written):
+        if -sp.oo in comparison.args:
+            for symbol in (side for side in comparison.args if side.is_positive):
+                return Reason.of(_OUTSIDE, comparison, chain(symbol, ">", sp.S.Zero))
+    for comparison in comparisons(when):
+        for weakened in _weakened(problem, comparison, assumed, when, is_met):
             return Reason.of(_OUTSIDE, comparison, weakened)
         for symbol, relation, limit in _limit(comparison):
             known = [entry[1:] for c in assumed for entry in _limit(c) if entry[0] == symbol]

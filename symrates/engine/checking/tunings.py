@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
 
 import sympy as sp
 
+from symrates.engine.checking.qualifiers import Qualifiers
 from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.rates import Hearing, Tuning, against, refuted_by, worst
 from symrates.engine.checking.scope import own_symbols, widened
@@ -29,16 +30,12 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
 
     One that is given without numbers is an order, and may do so only times a constant.
     """
-    hearing = replace(hearing, denies_worse=True, denies_better=False)
+    hearing = hearing.as_a_guarantee()
     problem, named = widened(hearing.problem, hearing.claim, rate)
-    formulas = [formula.value for formula in problem.stated]
-    exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
-    in_exponents = {x for x in tuning if any(e.has(x) for e in exponents)}
-    exact = in_exponents | {x for x, value in tuning.items() if _has_numbers(value)}
-    exact -= {x for x in tuning if _leaves_a_factor_open(hearing, x)}
+    in_exponents, exact = _in_exponents(hearing, tuning), exactly_meant(hearing, tuning)
     loose = {x for x, f in hearing.claim.tuning.items() if hides_logs(problem, f.written)}
-    if hearing.up_to_logs or loose:
-        yield from _up_to_logs(hearing, tuning, rate, exact, loose)
+    if hearing.meant.up_to_logs or hearing.meant.decay or loose:
+        yield from _roughly(hearing, tuning, rate, exact, loose)
         return
     literal = None
     if len(tuning) == len(problem.tune) + len(problem.schedules):
@@ -63,6 +60,24 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
         yield hearing.finding("tight", _times_a_constant(literal))
 
 
+def _in_exponents(hearing: Hearing, tuning: Tuning) -> set[sp.Expr]:
+    formulas = [formula.value for formula in hearing.problem.stated]
+    exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
+    return {x for x in tuning if any(e.has(x) for e in exponents)}
+
+
+def exactly_meant(hearing: Hearing, tuning: Tuning) -> set[sp.Expr]:
+    """The symbols whose tuning is a value, and not only an order."""
+    exact = _in_exponents(hearing, tuning) | {x for x, v in tuning.items() if _has_numbers(v)}
+    return {x for x in exact if not _leaves_a_factor_open(hearing, x)}
+
+
+def ties(tuning: Tuning, exact: Container[sp.Expr]) -> tuple[Formula, ...]:
+    """Conditions that hold the symbols to the tuning: exactly, or up to constants."""
+    found = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
+    return tuple(Formula(tie, tie) for tie in found)
+
+
 def _leaves_a_factor_open(hearing: Hearing, symbol: sp.Expr) -> bool:
     """Whether its tuning is written as Theta(log(n)/n), or as c*log(n)/n with a new constant c."""
     formula = hearing.claim.tuning[symbol]
@@ -71,22 +86,22 @@ def _leaves_a_factor_open(hearing: Hearing, symbol: sp.Expr) -> bool:
     return formula.written.has(BigO, Polylog) or bool(strangers & factors)
 
 
-def _up_to_logs(
+def _roughly(
     hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr], loose: set[sp.Expr]
 ) -> Iterator[Judgement]:
-    """The verdict where the rate, or the tuning of the `loose` symbols, hides logs."""
+    """The verdict where the rate leaves logs or a speed open, or the `loose` tunings do."""
     problem, named = widened(hearing.problem, hearing.claim, rate)
     if len(tuning) == len(problem.tune) + len(problem.schedules):
         literal = hearing.within(problem, partial(_literally, hearing, tuning, rate), named)
         if literal is None or literal.verdict == "tight":
             return
     if problem.schedules:
-        yield hearing.finding("undecided", "a schedule is not judged up to logs: write them out")
+        yield hearing.finding("undecided", "beside a schedule, write out what the claim hides")
         return
     finding = _within(hearing, tuning, rate, exact)
     if finding.verdict == "false" and loose:
         # With other logs it might do, unless it fails by a power in a bound of powers.
-        in_powers = _within(replace(hearing, up_to_logs=True), tuning, rate, exact)
+        in_powers = _within(replace(hearing, meant=Qualifiers(True)), tuning, rate, exact)
         if is_steep(problem) or in_powers.verdict != "false":
             finding = hearing.finding("undecided", "the logs in the tuning matter: write them out")
     if finding.verdict in ("false", "undecided"):
@@ -127,8 +142,7 @@ def _within(hearing: Hearing, tuning: Tuning, rate: sp.Expr, exact: set[sp.Expr]
     Those may not depend on the constants that the rate names.
     """
     problem, named = widened(hearing.problem, hearing.claim, rate)
-    ties = (node(sp.Eq, [x, v]) if x in exact else Asymp(x, v) for x, v in tuning.items())
-    tied = replace(problem, require=(*problem.require, *(Formula(tie, tie) for tie in ties)))
+    tied = replace(problem, require=(*problem.require, *ties(tuning, exact)))
     given = listed(chain(x, EQUAL if x in exact else ALIKE, v) for x, v in tuning.items())
     derivation = hearing.derive(tied, named)
     subject = Reason.of("no tuning with {}", given)

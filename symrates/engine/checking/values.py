@@ -14,7 +14,8 @@ from flint import arb, fmpq
 
 import symrates
 from symrates.deadline import Deadline
-from symrates.engine.checking.rates import Hearing, Tuning
+from symrates.engine.checking.rates import Hearing, Tuning, worst
+from symrates.engine.checking.scope import has_value
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.numerics import NoValue, Values, compared, evaluate, holds
 from symrates.engine.exact.second_opinion import bound_at
@@ -41,7 +42,13 @@ _CLEAR_GAP = 1e-7
 
 def judge_value(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterator[Judgement]:
     if is_literal(hearing.problem):
-        yield from _ValueHearing(hearing, claimed, tuning).findings()
+        found = worst(hearing.claim, _ValueHearing(hearing, claimed, tuning).findings())
+        if found.verdict == "undecided" and (divisors := has_value([claimed])):
+            narrower = hearing.only_where(*divisors)
+            if not any(_ValueHearing(narrower, claimed, tuning).findings()):
+                proviso = Reason.of("it is proved only for {}", node(sp.And, divisors))
+                found = hearing.finding("tight", proviso)
+        yield found
     elif hearing.problem.recursion or hearing.problem.schedules:
         yield hearing.finding("undecided", "the exact optimum of a recursion is not derived")
     else:

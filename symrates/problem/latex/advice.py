@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
+from symrates.problem.latex.calls import is_list, is_lone_name
 from symrates.problem.latex.layout import BARS, Node, Row
 from symrates.problem.latex.names import DECORATING
-from symrates.problem.latex.quantities import is_standard, unknown
+from symrates.problem.latex.quantities import is_standard, latex_of, unknown
 from symrates.problem.latex.signs import RANGED, WORDS
 from symrates.problem.latex.source import Source
 from symrates.problem.latex.symbols import arithmetic_rows, held, letter_of
@@ -56,6 +58,15 @@ def for_range(row: Row) -> str:
     operator, terms = row[0], for_terms(row)
     if goal := {"sup": "max", "inf": "min"}.get(RANGED[operator.text]):
         return terms or f"to tune what it ranges over, add --goal {goal}"
+    for inner in arithmetic_rows(row[1:]):
+        for node, bracket in pairwise(inner):
+            inside = bracket.inside or []
+            if (
+                letter_of(node)
+                and bracket.is_bracket()
+                and (is_list(inside) or is_lone_name(inside))
+            ):
+                return f"or give the function, with --define '${latex_of([node, bracket])}$=...'"
     has_limits = operator.script("^") or len(operator.script("_")) > 1
     return terms if has_limits or not terms else f"{terms}, and write the limits"
 

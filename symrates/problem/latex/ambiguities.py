@@ -91,12 +91,19 @@ def check_raised_index(reader: Reader, node: Node, name: Name) -> None:
     is_indexed = (
         len(name.letter) == 1 and below in tuple("aijknst") and above[0].text in tuple("ijtT")
     )
-    if is_indexed or ("cal" in name.decorations and above[0].text in tuple("ijkntT")):
+    # The beta of omega_i^beta is more often a power. A tuned one would decide the rate.
+    raised = str(letter_of(above[0]))
+    may_label = below in tuple("ijknt") and (raised in LETTERS or raised == "h")
+    is_round = "cal" in name.decorations and above[0].text in tuple("ijkntT")
+    if is_indexed or is_round or (may_label and raised in reader.scope.tuned):
         reader.doubt(
             "this is ambiguous: it may mean a label (write a subscript) or a power (put its base "
             "in brackets)",
             above[0].start,
         )
+    elif may_label and not reader.scope.varies({below}):
+        typed = shown(reader.source.quoted(node.start, node.end))
+        reader.scope.note(f"{typed} is read as a power; for a label, write a subscript.")
 
 
 def check_power_t(reader: Reader, row: Row, i: int) -> None:
@@ -192,7 +199,13 @@ def check_log(reader: Reader, row: Row, i: int) -> None:
                 bracket.core_end,
             )
     for script in node.scripts:
-        if script.argument and texts(script.argument.row) in (["("], ["*"], [r"\star"], ["+"]):
+        if script.argument and texts(script.argument.row) in (
+            ["("],
+            ["["],
+            ["*"],
+            [r"\star"],
+            ["+"],
+        ):
             reader.doubt(
                 r"this may be an iterated or a truncated log; write \log\log n, \log^2 n or "
                 r"\max\{\log n, 0\}",

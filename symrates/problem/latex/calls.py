@@ -85,6 +85,11 @@ def is_call(reader: Reader, head: Node, bracket: Node) -> bool:
         return True
     if name.letter in ("E", "P") and bracket.text == "[":
         return True
+    # N(h + 1) may be the next term of a sequence N, where N(1 + h) is a product.
+    is_shifted = len(inside) == 3 and inside[1].text in SIGNS and inside[2].text.isdigit()
+    is_capital = head.text.isupper() and head.text != "C" and not (head.scripts or bracket.scripts)
+    if is_shifted and is_capital and not known and str(name_of(inside[0])) in reader.scope.tuned:
+        return True
     # Brackets that a product would not need: K(x/h). A constant C in front of several symbols is
     # the exception.
     if bracket.scripts or not (SIGNS | {r"\wedge", r"\vee"}).isdisjoint(texts(inside)):
@@ -139,7 +144,9 @@ def order_of(reader: Reader, head: Node, bracket: Node) -> Plain | None:
         )
     check_implied_constant(reader, head)
     inner = reader.expression(bracket.inside or [], bracket.start)
-    return call("softO" if "tilde" in name.decorations else name.letter, inner)
+    if "tilde" not in name.decorations:
+        return call(name.letter, inner)
+    return call("softO", inner) if name.letter == "O" else call(name.letter, call("softO", inner))
 
 
 def check_implied_constant(reader: Reader, node: Node) -> None:

@@ -75,7 +75,7 @@ _FONTS[r"\sc"] = r"\mathrm"
 #: Words that are often typed with no command. Text recognition puts spaces between their letters.
 _SPACED = "|".join(map(" ?".join, ("polylog", "poly", "log", "exp", "min", "max")))
 _BARE_WORD = re.compile(
-    rf"(?:(?:{_SPACED}|ln|KL|kl|TV|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
+    rf"(?:(?:{_SPACED}|ln|KL|kl|TV|VC|Var|Cov|Tr|tr|Pr|diam|rank|dim|sin|cos)"
     r"(?=\s*(?:\\left|\\[bB]ig+l?)?\s*(?:[([]|\\\{))|OPT)(?![a-zA-Z])"
 )
 _TAKES_LIMITS = commands("mathbb operatorname Pr argmin argmax")

@@ -17,6 +17,7 @@ _STARS = ("*", r"\star")
 _LABELS = {"*": "star", r"\star": "star", "+": "plus", "-": "minus", r"\infty": "infty"}
 _LABELS |= {name: name[1:] for name in commands("dagger circ sharp flat perp")}
 _OPERATOR_LABELS = {name: name[1:] for name in commands("min max inf sup log exp")}
+_UNDER_A_POLICY = {*"ACJPQRVdqv", "mu", "nu", "rho"}
 
 
 def letter_of(node: Node) -> Name | None:
@@ -74,14 +75,25 @@ def _with_labels(name: Name, node: Node, defined: Collection[str]) -> Name | Non
             if not script.argument or not (labels := _labels(script.argument.row)):
                 return None
             name = replace(name, subscripts=name.subscripts + labels)
-        elif mark := _mark(script, defined):
+        elif mark := _mark(script, defined) or _policy(node, script):
             name = replace(name, marks=(*name.marks, mark))
     return name
 
 
 def powers_of(node: Node, defined: Collection[str] = ()) -> list[Script]:
     """The scripts of a symbol that are not part of its name."""
-    return [s for s in node.scripts if s.mark != "_" and not _mark(s, defined)]
+    return [
+        s for s in node.scripts if s.mark != "_" and not (_mark(s, defined) or _policy(node, s))
+    ]
+
+
+def _policy(node: Node, script: Script) -> str:
+    r"""The label in `V^\pi` or `Q^{\hat\pi}`: nobody raises these letters to the power 3.14."""
+    row = script.argument.row if script.mark == "^" and script.argument else []
+    if len(row) != 1 or not (base := letter_of(node)) or base.letter not in _UNDER_A_POLICY:
+        return ""
+    name = name_of(row[0])
+    return str(name) if name and name.letter == "pi" and not powers_of(row[0]) else ""
 
 
 def _is_latin(node: Node) -> bool:

@@ -135,6 +135,7 @@ class LatexMember:
             value = with_negligible_term(reader, self.row) or reader.expression(self.row, at)
             if self.link and "log" in latex_of(self.link.script("_")):  # \lesssim_{\log}
                 value = call("softO", value)
+                value = call("Omega", value) if self.link.text in (r"\gtrsim", r"\gg") else value
             return Translated(value.text, f"${self.typed}$")
 
     def extremum(self) -> Extremum | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from symrates.errors import InputError
 from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import Row, split, texts
-from symrates.problem.latex.quantities import identifier
+from symrates.problem.latex.quantities import identifier, names_held
 from symrates.problem.latex.ranges import range_of
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.signs import RELATIONS
@@ -35,6 +35,10 @@ class Remarks:
     require: list[str] = field(default_factory=list)
 
 
+def _is_tuned(row: Row, scope: Scope) -> bool:
+    return scope.holds_tuned(names_held(row, scope))
+
+
 def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
     r"""Whether a tuned symbol alone is one of its sides, as in `\eta \le 1/L`."""
     sides, signs = split(statement.nodes, RELATIONS)
@@ -46,9 +50,9 @@ def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
 def is_side_condition(statement: Statement, scope: Scope) -> bool:
     r"""Whether it reads as a condition beside a bound, as `\eta L \le 1` does."""
     sides, signs = split(statement.nodes, RELATIONS)
-    is_first_only = bool(signs) and not any(scope.holds_tuned(held(side)) for side in sides[1:])
+    is_first_only = bool(signs) and not any(_is_tuned(side, scope) for side in sides[1:])
     is_simple = {"+", "-"}.isdisjoint(texts(sides[0])) or not held(sides[-1])
-    is_short = is_first_only and is_simple and scope.holds_tuned(held(sides[0]))
+    is_short = is_first_only and is_simple and _is_tuned(sides[0], scope)
     return is_short or is_about_one_symbol(statement, scope)
 
 
@@ -111,8 +115,8 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
                 "the bound alone with --bound)",
                 nodes[0].start,
             )
-        if is_beside and scope.holds_tuned(held(nodes)):
-            scope.note(passed_over)
+        if is_beside and _is_tuned(nodes, scope):
+            scope.note(f"Passed over beside the bound: the words about {shown(typed)}.")
         return
     is_own = is_beside or not any(
         statement is x for other in located.siblings for x in other.beside
@@ -120,7 +124,7 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
     if not (is_own and is_condition):
         return
     is_choice = RELATIONS.intersection(texts(nodes)) <= _CHOICES and r"\dots" not in texts(nodes)
-    if is_choice or not scope.holds_tuned(held(nodes)):
+    if is_choice or not _is_tuned(nodes, scope):
         scope.note(passed_over)
         return
     try:
