@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -69,11 +70,12 @@ class Group(Displayed, renderer="group", brief="name verdict measured_beta inter
 
 
 def number(entry: Any, name: str) -> float:
-    """A float, or text such as "2/3". Only text that is no plain number costs importing SymPy."""
+    """A float, or text such as "2/3". Only other formulas cost importing SymPy."""
     try:
-        if np.isfinite(value := float(entry)):
+        is_fraction = isinstance(entry, str) and "/" in entry
+        if np.isfinite(value := float(Fraction(entry) if is_fraction else entry)):
             return value
-    except (TypeError, ValueError, OverflowError):
+    except (TypeError, ValueError, ArithmeticError):
         pass
     from symrates.measure.prediction import exact_number
 

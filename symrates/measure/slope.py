@@ -168,9 +168,10 @@ def _bends(points: LogPoints) -> bool:
     spare = int(points.counts.sum()) - 3
     risk = max(0.05 if points.off_the_line() else FALSE_BENDS, 0.1 / max(spare, 1) ** 2)
     drift = _drift(points, 1 - risk)
-    if abs(drift.value) <= tolerance(points.beta()):
+    orders = orders_of(x, points.y)
+    if min(abs(drift.value), np.ptp(orders)) <= tolerance(points.beta()):
         return False
-    turns = -np.diff(orders_of(x, points.y))
+    turns = -np.diff(orders)
     # Noise almost never turns the same way four times running, whatever its size.
     steady = len(turns) >= 4 and (turns * np.sign(drift.value) > -1e-9).all()
     if steady or not spare or abs(drift.value) > drift.margin:

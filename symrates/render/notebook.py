@@ -111,9 +111,16 @@ class _Writer:
                 self._listed(case.binding) + f" ({UP_TO_CONSTANTS})" * case.up_to_constants
             ),
         }
-        overview = table([*columns], [[cell(case) for cell in columns.values()] for case in cases])
-        remarks = (self._doubt, self._exact, self._explicit, self._sharp)
-        return [overview, *(remark(case) for case in cases for remark in remarks)]
+        # Where only the exact optimum splits a case, the rest of it stands once.
+        whole = [case.as_certified() if case.exact else case for case in cases]
+        rows = dict.fromkeys(tuple(cell(case) for cell in columns.values()) for case in whole)
+        remarks = [
+            *map(self._doubt, whole),
+            *map(self._exact, cases),
+            *map(self._explicit, whole if len({*map(self._explicit, whole)}) == 1 else cases),
+            *map(self._sharp, cases),
+        ]
+        return [table([*columns], [*rows]), *dict.fromkeys(remarks)]
 
     def _rate(self, case: Case, problem: Problem | None) -> str:
         if case.rate is None:
@@ -147,6 +154,9 @@ class _Writer:
 
     def _tuning(self, symbol: sp.Expr, tuning: Tuning) -> str:
         choice = self._related(symbol, r"\asymp", tuning.order)
+        if power := tuning.rescaling:
+            size = "large" if power.is_positive else "small" if power.is_negative else "suitable"
+            choice += f" times a {size} constant"
         if tuning.range is None:
             return choice
         low, high = map(self.math, tuning.range)

@@ -78,3 +78,8 @@ def test_users_text_stays_text():
     assert "&lt;b&gt;<span>$</span>x<span>$</span>&lt;/b&gt; [a](b) _c_" in page
     assert "<i>" not in page
     assert page.count("<td") == 4
+
+
+def test_a_tuning_that_needs_a_large_constant_says_so():
+    case = replace(CASE, tuning={h: Tuning(1 / n, rescaling=sp.S.One)})
+    assert "times a large constant" in markdown(case)

@@ -131,3 +131,12 @@ def test_a_step_is_told_from_a_size(name, first, power, options, verdict):
 @pytest.mark.parametrize("ratio", [1, 30, 3000])
 def test_a_floor_that_was_not_stated_is_no_violation(ratio):
     assert COVERAGE["verdicts_over_floor"](ratio, 30)["violated"] <= 1
+
+
+def test_orders_that_agree_are_no_bend():
+    assert symrates.fit([100, 200, 400], [0.31, 0.22, 0.155], beta="1/2").verdict == "sharp"
+
+
+def test_steps_may_be_latex_fractions():
+    steps = [rf"\frac{{1}}{{{n}}}" for n in (4, 8, 16)]
+    assert symrates.fit(steps, [16, 4, 1]).measured_beta == pytest.approx(2)

@@ -87,6 +87,7 @@ def _float(cell: str) -> float:
 @lru_cache(maxsize=1024)
 def _typeset(cell: str) -> float:
     """A number as a paper or a Fortran program writes it: 1/8, 2^-3, 1.5×10⁻³, 1.5D-03."""
+    cell = re.sub(r"\\[dt]?frac\{1\}\{(\d+)\}", r"1/\1", cell)
     cell = _RAISED.sub(lambda power: "^" + power[0].translate(_LOWERED), cell)
     if step := re.fullmatch(r"1 ?/ ?([1-9]\d*)", cell):
         return 1 / int(step[1])
