@@ -45,10 +45,10 @@ class Deadline:
         """Move the end to this share of the whole time."""
         self._end = self._start + share * self.seconds
 
-    def halve(self) -> Callable[[], None]:
-        """Give up half of what is left, until the function that is returned is called."""
+    def hold_back(self, share: float) -> Callable[[], None]:
+        """Give up a share of what is left, until the function that is returned is called."""
         end = self._end
-        self._end -= self.remaining() / 2
+        self._end -= self.remaining() * share
         return lambda: setattr(self, "_end", end)
 
     def remaining(self) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,7 +12,7 @@ import sympy as sp
 from symrates.engine.answers import Answer
 from symrates.engine.context import Context
 from symrates.engine.proposing.calculus import Calculus
-from symrates.engine.proposing.crossings import crossings
+from symrates.engine.proposing.crossings import bottoms, crossings
 from symrates.engine.proposing.elimination import undominated
 from symrates.engine.proposing.plan import Plan, variants
 from symrates.engine.proposing.proposer import Proposer
@@ -25,6 +25,7 @@ from symrates.growth.terms import sides
 from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import feasible
 from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
 from symrates.problem.nodes import node, substituted
 
 _MOST_SECOND_TRIES = 4
@@ -52,14 +53,13 @@ class Proposals:
         proposer = self.proposer
         if not proposer.pieces:
             return
+        yield from self._at_points(bottoms)
         exact: dict[Answer, None] = {}
         for answer in self._answers(proposer):
             if answer.rate is not None and not (answer.rescaling or answer.schedules):
                 exact[answer] = None
             yield answer
-        for root, size in crossings(self._context.problem) if proposer.has_exponentials else ():
-            with suppress(Obstacle):
-                yield from self._at_crossing(proposer.calculus, root, size)
+        yield from self._at_points(crossings)
         # A simplified exponent may have lost a constant, so the bound itself says what is reached.
         if proposer.has_exponentials or not self._context.is_uniform:
             for answer in islice(exact, 1 if self._context.is_uniform else _MOST_SECOND_TRIES):
@@ -69,11 +69,17 @@ class Proposals:
             with suppress(Obstacle):
                 yield from self._after_change(x, value)
 
-    def _at_crossing(self, calculus: Calculus, root: sp.Expr, size: sp.Expr) -> Iterator[Answer]:
-        value, rate = map(calculus.algebra.term, (root, size))
-        if value.sign > 0 and rate.sign > 0:
-            tuning = ((self._context.unknowns[0], value.logarithm),)
-            yield Answer("rate", calculus.bare(rate.form), tuning, regime=self._regime)
+    def _at_points(
+        self, find: Callable[[Problem], Iterator[tuple[sp.Expr, sp.Expr]]]
+    ) -> Iterator[Answer]:
+        """Values of the one tuned symbol that SymPy solves for, each with the size of the bound."""
+        calculus = self.proposer.calculus
+        for point in find(self._context.problem) if self.proposer.has_exponentials else ():
+            with suppress(Obstacle):
+                value, rate = map(calculus.algebra.term, point)
+                if value.sign > 0 and rate.sign > 0:
+                    tuning = ((self._context.unknowns[0], value.logarithm),)
+                    yield Answer("rate", calculus.bare(rate.form), tuning, regime=self._regime)
 
     def _answers(self, proposer: Proposer) -> Iterator[Answer]:
         for plan in proposer.plans():

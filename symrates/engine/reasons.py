@@ -15,6 +15,7 @@ from symrates.kernel.branch import Branch
 from symrates.problem.operators import UpToConstant
 from symrates.prose import Reason, Words, chain, listed, words
 
+TOO_LATE = "the tuning reaches the rate, but the time ran out before it was proved to be the best"
 _SIGNS = {POSITIVE: ">", NULL: "=", NEGATIVE: "<", POSITIVE | NULL: ">=", NEGATIVE | NULL: "<="}
 
 

@@ -14,10 +14,10 @@ from symrates.engine.context import Context
 from symrates.engine.proposals import Proposals
 from symrates.engine.proposing.calculus import Calculus
 from symrates.engine.prover import Prover
-from symrates.engine.reasons import may_not_be_positive, no_tuning, not_optimal
+from symrates.engine.reasons import TOO_LATE, may_not_be_positive, no_tuning, not_optimal
 from symrates.engine.regimes import Regime, by_sign, by_size
 from symrates.engine.stretches import by_stretches
-from symrates.growth.forms import Form, Order, leaves_of
+from symrates.growth.forms import Form, leaves_of
 from symrates.growth.terms import Terms
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.branch import Branch, Proof, Statement
@@ -91,6 +91,8 @@ class _Solver:
         self._context, self._prover, self._regime = context, prover, regime
         #: The best tuning so far that reaches a rate, with no proof that none does better.
         self._half: Solution | None = None
+        #: The same for the first tuning, in case the time runs out in the search for that proof.
+        self._if_late: Solution | None = None
         self._on_leaving = ExitStack()
 
     def solutions(self) -> list[Solution]:
@@ -98,9 +100,9 @@ class _Solver:
             with self._on_leaving:
                 return self._solve()
         except TimeoutError:
-            if self._half is None:
+            if (half := self._half or self._if_late) is None:
                 raise
-            return [self._half]
+            return [half]
         except Obstacle as obstacle:
             gap = Answer("gap", regime=self._regime, obstacle=str(obstacle))
             return [Solution(gap, self._prover.point, ())]
@@ -138,17 +140,21 @@ class _Solver:
         """The first answer that is proved in full."""
         proposer = proposals.proposer
         # The answers that were tried, and the rates for which no lower bound was found.
-        tried: set[Answer | Order] = set()
+        tried: set[Answer | sp.Expr | None] = set()
         for answer in proposals:
-            if answer in tried or answer.rate in tried:
+            if answer in tried or (tried and answer.theorem(self._context).rate in tried):
                 continue
             tried.add(answer)
+            if proposer.has_exponentials and answer.rate is not None and not self._if_late:
+                self._if_late = self._proved(replace(answer, obstacle=TOO_LATE), proposer.hints)
+                if self._if_late:
+                    self._on_leaving.callback(self._context.deadline.hold_back(1 / 5))
             if solution := self._proved(answer, proposer.hints):
                 return solution
             stuck = self._prover.stuck
             if answer.rate is None or stuck is None or not self._is_lower_bound(stuck):
                 continue
-            tried.add(answer.rate)
+            tried.add(answer.theorem(self._context).rate)
             self._confirm_positive()
             if not self._half or self._improves(proposer.calculus, answer, self._half.answer):
                 doubt = not_optimal(self._context, stuck, proposer)
@@ -158,7 +164,7 @@ class _Solver:
     def _keep(self, half: Solution | None) -> None:
         """With half an answer in hand, the search for a whole one must leave time to give it."""
         if half and not self._half:
-            self._on_leaving.callback(self._context.deadline.halve())
+            self._on_leaving.callback(self._context.deadline.hold_back(1 / 2))
         self._half = half or self._half
 
     def _confirm_readable(self, root: Branch, pieces: Sequence[Branch]) -> None:

@@ -73,7 +73,7 @@ def _formulas(prover: Prover, x: sp.Symbol, end: sp.Expr, *, may_freeze: bool) -
         found.append(term)
         if may_freeze:
             found += [sp.Mul(*fast, *(substituted(f, {x: end}) for f in slow)), sp.Mul(*fast)]
-    return [formula for formula in dict.fromkeys(found) if is_smooth(formula, x)]
+    return [f for f in dict.fromkeys(found) if f.has(x) and is_smooth(f, x)]
 
 
 def _exponents(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:

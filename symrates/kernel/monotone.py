@@ -15,7 +15,7 @@ import sympy as sp
 from symrates.kernel.setting import Setting
 from symrates.kernel.statement import Statement
 from symrates.obstacles import Rejected
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import node
 from symrates.problem.operators import MIRRORED, Lesssim
 
 if TYPE_CHECKING:
@@ -69,10 +69,12 @@ def obligations(
     # On the way from a feasible x to the end, x stays beyond the limits that it moves away from.
     away = ">" if stretch.is_best_at_high else "<"
     way = (*fixed, *inside, *(c for c in statement.given if _direction(c, x) == away))
+    # In logs, SymPy cancels what the kernel would take for unrelated constants.
+    at_end = sp.exp(sp.expand_mul(sp.expand_log(sp.log(formula.xreplace({x: end})))))
     falls = stretch.is_best_at_high == (side > 0)
     return [
         *(Statement(fixed, node(sp.Gt, [mark, sp.S.Zero])) for mark in marks),
-        Statement(fixed, Lesssim(*(rate, substituted(formula, {x: end}))[::side])),
+        Statement(fixed, Lesssim(*(rate, at_end)[::side])),
         Statement(way, node(sp.Gt, [formula, sp.S.Zero])),
         Statement(way, node(sp.Le if falls else sp.Ge, [_slope_of_log(formula, x), sp.S.Zero])),
         Statement((*statement.given, *inside), Lesssim(*(formula, bound)[::side])),

@@ -95,6 +95,8 @@ MAX = {"goal": "max"}
 OTHER_QUESTIONS = [
     ("n*x - binomial(n, 3)*x^3", {**MAX, "require": "x <= 1"}, "1"),
     ("x - binomial(x, 2)/n", MAX, "n"),
+    ("x*exp(-x)*(1 - exp(-n*x))", MAX, "1"),
+    ("n^x/factorial(x)", MAX, "exp(n)/sqrt(n)"),
     ("x*(1 - x)^n", {**MAX, "require": "x <= 1"}, "1/n"),
     ("x*exp(-n*x^2)", MAX, "n^(-1/2)"),
     ("x", {**MAX, "require": "factorial(x) <= n"}, "log(n)/log(log(n))"),
@@ -133,11 +135,11 @@ def test_a_tuning_that_may_be_negative_is_refused(require):
 
 
 def test_half_an_answer_survives_a_search_that_runs_out_of_time(monkeypatch):
-    def use_up(deadline):
+    def use_up(deadline, share):
         deadline.allow(0)
         return lambda: deadline.allow(1)
 
-    monkeypatch.setattr(Deadline, "halve", use_up)
+    monkeypatch.setattr(Deadline, "hold_back", use_up)
     derivation = undecided("factorial(x)/n^x", require="x >= 1").derivation
     assert [case.optimal for case in derivation.cases] == [False]
     assert not derivation.gaps

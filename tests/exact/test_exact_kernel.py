@@ -181,3 +181,10 @@ def test_a_log_is_compared_with_a_quotient_as_the_numbers_say(quotient, relation
     claim = relation(sp.log(1 + x), quotient)
     is_true = all(claim.subs(x, sp.Integer(2) ** k) for k in range(-8, 12))
     assert Premises(Deadline(60), thorough=True).proves(claim) == is_true
+
+
+@pytest.mark.parametrize(("factor", "follows"), [(4, True), (3, True), (5, False)])
+def test_monomials_are_compared_with_their_numbers(factor, follows):
+    a, k, t = sp.symbols("a k t", positive=True)
+    known = premises(t >= 2, 4 * t <= k * sp.log(t), a * k < t)
+    assert known.proves(k * sp.sqrt(factor * a**3) <= t * sp.sqrt(sp.log(t))) == follows

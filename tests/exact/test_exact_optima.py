@@ -227,3 +227,13 @@ def test_cases_that_the_optimum_splits_keep_the_rate_and_its_proof():
     verify(derivation)
     with pytest.raises(Rejected):
         verify(replace(derivation, cases=derivation.cases[1:]))
+
+
+def test_the_condition_of_a_case_has_no_needless_root():
+    found = symrates.derive("x*K + T*sqrt(log(T)/x)", tune="x", require="x*K <= T", assume="T >= 2")
+    assert [str(case.when) for case in found.cases] == ["4*T >= K*log(T)", "4*T < K*log(T)"]
+
+
+def test_a_root_in_the_exact_value_does_not_hide_a_simple_rate():
+    (case,) = symrates.derive("x*T + d*log(1 + 1/x)", tune="x").cases
+    assert case.exact and isinstance(case.rate, sp.Min)

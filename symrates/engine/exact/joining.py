@@ -128,9 +128,13 @@ def _is_its_own_order(problem: Problem, found: Sequence[Optimum]) -> bool:
     def is_rigid(value: sp.Expr) -> bool:
         if is_exponential and not bound.is_Add:
             return True
-        return any(looks_negative(t) for total in _sums(value) for t in total.args)
+        return _subtracts(bound) and _subtracts(value)
 
     return all(is_rigid(optimum.exact.value) for optimum in found if optimum.exact)
+
+
+def _subtracts(formula: sp.Expr) -> bool:
+    return any(looks_negative(term) for total in _sums(formula) for term in total.args)
 
 
 def _sums(formula: sp.Expr) -> Iterator[sp.Expr]:

@@ -1,4 +1,4 @@
-"""Where two exponential terms meet, if their exponents are not monomials.
+"""Where two exponential terms meet, or one is least, if the exponents are not monomials.
 
 In `exp(-n*x^2) + exp(-2*n*(1 - x))` that is the root of a quadratic, which elimination misses.
 """
@@ -19,7 +19,6 @@ def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         return
     (x,) = problem.tune
     moving = [symbol for symbol in (problem.scale_symbol, *problem.keep) if symbol is not None]
-    yield from _bottom(problem.bound.value, x)
     for pair in combinations(sp.Add.make_args(problem.bound.value), 2):
         # A power of x in front of an exponential is frozen where the exponents alone meet.
         for rough in _roots([_frozen(term, x, sp.S.One) for term in pair], x):
@@ -30,20 +29,25 @@ def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
                 yield root, simpler.xreplace({x: root})
 
 
-def _bottom(bound: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+def bottoms(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Where the exponent of a single term stands still, as x*log(x/n) does at x = n/e."""
+    bound = problem.bound.value
+    if len(problem.tune) != 1 or problem.schedules or bound.is_Add:
+        return
+    (x,) = problem.tune
     smooth = bound.replace(sp.factorial, lambda z: sp.sqrt(z) * z**z * sp.exp(-z))
-    slope = sp.expand(_log(_frozen(smooth, x, sp.S.One)).diff(x))
-    constant, moving = slope.as_independent(x, as_Add=True)
-    if not bound.is_Add and moving != 0 and not (factor := moving / sp.log(x)).has(x):
+    fast, slow = sp.sift(sp.Mul.make_args(smooth), lambda f: f.as_base_exp()[1].has(x), binary=True)
+    exponent = _log(sp.Mul(*fast))
+    constant, moving = sp.expand(exponent.diff(x)).as_independent(x, as_Add=True)
+    if moving != 0 and not (factor := moving / sp.log(x)).has(x):
         root = sp.exp(sp.expand(-constant / factor))
-        yield root, smooth.xreplace({x: root})
+        least = sp.expand(exponent.xreplace({x: root}), force=True)
+        yield root, sp.Mul(*slow).xreplace({x: root}) * sp.exp(least)
 
 
 def _frozen(term: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
     """The term without its number, and with the value in its plain powers of x."""
-    factors = sp.Mul.make_args(sp.expand_power_exp(term).as_coeff_Mul()[1])
-    powers = (factor.as_base_exp() for factor in factors)
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(term.as_coeff_Mul()[1]))
     return sp.Mul(*((value if b == x and not k.has(x) else b) ** k for b, k in powers))
 
 

@@ -187,7 +187,7 @@ class Proposer:
                     calculus.trend(own, x) * calculus.trend(Form.of(x, form.get(x, 0)), x) == -1
                 )
                 if is_bent and -w not in system.limits:
-                    small = tuple(t.without([variable]) if t is form else t for t in system.terms)
+                    small = tuple(t.without([variable]) for t in system.terms)
                     if calculus.point.peek(form[variable]) > 0:
                         yield from self._by_size(System(small, (*system.limits, w)))
                     yield from self._by_size(System(system.terms, (*system.limits, -w)))

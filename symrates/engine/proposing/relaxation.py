@@ -175,6 +175,9 @@ class Relaxation:
         """Exponentials such as the second in exp(-x*T)*exp(x), whose exponent is of lower order."""
         orders = self._facts.orders
         fast = [v for v in whole.form if v.kind == "exp" and v.symbols & self._context.tuned]
+        # In exp(-w)*(exp(w) - 1) the first factor only cancels a part of the second.
+        inside = {v for total in whole.form for member in total.arguments for v in member.form}
+        fast = [v for v in fast if v not in inside]
         sizes = {v: orders.size(*v.arguments) for v in fast} if len(fast) > 1 else {}
         return [v for v in sizes if any(orders.outweighs(s, sizes[v]) for s in sizes.values())]
 

@@ -4,6 +4,7 @@ A comparison is the sign of a product of irreducible factors. z3 decides it from
 those factors and their unknowns:
 
 - a factor `P*exp(a) - Q*exp(b)` has the sign of `log(P) + a - log(Q) - b`, and conversely;
+- a difference of two monomials has the sign of the difference of their logs, which is linear;
 - roots and maxima obey their definitions, and a number lies in its Arb ball;
 - exp increases, and lies above its tangents;
 - `3*(y^2 - 1)/(y^2 + 4*y + 1) <= log(y) <= (y - 1/y)/2` for y >= 1.
@@ -34,7 +35,7 @@ from symrates.regions.space import SIGNS
 _SMT = {0: "false", 1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)"}
 _SMT |= {5: "(not (= {} 0))", 6: "(>= {} 0)", 7: "true"}
 _STEPS, _HIGHEST_DEGREE, _MOST_POINTS, _DEEPEST = 60_000, 16, 6, 2
-_NAME = re.compile(r"\b[fq]\d+")
+_NAME, _LOG = re.compile(r"\b[fq]\d+"), re.compile(r"\bl[pq]\d+")
 BITS = 256
 Known = Callable[[sp.Expr], arb | None]
 
@@ -346,7 +347,10 @@ class Premises(Quantities):
         close()
         kinds = {self.atoms[int(name[1:])].kind for name in names if name[0] == "q"}
         if kinds & {"log", "exp", "root"}:
-            yield [n for n in names if n[0] == "f"], "".join(f"(assert {s})" for s in signs)
+            factors = [name for name in names if name[0] == "f"]
+            linear = "".join(f"(assert {fact})" for name in factors for fact in self._linear(name))
+            logs = dict.fromkeys(_LOG.findall(linear))
+            yield [*factors, *logs], "".join(f"(assert {s})" for s in signs) + linear
         if "log" in kinds:
             for factor in [self._factors[int(n[1:])] for n in names if n[0] == "f"]:
                 with suppress(Obstacle):
@@ -364,6 +368,27 @@ class Premises(Quantities):
                 note([], *bounds)
                 close()
                 yield text(*signs, *algebra, *bounds)
+
+    def _linear(self, name: str) -> Iterator[str]:
+        """A difference of two positive monomials has the sign of the difference of their logs.
+
+        `lq3` is the log of the unknown `q3`, and `lp3` that of the prime 3.
+        """
+        factor = self._factors[int(name[1:])]
+        indices, terms = degrees(factor), sorted(factor.terms(), key=lambda term: -term[1])
+        is_positive = (
+            self.atoms[i].is_positive or self._known[self._name(unknown(i))] == POSITIVE
+            for i in indices
+        )
+        if len(terms) != 2 or not terms[0][1] > 0 > terms[1][1] or not all(is_positive):
+            return
+        (above, a), (below, b) = terms
+        weights = {f"lq{i}": above[SIZE - 1 - i] - below[SIZE - 1 - i] for i in indices}
+        for prime, power in sp.factorrat(sp.Rational(str(-a / b)), limit=1000).items():
+            weights[f"lp{prime}"] = power
+            yield f"(> lp{prime} 0)"
+        gap = " ".join(f"(* {_number(fmpq(int(k)))} {log})" for log, k in weights.items())
+        yield from (f"(= ({side} {name} 0) ({side} (+ 0 {gap}) 0))" for side in "<>")
 
     def _same_sign(self, first: Ratio, second: Ratio) -> str:
         def same(signs: int) -> str:
