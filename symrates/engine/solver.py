@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.certificate.checker import one_of
 from symrates.engine.answers import Answer, Solution
@@ -62,7 +63,7 @@ def _prove(
     if is_circular or not prover.point.fork().are_defined(orders):
         return None
     theorem = answer.theorem(context)
-    if not theorem.tuning and theorem.rate is not None and theorem.rate.has(Ranged):
+    if not theorem.tuning and theorem.rate is not None and theorem.rate.has(Ranged, AppliedUndef):
         return None  # it would only repeat the question
     claimed = statements(context, theorem)
     if not any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):

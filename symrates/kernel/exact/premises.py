@@ -349,8 +349,8 @@ class Premises(Quantities):
         if kinds & {"log", "exp", "root"}:
             factors = [name for name in names if name[0] == "f"]
             linear = "".join(f"(assert {fact})" for name in factors for fact in self._linear(name))
-            logs = dict.fromkeys(_LOG.findall(linear))
-            yield [*factors, *logs], "".join(f"(assert {s})" for s in signs) + linear
+            unknowns = [*factors, *dict.fromkeys(_LOG.findall(linear))]
+            yield unknowns, "".join(f"(assert {s})" for s in signs) + linear
         if "log" in kinds:
             for factor in [self._factors[int(n[1:])] for n in names if n[0] == "f"]:
                 with suppress(Obstacle):
