@@ -140,6 +140,7 @@ def test_a_minimum_that_is_not_unique_says_so():
         ("x/n", {"x": 0}, 0),
         ("1 + n/x", {"x": math.inf}, 1),
         ("n/(x*y) + x*y + x", {"x": 0, "y": math.inf}, 20),
+        ("(y - 5)^2 + n*x", {"x": 0, "y": 5}, 0),
         ("1/log(n + x)", {"x": math.inf}, 0),
         ("1/log(log(n + x))", {"x": math.inf}, None),
     ],

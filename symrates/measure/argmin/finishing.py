@@ -29,6 +29,8 @@ Method: TypeAlias = Literal["convexity", "intervals", "evaluation", "search"]
 
 #: The relative step to the inside of a condition: of `<=`, and of `<` or a jump.
 _INSIDE, _STRICTLY_INSIDE = 4e-15, 1e-12
+#: A symbol whose |log| passes this may be on its way to 0 or infinity.
+_EXTREME = 100
 #: The digits of a tuning that are worth printing.
 DIGITS, DIGITS_IF_COMPUTED, DIGITS_AT_AN_EDGE = 10, 6, 15
 
@@ -67,6 +69,7 @@ def finished(evaluator: Evaluator, best: Point | None, flat: bool, method: Metho
             size = len(evaluator.task.symbols)
             bound = evaluator.survey(Box((iv.POSITIVE,) * size), [iv.ONE] * size).bound
         return Minimum(method, is_total=bool(bound and bound.total))
+    best = _further_out(evaluator, best)
     symbols, limit = evaluator.task.symbols, with_limit(evaluator, best)
     program = evaluator.program
     is_computed = any(program.varies[i] for i in program.computed_steps())
@@ -148,6 +151,20 @@ def _has_stalled(evaluator: Evaluator, point: Point) -> bool:
     return end is not None and not evaluator.below(end.value[0]) > point.value[1]
 
 
+def _further_out(evaluator: Evaluator, point: Point) -> Point:
+    """With several symbols, those that are extreme go on along their ray if that does no harm."""
+    with evaluator.precision():
+        logs, bound = point.logs(), evaluator.survey(Box(point.coordinates)).bound
+        if len(logs) < 2 or bound is None or _far_axes(point):
+            return point
+        axes = [i for i, u in enumerate(logs) if abs(u) > _EXTREME and bound.slopes[i] != NOUGHT]
+        box, stretch = Box(point.coordinates), 2 * ESCAPED / max(*map(abs, logs), _EXTREME)
+        for i in axes:
+            box = along(box, i, iv.ends(arb((1, round(logs[i] * stretch)))))
+        moved = evaluator.point(box.ranges) if axes else None
+        return moved if moved and evaluator.below(moved.value[0]) <= point.value[1] else point
+
+
 def _moved(evaluator: Evaluator, point: Point, axis: int, x: Any, slack: float = 0) -> Point | None:
     return evaluator.point(along(Box(point.coordinates), axis, iv.ends(x)).ranges, slack)
 
@@ -199,7 +216,7 @@ def _beside_edge(evaluator: Evaluator, point: Point, axis: int) -> Point:
     options = _rounded(x, 12), *around(x, _STRICTLY_INSIDE)
     near = (_moved(evaluator, point, axis, option) for option in options)
     moved = min(filter(None, near), key=lambda p: p.value[1], default=None)
-    if moved is None:
+    if moved is None or moved.value[1] > point.value[1] + 1e-3:
         return point
     # The slope of the log has a pole where the bound has a root.
     vanishes = _steepness(evaluator, point, axis) > 1e6 * _steepness(evaluator, moved, axis)
