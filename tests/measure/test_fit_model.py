@@ -14,6 +14,7 @@ from symrates.cli import main
 from symrates.measure.model.arrays import Program
 from symrates.measure.model.descent import descend
 from symrates.measure.model.law import Law
+from symrates.measure.time_limit import TimeLimit
 from symrates.problem.syntax import parse
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "fit_model.py"))
@@ -70,7 +71,9 @@ def test_each_refit_is_scipys_minimum_on_its_rows():
     rows = np.random.default_rng(1).integers(120, size=(8, 120))
     whole = Law(Program(parse(MODEL), {}), [*TRUTH], {"N": data[0], "D": data[1]}, np.log(data[2]))
     start, signs = np.array([0.5, 6, 0.34, 7.3, 0.35]), np.array([1.0, 1, 0, 1, 0])
-    _, losses = descend(whole.rows(rows), np.tile(start, (8, 1)), signs, np.ones(1), np.inf)
+    _, losses = descend(
+        whole.rows(rows), np.tile(start, (8, 1)), signs, np.ones(1), TimeLimit(None, "")
+    )
     costs = [BENCHMARK["by_scipy"](start, *data[:, chosen])[0] for chosen in rows]
     assert 1e-3 * losses == pytest.approx(costs, rel=1e-4)
 

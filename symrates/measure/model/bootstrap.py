@@ -16,6 +16,7 @@ from symrates.measure.curve import Floats
 from symrates.measure.model.descent import descend
 from symrates.measure.model.law import Law, loss, values_at
 from symrates.measure.model.search import simpler_fits
+from symrates.measure.time_limit import TimeLimit
 
 REFITS = 600
 #: The usual rows of a subset; the number beyond which fewer refits are made; the most in memory.
@@ -47,7 +48,7 @@ def refit(
     signs: Floats,
     confidence: float,
     rng: np.random.Generator,
-    deadline: float,
+    limit: TimeLimit,
 ) -> Refits:
     # A factor that has sunk to nothing has no slope left to bring it back, so it starts higher.
     start = np.where(signs, np.fmax(point, np.log(noticeable(law, point, signs))), point)
@@ -60,11 +61,11 @@ def refit(
             data, weights = law.rows(rng.integers(rows, size=(len(batch), size))), np.ones(1)
         else:
             data, weights = law, rng.exponential(size=(len(batch), rows))
-        found.append(descend(data, np.tile(start, (len(batch), 1)), signs, weights, deadline)[0])
+        found.append(descend(data, np.tile(start, (len(batch), 1)), signs, weights, limit)[0])
     # Student's allowance for few rows, as for a mean.
     level = (1 + confidence) / 2
     stretch = stdtrit(spare, level) / ndtri(level) * np.sqrt(size / spare)
-    simpler = simpler_fits(law, start, signs, confidence, deadline)
+    simpler = simpler_fits(law, start, signs, confidence, limit)
     values = values_at(np.concatenate([*found, simpler]), signs)
     return Refits(values, len(simpler), confidence, float(stretch))
 

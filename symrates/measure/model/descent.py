@@ -7,13 +7,11 @@ Newton's method on the coordinates and the pulls together needs only some twenty
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
 
-from symrates.errors import Undecided
 from symrates.measure.curve import Floats
 from symrates.measure.model.law import WIDTH, Law, loss
+from symrates.measure.time_limit import TimeLimit
 
 #: A fit ends when a step would gain less than this share of one row's mean loss.
 _GAIN = 1e-3
@@ -21,28 +19,21 @@ _GAIN = 1e-3
 _BATCH = 40_000
 
 
-def check_time(deadline: float) -> None:
-    if time.monotonic() > deadline:
-        raise Undecided("the fit ran out of time: raise --timeout")
-
-
 def descend(
-    law: Law, starts: Floats, signs: Floats, weights: Floats, deadline: float, steps: int = 150
+    law: Law, starts: Floats, signs: Floats, weights: Floats, limit: TimeLimit, steps: int = 150
 ) -> tuple[Floats, Floats]:
     """A local minimum of the weighted loss from each start, and the loss there."""
     signs = np.broadcast_to(signs, starts.shape)
     weights = np.broadcast_to(weights, (len(starts), len(law)))
     batches = np.array_split(np.arange(len(starts)), min(len(starts), 1 + weights.size // _BATCH))
-    found = [
-        _descend(law.fits(i), starts[i], signs[i], weights[i], deadline, steps) for i in batches
-    ]
+    found = [_descend(law.fits(i), starts[i], signs[i], weights[i], limit, steps) for i in batches]
     points, losses = zip(*found, strict=True)
     return np.concatenate(points), np.concatenate(losses)
 
 
 @np.errstate(all="ignore")
 def _descend(
-    law: Law, points: Floats, signs: Floats, weights: Floats, deadline: float, steps: int
+    law: Law, points: Floats, signs: Floats, weights: Floats, limit: TimeLimit, steps: int
 ) -> tuple[Floats, Floats]:
     misfits, slopes = law.misfits(points, signs)
     losses = loss(misfits, weights)
@@ -50,7 +41,7 @@ def _descend(
     pulls, lengths, active = np.zeros_like(misfits), np.ones(len(points)), np.arange(len(points))
     going = np.isfinite(losses)
     for _ in range(steps):
-        check_time(deadline)
+        limit.check()
         if not going.all():
             active, points, signs = active[going], points[going], signs[going]
             misfits, slopes, losses = misfits[going], slopes[going], losses[going]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -23,6 +22,7 @@ from symrates.measure.model.search import Entangled, best_fit
 from symrates.measure.rate import number
 from symrates.measure.table import Table
 from symrates.measure.table.rows import account
+from symrates.measure.time_limit import TimeLimit
 from symrates.problem import Problem
 from symrates.problem.messages import at, shown, suggestion
 from symrates.problem.model import key_of
@@ -47,7 +47,7 @@ def fit_model(
     decimal: str | None,
     timeout: float,
 ) -> ModelFit:
-    deadline = time.monotonic() + timeout
+    limit = TimeLimit(timeout, "fit fewer constants")
     if y is None:
         raise InputError("name the column that the model describes with y=")
     if isinstance(model, Problem):
@@ -85,14 +85,14 @@ def fit_model(
     law = Law(program, constants, columns, np.log(table.columns[y]))
     rng = np.random.default_rng(0)
     try:
-        point, signs = best_fit(law, rng, deadline)
+        point, signs = best_fit(law, rng, limit)
     except Entangled as entangled:
         raise InputError(
             f"these rows do not determine {', '.join(entangled.args)}: other values fit exactly as "
             f"well. Fix one with --set, or if one is no constant, --define it from the columns "
             f"({titles})"
         ) from None
-    refits = refit(law, point, signs, confidence, rng, deadline)
+    refits = refit(law, point, signs, confidence, rng, limit)
     (misfits,), _ = law.misfits(point[None], signs)
     far = abs(misfits) > _OUTLYING * max(_median_miss(misfits, len(constants)), WIDTH)
     used = {step.node for step in program.steps}

@@ -9,9 +9,10 @@ from scipy.optimize import least_squares
 
 from symrates.errors import InputError
 from symrates.measure.curve import Floats
-from symrates.measure.model.descent import check_time, descend
+from symrates.measure.model.descent import descend
 from symrates.measure.model.law import WIDTH, Law, loss
 from symrates.measure.model.starts import balanced_starts
+from symrates.measure.time_limit import TimeLimit
 
 #: Starts for each constant, the most rows that they are tried on, and those for the best of them.
 _STARTS, _TRIAL_ROWS, _FURTHER_ROWS = 16, 400, 10_000
@@ -25,35 +26,35 @@ class Entangled(Exception):
     """The named constants can change together and leave the formula as it is, in every row."""
 
 
-def best_fit(law: Law, rng: np.random.Generator, deadline: float) -> tuple[Floats, Floats]:
+def best_fit(law: Law, rng: np.random.Generator, limit: TimeLimit) -> tuple[Floats, Floats]:
     """The coordinates and their signs. Factors are positive unless the data speak against it."""
     trial = law.rows(rng.permutation(len(law))[:_TRIAL_ROWS])
     positive = law.positive_signs()
     signs = np.tile(positive, (_STARTS * len(positive), 1))
     _check_determined(law, balanced_starts(law, signs[:_STARTS], rng), positive)
-    point, chosen, least = _best_of(law, trial, signs, rng, deadline)
+    point, chosen, least = _best_of(law, trial, signs, rng, limit)
     if (factors := np.flatnonzero(positive)).size:
         # One factor is turned negative in every start, and now and then others are too.
         signs = signs.copy()
         signs[np.arange(len(signs)), np.resize(factors, len(signs))] = -1
         signs[(signs > 0) & (rng.random(signs.shape) < 0.15)] = -1
-        other, turned, lower = _best_of(law, trial, signs, rng, deadline)
+        other, turned, lower = _best_of(law, trial, signs, rng, limit)
         rounding, spare = len(law) * 1e-12, len(law) - len(positive)
         if least + rounding > (lower + rounding) * np.exp(_EVIDENCE / (2 * spare)):
             point, chosen, least = other, turned, lower
     if not np.isfinite(least):
         raise InputError("no constants were found that make the model positive in every row")
-    return _polished(law, point, chosen, deadline), chosen
+    return _polished(law, point, chosen, limit), chosen
 
 
 def _best_of(
-    law: Law, trial: Law, signs: Floats, rng: np.random.Generator, deadline: float
+    law: Law, trial: Law, signs: Floats, rng: np.random.Generator, limit: TimeLimit
 ) -> tuple[Floats, Floats, float]:
     """From a start for each row of `signs`: a few steps for all, and more for those that lead."""
     points = balanced_starts(trial, signs, rng)
     last = [(data, steps, 1) for data, steps in _last_stages(law, rng)]
     for data, steps, kept in (trial, 25, 8), (trial, 200, 2), *last:
-        points, losses = descend(data, points, signs, np.ones(1), deadline, steps)
+        points, losses = descend(data, points, signs, np.ones(1), limit, steps)
         leaders = np.argsort(losses)[:kept]
         points, signs = points[leaders], signs[leaders]
     return points[0], signs[0], float(losses.min())
@@ -67,7 +68,7 @@ def _last_stages(law: Law, rng: np.random.Generator) -> list[tuple[Law, int]]:
 
 
 def simpler_fits(
-    law: Law, point: Floats, signs: Floats, confidence: float, deadline: float
+    law: Law, point: Floats, signs: Floats, confidence: float, limit: TimeLimit
 ) -> Floats:
     """The best fits with one factor at 0, where they are not significantly worse.
 
@@ -78,7 +79,7 @@ def simpler_fits(
     points = points[np.append(True, signs != 0)]
     for data, steps in _last_stages(law, np.random.default_rng(0)):
         if len(points) > 1:
-            points, losses = descend(data, points, signs, np.ones(1), deadline, steps)
+            points, losses = descend(data, points, signs, np.ones(1), limit, steps)
             spare, rounding = len(data) - len(point), len(data) * 1e-12
             evidence = 2 * spare * np.log((losses + rounding) / (losses[0] + rounding))
             # With normal noise it is pi/2 times a chi-square, for the factor and its exponent.
@@ -86,10 +87,10 @@ def simpler_fits(
     return points[1:]
 
 
-def _polished(law: Law, point: Floats, signs: Floats, deadline: float) -> Floats:
+def _polished(law: Law, point: Floats, signs: Floats, limit: TimeLimit) -> Floats:
     @lru_cache(maxsize=1)
     def at(*coordinates: float) -> tuple[Floats, Floats]:
-        check_time(deadline)
+        limit.check()
         misfits, slopes = law.misfits(np.array([coordinates]), signs)
         return misfits[0], slopes[0].T
 
