@@ -13,9 +13,10 @@ from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
 from symrates.engine.checking.complexity import judge_complexity_at
 from symrates.engine.checking.rates import Hearing, judge_order, worst
-from symrates.engine.checking.scope import overreach, own_symbols, widened
+from symrates.engine.checking.scope import counts_too_small, overreach, own_symbols, widened
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
+from symrates.engine.context import both
 from symrates.engine.derive import DEFAULT_TIMEOUT, answered
 from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import InputError, NothingToCheck
@@ -26,7 +27,7 @@ from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
 from symrates.problem.signs import without_infinity
 from symrates.prose import EQUAL, Reason, chain, listed
-from symrates.results import Check, Derivation, Judgement, in_own_symbols
+from symrates.results import Check, Counterexample, Derivation, Judgement, in_own_symbols
 
 # The share of the time that is left which one derivation may take.
 _DERIVING = 0.75
@@ -102,6 +103,8 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
         return hearing.finding("undecided", "it has no value at the values that are set")
     tuning = _resolved({x: formula.value for x, formula in claim.tuning.items()}, number)
     judgement = worst(claim, (_for_some_constant(problem, f) for f in _findings(hearing, tuning)))
+    if example := judgement.counterexample:
+        return replace(judgement, counterexample=_with_remedy(hearing, tuning, example))
 
     def is_met(conditions: list[sp.Basic]) -> bool:
         other = replace(wider, assume=tuple(Formula(c, c) for c in conditions))
@@ -122,6 +125,22 @@ def _for_some_constant(problem: Problem, finding: Judgement) -> Judgement:
     text = "it fails at {}, but {} is not in the problem; give it a value, or claim only a rate"
     place = listed((chain(x, EQUAL, value) for x, value in values.items()), ", ")
     return Judgement(finding.claim, "undecided", reason=Reason.of(text, place, stranger))
+
+
+def _with_remedy(
+    hearing: Hearing, tuning: dict[sp.Expr, sp.Expr], example: Counterexample
+) -> Counterexample:
+    """Say so if a claim fails only where a count is small, which its author may not think of."""
+    if limits := counts_too_small(hearing.problem, example.values):
+        with suppress(TimeoutError):
+            narrower = hearing.only_where(*limits)
+            verdicts = (finding.verdict for finding in _findings(narrower, tuning))
+            if narrower.applies_to(hearing.problem) and all(
+                v in ("tight", "loose") for v in verdicts
+            ):
+                reason = Reason.of("{}; the claim holds if {}", example.reason, both(*limits))
+                return replace(example, reason=reason)
+    return example
 
 
 def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:

@@ -17,7 +17,7 @@ from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
 from symrates.problem.plain import plain
 
 # In (1 + x)^T these count steps, while in (1 + x)^p the exponent is an order of growth.
-_NAMES_OF_COUNTS = frozenset("HKMNTkmnt")
+NAMES_OF_COUNTS = frozenset("HKMNTkmnt")
 
 
 def measure(problem: Problem) -> None:
@@ -202,7 +202,7 @@ def _counts(problem: Problem) -> set[sp.Symbol]:
         is_ratio = is_near_one or not base.has(*problem.tune)
         for x in symbols:
             is_count = base.is_number or is_contraction or (is_ratio and x in outside)
-            is_count |= is_near_one and x.name in _NAMES_OF_COUNTS
+            is_count |= is_near_one and x.name in NAMES_OF_COUNTS
             (counts if is_count else orders).add(x)
     return counts - orders
 

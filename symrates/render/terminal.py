@@ -310,12 +310,9 @@ def _judgement(number: int, judgement: Judgement) -> Fields:
         if example.term:
             rows.append(("too large", _term(example.term)))
         rows.append(("claimed", [_math(example.claimed)]))
-        rows.append(
-            (
-                "right rate" if claim.rate else "right value",
-                ["none"] if example.rate is None else [Strong(plain(example.rate))],
-            )
-        )
+        if example.rate is not None:
+            label = "right rate" if claim.rate else "right value"
+            rows.append((label, [Strong(plain(example.rate))]))
     return Fields(rows, [f"Claim {number} is ", _VERDICTS[judgement.verdict]])
 
 

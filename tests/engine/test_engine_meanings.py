@@ -192,3 +192,15 @@ def test_e_in_a_claim_alone_and_a_claim_that_may_be_0():
     entries = {"scale": None, "assume": "1 <= d <= n", "require": "x <= 1"}
     claims = "sqrt(d*log(e*n/d)/n)", "sqrt(d*log(n/d)/n)"
     assert verdicts("x + sqrt(d*log(3/x)/n)", *claims, **entries) == ["tight", "false"]
+
+
+def test_a_claim_that_fails_only_at_small_counts_says_so():
+    claims = "sqrt(T*log(K))", "1"
+    found = symrates.check(problem("1 + x*T + log(K)/x", scale=None, claims=claims)).claims
+    remedies = ["holds if K >= 2 and T >= 1" in j.counterexample.reason for j in found]
+    assert remedies == [True, False]
+
+
+def test_the_tuning_is_read_off_the_claim():
+    claim = {"at_most": "2/sqrt(n) + sqrt(log(3*B*sqrt(n))/n)"}
+    assert verdicts("2*x + sqrt(log(3*B/x)/n)", claim, assume="B >= 1") == ["tight"]

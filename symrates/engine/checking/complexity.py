@@ -26,7 +26,7 @@ def judge_complexity_at(hearing: Hearing, tuning: Tuning, claimed: sp.Expr) -> I
         reason: str = "at the claimed tuning no scale reaches the target"
         if example.rate is not None:
             reason = Reason.of("at the claimed tuning the least scale is of order {}", example.rate)
-        yield replace(found, counterexample=replace(example, reason=reason, term=None))
+        yield replace(found, counterexample=replace(example, reason=reason, term=None, rate=None))
     elif found.verdict == "undecided":
         yield found
     else:

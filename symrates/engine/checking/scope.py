@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -11,6 +11,7 @@ from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node
 from symrates.problem.operators import MIRRORED, UpToConstant
+from symrates.problem.roles import NAMES_OF_COUNTS
 from symrates.problem.signs import signed_symbols, without_infinity
 from symrates.prose import Reason, chain
 
@@ -47,6 +48,16 @@ def has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
     divisors = {p.base for p in powers if p.base.is_Add and p.base.is_zero is None}
     taken = {d: -sp.Add(*filter(looks_negative, d.args)) for d in sorted(divisors, key=str)}
     return [node(sp.Ne, [d + minus, minus]) for d, minus in taken.items()]
+
+
+def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+    """That each count is at least 1, or 2 under a log, if the values break one of these limits."""
+    counts = [x for x in (*problem.keep, *problem.constants) if x.name in {*NAMES_OF_COUNTS, "d"}]
+    least = {x: sp.Integer(2 if problem.bound.value.has(sp.log(x)) else 1) for x in counts}
+    # A value may be a function of something that goes to infinity.
+    far = {x: v.subs(dict.fromkeys(v.free_symbols, 1e9)) for x, v in values.items() if x in least}
+    is_broken = any((least[x] - value).is_positive for x, value in far.items())
+    return [node(sp.Ge, [x, limit]) for x, limit in least.items() if is_broken]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:

@@ -121,7 +121,10 @@ def _run_at(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Judgement | None
     for finding in against(hearing, hearing.derive(run, named), rate, named):
         if (example := finding.counterexample) and example.rate is not None:
             reason = Reason.of("at the claimed tuning the bound is of order {}", example.rate)
-            return replace(finding, counterexample=replace(example, reason=reason, term=None))
+            best, *others = hearing.derivation.cases or [None]
+            right = best.rate.subs(example.values) if best and best.rate and not others else None
+            example = replace(example, reason=reason, term=None, rate=right)
+            return replace(finding, counterexample=example)
     return None
 
 

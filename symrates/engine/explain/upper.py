@@ -144,6 +144,11 @@ class Substitution:
         found = []
         with suppress(Obstacle, NewAtoms):
             view = View.of(self._ground, self._goal)
+            if is_by_order and not condition.has(UpToConstant):
+                # Sides of one order, as in x/(1 + x) >= 1 - eps, say nothing of which is larger.
+                terms = [view.algebra.term(side) for side in condition.args]
+                sizes = [{*map(view.unfolded, view.orders.size(t))} for t in terms if t.sign > 0]
+                is_by_order = len(sizes) < 2 or sizes[0] != sizes[1]
             for side, tree in zip(condition.args, trees, strict=True):
                 if self._setting.varying(side) & self._setting.tuned:
                     shown = Formula(tree, side) if is_whole else side

@@ -138,6 +138,18 @@ class Inequality:
         # An author may aim at 1/n^2 where the rate needs only 1/n.
         for k in _MULTIPLES if case.tuning else ():
             yield (), {x: choice.order * k for x, choice in case.tuning.items()}
+        yield from (((), tuning) for tuning in self._read_off())
+
+    def _read_off(self) -> Iterator[Tuning]:
+        """Tunings at which a power in the bound is a term of the claim, as its author put it in."""
+        if len(self.problem.tune) != 1 or self.problem.schedules:
+            return
+        (x,) = self.problem.tune
+        for term in sp.Add.make_args(self.problem.bound.value):
+            factor, exponent = term.as_coeff_exponent(x)
+            for part in sp.Add.make_args(self.claimed) if self.claimed.is_Add else ():
+                if exponent and not factor.has(x) and (part / factor).is_positive:
+                    yield {x: (part / factor) ** (1 / exponent)}
 
     # Whether it can be improved.
 
