@@ -15,10 +15,12 @@ from symrates.growth.exponents import NEGATIVE, POSITIVE
 from symrates.growth.forms import largest
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.branch import Statement
-from symrates.kernel.recursion import is_averaged
+from symrates.kernel.ranged.sizes import bare
+from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.averages import Averages
-from symrates.kernel.recursion.best import Control, control_of
+from symrates.kernel.recursion.best import Control, control_of, is_geometric
 from symrates.kernel.recursion.kinds import Step, drawing_of
+from symrates.kernel.recursion.linear import total
 from symrates.kernel.recursion.reading import first_index, recursion_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import uses
@@ -109,12 +111,12 @@ def _elapsed(steps: Steps) -> sp.Expr:
 def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
     """Steps m/(gain*t) make the start fade like t^-m, and the noise s*g^m like t^(1 - m)."""
     gain, t, algebra = control.gain, _elapsed(steps), steps.algebra
-    if not control.noises:
-        yield from _least(control.caps, ())
+    if is_geometric(steps, control):
+        yield from _least(control.caps, [1 / gain] if control.noises else [])
         return
     point = algebra.point
     # An added term that falls with t by itself needs the start to fade faster too.
-    growths = (steps.germs.lead(steps.germs.of(s)).growth.power for s, _ in control.noises)
+    growths = [steps.germs.lead(steps.germs.of(s)).growth.power for s, _ in control.noises]
     written = algebra.setting.notation.exponent
     needs = [
         m - written(p) if point.peek(p) < 0 else m
@@ -129,15 +131,19 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
         return sp.Add(*(m / cap for cap in caps), 0 if is_enough else m * gain)
 
     # A start that is small beside the noise calls for small steps from the first on.
-    n = _length(steps)
+    n, opening = _length(steps), [(step.at(s, step.first), k) for s, k in control.noises]
     waits = [
         (s / step.start / gain) ** (1 / (k - 1)) if k != 1 else s * n / step.start
-        for s, k in control.noises
+        for s, k in opening
     ]
     symbols = steps.moving(step.start, gain, *(s for s, _ in control.noises))
     is_kept = not steps.are_settled(symbols)
     for caps in _with_room(control.caps):
         yield Proposal(m / (gain * t + shift(caps) + sp.Add(*waits * is_kept)))
+    if (rise := max(growths, key=point.value)) and point.peek(rise) > 0:
+        # An added term that outgrows what such steps take off leaves a log, or no gain at all.
+        for brake in (sp.log(t + 3), (t + 1) ** (written(rise) + 1)):
+            yield Proposal(m / (gain * t + shift(control.caps) + m * gain) / brake)
     if is_kept and control.caps and len(waits) > 1:
         # A first step at a cap of 1/gain forgets the start, if nothing is added to the shift.
         yield Proposal(m / (gain * t + node(sp.Max, [shift(control.caps), *waits])))
@@ -153,7 +159,8 @@ def _falling(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
 
 
 def _noise_levels(steps: Steps, control: Control) -> list[sp.Expr]:
-    return [s / control.gain**k / _length(steps) ** (k - 1) for s, k in control.noises]
+    n = _length(steps)
+    return [s.xreplace({steps.t: n}) / control.gain**k / n ** (k - 1) for s, k in control.noises]
 
 
 def _in_two_phases(steps: Steps, step: Step, control: Control, m: sp.Expr) -> Proposal:
@@ -189,5 +196,14 @@ def _balanced(steps: Steps, step: Step, control: Control) -> Iterator[Proposal]:
 
 
 def _level_sizes(steps: Steps, step: Step, control: Control) -> list[sp.Expr]:
-    """The sizes at which the noise of all the steps adds up to the start."""
-    return [(step.start / s / _length(steps)) ** (1 / m) for s, m in control.noises]
+    """The sizes at which the noise of all the steps adds up to the start.
+
+    Where the noise changes with t, each step gets the size at which it gains most.
+    """
+    setting, sizes = steps.algebra.setting, []
+    for s, m in control.noises:
+        weight = s ** (1 / (1 - m)) if s.has(step.t) and m != 1 else sp.S.One
+        whole = setting.expression(bare(total(steps, weight))) if weight != 1 else _length(steps)
+        size = (step.start / s * weight / whole) ** (1 / m)
+        sizes.append(step.at(size, _elapsed(steps) + step.first))
+    return sizes

@@ -119,6 +119,22 @@ KNOWN = {
         BEST,
         "sigma^2/(mu^2*T)",
     ),
+    "noise that rises": (
+        ["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2*(t + 1)^b"],
+        BEST,
+        {"b < 1": "T^(b - 1)", "b = 1": "1/log(T)", "b > 1": "1"},
+    ),
+    "batches that grow": (
+        ["r(t+1) <= (1 - mu*gamma(t))*r(t) + gamma(t)^2*sigma^2/(t + 1)", "r(0) <= D^2"],
+        BEST | {"require": ["gamma(t) <= 1/L"]},
+        "sigma^2/(mu*T)^2",
+    ),
+    "batches that double": (["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2/2^t"], BEST, "2^(-T)"),
+    "batches that grow in a descent lemma": (
+        ["r(t+1) <= r(t) - gamma(t)*e(t) + gamma(t)^2/(t + 1)"],
+        BEST | {"bound": LEAST},
+        "1/T",
+    ),
     "a squared contraction": (["r(t+1) <= (1 - gamma(t))^2*r(t) + gamma(t)^2"], BEST, "1/T"),
     "a weight that limits the steps": (
         ["r(t+1) <= r(t) - gamma(t)*(1 - L*gamma(t))*e(t) + gamma(t)^2", "r(0) <= D"],
@@ -179,6 +195,19 @@ KNOWN = {
         "T^(-1/2)",
     ),
     "quicksort": (["r(T) <= T + sum(r(k - 1) + r(T - k), k, 1, T)/T"], {}, "T*log(T)"),
+    "a function above its least value": (
+        ["f(t+1) <= f(t) - e(t+1)^2/L", "f(t) >= m", "f(0) - m <= D"],
+        {"bound": LEAST},
+        "sqrt(L*D/T)",
+    ),
+    "weights that grow": (["A(t+1) >= A(t) + sqrt(A(t)/L)"], {"bound": "1/A(T)"}, "L/T^2"),
+    "the momentum of FISTA": (["r(t+1) = (1 + sqrt(1 + 4*r(t)^2))/2", "r(1) = 1"], {}, "T"),
+    "a reciprocal": (["r(t+1) = r(t) - r(t)^2/4", "r(0) = 1"], {"bound": "1/r(T)"}, "T"),
+    "the size of a balanced tree": (
+        ["r(T) >= r(T - 1) + r(T - 2) + 1"],
+        {"goal": "max"},
+        "((1 + sqrt(5))/2)^T",
+    ),
     "a doubled size": (["r(2*T) <= 3*r(T) + T"], {}, "T^(log(3)/log(2))"),
     "a branching factor with a name": (
         ["r(T) <= r(T - 1) + r(T - 4)"],
@@ -223,6 +252,9 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) <= r(t)^2/2"], {}, "the exact start decides"),
         (["r(t+1) <= r(t)^2", "r(0) <~ 1/2"], {}, "the exact start decides"),
         (["r(t+1) >= r(t)/2"], {}, "from above"),
+        (["r(t+1) >= r(t) - r(t)^2", "r(0) = 1/2"], {"bound": "1/r(T)"}, "for a lower bound"),
+        (["r(t+1) >= r(t)/2", "r(0) <= 1"], {"bound": "1/r(T)"}, "need not be where"),
+        (["r(t+1) = r(t) + O(t)"], {"bound": "1/r(T)"}, "need not be where"),
         (["r(t+1) = 1 - 2*r(t)"], {}, "at least 0"),
         (["r(t+1) <= (1 - 2/t)*r(t)", "r(1) <= 1"], {}, "0 from there on"),
         (["r(t+1) <= r(t) - sqrt(r(t+1))"], {}, "superlinearly"),
@@ -232,8 +264,6 @@ def test_a_claim_that_is_wrong_in_a_constant_is_false(rate):
         (["r(t+1) <= r(t)/2 + r(t)^2", "r(0) <~ 1/4"], {}, "< x was not proved"),
         (["r(t+1) = r(t) - r(t)^2", "r(0) = 1"], {}, "> 0 was not proved"),
         (["r(t+1) <= r(t) - min(e(t), e(t)^2) + e(t)/2"], {"bound": LEAST}, "sums of powers"),
-        # The best rate is 1/log(T), though no stretch from t to 2*t loses much.
-        (["r(t+1) <= (1 - gamma(t))*r(t) + gamma(t)^2*(t + 1)"], BEST, "added terms"),
         (["1/r(t+1) <= 1/r(t) + 1"], {}, "from above"),
         (["r(t+1) <= r(t) - e(t) + u(t)"], {"bound": LEAST}, "nothing bounds u"),
         (["r(t+1) <= r(t) - e(t)", "e(t) <= 1/T^2"], {"bound": LEAST}, "no rule uses the bound"),

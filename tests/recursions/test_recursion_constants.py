@@ -52,6 +52,13 @@ def falling(bound):
     )
 
 
+def run(step, next_term):
+    def worst(T, a, b, D):
+        return reduce(lambda r, t: next_term(r, t, a, b), range(T), D)
+
+    return step, "r(T)", [True], worst
+
+
 #: The right side, the bound, the sides that are given, and the worst case.
 CASES = [
     (
@@ -72,6 +79,38 @@ CASES = [
         [True],
         lambda T, a, b, D: linear(lambda t: 0.75, lambda t: b / 2**t, D, 0, T),
     ),
+    run("r(t)/2 + b/(t + 1)", lambda r, t, a, b: r / 2 + b / (t + 1)),
+    run("r(t)/2 + b*(3/4)^t", lambda r, t, a, b: r / 2 + b * 0.75**t),
+    run("(1 + 2/(t + 9))*r(t) + b", lambda r, t, a, b: (1 + 2 / (t + 9)) * r + b),
+    run(
+        "t*r(t)/(t + 2) + b/((t + 1)*(t + 3))",
+        lambda r, t, a, b: t * r / (t + 2) + b / (t + 1) / (t + 3),
+    ),
+    run(
+        "(1 - 3/(t + 9) + 2/(t + 9)^2)*r(t) + b/(t + 9)^2",
+        lambda r, t, a, b: (1 - 3 / (t + 9) + 2 / (t + 9) ** 2) * r + b / (t + 9) ** 2,
+    ),
+    run("(1 - 3/sqrt(t + 4))*r(t) + b/(t + 4)", lambda r, t, a, b: max(1 - 3 / sqrt(t + 4), 0) * r + b / (t + 4),),
+    (
+        "r(t) - a*r(t)^2/sqrt(t + 1) + b/(t + 1)",
+        "r(T)",
+        [True],
+        lambda T, a, b, D: polynomial(lambda t: a / sqrt(t + 1), 1, lambda t: b / (t + 1), D, T),
+    ),
+    *(
+        (
+            f"{q}*r(t) + b",
+            f"{name}(r(t), t, 0, T)",
+            [True],
+            lambda T, a, b, D, q=q, of=of: of(
+                linear(lambda t: q, lambda t: b, D, 0, n) for n in range(T + 1)
+            ),
+        )
+        for q in (0.5, 1)
+        for name, of in [("sum", sum), ("sup", max)]
+    ),
+    run("r(t)/(1 + a*r(t))", lambda r, t, a, b: r / (1 + a * r)),
+    run("a*sqrt(r(t))", lambda r, t, a, b: a * sqrt(r)),
     *(harmonic(c, k) for c, k in [(2, 2), (3, 1), (1, 1), (0.5, 1), (2, 9)]),
     (
         "(1 - a/sqrt(t + 1))*r(t) + b/(t + 1)",

@@ -51,6 +51,7 @@ STEPS = {
         lambda t: 1 - min(0.25, 3 / t),
         lambda t: min(0.25, 3 / t) ** 2,
     ),
+    "1 - 1/t; 2^-t": (lambda t: 1 - 1 / t, lambda t: 2.0**-t),
     "1/2; 1/t": (lambda t: 0.5, lambda t: 1 / t),
     "-2; t": (lambda t: -2, lambda t: t),
     "1; 1/(t*log(t))": (lambda t: 1, lambda t: 1 / (t * log(t))),
@@ -257,6 +258,27 @@ UNIFORM = {
         {"a": (1e-4, 0.5), "c": (1e-9, 1), "b": (1e-18, 1)},
         lambda T, a, c, b: reduce(lambda r, _: (1 - a) * r + c * sqrt(r) + b, range(T), 1),
     ),
+    "a rate of learning whose constant and shift are both kept": (
+        {
+            "recursion": ["r(t+1) <= t*r(t)/(t + H) + H/((t + H)*sqrt(t + 1))", "r(0) <= 1"],
+            "assume": ["H >= 1"],
+        },
+        {"H": (1, 1e5)},
+        lambda T, H: linear(lambda t: t / (t + H), lambda t: H / (t + H) / sqrt(t + 1), 1, 0, T),
+    ),
+    **{
+        f"a pull beside the factor 1 {sign} a": (
+            {
+                "recursion": [f"r(t+1) <= (1 {sign} a)*r(t) - c*r(t)^2 + b", "r(0) <= D"],
+                "assume": ["a <= 1/2"],
+            },
+            {"a": (1e-4, 0.5), "c": (1e-3, 1e3), "b": (1e-12, 10), "D": (1e-6, 100)},
+            lambda T, a, c, b, D, side=side: polynomial(
+                lambda t: c, 1, lambda t: b, D, T, 1 + side * a
+            ),
+        )
+        for sign, side in [("+", 1), ("-", -1)]
+    },
     "reciprocals that grow": (
         {"recursion": ["1/r(t+1) >= 1/r(t) + c", "r(0) <= D"]},
         {"c": (1e-6, 100), "D": ()},
@@ -324,6 +346,7 @@ def test_a_fixed_map(step, iterate, sizes):
         ("1/(t + 1)", lambda t: 1 / (t + 1), 0),
         ("log(t + 2)", lambda t: log(t + 2), 0),
         ("1/(t + 1)", lambda t: 1 / (t + 1), 1),
+        ("(t + 1)/4", lambda t: (t + 1) / 4, 0),
     ],
 )
 def test_the_best_schedule_for_noise_that_changes(noise, size, a):
@@ -334,6 +357,24 @@ def test_the_best_schedule_for_noise_that_changes(noise, size, a):
         return reduce(lambda r, t: greedy(1, size(t), 1, r, 1, a), range(n), 0.5)
 
     assert drift(found, best, (1000, 40_000)) < 1.2
+
+
+BENT = {
+    "(1 - 1/t)*r(t) + sqrt(r(t))/t^(3/2) + 1/t^2": lambda r, t: (
+        (1 - 1 / t) * r + sqrt(r) / t**1.5 + t**-2
+    ),
+    "(1 - 1/sqrt(t))*r(t) + sqrt(r(t))/t": lambda r, t: (1 - t**-0.5) * r + sqrt(r) / t,
+    "r(t) - r(t+1)^2/sqrt(t) + 1/t": lambda r, t: (
+        (sqrt(1 + 4 * (r + 1 / t) / sqrt(t)) - 1) * sqrt(t) / 2
+    ),
+    "r(t) - r(t+1)^2 + t": lambda r, t: (sqrt(1 + 4 * (r + t)) - 1) / 2,
+}
+
+
+@pytest.mark.parametrize("step", BENT)
+def test_a_power_of_the_sequence_with_changing_coefficients(step):
+    found = rate([f"r(t+1) <= {step}", "r(2) <= 1"])
+    assert drift(found, lambda n: reduce(BENT[step], range(2, n), 1), (1000, 40_000)) < 1.3
 
 
 def test_no_random_schedule_beats_the_best_for_a_descent_lemma():

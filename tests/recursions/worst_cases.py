@@ -15,12 +15,12 @@ def linear(q, b, start, first, end):
     return r
 
 
-def polynomial(c, a, b, start, end):
+def polynomial(c, a, b, start, end, q=1):
     """A sequence may lie below its bound, so each step starts from the best point under it."""
     r = start
     for t in range(end):
-        r = min(r, (c(t) * (1 + a)) ** (-1 / a))
-        r += b(t) - c(t) * r ** (1 + a)
+        r = min(r, (c(t) * (1 + a) / q) ** (-1 / a))
+        r = q * r + b(t) - c(t) * r ** (1 + a)
     return r
 
 

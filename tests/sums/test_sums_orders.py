@@ -39,6 +39,12 @@ CASES = [
     case("integral(max(a, t)/(t + b)^3, t, 0, c)", a=WIDE, b=WIDE, c=WIDE, spread=20),
     case("sum(ceil(a/k), k, 1, n)", a=WIDE, n=COUNT),
     case("sum(floor(n/k), k, 1, n)", n=COUNT),
+    *(case("sum(t^k*g^t, t, m - 1, oo)", "g < 1", g=(-3, 0), m=FEW, k=k) for k in ("1/2", 2)),
+    case("sum(a*(1 - g)^(2*t), t, m, oo)", "g < 1", a=WIDE, g=(-7, 0), m=FEW),
+    # Exponents that vary.
+    case("sum(t^(-a), t, m, n)", m=FEW, n=FEW, a=(-3, 2)),
+    case("sum((t + 1)^a, t, 0, n)", n=FEW, a=(-3, 2)),
+    case("integral(t^(a - 1), t, b, c)", "b < c", a=(-3, 1), b=SOME, c=SOME),
     # Logs.
     case("sum(log(k), k, 1, n)", n=COUNT),
     case("sum(log(k)/k, k, 1, n)", n=COUNT),

@@ -1,6 +1,7 @@
 """Bodies with a sharp peak inside the range, which the shapes cannot follow, by classical formulas.
 
 Those are the Gamma, Beta and Gaussian integrals, the binomial theorem and the exponential series.
+A power whose exponent varies is integrated exactly, too.
 """
 
 from __future__ import annotations
@@ -11,15 +12,16 @@ from typing import NamedTuple
 import sympy as sp
 
 from symrates.kernel.algebra import Algebra
-from symrates.kernel.ranged.pieces import shifted
+from symrates.kernel.ranged.pieces import order_of_limits, shifted
 from symrates.kernel.ranged.ratios import term_ratio
 from symrates.kernel.ranged.span import is_whole
+from symrates.kernel.recursion.powers import power_form
 from symrates.problem.nodes import node, substituted
 from symrates.problem.operators import Integral, Ranged, Sum, Sup
 
 
 class Rewriting(NamedTuple):
-    #: It has the order of the node.
+    #: It has the order of the node, and is infinite if that diverges.
     formula: sp.Expr
     reason: str
 
@@ -35,6 +37,8 @@ class Factors(NamedTuple):
 
 
 def rewritten(algebra: Algebra, whole: Ranged) -> Rewriting | None:
+    if found := _varying_power(algebra, whole):
+        return found
     if isinstance(whole, Sum):
         return _series(algebra, whole)
     if not isinstance(whole, Integral | Sup) or (factors := _factors(whole)) is None:
@@ -51,6 +55,37 @@ def rewritten(algebra: Algebra, whole: Ranged) -> Rewriting | None:
     if len(factors.rates) == 1 and factors.other == 0:
         return _gamma(whole, factors, sign)
     return _beta(whole, factors, sign) if moves(factors.other) and not factors.rates else None
+
+
+def _varying_power(algebra: Algebra, whole: Ranged) -> Rewriting | None:
+    """The sum of a monotone body has the order of its integral plus its largest term."""
+    body, t, low, high = whole.args
+    if not isinstance(whole, Sum | Integral) or not (body.is_Mul or body.is_Pow):
+        return None
+    form = power_form(sp.powsimp(body, combine="exp"), t)
+    if form is None or not algebra.setting.varying(form[2]) or low is -sp.oo:
+        return None
+    multiple, shift, p = form
+    first, last = (shifted(end, shift) for end in (low, high))
+    if whole.is_discrete and not all(end is sp.oo or is_whole(algebra, end) for end in (low, high)):
+        return None
+    if algebra.term(first).sign < whole.is_discrete or order_of_limits(algebra, low, high) <= 0:
+        return None
+    if algebra.term(multiple).sign <= 0:
+        return None
+    growth, is_from_zero = algebra.sign(algebra.terms(p + 1)), not algebra.term(first)
+    if (last is sp.oo and growth >= 0) or (is_from_zero and growth <= 0):
+        return Rewriting(sp.oo, "")
+    if not growth:
+        total = sp.log(last / first)
+    elif last is sp.oo or is_from_zero:
+        total = (last if is_from_zero else first) ** (p + 1) / (growth * (p + 1))
+    else:
+        end = last if growth > 0 else first
+        total = end ** (p + 1) * node(sp.Min, [sp.log(last / first), 1 / (growth * (p + 1))])
+    if whole.is_discrete:
+        total += (last if growth > 0 and algebra.sign(algebra.terms(p)) > 0 else first) ** p
+    return Rewriting(multiple * total, "Integrate the power; a sum adds at most its largest term.")
 
 
 def _factors(whole: Ranged) -> Factors | None:

@@ -40,7 +40,7 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
     if isinstance(node, Prod):
         return size_of_product(algebra, node)
     if other := rewritten(algebra, node) or filtered(algebra, node):
-        return algebra.term(other.formula)
+        return HUGE if other.formula is sp.oo else algebra.term(other.formula)
     piece = Piece(algebra, type(node), *node.args)
     if isinstance(node, Sum):
         for rule in (size_of_geometric, size_of_unrolling):

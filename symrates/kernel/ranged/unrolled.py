@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symrates.growth.terms import NOUGHT, Term
+from symrates.growth.terms import NOUGHT, UNIT, Term
 from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.ranged.inside import Inside
 from symrates.kernel.ranged.pieces import is_empty
+from symrates.kernel.ranged.sizes import HUGE, greatest, is_bounded
 from symrates.kernel.ranged.span import is_whole
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import geometric, ratio_of, unrolled
+from symrates.kernel.recursion.powers import power_form
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import substituted
@@ -53,22 +55,47 @@ def size_of_unrolling(algebra: Algebra, whole: Ranged) -> Term | None:
 
 
 def size_of_geometric(algebra: Algebra, whole: Ranged) -> Term | None:
-    """A finite sum of q^t for a varying q, in the form that a recursion gives it.
+    """A sum of q^t for a varying q, in the form that a recursion gives it.
 
-    So the two cancel in a weighted mean.
+    So the two cancel in a weighted mean, and a discounted sum is written in 1 - q.
     """
     body, t, low, high = whole.args
-    bases = [x.base for x in sp.Mul.make_args(body) if x.is_Pow and x.exp.has(t)]
+    powers = [x for x in sp.Mul.make_args(body) if x.is_Pow and x.exp.has(t)]
     if (
         isinstance(algebra, Inside)
-        or not (is_whole(algebra, low) and is_whole(algebra, high))
-        or not any(map(algebra.setting.varying, bases))
-        or ratio_of(body, t) is None
+        or not (is_whole(algebra, low) and (is_whole(algebra, high) or high is sp.oo))
+        or not any(algebra.setting.varying(x.base) for x in powers)
+        or (ratio := ratio_of(sp.Mul(*powers), t)) is None
         or is_empty(algebra, low, high)
-        or any(algebra.term(x).sign <= 0 for x in (*bases, substituted(body, {t: low})))
+        or any(algebra.term(x.base).sign <= 0 for x in powers)
     ):
         return None
+    if high is sp.oo:
+        return _discounted(algebra, whole, sp.Mul(*powers), ratio)
+    if ratio_of(body, t) is None or algebra.term(substituted(body, {t: low})).sign <= 0:
+        return None
     return geometric(Steps(algebra, t, low, high + 1), sp.S.One, body)
+
+
+def _discounted(algebra: Algebra, whole: Ranged, discount: sp.Expr, ratio: sp.Expr) -> Term | None:
+    """With a weight `(t + shift)^k`, k >= 0, the first 1/(1 - q) terms carry the sum."""
+    body, t, low, _ = whole.args
+    weight = body / discount
+    form = power_form(weight, t) if weight.has(t) else (weight, 1 - low, sp.S.Zero)
+    if form is None or algebra.setting.varying(form[2]):
+        return None
+    multiple, lead, k = algebra.term(form[0]), algebra.term(low + form[1]), form[2]
+    if multiple.sign <= 0 or lead.sign < 0 or algebra.term(k).sign < 0:
+        return None
+    if lead and not is_bounded(algebra, UNIT / lead):
+        return None
+    if (gap := algebra.term(1 - ratio)).sign <= 0:
+        return HUGE
+    if not (lead or algebra.term(k)):
+        return None
+    first = algebra.term(substituted(discount, {t: low if lead else low + 1}))
+    reach = greatest(algebra, lead or UNIT, UNIT / gap)
+    return multiple * first / gap * reach ** algebra.point.exponent(k)
 
 
 def unrolling(algebra: Algebra, whole: Ranged) -> Unrolling | None:

@@ -87,7 +87,7 @@ class Averages:
             step.is_equality
             or (drawing.first, drawing.power) != (step.first, step.drain.power)
             or control.schedule.args[0] != step.t + step.drain.shift
-            or weight.has(step.t)
+            or any(x.has(step.t) for x in (weight, *(s for s, _ in control.noises)))
             or algebra.term(weight).sign <= 0
         ):
             raise self._refusal()

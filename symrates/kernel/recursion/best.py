@@ -2,8 +2,8 @@
 
 The step size g = gamma(t) takes off at most `gain*g*r^(1 + a)`, or `gain*g*e` in a descent lemma,
 and adds noise `s*g^m` with m >= 1. Hold the sequence at or under a level x. Then a step loses
-something only if `s*g^m < gain*g*x^(1 + a)`, which bounds g and so the loss. Where N such losses
-are below x/2, the worst sequence still has x/2 at the end.
+something only if `s*g^m < gain*g*x^(1 + a)`, which bounds g and so the loss. Where those losses add
+up to less than x/2, the worst sequence still has x/2 at the end.
 """
 
 from __future__ import annotations
@@ -14,14 +14,15 @@ from functools import cache
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.exponents import ONE, Exponent
+from symrates.growth.exponents import ONE
 from symrates.growth.terms import Term
 from symrates.kernel.recursion.kinds import Step
-from symrates.kernel.recursion.linear import unrolled
+from symrates.kernel.recursion.linear import ratio_of, total, unrolled
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.operators import Inf
 from symrates.problem.plain import plain
 
 #: Any step size.
@@ -34,7 +35,7 @@ class Control:
 
     schedule: AppliedUndef
     gain: sp.Expr
-    #: Each part `s*g^m` of the noise, as s and m. Only `last_term` takes an s that depends on t.
+    #: Each part `s*g^m` of the noise, as s and m. The s may depend on t.
     noises: tuple[tuple[sp.Expr, sp.Expr], ...]
     #: Sizes beyond which a step is not allowed, or takes off nothing.
     caps: tuple[sp.Expr, ...]
@@ -50,10 +51,10 @@ def control_of(steps: Steps, step: Step, taken: sp.Expr) -> Control:
     taken, noise, divisor = (
         f.xreplace({schedule: SIZE}) for f in (taken, step.noise, step.divisor)
     )
-    if any(f.has(t) for f in (taken, divisor)) or (step.drain and noise.has(t)):
+    if any(f.has(t) for f in (taken, divisor)):
         raise Obstacle(
-            f"the rule for the best schedule takes a step in which only {plain(schedule)} depends "
-            f"on {t}; or the added term too, if no second sequence is taken off"
+            f"the rule for the best schedule takes a step in which only {plain(schedule)} and the "
+            f"added term depend on {t}"
         )
     # A common denominator of at least 1, as in a proximal step, only makes a loss smaller.
     below = sp.denom(sp.together(noise)).as_independent(SIZE, as_Add=False)[1]
@@ -95,9 +96,22 @@ def _holds(steps: Steps, formula: sp.Expr, *, strictly: bool = False) -> bool:
 
 
 def _powers(formula: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]]:
-    """s and m for each of its parts `s*g^m`. In any other part, s holds the step size."""
-    formula = sp.expand(formula, power_base=False, power_exp=False, log=False)
-    return [part.as_coeff_exponent(SIZE) for part in sp.Add.make_args(formula) if part != 0]
+    """s and m for each power in it, `s*g^m`. In any other part, s holds the step size."""
+    multiples: dict[sp.Expr, sp.Expr] = {}
+    for part in _multiplied_out(formula):
+        multiple, rest = part.as_independent(SIZE, as_Add=False)
+        other, power = rest.as_coeff_exponent(SIZE)
+        multiples[power] = multiples.get(power, 0) + multiple * other
+    return [(s, m) for m, s in multiples.items() if sp.expand_mul(s) != 0]
+
+
+def _multiplied_out(formula: sp.Expr) -> list[sp.Expr]:
+    """Its terms, with the brackets kept that do not hold the step size."""
+    multiple, rest = formula.as_independent(SIZE, as_Add=False)
+    if rest.is_Add:
+        return [multiple * x for part in rest.args for x in _multiplied_out(part)]
+    rest = sp.expand(rest, power_base=False, power_exp=False, log=False)
+    return [multiple * x for x in sp.Add.make_args(rest)]
 
 
 def _is_rising(steps: Steps, multiple: sp.Expr, power: sp.Expr, *, strictly: bool) -> bool:
@@ -142,13 +156,14 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
         raise Obstacle("from the start 0, smaller steps always do better")
     if not steps.count:
         return start
-    gain, levels = algebra.term(control.gain), []
-    for multiple, power in control.noises:
-        m = algebra.point.exponent(power)
-        levels.append(_level(steps, gain, _late(steps, step, multiple, m), m, a))
+    gain = algebra.term(control.gain)
+    levels = [
+        _resistance(steps, control.gain, s, m) ** (ONE / (1 + a * algebra.point.exponent(m)))
+        for s, m in control.noises
+    ]
     if algebra.point.sign(a):
         levels += [(gain * algebra.term(cap) * steps.count) ** (-ONE / a) for cap in control.caps]
-    elif not levels:
+    elif is_geometric(steps, control):
         factors = (1 - control.gain * cap for cap in control.caps)
         levels += [unrolled(steps, start, factor, sp.S.Zero) for factor in factors]
     if not any(levels):
@@ -159,40 +174,33 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
     return algebra.extreme([start, algebra.summed(levels)], False)
 
 
-def _late(steps: Steps, step: Step, multiple: sp.Expr, m: Exponent) -> Term:
-    """The order of s at the last step, if it is a power of t and of its log.
+def is_geometric(steps: Steps, control: Control) -> bool:
+    """Whether the noise is absent, or geometric in t. Only then can a cap set a linear rate."""
+    return all(ratio_of(s, steps.t) not in (None, 1) for s, _ in control.noises)
 
-    The argument holds on each stretch from t to 2*t, at the level of that stretch. If the levels
-    fall as a power, the sequence keeps a share of the last; if they rise, of the first. In between,
-    the losses of all the stretches would add up, except at m = 1, where there are none.
+
+def _resistance(steps: Steps, gain: sp.Expr, s: sp.Expr, m: sp.Expr) -> Term:
+    """The K such that, against `s*g^m`, the sum of `gain*g*y - s*g^m` is at most (y^m/K)^(1/(m-1)).
+
+    At m = 1, no step gains anything while y is below K.
     """
-    if not multiple.has(steps.t):
-        return steps.algebra.term(multiple)
-    steps.require_value(multiple)
-    coefficient, growth, _ = steps.germs.lead(steps.germs.of(multiple))
-    sign, symbols = steps.algebra.point.sign, steps.moving(step.start, *step.coefficients)
-    trend = sign(growth.power + 1 - m)
-    is_covered = (
-        steps.are_settled(symbols) if trend < 0 else not symbols and (trend or not sign(m - 1))
-    )
-    if coefficient.sign <= 0 or not is_covered:
-        raise Obstacle(
-            f"with {plain(multiple)} in the added term, the rule for the best schedule takes no "
-            "kept or tuned symbol, and a rate that is a power"
-        )
-    return coefficient * steps.size(growth)
-
-
-def _level(steps: Steps, gain: Term, noise: Term, m: Exponent, a: Exponent) -> Term:
-    """The x at which N losses add up to x. At m = 1 a step under it loses nothing."""
-    return (noise / gain**m / steps.count ** (m - 1)) ** (ONE / (1 + a * m))
+    algebra, power = steps.algebra, steps.algebra.point.exponent(m)
+    if not s.has(steps.t):
+        least = algebra.term(s) / steps.count ** (power - 1)
+    elif algebra.point.sign(power - 1):
+        least = total(steps, s ** (1 / (1 - m))) ** (1 - power)
+    else:
+        steps.require_value(s)
+        least = algebra.term(Inf(*steps.sum(s).args))
+    return least / algebra.term(gain) ** power
 
 
 def least_drained(steps: Steps, start: Term, step: Step) -> Term:
     """No schedule brings the worst least e below this order.
 
-    A constant e = x can be kept up while the net spending, `gain*g*x - s*g^m` at each step, is at
-    most start/N. With a contraction, an e that takes off no more than that only doubles the gain.
+    A constant e = x can be kept up while the net spending, `gain*g*x - s*g^m` at each step, adds up
+    to at most the start. With a contraction, an e that takes off no more than that only doubles
+    the gain.
     """
     algebra = steps.algebra
     assert step.drain is not None
@@ -202,14 +210,13 @@ def least_drained(steps: Steps, start: Term, step: Step) -> Term:
         if not control.noises:
             raise Obstacle("with a factor, the rule for the best schedule takes an added term")
         return last_term(steps, start, step) * algebra.term(contraction.gain / control.gain)
-    share, levels = start / steps.count, []
-    if not share:
+    if not start:
         raise Obstacle("no rule gives the best schedule from the start 0")
-    for multiple, power in control.noises:
-        levels.append(
-            share * (algebra.term(multiple) / share) ** (ONE / algebra.point.exponent(power))
-        )
-    levels += [share / algebra.term(cap) for cap in control.caps]
+    levels = []
+    for s, m in control.noises:
+        share = _resistance(steps, control.gain, s, m) / start
+        levels.append(start * share ** (ONE / algebra.point.exponent(m)))
+    levels += [start / steps.count / algebra.term(control.gain * cap) for cap in control.caps]
     if not levels:
         raise Obstacle(f"nothing limits {plain(control.schedule)}: put an upper limit in require")
-    return algebra.summed(levels) / algebra.term(control.gain)
+    return algebra.summed(levels)

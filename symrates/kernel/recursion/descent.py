@@ -30,7 +30,8 @@ def least(steps: Steps, start: Term, factor: sp.Expr, price: sp.Expr, noise: sp.
         )
         return algebra.summed([share, algebra.term(noise)]) / algebra.term(price)
     parts = [noise] if noise.has(sp.Min, sp.Max) else [shape for _, shape in steps.pieces(noise)]
-    if not all(steps.never_rises(sp.factor_terms(part / price, clear=True)) for part in parts):
+    ratios = (sp.factor_terms(part / price, clear=True) for part in parts)
+    if (noise / price).has(t) and not all(map(steps.never_rises, ratios)):
         raise Obstacle(
             f"the added term over the weight, {plain(noise / price)}, was not proved to fall "
             f"with {t}, so an early term may be the least"

@@ -30,7 +30,7 @@ def harmonic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr] | None:
 
 
 @cache
-def _quadratic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
+def quadratic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """c, the shift and d, if the factor is 1 - c/u + d/u^2 for u = t + shift."""
     if form := harmonic_form(factor, t):
         return *form, sp.S.Zero
@@ -44,19 +44,25 @@ def _quadratic_form(factor: sp.Expr, t: Index) -> tuple[sp.Expr, sp.Expr, sp.Exp
     return -polynomial.nth(1), linear[1], polynomial.nth(2)
 
 
+def is_harmonic(steps: Steps, factor: sp.Expr) -> bool:
+    """Whether these rules take it. One of c and the shift must be fixed."""
+    form = quadratic_form(factor, steps.t)
+    return (
+        form is not None
+        and not (steps.moving(form[0]) and (form[2] != 0 or steps.moving(form[1], steps.first)))
+        and steps.algebra.term(form[0]).sign > 0
+    )
+
+
 def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """c and the shift. One of the two must be fixed.
+    """c and the shift.
 
     From u = c + 1 on, a further d/u^2 changes the product by a constant factor if d = O(u).
     """
     from symrates.kernel.ranged.sizes import is_bounded
 
-    form, algebra = _quadratic_form(factor, steps.t), steps.algebra
-    if (
-        form is None
-        or (steps.moving(form[0]) and (form[2] != 0 or steps.moving(form[1], steps.first)))
-        or algebra.term(form[0]).sign <= 0
-    ):
+    form, algebra = quadratic_form(factor, steps.t), steps.algebra
+    if form is None or not is_harmonic(steps, factor):
         names = ", ".join(sorted(map(str, steps.moving(factor, steps.first))))
         raise Obstacle(
             f"no rule follows the product of the factors {plain(factor)} uniformly"

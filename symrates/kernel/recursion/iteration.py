@@ -3,11 +3,14 @@
 On each interval [x, r(first)] a step takes off some least amount, so the sequence is small after a
 fixed number of steps. From there only the leading terms of F at 0 count: `x - c*x^(1 + a)` gives
 `(c*N)^(-1/a)`, and `q*x + O(x^(1 + a))` gives `q^N`.
+
+An equation or a lower bound whose F lies above the diagonal is such a recursion for 1/r.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import sympy as sp
@@ -16,6 +19,7 @@ from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.terms import UNIT, Term, scaled
 from symrates.kernel.recursion.germs import HARMONIC
 from symrates.kernel.recursion.kinds import Iteration
+from symrates.kernel.recursion.reading import side_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -32,19 +36,35 @@ class NearZero(NamedTuple):
 
 
 def iterated(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
-    steps, x = Steps(algebra, iteration.x, iteration.first, index), iteration.x
+    if inverse := for_the_reciprocal(algebra, iteration):
+        return UNIT / _falling(algebra, inverse, index)
+    if side_of(algebra.setting.problem) < 0:
+        raise _refusal(iteration, "for a lower bound, F(x) > x was not proved")
+    return _falling(algebra, iteration, index)
+
+
+def for_the_reciprocal(algebra: Algebra, iteration: Iteration) -> Iteration | None:
+    """The recursion that 1/r obeys, if an equation plainly makes r grow."""
+    x, start = iteration.x, iteration.start
+    every = Steps(algebra, x, sp.S.Zero, sp.oo)
+    if not (iteration.is_equality and every.holds_later(iteration.step - x, strictly=True)):
+        return None
+    if start is not None and algebra.term(start).sign <= 0:
+        raise Obstacle(f"the rule for a growing {iteration.sequence} takes a positive start")
+    step = 1 / iteration.step.xreplace({x: 1 / x})
+    return replace(iteration, step=step, start=start and 1 / start, is_reciprocal=True)
+
+
+def _falling(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
+    steps = Steps(algebra, iteration.x, iteration.first, index)
     symbols = steps.moving(iteration.step, iteration.start or sp.S.One)
     if solved := _with_linear_reciprocals(steps, iteration):
         return solved
     if not (steps.are_many and steps.are_settled(symbols)):
         raise _refusal(iteration, "it is not uniform in a symbol that is kept or tuned")
     multiple, a = near_zero(steps, iteration)
-    if not all(_is_positive(steps, iteration, x - step) for step in _branches(iteration.step)):
-        raise _refusal(iteration, "F(x) < x was not proved for every x up to the start")
-    if iteration.is_equality and not all(
-        _is_positive(steps, iteration, step) for step in _branches(iteration.step)
-    ):
-        raise _refusal(iteration, "F(x) > 0 was not proved for every x up to the start")
+    if not iteration.is_reciprocal:
+        _require_below_the_diagonal(steps, iteration)
     if a:
         return (multiple * steps.count) ** (-ONE / a)
     if symbols:
@@ -52,12 +72,26 @@ def iterated(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
     return algebra.exp(scaled(algebra.terms(index), algebra.log(multiple)))
 
 
+def _require_below_the_diagonal(steps: Steps, iteration: Iteration) -> None:
+    branches = list(_branches(iteration.step))
+    if not all(_is_positive(steps, iteration, iteration.x - step) for step in branches):
+        raise _refusal(iteration, "F(x) < x was not proved for every x up to the start")
+    if iteration.is_equality and not all(_is_positive(steps, iteration, f) for f in branches):
+        raise _refusal(iteration, "F(x) > 0 was not proved for every x up to the start")
+
+
+def reciprocal_gain(iteration: Iteration) -> sp.Expr | None:
+    """What each step adds to 1/r, if that is always the same."""
+    x, step = iteration.x, iteration.step
+    if step == 0 or not step.is_rational_function(x):
+        return None
+    return None if (gain := sp.cancel(1 / step - 1 / x)).has(x) else gain
+
+
 def _with_linear_reciprocals(steps: Steps, iteration: Iteration) -> Term | None:
-    """Where each step adds the same to 1/r, the order is uniform in all symbols."""
-    algebra, x = steps.algebra, iteration.x
-    if not iteration.step.is_rational_function(x) or (
-        gain := sp.cancel(1 / iteration.step - 1 / x)
-    ).has(x):
+    """Then the order is uniform in all symbols."""
+    algebra = steps.algebra
+    if (gain := reciprocal_gain(iteration)) is None:
         return None
     start, c = (algebra.term(f) for f in (iteration.start or sp.S.One, gain))
     if start.sign <= 0 or c.sign <= 0 or iteration.start == 0:
@@ -105,5 +139,6 @@ def _is_positive(steps: Steps, iteration: Iteration, formula: sp.Expr) -> bool:
 
 
 def _refusal(iteration: Iteration, reason: str) -> Obstacle:
-    r, step = iteration.sequence, plain(iteration.step)
+    r, step = str(iteration.sequence), plain(iteration.step)
+    r = f"1/{r}" if iteration.is_reciprocal else r
     return Obstacle(f"the rule for {r}(t + 1) <= F({r}(t)) fails for F(x) = {step}: {reason}")

@@ -103,6 +103,8 @@ class Iteration:
     #: An exact bound on r(first), if one is given.
     start: sp.Expr | None
     is_equality: bool
+    #: Whether it is the recursion for 1/r.
+    is_reciprocal: bool = False
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,10 @@ def drawing_of(step: Step, node: sp.Expr) -> Drawing:
                 f"of {drain.sequence}, which never rises, the rule takes the last or the least term"
             )
         if base == term and not (power.has(t) or weight.has(step.sequence, drain.sequence)):
-            first = step.first if drain.falls else node.low - drain.shift
+            first = node.low - drain.shift
+            # Nothing bounds a term before the first step, so it is not the least.
+            is_early = isinstance(node, Inf) and (first - step.first).is_negative
+            first = step.first if drain.falls or is_early else first
             return Drawing(isinstance(node, Sum), weight, power, first, node.high + 1 - drain.shift)
     raise Obstacle(
         f"no rule gives the order of {plain(node)}: the rules take a term of {step.sequence}, and "

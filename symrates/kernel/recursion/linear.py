@@ -16,10 +16,10 @@ from functools import cache
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, UNIT, Term, scaled
-from symrates.kernel.recursion import powers
+from symrates.kernel.recursion import powers, tracking
 from symrates.kernel.recursion.chung import chung, fixed_product
 from symrates.kernel.recursion.germs import CancelsTooFar
-from symrates.kernel.recursion.harmonic import harmonic_product, harmonic_response
+from symrates.kernel.recursion.harmonic import harmonic_product, harmonic_response, is_harmonic
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
@@ -47,7 +47,7 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
         # The noise of one step does what a start does, and what outgrows that hides any constant.
         symbols = (start / multiple).form.symbols | steps.moving(factor, shape, steps.first)
         is_forgotten |= bool(size) and steps.are_settled(symbols) and (outgrows or not symbols)
-    if not is_forgotten:
+    if not (is_forgotten or _is_like_the_noise(steps, start, factor, noise)):
         parts.append(start * _product(steps, factor))
         if factor.has(steps.t) and not any(parts):
             raise Obstacle(
@@ -55,6 +55,16 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
                 "so the sequence is 0 from there on: start it later"
             )
     return steps.algebra.summed(parts)
+
+
+def _is_like_the_noise(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> bool:
+    """Whether the first added term outweighs the start, where no rule gives P(first)."""
+    from symrates.kernel.ranged.sizes import is_bounded
+
+    if not (factor.has(steps.t) and steps.moving(factor)) or is_harmonic(steps, factor):
+        return False
+    opening, added = (steps.at(x, steps.first) for x in (factor, noise))
+    return opening.sign > 0 < added.sign and is_bounded(steps.algebra, start * opening / added)
 
 
 def _on_the_boundary(steps: Steps, factor: sp.Expr, noise: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
@@ -102,12 +112,19 @@ def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool
     if ratio_of(shape, t) is not None and not factor.has(t):
         return geometric(steps, factor, shape), False
     symbols = steps.moving(factor, shape, steps.first)
+    geometric_part = sp.Mul(*(x for x in sp.Mul.make_args(shape) if ratio_of(x, t) is not None))
+    if factor.has(t) and not symbols and (ratio := ratio_of(geometric_part, t)) != 1:
+        # Measured in units of ratio^t, the sequence has an added term without that part.
+        size, outgrows = _response(steps, factor / ratio, shape / geometric_part)
+        return size * steps.at(geometric_part, steps.end), outgrows
     has_germs = steps.are_settled(symbols) and (factor.has(t) or not _is_exponential(shape, t))
     if has_germs and (found := chung(steps, factor, shape, is_fixed=not symbols)):
         return found
     if factor.has(t) and (slowing := powers.slowing(steps, factor)):
         return powers.response(steps, slowing, shape), False
     if factor.has(t):
+        if not is_harmonic(steps, factor) and tracking.tracks(steps, factor, shape):
+            return tracking.response(steps, factor, shape), False
         return harmonic_response(steps, factor, shape), False
     if steps.algebra.term(factor).sign <= 0:
         return steps.at(shape, steps.end - 1), False

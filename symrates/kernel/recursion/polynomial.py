@@ -14,9 +14,9 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symrates.growth.exponents import ONE
+from symrates.growth.exponents import ONE, Exponent
 from symrates.growth.terms import NOUGHT, UNIT, Term
-from symrates.kernel.recursion.germs import HARMONIC, Growth
+from symrates.kernel.recursion.germs import FLAT, HARMONIC, Growth
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import total, unrolled
 from symrates.kernel.recursion.reading import has_rough_start
@@ -34,17 +34,18 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
         return start
     if not (side := algebra.point.sign(a)):
         if not step.is_implicit:
+            if step.is_equality:
+                steps.require_positive(step.factor - step.pull, "the factor", strictly=False)
             return unrolled(steps, start, step.factor - step.pull, step.noise)
         steps.require_positive(1 + step.pull, "the coefficient of the next term")
         return unrolled(steps, start, step.factor / (1 + step.pull), step.noise / (1 + step.pull))
     if (step.factor, step.noise) == (0, 0) and not step.is_implicit:
-        return _raised_each_step(steps, start, step)
-    if (
-        side < 0
-        and not (step.is_implicit or step.pull.has(steps.t))
-        and algebra.term(step.pull).sign < 0
-    ):
+        return _superlinear(steps, start, step)
+    if side < 0 and not step.is_implicit and steps.is_positive(-step.pull):
         return _fed(steps, start, step)
+    is_steady = not any(c.has(steps.t) for c in (step.factor, step.pull, step.noise))
+    if side > 0 and is_steady and not (step.factor == 1 or step.is_equality or step.is_implicit):
+        return _logistic(steps, start, step, a)
     if step.is_equality or not (step.factor == 1 or (side > 0 and _is_idle(steps, step.factor))):
         r = step.sequence
         raise Obstacle(
@@ -68,10 +69,37 @@ def descended(steps: Steps, start: Term, step: Step) -> Term:
             + ", ".join(sorted(map(str, symbols)))
         )
     if step.is_implicit:
-        _require_gentle(steps, step, reach, c * reach**a, is_settled=steps.are_settled(symbols))
+        _require_gentle(steps, step, start, a, is_settled=steps.are_settled(symbols))
     levels = [total(steps, step.pull) ** (-ONE / a)]
-    levels += [(b / c) ** (ONE / (1 + a)), b] if b else []
+    if b:  # a pull on the next term acts on the last added term too
+        levels += [(b / c) ** (ONE / (1 + a)), *([] if step.is_implicit else [b])]
     return algebra.extreme([reach, algebra.summed(levels)], False)
+
+
+def _logistic(steps: Steps, start: Term, step: Step, a: Exponent) -> Term:
+    """With constant coefficients, and a factor q on r(t) that stays away from 0 and infinity.
+
+    Without noise, r^-a obeys a linear step with the factor q^-a that adds the order of c. The noise
+    gives what it would without the pull, up to the level at which the pull undoes what comes in.
+    """
+    from symrates.kernel.ranged.sizes import is_bounded
+
+    algebra, r = steps.algebra, step.sequence
+    q, c, b = map(algebra.term, (step.factor, step.pull, step.noise))
+    if q.sign <= 0 or c.sign <= 0 or not all(is_bounded(algebra, x) for x in (q, UNIT / q)):
+        raise Obstacle(
+            f"beside a higher power of {r}, which must be taken off, the rule takes a factor that "
+            "stays away from 0 and infinity"
+        )
+    levels = [(b / c) ** (ONE / (1 + a)), b] if b.sign > 0 else []
+    if (gap := algebra.term(step.factor - 1)).sign >= 0:
+        levels.append((algebra.summed([UNIT / steps.count, gap]) / c) ** (ONE / a))
+        reach = unrolled(steps, start, step.factor, step.noise)
+        return reach and algebra.extreme([reach, algebra.summed(levels)], False)
+    memory, fed = (unrolled(steps, NOUGHT, step.factor, x) for x in (sp.S.One, step.noise))
+    left = algebra.extreme([start, (c * memory) ** (-ONE / a)], False)
+    fed = fed and algebra.extreme([fed, algebra.summed(levels)], False)
+    return algebra.summed([unrolled(steps, left, step.factor, sp.S.Zero), fed])
 
 
 def _is_idle(steps: Steps, factor: sp.Expr) -> bool:
@@ -102,38 +130,44 @@ def _extinguished(steps: Steps, start: Term, step: Step) -> Term:
 def _fed(steps: Steps, start: Term, step: Step) -> Term:
     """`r(t + 1) <= q*r(t) + c*r(t)^p + b` for 0 < p < 1, with q at most 1 and away from 0.
 
-    The step is concave, so the start and b add up. Without b, r^(1 - p) obeys a linear step that
-    adds the order of c, from when r has reached c^(1/(1 - p)).
+    By Bihari's lemma, r^(1 - p) is at most that power of the sequence without c, plus a sequence
+    with the factor q^(1 - p) and the added term c. That is sharp from when r has reached
+    c^(1/(1 - p)). Since c is like a power of t, the tangent at q = 1 may stand for the factor.
     """
     from symrates.kernel.ranged.sizes import is_bounded
 
-    algebra, q, r = steps.algebra, step.factor, step.sequence
-    if (
-        any(c.has(steps.t) for c in (q, step.noise))
-        or any(algebra.term(x).sign <= 0 for x in (q, step.power))
-        or not is_bounded(algebra, UNIT / algebra.term(q))
-        or algebra.term(q - 1).sign > 0
+    algebra, q, r, p = steps.algebra, step.factor, step.sequence, step.power
+    if q.has(steps.t):
+        is_away = steps.are_settled(steps.moving(q, step.pull, step.noise, step.start)) and (
+            not steps.germs.compare(steps.germs.lead(steps.germs.of(q)).growth, FLAT)
+        )
+    else:
+        is_away = algebra.term(q).sign > 0 and is_bounded(algebra, UNIT / algebra.term(q))
+    if algebra.term(p).sign <= 0 or not (
+        is_away and all(steps.is_positive(x, strictly=False) for x in (q, 1 - q))
     ):
         raise Obstacle(
-            f"where a root of {r} is added, the rule takes constant coefficients, and a factor of "
-            "at most 1 that stays away from 0"
+            f"where a root of {r} is added, the rule takes a positive power, and a factor of at "
+            f"most 1 that stays away from 0 and changes with {steps.t} only if nothing is kept"
         )
-    degree = ONE / (1 - algebra.point.exponent(step.power))
-    c, seed = algebra.term(-step.pull), algebra.summed([start, algebra.term(step.noise)])
+    _, is_slow = _at_the_end(steps, -step.pull)
+    degree = ONE / (1 - algebra.point.exponent(p))
     linear = unrolled(steps, start, q, step.noise)
-    if not seed:
+    if not linear and not start:
         return NOUGHT
-    climb = c**degree / seed
-    if not (is_bounded(algebra, climb) or steps.are_settled(climb.form.symbols)):
+    if not (seed := algebra.summed([start, steps.at(step.noise, steps.first)])):
+        raise Obstacle(f"{r} is 0 after the first step: start it later")
+    climb = steps.at(-step.pull, steps.first) ** degree / seed
+    if not (is_bounded(algebra, climb) or (is_slow and steps.are_settled(climb.form.symbols))):
         raise Obstacle(
             f"a small {r} needs many steps to climb: assume "
             f"{plain(algebra.setting.expression(climb))} <= 1"
         )
-    return algebra.summed([linear, (c * unrolled(steps, NOUGHT, q, sp.S.One)) ** degree])
+    factor = p + (1 - p) * q if q.has(steps.t) or step.pull.has(steps.t) else q
+    return algebra.summed([linear, unrolled(steps, NOUGHT, factor, -step.pull) ** degree])
 
 
-def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:
-    """`r(t + 1) <= c*r(t)^m` raises the ratio of r to its fixed point to the power m."""
+def _superlinear(steps: Steps, start: Term, step: Step) -> Term:
     algebra, c, m = steps.algebra, -step.pull, step.power
     if c.has(steps.t) or algebra.term(c).sign <= 0 or algebra.term(m).sign <= 0:
         raise Obstacle(
@@ -148,8 +182,13 @@ def _raised_each_step(steps: Steps, start: Term, step: Step) -> Term:
         raise Obstacle(
             f"the index {plain(steps.end)} may not be whole, and each step changes the order"
         )
-    rest = c ** (1 / (1 - m))
-    return start and algebra.term(rest * (step.start / rest) ** m ** (steps.end - steps.first))
+    return start and algebra.term(raised_each_step(steps, step))
+
+
+def raised_each_step(steps: Steps, step: Step) -> sp.Expr:
+    """`r(t + 1) <= c*r(t)^m` raises the ratio of r to its fixed point to the power m."""
+    rest = (-step.pull) ** (1 / (1 - step.power))
+    return rest * (step.start / rest) ** step.power ** (steps.end - steps.first)
 
 
 def _at_the_end(steps: Steps, formula: sp.Expr) -> tuple[Term, bool]:
@@ -168,14 +207,11 @@ def _at_the_end(steps: Steps, formula: sp.Expr) -> tuple[Term, bool]:
 
 
 def _require_gentle(
-    steps: Steps, step: Step, reach: Term, share: Term, *, is_settled: bool
+    steps: Steps, step: Step, start: Term, a: Exponent, *, is_settled: bool
 ) -> None:
-    """A pull on r(t + 1) acts as one on r(t) once it takes off a bounded share of the term."""
-    if step.noise != 0 or step.pull.has(steps.t):
-        raise Obstacle(
-            "with the power on the next term, the rule takes a constant pull and no noise"
-        )
-    if not is_settled and steps.algebra.sign([share, -UNIT]) > 0:
+    """A pull on r(t + 1) acts on the start as one on r(t), once it takes off a bounded share."""
+    share = start and steps.at(step.pull, steps.first) * start**a
+    if share and not is_settled and steps.algebra.sign([share, -UNIT]) > 0:
         raise Obstacle(
             "with the power on the next term, the first steps depend on the start in a way that no "
             f"rule follows: assume {plain(steps.algebra.setting.expression(share))} <= 1"

@@ -180,6 +180,9 @@ class Steps:
             return True
         if isinstance(formula, sp.Min | sp.Max):
             return all(map(self.never_rises, formula.args))
+        if formula.is_Pow and formula.has(sp.Min, sp.Max) and formula.exp.is_positive:
+            base, power = formula.args
+            return not power.has(t) and self.is_positive(base) and self.never_rises(base)
         if formula.is_Mul and formula.has(sp.Min, sp.Max):
             return all(self.is_positive(x) and self.never_rises(x) for x in formula.args)
         if not formula.has(sp.Min, sp.Max, sp.floor, sp.ceiling):

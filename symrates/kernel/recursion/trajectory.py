@@ -39,14 +39,14 @@ def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
         or algebra.term(power).sign <= 0
         or weight.has(AppliedUndef)
         or (step.pull != 0 and (is_varied or (step.noise != 0 and isinstance(node, Inf))))
-        or node.high.has(sp.oo)
+        or (node.high.has(sp.oo) and isinstance(node, Inf))
     ):
         raise Obstacle(f"no rule gives the worst case of {plain(node)}")
     steps.require_positive(weight.xreplace({node.index: step.t}), "the weight in the bound")
     if isinstance(node, Inf):
         whole = Steps(algebra, step.t, step.first, node.high)
         whole.require_positive(step.factor, "the factor", strictly=False)
-    if algebra.term(node.high - node.low).sign <= 0:
+    if node.high is not sp.oo and algebra.term(node.high - node.low).sign <= 0:
         raise Obstacle(f"the rule for {plain(node)} takes two terms or more")
     try:
         size = worst_term(steps.general, step, step.first + LATER)

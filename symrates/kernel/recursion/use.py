@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symrates.kernel.recursion.reading import sequence_terms
+from symrates.kernel.recursion.reading import sequence_terms, side_of
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
@@ -18,6 +18,15 @@ if TYPE_CHECKING:
 
 
 def require_monotone(algebra: Algebra) -> None:
+    """The worst case of the terms must be that of the bound, and of each condition."""
+    problem = algebra.setting.problem
+    if (side := side_of(problem)) > 0:
+        _require_rising(algebra)
+    elif side < 0:
+        _require_falling(algebra)
+
+
+def _require_rising(algebra: Algebra) -> None:
     """Larger terms must make the bound larger, and each condition harder to meet."""
     problem = algebra.setting.problem
     formulas = [problem.bound.value, *([problem.cost.value] if problem.cost else [])]
@@ -44,6 +53,23 @@ def require_monotone(algebra: Algebra) -> None:
             )
 
 
+def _require_falling(algebra: Algebra) -> None:
+    """Where the terms are bounded from below, smaller ones must make the bound worse."""
+    problem = algebra.setting.problem
+    bound, others = problem.bound.value, (*problem.require, *filter(None, [problem.cost]))
+    used = uses(problem, bound)
+    if (
+        len(used) != 1
+        or any(sequence_terms(problem, formula.value) for formula in others)
+        or not _rises(algebra, bound, False, direction=1 if problem.goal == "max" else -1)
+    ):
+        term = plain(min(used or {bound}, key=str))
+        raise Obstacle(
+            "the recursion bounds its terms from below, and not from above: take a bound that "
+            f'falls with one term, such as 1/{term}, or else goal = "max"'
+        )
+
+
 def uses(problem: Problem, tree: sp.Basic) -> set[sp.Basic]:
     terms = sequence_terms(problem, tree)
     if terms and (tree in terms or isinstance(tree, Ranged)):
@@ -51,17 +77,22 @@ def uses(problem: Problem, tree: sp.Basic) -> set[sp.Basic]:
     return set().union(*(uses(problem, part) for part in tree.args)) if terms else set()
 
 
-def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool) -> bool:
-    """Different terms may have different worst sequences. A positive sum loses only a constant."""
+def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool, direction: int = 1) -> bool:
+    """Or falls, for the direction -1.
+
+    Different terms may have different worst sequences. A positive sum loses only a constant.
+    """
     problem = algebra.setting.problem
     used = uses(problem, tree)
     if used == {tree}:
-        return True
+        return direction > 0
     inner = [part for part in tree.args if uses(problem, part)]
     others = [part for part in tree.args if part not in inner]
     if not used:
         return True
-    if not all(_rises(algebra, part, is_mixed) for part in inner):
+    if direction < 0 and tree.is_Pow and inner == [tree.base] and tree.exp.is_negative:
+        return _rises(algebra, tree.base, is_mixed) and _is_not_negative(algebra, tree.base)
+    if not all(_rises(algebra, part, is_mixed, direction) for part in inner):
         return False
     if tree.is_Pow:
         is_fixed = len(used) == 1 or not algebra.setting.varying(tree.exp)

@@ -15,7 +15,7 @@ from symrates.engine.explain.sequences import others, schedules
 from symrates.engine.explain.sequences.descents import telescoped
 from symrates.engine.explain.sequences.induction import Induction
 from symrates.kernel.algebra import Algebra
-from symrates.kernel.recursion import is_averaged
+from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.kinds import (
     Delay,
     Division,
@@ -24,13 +24,19 @@ from symrates.kernel.recursion.kinds import (
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.reading import recursion_of
+from symrates.kernel.recursion.reading import recursion_of, side_of
 from symrates.problem.operators import Ranged
 from symrates.prose import Words, sentences, words
 
 
 def estimate(algebra: Algebra, term: sp.Expr) -> Words:
     """Sentences that lead to the order of a term, or of a sum or an inf of terms."""
+    least = "The sequence that meets the recursion with equality is the least, so we follow that."
+    is_from_below = side_of(algebra.setting.problem) < 0
+    return sentences([words(least) if is_from_below else (), _by_kind(algebra, term)])
+
+
+def _by_kind(algebra: Algebra, term: sp.Expr) -> Words:
     term = scheduled(term, algebra.values, evaluate=True)
     if not term.has(AppliedUndef):
         return ()

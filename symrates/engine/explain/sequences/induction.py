@@ -9,6 +9,7 @@ import sympy as sp
 
 from symrates.growth.terms import UNIT
 from symrates.kernel.algebra import Algebra
+from symrates.kernel.recursion import tracking
 from symrates.kernel.recursion.germs import HARMONIC, Germ, Growth
 from symrates.kernel.recursion.harmonic import harmonic_form
 from symrates.kernel.recursion.kinds import Step
@@ -194,6 +195,13 @@ class Induction:
         )
         if not q.has(t):
             return text
+        with suppress(Obstacle, NewAtoms):
+            if b != 0 and self.steps.moving(q) and tracking.tracks(self.steps, q, b):
+                template = (
+                    "The level {} changes by a smaller share at each step than the factor takes "
+                    "off. So the last steps, over which {} is of order 1, carry the sum."
+                )
+                return sentences([text, words(template, sp.factor(b / (1 - q)), p(s))])
         if not (form := harmonic_form(q, t)) or self.steps.moving(form[0]):
             logs = words("The order of {} follows from the sum of the logs of its factors.", p(s))
             return sentences([text, logs])
@@ -211,6 +219,44 @@ class Induction:
 
     # Polynomial steps.
 
+    def _with_a_root(self) -> Words:
+        step, t, q, p = self.step, self.t, self.step.factor, self.step.power
+        u, v = (sp.Function(self.fresh(*x).name) for x in (("u", "U", "y"), ("v", "V", "z")))
+        steps = [(u, q, step.noise), (v, q ** (1 - p), -step.pull * (1 - p) / q**p)]
+        return words(
+            "Let {} and {}, where {} starts as {} does and {} at 0. Since {} is concave, induction "
+            "gives {} The worst sequence is at least {}, and gains a fixed share of what {} gains "
+            "at each step. So this is sharp.",
+            *(chain(y(t + 1), EQUAL, total(k * y(t), b)) for y, k, b in steps),
+            u(t),
+            self.r(t),
+            v(t),
+            self.fresh("x", "y", "z") ** (1 - p),
+            Display(chain(self.r(t) ** (1 - p), LE, total(u(t) ** (1 - p), v(t))), "."),
+            u(t),
+            v(t),
+        )
+
+    def _with_a_factor(self) -> Words:
+        step, t, r = self.step, self.t, self.r
+        a, c, q = step.power - 1, step.pull, step.factor
+        gain = chain(r(t + 1) ** -a, GE, total((q * r(t)) ** -a, a * c / q**step.power))
+        text = [
+            words(
+                "The worst step is concave, so the start and the added term may be followed apart. "
+                "For the start, Bernoulli's inequality gives {} which is a linear step, and is "
+                "sharp up to the constant in its last term.",
+                Display(gain, ","),
+            )
+        ]
+        if step.noise != 0:
+            template = (
+                "The added term gives what it would without the power, until the sequence reaches "
+                "the order at which {} takes off as much as a step adds."
+            )
+            text.append(words(template, c * r(t) ** step.power))
+        return sentences(text)
+
     def _polynomial(self) -> Words:
         step, t, r = self.step, self.t, self.r
         a, c = step.power - 1, step.pull
@@ -219,21 +265,16 @@ class Induction:
             worst = rest * (self.start / rest) ** step.power ** (t - self.steps.first)
             shown = Display(chain(r(t), LE, worst), ",")
             return words("By induction on {}, {} with equality for the worst sequence.", t, shown)
-        if self.algebra.term(a).sign < 0 and self.algebra.term(c).sign < 0:
-            q, y = step.factor, r(t) ** -a
-            return words(
-                "The step is concave in {}, so the start and the added term may be followed apart. "
-                "Without the added term, the tangent gives {} which is a linear step, and for the "
-                "worst sequence it is sharp up to the constant in its last term.",
-                r(t),
-                Display(chain(r(t + 1) ** -a, LE, total(q**-a * y, a * c / q**step.power)), ","),
-            )
+        if self.algebra.term(a).sign < 0 and self.steps.is_positive(-c):
+            return self._with_a_root()
         if self.algebra.term(a).sign < 0:
             return words(
                 "By concavity {}, so the sequence is 0 after finitely many steps.",
                 chain(r(t + 1) ** -a, LE, node(sp.Max, [r(t) ** -a + a * c, sp.S.Zero])),
             )
         text = []
+        if step.factor != 1 and not step.factor.has(t):
+            return self._with_a_factor()
         if step.factor != 1:
             template = "The products of the factors {} are bounded. Divide by them to make it 1."
             text.append(words(template, step.factor))

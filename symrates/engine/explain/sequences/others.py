@@ -10,7 +10,7 @@ from symrates.engine.explain.sequences.induction import Induction, total
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.recursion.delay import growth_factor
 from symrates.kernel.recursion.divide import Roots, Shares, tree_of
-from symrates.kernel.recursion.iteration import near_zero
+from symrates.kernel.recursion.iteration import for_the_reciprocal, near_zero, reciprocal_gain
 from symrates.kernel.recursion.kinds import Delay, Division, History, Iteration
 from symrates.kernel.recursion.steps import Steps
 from symrates.problem.nodes import node
@@ -19,6 +19,7 @@ from symrates.prose import (
     ALIKE,
     ASYMPTOTIC,
     EQUAL,
+    GE,
     GT,
     LE,
     LT,
@@ -34,8 +35,17 @@ from symrates.prose import (
 
 def iterated(algebra: Algebra, iteration: Iteration, end: sp.Expr) -> Words:
     setting, r = algebra.setting, iteration.sequence
-    multiple, a = near_zero(Steps(algebra, iteration.x, iteration.first, end), iteration)
+    if not iteration.is_reciprocal and (inverse := for_the_reciprocal(algebra, iteration)):
+        u, k = sp.Function(setting.problem.fresh_symbol("u", "v", "w").name), setting.problem.index
+        opening = words("Let {}.", chain(u(k), EQUAL, 1 / r(k)))
+        return sentences([opening, iterated(algebra, replace(inverse, sequence=u), end)])
     x, t = setting.problem.fresh_symbol("x", "y", "z"), sp.S(setting.problem.index)
+    if (added := reciprocal_gain(iteration)) is not None:
+        return words(
+            "The step says {}, with equality for the worst sequence, and we add up.",
+            chain(1 / r(t + 1), GE, total(1 / r(t), added)),
+        )
+    multiple, a = near_zero(Steps(algebra, iteration.x, iteration.first, end), iteration)
     step, c = iteration.step.xreplace({iteration.x: x}), setting.expression(multiple)
     opening = words(
         "A step leads from {} to at most {}, which is continuous. So the sequence falls below any "

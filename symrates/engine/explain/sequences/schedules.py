@@ -31,11 +31,11 @@ def drained(induction: Induction) -> Words:
         )
         return sentences([opening, _unbeaten(induction, contraction)])
     return words(
-        "Take any schedule. The constant {} keeps {} from going negative if, for every allowed "
-        "step size, {} The largest such {} has the order that follows.",
+        "Take any schedule. The constant {} keeps {} from going negative if, for all allowed "
+        "step sizes, {} The largest such {} has the order that follows.",
         chain(e, EQUAL, x),
         induction.r(t),
-        Display(chain(_loss(control, x), LE, induction.start / induction.count), "."),
+        Display(chain(_each_step(induction, _loss(control, x)), LE, induction.start), "."),
         x,
     )
 
@@ -50,6 +50,10 @@ def averaged(algebra: Algebra, term: sp.Expr) -> Words:
         "falling term against the rising ones.",
         schedule,
     )
+
+
+def _each_step(induction: Induction, loss: sp.Expr) -> sp.Expr:
+    return induction.sum(node(sp.Max, [loss, sp.S.Zero]))
 
 
 def _loss(control: Control, level: sp.Expr) -> sp.Expr:
@@ -76,9 +80,12 @@ def _unbeaten(induction: Induction, control: Control) -> Words:
         )
     ]
     if limits:
-        levels = [(s / gain**m / count ** (m - 1)) ** (1 / (1 + (power - 1) * m)) for s, m in bent]
+        levels = [
+            (gain**m * induction.sum(s ** (1 / (1 - m))) ** (m - 1)) ** (-1 / (1 + (power - 1) * m))
+            for s, m in bent
+        ]
         levels += [(gain * cap * count) ** (1 / (1 - power)) for cap in caps]
-        left = x - node(sp.Mul, [count, node(sp.Min, limits)])
+        left = x - induction.sum(node(sp.Min, limits))
         text.append(
             words(
                 "By induction {}, which is at least {} if {} is at most a small multiple of {}.",
@@ -88,10 +95,5 @@ def _unbeaten(induction: Induction, control: Control) -> Words:
                 total(*levels),
             )
         )
-    if any(s.has(induction.t) for s, _ in control.noises):
-        template = (
-            "Argue so on each stretch from {} to {}, where the coefficients keep their order."
-        )
-        text.append(words(template, induction.t, 2 * induction.t))
     flat = ((s / gain) ** (1 / power) for s, m in control.noises if m == 1)
     return sentences([*text, *(words("If {}, it loses nothing.", chain(x, LE, y)) for y in flat)])

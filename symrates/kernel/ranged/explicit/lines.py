@@ -10,7 +10,7 @@ from symrates.obstacles import Obstacle
 
 
 class Line(NamedTuple):
-    """`factor * t^power * exp(-rate * t^degree)`, with a positive factor and degree."""
+    """`factor * t^power * exp(-rate * t^degree)`, with factor > 0 and degree != 0."""
 
     factor: sp.Expr
     power: sp.Expr = sp.S.Zero

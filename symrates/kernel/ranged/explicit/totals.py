@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
 from typing import TYPE_CHECKING
@@ -24,9 +24,13 @@ class Range:
     high: sp.Expr
 
     def bounds(self, group: list[Line]) -> Iterator[sp.Expr]:
+        inverse = [line for line in group if line.rate and self.estimate.sign(line.degree) < 0]
         if not self.estimate.above:
-            yield from self._below(*group) if len(group) == 1 else ()
+            yield from self._below(*group) if len(group) == 1 and not inverse else ()
             return
+        for line in inverse:
+            yield from self._cut_off_early(line)
+        group = [line for line in group if line not in inverse]
         pairs = permutations((line for line in group if line.may_cross), 2)
         crossings = [bound for pair in pairs for bound in self._pair(*pair)]
         yield from crossings
@@ -46,12 +50,14 @@ class Range:
 
     def _line(self, line: Line) -> Iterator[sp.Expr]:
         """The sum of a body with one peak is at most its integral plus that peak."""
-        is_geometric = self.head is Sum and line.rate and not line.power and line.degree == 1
-        if is_geometric and self.estimate.is_fixed(line.rate) and (decay := self._decay(line)):
-            end = self.low if decay > 0 else self.high
-            ratio = times_exp(sp.S.One, -decay * line.rate)
-            yield from [line.at(end) / (1 - ratio)] if end is not sp.oo else ()
-            return
+        sign = self.estimate.sign
+        if line.rate and self.low and self._decay(line) < 0 and sign(line.power) < 0:
+            line = line._replace(factor=line.factor * self.low**line.power, power=sp.S.Zero)
+        is_geometric = self.head is Sum and line.rate and line.degree == 1
+        if is_geometric and self._has_plain_ratio(line) and self._decay(line):
+            yield from self._geometric(line)
+            if sign(line.power) >= 0:
+                return
         peaks = [*self._peak(line)] if self.head is not Integral else [sp.S.Zero]
         if self.head is Sup:
             yield from peaks
@@ -63,6 +69,38 @@ class Range:
             if whole and not line.rate:
                 return
         yield from (peak + area for peak in peaks for area in self._integral(line))
+
+    def _has_plain_ratio(self, line: Line) -> bool:
+        """Whether 1/(1 - ratio) is the simpler form. For exp(-a*t) with a varying a, 1/a is."""
+        return self.estimate.is_fixed(line.rate) or not times_exp(sp.S.One, line.rate).has(sp.exp)
+
+    def _geometric(self, line: Line) -> Iterator[sp.Expr]:
+        """A geometric variable is below an exponential one, which bounds its moments."""
+        sign, decay, low, high = self.estimate.sign, self._decay(line), self.low, self.high
+        gap = 1 - times_exp(sp.S.One, -decay * line.rate)
+        if decay < 0:
+            yield from [line.at(high) / gap] if high is not sp.oo else ()
+        elif sign(line.power) <= 0:
+            yield line.at(low) / gap
+        else:
+            first = low if self.estimate.is_whole(low) else low + 1
+            top = line._replace(power=sp.S.Zero).at(low)
+            yield top * self._moment(first * gap, line.power) / gap ** (line.power + 1)
+        if high is not sp.oo and not self.estimate.is_fixed(gap) and sign(line.power) >= 0:
+            top = line._replace(power=sp.S.Zero).at(low if decay > 0 else high)
+            yield top * high ** (line.power + 1)
+
+    def _cut_off_early(self, line: Line) -> Iterator[sp.Expr]:
+        """With a negative degree, over all t > 0: in 1/t it is a Gamma integral."""
+        sign, (factor, power, rate, degree, _) = self.estimate.sign, line
+        if self._decay(line) <= 0 or sign(power + int(self.head is not Sup)) >= 0:
+            return
+        k, z = power / degree, (power + 1) / degree
+        peak = factor * (k / rate) ** k * sp.exp(-k) if self.head is not Integral else 0
+        if self.head is Sup:
+            yield peak
+        else:
+            yield peak + factor * self._gamma(z - 1) / (-degree * rate**z)
 
     def _peak(self, line: Line) -> Iterator[sp.Expr]:
         trend, sign = self._trend(line), self.estimate.sign
@@ -101,7 +139,7 @@ class Range:
             if low and sign(k) <= 0:
                 yield scale * start**k
             if growth > 0:
-                yield scale * (_moment(start, k, sign) if low and sign(k) > 0 else _gamma(k))
+                yield scale * (self._moment(start, k) if low and sign(k) > 0 else self._gamma(k))
 
     def _pair(self, first: Line, second: Line) -> Iterator[sp.Expr]:
         """Over all t > 0, where the first is the less before they cross, and the second after."""
@@ -131,11 +169,11 @@ class Range:
             yield area + (peak if is_hill else first.at(self.low))
 
     def _exponentials(self, first: Line, second: Line) -> Iterator[sp.Expr]:
-        sign, q = self.estimate.sign, second.degree
+        q = second.degree
         if not first.rate and self.head is not Sup:
             # Slice the area by height. The body falls, so a sum from 1 is below its integral.
             height = sp.Max(0, sp.log(second.factor / first.factor), evaluate=False)
-            yield first.factor * _moment(height, 1 / q, sign) / second.rate ** (1 / q)
+            yield first.factor * self._moment(height, 1 / q) / second.rate ** (1 / q)
         elif first.rate and first.degree == q == 1 and self._decay(first) < 0:
             share = second.rate / (second.rate - first.rate)
             share = sp.cancel(share)
@@ -153,9 +191,12 @@ class Range:
             yield from [line.at(end)] if end not in (0, sp.oo) else ()
             return
         if self.head is Sum:
-            if not low.is_Integer:
+            if not self.estimate.is_whole(low):
                 # The first whole number lies before low + 1.
                 self.estimate.require(high, low := low + 1)
+            if trend == -1 and high is sp.oo and not line.power and line.degree == 1:
+                yield line.at(low) / (1 - times_exp(sp.S.One, -line.rate))
+                return
             yield from [line.at(low)] if trend in (0, -1) or self.low.is_Integer else ()
             if trend not in (0, -1):
                 # There is a term in each step, which is at least the integral over the step before.
@@ -175,14 +216,18 @@ class Range:
         elif low:
             yield line.factor * sp.log(high / low)
 
+    def _gamma(self, k: sp.Expr) -> sp.Expr:
+        """At least the integral of v^k * exp(-v) over v > 0, which is at most 1 for 0 <= k <= 1."""
+        if k.is_Rational and k.q <= 2:
+            return sp.gamma(k + 1)
+        if self.estimate.is_brief:
+            return sp.factorial(k, evaluate=False)
+        if k.is_Rational:
+            return sp.ff(k, sp.floor(k))
+        return (k + 1) ** k if k.is_positive else (k + 2) ** (k + 1) / (k + 1)
 
-def _gamma(k: sp.Expr) -> sp.Expr:
-    """The integral of v^k * exp(-v) over v > 0."""
-    return sp.gamma(k + 1) if k.is_Rational and k.q <= 2 else sp.factorial(k, evaluate=False)
-
-
-def _moment(start: sp.Expr, k: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
-    """At least the integral of (start + v)^k * exp(-v) over v > 0, for k > 0."""
-    if k.is_Integer:
-        return sp.Add(*(sp.ff(k, i) * start ** (k - i) for i in range(k + 1)))
-    return (2 ** (k - 1) if sign(k - 1) > 0 else 1) * (start**k + _gamma(k))
+    def _moment(self, start: sp.Expr, k: sp.Expr) -> sp.Expr:
+        """At least the integral of (start + v)^k * exp(-v) over v > 0, for k > 0."""
+        if k.is_Integer:
+            return sp.Add(*(sp.ff(k, i) * start ** (k - i) for i in range(k + 1)))
+        return (2 ** (k - 1) if self.estimate.sign(k - 1) > 0 else 1) * (start**k + self._gamma(k))

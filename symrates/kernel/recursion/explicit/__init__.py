@@ -10,6 +10,7 @@ from sympy.core.function import AppliedUndef
 from symrates.kernel import ranged
 from symrates.kernel.recursion.explicit.drawings import DrawingBounds
 from symrates.kernel.recursion.explicit.terms import TermBounds
+from symrates.kernel.recursion.iteration import reciprocal_gain
 from symrates.kernel.recursion.kinds import (
     Delay,
     Division,
@@ -24,7 +25,7 @@ from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
-from symrates.problem.operators import Ranged
+from symrates.problem.operators import Inf, Ranged, Sum, Sup
 
 if TYPE_CHECKING:
     from symrates.kernel.algebra import Algebra
@@ -48,6 +49,12 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         return _divided(algebra, step, term.args[0])
     if isinstance(step, History) and term.func == step.sequence and above and step.sums.has_start:
         return _after_history(algebra, step, term.args[0])
+    if isinstance(step, Iteration) and term.func == step.sequence and step.start is not None:
+        gain, n = reciprocal_gain(step), term.args[0] - step.first
+        if gain is not None and all(algebra.term(x).sign > 0 for x in (gain, step.start)):
+            closed = step.start / (1 + gain * step.start * n)
+            if Steps(algebra, step.x, step.first, term.args[0]).is_whole:
+                return closed, (node(sp.Le, [step.first, term.args[0]]),), "adding up reciprocals"
     if isinstance(step, Iteration | Delay):
         raise Obstacle("no rule bounds this kind of recursion with explicit constants")
     if not isinstance(step, Step) or not step.has_start:
@@ -58,7 +65,7 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
     step = step.with_schedules(algebra.values)
     if step.is_open or term.has(*(x.func for x in algebra.setting.problem.schedules)):
         raise Obstacle("no rule bounds every schedule with explicit constants")
-    if step.is_equality and (not above or step.drain):
+    if step.is_equality and (step.drain or not (above or step.pull == 0)):
         raise Obstacle("no rule bounds the solution of this equation with explicit constants")
     if step.drain and step.drain.rivals:
         raise Obstacle("no rule has explicit constants where a min is taken off")
@@ -68,6 +75,8 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
     if term.func == step.sequence:
         formula = bounds.term(term.args[0], above) ** (1 / step.degree)
         why = f"induction on {step.t}"
+    elif above and isinstance(term, Sum | Sup | Inf) and term.has(step.sequence):
+        formula, why = bounds.along(term), f"induction on {step.t}"
     else:
         formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"

@@ -8,16 +8,18 @@ import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
 from symrates.kernel import ranged
-from symrates.kernel.recursion.harmonic import harmonic_form
+from symrates.kernel.recursion.harmonic import harmonic_form, quadratic_form
 from symrates.kernel.recursion.kinds import (
     Step,
 )
 from symrates.kernel.recursion.linear import ratio_of
 from symrates.kernel.recursion.phases import phases
+from symrates.kernel.recursion.polynomial import raised_each_step
 from symrates.kernel.recursion.powers import power_form
 from symrates.kernel.recursion.steps import Steps, pieces_of
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
+from symrates.problem.operators import Inf, Ranged, Sup
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
@@ -75,6 +77,11 @@ class TermBounds:
         if step.pull == 0:
             bound = self._linear(steps, step.start, step.factor, step.noise, above)
             return bound if step.ceiling is None else node(sp.Min, [bound, step.ceiling])
+        if (step.factor, step.noise) == (0, 0) and not (step.is_implicit or step.pull.has(step.t)):
+            self.need(steps, -step.pull, strictly=True)
+            self.need(steps, step.power, strictly=True)
+            if self._algebra.term(step.power - 1) and (above or step.ceiling is None):
+                return raised_each_step(steps, step)
         if (
             not above
             or step.factor != 1
@@ -104,8 +111,12 @@ class TermBounds:
             self.need(steps, k)
         if not q.has(steps.t):
             parts = [k * self._geometric(steps, q, shape) for k, shape in pieces]
-            return self._constant(steps, start, q, sp.S.Zero, above) + sp.Add(*parts)
+            ratios = (ratio_of(shape, steps.t) or 1 for _, shape in pieces)
+            slower = (x for x in ratios if x != 1 and self._algebra.term(x - q).sign > 0)
+            return self._constant(steps, start, next(slower, q), sp.S.Zero, above) + sp.Add(*parts)
         if steps.is_positive(q - 1, strictly=False):
+            if form := harmonic_form(q, steps.t):
+                return self._growing(steps, start, -form[0], form[1], noise)
             growth = sp.exp(self._total(steps, sp.factor_terms(q - 1), True))
             return growth * (start + self._total(steps, noise, True))
         if form := harmonic_form(q, steps.t):
@@ -116,6 +127,12 @@ class TermBounds:
         if power.is_Integer and power > 1 and (form := harmonic_form(base, steps.t)):
             self.need(steps, base)
             return self._harmonic(steps, start, power * form[0], form[1], pieces, is_exact=False)
+        if quadratic := quadratic_form(q, steps.t):
+            # The factor is at most exp(d/u^2 - c/u), and the squares have a bounded sum.
+            c, shift, d = quadratic
+            self.need(steps, d)
+            squares = sp.Add(*(sp.cancel(d / (steps.first + shift) ** k) for k in (1, 2)))
+            return sp.exp(squares) * self._harmonic(steps, start, c, shift, pieces, is_exact=False)
         raise Obstacle(
             f"no rule bounds the product of the factors {plain(q)} with explicit constants"
         )
@@ -136,11 +153,13 @@ class TermBounds:
         if not above:
             # 1 - q^n >= 1 - exp(-a*n) >= min(a*n, 1)/2
             return q**n * start + (b * node(sp.Min, [n, 1 / a]) / 2 if b != 0 else 0)
-        return self._decay(q, n) * start + b / a
+        is_kept = steps.moving(a) and not a.has(*self._algebra.setting.tuned, *n.free_symbols)
+        return self._decay(q, n) * start + (b * node(sp.Min, [n, 1 / a]) if is_kept else b / a)
 
     def _decay(self, q: sp.Expr, n: sp.Expr) -> sp.Expr:
-        """At least q^n. A tuned factor is easier to choose in an exponential."""
-        return sp.exp((q - 1) * n) if q.has(*self._algebra.setting.tuned) else q**n
+        """At least q^n. A factor that is curved in a tuned symbol is easier to choose in an exp."""
+        is_curved = any(q.diff(x, 2) != 0 for x in self._algebra.setting.tuned)
+        return sp.exp((q - 1) * n) if is_curved and self._step.noise != 0 else q**n
 
     def _geometric(self, steps: Steps, q: sp.Expr, shape: sp.Expr) -> sp.Expr:
         """The sum of `shape(t)*q^(end - 1 - t)`."""
@@ -151,21 +170,37 @@ class TermBounds:
             return self._total(steps, shape * q ** (steps.end - 1 - steps.t), True)
         opening, side = self._step.at(shape, steps.first), self._algebra.term(ratio - q).sign
         if not side:
-            return opening * n * ratio ** (n - 1)
+            return opening * n * q ** (n - 1)
         return opening * (ratio if side > 0 else q) ** n / (side * (ratio - q))
 
+    def _growing(
+        self, steps: Steps, start: sp.Expr, c: sp.Expr, shift: sp.Expr, noise: sp.Expr
+    ) -> sp.Expr:
+        """The factors `1 + c/u` after u multiply to at most `(high/u)^c`."""
+        low, high = steps.first + shift, steps.end + shift
+        self.need(steps, low, strictly=True)
+        added = self._total(steps, noise / (steps.t + shift) ** c, True) if noise != 0 else 0
+        return high**c * (start * (1 + c / low) / low**c + added)
+
     def _powers(self, steps: Steps, shift: sp.Expr, pieces: Pairs) -> Pairs:
-        """b and p for each part `b*(t + shift)^-p` of the noise."""
+        """b and p for each part of the noise, such that it is at most `b*(t + shift)^-p`."""
         found = []
-        for k, shape in pieces:
-            form = (sp.S.One, shift, sp.S.Zero) if shape == 1 else power_form(shape, steps.t)
-            if form is None or self._algebra.terms(form[1] - shift):
-                raise Obstacle(
-                    "with explicit constants, the added term must be a power of "
-                    f"{plain(steps.t + shift)}"
-                )
-            self.need(steps, form[0])
-            found.append((k * form[0], -form[2]))
+        for b, shape in pieces:
+            p = sp.S.Zero
+            for part in sp.Mul.make_args(shape) if shape != 1 else ():
+                if (form := power_form(part, steps.t)) is None:
+                    raise Obstacle(
+                        "with explicit constants, the added term must be a product of powers such "
+                        f"as of {plain(steps.t + shift)}"
+                    )
+                multiple, other, power = form
+                self.need(steps, multiple)
+                b, p = b * multiple, p - power
+                if self._algebra.terms(other - shift):
+                    # The ratio of the two bases moves monotonically towards 1.
+                    self.need(steps, steps.first + other, strictly=True)
+                    b *= sp.Max(1, ((steps.first + other) / (steps.first + shift)) ** power)
+            found.append((b, p))
         self.need(steps, steps.first + shift, strictly=True)
         return found
 
@@ -194,7 +229,10 @@ class TermBounds:
             if is_exact and side > 0 and self._algebra.term(k).sign >= 0:
                 # Each step keeps K/u^k: by Bernoulli, or since its factor is negative.
                 early = [(1 + 1 / low) ** k / low] if opening & NEGATIVE else []
-                parts.append(b * node(sp.Max, [1 / (c - k), *early]) / high**k)
+                level = node(sp.Max, [1 / (c - k), *early]) / high**k
+                if shift.has(*self._algebra.setting.problem.keep):
+                    level = node(sp.Min, [level, (steps.end - steps.first) / low**p])
+                parts.append(b * level)
             else:
                 # The sum of u^(c - p) is at most its first term plus its integral.
                 end = high if side > 0 else low
@@ -220,7 +258,10 @@ class TermBounds:
         if side < 0:
             return start + sp.Add(*(self._total(steps, k * shape, True) for k, shape in pieces))
         self.need(steps, theta)
-        self.need(steps, 1 - a / low**theta)
+        if not a.has(*self._algebra.setting.tuned) and self._signs(low**theta - a) & NEGATIVE:
+            a = node(sp.Min, [a, low**theta])  # a factor below 0 counts as 0
+        else:
+            self.need(steps, 1 - a / low**theta)
         parts = [start * sp.exp(-a * (high ** (1 - theta) - low ** (1 - theta)) / (1 - theta))]
         for b, p in noises:
             # Each step keeps K/(u + wait)^k: half of its pull meets the noise, and half the fall.
@@ -237,11 +278,40 @@ class TermBounds:
         self.need(steps, step.pull, strictly=True)
         # A pull on the next term adds less, by at most this factor.
         damping = (1 + step.pull * step.start**a) ** (1 + a) if step.is_implicit else 1
+        if step.noise != 0 and (step.noise.has(steps.t) or step.pull.has(steps.t)):
+            return self._last_half(steps, a)
         gain = a * self._total(steps, step.pull, False) / damping
         level = node(sp.Min, [step.start, gain ** (-1 / a)])
+        if step.noise == 0 and a == 1 and not (step.is_implicit or self._algebra.setting.tuned):
+            return step.start / (1 + gain * step.start)
         if step.noise == 0:
             return level
-        if step.noise.has(steps.t) or step.pull.has(steps.t):
-            raise Obstacle("with noise and explicit constants, the rule takes a constant step")
         level += (step.noise / step.pull) ** (1 / (1 + a)) + step.noise
         return node(sp.Min, [level, step.start + self._total(steps, step.noise, True)])
+
+    def _last_half(self, steps: Steps, a: sp.Expr) -> sp.Expr:
+        """The bound for constant steps, with the least pull and the most noise of those steps."""
+        step, n = self._step, steps.end - steps.first
+        if not all(map(steps.never_rises, (step.pull, step.noise))):
+            raise Obstacle("with explicit constants, the pull and the added term may not rise")
+        c, b = step.at(step.pull, steps.end - 1), step.at(step.noise, steps.first + (n - 1) / 2)
+        return (a * c * n / 2) ** (-1 / a) + (b / c) ** (1 / (1 + a)) + b
+
+    def along(self, whole: Ranged) -> sp.Expr:
+        """From above, a sum or a sup of the terms themselves."""
+        step, (body, index, low, high) = self._step, whole.args
+        weight, rest = body.as_independent(index, as_Add=False)
+        is_plain = rest == step.sequence(index) and (step.pull, step.degree) == (0, 1)
+        if not (is_plain and (low - step.first).is_nonnegative and high is not sp.oo):
+            raise Obstacle(f"no rule bounds {plain(whole)} with explicit constants")
+        steps, q = self._steps(step.first, high), step.factor
+        self.need(steps, weight)
+        self.need(steps, q)
+        if isinstance(whole, Inf) or steps.is_positive(q - 1, strictly=False):
+            count = high + 1 - step.first if whole.is_discrete else 1
+            return weight * count * self.term(high, True)
+        self.need(steps, 1 - q, strictly=True)
+        if q.has(steps.t) or (isinstance(whole, Sup) and step.noise.has(steps.t)):
+            raise Obstacle(f"with explicit constants, {plain(whole)} needs a constant factor")
+        added = self._total(steps, step.noise, True) if whole.is_discrete else step.noise
+        return weight * (step.start * (1 if whole.is_discrete else 1 - q) + added) / (1 - q)

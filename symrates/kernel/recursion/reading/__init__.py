@@ -17,6 +17,9 @@ from symrates.problem.model import Problem
 from symrates.problem.operators import Index, Ranged, UpToConstant
 from symrates.problem.plain import plain
 
+# An index at which the terms of a relation stand in their final order.
+_LATE = sp.Integer(10**6)
+
 
 def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
     """The terms in it of sequences that are not schedules."""
@@ -25,10 +28,44 @@ def sequence_terms(problem: Problem, tree: sp.Basic) -> set[AppliedUndef]:
 
 
 def recursion_of(problem: Problem) -> Recursion:
-    relations = tuple(c for formula in problem.recursion for c in conjuncts(formula.value))
+    """One that bounds its terms from below is read as its equation, which is its least case."""
+    relations = _relations(problem)
+    if side_of(problem) < 0:
+        relations = tuple(sp.Eq(*c.args, evaluate=False) for c in relations)
     formulas = (problem.bound, *problem.require, *filter(None, [problem.cost]))
     asked = frozenset(x.func for f in formulas for x in f.value.atoms(AppliedUndef))
     return _read(relations, problem.index, frozenset(s.func for s in problem.schedules), asked)
+
+
+def _relations(problem: Problem) -> tuple[sp.Basic, ...]:
+    """That every term is at least 0 goes without saying."""
+    relations = (c for formula in problem.recursion for c in conjuncts(formula.value))
+    return tuple(c for c in relations if not (_says_not_negative(c) and c.free_symbols))
+
+
+def side_of(problem: Problem) -> int:
+    """-1 if the recursion bounds one sequence from below, 0 if it determines it, and else 1."""
+    relations = _relations(problem)
+    names = {x.func for c in relations for x in sequence_terms(problem, c)}
+    if len(names) != 1 or problem.schedules or problem.hidden or has_rough_start(problem):
+        return 1
+    inequalities = [c for c in relations if not isinstance(c, sp.Eq)]
+    if not inequalities:
+        return 0
+    return -1 if all(_is_from_below(c, problem.index) for c in inequalities) else 1
+
+
+@lru_cache(maxsize=32)
+def _is_from_below(relation: sp.Basic, index: sp.Symbol | None) -> bool:
+    """Whether raising its latest term plainly makes it easier to meet."""
+    if not relation.is_Relational or relation.rel_op == "!=":
+        return False
+    places = {x: x.args[0].xreplace({index: _LATE}) for x in relation.atoms(AppliedUndef)}
+    if not places or not all(place.is_comparable for place in places.values()):
+        return False
+    values, (small, large) = {x: sp.Dummy(positive=True) for x in places}, _sides(relation)
+    slope = (large - small).xreplace(values).diff(values[max(places, key=places.__getitem__)])
+    return bool(slope.is_positive)
 
 
 def has_rough_start(problem: Problem) -> bool:
@@ -62,7 +99,7 @@ def _read(
     for relation in relations:
         if not relation.is_Relational or relation.rel_op == "!=" or not terms_of(relation):
             raise Obstacle(f"{plain(relation)} is not an inequality between terms of a sequence")
-    # That a term is not negative goes without saying.
+    relations = _above_the_floor(relations, index, asked)
     relations = tuple(c for c in relations if not _says_not_negative(c))
     running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
     asides = [c for c in running if len(running) > 1 and _is_aside(c, index, terms_of(c))]
@@ -100,6 +137,28 @@ def _read(
     return longer
 
 
+def _above_the_floor(
+    relations: tuple[sp.Basic, ...], index: sp.Symbol | None, asked: frozenset[object]
+) -> tuple[sp.Basic, ...]:
+    """With `f(t) >= least` given, f stands for f - least, unless the bound speaks of it."""
+    for relation in relations:
+        least, term = _sides(relation)
+        if (
+            relation.rel_op in ("<=", ">=")
+            and isinstance(term, AppliedUndef)
+            and term.args == (index,)
+            and term.func not in asked
+            and not least.has(AppliedUndef, index)
+        ):
+            terms = {x: x + least for c in relations for x in c.atoms(term.func)}
+            return tuple(
+                c.func(*(side.xreplace(terms) for side in c.args), evaluate=False)
+                for c in relations
+                if c is not relation
+            )
+    return relations
+
+
 def _sides(relation: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
     """The smaller side first."""
     small, large = relation.args[::-1] if relation.rel_op[0] == ">" else relation.args
@@ -117,6 +176,8 @@ def _without_root(small: sp.Expr, large: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
 
 def _says_not_negative(relation: sp.Basic) -> bool:
+    if not relation.is_Relational:
+        return False
     small, large = _sides(relation)
     return relation.rel_op in ("<=", ">=") and small == 0 and isinstance(large, AppliedUndef)
 
@@ -133,7 +194,9 @@ def _is_aside(relation: sp.Basic, index: sp.Symbol | None, terms: list[AppliedUn
 
 def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> Start:
     is_ordered = relation.rel_op[0] in "<>"
-    for term, value in [_sides(relation)] if is_ordered else [relation.args, relation.args[::-1]]:
-        if terms == [term] and term.args[0].is_Integer and not value.has(term):
-            return term, value
+    for side, value in [_sides(relation)] if is_ordered else [relation.args, relation.args[::-1]]:
+        rest, term = side.as_independent(*terms, as_Add=True)
+        is_solved = terms == [term] and (rest == 0 or not isinstance(relation, UpToConstant))
+        if is_solved and term.args[0].is_Integer and not value.has(term):
+            return term, value - rest
     raise Obstacle(f"{plain(relation)} is not a start, such as {terms[0].func}(0) <= D")

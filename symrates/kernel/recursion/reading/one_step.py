@@ -53,8 +53,10 @@ def one_step_of(given: Given) -> Step | Iteration:
         if iteration is None:
             raise
         return iteration
-    is_polynomial = step.factor == 0 or (step.factor == 1 and not step.is_equality)
-    adds_a_root = step.pull.is_negative and not (step.power - 1).is_positive
+    is_pulled = step.pull.is_positive and (step.power - 1).is_positive and not step.is_implicit
+    is_polynomial = step.factor == 0 or ((step.factor == 1 or is_pulled) and not step.is_equality)
+    may_be_root = not (step.power.is_negative or (step.power - 1).is_positive)
+    adds_a_root = step.pull.could_extract_minus_sign() and may_be_root
     has_rule = step.pull == 0 or step.noise != 0 or is_polynomial or adds_a_root
     return step if has_rule else iteration or step
 
