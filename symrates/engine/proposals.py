@@ -19,7 +19,6 @@ from symrates.engine.proposing.proposer import Proposer
 from symrates.engine.proposing.substitutions import substitutions
 from symrates.engine.prover import Prover
 from symrates.engine.regimes import Regime
-from symrates.engine.schedules import with_schedules
 from symrates.growth.forms import Order, inverse, largest
 from symrates.growth.terms import sides
 from symrates.kernel.branch import Statement
@@ -97,7 +96,12 @@ class Proposals:
         for tuning, rescaling in variants(proposer.calculus, plan):
             orders = tuple((x, tuning[x]) for x in context.unknowns)
             tuned = replace(answer, tuning=orders, rescaling=tuple(rescaling.items()))
-            yield from with_schedules(context, self._prover, tuned)
+            if context.problem.schedules:
+                from symrates.engine.schedules import with_schedules  # most problems have none
+
+                yield from with_schedules(context, self._prover, tuned)
+            else:
+                yield tuned
 
     def _after_change(self, x: sp.Symbol, value: sp.Expr) -> Iterator[Answer]:
         proposer = proposer_at(self._context, self._prover, self._regime, {x: value})

@@ -16,12 +16,12 @@ from symrates.growth.forms import largest
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.branch import Statement
 from symrates.kernel.ranged.sizes import bare
-from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.best import Control, control_of, is_geometric
 from symrates.kernel.recursion.kinds import Step, drawing_of
 from symrates.kernel.recursion.linear import total
 from symrates.kernel.recursion.reading import first_index, recursion_of
+from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle
@@ -37,9 +37,6 @@ class Proposal(NamedTuple):
 
 def with_schedules(context: Context, prover: Prover, answer: Answer) -> Iterator[Answer]:
     problem = context.problem
-    if not problem.schedules:
-        yield answer
-        return
     schedule, *others = problem.schedules
     if others:
         raise Obstacle("the rules choose one schedule at a time")

@@ -90,7 +90,10 @@ CASES = [
         "(1 - 3/(t + 9) + 2/(t + 9)^2)*r(t) + b/(t + 9)^2",
         lambda r, t, a, b: (1 - 3 / (t + 9) + 2 / (t + 9) ** 2) * r + b / (t + 9) ** 2,
     ),
-    run("(1 - 3/sqrt(t + 4))*r(t) + b/(t + 4)", lambda r, t, a, b: max(1 - 3 / sqrt(t + 4), 0) * r + b / (t + 4),),
+    run(
+        "(1 - 3/sqrt(t + 4))*r(t) + b/(t + 4)",
+        lambda r, t, a, b: max(1 - 3 / sqrt(t + 4), 0) * r + b / (t + 4),
+    ),
     (
         "r(t) - a*r(t)^2/sqrt(t + 1) + b/(t + 1)",
         "r(T)",

@@ -56,5 +56,3 @@ def explicit_bound(
     from symrates.kernel.recursion.explicit import estimate
 
     return estimate(algebra, node, above)
-
-

@@ -15,7 +15,6 @@ from symrates.engine.explain.sequences import others, schedules
 from symrates.engine.explain.sequences.descents import telescoped
 from symrates.engine.explain.sequences.induction import Induction
 from symrates.kernel.algebra import Algebra
-from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.kinds import (
     Delay,
     Division,
@@ -25,6 +24,7 @@ from symrates.kernel.recursion.kinds import (
     scheduled,
 )
 from symrates.kernel.recursion.reading import recursion_of, side_of
+from symrates.kernel.recursion.rules import is_averaged
 from symrates.problem.operators import Ranged
 from symrates.prose import Words, sentences, words
 
