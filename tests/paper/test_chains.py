@@ -42,6 +42,7 @@ h L \le 1 \implies R \le 1/h + h :: --tune h :: bound 1/h + h; require h*L <= 1
 R \le 1/h + A \quad \text{where $A = h s$ and $h L \le 1$} :: --tune h :: bound 1/h + A; define A h*s; require h*L <= 1
 R \le \Delta t + 1/\Delta t \quad (\Delta t < 1) :: --tune Delta_t :: bound Delta_t + 1/Delta_t; require Delta_t < 1
 R = \tilde\Omega(p - p^2) :: --tune p :: bound Omega(softO(p - p^2)); goal max
+R + S/h \le 1/h + h :: --tune h :: bound 1/h + h
 K(h + 1) + 1/h :: --tune h --constant K :: bound K*(h + 1) + 1/h
 R \le 1/h + h \quad (h = 1) :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{with probability } 1 - \delta :: --tune h :: bound 1/h + h
@@ -152,6 +153,10 @@ x - \{x/h\} + h :: --tune h :: fractional part
 |2|x| - h| :: --tune h :: which bars
 h^4 + 1/h + o(h^2) :: --tune h :: no order of its own
 h + \sup_x (h - 1) a_x :: --tune h :: may depend on h
+R - h T \le 1/h :: --tune h :: changes with the tuning too
+h R + S \le 1 + h^2 T :: --tune h :: changes with the tuning too
+h \sum_t a_t + 1/h :: --tune h --scale T :: may depend on the scale T
+h + \log_+(1/h) :: --tune h :: cut this log off
 2 h R \le 1 + h^2 T :: --tune h :: changes with the tuning too
 \exp(h \mathbb E[X]) \le n e^{h^2} :: --tune h :: changes with the tuning too
 plain 2*h*R <= 1 + h^2*T :: --tune h :: changes with the tuning too

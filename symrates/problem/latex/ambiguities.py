@@ -199,18 +199,15 @@ def check_log(reader: Reader, row: Row, i: int) -> None:
                 bracket.core_end,
             )
     for script in node.scripts:
-        if script.argument and texts(script.argument.row) in (
-            ["("],
-            ["["],
-            ["*"],
-            [r"\star"],
-            ["+"],
-        ):
-            reader.doubt(
-                r"this may be an iterated or a truncated log; write \log\log n, \log^2 n or "
-                r"\max\{\log n, 0\}",
+        mark = texts(script.argument.row) if script.argument else []
+        if mark == ["+"]:
+            raise Refusal(
+                r"authors cut this log off at 0 or at 1; write \max\{\log n, 0\} or "
+                r"\max\{\log n, 1\}",
                 script.start,
             )
+        if mark in (["("], ["["], ["*"], [r"\star"]):
+            reader.doubt(r"this may be an iterated log; write \log\log n or \log^2 n", script.start)
 
 
 def check_curly_bracket(reader: Reader, row: Row, i: int) -> None:

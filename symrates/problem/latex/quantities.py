@@ -39,6 +39,8 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
                 raise Refusal(unknown(node.text), node.start)  # it may hide a tuned symbol
     latex, stem = latex_of(row), identifier(row)
     holds = names_held(row, scope) - {stem}
+    if scope.scale and _runs_to(scope.scale, row):
+        holds.add(scope.scale)
     for name in (f"{stem}_{i}" if i > 1 else stem for i in count(1)):
         named = Named(
             source.quoted(row[0].start, row[-1].end), frozenset(holds), latex, True, advice
@@ -46,6 +48,13 @@ def quantity(row: Row, source: Source, scope: Scope, advice: str = "") -> str:
         if essence(scope.named.setdefault(name, named).latex) == essence(latex):
             break
     return name
+
+
+def _runs_to(scale: str, row: Row) -> bool:
+    r"""Whether a sum with no limits, as in `\sum_t \|g_t\|^2`, is likely to end at the scale."""
+    indices = {scale.lower()} - {scale} | ({"t"} if scale == "n" else set())
+    sums = (x for inner in rows_within(row) for x in inner if x.text in (r"\sum", r"\prod"))
+    return any(not x.script("^") and "".join(texts(x.script("_"))) in indices for x in sums)
 
 
 def names_held(row: Row, scope: Scope) -> set[str]:

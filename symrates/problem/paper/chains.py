@@ -11,6 +11,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
@@ -74,8 +75,8 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
 def tuned_left_side(chain: Chain, choice: Choice, scope: Scope) -> Member | None:
     r"""The first member, if the tuning scales what it bounds, as in `2 h R \le 1 + h^2 T`.
 
-    The least right side is then not the best bound on R. A term that is added, as in
-    `R + h \le ...`, does no harm, and nor does a name such as `\|f_h - f\|`.
+    The least right side is then not the best bound on R, and nor is it in `R - h T \le 1/h`. A term
+    that is added, as in `R + h \le ...`, does no harm, and nor does a name such as `\|f_h - f\|`.
     """
     left = chain.members[0]
     if not choice.index or not all(_is_tuned(x, scope) for x in chain.members[: choice.index]):
@@ -88,11 +89,17 @@ def tuned_left_side(chain: Chain, choice: Choice, scope: Scope) -> Member | None
         return None
     if isinstance(left, PlainMember) and re.search(r"\w\s*[(\[]|[|‖]", text):
         return None  # it may hold them inside a name, as R(h) does
-    names = [scope.named[x].holds for x in symbols_in(text) if x in scope.named]
-    if not own or any(map(scope.holds_tuned, names)):
-        return None
-    is_sum = any(outside_brackets(r"(?<=[\w) ])[-+]", text))
-    return left if scope.holds_tuned(symbols_in(text)) and not is_sum else None
+
+    def is_tuned(term: str) -> bool:
+        names = [scope.named[x].holds for x in symbols_in(term) if x in scope.named]
+        return scope.holds_tuned(symbols_in(term)) and not any(map(scope.holds_tuned, names))
+
+    cuts = [sign.start() for sign in outside_brackets(r"(?<=[\w) ])[-+]", text)]
+    first, *rest = (text[i:j] for i, j in pairwise([0, *cuts, len(text)]))
+    against = "+" if choice.goal == "max" else "-"
+    is_scaled = is_tuned(first) and bool(own & symbols_in(first))
+    is_offset = any(term[0] == against and is_tuned(term) for term in rest)
+    return left if own and (is_scaled or is_offset) else None
 
 
 def _is_left_side(member: Member, scope: Scope) -> bool:
