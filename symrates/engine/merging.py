@@ -165,7 +165,9 @@ class _Merger:
 
     def _close(self, answer: Answer) -> None:
         """A case that says `s < 2`, where `s <= 2` is assumed, reads better with that edge."""
-        if answer.outcome == "rate" and not answer.regime:
+        # (1 - a)^n is a true rate at a = 1 too, but there "the infimum is 0" says more.
+        may_vanish = any(other.outcome == "vanishing" for other in self._cover.groups)
+        if answer.outcome == "rate" and not (answer.regime or may_vanish):
             for cube in self._cover.cubes([answer]):
                 for factor, signs in cube.items():
                     if not signs & NULL and self._context.space.known(factor) == signs | NULL:

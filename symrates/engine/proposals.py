@@ -12,7 +12,7 @@ import sympy as sp
 from symrates.engine.answers import Answer
 from symrates.engine.context import Context
 from symrates.engine.proposing.calculus import Calculus
-from symrates.engine.proposing.crossings import bottoms, crossings
+from symrates.engine.proposing.crossings import bottoms, contractions, crossings
 from symrates.engine.proposing.elimination import undominated
 from symrates.engine.proposing.plan import Plan, variants
 from symrates.engine.proposing.proposer import Proposer
@@ -53,6 +53,7 @@ class Proposals:
         if not proposer.pieces:
             return
         yield from self._at_points(bottoms)
+        yield from self._at_points(contractions)
         exact: dict[Answer, None] = {}
         for answer in self._answers(proposer):
             if answer.rate is not None and not (answer.rescaling or answer.schedules):

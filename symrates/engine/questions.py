@@ -18,11 +18,12 @@ from symrates.engine.domain import restrict
 from symrates.engine.embellishing import embellished
 from symrates.engine.prover import Prover
 from symrates.engine.rates import derivation_of
+from symrates.engine.theorems import proofs_of
 from symrates.kernel.questions import Question, problems_for, tuned_part
 from symrates.kernel.setting import conjuncts
-from symrates.kernel.theorem import statements
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.nodes import looks_negative
 from symrates.results import Case, Derivation, Gap
 
 _NO_ANSWER = {
@@ -133,7 +134,9 @@ def _is_hidden(problem: Problem, case: Case) -> bool:
     """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
     is_fixed = not any(term.monomial.has(*problem.tune) for term in case.balance)
     has_both = tuned_part(problem) not in (0, problem.bound.value)
-    return bool(problem.tune and problem.goal == "min" and is_fixed and has_both)
+    terms = sp.Add.make_args(problem.bound.value)
+    cancels = any(looks_negative(term) and not term.has(*problem.tune) for term in terms)
+    return bool(problem.tune and problem.goal == "min" and is_fixed and has_both and not cancels)
 
 
 def certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:
@@ -155,7 +158,7 @@ def _certify(cases: Sequence[Case], context: Context) -> list[Case]:
                 for j, (other, r) in enumerate(regions)
                 if j == i or (regime and r and point.lies_in(other))
             ]
-            proofs = [prover.prove(*statements(context, checker.theorem(cases[j]))) for j in here]
+            proofs = [proofs_of(prover, checker.theorem(cases[j])) for j in here]
             regimes = tuple(regions[j][1] for j in here)
             whole = prover.prove(one_of(regimes)) if regime else None
             for j, proof in zip(here, proofs, strict=True):

@@ -17,14 +17,14 @@ from symrates.engine.proposing.calculus import Calculus
 from symrates.engine.prover import Prover
 from symrates.engine.reasons import TOO_LATE, may_not_be_positive, no_tuning, not_optimal
 from symrates.engine.regimes import Regime, by_sign, by_size
-from symrates.engine.stretches import by_stretches
+from symrates.engine.theorems import proofs_of
 from symrates.growth.forms import Form, leaves_of
 from symrates.growth.terms import Terms
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.branch import Branch, Proof, Statement
-from symrates.kernel.theorem import feasible, no_worse, statements
+from symrates.kernel.theorem import feasible
 from symrates.obstacles import Obstacle, Undefined
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import node
 from symrates.problem.operators import Ranged
 from symrates.regions.point import Point
 
@@ -65,26 +65,7 @@ def _prove(
     theorem = answer.theorem(context)
     if not theorem.tuning and theorem.rate is not None and theorem.rate.has(Ranged, AppliedUndef):
         return None  # it would only repeat the question
-    claimed = statements(context, theorem)
-    if not any(v.kind == "exp" for leaf in leaves_of(orders[0]) for v in leaf):
-        return prover.prove(*claimed, hints=hints)
-    # An exponential rate is lost at once if a tuned symbol strays from its best value.
-    tuning, bound = {} if answer.rescaling else theorem.tuning, context.problem.bound.value
-    reaching, straying = [], []
-    if any(value.has(sp.Add) for value in tuning.values()):
-        reached = no_worse(context, bound, theorem.rate)
-        reaching = prover.exponents_at(Statement(theorem.regime, reached, tuple(tuning.items())))
-        exponents = (power.args[0] for power in sorted(bound.atoms(sp.exp), key=str))
-        straying = [w - substituted(w, tuning) for w in exponents]
-    straying += [x - c * value for c in (sp.S.Half, 2) for x, value in tuning.items()]
-
-    def unbeaten(statement: Statement) -> Proof | None:
-        found = None
-        if len(tuning) == 1 and not context.problem.schedules:
-            found = by_stretches(prover, *next(iter(tuning.items())), statement)
-        return found or prover.find(statement, [*hints, *straying])
-
-    return prover.prove(*claimed, hints=[*hints, *reaching], on_every_tuning=unbeaten)
+    return proofs_of(prover, theorem, hints)
 
 
 class _Solver:

@@ -64,7 +64,7 @@ def _formulas(prover: Prover, x: sp.Symbol, end: sp.Expr, *, may_freeze: bool) -
     bound = problem.bound.value
     terms = terms_of(bound) if problem.goal == "min" else [bound]
     in_logs, found = _is_in_logs(bound, x), []
-    for term in (term.replace(sp.factorial, stirling) for term in terms if term.has(x)):
+    for term in (branch for t in terms if t.has(x) for branch in _branches(t, x)):
         slow, fast = sp.sift(
             sp.Mul.make_args(term),
             lambda f: f.has(x) and not _is_fast(f, x) and not (in_logs and f.as_base_exp()[0] == x),
@@ -74,6 +74,15 @@ def _formulas(prover: Prover, x: sp.Symbol, end: sp.Expr, *, may_freeze: bool) -
         if may_freeze:
             found += [sp.Mul(*fast, *(substituted(f, {x: end}) for f in slow)), sp.Mul(*fast)]
     return [f for f in dict.fromkeys(found) if f.has(x) and is_smooth(f, x)]
+
+
+def _branches(term: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
+    """Smooth formulas that may follow the term on a stretch."""
+    for kink in sp.preorder_traversal(term):
+        if isinstance(kink, sp.Max | sp.Min | sp.Abs) and kink.has(x):
+            members = (*kink.args, -kink.args[0]) if isinstance(kink, sp.Abs) else kink.args
+            return [f for member in members for f in _branches(term.xreplace({kink: member}), x)]
+    return [term.replace(sp.factorial, stirling)]
 
 
 def _exponents(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:

@@ -87,16 +87,18 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     starts = [*_starts(rate, size), *(x for x in members if falling and not x.has(size))]
     # With the factor 0, as in (1 - mu/L)^n at mu = L, one step is still needed.
     floors = [(), _formulas(node(sp.Ge, [scale, sp.S.One]))]
+    is_steady = all(t.has(size) and _is_steady(t, size, problem.keep) for t in falling)
+    is_contraction = bool(problem.tune) and len(falling) == 1 and is_steady
     if not (starts and problem.keep):
         yield replace(alone, require=require)
-    elif not problem.bound.value.atoms(AppliedUndef, Ranged):
+    elif not (is_contraction or problem.bound.value.atoms(AppliedUndef, Ranged)):
         below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
         reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
         tune, require = (*problem.tune, size), (*problem.require, *reached)
         for floor in floors:
             yield replace(least, tune=tune, assume=(*others, *below), require=require + floor)
-    elif all(t.has(size) and _is_steady(t, size, problem.keep) for t in falling):
-        # Only the order of this bound is known. Once C is large that is enough, for a constant
+    elif is_steady:
+        # Only the order of the optimum is used. Once C is large that is enough, for a constant
         # factor in the target then changes the answer by a constant factor.
         # C stands in the values alone, so that the kernel takes it for its own large constant.
         c = problem.fresh_symbol("C", "K", "Z")

@@ -18,7 +18,7 @@ from symrates.growth.exponents import (
     RationalFunction,
 )
 from symrates.growth.forms import LOG, LOG_LOG, Form, Order, leaves_of, mapped
-from symrates.problem.nodes import node, power, product
+from symrates.problem.nodes import looks_negative, node, power, product
 from symrates.regions.atoms import atoms_of
 from symrates.regions.shapes import complexity
 from symrates.regions.space import SIGNS, Space, mirror
@@ -121,6 +121,9 @@ class Notation:
             elif variable.kind == "exp" and isinstance(base, sp.exp):
                 powers.append(_exponential(base.exp * self.exponent(exponent)))
                 continue
+            elif variable.kind == "exp" and (other := self._other_base(base, exponent)):
+                powers.append(other)
+                continue
             elif variable.kind == "exp" and base.is_Pow and sp.denom(base.base).is_Add:
                 # The kernel holds (1 - x)^T as a negative power of (1/(1 - x))^T.
                 above, below = sp.fraction(base.base)
@@ -129,6 +132,20 @@ class Notation:
                 continue
             powers.append(power(base, self.exponent(exponent)))
         return product(powers)
+
+    def _other_base(self, exponential: sp.Expr, multiple: Exponent) -> sp.Expr | None:
+        """The kernel holds b^n as a power of a^n, with the exponent log(b)/log(a)."""
+        if not exponential.is_Pow:
+            return None
+        own, count = exponential.args
+        if looks_negative(count):
+            own, count = 1 / own, -count
+        share, log = (self.exponent(multiple) * sp.log(own)).as_coeff_Mul()
+        if not isinstance(log, sp.log) or log.args[0] == own:
+            return None
+        (base,) = log.args
+        is_inverse = share < 0 and sp.numer(base) == 1
+        return power(1 / base, -share * count) if is_inverse else power(base, share * count)
 
     def slow(self, form: Form) -> sp.Expr:
         return sp.log(1 + self.monomial(form), evaluate=False)

@@ -1,10 +1,11 @@
 """Each rate here was worked out by hand. `check` proves that the derived one has its order."""
 
 import pytest
-from engine_support import cases_at, derive, same, tuning, undecided
+from engine_support import at, cases_at, derive, same, tuning, undecided
 
 import symrates
 from symrates.deadline import Deadline
+from symrates.problem.syntax import parse
 
 ALL = {"scale": None}
 LITERAL_CONDITIONS = [
@@ -211,3 +212,24 @@ def test_a_complexity_with_a_contraction_says_what_it_asks_of_the_target():
 def test_no_complexity_where_none_follows_from_the_rate(bound):
     # For the second, the hidden constant of the rate would stand in an exponent.
     assert "the complexity" in str(undecided(bound, target="eps"))
+
+
+@pytest.mark.parametrize(
+    ("factor", "require", "best"),
+    [
+        ("1 - mu*x", ["x <= 1/L"], "1 - mu/L"),
+        ("max(abs(1 - mu*x), abs(1 - L*x))", [], "(L - mu)/(L + mu)"),
+        ("1 - 2*mu*x*(1 - L*x)", ["x <= 1/L"], "1 - mu/(2*L)"),
+    ],
+)
+def test_a_contraction_has_its_best_factor_and_its_number_of_steps(factor, require, best):
+    entries = {"require": require, "assume": "mu < L", "keep": "D, mu, L", "target": "eps"}
+    (case,) = derive(f"D*({factor})^n", **entries).cases
+    values = {"D": 5, "mu": 1, "L": 7, "n": 3, "eps": "1/9"}
+    assert at(case.rate, **values) == at(parse(f"D*({best})^n"), **values)
+    assert at(case.complexity / parse(f"log(D/eps)/log(1/({best}))"), **values).equals(1)
+
+
+def test_each_base_keeps_its_own_name():
+    found = derive("rho^n + q^n", tune=[], assume=["rho < 1", "q < 1"])
+    assert {str(case.rate) for case in found.cases} == {"rho**n", "q**n"}

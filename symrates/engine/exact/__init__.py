@@ -18,6 +18,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from symrates.deadline import Deadline
+from symrates.engine.proposing.crossings import contraction
 from symrates.problem.model import Problem
 from symrates.prose import length
 from symrates.results import Derivation
@@ -27,8 +28,13 @@ def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Dead
     """The rates, with the exact optimum if the problem keeps every symbol and it is found.
 
     With a scale or with `keep`, the exact optimum is sought only where the rates fall short
-    or cannot be read.
+    or cannot be read, and for a contraction, in which every constant counts anyway.
     """
+    if not problem.keeps_all and contraction(problem):
+        from symrates.engine.exact.joining import in_place_of
+
+        if (found := in_place_of(Derivation(problem, ()), deadline)).cases:
+            return found
     derivation = None if problem.keeps_all and problem.tune else rates()
     if derivation and ((is_whole(derivation) and not _is_tangled(derivation)) or not problem.tune):
         return derivation

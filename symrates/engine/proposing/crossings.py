@@ -6,11 +6,15 @@ In `exp(-n*x^2) + exp(-2*n*(1 - x))` that is the root of a quadratic, which elim
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import sympy as sp
 
-from symrates.problem.model import Problem
+from symrates.deadline import Deadline
+from symrates.problem.model import Formula, Problem
+
+_SECONDS = 4
 
 
 def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
@@ -43,6 +47,29 @@ def bottoms(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         root = sp.exp(sp.expand(-constant / factor))
         least = sp.expand(exponent.xreplace({x: root}), force=True)
         yield root, sp.Mul(*slow).xreplace({x: root}) * sp.exp(least)
+
+
+def contraction(problem: Problem) -> tuple[sp.Expr, sp.Pow] | None:
+    """D and q(x)^T, if the bound is their product, T varies, and q does not see the scale."""
+    fixed, moving = problem.bound.value.as_independent(*problem.tune, as_Add=False)
+    if len(problem.tune) != 1 or not moving.is_Pow or moving.exp.has(*problem.tune):
+        return None
+    is_count = moving.exp.free_symbols & {problem.scale_symbol, *problem.keep}
+    of_factor = moving.base.free_symbols.union(*(f.value.free_symbols for f in problem.require))
+    return (fixed, moving) if is_count and problem.scale_symbol not in of_factor else None
+
+
+def contractions(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """For `D*q(x)^T`, the exact optima of q. Its order alone would not give that of the power."""
+    if (parts := contraction(problem)) is None:
+        return
+    fixed, moving = parts
+    from symrates.engine.exact.joining import optima
+
+    factor = replace(problem, bound=Formula(moving.base, moving.base))
+    for exact in (optimum.exact for optimum in optima(factor, Deadline(_SECONDS))):
+        if exact and exact.attained:
+            yield exact.tuning[problem.tune[0]], fixed * exact.value**moving.exp
 
 
 def _frozen(term: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:

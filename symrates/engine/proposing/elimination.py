@@ -180,7 +180,10 @@ class Elimination:
             tuning: dict[Variable, Order] = {}
             for x, system in reversed(self._steps):
                 order = self._calculus.at(self._minimiser(system, x, style == "midway"), tuning)
-                order = self._calculus.resolved(mapped(order, lambda f: f.without([ROUGH])))
+                order = mapped(order, lambda form: form.without([ROUGH]))
+                # Under (1 - x)^T each constant end of the range gives another rate.
+                is_base = any(x.symbols <= v.symbols for v in self._calculus.originals)
+                order = self._calculus.resolved(order, constants=is_base)
                 if style == "short" and isinstance(order, Extreme):
                     order = _shortened(order, self._attainer(system, x, tuning))
                 tuning[x] = order
