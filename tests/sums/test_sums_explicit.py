@@ -42,6 +42,9 @@ BOUNDED = [
     case("integral(sqrt(log(1 + R/t)), t, 0, d)", "d <= R", R=WIDE, d=WIDE),
     case("integral(sqrt(log(1/t))/t, t, d, 1)", "2*d <= 1", d=(-40, 0)),
     *(case("integral(t^k*exp(-a*t^3), t, 0, oo)", a=WIDE, k=k) for k in (1, 7)),
+    case("integral(min(1, N*exp(-t^2/(a + b*t))), t, 0, oo)", "N >= 2", N=REAL, a=SOME, b=SOME),
+    case("integral(exp(-a*t^4), t, -1, 1)", a=SOME),
+    case("sum(1/(1 + abs(k)), k, -n, n)", n=COUNT),
     case("sum(g^t, t, m, oo)", "g < 1", g=(-3, 0), m=FEW),
     *(case("sum(t^k*g^t, t, m/2, oo)", "g < 1;m >= 2", g=(-3, 0), m=(0, 3), k=k, spread=200)
       for k in (1, "3/2")),

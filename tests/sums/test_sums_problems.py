@@ -151,6 +151,11 @@ def test_divergence_is_reported_with_its_parameters():
     assert (plain(gap.when), gap.reason) == ("p <= 1", "sum(k^(-p), k, 1, oo) diverges")
 
 
+def test_a_rounded_limit_does_not_hide_divergence():
+    with pytest.raises(symrates.Undecided, match=r"where p <= 1: .* diverges"):
+        symrates.derive("sum(k^(-p), k, floor(m) + 1, oo) + m/n", scale="n", tune="m")
+
+
 def test_a_divergent_sum_under_a_min_rules_out_no_tuning():
     # The infimum is at q = oo, where the sum diverges.
     (gap,) = gaps_of("min(sum(q^k, k, 0, oo), 1/n) + 1/q", scale="n", tune="q")

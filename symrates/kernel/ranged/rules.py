@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, Term
@@ -18,6 +20,9 @@ from symrates.problem.nodes import substituted
 from symrates.problem.operators import Index, Inf, Integral, Prod, Ranged, Sum, Sup
 from symrates.problem.plain import plain
 
+# From this index on, even log(log(t)) is positive.
+_LATE = 16
+
 
 class NoRule(Obstacle):
     """Its message names the node, so an outer node leaves it as it is."""
@@ -26,7 +31,11 @@ class NoRule(Obstacle):
 def size_of(algebra: Algebra, node: Ranged) -> Term:
     try:
         size = _size(algebra, node)
-    except (UnknownSign, Undefined, NoRule):
+    except UnknownSign:
+        if not _has_endless_tail(algebra, node):
+            raise
+        size = HUGE
+    except (Undefined, NoRule):
         raise
     except Obstacle as obstacle:
         raise NoRule(f"the order of {plain(node)} was not found: {obstacle}") from None
@@ -34,6 +43,17 @@ def size_of(algebra: Algebra, node: Ranged) -> Term:
         reason = f"{plain(node)} {'is infinite' if isinstance(node, Sup | Inf) else 'diverges'}"
         raise Undefined(reason) if size.sign > 0 and _rules_out(algebra) else NoRule(reason)
     return size
+
+
+def _has_endless_tail(algebra: Algebra, node: Ranged) -> bool:
+    """Whether it diverges at its open end, so that no cut on the other limit hides that."""
+    body, t, low, high = node.args
+    with suppress(Obstacle):
+        if isinstance(node, Sum) and high is sp.oo and algebra.setting.varying(low):
+            return _size(algebra, Sum(body, t, _LATE, high)) == HUGE
+        if isinstance(node, Integral) and low == 0 and high is not sp.oo:
+            return _size(algebra, Integral(body, t, low, high / _LATE)) == HUGE
+    return False
 
 
 def _size(algebra: Algebra, node: Ranged) -> Term:

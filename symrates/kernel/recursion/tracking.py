@@ -30,8 +30,11 @@ def tracks(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> bool:
 
 
 def response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
-    a = sp.factor(1 - factor)
-    share = steps.algebra.extreme([UNIT, steps.size_of_sum(a)], False)
+    from symrates.kernel.ranged.sizes import is_bounded
+
+    a, share = sp.factor(1 - factor), UNIT
+    if not is_bounded(steps.algebra, UNIT / steps.at(a, steps.first)):
+        share = steps.algebra.extreme([UNIT, steps.size_of_sum(a)], False)
     # A schedule such as 1 - t/T is made for its steps alone.
     last = steps.end - int(bool((a * shape).free_symbols & steps.end.free_symbols))
     return steps.at(shape, last) / steps.at(a, last) * share

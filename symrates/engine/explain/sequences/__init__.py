@@ -23,7 +23,7 @@ from symrates.kernel.recursion.kinds import (
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.reading import recursion_of, side_of
+from symrates.kernel.recursion.reading import floor_of, recursion_of, side_of
 from symrates.kernel.recursion.rules import is_averaged
 from symrates.problem.operators import Ranged
 from symrates.prose import Words, sentences, words
@@ -31,9 +31,12 @@ from symrates.prose import Words, sentences, words
 
 def estimate(algebra: Algebra, term: sp.Expr) -> Words:
     """Sentences that lead to the order of a term, or of a sum or an inf of terms."""
-    least = "The sequence that meets the recursion with equality is the least, so we follow that."
-    is_from_below = side_of(algebra.setting.problem) < 0
-    return sentences([words(least) if is_from_below else (), _by_kind(algebra, term)])
+    text, problem = [], algebra.setting.problem
+    if side_of(problem) < 0:
+        text.append(words("The least sequence meets the recursion with equality, so follow that."))
+    if floor := floor_of(problem):
+        text.append(words("Since {}, write the recursion for {}, under the same name.", *floor))
+    return sentences([*text, _by_kind(algebra, term)])
 
 
 def _by_kind(algebra: Algebra, term: sp.Expr) -> Words:

@@ -281,9 +281,8 @@ class Induction:
         level = node(sp.Min, [self.start, sp.Pow(self.sum(c), -1 / a)])
         gain = node(sp.Add, [r(t + 1) ** -a, -(r(t) ** -a)])
         if step.is_implicit:
-            how = words(
-                "Once a step takes off at most half, convexity gives {}", chain(gain, AT_LEAST, c)
-            )
+            template = "Bernoulli's inequality gives {} once a step takes off at most half"
+            how = words(template, chain(gain, AT_LEAST, c))
         else:
             how = words("Bernoulli's inequality gives {}", chain(gain, GE, a * c))
         shown = Display(chain(r(self.steps.end), AT_MOST, level), ".")

@@ -62,9 +62,15 @@ class Estimate:
             raise Obstacle(f"no rule bounds {plain(whole)} with constants: {obstacle}") from None
 
     def _of(self, whole: Ranged) -> sp.Expr:
-        if type(whole) not in _REASONS or whole.low is -sp.oo:
-            raise Obstacle("only sums, integrals and suprema over positive numbers have one")
         body, index, low, high = whole.args
+        is_across = low.is_extended_negative and not (whole.is_discrete and low.is_Integer)
+        if type(whole) not in _REASONS or (is_across and not self.above):
+            raise Obstacle("only sums, integrals and suprema have one, and from below only past 0")
+        if is_across:
+            left = body.xreplace({index: -index}), index, int(whole.is_discrete), -low
+            return _joined(
+                whole, [self._of(whole.func(*x)) for x in (left, (body, index, 0, high))]
+            )
         if (zero := self._zero_near_the_end(whole)) is None:
             return self._from(whole)
         mirrored = whole.func(_mirrored(body, index, zero), index, zero - high, zero - low)
@@ -75,7 +81,7 @@ class Estimate:
         # On each half of the range, the index is the distance from the nearer end.
         halves = [(body, low), (mirrored.body, mirrored.low)]
         parts = [self._from(whole.func(f, index, start, zero / 2)) for f, start in halves]
-        return node(sp.Max, parts) if isinstance(whole, Sup) else sp.Add(*parts)
+        return _joined(whole, parts)
 
     def _zero_near_the_end(self, whole: Ranged) -> sp.Expr | None:
         """That of a part such as T - t, if it lies a fixed way beyond the upper limit."""
@@ -94,8 +100,10 @@ class Estimate:
             shifted = body.xreplace({index: t - shift})
             if self.above and low == 0 and _has_negative_shift(shifted, t):
                 first = body.xreplace({index: low})
-                if first.has(sp.zoo, sp.nan, Ranged) or self.sign(first) < 0:
-                    raise Obstacle("its first term is not a positive formula")
+                if first.has(sp.zoo, sp.nan):
+                    raise Obstacle("its first term has no value")
+                if first != 0:
+                    Envelopes(self, t, low, high).of(first, True)  # which proves it positive
                 return first + self._from(whole.func(body, index, sp.S.One, high))
             body, low, high = shifted, low + shift, high + shift
         self.require(low, sp.S.One if whole.is_discrete else sp.S.Zero)
@@ -115,6 +123,11 @@ class Estimate:
     def require(self, large: sp.Expr, small: sp.Expr) -> None:
         if large is not sp.oo and not (large - small).is_nonnegative:
             self.conditions.append(node(sp.Ge, [large, small]))
+
+
+def _joined(whole: Ranged, parts: list[sp.Expr]) -> sp.Expr:
+    """The bounds for pieces that cover its range, as one."""
+    return node(sp.Max, list(dict.fromkeys(parts))) if isinstance(whole, Sup) else sp.Add(*parts)
 
 
 def _mirrored(body: sp.Expr, index: sp.Symbol, zero: sp.Expr) -> sp.Expr:

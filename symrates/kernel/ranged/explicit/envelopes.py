@@ -48,6 +48,8 @@ class Envelopes:
         t, (base, exponent) = self.t, body.as_base_exp()
         if body == t:
             return [[Line(sp.S.One, sp.S.One)]]
+        if above and base is sp.E and (members := self._least_members(-exponent)):
+            return [[self._exponential(base, -member)] for member in members]
         if exponent.has(t) and not base.has(t):
             return [[self._exponential(base, exponent)]]
         if above and (cutoff := self._filter(body)):
@@ -115,6 +117,17 @@ class Envelopes:
         if root != t or degree.has(t) or not self.sign(degree) or self.sign(base) <= 0:
             raise Obstacle("its exponent is no power of the index")
         return Line(base**fixed, sp.S.Zero, -multiple * sp.log(base), degree)
+
+    def _least_members(self, w: sp.Expr) -> list[sp.Expr]:
+        """Formulas of which one is at most w, if w holds a min or is like t^2/(v + b*t)."""
+        for factor in sp.Mul.make_args(w):
+            if not factor.has(self.t) or not (w / factor).is_positive:
+                continue
+            if isinstance(factor, sp.Min):
+                return [w / factor * member for member in factor.args]
+            if (parts := 1 / factor).is_Add and all(part.is_positive for part in parts.args):
+                return [w / factor / (len(parts.args) * part) for part in parts.args]
+        return []
 
     def _filter(self, body: sp.Expr) -> Line | None:
         """k*m, if the body is `(1 - m)^k` for a varying k. It is then at most exp(-k*m)."""

@@ -32,9 +32,40 @@ def recursion_of(problem: Problem) -> Recursion:
     relations = _relations(problem)
     if side_of(problem) < 0:
         relations = tuple(sp.Eq(*c.args, evaluate=False) for c in relations)
+    if floor := floor_of(problem):
+        least, term = _sides(floor[0])
+        terms = {x: x + least for c in relations for x in c.atoms(term.func)}
+        relations = tuple(
+            c.func(*(side.xreplace(terms) for side in c.args), evaluate=False)
+            for c in relations
+            if c != floor[0]
+        )
+    schedules = frozenset(s.func for s in problem.schedules)
+    return _read(relations, problem.index, schedules, _asked(problem))
+
+
+def _asked(problem: Problem) -> frozenset[object]:
     formulas = (problem.bound, *problem.require, *filter(None, [problem.cost]))
-    asked = frozenset(x.func for f in formulas for x in f.value.atoms(AppliedUndef))
-    return _read(relations, problem.index, frozenset(s.func for s in problem.schedules), asked)
+    return frozenset(x.func for f in formulas for x in f.value.atoms(AppliedUndef))
+
+
+def floor_of(problem: Problem) -> tuple[sp.Basic, sp.Expr] | None:
+    """An inequality `f(t) >= least`, and the difference for which f then stands.
+
+    The rest of the problem may not speak of f.
+    """
+    relations = _relations(problem)
+    for relation in relations if all(c.is_Relational for c in relations) else ():
+        least, term = _sides(relation)
+        if (
+            relation.rel_op in ("<=", ">=")
+            and term in sequence_terms(problem, term)
+            and term.args == (problem.index,)
+            and term.func not in _asked(problem)
+            and not least.has(AppliedUndef, problem.index)
+        ):
+            return relation, term - least
+    return None
 
 
 def _relations(problem: Problem) -> tuple[sp.Basic, ...]:
@@ -99,7 +130,6 @@ def _read(
     for relation in relations:
         if not relation.is_Relational or relation.rel_op == "!=" or not terms_of(relation):
             raise Obstacle(f"{plain(relation)} is not an inequality between terms of a sequence")
-    relations = _above_the_floor(relations, index, asked)
     relations = tuple(c for c in relations if not _says_not_negative(c))
     running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
     asides = [c for c in running if len(running) > 1 and _is_aside(c, index, terms_of(c))]
@@ -135,28 +165,6 @@ def _read(
     if asides:
         raise Obstacle(f"no rule uses {plain(asides[0])} beside {plain(relation)}")
     return longer
-
-
-def _above_the_floor(
-    relations: tuple[sp.Basic, ...], index: sp.Symbol | None, asked: frozenset[object]
-) -> tuple[sp.Basic, ...]:
-    """With `f(t) >= least` given, f stands for f - least, unless the bound speaks of it."""
-    for relation in relations:
-        least, term = _sides(relation)
-        if (
-            relation.rel_op in ("<=", ">=")
-            and isinstance(term, AppliedUndef)
-            and term.args == (index,)
-            and term.func not in asked
-            and not least.has(AppliedUndef, index)
-        ):
-            terms = {x: x + least for c in relations for x in c.atoms(term.func)}
-            return tuple(
-                c.func(*(side.xreplace(terms) for side in c.args), evaluate=False)
-                for c in relations
-                if c is not relation
-            )
-    return relations
 
 
 def _sides(relation: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
