@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
 from symrates.growth.forms import Form, Variable
-from symrates.growth.terms import UNIT, Term, Terms, is_difference, product
+from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, product
 from symrates.kernel.ranged.inside import Divide, Inside
 from symrates.kernel.ranged.shapes import Shape, Shapes, single
 from symrates.kernel.ranged.sizes import HUGE, MARGIN, bare, is_below, is_never_negative, raised
@@ -131,7 +131,8 @@ class Body:
 
     def _from_end(self, ratio: Term, end: int, gap: list[Term], slope: Term) -> Shape:
         """gap + slope*distance. In a sum the gap must be worth a step, or its term is taken out."""
-        size = self.algebra.summed(gap)
+        factor, rest = self.algebra.cancelled(collected(gap))  # so that log(2*n) - log(n) cancels
+        size = factor * self.algebra.summed(rest)
         if self.span.is_discrete and not (size and is_below(self.algebra, slope, size)):
             beyond = self.inside.at(ratio, self.span.limit(end) + end)
             if not (beyond and is_never_negative(self.algebra, [beyond, -UNIT])):

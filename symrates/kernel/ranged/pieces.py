@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from symrates.kernel.ranged.body import Body
 from symrates.kernel.ranged.inside import Divide, Inside
 from symrates.kernel.ranged.ratios import dominant_end, has_factorial
 from symrates.kernel.ranged.shapes import Shape
-from symrates.kernel.ranged.sizes import HUGE, bare, is_never_negative
+from symrates.kernel.ranged.sizes import HUGE, bare, is_below, is_never_negative
 from symrates.kernel.ranged.span import HIGH, LOW, Span, is_infinite, is_whole, rounded
 from symrates.kernel.ranged.totals import total
 from symrates.obstacles import Obstacle, Undefined
@@ -81,6 +82,10 @@ class Piece:
         algebra, low, high = self.algebra, self.low, self.high
         if self.head.is_discrete:
             if is_empty(algebra, low, high):
+                return
+            if isinstance(high, sp.floor) and high.has(sp.log) and self.body.has(sp.log):
+                # A body such as log(n/2^j) has its zero at the limit before it is rounded.
+                yield from replace(self, high=high.args[0]).sizes()
                 return
             if low.is_Rational:
                 low = sp.ceiling(low)
@@ -163,9 +168,24 @@ class Piece:
         top = total(body, body.shapes.power(shape, -ONE), integrates=False)
         return NOUGHT if top == HUGE else bare(UNIT / top) * term.sign
 
+    def _without_the_last_step(self) -> list[Term]:
+        """The sizes up to high - 1, if they outweigh all that a rounded limit could add."""
+        if is_whole(self.algebra, self.high):
+            return []
+        before = self.high - 1
+        with suppress(Obstacle):
+            if sizes := list(replace(self, high=before).sizes()):
+                tops = replace(self, head=Sup, low=before, readings=[]).sizes()
+                is_small = (x.sign > 0 and is_below(self.algebra, x, sizes[-1]) for x in tops)
+                return sizes if sizes[-1].sign > 0 and all(is_small) else []
+        return []
+
     def _divided(self, division: Divide) -> Iterator[Term]:
         if division.root is None:
             end = division.end
+            if end == HIGH and (sizes := self._without_the_last_step()):
+                yield from sizes
+                return
             last = division.inside.span.last(end)
             yield self.at(last)
             yield from replace(self, **{"low" if end == LOW else "high": last - end}).sizes()
