@@ -16,7 +16,7 @@ from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 
 # The relations of a chain, as ASCII text spells them.
-EQUAL, LE, LT, GE, GT, UNEQUAL = "=", "<=", "<", ">=", ">", "!="
+EQUAL, LE, LT, GE, GT = "=", "<=", "<", ">=", ">"
 ASYMPTOTIC, TENDS = "~=", "->"
 ALIKE, AT_MOST, AT_LEAST, FAR_BELOW, FAR_ABOVE = "~", "<~", ">~", "<<", ">>"
 _MIRROR = str.maketrans("<>", "><")
