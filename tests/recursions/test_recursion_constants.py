@@ -8,7 +8,9 @@ import pytest
 import sympy as sp
 from recursions.worst_cases import divided, drained, drawn, linear, number, polynomial
 
+import symrates
 from symrates.deadline import Deadline
+from symrates.engine.explicit.numerics import Evaluation
 from symrates.kernel.branch import Kernel, Statement
 from symrates.kernel.recursion import explicit_bound
 from symrates.kernel.setting import Setting
@@ -221,6 +223,24 @@ def test_the_worst_case_lies_between_its_bounds(step, bound, sides, worst):
         assert min(ratios) >= 1 - 1e-6 if above else max(ratios) <= 1 + 1e-6
         # It is near the worst case somewhere, so it is no idle bound.
         assert min(ratios) < 4 if above else max(ratios) > 1 / 4
+
+
+@pytest.mark.parametrize(("step", "bound", "_", "worst"), CASES)
+def test_a_run_in_balls_gives_the_worst_case_or_nothing(step, bound, _, worst):
+    problem = as_problem(bound, recursion=[f"r(t+1) <= {step}", "r(0) <= D"])
+    point = {"T": 7, "a": 0.25, "b": 0.125, "D": 3}
+    values = {problem.symbols[x]: sp.Rational(v) for x, v in point.items() if x in problem.symbols}
+    found = Evaluation(problem, values)(problem.bound.value)
+    is_run = not any(x in step + bound for x in ("r(t+1)", " and ", "/(1 + a*r", "sum(r", "sup(r"))
+    assert found.is_finite() == is_run
+    assert not is_run or float(found) == pytest.approx(worst(**point))
+
+
+@pytest.mark.parametrize(("claim", "verdict"), [("2*C/(T + 2)", "tight"), ("C/(T + 2)", "false")])
+def test_a_run_refutes_a_constant(claim, verdict):
+    recursion = ["r(t+1) <= (1 - 2/(t + 2))*r(t) + 2*C/(t + 2)^2", "r(0) <= D"]
+    checked = symrates.check("r(T)", scale="T", recursion=recursion, claims=[{"at_most": claim}])
+    assert checked.claims[0].verdict == verdict
 
 
 def test_gronwalls_lemma():

@@ -7,7 +7,7 @@ elimination.py    the step-size lemma
 substitution.py   puts a tuning in, and finds the thresholds on the scale
 barriers.py       the lower bound
 draft.py          the terms of one attempt; sizes.py tells how they grow
-numerics.py       the check on the original formula
+numerics.py       the check on the original formula; running.py runs its recursion
 claims.py         a claimed inequality: its proof, or a counterexample
 words.py          the proof in words
 """

@@ -10,10 +10,11 @@ from functools import reduce
 
 import sympy as sp
 from flint import arb, fmpq
+from sympy.core.function import AppliedUndef
 
 from symrates.problem.model import Problem
 from symrates.problem.nodes import substituted
-from symrates.problem.operators import Prod, Sum
+from symrates.problem.operators import Prod, Ranged, Sum
 from symrates.problem.plain import plain
 from symrates.results import Explicit
 
@@ -54,6 +55,10 @@ class Evaluation:
             return arb(fmpq(tree.p, tree.q))
         if tree in self._values:
             return self(self._values[tree])
+        if isinstance(tree, AppliedUndef | Ranged) and tree.has(AppliedUndef):
+            from symrates.engine.explicit.running import worst_case
+
+            return worst_case(self._problem, self._values, self, tree)
         if isinstance(tree, Sum | Prod):
             low, high = (
                 self(end).unique_fmpz() if self(end).is_exact() else None

@@ -24,6 +24,9 @@ class Range:
     high: sp.Expr
 
     def bounds(self, group: list[Line]) -> Iterator[sp.Expr]:
+        if exact := self._polynomial(group):
+            yield exact
+            return
         inverse = [line for line in group if line.rate and self.estimate.sign(line.degree) < 0]
         if not self.estimate.above:
             yield from self._below(*group) if len(group) == 1 and not inverse else ()
@@ -36,6 +39,15 @@ class Range:
         yield from crossings
         for line in () if crossings and self.estimate.is_brief else group:
             yield from self._line(line)
+
+    def _polynomial(self, group: list[Line]) -> sp.Expr | None:
+        """The sum of t, t^2 or t^3 from 1, which weights a mean, is exact."""
+        (line, *others), n = group, self.high
+        is_counted = self.head is Sum and self.low == 1 and self.estimate.is_whole(n)
+        if others or line.rate or line.power not in (1, 2, 3) or not is_counted:
+            return None
+        k = line.power + 1
+        return line.factor * sp.factor(sp.bernoulli(k, n + 1) - sp.bernoulli(k, 1)) / k
 
     def _decay(self, line: Line) -> int:
         """The sign of its rate. Each question is put so that "negative" is the convergent side."""
@@ -85,7 +97,9 @@ class Range:
         else:
             first = low if self.estimate.is_whole(low) else low + 1
             top = line._replace(power=sp.S.Zero).at(low)
-            yield top * self._moment(first * gap, line.power) / gap ** (line.power + 1)
+            mean = sp.expand_mul(first * gap + 1 - gap)  # exact
+            moment = mean if line.power == 1 else self._moment(first * gap, line.power)
+            yield top * moment / gap ** (line.power + 1)
         if high is not sp.oo and not self.estimate.is_fixed(gap) and sign(line.power) >= 0:
             top = line._replace(power=sp.S.Zero).at(low if decay > 0 else high)
             yield top * high ** (line.power + 1)

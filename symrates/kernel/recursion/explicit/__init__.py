@@ -20,7 +20,7 @@ from symrates.kernel.recursion.kinds import (
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.reading import has_rough_start, recursion_of
+from symrates.kernel.recursion.reading import has_rough_start, recursion_of, side_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
@@ -79,6 +79,7 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         formula, why = bounds.along(term), f"induction on {step.t}"
     else:
         formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
+    why += " along the least sequence" * (side_of(algebra.setting.problem) < 0)
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
 
 

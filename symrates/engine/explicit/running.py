@@ -1,0 +1,104 @@
+"""The worst case of a short one-step recursion, by running it in ball arithmetic.
+
+It shares only the reading of the recursion with the kernel.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from flint import arb
+
+from symrates.kernel.recursion.kinds import Drawing, Step, drawing_of, scheduled
+from symrates.kernel.recursion.reading import has_rough_start, recursion_of, sequence_terms
+from symrates.kernel.recursion.use import uses
+from symrates.obstacles import Obstacle
+from symrates.problem.model import Problem
+
+if TYPE_CHECKING:
+    from symrates.engine.explicit.numerics import Evaluation, Values
+
+_MOST_STEPS = 100
+
+
+def worst_case(problem: Problem, values: Values, at: Evaluation, tree: sp.Expr) -> arb:
+    """Of a term, or of a sum or an inf of terms. It is not finite where it is not known."""
+    plain = scheduled(tree, values, evaluate=True)
+    if not sequence_terms(problem, tree):
+        return at(plain) if plain != tree else arb("nan")
+    # Two terms may have different worst sequences.
+    formulas = (problem.bound, *problem.require)
+    is_alone = set().union(*(uses(problem, f.value) for f in formulas)) == {tree}
+    with suppress(Obstacle):
+        step = recursion_of(problem)
+        is_exact = not (problem.hidden or has_rough_start(problem))
+        if is_alone and is_exact and isinstance(step, Step) and step.has_start:
+            run = _Run(at, step.with_schedules(values))
+            if plain.func == step.sequence:
+                return run.term(plain.args[0]) ** at(1 / step.degree)
+            return run.drained(drawing_of(step, plain))
+    return arb("nan")
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise Obstacle("this recursion is not run")
+
+
+class _Run:
+    def __init__(self, at: Evaluation, step: Step) -> None:
+        _require(step.ceiling is None and not (step.is_implicit or step.spares))
+        _require(step.drain is None or not (step.drain.rivals or step.is_equality))
+        self._at, self._step = at, step
+
+    def _each_step(self, first: sp.Expr, end: sp.Expr, *formulas: sp.Expr) -> Iterator[list[arb]]:
+        """The factor and the added term, and then the formulas."""
+        at, step = self._at, self._step
+        low, high = (at(x).unique_fmpz() if at(x).is_exact() else None for x in (first, end))
+        _require(low is not None and high is not None and 0 <= high - low <= _MOST_STEPS)
+        formulas = (step.factor, step.noise, *formulas)
+        positive = (step.divisor, step.drain.weight if step.drain else sp.S.One)
+        is_steady = not any(x.has(step.t) for x in (*formulas, *positive))
+        for t in range(int(low), int(high)):
+            now = at if is_steady else at.at({step.t: sp.Integer(t)})
+            _require(now(step.noise) >= 0 and all(now(x) > 0 for x in positive))
+            yield [now(x) for x in formulas]
+
+    def term(self, index: sp.Expr) -> arb:
+        step, r = self._step, self._at(self._step.start)
+        _require(r >= 0)
+        for q, b, c, m in self._each_step(step.first, index, step.pull, step.power):
+            if c > 0:  # a sequence may lie under its bound, at the top of the step
+                _require(q > 0 and m > 1 and not step.is_equality)
+                r = r.min((q / (c * m)) ** (1 / (m - 1)))
+            else:
+                _require(c <= 0 and m > 0 and (q >= 0 or (c == 0 and not step.is_equality)))
+            r = q.max(0) * r + b - (c * r**m if c != 0 else 0)
+        return r
+
+    def drained(self, drawing: Drawing) -> arb:
+        step = self._step
+        assert step.drain is not None
+        power = drawing.power / step.drain.power
+        price = step.drain.weight / drawing.weight ** (1 / power)
+        rows = list(self._each_step(drawing.first, drawing.end, price))
+        _require(step.pull == 0 and bool(rows) and self._at(power) > 0)
+        _require(all(q >= 0 and cost > 0 for q, _, cost in rows))
+        stock = self.term(drawing.first)
+        if drawing.is_sum:
+            _require(power == 1)
+            # A unit is worth the better of spending it now and keeping it.
+            total = worth = arb(0)
+            for q, b, cost in reversed(rows):
+                worth = worth.max(1 / cost)
+                total, worth = total + b * worth, q * worth
+            return total + stock * worth
+        spent, levels = arb(0), []
+        for q, b, cost in rows:
+            stock, spent = q * stock + b, q * spent + cost
+            levels.append(stock / spent)
+        return reduce(arb.min, levels) ** self._at(power)
