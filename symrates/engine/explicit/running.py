@@ -59,7 +59,8 @@ class _Run:
         """The factor and the added term, and then the formulas."""
         at, step = self._at, self._step
         low, high = (at(x).unique_fmpz() if at(x).is_exact() else None for x in (first, end))
-        _require(low is not None and high is not None and 0 <= high - low <= _MOST_STEPS)
+        if low is None or high is None or not 0 <= high - low <= _MOST_STEPS:
+            raise Obstacle("this is no small whole number of steps")
         formulas = (step.factor, step.noise, *formulas)
         positive = (step.divisor, step.drain.weight if step.drain else sp.S.One)
         is_steady = not any(x.has(step.t) for x in (*formulas, *positive))
