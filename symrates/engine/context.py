@@ -15,12 +15,14 @@ from symrates.kernel.branch import Proof
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
+from symrates.problem.operators import MIRRORED, RELATIONS
 from symrates.regions.algebraic import exact_value
 from symrates.regions.point import Point
 from symrates.regions.sampling import Sampler
 from symrates.regions.space import NewAtoms
 
 T = TypeVar("T")
+_SIGNS = {"<": {"<"}, "<=": {*"<="}, "==": {"="}, ">=": {*">="}, ">": {">"}, "!=": {*"<>"}}
 
 
 class Context(Setting):
@@ -84,3 +86,20 @@ def cell_of(point: Point, region: Cube, proofs: Iterable[Proof]) -> Cell:
 def both(*conditions: sp.Basic) -> sp.Basic:
     flat = [member for condition in conditions for member in conjuncts(condition)]
     return node(sp.And, flat) if flat else sp.true
+
+
+def tightened(condition: sp.Basic) -> sp.Basic:
+    """With two comparisons of the same sides as one: L >= mu and mu < L is L > mu."""
+    signs: dict[sp.Basic | tuple[sp.Basic, ...], set[str]] = {}
+    for member in conjuncts(condition):
+        if getattr(member, "rel_op", None) not in _SIGNS:
+            signs[member] = set()
+            continue
+        sides, relation = member.args, member.rel_op
+        if sides[::-1] in signs:
+            sides, relation = sides[::-1], MIRRORED[relation]
+        signs[sides] = signs.get(sides, {*"<=>"}) & _SIGNS[relation]
+        if not signs[sides]:
+            return condition
+    heads = {frozenset(allowed): RELATIONS[relation] for relation, allowed in _SIGNS.items()}
+    return both(*(node(heads[frozenset(s)], x) if s else x for x, s in signs.items()))

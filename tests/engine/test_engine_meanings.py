@@ -204,3 +204,21 @@ def test_a_claim_that_fails_only_at_small_counts_says_so():
 def test_the_tuning_is_read_off_the_claim():
     claim = {"at_most": "2/sqrt(n) + sqrt(log(3*B*sqrt(n))/n)"}
     assert verdicts("2*x + sqrt(log(3*B/x)/n)", claim, assume="B >= 1") == ["tight"]
+
+
+def test_a_refined_case_compares_two_symbols_once():
+    cases = symrates.derive("(1 - mu*x)^T", tune="x", require="x <= 1/L").cases
+    assert sorted(plain(case.when) for case in cases) == ["L < mu", "L = mu", "L > mu"]
+
+
+def test_polylog_hides_only_its_own_logs():
+    claims = "polylog(d)/sqrt(n)", "sqrt((1 + polylog(n)/n)/n)", "polylog(n)/sqrt(n)"
+    assert verdicts("x + log(n)/(n*x)", *claims) == ["false", "false", "tight"]
+    found = verdicts("x + log(d)/(n*x)", claims[2], keep="d", assume="2 <= d <= n")
+    assert found == ["tight"]
+
+
+def test_a_contraction_against_its_exponential():
+    claims = "exp(-mu*n/L)", "exp(-2*mu*n/L)"
+    found = verdicts("(1 - mu*x)^n", *claims, require="x <= 1/L", assume="L > mu")
+    assert found == ["loose", "false"]

@@ -37,6 +37,7 @@ _MOVES = [
     for side in (1, -1)
 ]
 _ROUND = 4
+_NUDGES = [sp.Rational(*k) for k in ((4, 1), (7, 5), (19, 10))]
 _MOST_PATHS, _MOST_PROOFS, _LARGEST_LOG = 1500, 6, 30
 # The log of the scale at which paths are tried; a named constant moves while the scale is far out.
 _LOGS, _NAMED_LOGS, _FAR = (10**3, 10**6), (20, 200), 10**9
@@ -125,7 +126,12 @@ class Instances:
         """Rounder numbers come first. They may leave the cell, but each instance is proved."""
         exact = self._exact
         rounded = {x: _rounded(value) for x, value in exact.items()}
-        for numbers in [rounded, exact] if rounded != exact else [exact]:
+        choices = [rounded, exact] if rounded != exact else [exact]
+        if not all(atom.is_Symbol for atom in self._context.space.atoms):
+            # The point gives an atom such as log(1 - a) a value of its own, so it may mislead.
+            inside = sorted(self._shown & exact.keys(), key=str)[:3]
+            choices += [exact | {x: exact[x] * k} for k in _NUDGES for x in inside]
+        for numbers in choices:
             self._numbers = numbers
             yield from self._along_paths(is_promising)
 

@@ -10,7 +10,7 @@ from symrates.engine.checking.scope import own_symbols
 from symrates.problem.hidden import hides_logs, is_decay
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative, rebuilt
-from symrates.problem.operators import BigO, BigOmega, BigTheta, Polylog, SoftO
+from symrates.problem.operators import BigO, BigOmega, BigTheta, SoftO
 
 #: The claim is an upper bound on the truth, or a lower bound.
 UPPER, LOWER = 1, -1
@@ -18,11 +18,10 @@ UPPER, LOWER = 1, -1
 
 @dataclass(frozen=True)
 class Qualifiers:
-    #: Whether only the powers are meant, but for the terms in `firm`.
+    #: Whether the claim or the bound hides logs.
     up_to_logs: bool = False
-    #: The terms that hide no logs, as a does in a + softO(b), and the others.
-    firm: sp.Expr = sp.S.Zero
-    soft: sp.Expr = sp.S.Zero
+    #: The statement with its names written out, if it is the claim that hides them.
+    soft: sp.Expr | None = None
     #: K and g, where the claim is K*exp(-c*g) for some constant c.
     decay: tuple[sp.Expr, sp.Expr] | None = None
     #: Whether it says that the truth is no worse, as by default, and that it is no better.
@@ -37,13 +36,10 @@ def qualifiers_of(problem: Problem, written: sp.Expr, is_maximum: bool) -> Quali
     worse = LOWER if is_maximum else UPPER
     found = _sides(tree)
     sides = frozenset.union(*found) if found else {worse}
-    firm = soft = sp.S.Zero
-    if (has_logs := hides_logs(problem, written)) and not problem.up_to_logs:
-        firm, soft = _firm_and_soft(problem, tree)
+    has_logs = hides_logs(problem, written)
     return Qualifiers(
         up_to_logs=problem.up_to_logs or has_logs,
-        firm=firm,
-        soft=soft,
+        soft=tree if has_logs else None,
         decay=_decay(problem, tree),
         denies_worse=worse in sides,
         denies_better=-worse in sides,
@@ -69,24 +65,6 @@ def _sides(tree: sp.Basic) -> set[frozenset[int]]:
     else:
         found, is_falling = set().union(*map(_sides, tree.args)), looks_negative(tree)
     return {frozenset(-side for side in sides) for sides in found} if is_falling else found
-
-
-def _firm_and_soft(problem: Problem, tree: sp.Basic) -> tuple[sp.Expr, sp.Expr]:
-    logs = sp.Dummy(positive=True)
-
-    def marked(tree: sp.Basic) -> sp.Expr:
-        if not tree.has(SoftO, Polylog):
-            return problem.evaluate(tree)
-        if isinstance(tree, SoftO | Polylog):
-            return logs * problem.evaluate(tree)
-        if isinstance(tree, BigO):
-            return marked(tree.body)
-        if tree.is_Pow and tree.exp.is_positive and tree.base.is_Add:
-            return sp.Add(*(marked(term) ** tree.exp for term in tree.base.args))
-        return (sp.Add if isinstance(tree, sp.Max) else tree.func)(*map(marked, tree.args))
-
-    firm, soft = sp.expand_mul(marked(tree), deep=False).as_independent(logs, as_Add=True)
-    return firm, soft.subs(logs, 1)
 
 
 def _decay(problem: Problem, tree: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:

@@ -21,7 +21,7 @@ class Ranking:
     def __init__(self, context: Context, point: Point, when: sp.Basic = sp.true) -> None:
         self._context, self._point, self._when = context, point, when
         self._regime = context.split_when(when)[1]
-        self.goal = context.problem.goal
+        self.goal, self.varying = context.problem.goal, context.varying
         self.prover = Prover(context, point)
 
     def instances(self) -> Instances:
@@ -33,7 +33,7 @@ class Ranking:
 
     def without_logs(self, tree: sp.Expr) -> sp.Expr:
         """Each fixed power of a log as 1. log(1 + 1/n) and log(1 + 2^n) are powers in disguise."""
-        varies = self._context.varying
+        varies = self.varying
         if isinstance(tree, sp.log):
             is_steep = any(varies(p.as_base_exp()[1]) for p in tree.atoms(sp.Pow, sp.exp))
             is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))

@@ -9,6 +9,7 @@ from functools import reduce
 import sympy as sp
 
 from symrates.deadline import Deadline
+from symrates.engine.checking.hidden_logs import Pair, stand_ins
 from symrates.engine.checking.instances import Instance
 from symrates.engine.checking.qualifiers import Qualifiers, qualifiers_of
 from symrates.engine.checking.ranking import Ranking
@@ -24,8 +25,8 @@ from symrates.prose import Reason, Total, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
 Tuning = Mapping[sp.Expr, sp.Expr]
-Pair = tuple[sp.Expr, sp.Expr]
 WORST_FIRST = ("false", "undecided", "loose", "tight")
+_MOST_OBSTACLES = 3
 
 
 def worst(claim: Claim, findings: Iterator[Judgement]) -> Judgement:
@@ -50,6 +51,8 @@ class Hearing:
     derive: Callable[[Problem, Sequence[sp.Symbol]], Derivation]
     #: How the statement at hand is meant.
     meant: Qualifiers = field(default_factory=Qualifiers)
+    #: With this finding in hand, all that is left to ask is whether the claim is true.
+    known_loose: Judgement | None = None
 
     @property
     def problem(self) -> Problem:
@@ -103,6 +106,8 @@ def judge_order(
         yield hearing.finding("undecided", "its parts bound from different sides: claim each alone")
         return
     yield from at_fixed_parameters(hearing, claimed, question)
+    if problem.up_to_logs and meant.soft is None:
+        yield hearing.finding("tight", "the bound hides logs, so only the powers were judged")
     if strangers := claimed.free_symbols - own_symbols(problem):
         stranger, which = min(strangers, key=str), "a suitable" if meant.decay else "any"
         yield hearing.finding("tight", f"{stranger} is not in the problem: it is {which} constant")
@@ -119,14 +124,17 @@ def at_fixed_parameters(
 ) -> Iterator[Judgement]:
     """As `judge_order`, where the hidden factor may depend on the parameters."""
     problem, named = widened(hearing.problem, hearing.claim, claimed)
-    attempts = [(problem, named)]
     if named and problem is hearing.problem:
         # What fails with the constants hidden fails all the more, and has the simpler example.
-        attempts.insert(0, (problem, ()))
-    for wider, uniform in attempts:
-        for derivation in _derivations(hearing, wider, uniform, question):
-            findings = against(hearing, derivation, claimed, uniform)
-            yield from (f for f in findings if uniform == named or f.verdict == "false")
+        for derivation in _derivations(hearing, problem, (), question):
+            for finding in against(hearing, derivation, claimed):
+                if finding.verdict == "false":
+                    yield finding
+                elif finding.verdict == "loose" and not hearing.meant.denies_better:
+                    hearing = replace(hearing, known_loose=finding)
+    for derivation in _derivations(hearing, problem, named, question):
+        yield from against(hearing, derivation, claimed, named)
+    yield from [hearing.known_loose] if hearing.known_loose else ()
 
 
 def _derivations(
@@ -162,6 +170,7 @@ def against(
         entries: list[Case | Gap] = [*derivation.cases, *derivation.gaps]
         for entry in entries:
             inside, regime = context.split_when(entry.when)
+            obstacles = 0
             for point in context.points(inside):
                 ranking = Ranking(context, point, entry.when)
                 if regime and ranking.is_void():
@@ -173,7 +182,9 @@ def against(
                     yield from _in_case(hearing, ranking, entry, claimed, subject)
                 except Obstacle as obstacle:
                     yield hearing.finding("undecided", str(obstacle))
-                    break
+                    # Another cell may still refute the claim.
+                    if (obstacles := obstacles + 1) == _MOST_OBSTACLES:
+                        break
 
     if found := hearing.within(derivation.problem, findings, named):
         yield found
@@ -204,7 +215,7 @@ def _in_case(
             premises.given(hearing.claim.when.value, case.when), case.exact.value, claimed
         ):
             return
-    above, below = _comparable(hearing.meant, ranking, case.rate, claimed)
+    above, below = _comparable(hearing, ranking, case.rate, claimed)
     if ranking.goal == "max":
         above, below = below, above
     gives = Reason.of("the bound gives {}{}", case.rate, region)
@@ -220,7 +231,14 @@ def _in_case(
         yield refuted_by(
             hearing, instance, reason, next(iter(case.balance), None), claimed, case.rate
         )
-    elif better := next(filter(None, (ranking.worse(*pair[::-1]) for pair in below)), None):
+        return
+    try:
+        better = next(filter(None, (ranking.worse(*pair[::-1]) for pair in below)), None)
+    except Obstacle:
+        if hearing.known_loose:
+            return
+        raise
+    if better:
         if hearing.meant.denies_better:
             yield refuted_by(hearing, better, gives, None, claimed, case.rate)
         yield hearing.finding("loose", gives)
@@ -231,23 +249,20 @@ def _in_case(
 
 
 def _comparable(
-    meant: Qualifiers, ranking: Ranking, rate: sp.Expr, claimed: sp.Expr
+    hearing: Hearing, ranking: Ranking, rate: sp.Expr, claimed: sp.Expr
 ) -> tuple[list[Pair], list[Pair]]:
     """Stand-ins for the rate and the claim, in which nothing is left open.
 
     The rate lies above the claim if it does so in a pair of the first list, and below likewise.
     """
-    pair = rate, claimed
+    meant, pair = hearing.meant, (rate, claimed)
     if meant.decay:
         factor, speed = meant.decay
         pair = 1 / sp.log(1 + factor / rate), 1 / (1 + speed)
-    elif meant.up_to_logs and meant.firm == 0:
-        pair = ranking.without_logs(rate), ranking.without_logs(claimed)
+    elif meant.soft is not None:
+        return stand_ins(hearing.problem, ranking, rate, meant.soft)
     elif meant.up_to_logs:
-        powers, soft = ranking.without_logs(rate), ranking.without_logs(meant.soft)
-        # The soft terms may hide any of the logs in the rate.
-        logs = sp.Add(*{term / ranking.without_logs(term) for term in sp.Add.make_args(rate)})
-        return [(rate, meant.firm + soft * logs)], [(rate, meant.firm), (powers, soft)]
+        pair = ranking.without_logs(rate), ranking.without_logs(claimed)
     return [pair], [pair]
 
 

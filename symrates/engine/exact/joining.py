@@ -9,7 +9,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.deadline import Deadline
-from symrates.engine.context import both
+from symrates.engine.context import both, tightened
 from symrates.engine.exact import is_whole
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.writing import size
@@ -163,7 +163,7 @@ def _refined(derivation: Derivation, found: Sequence[Optimum], deadline: Deadlin
             if len(found) == 1 or not inside.given(optimum.when).is_absurd():
                 more = [c for c in conjuncts(optimum.when) if not inside.proves(c)]
                 certificate = replace(case.certificate, when=case.when if more else None)
-                when = both(case.when, *more)
+                when = tightened(both(case.when, *more))
                 cases.append(replace(case, when=when, exact=optimum.exact, certificate=certificate))
     if any(case.as_certified() != case for case in cases):
         verify_exact_coverage(problem, cases, deadline.remaining())

@@ -189,7 +189,7 @@ def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
 def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:
     node, scope, end = row[i], reader.scope, i + 1
     base = replace(name, marks=())
-    if name.marks == ("0",) and scope.has_role(str(base)):  # n^0 is a power after all
+    if name.marks in (("0",), ("pi",)) and scope.has_role(str(base)):  # n^0 is a power after all
         return Operand(base, end, [script for script in node.scripts if script.mark != "_"])
     step = increment_at(row, i)
     is_product = reader.has_lone_delta or any(map(scope.has_role, str(step).split("_")))

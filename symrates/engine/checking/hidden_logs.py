@@ -1,0 +1,78 @@
+"""How a rate compares with a claim that holds `softO` or `polylog`.
+
+In a + softO(b) the logs of a count, and polylog(d) hides no log of n.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from symrates.engine.checking.ranking import Ranking
+from symrates.problem.model import Problem
+from symrates.problem.nodes import looks_negative
+from symrates.problem.operators import BigO, Polylog, SoftO
+
+Pair = tuple[sp.Expr, sp.Expr]
+
+
+def stand_ins(
+    problem: Problem, ranking: Ranking, rate: sp.Expr, written: sp.Expr
+) -> tuple[list[Pair], list[Pair]]:
+    """Pairs that stand for the rate and the claim: to see if the rate is above it, and if below."""
+    claimed = problem.evaluate(written)
+    powers = ranking.without_logs(rate), ranking.without_logs(claimed)
+    in_logs = ranking.varying(sp.Tuple(*rate.atoms(sp.log), *claimed.atoms(sp.log)))
+    if problem.up_to_logs or _hides_all(written, in_logs):
+        return [powers], [powers]
+    degree = _degree(rate) + _degree(claimed)
+
+    def most(hiding: sp.Basic, power: sp.Expr) -> sp.Expr:
+        """Enough logs to outweigh all that are in sight."""
+        if isinstance(hiding, SoftO):
+            logs = [log for log in rate.atoms(sp.log) if ranking.without_logs(log) == 1]
+        else:
+            sizes = filter(ranking.varying, map(problem.evaluate, hiding.args))
+            logs = [sp.log(2 + size + 1 / size) for size in sizes]
+        return sp.Add(1, *logs) ** (degree / power)
+
+    firm = _with_logs(problem, written, lambda *_: sp.S.Zero)
+    below = [powers, (rate, firm)] if firm != 0 else [powers]
+    return [powers, (rate, _with_logs(problem, written, most))], below
+
+
+def _hides_all(tree: sp.Basic, symbols: set[sp.Symbol]) -> bool:
+    """Whether every term of it hides the logs of all the symbols."""
+    if isinstance(tree, SoftO | Polylog):
+        return isinstance(tree, SoftO) or symbols <= tree.free_symbols
+    if isinstance(tree, BigO) or tree.is_Pow:
+        return _hides_all(tree.args[0], symbols)
+    found = (_hides_all(member, symbols) for member in tree.args)
+    return all(found) if isinstance(tree, sp.Add | sp.Min | sp.Max) else tree.is_Mul and any(found)
+
+
+def _degree(tree: sp.Basic) -> sp.Expr:
+    """At least the power of its logs, all taken together."""
+    if tree.is_Pow and tree.base.has(sp.log):
+        return abs(tree.exp) * _degree(tree.base)
+    return sp.S.One if isinstance(tree, sp.log) else sp.Add(*map(_degree, tree.args))
+
+
+def _with_logs(
+    problem: Problem,
+    tree: sp.Basic,
+    factor: Callable[[sp.Basic, sp.Expr], sp.Expr],
+    power: sp.Expr = sp.S.One,
+) -> sp.Expr:
+    """The value with a factor for each `softO` and `polylog`, which stands under some power."""
+    if not tree.has(SoftO, Polylog) or (tree.is_Pow and looks_negative(tree.exp)):
+        return problem.evaluate(tree)
+    if isinstance(tree, SoftO | Polylog):
+        return factor(tree, power) * problem.evaluate(tree)
+    if isinstance(tree, BigO):
+        return _with_logs(problem, tree.body, factor, power)
+    if tree.is_Pow:
+        exponent = problem.evaluate(tree.exp)
+        return _with_logs(problem, tree.base, factor, power * exponent) ** exponent
+    return tree.func(*(_with_logs(problem, member, factor, power) for member in tree.args))
