@@ -42,7 +42,7 @@ def stand_ins(
     return [powers, (rate, _with_logs(problem, written, most))], below
 
 
-def _hides_all(tree: sp.Basic, symbols: set[sp.Symbol]) -> bool:
+def _hides_all(tree: sp.Basic, symbols: frozenset[sp.Symbol]) -> bool:
     """Whether every term of it hides the logs of all the symbols."""
     if isinstance(tree, SoftO | Polylog):
         return isinstance(tree, SoftO) or symbols <= tree.free_symbols
