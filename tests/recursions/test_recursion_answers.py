@@ -208,6 +208,12 @@ KNOWN = {
         {"goal": "max"},
         "((1 + sqrt(5))/2)^T",
     ),
+    "De Giorgi's lemma": (["r(t+1) <= 2^t*r(t)^2", "r(0) <= 1/4"], {}, "2^(-T - 2^T)"),
+    "a biased step in a squared distance": (
+        ["r(t+1)^2 <= ((1 - h)*r(t) + h^2)^2 + h^3", "r(0) <= 1"],
+        {"tune": ["h"], "require": ["h <= 1/2"]},
+        "log(T)/T",
+    ),
     "a doubled size": (["r(2*T) <= 3*r(T) + T"], {}, "T^(log(3)/log(2))"),
     "a branching factor with a name": (
         ["r(T) <= r(T - 1) + r(T - 4)"],

@@ -18,7 +18,7 @@ from symrates.growth.exponents import ONE, Exponent
 from symrates.growth.terms import NOUGHT, UNIT, Term
 from symrates.kernel.recursion.germs import FLAT, HARMONIC, Growth
 from symrates.kernel.recursion.kinds import Step
-from symrates.kernel.recursion.linear import total, unrolled
+from symrates.kernel.recursion.linear import ratio_of, total, unrolled
 from symrates.kernel.recursion.reading import has_rough_start
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
@@ -169,9 +169,10 @@ def _fed(steps: Steps, start: Term, step: Step) -> Term:
 
 def _superlinear(steps: Steps, start: Term, step: Step) -> Term:
     algebra, c, m = steps.algebra, -step.pull, step.power
-    if c.has(steps.t) or algebra.term(c).sign <= 0 or algebra.term(m).sign <= 0:
+    if ratio_of(c, steps.t) is None or not steps.is_positive(c) or algebra.term(m).sign <= 0:
         raise Obstacle(
-            f"the rule takes a positive constant multiple of a positive power of {step.sequence}"
+            "the rule takes a constant or geometric multiple of a positive power of "
+            f"{step.sequence}"
         )
     is_exact = step.has_start and not has_rough_start(algebra.setting.problem)
     if not is_exact and algebra.term(m - 1).sign > 0:
@@ -186,9 +187,11 @@ def _superlinear(steps: Steps, start: Term, step: Step) -> Term:
 
 
 def raised_each_step(steps: Steps, step: Step) -> sp.Expr:
-    """`r(t + 1) <= c*r(t)^m` raises the ratio of r to its fixed point to the power m."""
-    rest = (-step.pull) ** (1 / (1 - step.power))
-    return rest * (step.start / rest) ** step.power ** (steps.end - steps.first)
+    """`r(t + 1) <= c*r(t)^m` raises to the power m the ratio of r to a geometric solution."""
+    c, m = -step.pull, step.power
+    rest = (c * ratio_of(c, steps.t) ** (1 / (m - 1))) ** (1 / (1 - m))
+    ratio = step.start / step.at(rest, steps.first)
+    return step.at(rest, steps.end) * ratio**m ** (steps.end - steps.first)
 
 
 def _at_the_end(steps: Steps, formula: sp.Expr) -> tuple[Term, bool]:

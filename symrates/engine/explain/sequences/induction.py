@@ -14,6 +14,7 @@ from symrates.kernel.recursion.germs import HARMONIC, Germ, Growth
 from symrates.kernel.recursion.harmonic import harmonic_form
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.phases import phases
+from symrates.kernel.recursion.polynomial import raised_each_step
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
@@ -261,8 +262,8 @@ class Induction:
         step, t, r = self.step, self.t, self.r
         a, c = step.power - 1, step.pull
         if step.factor == 0:
-            rest = (-c) ** (-1 / a)
-            worst = rest * (self.start / rest) ** step.power ** (t - self.steps.first)
+            earlier = Steps(self.algebra, t, self.steps.first, t)
+            worst = raised_each_step(earlier, replace(step, start=self.start))
             shown = Display(chain(r(t), LE, worst), ",")
             return words("By induction on {}, {} with equality for the worst sequence.", t, shown)
         if self.algebra.term(a).sign < 0 and self.steps.is_positive(-c):

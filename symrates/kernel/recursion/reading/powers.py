@@ -31,8 +31,10 @@ def powers_of(tree: sp.Expr, terms: set[AppliedUndef]) -> Powers:
         for key, coefficient in (x for part in tree.args for x in powers_of(part, terms).items()):
             total[key] = total.get(key, 0) + coefficient
         return {key: coefficient for key, coefficient in total.items() if coefficient != 0}
-    if tree.is_Mul:
-        for choice in product(*(powers_of(factor, terms).items() for factor in tree.args)):
+    is_square = tree.is_Pow and tree.exp == 2 and tree.base.is_Add
+    if tree.is_Mul or is_square:
+        factors = [tree.base] * 2 if is_square else tree.args
+        for choice in product(*(powers_of(factor, terms).items() for factor in factors)):
             keys = [key for key, _ in choice if key != FREE]
             if len({term for term, _ in keys}) > 1:
                 raise Obstacle(f"no rule takes a product of two terms, as in {plain(tree)}")
