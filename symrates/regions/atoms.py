@@ -101,7 +101,9 @@ def facts_about(atom: sp.Expr) -> list[sp.Basic]:
     elif atom.is_Pow:
         base, power = atom.args
         inside = [_compare(atom, ">", 0), _same_sign(atom - 1, (base - 1) * power)]
-        if power.is_Rational and max(abs(power.p), power.q) <= LARGEST_POWER:
+        # Several higher roots of numbers, held exactly, would need a number field of huge degree.
+        highest = 2 if atom.is_number else LARGEST_POWER
+        if power.is_Rational and abs(power.p) <= LARGEST_POWER and power.q <= highest:
             inside.append(_compare(sp.Pow(atom, power.q, evaluate=False), "==", base**power.p))
         vanishes = _any_of([_compare(power, "<=", 0)], [_compare(atom, "==", 0)])
         at_zero = [_compare(base, "==", 0), vanishes]

@@ -10,6 +10,7 @@ from symrates.problem.syntax import parse
 ALL = {"scale": None}
 LITERAL_CONDITIONS = [
     ("x", {"scale": "1/eps", "require": "x/(1 + x) >= 1 - eps"}, "1/eps"),
+    ("x", {"require": "sqrt(x + 1) - sqrt(x) <= 1/n"}, "n^2"),
     ("x + 1/(n*x)", {"require": "1 <= x <= 2"}, "1"),
     ("x + 1/(n*x)", {"require": "1 < x < 2"}, "1"),
     ("x + 1/(n*x)", {"require": "1/(1 + x) <= 1/2"}, "1"),

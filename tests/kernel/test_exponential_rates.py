@@ -36,9 +36,10 @@ def at(formula, size):
     ("bound", "sizes"),
     [
         (2**x * n / x + 2 ** (n / x), ("1e6", "1e12")),
+        (n * sp.exp(-3 * x) + sp.exp(-n / x**2), ("1e12", "1e24")),
         (sp.factorial(x) / n**x, ("1e3", "1e9")),
         ((3 * x / n) ** x, ("1e3", "1e9")),
-        (sp.exp(-sp.log(n) / sp.log(x)) + sp.log(n) ** 2 / x, ("1e100000", "1e10000000")),
+        (sp.exp(-sp.log(n) / sp.log(x)) * sp.log(x) + sp.log(x) / x, ("1e100000", "1e10000000")),
     ],
     ids=str,
 )

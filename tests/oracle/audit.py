@@ -288,7 +288,7 @@ class Probe:
         others = [point for value, point in task.minimum() if value < target + 5]
         far = [p for p in others if max(abs(p[x] - start[x]) for x in p) > 5]
         for point in (start, *(far or others)[:1]):
-            gain, _ = task.best_shifts(lambda s, p=point: cost(p, s, 300), 0.4, 25 * len(start))
+            gain, _ = task.best_shifts(lambda s, p=point: cost(p, s, 10**5), 0.4, 25 * len(start))
             if gain < -SHARPNESS:
                 yield f"the minimum lies below the sharp constant, by {gain:.3g} in the log"
                 return

@@ -24,6 +24,7 @@ def crossings(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     (x,) = problem.tune
     moving = [symbol for symbol in (problem.scale_symbol, *problem.keep) if symbol is not None]
     for pair in combinations(sp.Add.make_args(problem.bound.value), 2):
+        yield from _to_first_order(pair, x, moving)
         # A power of x in front of an exponential is frozen where the exponents alone meet.
         for rough in _roots([_frozen(term, x, sp.S.One) for term in pair], x):
             order = rough.as_independent(*moving, as_Add=False)[1]
@@ -40,13 +41,41 @@ def bottoms(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         return
     (x,) = problem.tune
     smooth = bound.replace(sp.factorial, lambda z: sp.sqrt(z) * z**z * sp.exp(-z))
-    fast, slow = sp.sift(sp.Mul.make_args(smooth), lambda f: f.as_base_exp()[1].has(x), binary=True)
+    fast, slow = sp.sift(sp.Mul.make_args(smooth), lambda f: _is_fast(f, x), binary=True)
     exponent = _log(sp.Mul(*fast))
     constant, moving = sp.expand(exponent.diff(x)).as_independent(x, as_Add=True)
     if moving != 0 and not (factor := moving / sp.log(x)).has(x):
         root = sp.exp(sp.expand(-constant / factor))
         least = sp.expand(exponent.xreplace({x: root}), force=True)
         yield root, sp.Mul(*slow).xreplace({x: root}) * sp.exp(least)
+
+
+def _to_first_order(
+    pair: Sequence[sp.Expr], x: sp.Symbol, moving: Sequence[sp.Symbol]
+) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """For `P*exp(a*x^j) + Q*exp(b*x^k)`: where the exponents meet, moved to make up for P/Q.
+
+    The shift is a power of `1 + small`, such that both exponents hold whole powers of that sum.
+    """
+    parts = [sp.sift(sp.Mul.make_args(t), lambda f: _is_fast(f, x), binary=True) for t in pair]
+    exponents = [_log(sp.Mul(*fast)) for fast, _ in parts]
+    (a, j), (b, k) = (w.as_coeff_exponent(x) for w in exponents)
+    if not (j.is_Rational and k.is_Rational and j * k < 0 and (b / a).is_positive):
+        return
+    root = (b / a) ** (1 / (j - k))
+    order, exponent = root.as_independent(*moving, as_Add=False)[1], a * root**j
+    p, q = (
+        sp.Mul(*slow).xreplace({x: order}).as_independent(*moving, as_Add=False)[1]
+        for _, slow in parts
+    )
+    if p != q and not (a.has(x) or b.has(x)):
+        degree = sp.ilcm(j.q, k.q)
+        small = _log(q / p) / (exponent * degree * (j - k))
+        yield root * (1 + small) ** degree, sp.exp(exponent) * (q**j / p**k) ** (1 / (j - k))
+
+
+def _is_fast(factor: sp.Expr, x: sp.Symbol) -> bool:
+    return bool(factor.as_base_exp()[1].has(x))
 
 
 def contraction(problem: Problem) -> tuple[sp.Expr, sp.Pow] | None:
