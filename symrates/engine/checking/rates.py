@@ -21,7 +21,7 @@ from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Formula, Problem
-from symrates.prose import Reason, Total, where
+from symrates.prose import Reason, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
 Tuning = Mapping[sp.Expr, sp.Expr]
@@ -223,14 +223,11 @@ def _in_case(
     if instance and hearing.meant.denies_worse:
         if not case.optimal:
             raise Obstacle(case.doubt)
-        terms = Total(tuple(t.monomial for t in case.balance)) if case.balance else "the bound"
-        side = "above" if ranking.goal == "max" else "below"
-        reason = Reason.of(
-            "{} brings {} {} the order {}", subject, terms, side, instance.at(case.rate)
-        )
-        yield refuted_by(
-            hearing, instance, reason, next(iter(case.balance), None), claimed, case.rate
-        )
+        is_maximum = ranking.goal == "max"
+        side, order = "above" if is_maximum else "below", instance.at(case.rate)
+        reason = Reason.of("{} brings the bound {} the order {}", subject, side, order)
+        too_large = None if is_maximum else next(iter(case.balance), None)
+        yield refuted_by(hearing, instance, reason, too_large, claimed, case.rate)
         return
     try:
         better = next(filter(None, (ranking.worse(*pair[::-1]) for pair in below)), None)

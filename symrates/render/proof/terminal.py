@@ -96,6 +96,8 @@ def _legend(problem: Problem, proof: Proof, has_orders: bool) -> Paragraph:
     text += words(", as {}.", tends) if (tends := limit(problem)) else (".",)
     if problem.require:
         text += (" A choice is admissible if it meets the conditions.",)
+    if problem.up_to_logs:
+        text += (" The logs that the bound hides are left out, so all holds up to such factors.",)
     return Paragraph(text, ("Proof.",))
 
 
