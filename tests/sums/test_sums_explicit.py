@@ -46,6 +46,7 @@ BOUNDED = [
     case("integral(exp(-a*t^4), t, -1, 1)", a=SOME),
     case("sum(1/(1 + abs(k)), k, -n, n)", n=COUNT),
     case("sum(t + t^2, t, 1, 2*n)", n=FEW, spread=1.001),
+    case("integral(sqrt(log((1 + 2/t)^d)), t, 0, 1)", d=SOME),
     case("sum(g^t, t, m, oo)", "g < 1", g=(-3, 0), m=FEW),
     *(case("sum(t^k*g^t, t, m/2, oo)", "g < 1;m >= 2", g=(-3, 0), m=(0, 3), k=k, spread=200)
       for k in (1, "3/2")),

@@ -42,6 +42,7 @@ CASES = [
     *(case("sum(t^k*g^t, t, m - 1, oo)", "g < 1", g=(-3, 0), m=FEW, k=k) for k in ("1/2", 2)),
     case("sum(a*(1 - g)^(2*t), t, m, oo)", "g < 1", a=WIDE, g=(-7, 0), m=FEW),
     case("sum(2^j*log(a/4^j), j, 0, log(a, 4))", "a >= 16", a=(1, 40)),
+    case("integral(sqrt(log(max(1, a/t))), t, 0, b)", a=WIDE, b=WIDE),
     # Exponents that vary.
     case("sum(t^(-a), t, m, n)", m=FEW, n=FEW, a=(-3, 2)),
     case("sum((t + 1)^a, t, 0, n)", n=FEW, a=(-3, 2)),

@@ -70,6 +70,14 @@ class Inside(Algebra):
         is_ours = self.symbol in self.setting.varying(node)
         return super().term(node) if is_ours else self.outside.term(node)
 
+    def _read(self, node: sp.Expr) -> Term:
+        """log(max(1, y)) is 0 on a whole stretch. As max(0, log(y)), it has the range cut there."""
+        inner = node.args[0] if isinstance(node, sp.log) else node
+        if inner is not node and isinstance(inner, sp.Max) and 1 in inner.args:
+            members = [self.term(member) for member in inner.args]
+            return self.extreme([self.log(x) for x in members if x.sign > 0], True)
+        return super()._read(node)
+
     def exp(self, terms: Iterable[Term]) -> Term:
         parts = self.expanded(terms, logs=True)
         fixed = [part for part in parts if not self.moving(part)]

@@ -69,6 +69,9 @@ class Envelopes:
                 ]
             return found
         if isinstance(body, sp.log):
+            inner, k = body.args[0].as_base_exp()
+            if k.is_positive and not k.has(t) and inner.is_Add and inner.is_positive and k != 1:
+                return self.of(k * sp.log(inner), above)
             return (self._log_from_above if above else self._log_from_below)(body.args[0])
         if isinstance(body, sp.ceiling) or (above and isinstance(body, sp.floor)):
             is_raised = above and isinstance(body, sp.ceiling)
