@@ -98,6 +98,7 @@ class _Room:
             return own, own
         others = {y: value for y, value in self._tuning.items() if y is not x}
         ends: dict[int, list[Form]] = {-1: [], 1: []}
+        logs = []
         for form in (calculus.at(form, others) for form in self._forms):
             assert isinstance(form, Form)
             if (trend := calculus.trend(form, x)) not in ends:
@@ -105,10 +106,17 @@ class _Room:
             if x in form and self._point.peek(form[x]):
                 ends[trend].append(calculus.level(calculus.root(form, x).varying) or Form())
             elif not self._size(form):
-                # A log alone stops x at a power that its constant decides, so x stays.
-                ends[trend].append(own)
+                logs.append((trend, form))
         level = self._point.level
-        return max(ends[-1], key=level, default=None), min(ends[1], key=level, default=None)
+        nearest = {
+            -1: max(ends[-1], key=level, default=None),
+            1: min(ends[1], key=level, default=None),
+        }
+        for side, form in logs:
+            # A log alone allows every fixed power of x, so it leaves no last one.
+            if (end := nearest[side]) is None or self._size(calculus.put(form, x, end)) > 0:
+                nearest[side] = own
+        return nearest[-1], nearest[1]
 
     def _size(self, form: Form) -> Any:
         value = self._calculus.at(form, self._tuning)

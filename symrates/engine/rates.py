@@ -112,8 +112,7 @@ def _derive(context: Context, if_late: str) -> Derivation:
 def _objection(context: Context, case: Case) -> str | None:
     """Why a proved case is still no answer."""
     problem = context.problem
-    shown = [case.when, case.rate or sp.S.One, *(choice.order for choice in case.tuning.values())]
-    if any(formula.has(*problem.hidden) for formula in shown):
+    if any(formula.has(*problem.hidden) for formula in (case.when, case.rate or sp.S.One)):
         return "the answer depends on the constant that an O(...) hides; give that constant a name"
     return disagreement(problem, case, context.deadline.remaining())
 

@@ -97,33 +97,43 @@ class Algebra:
         if node in self.values:
             return self.terms(self.values[node])
         if node.is_Add:
-            return self.paired(collected(t for member in node.args for t in self.terms(member)))
+            return self._paired(collected(t for member in node.args for t in self.terms(member)))
         return collected([self.term(node)])
 
-    def paired(self, terms: Terms) -> Terms:
-        """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back.
-
-        Those of `sqrt(x + 1) - sqrt(x)` are too.
-        """
+    def _paired(self, terms: Terms) -> Terms:
+        """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
         for pair in combinations(terms, 2) if len(terms) > 2 else ():
             if is_difference(pair) and self._is_bracket(*pair):
                 others = (t for t in terms if t not in pair)
-                return self.paired(collected([*others, self.summed(pair)]))
+                return self._paired(collected([*others, self.summed(pair)]))
         return terms
 
     def _is_bracket(self, first: Term, second: Term) -> bool:
         is_opposite = first.coefficient == -second.coefficient
         if is_opposite and [v.kind for v in first.form - second.form] == ["exp"]:
             return True
-        sums = [c for v, c in (first.form - second.form).items() if v.kind == "sum" and v.symbols]
-        is_root = any(not (isinstance(c, fmpq) and c.q == 1) for c in sums)
-        if is_opposite and is_root and self.log_of_ratio((first, second)):
+        if self._is_gap_of_roots(first, second):
             return True
         if self.setting.is_tuned(first.form) == self.setting.is_tuned(second.form):
             return False
         signs = self.signs((first, second), quickly=True)
         self.ties += [(first, second)] if signs == POSITIVE | NULL else []
         return signs == POSITIVE
+
+    def _is_gap_of_roots(self, first: Term, second: Term) -> bool:
+        """As `sqrt(x + 1) - sqrt(x)`, whose leading terms cancel."""
+        powers = [c for v, c in (first.form - second.form).items() if v.kind == "sum" and v.symbols]
+        is_root = any(isinstance(c, fmpq) and c.q > 1 for c in powers)
+        is_opposite = first.coefficient == -second.coefficient
+        return is_root and is_opposite and bool(self.log_of_ratio((first, second)))
+
+    def with_gap_of_roots(self, terms: Terms) -> Terms:
+        """The same sum of three terms, with such a difference as one of two."""
+        for pair in combinations(terms, 2) if len(terms) == 3 else ():
+            with suppress(Obstacle):
+                if self._is_gap_of_roots(*pair):
+                    return collected([*(t for t in terms if t not in pair), self.summed(pair)])
+        return terms
 
     def _read(self, node: sp.Expr) -> Term:
         if node.is_Rational:

@@ -246,8 +246,7 @@ class Facts:
         """Sums that are not negative either."""
         yield from self.algebra.same_sign(terms)
         yield from self.algebra.same_sign(self.by_tuning(terms))
-        with suppress(Obstacle):
-            yield self.algebra.paired(terms)
+        yield self.algebra.with_gap_of_roots(terms)
         rough = self.algebra.approximated(terms, Term(ONE, self.setting.level(CONSTANT)))
         yield from self.algebra.same_sign(rough) if rough != terms else ()
         plus, minus = sides(terms)

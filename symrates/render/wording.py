@@ -18,6 +18,8 @@ def outcome_of(case: Case, problem: Problem | None) -> str:
     """Why a case has no rate."""
     if case.outcome == "vanishing" and problem and not (problem.tune or problem.schedules):
         return "the bound is 0" + " at every large scale" * (problem.scale is not None)
+    if case.outcome == "infeasible" and problem and not problem.require:
+        return "the bound has no value" + " at any tuning" * bool(problem.tune)
     return OUTCOMES[case.outcome]
 
 

@@ -234,3 +234,13 @@ def test_a_contraction_has_its_best_factor_and_its_number_of_steps(factor, requi
 def test_each_base_keeps_its_own_name():
     found = derive("rho^n + q^n", tune=[], assume=["rho < 1", "q < 1"])
     assert {str(case.rate) for case in found.cases} == {"rho**n", "q**n"}
+
+
+def test_a_range_reaches_as_far_as_a_log_allows():
+    (case,) = derive("x + log(1/x)/n", require="1/n^2 <= x <= 1/2").cases
+    assert all(map(same, tuning(case).range, ("1/n^2", "log(n)/n")))
+
+
+def test_a_tuning_may_name_the_constant_that_an_order_hides():
+    (case,) = derive("x + exp(-Omega(n*x))").cases
+    assert same(case.rate, "log(n)/n") and "C_1" in str(tuning(case).order)

@@ -110,9 +110,8 @@ class Relaxation:
         elif len(simplest) > 2:
             *_, simplest = self._algebra.same_sign(self._facts.by_tuning(simplest))
             simplest = self._facts.by_tuning(simplest)
-        with suppress(Obstacle):
-            paired = self._algebra.paired(reading.terms)
-            simplest = paired if len(paired) == 2 < len(simplest) else simplest
+        if (paired := self._algebra.with_gap_of_roots(reading.terms)) != reading.terms:
+            simplest = paired
         limits: list[Constraint] = []
         for side in (side for side in (1, -1) if not reading.signs & bit(-side)):
             plus, minus = sides(scaled(simplest, side))

@@ -156,7 +156,7 @@ def _draw_exponents(
         x = a + (b - a) * np.linspace(1e-6, 1 - 1e-6, 200) if a < b else np.array([a])
         lines = [(rate_axes, 0, case.beta)]
         lines += [(tuning_axes, i, case.tuning[symbol].alpha) for i, symbol in enumerate(tuned)]
-        for axes, i, exponent in lines:
+        for axes, i, exponent in (line for line in lines if line[2] is not None):
             drawn[axes].append(y := curve(exponent, x))
             style: dict = {
                 "color": _COLOURS[i % len(_COLOURS)],
