@@ -74,11 +74,11 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
 def _verify_explicit(problem: Problem, case: Case, seconds: float) -> None:
     """The inequality, that every large scale meets its conditions, and that it keeps the rate."""
     verify_explicit(problem, case, seconds)
-    if (explicit := case.explicit) and explicit.proof.stages:
+    if (explicit := case.explicit) and (explicit.proof.stages or explicit.valid is not sp.true):
         case = case.as_certified()
         orders = replace(case, certificate=explicit.proof.orders)
         checker = Checker.of(Derivation(problem, (orders,)), seconds)
-        attained, _ = explicit.sides(problem.goal)
+        attained = explicit.sides(problem.goal)[0] if explicit.proof.stages else None
         claimed = order_statements(checker.setting, case, explicit.valid, attained)
         checker.verify_on(case.when, _certificate(orders).cells, claimed)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.kernel.setting import Setting
 from symrates.kernel.statement import Statement
@@ -64,11 +65,14 @@ def obligations(
     rate, bound = statement.goal.args[::side]
     if end is None or any(e.has(x) for e in (rate, *marks)) or not is_smooth(formula, x):
         raise Rejected("the formula or the ends of a stretch are not of the right kind")
+    if any(e.has(AppliedUndef) for e in (rate, formula, *marks)):
+        raise Rejected("a sequence depends on the tuning, though its name does not show it")
     inside = tuple(node(r, [x, m]) for r, m in ((sp.Ge, low), (sp.Le, high)) if m is not None)
-    fixed = tuple(c for c in statement.given if not c.has(x))
+    given = [c for c in statement.given if not c.has(AppliedUndef)]
+    fixed = tuple(c for c in given if not c.has(x))
     # On the way from a feasible x to the end, x stays beyond the limits that it moves away from.
     away = ">" if stretch.is_best_at_high else "<"
-    way = (*fixed, *inside, *(c for c in statement.given if _direction(c, x) == away))
+    way = (*fixed, *inside, *(c for c in given if _direction(c, x) == away))
     # In logs, SymPy cancels what the kernel would take for unrelated constants.
     at_end = sp.exp(sp.expand_mul(sp.expand_log(sp.log(formula.xreplace({x: end})))))
     falls = stretch.is_best_at_high == (side > 0)

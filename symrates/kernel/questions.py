@@ -114,7 +114,8 @@ def _is_steady(tree: sp.Expr, size: sp.Symbol, keep: Sequence[sp.Symbol]) -> boo
         return True
     base, exponent = tree.as_base_exp()
     if exponent.has(size):
-        return not base.has(size) and not exponent.as_independent(size)[1].has(sp.log, sp.Min)
+        pace = exponent.as_independent(size)[1]
+        return not (base.has(size) or pace.has(sp.log, sp.Min)) and _is_steady(pace, size, keep)
     if exponent != 1:
         is_plain = base == size or (bool(exponent.is_positive) and _is_steady(base, size, keep))
         return is_plain and not exponent.has(*keep)

@@ -392,3 +392,40 @@ def test_only_a_short_inequality_comes_unasked():
     for name in ("basic", "covering"):
         derivation = derived(symrates.load(ROOT / f"derivations/{name}.toml"), only_if_short=True)
         assert not any(case.explicit or case.no_explicit for case in derivation.cases)
+
+
+@cache
+def strongly_convex():
+    bound = "D*exp(-mu*x*T) + x*s^2/mu"
+    return symrates.derive(bound, tune="x", scale="T", require="x <= 1/(2*L)", explicit=True)
+
+
+def test_an_optimum_beyond_a_threshold_is_both_sides():
+    (case,) = (derivation := strongly_convex()).cases
+    assert case.explicit.valid is not sp.true
+    assert {*audit(derivation.problem, case)} == {1}
+    verify(derivation)
+
+
+@pytest.mark.parametrize("is_wider", [True, False])
+def test_the_threshold_of_an_optimum_is_checked(is_wider):
+    (case,) = (derivation := strongly_convex()).cases
+    small = derivation.problem.scale <= 10**6
+    valid = sp.true if is_wider else sp.And(case.explicit.valid, small)
+    changed = replace(case, explicit=replace(case.explicit, valid=valid))
+    with pytest.raises(Rejected):
+        verify(replace(derivation, cases=(changed,)))
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "factor"),
+    [
+        ("478/x^0.347 + 2143*(6*x/n)^0.367", [], 1.01),
+        ("sqrt(x/n) + x^(-a)", ["x >= 1", "x <= n"], 2.001),
+        ("x^(2*a) + y^(2*b) + 1/(n*x*y)", [], 3.001),
+    ],
+)
+def test_no_constant_is_wasted(bound, require, factor):
+    tune = [x for x in "xy" if x in bound]
+    derivation = symrates.derive(bound, tune=tune, scale="n", require=require, explicit=True)
+    assert max(audit(derivation.problem, derivation.cases[0])) <= factor

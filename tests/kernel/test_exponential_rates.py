@@ -8,8 +8,9 @@ import pytest
 import sympy as sp
 
 import symrates
-from symrates.certificate.checker import verify
-from symrates.kernel.monotone import Stretches
+from symrates.certificate.checker import Checker, verify
+from symrates.kernel.monotone import Stretch, Stretches, obligations
+from symrates.kernel.theorem import statements
 from symrates.obstacles import Rejected
 
 x, n = sp.symbols("x n", positive=True)
@@ -82,6 +83,14 @@ def test_the_proof_survives_pickling(derivation):
 def test_a_changed_proof_is_rejected(derivation, change):
     with pytest.raises(Rejected):
         verify(with_parts(derivation, change))
+
+
+def test_a_sequence_is_no_constant_of_a_stretch(derivation):
+    (case,) = derivation.cases
+    checker, formula = Checker.of(derivation), sp.Function("a")(n) / x
+    statement = statements(checker.setting, checker.theorem(case))[-1]
+    with pytest.raises(Rejected, match="sequence"):
+        obligations(checker.setting, statement, x, Stretch(None, n, formula, True))
 
 
 def test_the_exponent_where_the_optimum_has_no_closed_form():

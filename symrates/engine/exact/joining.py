@@ -23,8 +23,8 @@ from symrates.kernel.exact import (
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import looks_negative
-from symrates.results import Case, Derivation, Exact, Gap, Tuning
+from symrates.problem.nodes import looks_negative, node
+from symrates.results import Case, Derivation, Gap, Tuning
 
 #: The search for a closed form may take this share of the time, and at most these seconds.
 _SHARE, _SECONDS = 0.4, 8
@@ -32,6 +32,8 @@ _SHARE, _SECONDS = 0.4, 8
 _SECONDS_FOR_RATES = 3
 #: And a closed form that only sharpens an explicit inequality, this many.
 _SECONDS_FOR_ONE_CASE = 2
+#: It is sought at a sample with at least this scale.
+_LARGE_SCALE = sp.Integer(1000)
 
 
 def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
@@ -46,18 +48,19 @@ def optima(problem: Problem, deadline: Deadline) -> list[Optimum]:
     return []
 
 
-def optimum_throughout(problem: Problem, case: Case, deadline: Deadline) -> Exact | None:
-    """The optimum, if one closed form is proved all over a case of the rates."""
+def optimum_once_large(problem: Problem, case: Case, deadline: Deadline) -> Optimum | None:
+    """The optimum at a large scale within a case of the rates, and where else in it that holds."""
+    large = [] if problem.scale is None else [node(sp.Ge, [problem.scale, _LARGE_SCALE])]
 
-    def search(own: Deadline) -> Exact | None:
+    def search(own: Deadline) -> Optimum | None:
         inside = replace(problem, assume=(*problem.assume, Formula(case.when, case.when)))
         covering = Covering(inside, own)
-        sample = next(covering.samples([]), None)
+        sample = next(covering.samples(large), None)
         found = None if sample is None else covering.optimum_at(sample)
-        if found is None or found.when is not sp.true:
+        if found is None or found.exact is None:
             return None
-        verify_exact(problem, replace(case, exact=found.exact))
-        return found.exact
+        verify_exact(problem, replace(case, when=both(case.when, found.when), exact=found.exact))
+        return found
 
     with suppress(TimeoutError, Obstacle, Rejected):
         own = Deadline(min(deadline.remaining() * _SHARE, _SECONDS_FOR_ONE_CASE))

@@ -64,13 +64,15 @@ def _other_forms(trial: Trial, ratio: Ratio) -> Iterator[Ratio]:
             form = ratio
             for index in (index for index in roots if trial.atoms[index].degree == 2):
                 form = _times_conjugate(trial, form, getattr(form, part), index)
-            yield form
+            # The conjugate may be 0 somewhere, which does no harm if it has cancelled.
+            if Premises.sign(trial, Ratio(form.den)):
+                yield form
 
 
 def _times_conjugate(trial: Trial, ratio: Ratio, part: fmpq_mpoly, index: int) -> Ratio:
     """The same quotient, with a square root taken out of its numerator or denominator."""
     conjugate = part - 2 * unknown(index) * part.derivative(str(unknown(index)))
-    if conjugate in (part, -part) or not Premises.sign(trial, Ratio(conjugate)):
+    if conjugate in (part, -part):
         return ratio
     top, bottom = (trial.reduced(Ratio(p * conjugate)) for p in (ratio.num, ratio.den))
     return top / bottom

@@ -20,7 +20,7 @@ from symrates.obstacles import Obstacle
 from symrates.prose import length
 from symrates.regions.space import NewAtoms
 
-# A mean whose weights have a larger denominator gets no factor, which would be too long to read.
+# A mean whose weights have a larger denominator gets its factor to two decimals.
 _LARGEST_DENOMINATOR = 5
 _MULTIPLES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 4), fmpq(4), fmpq(1, 16))
 # A further barrier must gain this much at some point, as the log of a factor.
@@ -67,6 +67,9 @@ class Barriers:
             factor = found.exact
             if all(isinstance(w, fmpq) and w.q <= _LARGEST_DENOMINATOR for w in found.weights):
                 factor *= product(number(w) ** w for w in found.weights if w)
+            elif all(isinstance(w, fmpq) for w in found.weights):
+                gain = math.prod(float(w) ** -float(w) for w in found.weights if w)
+                factor /= number(fmpq(math.floor(gain * 100), 100))
             if not factor.form and factor.coefficient.q > 10**6:
                 factor = number(fmpq((factor.coefficient * 100).ceil(), 100))
             if (least := monomial / factor) not in seen:
@@ -115,11 +118,16 @@ class Barriers:
                 b: [max(0, x - y) for x, y in zip(own, best, strict=True) if y > -math.inf] or [0]
                 for b, own in logs.items()
             }
-            # A barrier that is much longer than the attained bound is the last resort.
             worthwhile = [b for b in gains if max(gains[b]) >= _WORTHWHILE]
-            short = [b for b in worthwhile if length(b.bound) <= 2 * length(self._attained)]
             if not worthwhile:
                 return
+            # A barrier that is much longer than the attained bound must gain more than any other.
+            enough = max(sum(gains[b]) for b in worthwhile) - _WORTHWHILE * len(points)
+            short = [
+                b
+                for b in worthwhile
+                if length(b.bound) <= 2 * length(self._attained) and sum(gains[b]) >= enough
+            ]
             choice = max(short or worthwhile, key=lambda b: sum(gain**2 for gain in gains[b]))
             own = logs.pop(choice)
             if is_proved(choice):

@@ -114,7 +114,7 @@ class Construction:
     def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
         stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
         valid, bound = both(*self.scope, *_fewest(task, stages[-1].given)), stages[-1].bound
-        orders = self._orders(valid, bound)
+        orders = self.orders(valid, bound)
         if not self.everywhere(valid, lambda kernel: kernel.attains(stages, valid, tuning, bound)):
             raise Obstacle("no rule with explicit constants proves the bound at the tuning")
         drawn = samples(problem, [self.case.when, valid], self.seeds, _TRIES)
@@ -165,22 +165,23 @@ class Construction:
 
     def _is_as_good_as_the_rate(self, formula: sp.Expr) -> bool:
         with suppress(Obstacle):
-            return bool(self._orders(sp.true, formula))
+            return bool(self.orders(sp.true, formula))
         return False
 
-    def _orders(self, valid: sp.Basic, bound: sp.Expr) -> Certificate:
+    def orders(self, valid: sp.Basic, bound: sp.Expr | None = None) -> Certificate:
         """The proof that every large scale meets `valid`, and that the bound keeps the rate."""
 
         def run(context: Context) -> Certificate:
             restrict(context)
-            *conditions, order = order_statements(context, self.case, valid, bound)
+            conditions = order_statements(context, self.case, valid, bound)
+            order = [] if bound is None else [conditions.pop()]
             cells = []
             for point in context.points(context.split_when(self.case.when)[0]):
                 prover = Prover(context, point)
                 if (first := prover.prove(*conditions)) is None:
                     always = "throughout" if self.problem.scale is None else "for every large scale"
                     raise Obstacle(f"no tuning with explicit constants was shown feasible {always}")
-                if (last := prover.prove(order)) is None:
+                if (last := prover.prove(*order)) is None:
                     raise Obstacle("no bound with explicit constants was shown to keep the rate")
                 cells.append(cell_of(point, point.cube, [*first, *last]))
             return Certificate(context.space.atoms, tuple(cells), context.excluded)

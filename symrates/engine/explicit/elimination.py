@@ -71,9 +71,34 @@ def eliminated(
 
     def crossing(r: Term, f: Term) -> Term:
         slopes = algebra.constant(-r.form[x] / f.form[x]) if sharp and rising and falling else UNIT
-        return root(r * slopes / f, x)
+        ratio = r * slopes / f
+        # A small number under a symbolic power is harder to read than it is worth.
+        is_symbolic = not (isinstance(ratio.form[x], fmpq) or system.is_max or sharp)
+        if is_symbolic and fmpq(1, _DEAREST) <= ratio.coefficient <= _DEAREST:
+            ratio = Term(ONE, ratio.form)
+        return root(ratio, x)
 
     crossings = [[crossing(r, f) for f in downs] for r in ups]
+    limits = [
+        Small(Term(s.term.coefficient, s.term.form.without([x])), s.strict)
+        for s in system.limits
+        if s.term not in (*lower, *upper)
+    ]
+    limits = draft.needed([*limits, *(Small(low / high) for low in floor for high in ceiling)])
+
+    def is_below(small: Term, large: Term) -> bool:
+        return draft.implies(limits, Small(small / large))
+
+    if rising and falling:
+        # An end that the crossings never pass would only add terms.
+        floor = [
+            low for low in floor if not all(any(is_below(low, c) for c in row) for row in crossings)
+        ]
+        ceiling = [
+            top
+            for top in ceiling
+            if not any(all(is_below(c, top) for c in row) for row in crossings)
+        ]
     places = [(f, [*ceiling, *(row[i] for row in crossings)]) for i, f in enumerate(falling)]
     places += [(r, [*floor, *crossings[i]]) for i, r in enumerate(rising)]
     join = tuple if system.is_max else collected
@@ -83,17 +108,13 @@ def eliminated(
         raise Obstacle("the step-size lemma gives too many terms")
     tops = [*ceiling, *(algebra.extreme(row, True) for row in crossings if row)]
     members = [*floor, algebra.extreme(tops, False)] if tops and (falling or not floor) else floor
+    if falling and len(crossings) == 1 and not ceiling:
+        members = [*floor, *crossings[0]]
     if falling and not ups:
         members = members[-1:]
     value = algebra.extreme(members, True) if members else UNIT
-    limits = [
-        Small(Term(s.term.coefficient, s.term.form.without([x])), s.strict)
-        for s in system.limits
-        if s.term not in (*lower, *upper)
-    ]
-    limits += [Small(low / high) for low in floor for high in ceiling]
     after = tuple(dict.fromkeys(terms)) if system.is_max else collected(terms)
-    return Step(x, value, replace(system, terms=after, limits=draft.needed(limits)), parts)
+    return Step(x, value, replace(system, terms=after, limits=limits), parts)
 
 
 def shortenings(draft: Draft, system: System) -> Iterator[Terms]:

@@ -18,9 +18,12 @@ from symrates.kernel.explicit.lemmas import replaced
 from symrates.kernel.explicit.proof import Stage
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node, power, product
+from symrates.prose import length
 
 # Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
 _SHORT_SYSTEM = 5
+# Nor may the tuning of one symbol then have more symbols and numbers than this.
+_LONGEST_TUNING = 60
 _LARGE_CONSTANTS = (2, 4, 8, 16, 64, 256)
 Finish = Callable[[Substitution], list[Stage]]
 
@@ -117,9 +120,12 @@ class Proposer:
             remaining.remove(step.x)
             system, steps[step.x] = step.after, step.value
             stages.append(self._stage(draft, shell, system, step))
-        if longest and len(system.terms) > longest - 2 and not system.is_max:
-            raise Obstacle("the inequality is long")
         tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
+        if longest and (
+            (len(system.terms) > longest - 2 and not system.is_max)
+            or max(map(length, tuning.values())) > _LONGEST_TUNING
+        ):
+            raise Obstacle("the inequality is long")
         return self._proposal(stages, tuning)
 
     def by_leading_terms(self, finish: Finish) -> Proposal:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symrates.engine.context import both
 from symrates.engine.exact import words as on_exact
 from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Proof, Stage, required
@@ -37,7 +38,9 @@ def paragraphs(problem: Problem, case: Case, *, brief: bool = False) -> Sequence
         return ()
     proof, writer = case.explicit.proof, _Writer(problem, case.explicit)
     is_new = proof.optimum and not case.exact
-    exactly = on_exact.paragraphs(problem, replace(case, exact=proof.optimum)) if is_new else ()
+    when = case.when if proof.stages else both(case.when, case.explicit.valid)
+    optimal = replace(case, when=when, exact=proof.optimum)
+    exactly = on_exact.paragraphs(problem, optimal) if is_new else ()
     if not proof.stages:
         return exactly
     attained = sentences(writer.attained(proof))

@@ -68,12 +68,16 @@ def region_of(problem: Problem, when: sp.Basic, valid: sp.Basic) -> list[sp.Basi
 
 
 def order_statements(
-    setting: Setting, case: Case, valid: sp.Basic, attained: sp.Expr
+    setting: Setting, case: Case, valid: sp.Basic, attained: sp.Expr | None
 ) -> list[Statement]:
-    """Every large scale meets `valid`; and last, the attained side has the order of the rate."""
+    """Every large scale meets `valid`; and last, the attained side has the order of the rate.
+
+    `attained` is None for the exact optimum, which has that order anyway.
+    """
     names = {name: part.value for name, part in setting.problem.define.items()}
     regime = tuple(filter(setting.varying, conjuncts(case.when)))
-    goals = [*conjuncts(valid), theorem.no_worse(setting, attained, case.rate)]
+    goals = [*conjuncts(valid)]
+    goals += [] if attained is None else [theorem.no_worse(setting, attained, case.rate)]
     return [Statement(regime, substituted(goal, names)) for goal in goals]
 
 
@@ -91,10 +95,11 @@ def verify_explicit(problem: Problem, case: Case, seconds: float = 600) -> None:
     if problem.hides_constants or problem.up_to_logs:
         raise Rejected("the problem hides constants")
     if optimum := proof.optimum:
-        verify_exact(problem, replace(case, exact=optimum), seconds)
+        when = case.when if proof.stages else node(sp.And, [case.when, valid])
+        verify_exact(problem, replace(case, when=when, exact=optimum), seconds)
     if not proof.stages:
-        if not (optimum and optimum.attained) or (valid, explicit.tuning, attained, unbeaten) != (
-            (sp.true, optimum.tuning, optimum.value, optimum.value)
+        if not (optimum and optimum.attained) or (explicit.tuning, attained, unbeaten) != (
+            (optimum.tuning, optimum.value, optimum.value)
         ):
             raise Rejected("the explicit inequality is not the exact optimum")
         return

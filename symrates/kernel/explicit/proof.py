@@ -270,7 +270,7 @@ class Checker:
             except Undefined:
                 # A tuning at which the bound has no value is not feasible.
                 return is_own
-            if barrier.pivot is None:
+            if barrier.pivot is None or not level:
                 return known.holds(no_worse(self.problem, barrier.bound, outer.bound))
             return self.problem.goal == "min" and all(
                 known.excludes(collected([*side, *scaled(level, -1)]), NEGATIVE)
