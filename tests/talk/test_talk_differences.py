@@ -72,7 +72,7 @@ def test_the_power_is_two_if_lambda_ignores_eta():
 
 def test_in_improved_the_power_is_twice_beta():
     assume = ["0 < r <= 1", "p > 1", "eta <= 1/2", "log(1/eta)^2 <= ell"]
-    uniform = symrates.derive(restated("improved", keep="eta", assume=assume))
+    uniform = symrates.derive(restated("improved", keep="eta", assume=assume), timeout=120)
     for value in (HALF / 2, 1):
         beta = holding(derived("improved").cases, {r: value}).beta
         assert same(holding(uniform.cases, {r: value}).rate, ell**-beta * L ** (2 * beta))
