@@ -9,7 +9,7 @@ from oracle.points import truth
 
 from symrates.problem.plain import plain
 
-_FUNCTIONS = {"exp": math.exp, "log": math.log, "sqrt": math.sqrt, "ceil": math.ceil}
+_FUNCTIONS = {name: getattr(math, name) for name in ("exp", "log", "sqrt", "ceil", "pi")}
 #: Coarse values, since a run of 10^5 steps cannot tell close exponents apart.
 _VALUES = [Fraction(k, 2) for k in (1, 2, 4, 6)]
 _CONSTANTS = (2, 8, 100)
@@ -21,12 +21,12 @@ def _function(text, point, *arguments):
 
 
 def _runner(entries, point):
-    """(the sizes to look at, the bound as a function of the size and the step x)."""
+    """(sizes to look at, larger ones, the bound as a function of the size and the step x)."""
     rule, *start = (line.split("<=")[1] for line in entries["recursion"])
     if not start:
         split = _function(rule, point, "n", "W")
         work = cache(lambda n: 1.0 if n < 2 else split(n, work))
-        return (2.0**20, 2.0**40, 2.0**80), lambda n, x: work(n)
+        return (2.0**20, 2.0**40, 2.0**80), (2.0**50, 2.0**100, 2.0**200), lambda n, x: work(n)
     step = _function(rule.replace("r(t)", "r"), point, "r", "t", "x")
 
     def run(size, x):
@@ -35,7 +35,7 @@ def _runner(entries, point):
             r = step(r, t, x)
         return r
 
-    return (10**3, 10**4, 10**5), run
+    return (10**3, 10**4, 10**5), (10**5, 10**6, 10**7), run
 
 
 def _drifts(ratios):
@@ -58,24 +58,24 @@ def faults(entries, derivation, rng, counts):
 
 
 def _faults(entries, case, point):
-    sizes, run = _runner(entries, point)
+    small, large, run = _runner(entries, point)
+    tuning = next(iter(case.tuning.values()), None)
+    steps = [tuning.order * c ** (tuning.rescaling or 0) for c in _CONSTANTS] if tuning else [None]
 
     def at(formula, n):
-        return _function(plain(formula), point, "n")(n)
+        return None if formula is None else _function(plain(formula), point, "n")(n)
 
-    def ratios(step):
-        return [run(n, step(n)) / max(at(case.rate, n), 1e-300) for n in sizes]
-
-    tuning = next(iter(case.tuning.values()), None)
-    if tuning is None:
-        drift = _drifts(ratios(lambda n: None))
-    else:
-        steps = [tuning.order * c ** (tuning.rescaling or 0) for c in _CONSTANTS]
-        drift = min(
-            (_drifts(ratios(lambda n, x=x: at(x, n))) for x in dict.fromkeys(steps)), key=abs
+    def drift(sizes):
+        runs = (
+            [run(n, at(x, n)) / max(at(case.rate, n), 1e-300) for n in sizes]
+            for x in dict.fromkeys(steps)
         )
-    if drift > 0 or (drift and case.optimal):
-        yield f"the run {'exceeds' if drift > 0 else 'beats'} the rate {plain(case.rate)}"
+        found = min(map(_drifts, runs), key=abs)
+        return found if found > 0 or case.optimal else 0
+
+    # A start that fades slowly looks like a drift, so a longer run must confirm it.
+    if drift(small) and (way := drift(large)):
+        yield f"the run {'exceeds' if way > 0 else 'beats'} the rate {plain(case.rate)}"
     explicit = case.explicit
     for n in (1, 2, 3, 8, 64, 1024) if explicit and explicit.upper is not None else ():
         if truth(parse(plain(explicit.valid)), point | {"n": Fraction(n)}):
