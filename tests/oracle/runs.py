@@ -43,7 +43,7 @@ def _drifts(ratios):
     if not all(0 < ratio < math.inf for ratio in ratios):
         return 0
     first, second = (math.log(ratios[i + 1] / ratios[i]) for i in (0, 1))
-    return math.copysign(1, first) if abs(second) > 0.2 and 0 < first / second < 1.5 else 0
+    return math.copysign(1, first) if abs(second) > 0.12 and 0 < first / second < 1.5 else 0
 
 
 def faults(entries, derivation, rng, counts):
