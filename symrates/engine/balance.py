@@ -52,8 +52,22 @@ def balance_and_binding(
                         sources.add(row.source)
     balance = [Term(context.notation.monomial(form), names) for form, names in terms.items()]
     balance.sort(key=lambda term: term.names)
+    if _has_stand_ins(context, answer.rate):
+        balance = []
     binding = (f for f in context.problem.require if not sources.isdisjoint(conjuncts(f.value)))
     return tuple(balance), tuple(binding)
+
+
+def _has_stand_ins(context: Context, rate: Order) -> bool:
+    """A power such as q(x)^n is relaxed to terms that miss an exponential rate by far."""
+
+    def bases(formula: sp.Expr) -> list[sp.Expr]:
+        powers = (power.as_base_exp() for power in formula.atoms(sp.Pow, sp.exp))
+        return [base for base, exponent in powers if context.varying(exponent)]
+
+    terms = sp.Add.make_args(context.notation.order(rate))
+    is_tuned = any(base.has(*context.problem.tune) for base in bases(context.problem.bound.value))
+    return is_tuned and all(map(bases, terms))
 
 
 def _ties(calculus: Calculus, first: Order, second: Order) -> bool:

@@ -222,3 +222,8 @@ def test_a_contraction_against_its_exponential():
     claims = "exp(-mu*n/L)", "exp(-2*mu*n/L)"
     found = verdicts("(1 - mu*x)^n", *claims, require="x <= 1/L", assume="L > mu")
     assert found == ["loose", "false"]
+
+
+def test_no_stand_in_is_shown_as_a_term_of_an_exponential_rate():
+    assert case_of("(n/x)^x", goal="max").balance == ()
+    assert [plain(term.monomial) for term in case_of("(1 + x)^(-n) + x").balance] == ["x"]

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -56,6 +57,12 @@ def host(body, preamble=""):
 
 def proof(bound, **entries):
     return " ".join(proof_text(symrates.derive(bound, **entries), greek=False).split())
+
+
+def test_the_proof_of_a_complexity_asks_for_a_small_target():
+    entries = {"tune": "g", "scale": "T", "keep": "mu, L", "assume": "mu <= L", "target": "eps"}
+    text = proof("(1 - g*mu + g^2*L^2)^T", **entries)
+    assert re.search(r"If C\*eps \S+ 1 for a large constant C, the optimum", text)
 
 
 def test_the_proof_of_the_talk():

@@ -136,7 +136,12 @@ def _aside(
     other, (case,) = derivation.problem, derivation.cases
     letters = Letters.of(other, outer.bound, outer.rate, *problem.symbols.values())
     known = {c for f in problem.assume for c in conjuncts(f.value)} | {*conjuncts(when)}
-    assumed = [f for f in other.assume if not known >= {*conjuncts(f.value)}]
+    new = [f for f in other.assume if not known >= {*conjuncts(f.value)}]
+    large = problem.fresh_symbol("C", "K", "Z")
+    assumed = [
+        words("{} for a large constant {}", f.value, large) if f.value.has(large) else f
+        for f in new
+    ]
     assumed += [case.when] * (case.when is not sp.true)
     added = [formula for formula in other.require if formula not in problem.require]
     text = words(
@@ -158,7 +163,7 @@ def _aside(
             case.sharp.rate,
         )
     # Its large constant must not take the name of a symbol that only the first problem has.
-    names = {other.fresh_symbol("C", "K", "Z"): problem.fresh_symbol("C", "K", "Z")}
+    names = {other.fresh_symbol("C", "K", "Z"): large}
     return Aside(question, derivation, in_own_symbols(proof_of(derivation, letters), names), text)
 
 
