@@ -12,7 +12,7 @@ from symrates.kernel.branch import Statement
 from symrates.kernel.exponent import stirling, terms_of
 from symrates.kernel.monotone import Part, Stretch, Stretches, is_smooth, obligations
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import exponents_in, is_exponential_in, node, substituted
 
 
 def by_stretches(
@@ -67,7 +67,11 @@ def _formulas(prover: Prover, x: sp.Symbol, end: sp.Expr, *, may_freeze: bool) -
     for term in (branch for t in terms if t.has(x) for branch in _branches(t, x)):
         slow, fast = sp.sift(
             sp.Mul.make_args(term),
-            lambda f: f.has(x) and not _is_fast(f, x) and not (in_logs and f.as_base_exp()[0] == x),
+            lambda f: (
+                f.has(x)
+                and not is_exponential_in(f, x)
+                and not (in_logs and f.as_base_exp()[0] == x)
+            ),
             binary=True,
         )
         found.append(term)
@@ -85,15 +89,7 @@ def _branches(term: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
     return [term.replace(sp.factorial, stirling)]
 
 
-def _exponents(formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
-    return [w for p in formula.atoms(sp.Pow, sp.exp) if (w := p.as_base_exp()[1]).has(x)]
-
-
-def _is_fast(factor: sp.Expr, x: sp.Symbol) -> bool:
-    return bool(factor.as_base_exp()[1].has(x))
-
-
 def _is_in_logs(bound: sp.Expr, x: sp.Symbol) -> bool:
     """Whether exponents hold x only under logs, so that a power of x is itself fast."""
-    exponents = [w.replace(sp.log, lambda _: sp.Dummy()) for w in _exponents(bound, x)]
+    exponents = [w.replace(sp.log, lambda _: sp.Dummy()) for w in exponents_in(bound) if w.has(x)]
     return not bound.has(sp.factorial) and not any(w.has(x) for w in exponents)

@@ -10,7 +10,7 @@ from symrates.engine.prover import Prover
 from symrates.engine.stretches import by_stretches
 from symrates.kernel.branch import Proof, Statement
 from symrates.kernel.theorem import Theorem, no_worse, statements
-from symrates.problem.nodes import substituted
+from symrates.problem.nodes import exponents_in, substituted
 
 
 def proofs_of(
@@ -18,8 +18,7 @@ def proofs_of(
 ) -> list[Proof] | None:
     setting, rate = prover.setting, theorem.rate
     claimed, bound = statements(setting, theorem), setting.problem.bound.value
-    powers = () if rate is None else rate.atoms(sp.Pow, sp.exp)
-    if not any(setting.varying(power.as_base_exp()[1]) for power in powers):
+    if rate is None or not any(map(setting.varying, exponents_in(rate))):
         return prover.prove(*claimed, hints=hints)
     # An exponential rate is lost at once if a tuned symbol strays from its best value.
     is_rescaled = any(value.has(setting.large) for value in theorem.tuning.values())

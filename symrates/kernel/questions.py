@@ -101,7 +101,7 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
         # Only the order of the optimum is used. Once C is large that is enough, for a constant
         # factor in the target then changes the answer by a constant factor.
         # C stands in the values alone, so that the kernel takes it for its own large constant.
-        c = problem.fresh_symbol("C", "K", "Z")
+        c = problem.large_constant
         below = tuple(Formula(Lesssim(target, s), node(sp.Le, [c * target, s])) for s in starts)
         reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
         for floor in floors:

@@ -95,7 +95,7 @@ class Setting:
         if not {*self.named} <= {*problem.constants}:
             raise Rejected("only a constant can be fixed while the scale grows")
         #: The large constant in a tuning.
-        self.large = problem.fresh_symbol("C", "K", "Z")
+        self.large = problem.large_constant
         #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.
         self.free = problem.fresh_symbol("Q", "U", "Y")
         #: Any step of a schedule.

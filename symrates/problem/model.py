@@ -210,6 +210,11 @@ class Problem(Typeset):
         numbered = (f"{names[0]}_{i}" for i in range(len(taken) + 1))
         return sp.Symbol(next(x for x in (*names, *numbered) if x not in taken), positive=True)
 
+    @property
+    def large_constant(self) -> sp.Symbol:
+        """The C of "for a large constant C", under a name that the problem does not use."""
+        return self.fresh_symbol("C", "K", "Z")
+
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
         """The problem with `change(key, formula)` in place of each formula."""
         return replace(

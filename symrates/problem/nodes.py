@@ -48,6 +48,15 @@ def looks_negative(term: sp.Basic) -> bool:
     return sum(number.p < 0 for number in numbers) % 2 == 1
 
 
+def exponents_in(tree: sp.Basic) -> list[sp.Expr]:
+    """The exponent of each power and each exponential in it."""
+    return [part.as_base_exp()[1] for part in tree.atoms(sp.Pow, sp.exp)]
+
+
+def is_exponential_in(factor: sp.Expr, x: sp.Symbol) -> bool:
+    return bool(factor.as_base_exp()[1].has(x))
+
+
 def is_condition(tree: sp.Basic) -> bool:
     return isinstance(tree, Relational | sp.And | sp.Or | BooleanAtom)
 

@@ -193,7 +193,7 @@ def _rescaled(powers: Mapping[sp.Symbol, sp.Expr], problem: Problem) -> Line:
     (x, power), *others = powers.items()
     if not others and (power.is_positive or power.is_negative):
         return [_math(x), f" times a {'large' if power.is_positive else 'small'} constant"]
-    large = problem.fresh_symbol("C", "K", "Z")
+    large = problem.large_constant
     moved = ", ".join(plain(x * large**power) for x, power in powers.items())
     return [Math(moved), " with ", _math(large), " large"]
 

@@ -11,7 +11,7 @@ from symrates.growth.rows import rows_of
 from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node
+from symrates.problem.nodes import exponents_in, node
 from symrates.problem.operators import Prod
 from symrates.prose import Reason
 from symrates.regions.point import Point
@@ -35,7 +35,7 @@ class Ranking:
         """Each fixed power of a log as 1. log(1 + 1/n) and log(1 + 2^n) are powers in disguise."""
         varies = self.varying
         if isinstance(tree, sp.log):
-            is_steep = any(varies(p.as_base_exp()[1]) for p in tree.atoms(sp.Pow, sp.exp))
+            is_steep = any(map(varies, exponents_in(tree)))
             is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
             return tree if is_steep or self.is_positive(sp.S.Half - tree) else sp.S.One
         if tree.is_Pow and not varies(tree.exp):

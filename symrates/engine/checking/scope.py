@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node
@@ -18,7 +19,7 @@ from symrates.prose import Reason, chain
 _OUTSIDE = (
     "{} reaches outside the range of the problem, where {}; the claim was judged only inside it"
 )
-_DENIAL = {"<": sp.Ge, "<=": sp.Gt, ">": sp.Le, ">=": sp.Lt}
+_ORDERINGS = ("<", "<=", ">", ">=")
 
 
 def _outside_exponents(tree: sp.Basic) -> set[sp.Symbol]:
@@ -124,21 +125,18 @@ def _weakened(
     is_met: Callable[[list[sp.Basic]], bool],
 ) -> Iterator[sp.Basic]:
     """The limits that a comparison of several symbols moves out, as s >= d/2 does s >= d."""
-    if len(comparison.free_symbols) < 2 or comparison.rel_op not in _DENIAL:
+    if len(comparison.free_symbols) < 2 or comparison.rel_op not in _ORDERINGS:
         return
     for symbol in signed_symbols([comparison], problem.evaluator):
         if symbol.is_positive:
             yield node(sp.Gt, [symbol, sp.S.Zero])
     for limit in assumed:
-        if limit.free_symbols == comparison.free_symbols and getattr(limit, "rel_op", 0) in _DENIAL:
+        is_ordering = getattr(limit, "rel_op", None) in _ORDERINGS
+        if is_ordering and limit.free_symbols == comparison.free_symbols:
             others = [c for c in assumed if c is not limit]
-            is_idle = not is_met([*assumed, _denied(comparison)])
-            if is_idle and is_met([*others, when, _denied(limit)]):
+            is_idle = not is_met([*assumed, denied(comparison)])
+            if is_idle and is_met([*others, when, denied(limit)]):
                 yield limit
-
-
-def _denied(comparison: sp.Basic) -> sp.Basic:
-    return node(_DENIAL[comparison.rel_op], comparison.args)
 
 
 def _limit(comparison: sp.Basic) -> Iterator[tuple[sp.Symbol, str, sp.Expr]]:

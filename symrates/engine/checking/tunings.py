@@ -17,7 +17,7 @@ from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.theorem import attained, no_worse
 from symrates.problem.hidden import hides_logs, is_steep
 from symrates.problem.model import Formula
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import exponents_in, node, substituted
 from symrates.problem.operators import Asymp, BigO, Polylog
 from symrates.prose import ALIKE, EQUAL, Reason, chain, listed, words
 from symrates.results import Judgement, Term
@@ -61,8 +61,7 @@ def judge_tuning(hearing: Hearing, tuning: Tuning, rate: sp.Expr) -> Iterator[Ju
 
 
 def _in_exponents(hearing: Hearing, tuning: Tuning) -> set[sp.Expr]:
-    formulas = [formula.value for formula in hearing.problem.stated]
-    exponents = [p.as_base_exp()[1] for f in formulas for p in f.atoms(sp.Pow, sp.exp)]
+    exponents = [e for formula in hearing.problem.stated for e in exponents_in(formula.value)]
     return {x for x in tuning if any(e.has(x) for e in exponents)}
 
 

@@ -137,7 +137,7 @@ def _aside(
     letters = Letters.of(other, outer.bound, outer.rate, *problem.symbols.values())
     known = {c for f in problem.assume for c in conjuncts(f.value)} | {*conjuncts(when)}
     new = [f for f in other.assume if not known >= {*conjuncts(f.value)}]
-    large = problem.fresh_symbol("C", "K", "Z")
+    large = problem.large_constant
     assumed = [
         words("{} for a large constant {}", f.value, large) if f.value.has(large) else f
         for f in new
@@ -163,7 +163,7 @@ def _aside(
             case.sharp.rate,
         )
     # Its large constant must not take the name of a symbol that only the first problem has.
-    names = {other.fresh_symbol("C", "K", "Z"): large}
+    names = {other.large_constant: large}
     return Aside(question, derivation, in_own_symbols(proof_of(derivation, letters), names), text)
 
 

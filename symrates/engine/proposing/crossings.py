@@ -13,6 +13,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import is_exponential_in
 
 _SECONDS = 4
 
@@ -41,13 +42,13 @@ def bottoms(problem: Problem) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         return
     (x,) = problem.tune
     smooth = bound.replace(sp.factorial, lambda z: sp.sqrt(z) * z**z * sp.exp(-z))
-    fast, slow = sp.sift(sp.Mul.make_args(smooth), lambda f: _is_fast(f, x), binary=True)
-    exponent = _log(sp.Mul(*fast))
+    fast, slow = _fast_and_slow(smooth, x)
+    exponent = _log(fast)
     constant, moving = sp.expand(exponent.diff(x)).as_independent(x, as_Add=True)
     if moving != 0 and not (factor := moving / sp.log(x)).has(x):
         root = sp.exp(sp.expand(-constant / factor))
         least = sp.expand(exponent.xreplace({x: root}), force=True)
-        yield root, sp.Mul(*slow).xreplace({x: root}) * sp.exp(least)
+        yield root, slow.xreplace({x: root}) * sp.exp(least)
 
 
 def _to_first_order(
@@ -57,25 +58,24 @@ def _to_first_order(
 
     The shift is a power of `1 + small`, such that both exponents hold whole powers of that sum.
     """
-    parts = [sp.sift(sp.Mul.make_args(t), lambda f: _is_fast(f, x), binary=True) for t in pair]
-    exponents = [_log(sp.Mul(*fast)) for fast, _ in parts]
+    parts = [_fast_and_slow(t, x) for t in pair]
+    exponents = [_log(fast) for fast, _ in parts]
     (a, j), (b, k) = (w.as_coeff_exponent(x) for w in exponents)
     if not (j.is_Rational and k.is_Rational and j * k < 0 and (b / a).is_positive):
         return
     root = (b / a) ** (1 / (j - k))
     order, exponent = root.as_independent(*moving, as_Add=False)[1], a * root**j
-    p, q = (
-        sp.Mul(*slow).xreplace({x: order}).as_independent(*moving, as_Add=False)[1]
-        for _, slow in parts
-    )
+    p, q = (slow.xreplace({x: order}).as_independent(*moving, as_Add=False)[1] for _, slow in parts)
     if p != q and not (a.has(x) or b.has(x)):
         degree = sp.ilcm(j.q, k.q)
         small = _log(q / p) / (exponent * degree * (j - k))
         yield root * (1 + small) ** degree, sp.exp(exponent) * (q**j / p**k) ** (1 / (j - k))
 
 
-def _is_fast(factor: sp.Expr, x: sp.Symbol) -> bool:
-    return bool(factor.as_base_exp()[1].has(x))
+def _fast_and_slow(term: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
+    """The product of its factors with x in the exponent, and that of the others."""
+    fast, slow = sp.sift(sp.Mul.make_args(term), lambda f: is_exponential_in(f, x), binary=True)
+    return sp.Mul(*fast), sp.Mul(*slow)
 
 
 def contraction(problem: Problem) -> tuple[sp.Expr, sp.Pow] | None:

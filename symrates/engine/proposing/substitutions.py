@@ -8,7 +8,7 @@ import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative, power
+from symrates.problem.nodes import exponents_in, looks_negative, power
 
 
 def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
@@ -29,7 +29,7 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
             base, exponent = powers.pop().as_base_exp()
             if base == x and not exponent.has(x) and (line := _line(gap, x, exponent)):
                 yield x, power(-line[1] / line[0], 1 / exponent)
-    exponents = [p.as_base_exp()[1] for p in problem.bound.value.atoms(sp.Pow, sp.exp)]
+    exponents = exponents_in(problem.bound.value)
     logs = {log.args[0] for exponent in exponents for log in exponent.atoms(sp.log)}
     yield from ((x, sp.exp(side * x)) for x in problem.tune for side in (1, -1) if x**side in logs)
     formulas = [problem.bound.value, *conditions]

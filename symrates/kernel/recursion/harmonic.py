@@ -11,6 +11,7 @@ import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE
 from symrates.growth.terms import UNIT, Term, scaled
+from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion import powers
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
@@ -59,8 +60,6 @@ def _harmonic(steps: Steps, factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
 
     From u = c + 1 on, a further d/u^2 changes the product by a constant factor if d = O(u).
     """
-    from symrates.kernel.ranged.sizes import is_bounded
-
     form, algebra = quadratic_form(factor, steps.t), steps.algebra
     if form is None or not is_harmonic(steps, factor):
         names = ", ".join(sorted(map(str, steps.moving(factor, steps.first))))

@@ -16,6 +16,7 @@ from functools import cache
 import sympy as sp
 
 from symrates.growth.terms import NOUGHT, UNIT, Term, scaled
+from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion import powers, tracking
 from symrates.kernel.recursion.chung import chung, fixed_product
 from symrates.kernel.recursion.germs import CancelsTooFar
@@ -23,6 +24,7 @@ from symrates.kernel.recursion.harmonic import harmonic_product, harmonic_respon
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import exponents_in
 from symrates.problem.operators import Index, Prod
 from symrates.problem.plain import plain
 
@@ -59,8 +61,6 @@ def unrolled(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> Term
 
 def _is_like_the_noise(steps: Steps, start: Term, factor: sp.Expr, noise: sp.Expr) -> bool:
     """Whether the first added term outweighs the start, where no rule gives P(first)."""
-    from symrates.kernel.ranged.sizes import is_bounded
-
     if not (factor.has(steps.t) and steps.moving(factor)) or is_harmonic(steps, factor):
         return False
     opening, added = (steps.at(x, steps.first) for x in (factor, noise))
@@ -132,7 +132,7 @@ def _response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> tuple[Term, bool
 
 
 def _is_exponential(shape: sp.Expr, t: Index) -> bool:
-    return any(part.as_base_exp()[1].has(t) for part in shape.atoms(sp.Pow, sp.exp))
+    return any(exponent.has(t) for exponent in exponents_in(shape))
 
 
 @cache
@@ -148,8 +148,6 @@ def ratio_of(shape: sp.Expr, t: Index) -> sp.Expr | None:
 
 
 def _raised(steps: Steps, base: Term, exponent: sp.Expr) -> Term:
-    from symrates.kernel.ranged.sizes import is_bounded
-
     algebra = steps.algebra
     if not (steps.is_whole or all(is_bounded(algebra, x) for x in (base, UNIT / base))):
         raise Obstacle(

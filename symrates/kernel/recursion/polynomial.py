@@ -16,6 +16,7 @@ import sympy as sp
 
 from symrates.growth.exponents import ONE, Exponent
 from symrates.growth.terms import NOUGHT, UNIT, Term
+from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion.germs import FLAT, HARMONIC, Growth
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import ratio_of, total, unrolled
@@ -82,8 +83,6 @@ def _logistic(steps: Steps, start: Term, step: Step, a: Exponent) -> Term:
     Without noise, r^-a obeys a linear step with the factor q^-a that adds the order of c. The noise
     gives what it would without the pull, up to the level at which the pull undoes what comes in.
     """
-    from symrates.kernel.ranged.sizes import is_bounded
-
     algebra, r = steps.algebra, step.sequence
     q, c, b = map(algebra.term, (step.factor, step.pull, step.noise))
     if q.sign <= 0 or c.sign <= 0 or not all(is_bounded(algebra, x) for x in (q, UNIT / q)):
@@ -134,8 +133,6 @@ def _fed(steps: Steps, start: Term, step: Step) -> Term:
     with the factor q^(1 - p) and the added term c. That is sharp from when r has reached
     c^(1/(1 - p)). Since c is like a power of t, the tangent at q = 1 may stand for the factor.
     """
-    from symrates.kernel.ranged.sizes import is_bounded
-
     algebra, q, r, p = steps.algebra, step.factor, step.sequence, step.power
     if q.has(steps.t):
         is_away = steps.are_settled(steps.moving(q, step.pull, step.noise, step.start)) and (

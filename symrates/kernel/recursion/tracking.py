@@ -10,6 +10,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symrates.growth.terms import UNIT, Term
+from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion.steps import Steps
 
 _SLOPES = sp.Rational(-3, 4), 16
@@ -30,8 +31,6 @@ def tracks(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> bool:
 
 
 def response(steps: Steps, factor: sp.Expr, shape: sp.Expr) -> Term:
-    from symrates.kernel.ranged.sizes import is_bounded
-
     a, share = sp.factor(1 - factor), UNIT
     if not is_bounded(steps.algebra, UNIT / steps.at(a, steps.first)):
         share = steps.algebra.extreme([UNIT, steps.size_of_sum(a)], False)
