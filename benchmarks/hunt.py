@@ -1,6 +1,6 @@
 """Hunt for wrong answers: random problems against mpmath on the original formula.
 
-    python benchmarks/hunt.py [--problems 2900] [--seed 0] [--family logs] [--verbose]
+    python benchmarks/hunt.py [--problems 2900] [--seed 0] [--family logs] [--jobs 2] [--verbose]
 
 One problem in four is derived with its explicit inequality. One in twenty is also restated, and
 another has true and perturbed claims checked. The oracle and the families are in tests/oracle.
@@ -10,14 +10,17 @@ proof that the kernel rejects counts as a crash, and an alarm of the tripwire as
 
 import argparse
 import contextlib
+import faulthandler
 import itertools
 import multiprocessing
 import re
+import signal
 import sys
 import time
 import traceback
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -26,6 +29,10 @@ from oracle.families import FAMILIES, LENSES, problem
 from oracle.trials import Trial, call, takes_claims, try_claims, try_derive, try_restated
 
 RESULTS = ("right", "undecided", "refused", "crashed", "wrong")
+#: How many times slower than its CPU time a problem may run before it counts as a hang.
+SLOWEST = 10
+#: Problems to a worker. Its caches grow, so it is then replaced.
+LIFETIME = 500
 
 
 def kind_of(reason: str) -> str:
@@ -61,18 +68,75 @@ def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, 
     return [(row, trial.result, trial.notes) for row, trial in trials.items()], counts
 
 
-def examined(jobs: list, options: argparse.Namespace) -> Iterator[tuple[list, Counter]]:
-    """Examine each problem in a worker process, which is replaced if it hangs."""
-    done = 0
-    while done < len(jobs):
-        with multiprocessing.Pool(1) as pool:
-            for family, seed in jobs[done:]:
-                done += 1
-                try:
-                    yield pool.apply_async(examine, (family, seed, options)).get(options.patience)
-                except multiprocessing.TimeoutError:
-                    yield [(family, "crashed", [f"no end after {options.patience} s"])], Counter()
-                    break
+def serve(connection: Connection, options: argparse.Namespace) -> None:
+    """Examine each problem that is sent. A hang ends the process, with a traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The timer counts CPU time, and its signal ends even a loop that never returns to Python.
+    faulthandler.register(signal.SIGPROF, chain=True)
+    with contextlib.suppress(EOFError):
+        while True:
+            job = connection.recv()
+            signal.setitimer(signal.ITIMER_PROF, options.patience)
+            connection.send(examine(*job, options))
+
+
+class Worker:
+    """A process and the problem that it has in hand."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        context = multiprocessing.get_context("spawn")
+        self.connection, other = context.Pipe()
+        self.process = context.Process(target=serve, args=(other, options), daemon=True)
+        self.process.start()
+        other.close()
+        self.patience, self.taken = options.patience, 0
+
+    def take(self, job: tuple[str, int]) -> None:
+        self.job, self.taken = job, self.taken + 1
+        # A deadlock uses no CPU time, so the clock has a say too, with room for a loaded machine.
+        self.due = time.monotonic() + SLOWEST * self.patience
+        self.connection.send(job)
+
+    def outcome(self) -> tuple[list, Counter] | None:
+        """None while the problem is still being examined."""
+        if self.connection.poll():
+            with contextlib.suppress(EOFError, ConnectionError):
+                return self.connection.recv()
+            self.process.join()
+            note = f"the process ended with status {self.process.exitcode}"
+            if self.process.exitcode == -signal.SIGPROF:
+                note = f"no end after {self.patience:g} s of CPU time"
+        elif time.monotonic() > self.due:
+            self.stop()
+            note = f"no end after {SLOWEST * self.patience:g} s on the clock"
+        else:
+            return None
+        return [(self.job[0], "crashed", [note])], Counter()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+
+
+def examined(jobs: Iterator, options: argparse.Namespace) -> Iterator[tuple]:
+    """(family, seed, trials, counts) for each problem, as the workers finish."""
+    workers = []
+    for job in itertools.islice(jobs, options.jobs):
+        workers.append(Worker(options))
+        workers[-1].take(job)
+    while workers:
+        wait([worker.connection for worker in workers], timeout=1)
+        for worker in list(workers):
+            if (outcome := worker.outcome()) is None:
+                continue
+            yield *worker.job, *outcome
+            workers.remove(worker)
+            job = next(jobs, None)
+            if job is None or worker.taken == LIFETIME:
+                worker.stop()
+            if job is not None:
+                workers.append(worker if worker.process.is_alive() else Worker(options))
+                workers[-1].take(job)
 
 
 def summarise(results: dict[str, Counter], reasons: Counter, counts: Counter) -> None:
@@ -94,16 +158,22 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first seed of each family")
     parser.add_argument("--family", action="append", choices=FAMILIES)
     parser.add_argument("--every", type=int, default=20, help="how often to restate and to check")
+    parser.add_argument("--jobs", type=int, default=1, help="how many processes to use")
     parser.add_argument("--timeout", type=float, default=30)
-    parser.add_argument("--patience", type=float, default=180, help="seconds that make a hang")
+    parser.add_argument("--patience", type=float, default=180, help="CPU seconds that make a hang")
     parser.add_argument("--verbose", action="store_true", help="show undecided problems too")
     options = parser.parse_args()
+    if options.jobs < 1 or options.patience <= 0:
+        parser.error("--jobs and --patience must be positive")
+    # A job that a shell puts in the background starts with Ctrl-C ignored.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     families = options.family or list(FAMILIES)
     pairs = ((family, seed) for seed in itertools.count(options.seed) for family in families)
-    jobs = list(itertools.islice(pairs, options.problems))
+    jobs = itertools.islice(pairs, options.problems)
     results, reasons, counts = defaultdict(Counter), Counter(), Counter()
     with contextlib.suppress(KeyboardInterrupt):
-        for (family, seed), (trials, tally) in zip(jobs, examined(jobs, options), strict=True):
+        for family, seed, trials, tally in examined(jobs, options):
             counts.update(tally, problems=1)
             if counts["problems"] % 250 == 0:
                 print(counts["problems"], "done", file=sys.stderr)
