@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from mpmath import mp
-from oracle.formulas import RANGED, operands, parse, substitute, uses, write
+from oracle.formulas import RANGED, operands, parse, substitute, uses, walk, write
 from oracle.lenses import FAR, MIDDLE, NEAR
 from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, precision, violation
 from oracle.minimum import Task
@@ -42,6 +42,10 @@ class Answer:
     sharp: tuple | None = None
     #: The rate and the tuning, rebuilt from the reported exponents.
     rebuilt: list = field(default_factory=list)
+
+    @property
+    def orders(self):
+        return self.rate, *self.tuning.values()
 
     def rescaled(self, constant):
         factors = {x: ("pow", Fraction(constant), power) for x, power in self.rescaling.items()}
@@ -88,7 +92,7 @@ class Probe:
         self.lens = lens or statement.lens
         self.sizes = sizes = self.lens.sizes
         self.counts = Counter() if counts is None else counts
-        with precision(sizes[1]):
+        with self.precision():
             self.tasks = [statement.task(point, kept, size, **search) for size in sizes]
         self.large = self.tasks[1]
 
@@ -96,29 +100,55 @@ class Probe:
         values = {**self.point, **{x: write(value) for x, value in self.kept.items()}}
         return ", ".join(f"{x}={value}" for x, value in values.items())
 
+    def precision(self):
+        return precision(self.sizes[1], self.lens.height)
+
+    def farther(self):
+        lens = self.lens._replace(sizes=self.lens.larger)
+        return Probe(self.statement, self.point, self.kept, lens, sketches=600)
+
     def confirmed(self, method, *args):
         """The faults that a method finds at these sizes and again, harder, at larger ones."""
-        with precision(self.sizes[1]):
+        with self.precision():
             if not any(method(self, *args)):
                 return []
-        lens = self.lens._replace(sizes=self.lens.larger)
-        again = Probe(self.statement, self.point, self.kept, lens, sketches=600)
-        with precision(lens.sizes[1]):
+        again = self.farther()
+        with again.precision():
             return [f"at [{self}]: {fault}" for fault in method(again, *args)]
 
-    def focused(self, *rates):
-        """The same point, at smaller sizes if a rate is as large or as small as 2^n."""
-        with precision(self.sizes[1]):
-            logs = [self.logs(rate)[1] for rate in rates if rate and uses(rate, "exp", "pow")]
-            if self.lens is NEAR or all(abs(log) < self.large.size**1.9 for log in logs):
+    def focused(self, *orders):
+        """The same point, at smaller sizes if an order is as large or as small as 2^n."""
+        size = self.large.size
+        with self.precision():
+            logs = [abs(self.logs(f)[1]) for f in orders if f and uses(f, "exp", "pow")]
+            if self.sizes == NEAR.sizes or all(log < size**1.9 for log in logs):
                 return self
-        return Probe(self.statement, self.point, self.kept, NEAR, self.counts)
+            height = max((mp.ln(log) / size for log in logs if 1 < log < mp.inf), default=0)
+        lens = NEAR._replace(height=float(min(height, 60)))
+        return Probe(self.statement, self.point, self.kept, lens, self.counts)
+
+    def creeps(self, answer):
+        """Whether the tuning loses on the rate or on a condition, however slowly, with no let-up.
+
+        A small power of log log n does so, while a ratio that converges slows down.
+        """
+        near, far = self._losses(answer), self.farther()._losses(answer)
+        return any(1e-6 < 0.999 * a < b < mp.inf for a, b in zip(near, far, strict=False))
+
+    def _losses(self, answer):
+        with self.precision():
+            if (points := self.points(answer.tuning)) is None:
+                return []
+            places = list(map(Task.at, self.tasks, points))
+            sides = operands(self.large.require, "and")
+            misses = ([violation(side, logs, True) for logs in places] for side in sides)
+            return [self.drift(self.values(points), answer.rate), *(b - a for a, b in misses)]
 
     def within(self, region):
         known = truth(region, self.point)
         if known is not None:
             return known
-        with precision(self.sizes[1]):
+        with self.precision():
             return violation(substitute(region, self.point), self.large.logs) <= 0
 
     def logs(self, node):
@@ -149,10 +179,8 @@ class Probe:
     def feasible(self, tuning):
         """The tuning at both sizes, if it meets the conditions as it stands."""
         points = self.points(tuning)
-        # The 1 in a tuning n - 1 is lost to rounding, as is x^2 in (1 - x)^n, so neither
-        # can decide a tie.
-        lossy = any(uses(substitute(order, self.point), "add") for order in tuning.values())
-        lossy = lossy or bool(self.statement.rigid)
+        # A tail has no tail of its own, so the x^2 in (1 - x)^n cannot decide a tie.
+        lossy = bool(self.statement.rigid)
         for side in operands(self.large.require, "and") if points else ():
             places = map(Task.at, self.tasks, points)
             a, b = (violation(side, logs, reported=True) for logs in places)
@@ -166,6 +194,10 @@ class Probe:
     def as_reported(self, answer):
         """The feasible points of the reported tuning, for each value of its constant."""
         constants = self.lens.constants if answer.rescaling else (1,)
+        logs = (n for f in answer.tuning.values() for n in walk(f) if uses(n, "log"))
+        if answer.rescaling and any(n[0] == "log" and uses(n[1], "log") for n in logs):
+            # The constant is large, but log log n must still outgrow it.
+            constants = (*constants, 30)
         return filter(None, (self.feasible(answer.rescaled(c)) for c in constants))
 
     def up_to_factors(self, tuning):
@@ -202,13 +234,13 @@ class Probe:
         return self.misses(self.up_to_factors(tuning), tuning, rate)
 
     def values(self, points):
-        return list(map(Task.value, self.tasks, points))
+        return [task.value(p, exact=True) for task, p in zip(self.tasks, points, strict=True)]
 
     def beaten(self, answer):
         """Faults of the lower bound: some feasible tuning does better than the rate."""
         points = next(self.as_reported(answer), None)
         rate = self.logs(answer.rate)[1]
-        own = self.large.value(points[1]) if points else rate
+        own = self.large.value(points[1], exact=True) if points else rate
         if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
             yield "the reported tuning beats the rate"
             return
@@ -301,7 +333,7 @@ class Probe:
         found = self.confirmed(Probe.misses_as_reported, answer)
         if found and self.lens is MIDDLE and not uses(self.statement.bound, *RANGED):
             # log log n is still small here, so look from afar too.
-            far = Probe(self.statement, self.point, self.kept, FAR).focused(answer.rate)
+            far = Probe(self.statement, self.point, self.kept, FAR).focused(*answer.orders)
             if far.within(answer.when):
                 found = far.confirmed(Probe.misses_as_reported, answer)
         for end in answer.ends:
@@ -339,7 +371,7 @@ def audit(statement, answers, rng, *, gaps=(), count=3, counts=None, shortest=Fa
             probe = Probe(statement, point, kept, counts=counts)
             probe.counts["points"] += 1
             holding = [answer for answer in answers if probe.within(answer.when)]
-            probe = probe.focused(*(answer.rate for answer in holding))
+            probe = probe.focused(*(order for answer in holding for order in answer.orders))
             holding = [answer for answer in holding if probe.within(answer.when)]
             holding.sort(key=lambda answer: not answer.optimal)
             if not holding and not any(map(probe.within, gaps)):

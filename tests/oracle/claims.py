@@ -54,9 +54,9 @@ def _refutes(probe, claim, answers, literally=False):
     answer = next((a for a in answers if probe.within(a.when)), None)
     if answer is None:
         return None
-    probe = probe.focused(answer.rate)
+    probe = probe.focused(answer.rate, *claim.tuning.values())
     if claim.tuning and literally:
-        return bool(probe.confirmed(Probe.misses_as_reported, claim))
+        return bool(probe.confirmed(Probe.misses_as_reported, claim)) or probe.creeps(claim)
     if claim.tuning:
         return bool(probe.confirmed(Probe.misses_up_to_factors, claim.tuning, claim.rate))
     if answer.rate is None:

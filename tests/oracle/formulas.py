@@ -5,6 +5,7 @@
 """
 
 import ast
+import itertools
 import math
 import operator
 import re
@@ -151,3 +152,16 @@ def substitute(node, values):
     if kind == "pow" and args[1] == 0:
         return ONE
     return (kind, *args)
+
+
+def expanded(node):
+    """`node` with its products, squares and cubes multiplied out."""
+    if not isinstance(node, tuple):
+        return node
+    kind, args = node[0], [expanded(arg) for arg in node[1:]]
+    if kind == "pow" and args[1] in (2, 3):
+        kind, args = "mul", [args[0]] * int(args[1])
+    if kind == "mul":
+        terms = itertools.product(*(operands(arg, "add") for arg in args))
+        return ("add", *(("mul", *factors) for factors in terms))
+    return substitute((kind, *args), {})

@@ -15,7 +15,8 @@ from fractions import Fraction
 from flint import fmpq
 from mpmath import mp, mpf
 from oracle.formulas import MINUS_ONE, names, operands, signed_terms, walk
-from oracle.magnitudes import Undefined, magnitude
+from oracle.logarithms import Undefined
+from oracle.magnitudes import magnitude
 from oracle.programmes import minimise
 
 _PLAIN = ("<", "<=", "<~", "mul", "pow")

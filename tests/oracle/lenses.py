@@ -12,6 +12,8 @@ class Lens(NamedTuple):
     drift: float
     #: Values for the "large enough" constant of a tuning. One of them must do.
     constants: tuple
+    #: The largest log in an answer is n^height.
+    height: float = 0
 
 
 def _logs(*values):
@@ -23,4 +25,4 @@ FAR = Lens((100, 400), (500, 2000), 0.15, (10**4, 10**12, 10**40, 10**200))
 #: Logs fit in floats, so the search is a grid, which asks nothing of the formula's shape.
 MIDDLE = Lens(_logs(1e3, 1e5), _logs(1e5, 1e7), 0.8, (8, 10**3, 10**9))
 #: Every digit of n counts, as it must for 2^n, or for x/(1 + x) against 1 - 1/n.
-NEAR = Lens(_logs(20, 60), _logs(60, 180), 0.7, (8, 10**3, 10**9))
+NEAR = Lens(_logs(20, 60), _logs(130, 390), 0.7, (8, 10**3, 10**9))

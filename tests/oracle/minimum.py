@@ -10,7 +10,8 @@ import numpy as np
 from mpmath import mp, mpf
 from oracle import grid
 from oracle.guesses import guesses
-from oracle.magnitudes import Undefined, magnitude, settled, violation
+from oracle.logarithms import Undefined
+from oracle.magnitudes import magnitude, settled, violation
 from scipy.optimize import minimize
 
 
@@ -59,8 +60,8 @@ class Task:
             return mp.inf
         return log if sign > 0 else mpf(self.if_not_positive)
 
-    def value(self, point):
-        return self.log(self.quick_bound, point, exact=self.loglog < 6)
+    def value(self, point, exact=False):
+        return self.log(self.quick_bound, point, exact or self.loglog < 6)
 
     def violation(self, point):
         return violation(self.require, self.at(point))
@@ -111,7 +112,9 @@ class Task:
                 yield self.value(trial), trial
 
     def moved(self, point, shifts):
-        return {x: point[x] + float(shift) for x, shift in zip(self.tune, shifts, strict=True)}
+        """A symbol that is not shifted keeps the tail of its log."""
+        pairs = zip(self.tune, shifts, strict=True)
+        return point | {x: point[x] + float(shift) for x, shift in pairs if shift}
 
     def best_shifts(self, cost, step, calls, enough=-math.inf):
         """The constant shifts of the logs of the tuning that make `cost` least (Nelder-Mead)."""

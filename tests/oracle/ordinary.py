@@ -5,7 +5,8 @@ from fractions import Fraction
 
 from mpmath import mp
 from oracle.formulas import RANGED, substitute, uses
-from oracle.magnitudes import Undefined, magnitude, precision, violation
+from oracle.logarithms import Undefined
+from oracle.magnitudes import magnitude, precision, violation
 from oracle.minimum import Task
 from oracle.points import sample
 from oracle.statement import real_powers

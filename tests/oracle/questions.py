@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-import sympy as sp
 from oracle.audit import Probe, answer_of, audit
-from oracle.formulas import parse, substitute, write
+from oracle.formulas import expanded, names, operands, parse, substitute, write
 from oracle.points import sample, truth
 from oracle.statement import Statement
 
@@ -41,9 +40,13 @@ def _cost(statement, answer, cost, rng):
 def _excess(statement, answer, excess, rng):
     stated = {key: entry for key, entry in statement.entries.items() if key != "explicit"}
     # SymPy's terms, in which x/x and x^(a - a) have cancelled.
-    terms = sp.Add.make_args(build_problem(**stated).bound.value)
-    tuned = [t for t in terms if {x.name for x in t.free_symbols} & set(statement.tune)]
-    return _as_rate_of(statement, answer, excess, rng, bound=plain(sp.Add(*tuned)))
+    bound = parse(plain(build_problem(**stated).bound.value))
+    tuned = []
+    for term in operands(substitute(bound, {}), "add"):
+        parts = operands(expanded(term), "add")
+        moving = [part for part in parts if names(part) & set(statement.tune)]
+        tuned += [term] if len(moving) == len(parts) else moving
+    return _as_rate_of(statement, answer, excess, rng, bound=write(("add", *tuned)))
 
 
 def _complexity(statement, answer, complexity, rng):

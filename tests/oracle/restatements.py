@@ -4,7 +4,16 @@ import itertools
 from fractions import Fraction
 
 from oracle.audit import Probe
-from oracle.formulas import MINUS_ONE, ONE, names, operands, parse, quotient, substitute, write
+from oracle.formulas import (
+    MINUS_ONE,
+    ONE,
+    expanded,
+    names,
+    parse,
+    quotient,
+    substitute,
+    write,
+)
 from oracle.points import sample
 
 
@@ -15,18 +24,6 @@ def _shuffled(node, rng):
     if node[0] in ("add", "mul", "min", "max", "and", "or"):
         rng.shuffle(args)
     return (node[0], *args)
-
-
-def _expanded(node):
-    if not isinstance(node, tuple):
-        return node
-    kind, args = node[0], [_expanded(arg) for arg in node[1:]]
-    if kind == "pow" and args[1] == 2:
-        kind, args = "mul", [args[0], args[0]]
-    if kind == "mul":
-        terms = itertools.product(*(operands(arg, "add") for arg in args))
-        return ("add", *(("mul", *factors) for factors in terms))
-    return substitute((kind, *args), {})
 
 
 def _is_monomial(node):
@@ -85,7 +82,7 @@ def restate(statement, rng):
 
     bound = ("mul", Fraction(rng.choice((1, 5))), statement.read(statement.entries["bound"]))
     entries = {
-        "bound": reworded(_expanded(bound) if rng.random() < 0.5 else bound),
+        "bound": reworded(expanded(bound) if rng.random() < 0.5 else bound),
         "tune": sorted(renamed.values()),
         "scale": statement.entries.get("scale"),
         "goal": statement.entries.get("goal"),

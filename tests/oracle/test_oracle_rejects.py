@@ -7,10 +7,11 @@ from fractions import Fraction
 import pytest
 import sympy as sp
 from mpmath import ceil, exp, floor, log, mp, mpf, sqrt
-from oracle.audit import Answer, audit
+from oracle.audit import Answer, Probe, audit
 from oracle.formulas import parse
 from oracle.lenses import MIDDLE, NEAR
-from oracle.magnitudes import magnitude, precision, to_real
+from oracle.logarithms import to_real
+from oracle.magnitudes import magnitude, precision
 from oracle.points import sample
 from oracle.statement import Statement
 from oracle.trials import faults_of
@@ -42,6 +43,26 @@ def test_a_tiny_step_is_not_rounded_away():
     with precision(100):
         _, found = magnitude(parse("(1 - 1/n)^n"), {"n": mp.exp(100)})
         assert abs(found + 1) < 1e-12
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("n - (n - n^(-3))", "n^(-3)"),
+        ("2 - max(2 - 1/n, 2 - 2/n)", "1/n"),
+        ("3*n - 3*sqrt(n^2 - 1)", "3/(2*n)"),
+        ("log(n + 1) - log(n)", "1/n"),
+        ("exp(1 + 1/n) - exp(1)", "exp(1)/n"),
+        ("((3 - 3/n)/3)^n", "exp(-1)"),
+        ("(1 - 1/n)^n/exp(-1) - 1/2", "1/2"),
+        ("ceil(2 + 1/n) + floor(3 - 1/n) + ceil(6*(1/3)) + floor(-1/n)", "6"),
+        ("1/2 + 1/3 - 5/6 + (1 + 1/n)*(1 - 2/n) - 1", "-1/n"),
+    ],
+)
+def test_a_small_summand_outlasts_the_large_ones(text, same):
+    with precision(100):
+        found, expected = (magnitude(parse(f), {"n": mp.exp(100)}, True) for f in (text, same))
+        assert found[0] == expected[0] and abs(found[1] - expected[1]) < 1e-12
 
 
 def answer(rate, when="true", **tuning):
@@ -88,6 +109,46 @@ def test_a_tuning_that_breaks_a_condition():
     assert not faults({**problem, "require": ["h >~ 5*log(n)/sqrt(n)"]}, order)
     assert "not feasible" in faults({**problem, "require": ["h >~ log(n)^2/sqrt(n)"]}, order)
     assert "not feasible" in faults(problem, answer("1/sqrt(n)", h="1/sqrt(n)"))
+
+
+def test_a_tuning_just_below_its_limit():
+    problem = {"bound": "1/h^2 + h*sqrt(n - h)/n^(3/2)", "require": ["1 <= h < n"]}
+    assert not faults(problem, answer("n^(-2)", h="n - n^(-3)"))
+    assert "does not attain" in faults(problem, answer("n^(-2)", h="n - log(log(n))/n^3"))
+    assert "not feasible" in faults(problem, answer("n^(-2)", h="n + n^(-3)"))
+    assert "not feasible" in faults(
+        {"bound": "1/h", "require": ["h < n"]}, answer("1/n", h="n + 1")
+    )
+
+
+def test_a_tuning_whose_log_dwarfs_the_rate():
+    problem = {"bound": "h*2^(n^30) + 1/n"}
+    assert not faults(problem, answer("1/n", h="2^(-n^30)/n"))
+    assert "does not attain" in faults(problem, answer("1/n", h="2^(-n^30)*log(n)/n"))
+
+
+def test_a_large_constant_is_small_beside_log_log_n():
+    problem = {"bound": "n^(1/h) + h*log(n)", "require": ["h <= log(n)"]}
+    right = answer("log(n)^2/log(log(n))", h="log(n)/log(log(n))")
+    right = replace(right, rescaling={"h": Fraction(1)}, optimal=False)
+    assert not faults(problem, right)
+    assert "not feasible" in faults(problem | {"require": ["h <= sqrt(log(n))"]}, right)
+
+
+@pytest.mark.parametrize(
+    ("h", "fails"),
+    [
+        ("n^(-1/2)*log(log(n))^(1/100)", True),
+        ("n^(-1/2)*(2 - 9/log(log(n)))", False),
+        ("n^(-1/2)", False),
+    ],
+)
+@pytest.mark.parametrize(
+    "problem", [{"bound": "h + 1/(n*h)"}, {"bound": "1/(n*h)", "require": ["h <= 10^9/sqrt(n)"]}]
+)
+def test_a_claim_that_fails_only_far_beyond_the_sizes(problem, h, fails):
+    probe = Probe(Statement({"scale": "n", "tune": ["h"], **problem}), {}, {})
+    assert probe.creeps(answer("n^(-1/2)", h=h)) == fails
 
 
 def test_the_constant_in_an_exponent_counts():
@@ -197,6 +258,7 @@ def scaled(case, key, factor):
         (ROOMY | {"cost": "x"}, "cost", "log(n)"),
         (ROOMY | {"cost": "x"}, "cost", "1/log(n)"),
         (ROOMY, "excess", "log(n)"),
+        (ROOMY | {"bound": "x + n*(1 + 1/(x*n))^2"}, "excess", "log(n)"),
         (STEP | {"target": "epsilon"}, "complexity", "log(1/epsilon)"),
         (STEP | {"explicit": True}, "explicit.upper", "49/100"),
         (STEP | {"explicit": True}, "explicit.lower", "201/100"),
