@@ -20,7 +20,7 @@ from sympy.core.relational import Relational
 
 from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import comparisons, looks_negative, node
+from symrates.problem.nodes import comparisons, looks_negative, node, symbols_in
 from symrates.problem.operators import Index, Ranged
 
 #: How many points to try, and how many operations to spend on them.
@@ -90,7 +90,7 @@ class _Search:
     def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """The values that must not be 1, as beta in 1/(1 - beta)^2."""
         for part in sp.preorder_traversal(value):
-            if part.is_Pow and part.exp.is_even and part.exp.is_negative:
+            if part.is_Pow and part.exp.is_Integer and part.exp.p < 0 and part.exp.p % 2 == 0:
                 yield from self._ratio_of_sides(part.base)
 
     def in_terms(
@@ -101,7 +101,7 @@ class _Search:
         In `(K + log(1/delta))/x`, the factor outside the sum moves each of its terms, and K may
         be small. `1 + log(a)` does not need a > 1.
         """
-        if not (is_moved or value.free_symbols & moving):
+        if not (is_moved or symbols_in(value) & moving):
             return
         if value.is_Add and all(map(self._is_added, value.args)):
             is_moved = is_moved and not any(term.is_number for term in value.args)
@@ -117,13 +117,15 @@ class _Search:
             yield from self._deciding(value)
             unsure = [factor for factor in value.args if not _is_positive(factor)]
             for factor in unsure if len(unsure) == 1 else () if unsure else value.args:
-                yield from self.in_terms(factor, moving, not factor.free_symbols & moving)
+                yield from self.in_terms(factor, moving, not symbols_in(factor) & moving)
 
     def _is_added(self, term: sp.Expr) -> bool:
         """-log(delta)/x is, as it has no least value otherwise. -x*log(a) may be meant negative."""
+        if not looks_negative(term):
+            return True
         factors = sp.Mul.make_args(term)
         falls = any(f.is_Pow and f.base in self._tuned and f.exp.is_negative for f in factors)
-        return not looks_negative(term) or (falls and any(f.func is sp.log for f in factors))
+        return falls and any(f.func is sp.log for f in factors)
 
     def _deciding(self, product: sp.Expr) -> Iterator[sp.Expr]:
         """What must exceed 1 for the product to be positive, if one log decides its sign."""
@@ -138,14 +140,10 @@ class _Search:
     def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
         """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""
         minus, plus = sp.sift(sp.Add.make_args(difference), looks_negative, binary=True)
-        sides = sp.Add(*plus), -sp.Add(*minus)
-        if (
-            plus
-            and minus
-            and all(map(_is_positive, sides))
-            and not difference.has(*self._parameters)
-        ):
-            yield sides[0] / sides[1]
+        if plus and minus and not difference.has(*self._parameters):
+            sides = sp.Add(*plus), -sp.Add(*minus)
+            if all(map(_is_positive, sides)):
+                yield sides[0] / sides[1]
 
     def _is_plus(self, factor: sp.Expr) -> bool:
         base = factor.as_base_exp()[0]

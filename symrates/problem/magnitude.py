@@ -75,7 +75,8 @@ class RootBudget:
 
 def check_exponents(value: sp.Expr) -> None:
     for factor in sp.Mul.make_args(value):
-        if factor.is_Pow and factor.exp.is_Rational and abs(factor.exp) > limits.EXPONENT:
+        exponent = factor.exp if factor.is_Pow else sp.S.One
+        if exponent.is_Rational and abs(exponent.p) > limits.EXPONENT * exponent.q:
             raise InputError(f"this makes an exponent of more than {limits.EXPONENT:,}")
 
 
@@ -103,6 +104,8 @@ def _check_power(base: sp.Expr, exponent: sp.Expr) -> None:
 def _check_roots(powers: list[tuple[sp.Rational, sp.Expr]]) -> None:
     orders = [(base, power.as_coeff_Add()[0].q) for base, power in powers]
     roots = [(base, order) for base, order in orders if order > 1]
+    if not roots:
+        return
     if sum(digits(base) for base, _ in roots) > limits.ROOT_DIGITS:
         raise InputError(f"a number under a root has more than {limits.ROOT_DIGITS} digits")
     if any(log10(order) > limits.ORDER_DIGITS for _, order in roots):
@@ -128,7 +131,7 @@ def _is_uneven(number: sp.Rational) -> bool:
 def prime_by_prime(base: sp.Expr, exponent: sp.Expr) -> list[tuple[sp.Expr, sp.Expr]] | None:
     """Cheap powers whose product is base^exponent, for a costly one such as (5000*h)^0.3333."""
     number, rest = base.as_coeff_Mul()
-    if not exponent.is_Rational or exponent.q == 1 or digits(number) > limits.ROOT_DIGITS:
+    if not exponent.is_Rational or exponent.q == 1 or not 0 < digits(number) <= limits.ROOT_DIGITS:
         return None
     if _work([(number, exponent.q)]) <= limits.DIGITS or not _is_uneven(number):
         return None

@@ -13,7 +13,7 @@ from sympy.core.function import AppliedUndef
 
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key, at
-from symrates.problem.nodes import Packed, packed, unpacked
+from symrates.problem.nodes import Packed, packed, symbols_in, unpacked
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 
@@ -162,7 +162,7 @@ class Problem(Typeset):
 
     @property
     def scale_symbol(self) -> sp.Symbol | None:
-        return None if self.scale is None else next(iter(self.scale.free_symbols))
+        return None if self.scale is None else next(iter(symbols_in(self.scale)))
 
     @cached_property
     def symbols(self) -> dict[str, sp.Symbol]:
@@ -179,7 +179,7 @@ class Problem(Typeset):
             self.scale or sp.S.One,
             self.target or sp.S.One,
         ]
-        return {x.name: x for tree in trees for x in tree.free_symbols if not isinstance(x, Index)}
+        return {x.name: x for tree in trees for x in symbols_in(tree) if not isinstance(x, Index)}
 
     @property
     def positive(self) -> tuple[sp.Symbol, ...]:
@@ -217,27 +217,30 @@ class Problem(Typeset):
 
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
         """The problem with `change(key, formula)` in place of each formula."""
-        return replace(
-            self,
-            define={x: change(("define", x.name), part) for x, part in self.define.items()},
-            functions={f: change(("define", key_of(f)), x) for f, x in self.functions.items()},
-            bound=change(("bound",), self.bound),
-            assume=tuple(change(("assume", i), fact) for i, fact in enumerate(self.assume)),
-            require=tuple(change(("require", i), side) for i, side in enumerate(self.require)),
-            recursion=tuple(change(("recursion", i), x) for i, x in enumerate(self.recursion)),
-            cost=self.cost and change(("cost",), self.cost),
-            claims=tuple(
+        fields = {
+            "define": {x: change(("define", x.name), part) for x, part in self.define.items()},
+            "functions": {f: change(("define", key_of(f)), x) for f, x in self.functions.items()},
+            "bound": change(("bound",), self.bound),
+            "assume": tuple(change(("assume", i), fact) for i, fact in enumerate(self.assume)),
+            "require": tuple(change(("require", i), side) for i, side in enumerate(self.require)),
+            "recursion": tuple(change(("recursion", i), x) for i, x in enumerate(self.recursion)),
+            "cost": self.cost and change(("cost",), self.cost),
+            "claims": tuple(
                 claim.map_formulas(partial(_within, change, ("claim", i)))
                 for i, claim in enumerate(self.claims)
             ),
-        )
+        }
+        # A problem that stays the same keeps what it has worked out.
+        is_same = all(entry == getattr(self, name) for name, entry in fields.items())
+        return self if is_same else replace(self, **fields)  # type: ignore[arg-type]
 
     def map_trees(self, change: Callable[[Key, sp.Basic], sp.Basic]) -> Problem:
         """The problem with `change(key, tree)` in place of each written tree."""
 
         def changed(key: Key, formula: Formula) -> Formula:
             with at(*key):
-                return replace(formula, written=change(key, formula.written))
+                written = change(key, formula.written)
+            return formula if written is formula.written else replace(formula, written=written)
 
         return self.map_formulas(changed)
 

@@ -48,6 +48,14 @@ def looks_negative(term: sp.Basic) -> bool:
     return sum(number.p < 0 for number in numbers) % 2 == 1
 
 
+@sp.cacheit
+def symbols_in(tree: sp.Basic) -> frozenset[sp.Symbol]:
+    """`tree.free_symbols`, which SymPy works out anew each time."""
+    if tree.is_Symbol or isinstance(tree, Ranged):
+        return frozenset(tree.free_symbols)
+    return frozenset().union(*map(symbols_in, tree.args))
+
+
 def exponents_in(tree: sp.Basic) -> list[sp.Expr]:
     """The exponent of each power and each exponential in it."""
     return [part.as_base_exp()[1] for part in tree.atoms(sp.Pow, sp.exp)]
@@ -118,30 +126,55 @@ def comparisons(condition: sp.Basic) -> Iterator[Relational]:
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     """`base**exponent`. SymPy takes milliseconds to find that a symbolic power stays as it is."""
+    if exponent is sp.S.One:
+        return base
     if base.is_Pow and base.base.is_Symbol and base.base.is_positive:
         return power(base.base, base.exp * exponent)
+    if exponent.is_Rational and exponent.p and symbols_in(base):
+        if base.is_Symbol or base.is_Add:
+            return sp.Pow(base, exponent, evaluate=False)
+        if base.is_Mul and is_plainly_positive(base):
+            return product([power(factor, exponent) for factor in base.args])
     is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul | sp.Min | sp.Max)
-    is_symbolic = exponent.free_symbols and not exponent.has(sp.log)
+    is_symbolic = symbols_in(exponent) and not exponent.has(sp.log)
     if is_symbolic and (is_plain or (base.is_Integer and base > 1)):
         return sp.Pow(base, exponent, evaluate=False)
     return base**exponent
 
 
+def is_plainly_positive(tree: sp.Expr) -> bool:
+    """Whether sums, products and numerical powers make it of positive symbols and numbers."""
+    if tree.is_Pow:
+        return bool(tree.exp.is_Rational) and is_plainly_positive(tree.base)
+    if tree.is_Add or tree.is_Mul:
+        return all(map(is_plainly_positive, tree.args))
+    return tree.p > 0 if tree.is_Rational else bool(tree.is_Symbol and tree.is_positive)
+
+
 def product(factors: Sequence[sp.Expr]) -> sp.Expr:
     """`Mul(*factors)`, without raising each base to its power again when no two share a base."""
-    flat = [f for factor in factors for f in sp.Mul.make_args(factor)]
-    inert = [factor for factor in flat if _is_inert(factor)]
-    rest = [factor for factor in flat if not _is_inert(factor) and not factor.is_Rational]
-    scalar, others = sp.Mul(*rest).as_coeff_Mul()
-    symbolic = inert + [factor for factor in sp.Mul.make_args(others) if factor != 1]
-    coefficient = sp.Mul(scalar, *(factor for factor in flat if factor.is_Rational))
+    coefficient = sp.S.One
+    inert: list[sp.Expr] = []
+    rest: list[sp.Expr] = []
+    for factor in (f for whole in factors for f in sp.Mul.make_args(whole)):
+        if factor.is_Rational:
+            coefficient = factor if coefficient is sp.S.One else coefficient * factor
+        else:
+            (inert if _is_inert(factor) else rest).append(factor)
+    if inert and rest:
+        scalar, others = sp.Mul(*rest).as_coeff_Mul()
+        coefficient *= scalar
+        rest = [factor for factor in sp.Mul.make_args(others) if factor is not sp.S.One]
+    symbolic = inert + rest
     bases = {factor.base if factor.is_Pow else factor for factor in symbolic}
     if not inert or not coefficient.is_Rational or not coefficient or len(bases) < len(symbolic):
         return sp.Mul(*factors)
     symbolic.sort(key=cmp_to_key(sp.Basic.compare))
-    return sp.Mul._from_args(symbolic if coefficient == 1 else [coefficient, *symbolic])
+    return sp.Mul._from_args([coefficient] * (coefficient is not sp.S.One) + symbolic, True)
 
 
 def _is_inert(factor: sp.Expr) -> bool:
-    """Whether it is a power that no factor with another base can change."""
-    return bool(factor.is_Pow and factor.exp.free_symbols and factor.base.free_symbols)
+    """Whether it is a symbol or a power that no factor with another base can change."""
+    if not factor.is_Pow:
+        return bool(factor.is_Symbol)
+    return bool(factor.base.is_Symbol or (symbols_in(factor.exp) and symbols_in(factor.base)))

@@ -45,6 +45,8 @@ def without_needless_arguments(problem: Problem) -> Problem:
 
 def with_names_in_scope(problem: Problem) -> Problem:
     """Write out each name that holds the index of a sum around it, as `a` in `sum(a, i, 1, n)`."""
+    if not (problem.functions or any(f.written.has(Ranged) for _, f in problem.formulas())):
+        return problem
     evaluator = problem.evaluator
     variables: dict[Key, dict[str, Index]] = {
         ("define", key_of(f)): {x.name: x for x in f.args} for f in problem.functions

@@ -11,7 +11,15 @@ from sympy.core.relational import Relational
 from symrates.errors import InputError
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import comparisons, is_condition, negated, node, rebuilt, renamed
+from symrates.problem.nodes import (
+    comparisons,
+    is_condition,
+    negated,
+    node,
+    rebuilt,
+    renamed,
+    symbols_in,
+)
 from symrates.problem.operators import MIRRORED
 
 _OO = sp.Symbol("oo", positive=True)
@@ -135,7 +143,8 @@ def _limits(
             if -sp.oo in (left, right):
                 yield from ((side, ">", -sp.oo) for side in (left, right) if side.is_Symbol)
             continue
-        if len(left.free_symbols | right.free_symbols) == 1:
+        is_solved = left.is_Symbol and right.is_Rational
+        if len(symbols_in(left) | symbols_in(right)) == 1 and not is_solved:
             left, right = left - right, sp.S.Zero
             readings = [(left, relation, right), (-left, MIRRORED[relation], right)]
         else:
@@ -143,11 +152,13 @@ def _limits(
         for side, relation, other in readings:
             if line := _rising_line(side):
                 symbol, offset = line
-                yield symbol, relation, other - offset
+                yield symbol, relation, other - offset if offset else other
 
 
 def _rising_line(side: sp.Expr) -> tuple[sp.Symbol, sp.Expr] | None:
     """(x, b) if the side is a*x + b for numbers a > 0 and b."""
+    if side.is_Symbol:
+        return (side, sp.S.Zero) if side.is_positive else None
     terms = [term for term in sp.Add.make_args(side) if not term.is_number]
     if len(terms) != 1:
         return None

@@ -20,7 +20,14 @@ from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import Evaluation, diverges, holds, names_in, ratio, shrinking
+from symrates.tripwire.evaluation import (
+    Evaluation,
+    diverges,
+    holds,
+    names_in_exponents,
+    ratio,
+    shrinking,
+)
 from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
 from symrates.tripwire.sizes import ONE, NoValue, Unsure
 
@@ -103,12 +110,13 @@ class _Trial:
             yield from modest.faults(rng)
 
     def _has_tuned_exponent(self) -> bool:
-        powers = self.problem.bound.value.atoms(sp.Pow, sp.exp)
-        return any(x.name in names_in(power.exp) for power in powers for x in self.problem.tune)
+        in_exponents = names_in_exponents(self.problem.bound.value)
+        return any(x.name in in_exponents for x in self.problem.tune)
 
     def _rate_is_tower(self) -> bool:
         try:
-            return sizes.is_tower(Evaluation(values_at(self.path, self.scales[-1]))(self.case.rate))
+            at = self._at(self.scales[-1], _CONSTANTS[0], {}, record=False)
+            return sizes.is_tower(at(self.case.rate))
         except ArithmeticError:
             return False
 
@@ -119,9 +127,11 @@ class _Trial:
             at.values |= {x.name: ONE for x in self.problem.tune}
         for x, tuning in self.case.tuning.items():
             try:
-                rescaling = at(sp.S(tuning.rescaling or 0))
-                factor = sizes.exp(sizes.product([rescaling, sizes.log(constant)]))
-                at.values[x.name] = sizes.product([at(tuning.order), factor])
+                factors = [at(tuning.order)]
+                if tuning.rescaling is not None:
+                    log = sizes.product([at(tuning.rescaling), sizes.log(constant)])
+                    factors.append(sizes.exp(log))
+                at.values[x.name] = sizes.product(factors)
             except NoValue:
                 at.values[x.name] = sizes.ZERO
             except Unsure:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 
 import sympy as sp
 from flint import fmpq
@@ -49,11 +49,16 @@ def diverges(ratios: Sequence[Ratio]) -> bool:
     return ratios[-1][0] > 30 * UNIT and speeding_up and all(step > 5 * UNIT for step in steps)
 
 
-@lru_cache(maxsize=4096)
+@sp.cacheit
 def names_in(node: sp.Basic) -> frozenset[str]:
     if node.is_Symbol:
         return frozenset([node.name])
     return frozenset().union(*map(names_in, node.args))
+
+
+@sp.cacheit
+def names_in_exponents(node: sp.Basic) -> frozenset[str]:
+    return frozenset().union(*(names_in(power.exp) for power in node.atoms(sp.Pow, sp.exp)))
 
 
 class Evaluation:
