@@ -197,34 +197,30 @@ class Checker:
                 self._verify_exponents(member, exponent, logs)
             return
         setting = self.setting
-        printed = zip(
-            (SCALE, LOG, LOG_LOG), (-minus, logs.log_power, logs.loglog_power), strict=True
-        )
-        for height, exponent in printed:
-            gap = self._degree(order, setting.levels[height].quantity)
-            gap -= setting.space.exponent(exponent)
+        printed = (SCALE, -1, minus), (LOG, 1, logs.log_power), (LOG_LOG, 1, logs.loglog_power)
+        for height, sign, exponent in printed:
+            gap = self._degree(order, height) - setting.space.exponent(exponent) * sign
             # SymPy may have written 2^a*3^a as 6^a in just one of the two.
             if gap and sp.powsimp(sp.numer(setting.notation.exponent(gap)).expand()) != 0:
                 raise Rejected("the exponents are not those of the order")
 
-    def _degree(self, order: sp.Expr, level: sp.Expr) -> Exponent:
+    def _degree(self, order: sp.Expr, height: int) -> Exponent:
         """The power of a level in a product. log(n/log(n)) counts as log(n)."""
         setting = self.setting
         if not setting.varying(order):
             return ZERO
         if order.is_Mul:
-            return sum((self._degree(factor, level) for factor in order.args), ZERO)
+            return sum((self._degree(factor, height) for factor in order.args), ZERO)
         if order.is_Pow:
-            return self._degree(order.base, level) * setting.space.exponent(order.exp)
+            return self._degree(order.base, height) * setting.space.exponent(order.exp)
         if order.is_Symbol:
-            return ONE if level == order else -ONE if level == 1 / order else ZERO
+            return setting.logs[order].get(setting.levels[height], ZERO)
         if not isinstance(order, sp.log):
             raise Rejected("the order is no product of powers of the scale and its logs")
-        if isinstance(level, sp.log):
-            inner, scale = level.args[0], setting.levels[SCALE].quantity
-            leads = inner == scale or not self._degree(order.args[0], scale)
-            return ONE if leads and self._degree(order.args[0], inner) else ZERO
-        return ZERO
+        if height == SCALE:
+            return ZERO
+        leads = height == LOG or not self._degree(order.args[0], SCALE)
+        return ONE if leads and self._degree(order.args[0], height + 1) else ZERO
 
 
 def _certificate(case: Case) -> Certificate:

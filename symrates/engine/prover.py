@@ -90,7 +90,10 @@ class Prover:
     def pieces(self, statement: Statement, hypotheses: Hypotheses = ()) -> list[Branch]:
         """The sub-cases that are not seen to be empty, cut until each formula can be read."""
         branch = self.kernel.branch(statement, hypotheses)
-        if self._closed(branch):
+        # Where no cut is needed, constants are taken to allow a tuning until a first answer fails.
+        facts = branch.facts
+        is_plain = not (hypotheses or branch.needed or facts.obstacles or facts.algebra.units)
+        if self.closed(branch, exactly=not is_plain):
             return []
         if not branch.needed:
             return [branch]
@@ -105,10 +108,11 @@ class Prover:
                 )
         return found
 
-    def _closed(self, branch: Branch) -> Proof | None:
+    def closed(self, branch: Branch, *, exactly: bool = True) -> Proof | None:
+        """A proof that the sub-case is empty, if one needs no cut. `exactly` counts constants."""
         if refutation := Search(branch.point, branch.constraints).refutation:
             return refutation
-        return Absurd() if branch.is_absurd else None
+        return Absurd() if exactly and branch.is_absurd else None
 
     def _search(
         self, statement: Statement, hypotheses: Hypotheses, hints: Sequence[sp.Expr]
@@ -116,7 +120,7 @@ class Prover:
         """A proof, or else a sub-case for which none was found."""
         branch = self.kernel.branch(statement, hypotheses)
         self._budget -= 1
-        if proof := self._closed(branch):
+        if proof := self.closed(branch):
             return proof
         if self._budget < 0 or (cut := self._next_cut(branch, hints)) is None:
             return branch

@@ -132,11 +132,13 @@ def _has_floor(problem: Problem, rate: sp.Expr) -> bool:
 
 def _is_hidden(problem: Problem, case: Case) -> bool:
     """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
-    is_fixed = not any(term.monomial.has(*problem.tune) for term in case.balance)
-    has_both = tuned_part(problem) not in (0, problem.bound.value)
+    if not problem.tune or problem.goal != "min":
+        return False
+    if any(term.monomial.has(*problem.tune) for term in case.balance):
+        return False
     terms = sp.Add.make_args(problem.bound.value)
     cancels = any(looks_negative(term) and not term.has(*problem.tune) for term in terms)
-    return bool(problem.tune and problem.goal == "min" and is_fixed and has_both and not cancels)
+    return not cancels and tuned_part(problem) not in (0, problem.bound.value)
 
 
 def certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:

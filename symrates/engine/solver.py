@@ -99,7 +99,7 @@ class _Solver:
         self._confirm_readable(root, proposer.pieces)
         if proposer.has_exponentials and (split := self._by_sign(root, proposer.open_signs())):
             return split
-        best = self._best(proposals) or self._half
+        best = self._best(proposals, root) or self._half
         best = best or self._proved(Answer("infeasible", regime=self._regime), proposer.hints)
         if best and not best.answer.obstacle:
             return [best]
@@ -118,7 +118,7 @@ class _Solver:
         conditions = by_sign(self._context, root, sums) if len(self._regime) < _MOST_SIGNS else []
         return self._joined(self._split(conditions))
 
-    def _best(self, proposals: Proposals) -> Solution | None:
+    def _best(self, proposals: Proposals, root: Branch) -> Solution | None:
         """The first answer that is proved in full."""
         proposer = proposals.proposer
         # The answers that were tried, and the rates for which no lower bound was found.
@@ -133,6 +133,8 @@ class _Solver:
                     self._on_leaving.callback(self._context.deadline.hold_back(1 / 5))
             if solution := self._proved(answer, proposer.hints):
                 return solution
+            if len(tried) == 1 and self._prover.closed(root):
+                return None
             stuck = self._prover.stuck
             if answer.rate is None or stuck is None or not self._is_lower_bound(stuck):
                 continue

@@ -86,8 +86,10 @@ def ratio(num: fmpq_mpoly, den: fmpq_mpoly) -> Exponent:
     if len(num) + len(den) > _MOST_TERMS:
         raise Obstacle("an exponent is too large a polynomial in the parameters; set a parameter")
     if not den.is_one():
-        common = num.gcd(den) * den.leading_coefficient()
-        num, den = num / common, den / common
+        if not (common := num.gcd(den)).is_one():
+            num, den = num / common, den / common
+        if (leading := den.leading_coefficient()) != ONE:
+            num, den = num * (ONE / leading), den * (ONE / leading)
     if den.is_one() and num.is_constant():
         return num.leading_coefficient()
     return RationalFunction(num, den)

@@ -59,6 +59,12 @@ def is_rough(variable: Variable) -> bool:
     return variable.kind == "comparable" and bool(variable.symbols)
 
 
+def is_binomial(terms: Terms) -> bool:
+    """Whether it has two terms, in which no operator and no log of the scale stands."""
+    variables = (v for member in terms for v in member.form)
+    return len(terms) == 2 and not any(v.arguments or v.height in (LOG, LOG_LOG) for v in variables)
+
+
 class SignOracle(Protocol):
     def __call__(self, terms: Terms, /, *, quickly: bool = False) -> int:
         """A set of signs that includes each sign which the sum can have."""
@@ -74,7 +80,8 @@ class Algebra:
         self.ties: list[Terms] = []
         #: For each monomial m in an exponent, the constant u of the one quantity exp(u*m).
         self.units: dict[Form, Term] = {}
-        self._terms: dict[sp.Basic, Term] = {}
+        self._shared = setting.readings.setdefault((type(self), *values.items()), {})
+        self._terms = dict(self._shared)
         self._cancelled: dict[Terms, tuple[Term, Terms]] = {}
 
     def sign(self, terms: Iterable[Term]) -> int:
@@ -84,13 +91,26 @@ class Algebra:
         return sign
 
     def term(self, node: sp.Expr) -> Term:
-        if node not in self._terms:
+        if (found := self._terms.get(node)) is None:
             self.setting.deadline.remaining()
             try:
-                self._terms[node] = self._read(node)
+                found = self._terms[node] = self._read(node)
             except ZeroDivisionError:
                 raise Undefined(f"{plain(node)} divides by zero") from None
-        return self._terms[node]
+            if found.sign > 0 and self._needs_no_sign(node):
+                self._shared[node] = found
+        return found
+
+    def _needs_no_sign(self, node: sp.Expr) -> bool:
+        """Whether it is made of positive parts by sums, products and powers that always exist."""
+        if node in self.values:
+            return self.values[node] in self._shared
+        if node.is_Pow:
+            is_settled = node.exp.is_Rational or node.exp in self.setting.space.settled
+            return is_settled and node.base in self._shared and not self.setting.varying(node.exp)
+        if node.is_Add or node.is_Mul:
+            return all(member in self._shared for member in node.args)
+        return bool(node.is_Rational or (node.is_Symbol and node.is_positive))
 
     def terms(self, node: sp.Expr) -> Terms:
         """The node as a sum, whose own sign need not be known."""
@@ -98,11 +118,11 @@ class Algebra:
             return self.terms(self.values[node])
         if node.is_Add:
             return self._paired(collected(t for member in node.args for t in self.terms(member)))
-        return collected([self.term(node)])
+        return (whole,) if (whole := self.term(node)) else ()
 
     def _paired(self, terms: Terms) -> Terms:
         """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
-        for pair in combinations(terms, 2) if len(terms) > 2 else ():
+        for pair in combinations(terms, 2) if len(terms) > 2 and is_difference(terms) else ():
             if is_difference(pair) and self._is_bracket(*pair):
                 others = (t for t in terms if t not in pair)
                 return self._paired(collected([*others, self.summed(pair)]))
@@ -168,7 +188,9 @@ class Algebra:
         log = self.setting.logs.get(symbol)
         if log is None:
             sign = 1 if symbol.is_positive else self.point.sign(self.point.exponent(symbol))
-            return self.setting.atom(symbol * sign, "constant") * sign if sign else NOUGHT
+            if sign < 0:
+                return -self.setting.atom(-symbol, "constant")
+            return self.setting.atom(symbol, "constant") if sign else NOUGHT
         if not symbol.is_positive and (sign := self.sign(self.setting.sign_marker(symbol))) <= 0:
             return -self.setting.atom(-symbol, "kept") if sign else NOUGHT
         return Term(ONE, log)
@@ -224,7 +246,10 @@ class Algebra:
                     break
                 content, rest = primitive(rest)
                 factor, before = factor * content, rest
-                rest = self.grouped(self._tied(self.expanded(rest)), lambda v: v.symbols)
+                if is_binomial(rest):
+                    rest = self._tied(rest)
+                else:
+                    rest = self.grouped(self._tied(self.expanded(rest)), lambda v: v.symbols)
                 if rest == before:
                     break
             self._cancelled[terms] = factor, rest
@@ -365,6 +390,8 @@ class Algebra:
         rest = self.cancelled(terms)[1]
         if rest != terms:
             yield rest
+        if is_binomial(terms):
+            return
         for arranged in (
             dict.fromkeys([terms, rest]) if is_difference(rest) and symbols_of(rest) else ()
         ):

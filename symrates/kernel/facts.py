@@ -16,7 +16,7 @@ from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE
 from symrates.growth.forms import CONSTANT, FINITE, Form, Variable, mapped
 from symrates.growth.rows import Constraint, Role, any_of, at_most
 from symrates.growth.terms import Term, Terms, collected, is_difference, scaled, sides, symbols_of
-from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign
+from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign, is_binomial
 from symrates.kernel.literal import Comparison, Either, Fact, is_absurd, no_less, variables_of
 from symrates.kernel.orders import Orders
 from symrates.kernel.setting import Setting, without_logs
@@ -98,7 +98,7 @@ class Facts:
     def _marker(self, left: sp.Expr, right: sp.Expr) -> Terms:
         """If a kept symbol is compared with 0, what stands for the sign of `left - right`."""
         for side, symbol, other in ((1, left, right), (-1, right, left)):
-            if other == 0 and symbol in self.setting.logs and not symbol.is_positive:
+            if other is sp.S.Zero and symbol in self.setting.logs and not symbol.is_positive:
                 return scaled(self.setting.sign_marker(symbol), side)
         return ()
 
@@ -244,6 +244,9 @@ class Facts:
 
     def _consequences(self, terms: Terms) -> Iterator[Terms]:
         """Sums that are not negative either."""
+        if is_binomial(terms) and not self.algebra.units:
+            yield terms
+            return
         yield from self.algebra.same_sign(terms)
         yield from self.algebra.same_sign(self.by_tuning(terms))
         yield self.algebra.with_gap_of_roots(terms)

@@ -161,6 +161,11 @@ def _enclosure(value: sp.Expr) -> tuple[fmpq, fmpq]:
     return centre - abs(centre) / 10**7, centre + abs(centre) / 10**7
 
 
+@cache
+def _enclosure_of_log(value: sp.Expr) -> tuple[fmpq, fmpq]:
+    return _enclosure(sp.log(value))
+
+
 def _is_number(variable: Variable) -> bool:
     """Whether it is a number that SymPy evaluates safely: no tower, and no long sum."""
     if variable.symbols or variable.kind == "comparable" or not variable.quantity.is_number:
@@ -209,7 +214,7 @@ def _logs_of_numbers(facts: Sequence[Fact]) -> list[Constraint]:
     rows: list[Constraint] = []
     for variable in dict.fromkeys(v for member in terms + counts for v in member.logarithm):
         if _is_number(variable):
-            low, high = (Form.of(_ONE_LOG, end) for end in _enclosure(sp.log(variable.quantity)))
+            low, high = (Form.of(_ONE_LOG, end) for end in _enclosure_of_log(variable.quantity))
             rows += at_most(low, Form.of(variable)) + at_most(Form.of(variable), high)
     return rows
 

@@ -63,9 +63,9 @@ class Orders:
         return largest(self.size(*terms))
 
     def _product(self, monomial: Form) -> Size:
-        total: Size = (_ONE,)
+        total: Size = (Form({v: c for v, c in monomial.items() if v.symbols and not v.arguments}),)
         for variable, exponent in monomial.items():
-            if not variable.symbols:
+            if not (variable.symbols and variable.arguments):
                 continue
             if variable not in self.sizes:
                 self.sizes[variable] = self._rule(variable)
@@ -310,11 +310,10 @@ def _pruned(forms: Iterable[Form]) -> Size:
     """Of monomials that differ by numerical powers of levels alone, the largest."""
     if len(forms := tuple(forms)) < 2:
         return forms
-    best: dict[Form, tuple[list[fmpq], Form]] = {}
+    best: dict[Form, Form] = {}
     for form in forms:
-        numerical = {_height(v): c for v, c in form.items() if v.height and isinstance(c, fmpq)}
-        rank = [numerical.get(height, fmpq(0)) for height in range(SCALE, 0, -1)]
-        key = form.only(lambda v: v.height not in numerical)  # noqa: B023
-        if key not in best or rank > best[key][0]:
-            best[key] = rank, form
-    return tuple(form for _, form in best.values())
+        key = Form({v: c for v, c in form.items() if not (v.height and type(c) is fmpq)})
+        rival = best.setdefault(key, form)
+        if rival is not form and (gap := form - rival) and gap[max(gap, key=_height)] > 0:
+            best[key] = form
+    return tuple(best.values())

@@ -23,7 +23,7 @@ from symrates.growth.forms import (
 from symrates.growth.terms import Term, Terms, symbols_of
 from symrates.obstacles import Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, power
+from symrates.problem.nodes import node, power, symbols_in
 from symrates.problem.operators import Index, UpToConstant
 from symrates.regions.notation import Notation
 from symrates.regions.space import Space
@@ -43,20 +43,20 @@ def without_logs(condition: sp.Basic) -> sp.Basic:
     """`log(a) + 2*log(b) <= 0` as `a*b^2 <= 1`, which needs the sign of neither log."""
     if isinstance(condition, sp.And | sp.Or):
         return node(condition.func, [*map(without_logs, condition.args)])
-    if (
-        not condition.is_Relational
-        or isinstance(condition, UpToConstant)
-        or not condition.has(sp.log)
-    ):
+    if not condition.is_Relational or isinstance(condition, UpToConstant):
         return condition
     powers: tuple[list[sp.Expr], list[sp.Expr]] = [], []
     for side, formula in enumerate(condition.args):
-        for member in (m for m in sp.Add.make_args(formula) if m != 0):
+        for member in (m for m in sp.Add.make_args(formula) if m is not sp.S.Zero):
             multiple, log = member.as_coeff_Mul()
             if not (isinstance(log, sp.log) and log.args[0].is_positive and multiple.is_Rational):
                 return condition
             powers[side if multiple > 0 else 1 - side].append(power(log.args[0], abs(multiple)))
-    return node(condition.func, [sp.Mul(*factors) for factors in powers])
+    return node(condition.func, [sp.Mul(*f) for f in powers]) if any(powers) else condition
+
+
+def _log_of(level: Variable) -> sp.Expr:
+    return sp.log(level.quantity, evaluate=False)
 
 
 def _in_order(terms: Terms) -> Terms:
@@ -113,6 +113,8 @@ class Setting:
             self.logs[problem.scale_symbol] = self.level(SCALE) * grows
         self.varying = cache(self._varying)
         self._variables: dict[object, Variable] = {}
+        #: For each tuning, the formulas whose reading asks for no sign, so that it serves anywhere.
+        self.readings: dict[object, dict[sp.Basic, Term]] = {}
         #: The proofs that the kernel has checked, each with the parameters at which it holds.
         self.verified: dict[object, Cube] = {}
 
@@ -128,14 +130,17 @@ class Setting:
         scale, large = self.problem.scale, frozenset([self.large])
         levels = {
             CONSTANT: Variable(self.large, "level", CONSTANT, large),
-            FINITE: Variable(sp.Function("f")(self.large), "level", FINITE, large),
-            NAMED: Variable(sp.Function("g")(self.large, *self.named), "level", NAMED, large),
+            FINITE: Variable(lambda: sp.Function("f")(self.large), "level", FINITE, large),
+            NAMED: Variable(
+                lambda: sp.Function("g")(self.large, *self.named), "level", NAMED, large
+            ),
         }
         if scale is None:
             return levels
-        for height in (SCALE, LOG, LOG_LOG):
-            levels[height] = Variable(scale, "level", height, frozenset(scale.free_symbols))
-            scale = sp.log(scale, evaluate=False)
+        levels[SCALE] = Variable(scale, "level", SCALE, symbols_in(scale))
+        for height in (LOG, LOG_LOG):
+            log = partial(_log_of, levels[height + 1])
+            levels[height] = Variable(log, "level", height, symbols_in(scale))
         return levels
 
     def level(self, height: int) -> Form:

@@ -15,7 +15,7 @@ from symrates.kernel.recursion.reading import first_index, sequence_terms
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import node, substituted, symbols_in
 from symrates.problem.operators import Lesssim
 from symrates.problem.plain import plain
 
@@ -80,13 +80,13 @@ def _required(setting: Setting) -> list[sp.Basic]:
 
 
 def _is_on_schedule(setting: Setting, condition: sp.Basic) -> bool:
-    return condition.has(*(schedule.func for schedule in setting.problem.schedules))
+    return any(condition.has(schedule.func) for schedule in setting.problem.schedules)
 
 
 def is_running(setting: Setting, condition: sp.Basic) -> bool:
     """Whether it speaks of every step. The scale is a step only in a schedule."""
     index = setting.problem.index
-    return index in condition.free_symbols and (
+    return index in symbols_in(condition) and (
         index not in setting.logs or _is_on_schedule(setting, condition)
     )
 

@@ -38,7 +38,7 @@ def _rational(number: fmpq) -> sp.Expr:
 
 def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
     present = [(g, int(k)) for g, k in zip(generators, powers, strict=True) if k]
-    whole = sp.Mul(*(g**k for g, k in present))
+    whole = product([power(g, sp.Integer(k)) for g, k in present])
     if all(g.is_Symbol for g, _ in present) or {*atoms_of([whole])} <= {*atoms_of(dict(present))}:
         return whole
     # SymPy has made a new atom, such as exp(2*a) of exp(a)^2, which nothing ties to the old.
@@ -71,6 +71,7 @@ class Notation:
         self._has_symbols_only = all(generator.is_Symbol for generator in self.generators)
         self._monomial = cache(partial(_monomial, self.generators))
         self.exponent = cache(self._exponent)
+        self.monomial = cache(self._form)
         self.literal = cache(self._literal)
 
     def _polynomial(self, polynomial: fmpq_mpoly) -> sp.Expr:
@@ -93,10 +94,11 @@ class Notation:
         for i, (polynomial, k) in enumerate(upper):
             if content < 0 and k % 2 and self._reads_better_negated(polynomial):
                 content, upper[i] = -content, (-polynomial, k)
-        factors = [self._polynomial(p) ** k for p, k in upper]
-        factors += [self._polynomial(p) ** -k for p, k in lower]
-        whole = sp.Mul(*factors)
-        return whole if content == 1 else sp.Mul(self._exponent(content), whole)
+        powers = [*upper, *((p, -k) for p, k in lower)]
+        factors = [power(self._polynomial(p), sp.Integer(k)) for p, k in powers]
+        if self._has_symbols_only and len(factors) > 1:
+            return _in_order(sp.Mul, _rational(content), factors)
+        return sp.Mul(_rational(content), sp.Mul(*factors))
 
     def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[fmpq_mpoly, int]]]:
         """Factors that are positive where `assume` gives them a sign."""
@@ -112,7 +114,7 @@ class Notation:
         signs = self._space.possible_signs(self._space.polynomial(polynomial))
         return bool(signs & NEGATIVE) and any(c < 0 for c in polynomial.coeffs())
 
-    def monomial(self, form: Form) -> sp.Expr:
+    def _form(self, form: Form) -> sp.Expr:
         powers = []
         for variable, exponent in form.items():
             base = variable.quantity

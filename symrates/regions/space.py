@@ -26,6 +26,7 @@ from symrates.growth.exponents import (
     ratio,
 )
 from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.nodes import is_plainly_positive
 from symrates.regions.atoms import arguments_of, atoms_of, facts_about, is_rational_power
 from symrates.regions.polynomials import Factorisation, Polynomials, check_size
 from symrates.regions.polynomials import bit as bit
@@ -91,7 +92,7 @@ class Space:
         self._generators = dict(zip(self.atoms, generators, strict=True))
         self.polynomials = Polynomials.of(self.generators)
         #: Nodes that have one value everywhere, with nothing to decide.
-        self._polynomial_nodes = {a: g for a, g in self._generators.items() if not a.args}
+        self.settled = {a: g for a, g in self._generators.items() if not a.args}
         self._known: dict[Factor, int] = {}
         self._signs_seen: Callable[[Factor], int] = lambda factor: 0
         #: What the user assumes; `assume` adds what is known of the atoms.
@@ -115,12 +116,13 @@ class Space:
         """`decide` gives the value of each Min and Max, and of whatever may be undefined."""
         if node.is_Rational:
             return fmpq(node.p, node.q)
-        if (known := self._polynomial_nodes.get(node)) is not None:
+        if (known := self.settled.get(node)) is not None:
             return known
         exponent = self._read(node, decide)
-        is_structure = node.is_Add or node.is_Mul or (is_rational_power(node) and node.exp.p > 0)
-        if is_structure and all(a.is_Rational or a in self._polynomial_nodes for a in node.args):
-            self._polynomial_nodes[node] = exponent
+        is_power = is_rational_power(node) and (node.exp.p > 0 or is_plainly_positive(node.base))
+        is_structure = node.is_Add or node.is_Mul or is_power
+        if is_structure and all(a.is_Rational or a in self.settled for a in node.args):
+            self.settled[node] = exponent
         return exponent
 
     def _read(self, node: sp.Expr, decide: Callable[[sp.Expr], Exponent] | None) -> Exponent:

@@ -80,8 +80,10 @@ def _fast_and_slow(term: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
 
 def contraction(problem: Problem) -> tuple[sp.Expr, sp.Pow] | None:
     """D and q(x)^T, if the bound is their product, T varies, and q does not see the scale."""
+    if len(problem.tune) != 1 or problem.bound.value.is_Add:
+        return None
     fixed, moving = problem.bound.value.as_independent(*problem.tune, as_Add=False)
-    if len(problem.tune) != 1 or not moving.is_Pow or moving.exp.has(*problem.tune):
+    if not moving.is_Pow or moving.exp.has(*problem.tune):
         return None
     is_count = moving.exp.free_symbols & {problem.scale_symbol, *problem.keep}
     of_factor = moving.base.free_symbols.union(*(f.value.free_symbols for f in problem.require))
