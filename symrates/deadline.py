@@ -5,7 +5,8 @@ from __future__ import annotations
 import ctypes
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from symrates.errors import InputError
@@ -30,12 +31,19 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise InputError("the timeout must be a positive number of seconds")
-        self.restart(seconds)
-
-    def restart(self, seconds: float) -> None:
         self.seconds = seconds
         self._start = time.monotonic()
         self._end = self._start + seconds
+
+    @contextmanager
+    def renewed(self, seconds: float) -> Iterator[None]:
+        """That many seconds from now, for work that was put off. Then it is as it was."""
+        before = dict(vars(self))
+        vars(self).update(vars(Deadline(seconds)))
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
     @property
     def message(self) -> str:

@@ -114,7 +114,7 @@ class Exact(_HasTuning):
     proof: Any = field(default=None, repr=False, compare=False)
 
 
-@may_come_later("sharp", "certificate")
+@may_come_later("balance", "binding", "sharp", "certificate")
 @dataclass(frozen=True)
 class Case(Typeset, _HasTuning):
     """The answer on one region of the parameters."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import sympy as sp
 
@@ -13,9 +14,11 @@ from symrates.engine.balance import balance_and_binding
 from symrates.engine.context import Context, both, cell_of
 from symrates.growth.exponents import ZERO, Cube
 from symrates.growth.forms import LOG, LOG_LOG, SCALE, Form, Order, leaves_of
+from symrates.later import later
+from symrates.problem.model import Formula
 from symrates.problem.nodes import node
 from symrates.problem.operators import UpToConstant
-from symrates.results import Case, Tuning
+from symrates.results import Case, Term, Tuning
 
 
 def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]) -> Case:
@@ -45,7 +48,9 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
         )
         for x, order in answer.tuning
     } | {schedule: Tuning(formula, has_constants=True) for schedule, formula in answer.schedules}
-    balance, binding = balance_and_binding(context, group)
+    nothing: tuple[tuple[Term, ...], tuple[Formula, ...]] = (), ()
+    described = context.put_off(partial(balance_and_binding, context, group), nothing)
+    rough = [formula for formula in context.problem.require if formula.value.has(UpToConstant)]
     beta, log_power, loglog_power = _powers(context, answer.rate)
     return replace(
         case,
@@ -54,9 +59,9 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
         log_power=log_power,
         loglog_power=loglog_power,
         tuning=tuning,
-        balance=balance,
-        binding=binding,
-        up_to_constants=any(formula.value.has(UpToConstant) for formula in binding),
+        balance=later(lambda: described()[0]),
+        binding=later(lambda: described()[1]),
+        up_to_constants=any(formula in described()[1] for formula in rough),
     )
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import TypeVar
 
 import sympy as sp
@@ -39,6 +42,23 @@ class Context(Setting):
         self.unknowns: tuple[Variable, ...] = tuple(v for x in problem.tune for v in self.logs[x])
         #: The cells on which `assume` fails for every large scale.
         self.excluded: tuple[Cell, ...] = ()
+        self._turn = threading.RLock()
+
+    def put_off(self, work: Callable[[], T], if_late: T) -> Callable[[], T]:
+        """`work`, to be done when it is first asked for, within the time that is left now."""
+        seconds = self.deadline.remaining()
+
+        @cache
+        def done() -> T:
+            with suppress(TimeoutError), self.deadline.renewed(seconds):
+                return self.deadline.run(work)
+            return if_late
+
+        def in_turn() -> T:
+            with self._turn:
+                return done()
+
+        return in_turn
 
     @property
     def is_uniform(self) -> bool:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import starmap
 
 import sympy as sp
@@ -29,46 +27,38 @@ def embellished(context: Context, derivation: Derivation) -> Derivation:
     """They cost as much as the rates, so they are found once one of them is read."""
     if not derivation.problem.tune or len(derivation.cases) > _MOST_CASES:
         return derivation
+    # What is found before the time runs out is kept, so the list is filled in place.
+    cases = list(derivation.cases)
     context.deadline.allow(1)
     try:
-        seconds = context.deadline.remaining()
+        whole = context.put_off(partial(_embellish_each, context, cases), cases)
     except TimeoutError:
         return derivation
-    lock, work = threading.Lock(), cache(partial(_all_of_them, context, derivation.cases, seconds))
-
-    def whole(i: int) -> Case:
-        with lock:
-            return work()[i]
 
     def promised(i: int, case: Case) -> Case:
         def choice(x: sp.Symbol) -> Tuning:
-            return replace(case.tuning[x], range=later(lambda: whole(i).tuning[x].range))
+            return replace(case.tuning[x], range=later(lambda: whole()[i].tuning[x].range))
 
         return replace(
             case,
             tuning={x: choice(x) for x in case.tuning},
-            sharp=later(lambda: whole(i).sharp),
-            certificate=later(lambda: whole(i).certificate),
+            balance=later(lambda: case.balance),
+            binding=later(lambda: case.binding),
+            sharp=later(lambda: whole()[i].sharp),
+            certificate=later(lambda: whole()[i].certificate),
         )
 
     return replace(derivation, cases=tuple(starmap(promised, enumerate(derivation.cases))))
 
 
-def _all_of_them(context: Context, given: Sequence[Case], seconds: float) -> list[Case]:
-    """As many as the seconds allow."""
-    cases, checker = list(given), Checker(context)
-
-    def embellish() -> None:
-        for i, case in enumerate(cases):
-            # A further question may have brought in constants that this context lacks.
-            is_ours = case.certificate and case.certificate.atoms == context.space.atoms
-            if is_ours and case.rate is not None and case.optimal:
-                with suppress(Obstacle, NewAtoms):
-                    cases[i] = _embellished(context, checker, case)
-
-    context.deadline.restart(seconds)
-    with suppress(TimeoutError):
-        context.deadline.run(embellish)
+def _embellish_each(context: Context, cases: list[Case]) -> list[Case]:
+    checker = Checker(context)
+    for i, case in enumerate(cases):
+        # A further question may have brought in constants that this context lacks.
+        is_ours = case.certificate and case.certificate.atoms == context.space.atoms
+        if is_ours and case.rate is not None and case.optimal:
+            with suppress(Obstacle, NewAtoms):
+                cases[i] = _embellished(context, checker, case)
     return cases
 
 

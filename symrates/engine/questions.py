@@ -134,11 +134,11 @@ def _is_hidden(problem: Problem, case: Case) -> bool:
     """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
     if not problem.tune or problem.goal != "min":
         return False
-    if any(term.monomial.has(*problem.tune) for term in case.balance):
-        return False
     terms = sp.Add.make_args(problem.bound.value)
     cancels = any(looks_negative(term) and not term.has(*problem.tune) for term in terms)
-    return not cancels and tuned_part(problem) not in (0, problem.bound.value)
+    if cancels or tuned_part(problem) in (sp.S.Zero, problem.bound.value):
+        return False
+    return not any(term.monomial.has(*problem.tune) for term in case.balance)
 
 
 def certified(problem: Problem, cases: Sequence[Case], deadline: Deadline) -> list[Case]:

@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 from symrates.kernel.exponent import in_logs
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import node, symbols_in
 from symrates.problem.operators import Lesssim, Ranged
 
 Question: TypeAlias = Literal["cost", "complexity", "excess", "exponent"]
@@ -41,7 +41,7 @@ def tuned_part(problem: Problem) -> sp.Expr:
     """The bound without its terms that have no tuned symbol. Products are multiplied out."""
 
     def moves(formula: sp.Expr) -> bool:
-        return formula.has(*problem.tune) or bool(formula.atoms(AppliedUndef))
+        return not symbols_in(formula).isdisjoint(problem.tune) or formula.has(AppliedUndef)
 
     def split(formula: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
         """The fixed and the tuned part, which add up to the formula."""
@@ -49,7 +49,7 @@ def tuned_part(problem: Problem) -> sp.Expr:
             return formula, sp.S.Zero
         if formula.is_Add:
             fixed, tuned = zip(*map(split, formula.args), strict=True)
-            return sp.Add(*fixed), sp.Add(*tuned)
+            return (sp.Add(*fixed), sp.Add(*tuned)) if any(fixed) else (sp.S.Zero, formula)
         is_square = formula.is_Pow and formula.exp in (2, 3)
         if not (formula.is_Mul or is_square):
             return sp.S.Zero, formula

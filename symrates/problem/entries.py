@@ -12,7 +12,7 @@ from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.messages import Key, KeyedError, at, shown, suggestion
 from symrates.problem.model import STATEMENTS, Claim, Formula, Problem, key_of
-from symrates.problem.nodes import substituted
+from symrates.problem.nodes import power, substituted
 from symrates.problem.operators import Index
 from symrates.problem.own_latex import checked_latex
 from symrates.problem.plain import plain
@@ -170,7 +170,7 @@ def _scale(reader: Reader, entry: Any) -> sp.Expr:
     if len(factors) == 1:
         base, exponent = factors[0].args if factors[0].is_Pow else (factors[0], sp.S.One)
         if base.is_Symbol and exponent in (1, -1):
-            return base**exponent
+            return power(base, exponent)
     raise InputError(
         f"expected a symbol that grows, such as n, or 1/epsilon for one that goes to 0, "
         f"not {shown(plain(tree))}"

@@ -133,7 +133,9 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     if exponent.is_Rational and exponent.p and symbols_in(base):
         if base.is_Symbol or base.is_Add:
             return sp.Pow(base, exponent, evaluate=False)
-        if base.is_Mul and is_plainly_positive(base):
+        if base.is_Pow and exponent.is_Integer and symbols_in(base.base):
+            return power(base.base, base.exp * exponent)
+        if base.is_Mul and (exponent.is_Integer or is_plainly_positive(base)):
             return product([power(factor, exponent) for factor in base.args])
     is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul | sp.Min | sp.Max)
     is_symbolic = symbols_in(exponent) and not exponent.has(sp.log)

@@ -10,6 +10,7 @@ x, y, a = sp.symbols("x y a", positive=True)
 z = sp.Symbol("z", real=True)
 BASES = [x, y, z, x + y, x - z, 2 * x, x * y / 3, -x, x * z, 2 * x * (x + y), sp.log(x)]
 BASES += [sp.sqrt(x), sp.sqrt(2) * y, 1 / (x + 1), sp.sqrt(x + y) * y, sp.S(6), sp.S.Half, 1 / z]
+BASES += [sp.sqrt(x - z), (x + y) ** a, x**a * z, (x * y) ** (a + 1), 2**a * x]
 NUMBERS = [sp.Rational(text) for text in ("0", "1", "-1", "2", "-3", "1/2", "-1/2", "3/2", "2/3")]
 
 
