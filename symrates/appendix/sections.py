@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, cast
 
 import sympy as sp
 
-import symrates
+from symrates.appendix.experiments import Experiment, experiments_of
 from symrates.appendix.findings import Findings
+from symrates.appendix.pictures import Picture, pictures_of
+from symrates.appendix.repeats import (
+    SharedFormulas,
+    SharedInequality,
+    definitions,
+    shared_formulas,
+    shared_inequality,
+)
 from symrates.appendix.style import Style
 from symrates.engine.explain import Argument, Proof, proof_of
 from symrates.problem.messages import printable
-from symrates.problem.model import Formula, Problem
+from symrates.problem.model import Claim, Formula, Problem
 from symrates.prose import EQUAL, Chain, chain, length, words
 from symrates.render.proof import statements
 from symrates.render.proof.latex import Prose
@@ -36,12 +42,6 @@ _FOLDER = re.compile(r"(?<=\()[^()]*[/\\](?=[^/\\()]+, line \d)")
 
 
 @dataclass(frozen=True)
-class Picture:
-    name: str
-    data: bytes
-
-
-@dataclass(frozen=True)
 class Section:
     problem: Problem
     cases: tuple[Case, ...]
@@ -49,13 +49,23 @@ class Section:
     proof: Proof
     claims: tuple[Judgement, ...]
     simulation: Simulation | None
-    #: Under the keys "phases" and "simulation", where there are such.
-    pictures: Mapping[str, Picture]
     #: Names its labels and pictures. No other section has it, in this file or in another.
     key: str
     prose: Prose
     #: The LaTeX of `D = ...`, if a long denominator of the exponents has been given a letter.
     shorthand: str
+    #: What an earlier section states too.
+    shared_formulas: SharedFormulas | None = None
+    shared_inequality: SharedInequality | None = None
+    #: The simulations that share its table and figure, its own among them.
+    experiment: Experiment | None = None
+    #: Under the keys "phases" and "simulation", where there are such.
+    pictures: Mapping[str, Picture] = field(default_factory=dict)
+
+    @property
+    def new_definitions(self) -> dict[sp.Expr, Formula]:
+        known = self.shared_formulas.names if self.shared_formulas else ()
+        return {x: formula for x, formula in definitions(self.problem).items() if x not in known}
 
     @property
     def is_single(self) -> bool:
@@ -69,6 +79,22 @@ class Section:
 
     def choices(self, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[Chain]:
         return statements.choices(self.problem, tuning)
+
+    def case_stating(self, claim: Claim) -> int | None:
+        """The number of a case whose rate and tuning are printed just as the claim's would be."""
+        if [*claim.statements] != ["rate"] or self.is_single:
+            return None
+
+        def printed(rate: sp.Expr, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[str]:
+            chains = [chain(rate), *self.choices(tuning)]
+            values = (
+                replace(c, parts=tuple(getattr(p, "value", p) for p in c.parts)) for c in chains
+            )
+            return [*map(self.prose.tex, values)]
+
+        own = printed(claim.statements["rate"].value, claim.tuning)
+        alike = (n for n, c, _ in self.rated if c.rate and printed(c.rate, c.tuning) == own)
+        return next(alike, None)
 
     @property
     def notes(self) -> list[str]:
@@ -105,6 +131,26 @@ class Section:
         )
 
     @property
+    def has_one_proof(self) -> bool:
+        """Whether the same few steps prove the explicit inequality of every case."""
+        arguments = self.proof.cases
+        is_printed = all(self.is_readable(a) and not a.exact for a in arguments)
+        return is_printed and len({a.explicit for a in arguments}) == 1
+
+    @property
+    def outlined(self) -> list[int]:
+        """The cases whose explicit inequality has steps too long to print."""
+        return [n for n, _, a in self.sharpened if not (a.exact or self.is_readable(a))]
+
+    @property
+    def has_strip(self) -> bool:
+        return "phases" in self.pictures and self.pictures["phases"].is_strip
+
+    @property
+    def sharp_cases(self) -> list[Case]:
+        return [case for case in self.cases if case.sharp and not case.exact]
+
+    @property
     def has_brief_orders(self) -> bool:
         """Whether some case is stated up to constants even in a corollary."""
         return not all(a.exact or self.is_readable(a) for a in self.proof.cases)
@@ -134,13 +180,27 @@ def sections_of(
     findings: Sequence[Findings], prefix: str, figures: bool, style: Style
 ) -> list[Section]:
     names = [slug(found.derivation.problem.name or "bound") for found in findings]
+    sections: list[Section] = []
+    for i, (found, name) in enumerate(zip(findings, names, strict=True), 1):
+        section = _section(found, f"{prefix}-{name}" + f"-{i}" * (names.count(name) > 1), style)
+        # A corollary stands by itself.
+        earlier = () if style.brief else sections
+        formulas, inequality = (
+            shared_formulas(section, earlier),
+            shared_inequality(section, earlier),
+        )
+        sections.append(replace(section, shared_formulas=formulas, shared_inequality=inequality))
+    experiments = experiments_of(sections, style)
+    sections = [replace(s, experiment=experiments.get(s.key)) for s in sections]
+    if style.brief or not figures:
+        return sections
     return [
-        _section(found, f"{prefix}-{name}" + f"-{i}" * (names.count(name) > 1), figures, style)
-        for i, (found, name) in enumerate(zip(findings, names, strict=True), 1)
+        replace(s, pictures=dict(pictures_of(s, found.derivation, style, is_alone=len(names) == 1)))
+        for s, found in zip(sections, findings, strict=True)
     ]
 
 
-def _section(findings: Findings, key: str, figures: bool, style: Style) -> Section:
+def _section(findings: Findings, key: str, style: Style) -> Section:
     problem, simulation = findings.derivation.problem, findings.simulation
     derivation = in_problem_symbols(findings.derivation)
     prose = cast(Prose, Prose.of(problem))
@@ -152,17 +212,6 @@ def _section(findings: Findings, key: str, figures: bool, style: Style) -> Secti
     if denominator is not None:
         shorthand = prose.words(words("{}.", chain(proof.letters.denominator, EQUAL, denominator)))
         prose.abbreviation = proof.letters.denominator, denominator
-    painters: dict[str, Callable[[Path], object]] = {}
-    regions = {case.when for case in derivation.cases if case.when.has(*problem.parameters)}
-    has_phases = (
-        bool(regions)
-        and len(derivation.cases) + len(derivation.gaps) > 1
-        and any(case.rate for case in derivation.cases)
-    )
-    if has_phases and 1 <= len(problem.parameters) <= 2:
-        painters["phases"] = lambda path: symrates.plot(findings.derivation, path)
-    if simulation:
-        painters["simulation"] = lambda path: simulation.plot(path, title=False)
     return Section(
         problem=problem,
         cases=derivation.cases,
@@ -171,11 +220,6 @@ def _section(findings: Findings, key: str, figures: bool, style: Style) -> Secti
         shorthand=shorthand,
         claims=in_own_symbols(findings.claims, {y: x for x, y in problem.own_symbols.items()}),
         simulation=simulation,
-        pictures={
-            kind: _picture(f"{key}-{kind}.pdf", paint)
-            for kind, paint in painters.items()
-            if figures and not style.brief
-        },
         key=key,
         prose=prose,
     )
@@ -185,9 +229,3 @@ def _long_denominator(cases: Sequence[Case]) -> sp.Expr | None:
     powers = (power for case in cases if case.rate for power in case.rate.atoms(sp.Pow))
     sums = {power.base for power in powers if power.base.is_Add and power.exp == -1}
     return max((s for s in sums if sp.count_ops(s) > _LONG), key=sp.default_sort_key, default=None)
-
-
-def _picture(name: str, paint: Callable[[Path], object]) -> Picture:
-    with TemporaryDirectory(prefix="symrates-") as folder:
-        paint(path := Path(folder, name))
-        return Picture(name, path.read_bytes())

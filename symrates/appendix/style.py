@@ -53,5 +53,10 @@ class Style:
         return self.width - _INDENT
 
     @property
+    def inches(self) -> float:
+        """Of a line, with the type of the standalone document."""
+        return self.width * (10 if self.has_two_columns else 10.95) / 72.27
+
+    @property
     def has_two_columns(self) -> bool:
         return self.width <= _WIDEST / 2

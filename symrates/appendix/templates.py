@@ -216,6 +216,8 @@ def _scientific(number: float) -> Tex:
 
 
 def _decimal(number: float) -> str:
+    if 999 <= number < 99_950:
+        return f"{float(f'{number:.3g}'):,g}"
     return f"{number:#.3g}".rstrip(".") if 1e-3 <= number < 999 else _scientific(number)
 
 

@@ -155,7 +155,7 @@ def test_a_brief_appendix_is_a_corollary_and_its_upper_bound():
 
 
 def test_the_theorem_environment_is_the_authors():
-    tex = symrates.report("basic", theorem="lem", fragment=True).tex
+    tex = symrates.report(showpieces()[0].derivation, theorem="lem", fragment=True).tex
     assert r"\begin{lem}" in tex and r"Lemma~\ref" in tex and "roposition" not in tex
 
 
@@ -194,8 +194,45 @@ def test_the_appendix_states_the_talks_result():
     assert tex.startswith(r"\documentclass") and r"B = (A + S)^2" in tex
     assert r"R = \ell^{-\frac{2rp}{2rp+1}}" in tex and r"R = \ell^{-\frac{2rp}{p+1}}" in tex
     assert tex.count(r"\emph{Tight:}") == 2 and "Leading constants" in tex
+    assert "the rate and choice of case~(ii)." in tex and "against $r$.}" in tex
     assert "{talk-improved-phases.pdf}" in tex
     assert Path("talk-improved-phases.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_section_refers_to_an_earlier_one_only_for_formulas_that_are_the_same():
+    names = {"A": "c*h", "S": "(1 + k + 2*k^2 + 3*k^3 + 4*k^4 + 5*k^5)/(n*h)"}
+    problems = [
+        symrates.build_problem("A + S", tune="h", scale="n", define=names | change)
+        for change in ({}, {"c": "2"}, {"A": "c*h^2"})
+    ]
+    report = symrates.report(problems)
+    _, second, third = " ".join(report.tex.split()).split(r"\section")[1:]
+    earlier = r"Section~\ref{symrates:appendix-bound-1}"
+    assert f"$B$ of {earlier}, now with $c = 2$." in second
+    assert f"with $S$ given by the formula of {earlier}, and $A = c h^2$." in third
+    results = [found.derivation for found in report.findings]
+    assert "Section" not in symrates.report(results, brief=True).tex
+
+
+def test_an_inequality_is_stated_once_only_if_it_is_the_same_at_the_same_sizes():
+    first = showpieces()[0].derivation
+    n = first.problem.scale
+
+    def changed(change):
+        cases = (replace(c, explicit=change(c.explicit)) for c in first.cases)
+        return replace(first, cases=tuple(cases))
+
+    later = changed(lambda e: replace(e, valid=sp.And(e.valid, n >= 7)))
+    weaker = changed(lambda e: replace(e, upper=2 * e.upper))
+    tex = symrates.report([first, later, weaker], figures=False).tex
+    assert tex.count("holds for this bound too") == 1 and r"too, if also $\ell \ge 7$." in tex
+    assert tex.count("too long to reproduce") == 1
+    assert "bound too" not in symrates.report([later, first], figures=False).tex
+
+
+def test_a_term_that_another_dominates_at_the_tuning_gets_no_line():
+    text = proof_text(derived("basic")[0], greek=False).partition("Upper bound")[2]
+    assert "Omitting dominated terms" in text and "lambda^4" not in text
 
 
 def test_a_constant_that_matters_is_stated_with_an_equals_sign():
@@ -316,6 +353,15 @@ def test_two_fragments_in_a_folder_join_a_paper_with_its_own_theorems():
     for _ in range(2):
         log = subprocess.run(command, capture_output=True, check=True).stdout
     assert b"Warning" not in log and b"Overfull" not in log
+
+
+@needs_tex
+def test_simulations_and_strips_share_their_floats():
+    problems = [showpieces()[0].derivation] * 2
+    report = symrates.report(problems, simulate=True, sizes=[250, 500, 1000])
+    assert report.tex.count(r"\begin{table}") == 1 and report.tex.count(r"\begin{figure}") == 2
+    compiled = compile_pdf(report.tex, report.figures)
+    assert compiled.overfull == [] and "undefined" not in compiled.log
 
 
 def test_the_numerical_check():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -90,10 +90,7 @@ def _expansion(view: View) -> Expansion:
     forms = view.orders.size(bound)
     plainer = dict(_plainer(view, forms))
     forms = tuple(dict.fromkeys(form.substitute(plainer) for form in forms))
-    kept = list(forms)
-    for form in reversed(forms) if len(forms) <= _MOST_TERMS else ():
-        if any(other is not form and _is_always_below(view, form, other) for other in kept):
-            kept.remove(form)
+    kept = undominated(view, forms)
     terms = tuple(map(view.summand, kept))
 
     given = tuple(map(view.comparison, view.branch.hypotheses))
@@ -103,14 +100,23 @@ def _expansion(view: View) -> Expansion:
     facts = [view.alike(Form.of(variable), form) for variable, form in plainer.items()]
     opening += words(" we have {}, so", listed(facts)) if facts else (",",)
     is_whole = len(kept) == len(forms)
-    shown = Display(chain(letters.bound, ALIKE, total(terms)), "." if is_whole else ",")
-    rest = ("where we have left out the terms that one of these dominates.",) * (not is_whole)
+    opening += (" omitting dominated terms,",) * (not is_whole)
+    shown = Display(chain(letters.bound, ALIKE, total(terms)), ".")
     parts = estimates(view, [bound, *_sides_of_conditions(view)])
     is_estimate = parts and [v.kind for v in bound.form] == ["comparable"]
     if sp.Add(*terms) != problem.bound.value and not (is_estimate and is_whole):
-        parts.append(sentences([opening, (shown,), rest]))
+        parts.append(sentences([opening, (shown,)]))
     text = sentences([*parts[:1], *map(capitalised, parts[1:])])
     return Expansion(terms, (Paragraph(text, given=given),) * bool(text), given)
+
+
+def undominated(view: View, forms: Sequence[Form]) -> list[Form]:
+    """Without each that is at most of the order of another, whatever the parameters are."""
+    kept = list(forms)
+    for form in reversed(forms) if len(forms) <= _MOST_TERMS else ():
+        if any(other != form and _is_always_below(view, form, other) for other in kept):
+            kept.remove(form)
+    return kept
 
 
 def _sides_of_conditions(view: View) -> Iterator[Term]:

@@ -42,8 +42,6 @@ from symrates.prose import (
     words,
 )
 
-#: Weights with more operations than this are left to the display.
-_LONG_WEIGHT = 7
 _UNIONS = {frozenset([GT, EQUAL]): GE, frozenset([LT, EQUAL]): LE}
 Weighted = tuple[tuple[Exponent, Row], ...]
 
@@ -256,20 +254,14 @@ def _mean(leaf: Leaf, rate: sp.Expr, again: bool) -> Words:
     opening: Words = ("keeping a single term," if is_min and len(goal_rows) > 1 else "we have",)
     if leaf.given:
         opening = ()
+    facts = _raised(leaf)
     if len(factors) > 1:
-        weights = listed(weight for _, weight in factors)
-        tool = "with the weights" if again else "by the AM–GM inequality with the weights"
-        opening = words(tool + " {},", weights)
-        if any(sp.count_ops(weight) > _LONG_WEIGHT for _, weight in factors):
-            opening = ("by the weighted AM–GM inequality,",)
-
-    closing: Words = ()
-    if facts := _raised(leaf):
-        closing = words("using {}.", facts)
-    elif len(factors) > 1 and not leaf.facts and not again:
+        # The display shows the weights.
+        opening = ("with other weights," if again else "by the weighted AM–GM inequality,",)
         tuned = [x for x in ground.problem.tune if any(base.has(x) for base, _ in factors)]
-        if tuned and not ground.setting.is_tuned(mean):
-            closing = words("in which {} {}.", listed(tuned), plural(tuned, "cancels", "cancel"))
+        if tuned and not (leaf.facts or again or ground.setting.is_tuned(mean)):
+            opening += words(" in which {} {},", listed(tuned), plural(tuned, "cancels", "cancel"))
+    closing = words("using {}.", facts) if facts else ()
     return sentences([opening, (Display(shown, "," if closing else "."),), closing])
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symrates.engine.explain.expansion import Expansion
+from symrates.engine.explain.expansion import Expansion, undominated
 from symrates.engine.explain.ground import Ground
 from symrates.engine.explain.operators import estimates
 from symrates.engine.explain.refutation import leaves_of as leaves_of_proof
@@ -215,7 +215,9 @@ class Substitution:
 
     def _term_by_term(self, view: View, terms: Sequence[sp.Expr]) -> Words:
         rate = self._order(view, self._rate)
-        lines = [self._line(view, term, rate, len(terms) > _FEW_TERMS) for term in terms]
+        values = {term: self._order(view, term) for term in terms}
+        plain = _plainly_smaller(view, [*values.values()], rate) if len(terms) > _FEW_TERMS else []
+        lines = [self._line(view, term, value, rate, plain) for term, value in values.items()]
         shown = [line for line in lines if line is not None]
         if len(shown) == len(lines) and all(line.parts[1:] == (self._name,) for line in shown):
             subject = {1: "the bound is", 2: "both terms are"}.get(len(lines), "all terms are")
@@ -225,18 +227,13 @@ class Substitution:
         if not shown:
             return words("every term is then at most of order {}.", self._name)
         rows = [(line, ()) for line in self._joined(shown)]
-        others = len(lines) - len(shown)
-        rest = ("and the other term is", "and the other terms are")[others > 1]
-        text = words("term by term, {}", displayed(rows, "," if others else "."))
-        if others:
-            text += words(" {} plainly no larger than {}.", rest, self._name)
-        if any(line.parts[-1] != self._name for line in shown):
-            bounded = " In this case the {} before {} {} bounded, so {}."
-            if self._ground.case.when is sp.true:
-                bounded = bounded.replace("In this case the", "The")
-            several = sum(line.parts[-1] != self._name for line in shown) > 1
-            fillers = ("factors", self._name, "are") if several else ("factor", self._name, "is")
-            return text + words(bounded, *fillers, self._attains)
+        how = "term by term" if len(shown) == len(lines) else "omitting dominated terms"
+        text = words("{}, {}", how, displayed(rows, "."))
+        if factors := sum(line.parts[-1] != self._name for line in shown):
+            here = "The" if self._ground.case.when is sp.true else "In this case the"
+            noun, verb = ("factors", "are") if factors > 1 else ("factor", "is")
+            bounded = f" {here} {noun} before {{}} {verb} bounded, so {{}}."
+            return text + words(bounded, self._name, self._attains)
         return text + words(" So {}.", self._attains)
 
     def _joined(self, lines: Sequence[Chain]) -> list[Chain]:
@@ -255,12 +252,13 @@ class Substitution:
         point = self._ground.point.fork()
         return not point.compare(value - rate) and self._ground.case_lies_in([point.cube])
 
-    def _line(self, view: View, term: sp.Expr, rate: Order, may_skip: bool) -> Chain | None:
-        """None for a term that is skipped, since it is smaller whatever the parameters are."""
-        value = self._order(view, term)
+    def _line(
+        self, view: View, term: sp.Expr, value: Order, rate: Order, plain: Sequence[Order]
+    ) -> Chain | None:
+        """None for a term whose value is among the `plain` ones, which need no line."""
         if _is_same(value, rate) or self._is_tied(value, rate):
             return chain(term, ALIKE, self._name)
-        if may_skip and isinstance(rate, Form) and _is_within(view, value, rate):
+        if value in plain:
             return None
         if (
             isinstance(value, Form)
@@ -277,6 +275,18 @@ class Substitution:
         ):
             line = line.then(ALIKE if simpler == value else AT_MOST, size)
         return line.then(AT_MOST, self._name)
+
+
+def _plainly_smaller(view: View, values: Sequence[Order], rate: Order) -> list[Order]:
+    """Those that are within the rate, or within another value, whatever the parameters are."""
+    if not isinstance(rate, Form):
+        return []
+    found = [value for value in values if _is_within(view, value, rate)]
+    forms = [
+        v for v in dict.fromkeys(values) if isinstance(v, Form) and (v == rate or v not in found)
+    ]
+    kept = undominated(view, forms)
+    return [*found, *(form for form in forms if form not in kept)]
 
 
 def _below(view: View, value: Order, rate: Order) -> Order:

@@ -20,7 +20,7 @@ _COLOURS = ("#0b5394", "#b45f06", "#1b7837", "#762a83", "#b2182b", "#555555")
 _DASHES = ("-", "--", "-.", ":")
 _CELLS = 400
 _SLACK = 1e-9
-_STRIP, _PANEL, _GAP = 0.62, 1.65, 0.1  # heights in inches
+_WIDTH, _STRIP, _PANEL, _GAP = 5.4, 0.62, 1.65, 0.1  # inches
 
 
 def draw_line(
@@ -30,8 +30,13 @@ def draw_line(
     allowed: sp.Basic,
     areas: Sequence[Area],
     lettering: Lettering,
+    *,
+    strip_width: float | None = None,
 ) -> None:
-    """A strip that names each case's rate, over panels of beta and alpha if there are any."""
+    """A strip that names each case's rate, over panels of beta and alpha if there are any.
+
+    With a `strip_width`, in inches, the strip alone.
+    """
     ((low, high),) = window([parameter], allowed, [area.when for area in areas])
     cuts = _cuts([allowed, *(area.when for area in areas)], parameter, low, high)
 
@@ -56,8 +61,10 @@ def draw_line(
     ends = sorted({end for piece in pieces for end in piece[:2]} | {x for x, _ in points})
     limits = (ends[0], ends[-1]) if len(ends) > 1 else (low - 0.5, high + 0.5)
 
-    has_exponents = any(area.case and area.case.beta is not None for area in areas)
-    strip, *panels = stack = _stack(figure, 2 * has_exponents, limits)
+    has_exponents = not strip_width and any(
+        area.case and area.case.beta is not None for area in areas
+    )
+    strip, *panels = stack = _stack(figure, 2 * has_exponents, limits, strip_width or _WIDTH)
     for a, b, area in pieces:
         strip.axvspan(a, b, facecolor=area.fill, hatch=None if area.case else "//")
     for axes in stack:
@@ -65,6 +72,10 @@ def draw_line(
             axes.axvline(x, color=INK, linewidth=0.6)
     _mark_cuts(stack[-1], [x for x in ends if x in cuts])
     stack[-1].set_xlabel(math(lettering.tex(parameter)), size=13)
+    if strip_width:
+        # At the end of the axis it takes no line of its own.
+        strip.xaxis.label.set(ha="left", va="center")
+        strip.xaxis.set_label_coords(1.02, 0)
 
     labels = Labels(strip)
     cells = np.linspace(*limits, _CELLS)
@@ -104,9 +115,9 @@ def _cuts(conditions: list[sp.Basic], parameter: sp.Symbol, low: float, high: fl
     return sorted(cuts)
 
 
-def _stack(figure: Figure, panels: int, limits: tuple[float, float]) -> list[Axes]:
+def _stack(figure: Figure, panels: int, limits: tuple[float, float], width: float) -> list[Axes]:
     total = _STRIP + panels * (_PANEL + _GAP)
-    figure.set_size_inches(5.4, total)
+    figure.set_size_inches(width, total)
     stack, top = [], total
     for height in (_STRIP, *[_PANEL] * panels):
         stack.append(figure.add_axes((0, (top - height) / total, 1, height / total), xlim=limits))

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import matplotlib
@@ -42,13 +44,27 @@ def plot(derivation: Derivation, path: str | os.PathLike[str] | None = None) -> 
     return plotted(partial(_write, derivation), path)
 
 
+def write_strip(
+    derivation: Derivation, parameter: sp.Symbol, inches: float, path: str | os.PathLike[str]
+) -> None:
+    """Only the rate of each case, along the one parameter that the cases depend on."""
+    with _styled(path) as figure:
+        draw(derivation, figure, strip=(parameter, inches))
+
+
 def _write(derivation: Derivation, path: str | os.PathLike[str]) -> None:
     check_drawable(derivation.problem, path)
+    with _styled(path) as figure:
+        draw(derivation, figure)
+
+
+@contextmanager
+def _styled(path: str | os.PathLike[str]) -> Iterator[Figure]:
     # Embedding Matplotlib's Computer Modern in a PDF logs a harmless remark on the fonts' dates.
     logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
     with figure_file(path) as figure:
         matplotlib.rcParams.update(_STYLE)  # until the file is written
-        draw(derivation, figure)
+        yield figure
 
 
 def check_drawable(problem: Problem, path: str | os.PathLike[str]) -> None:
@@ -63,7 +79,9 @@ def check_drawable(problem: Problem, path: str | os.PathLike[str]) -> None:
         )
 
 
-def draw(derivation: Derivation, figure: Figure) -> None:
+def draw(
+    derivation: Derivation, figure: Figure, *, strip: tuple[sp.Symbol, float] | None = None
+) -> None:
     """Draw on an empty figure. Axis labels and legends lie outside it, for a tight bounding box."""
     problem = derivation.problem
     # Cases come in the caller's own SymPy symbols, and assumptions in the problem's.
@@ -75,7 +93,9 @@ def draw(derivation: Derivation, figure: Figure) -> None:
     facts += [node(sp.Gt, [symbol, sp.S.Zero]) for symbol in parameters if symbol.is_positive]
     allowed = node(sp.And, facts or [sp.true])
     areas = areas_of(derivation, lettering)
-    if len(parameters) == 2:
+    if strip is not None:
+        draw_line(figure, problem, strip[0], allowed, areas, lettering, strip_width=strip[1])
+    elif len(parameters) == 2:
         draw_plane(figure, parameters, allowed, areas, lettering)
     elif parameters:
         draw_line(figure, problem, parameters[0], allowed, areas, lettering)

@@ -67,9 +67,11 @@ def figure_file(
     write_atomically(path, data.getvalue())
 
 
-def log_log_axes(figure: Figure, xlabel: str, ylabel: str) -> Axes:
+def log_log_axes(
+    figure: Figure, xlabel: str, ylabel: str, place: tuple[int, int, int] = (1, 1, 1)
+) -> Axes:
     """The labels are text, never mathematics: they may be a user's column names."""
-    axes = figure.add_subplot(xscale="log", yscale="log")
+    axes = figure.add_subplot(*place, xscale="log", yscale="log")
     axes.set_xlabel(xlabel, parse_math=False)
     axes.set_ylabel(ylabel, parse_math=False)
     axes.grid(color="0.92")

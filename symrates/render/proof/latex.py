@@ -53,6 +53,9 @@ _RELATIONS = {
 }
 #: Widths in em. A wider formula leaves its sentence for a line of its own.
 _INLINE, _GUTTER, _HANGING = 17.0, 2.0, 8.0
+#: In a proof, a display that is no wider than this, and not tall, stays in its sentence.
+_SLIGHT = 12.0
+_TALL = re.compile(r"\\left|\\frac\{[^}]*\\frac")
 _KEPT_TOGETHER = 5
 
 
@@ -98,10 +101,18 @@ class Prose(Notation):
         )
 
     def paragraph(self, paragraph: Paragraph) -> str:
-        heading, body = self.words(paragraph.heading), self.words(paragraph.text)
+        text = (part for piece in paragraph.text for part in self._run_in(piece))
+        heading, body = self.words(paragraph.heading), self.words(text)
         if heading and r"\begin" not in heading:
             heading = rf"\emph{{{heading}}}"
         return f"{heading}\n{body}".strip()
+
+    def _run_in(self, piece: Piece) -> Words:
+        if isinstance(piece, Display) and isinstance(piece.math, Chain):
+            tex = self.tex(piece.math, inline=True)
+            if width_of(tex) <= min(_SLIGHT, self.width / 2) and not _TALL.search(tex):
+                return piece.math, piece.end
+        return (piece,)
 
     def words(self, pieces: Iterable[Piece]) -> str:
         """Text is escaped. A formula that is displayed takes the punctuation after it along."""
