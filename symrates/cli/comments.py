@@ -60,7 +60,7 @@ def _checked(comment: Comment, paper: Paper, deadline: float) -> Check | Symrate
             raise Undecided("not decided: the time ran out before this comment; raise --timeout")
         problem = problem_from_words(_words(comment, paper), paper)
         if not problem.claims:
-            unjudged = "".join(f" {note}" for note in problem.notes if "is not judged" in note)
+            unjudged = "".join(f" {note}" for note in problem.unjudged)
             raise InputError(f"there is nothing to judge; add --claim RATE.{unjudged}")
         return symrates.check(problem, timeout=max(deadline - time.monotonic(), 0.01))
     except SymratesError as error:

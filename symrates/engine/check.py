@@ -42,7 +42,7 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     """
     problem = as_problem(bound, **entries)
     if not problem.claims:
-        unjudged = "".join(f"\n    {note}" for note in problem.notes if "is not judged" in note)
+        unjudged = "".join(f"\n    {note}" for note in problem.unjudged)
         raise InputError(
             f'there is no claim to check: add --claim, or [[claim]] and rate = "..."{unjudged}'
         )

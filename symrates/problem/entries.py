@@ -67,6 +67,7 @@ def read_entries(reader: Reader, entries: Mapping[str, Any]) -> Problem:
         source=entries.get("source") or "",
         latex=_own_latex(entries.get("latex")),
         notes=tuple(entries.get("notes", ())),
+        unjudged=tuple(entries.get("unjudged", ())),
         quantities=entries.get("quantities", {}),
     )
 

@@ -151,6 +151,8 @@ class Problem(Typeset):
     quantities: Mapping[str, str] = field(default_factory=dict)
     #: Sentences on how the input was read, which every answer prints.
     notes: tuple[str, ...] = ()
+    #: Those of the notes that say why a member of a chain is no claim.
+    unjudged: tuple[str, ...] = ()
     #: Why the input has a second reading, by the symbol at fault or else by "". A file with a doubt
     #: still opens, and `as_problem` refuses to pass it on.
     doubts: Mapping[str, str] = field(default_factory=dict)

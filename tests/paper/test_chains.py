@@ -250,3 +250,8 @@ def test_a_file_with_a_doubtful_formula_opens_but_is_not_solved(bound, tmp_path)
     problem = symrates.load(path)
     with pytest.raises(InputError):
         symrates.derive(problem)
+
+
+def test_check_says_why_a_chain_leaves_it_no_claim():
+    with pytest.raises(InputError, match=r"Member 3, \\epsilon, is not judged"):
+        symrates.check(r"$R \le h + \frac{1}{nh} \le \epsilon$", tune="h", scale="n")

@@ -22,7 +22,7 @@ def with_later_members(
         return entries
     stated = {key: entry for key, entry in entries.items() if key not in ("claims", "latex")}
     problem = assemble(stated)
-    claims = []
+    claims, unjudged = [], []
     for i, later in enumerate(bound.later):
         try:
             if i >= _MAX_CLAIMS:
@@ -32,15 +32,15 @@ def with_later_members(
         except InputError as error:
             cause = error.cause if isinstance(error, KeyedError) else str(error)
             reason = cause.partition("\n")[0].rstrip(".?")
-            scope.note(
-                f"Member {later.number}, {shown(later.member.typed)}, is not judged: {reason}."
-            )
+            typed = shown(later.member.typed)
+            unjudged.append(f"Member {later.number}, {typed}, is not judged: {reason}.")
+            scope.note(unjudged[-1])
             continue
         claims.append(claim)
         how = "with its constants" if "at_most" in claim else "up to a constant"
         number = len(entries["claims"]) + len(claims)
         scope.note(f"Member {later.number} is claim {number}, which `check` judges {how}.")
-    return entries | {"claims": [*entries["claims"], *claims]}
+    return entries | {"claims": [*entries["claims"], *claims], "unjudged": unjudged}
 
 
 def _check_uniform(problem: Problem) -> None:
