@@ -14,7 +14,7 @@ from symrates.deadline import Deadline
 from symrates.engine.derive import DEFAULT_TIMEOUT, reason_for
 from symrates.engine.explicit import with_explicit
 from symrates.errors import InputError, NothingToCheck, Undecided
-from symrates.measure.prediction import problem_of
+from symrates.measure.source import problem_of
 from symrates.problem.build import fix_each
 from symrates.problem.model import Problem
 from symrates.problem.reading import Reader

@@ -20,7 +20,6 @@ from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
 from symrates.kernel.exact import verify_exact, verify_exact_coverage
-from symrates.kernel.explicit import order_statements, verify_explicit
 from symrates.kernel.setting import Setting, conjuncts
 from symrates.kernel.theorem import Theorem, statements
 from symrates.obstacles import Obstacle, Rejected
@@ -73,8 +72,13 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
 
 def _verify_explicit(problem: Problem, case: Case, seconds: float) -> None:
     """The inequality, that every large scale meets its conditions, and that it keeps the rate."""
+    if (explicit := case.explicit) is None:
+        return
+    # Loaded here, since most runs have no explicit inequality.
+    from symrates.kernel.explicit import order_statements, verify_explicit
+
     verify_explicit(problem, case, seconds)
-    if (explicit := case.explicit) and (explicit.proof.stages or explicit.valid is not sp.true):
+    if explicit.proof.stages or explicit.valid is not sp.true:
         case = case.as_certified()
         orders = replace(case, certificate=explicit.proof.orders)
         checker = Checker.of(Derivation(problem, (orders,)), seconds)

@@ -31,7 +31,7 @@ from symrates.render.figures.inline import Picture, plotted
 
 if TYPE_CHECKING:
     from symrates.measure.model.result import ModelFit
-    from symrates.measure.prediction import Source
+    from symrates.measure.source import Source
 
 MAX_GROUPS = 1000
 #: A table's verdict is the first of these that one of its groups has.
@@ -208,7 +208,8 @@ def _hypothesis(
     """What is claimed, and the name of the problem's symbol that goes to 0, if it has one."""
     claim, vanishing = Hypothesis(None), ""
     if source is not None:
-        from symrates.measure.prediction import predict, problem_of, with_values
+        from symrates.measure.prediction import predict, with_values
+        from symrates.measure.source import problem_of
 
         problem = with_values(problem_of(source), values)
         claim = predict(problem, timeout, has_floor).hypothesis

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,15 +12,13 @@ import symrates
 from symrates.errors import InputError
 from symrates.measure.numeric import evaluate
 from symrates.measure.rate import Hypothesis
-from symrates.problem import Problem, fix, load
+from symrates.problem import Problem, fix
 from symrates.problem.evaluate import value_of
 from symrates.problem.messages import at
 from symrates.problem.reading import Reader
 from symrates.problem.roles import complete
 from symrates.render.wording import OUTCOMES
-from symrates.results import Case, Derivation, Tuning
-
-Source = Problem | Derivation | str | os.PathLike[str]
+from symrates.results import Case, Tuning
 
 
 @dataclass(frozen=True)
@@ -41,16 +38,6 @@ class Prediction:
 
 def lambda_tuning(case: Case) -> Tuning:
     return next(choice for symbol, choice in case.tuning.items() if symbol.name == "lambda")
-
-
-def problem_of(source: Source) -> Problem:
-    if isinstance(source, Derivation):
-        return source.problem
-    if isinstance(source, str | os.PathLike):
-        return load(source)
-    if not isinstance(source, Problem):
-        raise InputError("expected a Problem, a Derivation, a built-in case's name or a path")
-    return source
 
 
 def with_values(problem: Problem, values: Mapping[Any, Any] | None) -> Problem:

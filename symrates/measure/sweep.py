@@ -31,10 +31,8 @@ from symrates.measure.experiment import (
 )
 from symrates.measure.numeric import evaluate
 from symrates.measure.prediction import (
-    Source,
     exact_number,
     predict,
-    problem_of,
     with_values,
 )
 from symrates.measure.rate import (
@@ -55,6 +53,7 @@ from symrates.measure.run_limits import (
 )
 from symrates.measure.setting import by_name
 from symrates.measure.slope import TOLERANCE, Slope
+from symrates.measure.source import Source, problem_of
 from symrates.measure.verdict import Finding, Verdict
 from symrates.problem import Problem
 from symrates.problem.messages import shown, suggestion

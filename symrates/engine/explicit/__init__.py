@@ -7,6 +7,7 @@ elimination.py    the step-size lemma
 substitution.py   puts a tuning in, and finds the thresholds on the scale
 barriers.py       the lower bound
 draft.py          the terms of one attempt; sizes.py tells how they grow
+optimum.py        the exact optimum, where it says more
 numerics.py       the check on the original formula; running.py runs its recursion
 claims.py         a claimed inequality: its proof, or a counterexample
 words.py          the proof in words
@@ -14,26 +15,17 @@ words.py          the proof in words
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
 from symrates.deadline import Deadline
-from symrates.kernel.explicit.proof import Proof
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.prose import length
-from symrates.results import Case, Derivation, Exact, Explicit
+from symrates.results import Case, Derivation
 
 _SHORT_TERMS, _SHORT_CONDITIONS, _SHORT_TEXT = 3, 2, 80
-# The exact optimum is sought for a bound with at most this many tuned symbols, and this length.
-_MOST_EXACT, _LONGEST_EXACT = 2, 30
-# It takes the place of an inequality that is shorter by at most this many symbols and numbers.
-_LONGER_EXACT = 2
-# Up to this length it does so in any case.
-_SHORT_EXACT = 14
 # The share of the time that is left which one case may take, unless it is the last.
 _SHARE = 0.5
 
@@ -51,18 +43,20 @@ def with_explicit(
             found = _constructed(problem, cases[0], deadline, 1, quickly=True)
             cases = [found] if _is_short(found) else cases
         return replace(derivation, cases=tuple(cases))
+    from symrates.engine.explicit.optimum import sharpened, with_optimum
+
     for i, case in enumerate(cases):
         # A short inequality that serves several cases is worth more than the optimum in each.
         if case.explicit and len(cases) > 1:
             continue
         if case.exact and case.exact.attained:
-            cases[i] = _with_optimum(problem, case, case.exact)
+            cases[i] = with_optimum(problem, case, case.exact)
             continue
         found = _constructed(problem, case, deadline, 1 if i == len(cases) - 1 else _SHARE)
         if case.exact:
-            cases[i] = _with_optimum(problem, found, case.exact)
+            cases[i] = with_optimum(problem, found, case.exact)
         else:
-            cases[i] = _sharpened(problem, found, deadline)
+            cases[i] = sharpened(problem, found, deadline)
     return replace(derivation, cases=tuple(cases))
 
 
@@ -84,61 +78,6 @@ def _constructed(
         return replace(case, no_explicit="the formula at the tuning is nested too deeply")
     except TimeoutError:
         return replace(case, no_explicit=deadline.message)
-
-
-def _sharpened(problem: Problem, case: Case, deadline: Deadline) -> Case:
-    """With the exact optimum, if one formula gives it at every large scale and it says more."""
-    explicit = case.explicit
-    is_sharp = explicit and explicit.upper == explicit.lower
-    is_sought = 0 < len(problem.tune) <= _MOST_EXACT and not (
-        problem.keeps_all or problem.cost or case.rate is None
-    )
-    if is_sharp or not is_sought or length(problem.bound.value) > _LONGEST_EXACT:
-        return case
-    from symrates.engine.exact.joining import optimum_once_large
-
-    found = optimum_once_large(problem, case, deadline)
-    if found is None or found.exact is None:
-        return case
-    if found.when is sp.true:
-        return _with_optimum(problem, case, found.exact)
-    # Two sides for every size are worth more than the optimum beyond a threshold.
-    is_uniform = explicit and explicit.valid is sp.true and None not in explicit.sides(problem.goal)
-    if is_uniform or not _serves_both_sides(problem, case, found.exact):
-        return case
-    from symrates.engine.explicit.construction import Construction
-
-    with suppress(Obstacle, TimeoutError):
-        orders = Construction(problem, case, deadline).orders(found.when)
-        return _on_both_sides(case, Proof(optimum=found.exact, orders=orders), found.when)
-    return case
-
-
-def _serves_both_sides(problem: Problem, case: Case, optimum: Exact) -> bool:
-    """Whether it is attained, and is short or else the only side that no tuning beats."""
-    attained, unbeaten = case.explicit.sides(problem.goal) if case.explicit else (None, None)
-    longest = max(length(attained) + _LONGER_EXACT, _SHORT_EXACT)
-    is_wanted = case.exact or unbeaten is None or length(optimum.value) <= longest
-    return bool(optimum.attained and is_wanted)
-
-
-def _on_both_sides(case: Case, proof: Proof, valid: sp.Basic = sp.true) -> Case:
-    assert proof.optimum is not None
-    value = proof.optimum.value
-    best = Explicit(valid, proof.optimum.tuning, value, value, proof)
-    return replace(case, explicit=best, no_explicit="")
-
-
-def _with_optimum(problem: Problem, case: Case, optimum: Exact) -> Case:
-    """On both sides, or if it is only a limit, as the side that no tuning beats."""
-    if _serves_both_sides(problem, case, optimum):
-        return _on_both_sides(case, Proof(optimum=optimum))
-    if (explicit := case.explicit) is None or optimum.attained:
-        return case
-    attained, value = explicit.sides(problem.goal)[0], optimum.value
-    proof = replace(explicit.proof, barriers=(), outer=(), optimum=optimum)
-    upper, lower = (attained, value) if problem.goal == "min" else (value, attained)
-    return replace(case, explicit=replace(explicit, upper=upper, lower=lower, proof=proof))
 
 
 def _why_none(problem: Problem, case: Case) -> str:

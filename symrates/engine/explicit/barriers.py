@@ -31,14 +31,14 @@ _FEW_TERMS = 4
 class Barriers:
     def __init__(self, task: Task, valid: sp.Basic, attained: sp.Expr) -> None:
         self._task, self._attained = task, attained
+        self._is_large = valid is not sp.true and not task.problem.keep
         self._outer, self.enclosure = task.checker.outer(valid)
         self._draft = draft = Draft(task, self._outer.given)
         self._shell, self._core = Shell.of(draft, self._outer.bound)
-        opened = draft.algebra.expanded(self._core)
-        if len(opened) <= _FEW_TERMS and any(
-            v.kind == "sum" and draft.is_tuned(v) for t in self._core for v in t.form
-        ):
-            self._core = opened if all(member.sign > 0 for member in opened) else self._core
+        if any(v.kind == "sum" and draft.is_tuned(v) for t in self._core for v in t.form):
+            opened = draft.algebra.expanded(self._core)
+            if len(opened) <= _FEW_TERMS and all(member.sign > 0 for member in opened):
+                self._core = opened
         if self._shell == Shell() and task.problem.tune:
             flat = tuple(t for t in self._core if not draft.is_tuned(t))
             self._shell, self._core = Shell(flat), tuple(t for t in self._core if t not in flat)
@@ -52,6 +52,7 @@ class Barriers:
         if not self._task.problem.tune:
             yield Barrier(draft.formula(*draft.algebra.terms(self._outer.bound)))
             return
+        missed = []
         for monomial in self._wanted():
             cores = dict.fromkeys([self._joined, self._core])
             means = (
@@ -62,7 +63,7 @@ class Barriers:
             )
             core, found = next(means, ((), None))
             if found is None:
-                self.is_complete = False
+                missed.append(monomial)
                 continue
             factor = found.exact
             if all(isinstance(w, fmpq) and w.q <= _LARGEST_DENOMINATOR for w in found.weights):
@@ -79,6 +80,11 @@ class Barriers:
                     (draft.formula(t), draft.setting.notation.exponent(w)) for t, w in pairs if w
                 )
                 yield Barrier(self._shell.around(draft, [least]), weights=tuple(weights))
+        # Beyond a threshold, a term of no higher order than a barrier is not worth a search.
+        self.is_complete = all(
+            self._is_large and any(draft.sizes.is_bounded(term / least) for least in seen)
+            for term in missed
+        )
         if not seen and self._shell.flat and self._task.problem.goal == "min":
             yield Barrier(draft.formula(*self._shell.flat))
 

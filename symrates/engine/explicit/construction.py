@@ -54,6 +54,9 @@ def _fewest(task: Task, conditions: Sequence[sp.Basic]) -> list[sp.Basic]:
     One such as `n > 1` stays, for the others may have no value without it.
     """
     kept = list(conditions)
+    operators = (part for c in kept for part in c.atoms(sp.Add, sp.Function, sp.Min, sp.Max))
+    if not any(map(task.checker.setting.varying, operators)):
+        return kept  # the draft has compared the monomials
     for condition in conditions if 1 < len(kept) <= _FEW_CONDITIONS else ():
         if any(side.is_number for side in condition.args):
             continue

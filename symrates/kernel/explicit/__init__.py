@@ -48,8 +48,11 @@ def on_every_cell(
     while True:
         try:
             setting, done = Setting(exact, atoms, deadline), list[Cube]()
+            checker = None
             for point in Sampler(setting.space).explore(EVERYWHERE, done):
-                checker = Checker(setting, point, thorough=thorough)
+                checker = (
+                    checker.at(point) if checker else Checker(setting, point, thorough=thorough)
+                )
                 if not (point.fork().lies_in(setting.space.assume) and test(checker)):
                     return False
                 done.append(point.cube)

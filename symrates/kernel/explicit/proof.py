@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Cube
 from symrates.growth.terms import Term, Terms, collected, scaled
 from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
@@ -115,12 +116,27 @@ class Checker:
     def __init__(self, setting: Setting, point: Point, *, thorough: bool = True) -> None:
         self.setting, self.point, self.problem = setting, point, setting.problem
         self.thorough = thorough
+        #: The cubes on which each entailment has been proved.
+        self._proved: dict[object, list[Cube]] = {}
+
+    def at(self, point: Point) -> Checker:
+        """At another point of the same setting. It need not prove again what holds there too."""
+        other = copy(self)
+        other.point = point
+        return other
 
     def entails(
         self, given: Sequence[sp.Basic], goals: Sequence[sp.Basic], values: Tuning | None = None
     ) -> bool:
         """Whether the goals have a value and hold, at the values, wherever `given` holds."""
-        return self._by_cases(given, values, lambda known: all(map(known.holds, goals)))
+        cubes = self._proved.setdefault((tuple(given), tuple(goals), *(values or {}).items()), [])
+        if (cube := next(filter(self.point.lies_in, cubes), None)) is None:
+            own = self.at(self.point.fork())
+            if not own._by_cases(given, values, lambda known: all(map(known.holds, goals))):
+                return False
+            cubes.append(cube := own.point.cube)
+        self.point.remember(cube)
+        return True
 
     def _by_cases(
         self, given: Sequence[sp.Basic], values: Tuning | None, test: Callable[[Known], bool]

@@ -13,16 +13,15 @@ from symrates.errors import InputError
 from symrates.measure import runs
 from symrates.measure.curve import Floats
 from symrates.measure.prediction import (
-    Source,
     exact_number,
     lambda_tuning,
     predict,
-    problem_of,
     with_values,
 )
 from symrates.measure.run_limits import checked_rls_runs, checked_seed
 from symrates.measure.simulation import bound, exponents, plan, scope
 from symrates.measure.simulation.result import BoundRow, Simulation, SizeRow
+from symrates.measure.source import Source, problem_of
 from symrates.measure.time_limit import TimeLimit
 from symrates.problem import Problem
 from symrates.problem.reading import Reader
