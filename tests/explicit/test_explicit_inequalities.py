@@ -1,5 +1,6 @@
 """What `derive --explicit` prints, held against the original formula at ordinary sizes."""
 
+import itertools
 import pickle
 import random
 from dataclasses import replace
@@ -74,6 +75,55 @@ def test_the_two_sides_lie_within_a_small_factor(name, factor):
     derivation = from_file(name)
     ratios = [r for case in derivation.cases for r in audit(derivation.problem, case)]
     assert len(ratios) >= 8 and 1 <= min(ratios) <= max(ratios) <= factor
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "factor"),
+    [
+        ("x^0.37 + 1/(n*x^1.21)", {}, 1 + 1e-9),
+        ("2.5*x^0.37 + 1/(n*x^1.21)", {"require": "x <= 1/2"}, 2),
+        ("log(x)/x + x/n", {"require": "x >= 2"}, 3),
+        ("x*log(1/x) + 1/(n*x)", {"require": "x <= 1/2"}, 3),
+        ("log(1 + x)/x + x/n", {"require": "x >= 1"}, 4),
+        ("log(x)/x^s + x/n", {"require": "x >= 2"}, 12),
+        ("a*log(x)/x + x/n", {"require": "x >= 2", "keep": "a"}, 12),
+    ],
+)
+def test_decimal_powers_and_terms_that_rise_and_fall_have_a_lower_side(bound, entries, factor):
+    derivation = symrates.derive(bound, tune="x", scale="n", explicit=True, **entries)
+    (case,) = derivation.cases
+    ratios = audit(derivation.problem, case)
+    assert len(ratios) == 8 and 1 <= min(ratios) <= max(ratios) <= factor
+    verify(derivation)
+
+
+def test_a_barrier_must_hold_on_both_sides_of_its_cut():
+    derivation = derived(as_problem("log(x)/x + x/n", tune="x", scale="n", require="x >= 2"))
+    problem, (case,) = derivation.problem, derivation.cases
+    (barrier,) = case.explicit.proof.barriers
+    assert barrier.cut and isinstance(barrier.bound, sp.Min)
+    # One member alone, or a multiple, is false at some sizes, whatever the cut.
+    below = min(barrier.bound.args, key=lambda member: member.has(sp.log(problem.scale)))
+    for bound, cut in itertools.product(
+        (below, 2 * barrier.bound), (barrier.cut, barrier.cut[::-1])
+    ):
+        proof = replace(case.explicit.proof, barriers=(replace(barrier, bound=bound, cut=cut),))
+        forgery = replace(case.explicit, lower=bound, proof=proof)
+        with pytest.raises(Rejected):
+            verify_explicit(problem, replace(case, explicit=forgery))
+
+
+def test_an_entailment_is_reused_only_on_its_own_cube():
+    problem = as_problem("x^s + y", keep=["x", "y"], assume="x <= 1")
+    (s,), (x, _) = problem.parameters, problem.keep
+    answers = {}
+
+    def test(kernel):
+        answers[kernel.point.sign(kernel.point.exponent(s - 1))] = kernel.entails((), [x**s <= x])
+        return True
+
+    assert on_every_cell(problem, [], test, Deadline(20), thorough=False)
+    assert answers == {-1: False, 0: True, 1: True}
 
 
 @pytest.mark.parametrize(

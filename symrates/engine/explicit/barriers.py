@@ -6,17 +6,21 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
+from typing import NamedTuple
 
 import sympy as sp
 from flint import fmpq
 
 from symrates.engine.explicit.draft import Draft, Task, root
 from symrates.engine.explicit.numerics import Evaluation, Values, log_of
-from symrates.engine.explicit.posynomials import Shell
+from symrates.engine.explicit.posynomials import Shell, log_multiple
+from symrates.growth.forms import Variable
 from symrates.growth.terms import Term, Terms, collected, number, product, scaled
-from symrates.kernel.explicit.lemmas import holds_quantity
+from symrates.kernel.explicit.lemmas import FALLING, RISING, holds_quantity, replaced, trend
+from symrates.kernel.explicit.means import Mean
 from symrates.kernel.explicit.proof import Barrier, Tuning, at_pivot
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import node
 from symrates.prose import length
 from symrates.regions.space import NewAtoms
 
@@ -26,6 +30,13 @@ _MULTIPLES = (fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 4), fmpq(4), fmpq(1, 16))
 # A further barrier must gain this much at some point, as the log of a factor.
 _WORTHWHILE = 1.0
 _FEW_TERMS = 4
+
+
+class _Below(NamedTuple):
+    """A monomial below the core, and the terms of which it is a mean, with their weights."""
+
+    least: Term
+    weights: tuple[tuple[sp.Expr, sp.Expr], ...]
 
 
 class Barriers:
@@ -43,50 +54,88 @@ class Barriers:
             flat = tuple(t for t in self._core if not draft.is_tuned(t))
             self._shell, self._core = Shell(flat), tuple(t for t in self._core if t not in flat)
         self._joined = draft.like_terms_joined(self._core)
+        self._missed: list[Term] = []
         #: Whether each term of the attained bound has its barrier.
         self.is_complete = True
 
     def by_means(self) -> Iterator[Barrier]:
         """Each term of the attained bound that is a geometric mean of the terms of the problem."""
-        draft, seen = self._draft, set()
+        draft = self._draft
         if not self._task.problem.tune:
             yield Barrier(draft.formula(*draft.algebra.terms(self._outer.bound)))
             return
-        missed = []
+        barriers: dict[Term, Barrier] = {}
         for monomial in self._wanted():
-            cores = dict.fromkeys([self._joined, self._core])
-            means = (
-                (core, found)
-                for core in cores
-                if all(t.sign > 0 for t in (monomial, *core))
-                and (found := draft.mean(monomial, core))
-            )
-            core, found = next(means, ((), None))
-            if found is None:
-                missed.append(monomial)
-                continue
-            factor = found.exact
-            if all(isinstance(w, fmpq) and w.q <= _LARGEST_DENOMINATOR for w in found.weights):
-                factor *= product(number(w) ** w for w in found.weights if w)
-            elif all(isinstance(w, fmpq) for w in found.weights):
-                gain = math.prod(float(w) ** -float(w) for w in found.weights if w)
-                factor /= number(fmpq(math.floor(gain * 100), 100))
-            if not factor.form and factor.coefficient.q > 10**6:
-                factor = number(fmpq((factor.coefficient * 100).ceil(), 100))
-            if (least := monomial / factor) not in seen:
-                seen.add(least)
-                pairs = zip(core, found.weights, strict=True)
-                weights = (
-                    (draft.formula(t), draft.setting.notation.exponent(w)) for t, w in pairs if w
-                )
-                yield Barrier(self._shell.around(draft, [least]), weights=tuple(weights))
+            if (found := self._as_mean(draft, monomial)) is None:
+                self._missed.append(monomial)
+            elif found.least not in barriers:
+                yield barriers.setdefault(found.least, self._barrier(found))
         # Beyond a threshold, a term of no higher order than a barrier is not worth a search.
         self.is_complete = all(
-            self._is_large and any(draft.sizes.is_bounded(term / least) for least in seen)
-            for term in missed
+            self._is_large and any(draft.sizes.is_bounded(term / least) for least in barriers)
+            for term in self._missed
         )
-        if not seen and self._shell.flat and self._task.problem.goal == "min":
-            yield Barrier(draft.formula(*self._shell.flat))
+
+    def by_flat_terms(self) -> Iterator[Barrier]:
+        if self._shell.flat and self._task.problem.goal == "min":
+            yield Barrier(self._draft.formula(*self._shell.flat))
+
+    def by_logs(self) -> Iterator[Barrier]:
+        """For a term such as log(x)/x, which neither rises nor falls.
+
+        Either its log is at least a multiple of that of the scale, or else its power is large.
+        """
+        draft, problem = self._draft, self._task.problem
+        if len(problem.tune) != 1 or problem.goal != "min" or problem.keep or not problem.scale:
+            return
+        (x,) = draft.setting.logs[problem.tune[0]]
+        for member in (t for t in self._core if trend(draft.algebra, t, x) == RISING | FALLING):
+            if len(logs := self._tuned_logs(member)) == 1:
+                with suppress(Obstacle):
+                    yield from self._around_log(member, logs[0], x)
+
+    def without_logs(self) -> Iterator[Barrier]:
+        """Smaller by a log: the conditions may keep the log of a tuned symbol above a number."""
+        for monomial in self._missed if any(map(self._tuned_logs, self._core)) else ():
+            power = monomial.form.only(lambda v: v.kind != "log" or not v.symbols)
+            if found := self._as_mean(self._draft, Term(monomial.coefficient, power)):
+                yield self._barrier(found)
+
+    def _tuned_logs(self, member: Term) -> list[Variable]:
+        return [v for v in member.form if v.kind == "log" and self._draft.is_tuned(v)]
+
+    def _around_log(self, member: Term, log: Variable, x: Variable) -> Iterator[Barrier]:
+        draft, (y,) = self._draft, log.arguments
+        k, scale = log_multiple(draft, y, above=False)
+        (log_scale,) = draft.algebra.log(scale).form
+        level = draft.algebra.constant(k) * Term.of(log_scale)
+        cut = log.quantity, draft.formula(level)
+        above, below = (
+            Draft(self._task, (*self._outer.given, node(way, cut))) for way in (sp.Ge, sp.Le)
+        )
+        # Below the cut, each term of the log's argument is at most that power of the scale.
+        power = Term(member.coefficient, member.form.without([log]))
+        ends = (root(t / scale**k, x) for t in draft.algebra.expanded([y]) if x in t.form)
+        larges = (self._as_mean(below, replaced(draft.algebra, power, x, end)) for end in ends)
+        wanted = (replaced(draft.algebra, t, log_scale, level) for t in self._missed)
+        means = (self._as_mean(above, monomial) for monomial in wanted)
+        if (large := next(filter(None, larges), None)) and (
+            mean := next(filter(None, means), None)
+        ):
+            smaller = draft.algebra.extreme([mean.least, large.least], False)
+            yield Barrier(self._shell.around(draft, [smaller]), weights=mean.weights, cut=cut)
+
+    def _as_mean(self, known: Draft, monomial: Term) -> _Below | None:
+        for core in dict.fromkeys([self._joined, self._core]):
+            if all(t.sign > 0 for t in (monomial, *core)) and (found := known.mean(monomial, core)):
+                pairs = zip(core, found.weights, strict=True)
+                exponent = known.setting.notation.exponent
+                weights = tuple((known.formula(t), exponent(w)) for t, w in pairs if w)
+                return _Below(monomial / _factor(found), weights)
+        return None
+
+    def _barrier(self, found: _Below) -> Barrier:
+        return Barrier(self._shell.around(self._draft, [found.least]), weights=found.weights)
 
     def _wanted(self) -> list[Term]:
         """The terms in the core of the attained bound, without those of a lower order."""
@@ -188,6 +237,19 @@ class Barriers:
             if draft.shares.pay(collected([*large, *scaled(small, -1)]), strict=False):
                 return draft.formula(*small)
         return draft.formula(draft.algebra.extreme([*map(draft.algebra.positive, sums)], False))
+
+
+def _factor(mean: Mean) -> Term:
+    """The monomial is at most this multiple of the sum of which it is a mean."""
+    factor = mean.exact
+    if all(isinstance(w, fmpq) and w.q <= _LARGEST_DENOMINATOR for w in mean.weights):
+        factor *= product(number(w) ** w for w in mean.weights if w)
+    elif all(isinstance(w, fmpq) for w in mean.weights):
+        gain = math.prod(float(w) ** -float(w) for w in mean.weights if w)
+        factor /= number(fmpq(math.floor(gain * 100), 100))
+    if not factor.form and factor.coefficient.q > 10**6:
+        return number(fmpq((factor.coefficient * 100).ceil(), 100))
+    return factor
 
 
 def _members(value: Term) -> list[Term]:

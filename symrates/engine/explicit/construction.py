@@ -145,7 +145,13 @@ class Construction:
             outer = found.enclosure.steps
             proved.extend(filter(is_proved, found.by_means()))
             if not found.is_complete:
+                proved.extend(filter(is_proved, found.by_logs()))
+            if not proved:
+                proved.extend(filter(is_proved, found.by_flat_terms()))
+            if not (found.is_complete or any(barrier.cut for barrier in proved)):
                 proved.extend(found.by_pivots(proposal.tuning, proved, points, is_proved))
+                if not any(barrier.pivot for barrier in proved):
+                    proved.extend(filter(is_proved, found.without_logs()))
                 proved = found.without_the_weak(proved, points)
         return proved, outer
 

@@ -142,8 +142,20 @@ class _Writer:
                 "On whichever side the conditions allow," if helped else "In either case",
                 Display(claim, "."),
             )
+        weights = listed(words("{} for {}", w, term) for term, w in barrier.weights)
+        if barrier.cut:
+            above, below = (chain(barrier.cut[0], way, barrier.cut[1]) for way in (GE, LE))
+            return words(
+                "If {}, use that in the AM–GM inequality with the weights {}. If {}, that limits "
+                "{}, and the term with this logarithm{} the other member of {}",
+                above,
+                weights,
+                below,
+                self._problem.tune[0],
+                f"{helped} give" if helped else " gives",
+                Display(claim, "."),
+            )
         if len(barrier.weights) > 1:
-            weights = listed(words("{} for {}", w, term) for term, w in barrier.weights)
             text = "The AM–GM inequality with the weights {} gives {}"
             if helped:
                 text = "The conditions and the AM–GM inequality, with the weights {}, give {}"

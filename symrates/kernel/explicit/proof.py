@@ -13,7 +13,7 @@ from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Cube
 from symrates.growth.terms import Term, Terms, collected, scaled
-from symrates.kernel.algebra import UnknownSign
+from symrates.kernel.algebra import SINGLE_SIGNS, UnknownSign
 from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
@@ -60,6 +60,8 @@ class Barrier:
     pivot: tuple[sp.Symbol, sp.Expr] | None = None
     #: For a printed proof: the terms of which it is a geometric mean, with their weights.
     weights: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    #: Two quantities. The bound is proved apart for each order that they may have.
+    cut: tuple[sp.Expr, sp.Expr] | None = None
 
 
 @dataclass(frozen=True)
@@ -286,6 +288,10 @@ class Checker:
             except Undefined:
                 # A tuning at which the bound has no value is not feasible.
                 return is_own
+            if barrier.cut:
+                gap = known.gap(node(sp.Ge, barrier.cut))
+                if known.signs(gap) not in SINGLE_SIGNS:
+                    raise UnknownSign(gap)
             if barrier.pivot is None or not level:
                 return known.holds(no_worse(self.problem, barrier.bound, outer.bound))
             return self.problem.goal == "min" and all(
