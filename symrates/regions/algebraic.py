@@ -98,6 +98,8 @@ def resolved(point: Sequence[Any], coordinate: Any) -> Any:
 
 def evaluated(polynomial: fmpq_mpoly, values: Sequence[Any]) -> Any:
     """The first value, at least, is `Algebraic` if any is."""
+    if isinstance(values[0], fmpq):
+        return polynomial(*values)
     terms = (
         math.prod((v for v, k in zip(values, powers, strict=True) for _ in range(k)), start=c)
         for powers, c in polynomial.terms()

@@ -2,7 +2,8 @@
 
 `Memory` answers what follows from earlier proofs. `Strata` decides regions in up to three
 generators, and *hard* ones in four, where several surfaces of high degree meet and z3 can take
-minutes over their corners. z3 gets the rest, and whatever `Strata` cannot finish.
+minutes over their corners. z3 gets the rest, and whatever `Strata` cannot finish. `Products`
+cuts short most searches of an empty cube.
 """
 
 from __future__ import annotations
@@ -12,16 +13,20 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
+from itertools import count
+from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
+from symrates.obstacles import Obstacle
 from symrates.regions import smt
-from symrates.regions.algebraic import resolved
+from symrates.regions.algebraic import evaluated, in_one_field, resolved
 from symrates.regions.facets import uncovered_point
 from symrates.regions.memory import Memory, Signs, breaches, frozen, implies, key_of, narrowed
-from symrates.regions.polynomials import Polynomials, TooLarge
+from symrates.regions.polynomials import Polynomials, TooLarge, bit
+from symrates.regions.products import Products
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
 from symrates.regions.trees import (
@@ -48,6 +53,14 @@ _SMT = {
 _OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
+# Loading NumPy takes about as long as this many ticks, so small problems do without `Products`.
+_WORK_BEFORE_PRODUCTS = 1000
+# At so many ticks of one search, products are tried whose degree is higher by so much.
+_EXCESS_AT = {0: 1, 20: 2, 120: 3}
+
+
+class _Refuted(Exception):
+    """An identity shows that the search will find nothing."""
 
 
 class _GivenUp(TimeoutError):
@@ -85,6 +98,7 @@ class Reals:
         self._polynomial = cache(self._polynomial_text)
         self._assume = self._independent_parts(self._tree(assume))
         self._memory = Memory()
+        self._products = Products(self._polynomials)
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
         #: For each region, the cubes that were last taken from it, and the facets found covered.
@@ -256,9 +270,28 @@ class Reals:
 
     def _point(self, region: Tree, effort: Effort) -> Coordinates | None:
         if self._suits_strata(region):
-            with suppress(Coincidence, TooLarge):
-                return self._strata.point(region, effort)
+            try:
+                return self._strata.point(region, self._with_products(region, effort))
+            except _Refuted:
+                return None
+            except (Coincidence, TooLarge):
+                pass
         return effort.ask_z3(region)
+
+    def _with_products(self, region: Tree, effort: Effort) -> Effort:
+        """The longer the search takes, the larger the identities that are tried beside it."""
+        if self.work < _WORK_BEFORE_PRODUCTS or equations(region) or not region.every:
+            return effort
+        ticks = count()
+
+        def tick() -> None:
+            effort.tick()
+            excess = _EXCESS_AT.get(next(ticks))
+            if excess and (core := self._products.core(region.signs, excess, effort.tick)):
+                self._memory.add(core, [])
+                raise _Refuted
+
+        return effort._replace(tick=tick)
 
     def _uncovered(
         self, key: Hashable, within: Tree, outside: list[Cube], effort: Effort
@@ -278,14 +311,26 @@ class Reals:
         search = self._strata.point if equations(region) else self._strata.border_point
         if point := search(region, effort):
             return point
-        rest = self._less(within, outside)
         for cube, closure in zip(outside, closed, strict=True):
             for border in (f for f, signs in cube.items() if not signs & NULL):
                 rim = {**closure, border: NULL}
                 if any(implies(rim, other) for other in outside) or self.is_empty(rim):
                     continue
-                if point := self._point(propagated(joined(True, [Tree(True, rim), rest])), effort):
+                if point := self._off(joined(True, [Tree(True, rim), within]), outside, effort):
                     return point
+        return None
+
+    def _off(self, region: Tree, cubes: list[Cube], effort: Effort) -> Coordinates | None:
+        """A point of a small region in none of the cubes. Only those it meets are taken away."""
+        met: list[Cube] = []
+        while point := self._point(self._less(region, met), effort):
+            try:
+                numbers = in_one_field([resolved(point, coordinate) for coordinate in point])
+            except Obstacle:
+                return self._point(self._less(region, cubes), effort)
+            if not (holding := [cube for cube in cubes if _holds(cube, numbers)]):
+                return point
+            met += holding
         return None
 
     def _ask_z3(self, region: Tree, *, insist: bool, afresh: bool) -> Coordinates | None:
@@ -323,6 +368,11 @@ class Reals:
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
+
+
+def _holds(cube: Cube, numbers: Sequence[Any]) -> bool:
+    values = ((evaluated(factor.polynomial, numbers), signs) for factor, signs in cube.items())
+    return all(signs & bit((value > 0) - (value < 0)) for value, signs in values)
 
 
 def _relevant(inside: Cube | Junction, outside: Iterable[Cube]) -> list[Cube]:
