@@ -17,6 +17,8 @@ _E = sp.Symbol("e", positive=True)
 
 def with_euler(problem: Problem) -> Problem:
     """Define e, if it has no role and stands only as in `log(e*n/k)` or `log(e + x)`."""
+    if "e" not in problem.symbols:
+        return problem
     roles = (problem.tune, problem.keep, problem.declared_constant, problem.define)
     holders = [(key, f.written) for key, f in problem.formulas() if f.written.has(_E)]
     trees = [tree for key, tree in holders if key[0] != "claim"] or [tree for _, tree in holders]

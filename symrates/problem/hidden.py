@@ -50,7 +50,7 @@ class _Place(IntEnum):
 
 def with_hidden_constants(problem: Problem) -> Problem:
     """The problem with a constant in each `O(...)`, and with the flags that say what is hidden."""
-    if not any(formula.written.has(BigO, Polylog) for _, formula in problem.formulas()):
+    if not problem.has(BigO | Polylog):
         return problem
 
     def marked(tree: sp.Basic) -> sp.Basic:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal
 
 import sympy as sp
@@ -160,7 +161,7 @@ class Problem(Typeset):
     paper: Path | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: entry for name, entry in vars(self).items() if name != "evaluator"}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def scale_symbol(self) -> sp.Symbol | None:
@@ -182,6 +183,17 @@ class Problem(Typeset):
             self.target or sp.S.One,
         ]
         return {x.name: x for tree in trees for x in symbols_in(tree) if not isinstance(x, Index)}
+
+    @cached_property
+    def _heads(self) -> set[type]:
+        pending = [formula.written for _, formula in self.formulas()]
+        for tree in pending:
+            pending += tree.args
+        return {*map(type, pending)}
+
+    def has(self, head: type | UnionType) -> bool:
+        """Whether such a node is written in some formula. Most steps of reading need a rare one."""
+        return any(issubclass(own, head) for own in self._heads)
 
     @property
     def positive(self) -> tuple[sp.Symbol, ...]:
@@ -219,7 +231,7 @@ class Problem(Typeset):
 
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
         """The problem with `change(key, formula)` in place of each formula."""
-        fields = {
+        entries = {
             "define": {x: change(("define", x.name), part) for x, part in self.define.items()},
             "functions": {f: change(("define", key_of(f)), x) for f, x in self.functions.items()},
             "bound": change(("bound",), self.bound),
@@ -233,8 +245,8 @@ class Problem(Typeset):
             ),
         }
         # A problem that stays the same keeps what it has worked out.
-        is_same = all(entry == getattr(self, name) for name, entry in fields.items())
-        return self if is_same else replace(self, **fields)  # type: ignore[arg-type]
+        is_same = all(entry == getattr(self, name) for name, entry in entries.items())
+        return self if is_same else replace(self, **entries)  # type: ignore[arg-type]
 
     def map_trees(self, change: Callable[[Key, sp.Basic], sp.Basic]) -> Problem:
         """The problem with `change(key, tree)` in place of each written tree."""

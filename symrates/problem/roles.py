@@ -163,7 +163,7 @@ def _check_claims(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbo
 
 def _check_orders(problem: Problem) -> None:
     """Where Theta is a symbol, Theta(1 + x) may be a product."""
-    for key, formula in problem.formulas():
+    for key, formula in problem.formulas() if problem.has(BigTheta | BigOmega) else ():
         for order in formula.written.atoms(BigTheta, BigOmega):
             if (name := BY_HEAD[order.func].name) in problem.symbols:
                 raise KeyedError(

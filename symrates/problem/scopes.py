@@ -17,6 +17,8 @@ from symrates.problem.plain import plain
 
 def without_needless_arguments(problem: Problem) -> Problem:
     """Read `N(lambda)` as `N`, where N is defined without arguments, by a formula in lambda."""
+    if not problem.has(AppliedUndef):
+        return problem
     names = {name.name: name for name in problem.define}
     calls: dict[AppliedUndef, Key] = {}
 
@@ -45,7 +47,7 @@ def without_needless_arguments(problem: Problem) -> Problem:
 
 def with_names_in_scope(problem: Problem) -> Problem:
     """Write out each name that holds the index of a sum around it, as `a` in `sum(a, i, 1, n)`."""
-    if not (problem.functions or any(f.written.has(Ranged) for _, f in problem.formulas())):
+    if not (problem.functions or problem.has(Ranged)):
         return problem
     evaluator = problem.evaluator
     variables: dict[Key, dict[str, Index]] = {
@@ -116,7 +118,7 @@ def with_signed_indices(problem: Problem) -> Problem:
             tree = problem.evaluator.with_signed_index(tree)
         return rebuilt(tree, signed)
 
-    return problem.map_trees(lambda _, tree: signed(tree))
+    return problem.map_trees(lambda _, tree: signed(tree)) if problem.has(Ranged) else problem
 
 
 def with_running_index(problem: Problem) -> Problem:

@@ -20,16 +20,10 @@ from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import (
-    Evaluation,
-    diverges,
-    holds,
-    names_in_exponents,
-    ratio,
-    shrinking,
-)
+from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, shrinking
 from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
 from symrates.tripwire.sizes import ONE, NoValue, Unsure
+from symrates.tripwire.trees import Node, tree_of
 
 if TYPE_CHECKING:
     from symrates.results import Case
@@ -54,7 +48,7 @@ def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
     if problem.recursion or case.outcome not in ("rate", "infeasible"):
         return None
     end, rng = time.monotonic() + seconds, random.Random(0)
-    region = [*(fact.value for fact in problem.assume), case.when]
+    region = [*(tree_of(fact.value) for fact in problem.assume), tree_of(case.when)]
     seen: list[Path] = []
     for start in (_proved_point(case), *[{}] * (3 if problem.keep else 1)):
         path = draw(problem, region, _SCALES[-1], rng, start)
@@ -83,12 +77,14 @@ class _Trial:
 
     problem: Problem
     case: Case
-    region: Sequence[sp.Basic]
+    region: Sequence[Node]
     path: Path
     scales: Sequence[int]
 
     def __post_init__(self) -> None:
         self.maximising = self.problem.goal == "max"
+        self._bound = tree_of(self.problem.bound.value)
+        self._rate = tree_of(sp.nan if self.case.rate is None else self.case.rate)
         self._starts: dict[tuple[int, fmpq], Evaluation] = {}
 
     def faults(self, rng: random.Random) -> Iterator[str | None]:
@@ -103,20 +99,16 @@ class _Trial:
         # Where logs were dropped from the input, a rival may gain a log without a fault.
         if self.case.optimal and not self.problem.up_to_logs:
             yield self._confirmed(self._beats, {})
-            for moves in _moves(names, self._has_tuned_exponent(), rng):
+            for moves in _moves(names, not self._bound.in_exponents.isdisjoint(names), rng):
                 yield self._confirmed(self._beats, moves)
         if self.scales is _SCALES and self._rate_is_tower():
             modest = _Trial(self.problem, self.case, self.region, self.path, _MODEST_SCALES)
             yield from modest.faults(rng)
 
-    def _has_tuned_exponent(self) -> bool:
-        in_exponents = names_in_exponents(self.problem.bound.value)
-        return any(x.name in in_exponents for x in self.problem.tune)
-
     def _rate_is_tower(self) -> bool:
         try:
             at = self._at(self.scales[-1], _CONSTANTS[0], {}, record=False)
-            return sizes.is_tower(at(self.case.rate))
+            return sizes.is_tower(at(self._rate))
         except ArithmeticError:
             return False
 
@@ -127,9 +119,9 @@ class _Trial:
             at.values |= {x.name: ONE for x in self.problem.tune}
         for x, tuning in self.case.tuning.items():
             try:
-                factors = [at(tuning.order)]
+                factors = [at(tree_of(tuning.order))]
                 if tuning.rescaling is not None:
-                    log = sizes.product([at(tuning.rescaling), sizes.log(constant)])
+                    log = sizes.product([at(tree_of(tuning.rescaling)), sizes.log(constant)])
                     factors.append(sizes.exp(log))
                 at.values[x.name] = sizes.product(factors)
             except NoValue:
@@ -178,7 +170,7 @@ class _Trial:
 
     def _allowed(self, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
         """Whether the tuning is positive and meets `require`."""
-        parts = [holds(side.value, along, relaxed) for side in self.problem.require]
+        parts = [holds(tree_of(side.value), along, relaxed) for side in self.problem.require]
         for x in self.problem.tune:
             signs = {
                 sizes.sign_of(at.values[x.name]) if x.name in at.values else None for at in along
@@ -191,19 +183,17 @@ class _Trial:
         count = 0
         for at in along:
             try:
-                at(self.problem.bound.value)
+                at(self._bound)
             except NoValue:
                 count += 1
         return count
 
     def _ahead(self, along: Sequence[Evaluation], bound_above: bool) -> bool:
         """Whether the bound lies above the rate, or below it, by a growing factor."""
-        bounds, rates = (
-            [at(f) for at in along] for f in (self.problem.bound.value, self.case.rate)
-        )
-        if any(sizes.sign_of(rate) != 1 for rate in rates):
+        bounds, rates = [at(self._bound) for at in along], [at(self._rate) for at in along]
+        if {*map(sizes.sign_of, rates)} != {1}:
             return False
-        signs = {sizes.sign_of(bound) for bound in bounds}
+        signs = {*map(sizes.sign_of, bounds)}
         if signs != {1}:
             return signs <= {0, -1} and not bound_above
         pairs = zip(*((bounds, rates) if bound_above else (rates, bounds)), strict=True)

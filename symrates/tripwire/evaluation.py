@@ -12,11 +12,11 @@ import operator
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
-import sympy as sp
 from flint import fmpq
 
 from symrates.tripwire import sizes
 from symrates.tripwire.sizes import ONE, UNIT, NoValue, Number, Size, Unsure
+from symrates.tripwire.trees import Node
 
 #: An interval for the log of a ratio, in the units of `sizes`.
 Ratio = tuple[int, int]
@@ -43,22 +43,12 @@ def ratio(a: Size, b: Size) -> Ratio:
 
 def diverges(ratios: Sequence[Ratio]) -> bool:
     """Whether a ratio grows at least like a small power of the log, over successive scales."""
+    if ratios[-1][0] <= 30 * UNIT:
+        return False
     # A lower end may also rise because its interval narrows, so the lesser rise counts.
     steps = [min(b[0] - a[0], b[1] - a[1]) for a, b in itertools.pairwise(ratios)]
     speeding_up = all(2 * b > 3 * a for a, b in itertools.pairwise(steps))
-    return ratios[-1][0] > 30 * UNIT and speeding_up and all(step > 5 * UNIT for step in steps)
-
-
-@sp.cacheit
-def names_in(node: sp.Basic) -> frozenset[str]:
-    if node.is_Symbol:
-        return frozenset([node.name])
-    return frozenset().union(*map(names_in, node.args))
-
-
-@sp.cacheit
-def names_in_exponents(node: sp.Basic) -> frozenset[str]:
-    return frozenset().union(*(names_in(power.exp) for power in node.atoms(sp.Pow, sp.exp)))
+    return speeding_up and all(step > 5 * UNIT for step in steps)
 
 
 class Evaluation:
@@ -67,37 +57,30 @@ class Evaluation:
     def __init__(self, values: Mapping[str, Number], record: bool = False) -> None:
         self.values = dict(values)
         self.leads: dict[tuple, int] | None = {} if record else None
-        self._known: dict[sp.Basic, Number] = {}
-        #: An evaluation that differs from this one only in some symbols, and their names.
-        self._neighbour: tuple[Evaluation, frozenset[str]] | None = None
+        self._known: dict[Node, Number] = {}
 
     def changed(self, values: Mapping[str, Number]) -> Evaluation:
         """The evaluation with other values for some symbols. It reuses what is free of them."""
         other = Evaluation({**self.values, **values})
-        first, names = self._neighbour or (self, frozenset())
-        other.leads, other._neighbour = self.leads, (first, names.union(values))
+        other.leads = self.leads
+        other._known = {x: v for x, v in self._known.items() if x.names.isdisjoint(values)}
         return other
 
-    def __call__(self, node: sp.Basic) -> Number:
-        value = self._known.get(node)
-        if value is None:
+    def __call__(self, node: Node) -> Number:
+        if (value := self._known.get(node, node.number)) is None:
             value = self._known[node] = self._evaluate(node)
         return value
 
-    def _evaluate(self, node: sp.Basic) -> Number:
-        if self._neighbour and self._neighbour[1].isdisjoint(names_in(node)):
-            return self._neighbour[0](node)
-        if node.is_Symbol and node.name in self.values:
-            return self.values[node.name]
-        if node.is_Rational:
-            return fmpq(node.p, node.q)
-        if node.is_Mul:
-            return sizes.product([self(factor) for factor in node.args])
-        if node.is_Add:
-            return sizes.add(self._terms(node))
-        if node.is_Pow:
-            return self._power(node)
-        match type(node).__name__:
+    def _evaluate(self, node: Node) -> Number:
+        match node.kind:
+            case "Symbol" if node.formula.name in self.values:
+                return self.values[node.formula.name]
+            case "Mul":
+                return sizes.product(map(self, node.args))
+            case "Pow":
+                return self._power(node)
+            case "Add":
+                return sizes.add(self._terms(node))
             case "log":
                 return self._log(node.args[0])
             case "exp":
@@ -117,34 +100,35 @@ class Evaluation:
                 return sizes.negative(sizes.ceiling(sizes.negative(argument)))
         raise Unsure
 
-    def _terms(self, node: sp.Basic) -> list[Number]:
-        return self._compared(node, [self(term) for term in sp.Add.make_args(node)])
+    def _terms(self, node: Node) -> list[Number]:
+        return self._compared(node.formula, [*map(self, node.terms)])
 
-    def _log(self, argument: sp.Basic) -> Number:
+    def _log(self, argument: Node) -> Number:
         self._against_one(argument, self(argument))
         return sizes.log_of_sum(self._terms(argument))
 
-    def _power(self, node: sp.Basic) -> Number:
-        base, exponent = self(node.base), self(node.exp)
-        if not node.exp.is_Rational and sizes.sign_of(base) != 1:
+    def _power(self, node: Node) -> Number:
+        base, exponent = map(self, node.args)
+        if node.args[1].number is None and sizes.sign_of(base) != 1:
             if sizes.is_zero(base) and sizes.sign_of(exponent) == 1:
                 return base
             # Whether (-1)^a has a value at a = 2, or 0^a at a = 0, is a matter of convention.
             raise Unsure
         if not isinstance(exponent, Size):
             return sizes.power(base, exponent)
-        return sizes.exp(self._against_one(node, sizes.product([exponent, self._log(node.base)])))
+        log = sizes.product([exponent, self._log(node.args[0])])
+        return sizes.exp(self._against_one(node, log))
 
-    def _maximum(self, node: sp.Basic, sign: int) -> Number:
+    def _maximum(self, node: Node, sign: int) -> Number:
         try:
-            arguments = self._compared(node, [self(argument) for argument in node.args])
+            arguments = self._compared(node.formula, [*map(self, node.args)])
         except NoValue:
             # Authors write min(1/L, 1/sigma) and allow sigma = 0.
             raise Unsure from None
         return reduce(sizes.maximum, arguments if sign > 0 else map(sizes.negative, arguments))
 
-    def _against_one(self, node: sp.Basic, value: Number) -> Number:
-        return self._compared((node, 1), [value, ONE])[0]
+    def _against_one(self, node: Node, value: Number) -> Number:
+        return self._compared((node.formula, 1), [value, ONE])[0]
 
     def _compared(self, place: object, values: list[Number]) -> list[Number]:
         """Record the leads among `values`, and that of the positive ones over the negative."""
@@ -158,10 +142,11 @@ class Evaluation:
                 self.leads[place, pair] = max(-_LONGEST_LEAD, min(_LONGEST_LEAD, lead))
         return values
 
-    def difference(self, relation: sp.Basic) -> list[Number]:
+    def difference(self, relation: Node) -> list[Number]:
         """The terms of `left - right`."""
-        left, right = ([self(term) for term in sp.Add.make_args(side)] for side in relation.args)
-        return self._compared(relation, left + [sizes.negative(term) for term in right])
+        left, right = relation.args
+        terms = [*map(self, left.terms), *map(sizes.negative, map(self, right.terms))]
+        return self._compared(relation.formula, terms)
 
 
 def _balance(terms: Sequence[Number]) -> Ratio | None:
@@ -173,20 +158,21 @@ def _balance(terms: Sequence[Number]) -> Ratio | None:
     return None
 
 
-def holds(condition: sp.Basic, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
+def holds(condition: Node, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
     """Whether `condition` holds at all of these scales or at none; None if that is not certain.
 
     With `relaxed`, every relation is read up to a constant factor.
     """
-    if condition is sp.true or condition is sp.false:
-        return bool(condition)
-    if isinstance(condition, sp.And | sp.Or):
-        decisive = isinstance(condition, sp.Or)
+    if condition.kind in ("BooleanTrue", "BooleanFalse"):
+        return bool(condition.formula)
+    if condition.kind in ("And", "Or"):
+        decisive = condition.kind == "Or"
         parts = [holds(part, along, relaxed) for part in condition.args]
         return decisive if decisive in parts else None if None in parts else not decisive
-    if not condition.is_Relational:
+    if not condition.formula.is_Relational:
         return None
-    relation = _RELAXED.get(condition.rel_op, condition.rel_op) if relaxed else condition.rel_op
+    relation = condition.formula.rel_op
+    relation = _RELAXED.get(relation, relation) if relaxed else relation
     differences = []
     for at in along:
         try:
@@ -197,7 +183,7 @@ def holds(condition: sp.Basic, along: Sequence[Evaluation], relaxed: bool = Fals
             return None
     if len(differences) < len(along):
         return None if differences else False
-    signs = {sizes.sign_of(sizes.add(terms)) for terms in differences}
+    signs = {*map(sizes.sign_of, map(sizes.add, differences))}
     sign = signs.pop()
     if sign is None or signs:
         return None

@@ -7,13 +7,13 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import sympy as sp
 from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import Evaluation, holds, names_in
+from symrates.tripwire.evaluation import Evaluation, holds
 from symrates.tripwire.sizes import ONE, UNIT, ZERO, Number, Size
+from symrates.tripwire.trees import Node
 
 
 class Growth(NamedTuple):
@@ -50,7 +50,7 @@ def values_at(path: Path, log_n: int) -> dict[str, Number]:
 
 
 def draw(
-    problem: Problem, conditions: Sequence[sp.Basic], log_n: int, rng: random.Random, start: Path
+    problem: Problem, conditions: Sequence[Node], log_n: int, rng: random.Random, start: Path
 ) -> Path | None:
     """A path on which the conditions hold: redraw a symbol of a failing one until none fails."""
     pools = {x.name: _KEPT for x in problem.keep}
@@ -66,14 +66,15 @@ def draw(
         failing = next((part for part in conditions if not holds(part, at)), None)
         if failing is None:
             return path
-        while isinstance(failing, sp.And | sp.Or):
+        while failing.kind in ("And", "Or"):
             failing = rng.choice([part for part in failing.args if not holds(part, at)])
-        names = sorted(names_in(failing) & pools.keys())
-        if not names or not failing.is_Relational:
+        names = sorted(failing.names & pools.keys())
+        if not names or not failing.formula.is_Relational:
             continue
         name = rng.choice(names)
         # Half of the inequalities are met with equality too: faults gather on boundaries.
-        wanted = failing.rel_op == "==" or ("=" in failing.rel_op and rng.random() < 0.5)
+        relation = failing.formula.rel_op
+        wanted = relation == "==" or ("=" in relation and rng.random() < 0.5)
         root = _root(failing, name, at[0]) if wanted else None
         if root is not None and (root > 0 or pools[name] is _SIGNED):
             path[name] = Growth(root)
@@ -83,7 +84,7 @@ def draw(
     return None
 
 
-def _root(relation: sp.Basic, name: str, at: Evaluation) -> fmpq | None:
+def _root(relation: Node, name: str, at: Evaluation) -> fmpq | None:
     """The value of `name` at which the two sides agree, if they are linear in it."""
     try:
         one, two = (sizes.add(at.changed({name: fmpq(k)}).difference(relation)) for k in (1, 2))

@@ -8,7 +8,7 @@ cancel exactly, and no precision has to be set anywhere. Every result encloses t
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -92,7 +92,7 @@ def negative(x: Number) -> Number:
     return Size(-x.sign, x.low, x.high) if isinstance(x, Size) else -x
 
 
-def product(factors: Sequence[Number]) -> Number:
+def product(factors: Iterable[Number]) -> Number:
     exact, sizes = ONE, []
     for x in factors:
         if isinstance(x, Size):
@@ -101,7 +101,7 @@ def product(factors: Sequence[Number]) -> Number:
             exact *= x
     if not sizes or not exact:
         return exact
-    sign, low, high = size(exact)
+    sign, low, high = (1, 0, 0) if exact == ONE else size(exact)
     for x in sizes:
         sign, low, high = sign * x.sign, low + x.low, high + x.high
     return Size(sign, low, high)
@@ -116,25 +116,33 @@ def total(terms: Sequence[Size]) -> Size:
     """The sum of the absolute values."""
     if len(terms) == 1:
         return Size(1, terms[0].low, terms[0].high)
-    low, high = max(x.low for x in terms), max(x.high for x in terms)
+    _, lows, highs = zip(*terms, strict=True)
+    low, high = max(lows), max(highs)
     return Size(
         1,
-        low + max(0, _below(math.log(math.fsum(_share(x.low - low) for x in terms)))),
-        high + _above(math.log(math.fsum(_share(x.high - high) for x in terms))),
+        low + max(0, _below(math.log(math.fsum([_share(x - low) for x in lows])))),
+        high + _above(math.log(math.fsum([_share(x - high) for x in highs]))),
     )
 
 
 def gathered(terms: Sequence[Number]) -> list[Number]:
     """The terms with the exact ones added up, and without zeros."""
-    exact = sum((x for x in terms if not isinstance(x, Size)), ZERO)
-    return [x for x in terms if isinstance(x, Size)] + [exact] * bool(exact)
+    exact, rest = ZERO, []
+    for x in terms:
+        if isinstance(x, Size):
+            rest.append(x)
+        else:
+            exact += x
+    return [*rest, exact] if exact else [*rest]
 
 
 def add(terms: Sequence[Number]) -> Number:
     terms = gathered(terms)
     if len(terms) < 2:
         return terms[0] if terms else ZERO
-    sizes = [size(x) for x in terms]
+    sizes = [*map(size, terms)]
+    if {x.sign for x in sizes} == {1}:
+        return total(sizes)
     sign = max(sizes, key=lambda x: x.low).sign
     if not sign:
         return _unsigned(total(sizes).high)

@@ -1,0 +1,33 @@
+"""A formula as a light tree, since it is evaluated many times and SymPy's own is slow to walk."""
+
+from __future__ import annotations
+
+import sympy as sp
+from flint import fmpq
+
+
+class Node:
+    __slots__ = ("args", "formula", "in_exponents", "kind", "names", "number")
+
+    def __init__(self, formula: sp.Basic) -> None:
+        self.formula = formula
+        self.kind: str = "Symbol" if formula.is_Symbol else type(formula).__name__
+        self.number = fmpq(formula.p, formula.q) if formula.is_Rational else None
+        self.args: list[Node] = [tree_of(arg) for arg in formula.args]
+        #: The names of its symbols, and of those among them that stand in an exponent.
+        self.names: set[str] = {formula.name} if formula.is_Symbol else set()
+        self.in_exponents: set[str] = set()
+        for arg in self.args:
+            self.names |= arg.names
+            self.in_exponents |= arg.in_exponents
+        if self.kind in ("Pow", "exp"):
+            self.in_exponents |= self.args[-1].names
+
+    @property
+    def terms(self) -> list[Node]:
+        return self.args if self.kind == "Add" else [self]
+
+
+@sp.cacheit
+def tree_of(formula: sp.Basic) -> Node:
+    return Node(formula)
