@@ -72,10 +72,10 @@ class Prover:
     def find(self, statement: Statement, hints: Sequence[sp.Expr] = ()) -> Proof | None:
         """A proof that is not yet checked."""
         key = statement, tuple(hints)
-        if key not in self._proofs:
+        if (found := self._proofs.get(key)) is None:
             self._budget = _MOST_BRANCHES
-            self._proofs[key] = self._search(statement, (), hints)
-        if isinstance(found := self._proofs[key], Branch):
+            found = self._proofs[key] = self._search(statement, (), hints)
+        if isinstance(found, Branch):
             self.stuck = found
             return None
         return found

@@ -112,7 +112,8 @@ def _derive(context: Context, if_late: str) -> Derivation:
 def _objection(context: Context, case: Case) -> str | None:
     """Why a proved case is still no answer."""
     problem = context.problem
-    if any(formula.has(*problem.hidden) for formula in (case.when, case.rate or sp.S.One)):
+    printed = case.when, case.rate or sp.S.One
+    if any(formula.has(constant) for constant in problem.hidden for formula in printed):
         return "the answer depends on the constant that an O(...) hides; give that constant a name"
     return disagreement(problem, case, context.deadline.remaining())
 

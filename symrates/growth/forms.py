@@ -101,7 +101,7 @@ class Form(dict[Variable, Exponent]):
         return Form({v: -c for v, c in self.items()})
 
     def __sub__(self, other: Form) -> Form:
-        return self + -other
+        return self + -other if other else self
 
     def __hash__(self) -> int:  # type: ignore[override]
         if not self._hash:
@@ -136,7 +136,7 @@ class Form(dict[Variable, Exponent]):
     @property
     def is_known(self) -> bool:
         """Whether it is made of levels alone."""
-        return all(variable.kind == "level" for variable in self)
+        return {variable.kind for variable in self} <= {"level"}
 
 
 @dataclass(frozen=True)
@@ -153,9 +153,11 @@ Order: TypeAlias = Form | Extreme
 def extreme(members: Iterable[Order], *, largest: bool) -> Order:
     flat: list[Order] = []
     for member in members:
-        nested = isinstance(member, Extreme) and member.largest == largest
-        flat += member.members if isinstance(member, Extreme) and nested else [member]
-    distinct = tuple(dict.fromkeys(flat))
+        if isinstance(member, Extreme) and member.largest == largest:
+            flat += member.members
+        else:
+            flat.append(member)
+    distinct = tuple(dict.fromkeys(flat) if len(flat) > 1 else flat)
     return distinct[0] if len(distinct) == 1 else Extreme(largest, distinct)
 
 

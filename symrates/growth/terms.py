@@ -128,12 +128,12 @@ def collected(terms: Iterable[Term]) -> Terms:
 
 
 def scaled(terms: Iterable[Term], factor: Term | fmpq | int) -> Terms:
-    return tuple(member * factor for member in terms)
+    return tuple([member * factor for member in terms])
 
 
 def sides(terms: Terms) -> tuple[Terms, Terms]:
     """P and N, sums of positive terms, such that the sum is P - N."""
-    return tuple(t for t in terms if t.sign > 0), tuple(-t for t in terms if t.sign < 0)
+    return tuple([t for t in terms if t.sign > 0]), tuple([-t for t in terms if t.sign < 0])
 
 
 def is_difference(terms: Iterable[Term]) -> bool:
@@ -141,15 +141,16 @@ def is_difference(terms: Iterable[Term]) -> bool:
 
 
 def symbols_of(terms: Iterable[Term]) -> frozenset[sp.Symbol]:
-    return frozenset().union(*(member.form.symbols for member in terms))
+    return frozenset().union(*[v.symbols for member in terms for v in member.form])
 
 
 def primitive(terms: Terms) -> tuple[Term, Terms]:
     """A positive factor and the sum divided by it, so that `2/x - 2` and `1 - x` look alike."""
-    common = Form()
-    for variable in dict.fromkeys(v for member in terms for v in member.form):
-        powers = [member.form.get(variable, ZERO) for member in terms]
-        if variable.kind != "prime" and all(isinstance(p - powers[0], fmpq) for p in powers):
-            common += Form.of(variable, powers[0] + min(p - powers[0] for p in powers))
-    content = Term(reduce(fmpq.gcd, (member.coefficient for member in terms), ZERO), common)
-    return abs(content), tuple(member / abs(content) for member in terms)
+    common = {}
+    for variable in {v: None for member in terms for v in member.form if v.kind != "prime"}:
+        first, *others = [member.form.get(variable, ZERO) for member in terms]
+        gaps = [power - first for power in others]
+        if {*map(type, gaps)} <= {fmpq} and (least := first + min([ZERO, *gaps])):
+            common[variable] = least
+    content = Term(abs(reduce(fmpq.gcd, [t.coefficient for t in terms], ZERO)), Form(common))
+    return content, terms if content == UNIT else tuple([member / content for member in terms])

@@ -108,22 +108,21 @@ class Kernel:
     def __init__(self, setting: Setting, point: Point) -> None:
         self.setting, self.point = setting, point
         self._branches: dict[tuple[Statement, Hypotheses], Branch] = {}
+        self._verified = setting.verified.setdefault(tuple(map(exact_value, point.coordinates)), {})
 
     def branch(self, statement: Statement, hypotheses: Hypotheses = ()) -> Branch:
         """Each has its own record of signs, so that an attempt that fails narrows no cell."""
-        key = statement, hypotheses
-        if key not in self._branches:
-            self._branches[key] = Branch(self.setting, self.point.fork(), statement, hypotheses)
-        return self._branches[key]
+        if (branch := self._branches.get(key := (statement, hypotheses))) is None:
+            branch = self._branches[key] = Branch(self.setting, self.point.fork(), *key)
+        return branch
 
     def verify(self, statement: Statement, proof: Proof) -> Cube:
         """The parameters at which the proof holds. Raises Rejected if it is none."""
-        key = statement, proof, tuple(map(exact_value, self.point.coordinates))
-        if key not in self.setting.verified:
+        if (cube := self._verified.get((statement, proof))) is None:
             point = self.point.fork()
             self.check(point, statement, proof)
-            self.setting.verified[key] = point.cube
-        return self.setting.verified[key]
+            cube = self._verified[statement, proof] = point.cube
+        return cube
 
     def check(
         self, point: Point, statement: Statement, proof: Proof, hypotheses: Hypotheses = ()

@@ -57,7 +57,7 @@ class Orders:
 
     def size(self, *terms: Term) -> Size:
         """The size of the sum of their absolute values."""
-        return _pruned(form for member in terms for form in self._product(member.form))
+        return _pruned([form for member in terms for form in self._product(member.form)])
 
     def order(self, *terms: Term) -> Order:
         return largest(self.size(*terms))
@@ -292,7 +292,7 @@ class Orders:
                 yield Choice(((row(inner, _ONE),), (row(_ONE, outer, True),)))
             elif _height(next(iter(inner))) == LOG_LOG:
                 yield row(level(NAMED) * (ONE / epsilon), outer)
-        heights = (SCALE, LOG) if SCALE in self._setting.levels else ()
+        heights = (SCALE, LOG) if logs and SCALE in self._setting.levels else ()
         ladder = [(level(height), level(height - 1)) for height in heights]
         for (inner, outer), (other_inner, other_outer) in permutations([*ladder, *logs], 2):
             if not (outer.is_known and other_outer.is_known):
@@ -306,10 +306,10 @@ def _height(level: Variable) -> int:
     return level.height or 0
 
 
-def _pruned(forms: Iterable[Form]) -> Size:
+def _pruned(forms: list[Form]) -> Size:
     """Of monomials that differ by numerical powers of levels alone, the largest."""
-    if len(forms := tuple(forms)) < 2:
-        return forms
+    if len(forms) < 2:
+        return tuple(forms)
     best: dict[Form, Form] = {}
     for form in forms:
         key = Form({v: c for v, c in form.items() if not (v.height and type(c) is fmpq)})

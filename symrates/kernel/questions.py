@@ -55,7 +55,7 @@ def tuned_part(problem: Problem) -> sp.Expr:
             return sp.S.Zero, formula
         factors = formula.args if formula.is_Mul else (formula.base,) * int(formula.exp)
         fixed, tuned = zip(*map(split, factors), strict=True)
-        if 0 in fixed:
+        if not all(fixed):
             return sp.S.Zero, formula
         terms = (sp.Mul(*fixed[:i], tuned[i], *factors[i + 1 :]) for i in range(len(factors)))
         return sp.Mul(*fixed), sp.Add(*terms)

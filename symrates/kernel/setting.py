@@ -115,8 +115,8 @@ class Setting:
         self._variables: dict[object, Variable] = {}
         #: For each tuning, the formulas whose reading asks for no sign, so that it serves anywhere.
         self.readings: dict[object, dict[sp.Basic, Term]] = {}
-        #: The proofs that the kernel has checked, each with the parameters at which it holds.
-        self.verified: dict[object, Cube] = {}
+        #: For each point, the proofs checked there, each with the parameters at which it holds.
+        self.verified: dict[object, dict[object, Cube]] = {}
 
         assume = [c for formula in problem.assume for c in conjuncts(without_logs(formula.value))]
         #: What `assume` says of the scale and the kept symbols.

@@ -8,12 +8,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.problem.model import Problem
+from symrates.problem.nodes import parts_of
 from symrates.problem.operators import Index, Ranged
 
 
 def counts(problem: Problem) -> list[sp.Symbol]:
     """Those in a limit that is a whole combination of symbols. A tuned symbol stays real."""
-    parts = (part for f in problem.stated for part in sp.preorder_traversal(f.value))
+    parts = (part for f in problem.stated for part in parts_of(f.value))
     found = (x for part in parts for limit in _limits(part) for x in _symbols(limit))
     others = {*problem.tune, problem.index} - {problem.scale_symbol, *problem.keep}
     return [x for x in dict.fromkeys(found) if x not in others and not isinstance(x, Index)]

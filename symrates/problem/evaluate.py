@@ -19,7 +19,14 @@ from symrates.problem.magnitude import (
     prime_by_prime,
 )
 from symrates.problem.messages import shown
-from symrates.problem.nodes import fresh_index, node, power, product, substituted
+from symrates.problem.nodes import (
+    fresh_index,
+    is_plainly_positive,
+    node,
+    power,
+    product,
+    substituted,
+)
 from symrates.problem.operators import BigO, Index, Polylog, Ranged
 from symrates.problem.plain import plain
 
@@ -207,7 +214,8 @@ class Evaluator:
         check_result(value)
         if not self._any_exponent:
             check_exponents(value)
-        if tree.func is sp.log or (tree.is_Pow and not args[1].is_Integer):
+        is_root = tree.is_Pow and not (args[1].is_Integer or is_plainly_positive(args[0]))
+        if is_root or tree.func is sp.log:
             if value.has(sp.I, sp.zoo, sp.nan):
                 raise InputError(f"{shown(plain(tree))} is not a real number")
             # SymPy writes the root of a square with Abs, which a value never holds.

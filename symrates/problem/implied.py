@@ -20,7 +20,7 @@ from sympy.core.relational import Relational
 
 from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import comparisons, looks_negative, node, symbols_in
+from symrates.problem.nodes import comparisons, looks_negative, node, parts_of, symbols_in
 from symrates.problem.operators import Index, Ranged
 
 #: How many points to try, and how many operations to spend on them.
@@ -82,14 +82,14 @@ class _Search:
         self._scale, self._parameters = problem.scale, problem.parameters
 
     def under_roots(self, value: sp.Basic) -> Iterator[sp.Expr]:
-        for part in sp.preorder_traversal(value):
+        for part in parts_of(value):
             if isinstance(part, sp.log) or (part.is_Pow and _is_root(part)):
                 yield from self._deciding(part.args[0])
                 yield from self._ratio_of_sides(part.args[0])
 
     def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """The values that must not be 1, as beta in 1/(1 - beta)^2."""
-        for part in sp.preorder_traversal(value):
+        for part in parts_of(value):
             if part.is_Pow and part.exp.is_Integer and part.exp.p < 0 and part.exp.p % 2 == 0:
                 yield from self._ratio_of_sides(part.base)
 
@@ -163,6 +163,8 @@ def _is_positive(value: sp.Expr) -> bool:
         return all(map(_is_positive, value.args))
     if isinstance(value, sp.Max | sp.ceiling):
         return any(map(_is_positive, value.args))
+    if value.is_Rational:
+        return bool(value.p > 0)
     if value.is_Atom or value.is_number:
         return bool(value.is_positive)
     return isinstance(value, sp.exp)
@@ -200,7 +202,7 @@ def _connected(fact: sp.Basic, others: list[sp.Basic]) -> list[sp.Basic]:
 
 def _has_point(conditions: list[sp.Basic]) -> bool:
     """Whether a seeded search finds values that meet all the conditions."""
-    parts = [part for x in conditions for part in sp.preorder_traversal(x)]
+    parts = [part for x in conditions for part in parts_of(x)]
     symbols = sorted({x for x in parts if x.is_Symbol}, key=lambda x: x.name)
     numbers = sorted({abs(float(x)) for x in parts if x.is_Rational} - {0})
     choices = [*_ORDINARY, *(x * k for x in numbers for k in (0.5, 1, 2))]

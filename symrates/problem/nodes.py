@@ -56,9 +56,19 @@ def symbols_in(tree: sp.Basic) -> frozenset[sp.Symbol]:
     return frozenset().union(*map(symbols_in, tree.args))
 
 
+@sp.cacheit
+def parts_of(tree: sp.Basic) -> tuple[sp.Basic, ...]:
+    """The tree and all that is in it, in the order of `sp.preorder_traversal`."""
+    parts, pending = [], [tree]
+    while pending:
+        parts.append(part := pending.pop())
+        pending += part.args[::-1]
+    return tuple(parts)
+
+
 def exponents_in(tree: sp.Basic) -> list[sp.Expr]:
     """The exponent of each power and each exponential in it."""
-    return [part.as_base_exp()[1] for part in tree.atoms(sp.Pow, sp.exp)]
+    return [part.as_base_exp()[1] for part in parts_of(tree) if part.func in (sp.Pow, sp.exp)]
 
 
 def is_exponential_in(factor: sp.Expr, x: sp.Symbol) -> bool:
@@ -138,7 +148,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         if base.is_Mul and (exponent.is_Integer or is_plainly_positive(base)):
             return product([power(factor, exponent) for factor in base.args])
     is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul | sp.Min | sp.Max)
-    is_symbolic = symbols_in(exponent) and not exponent.has(sp.log)
+    is_symbolic = symbols_in(exponent) and sp.log not in map(type, parts_of(exponent))
     if is_symbolic and (is_plain or (base.is_Integer and base > 1)):
         return sp.Pow(base, exponent, evaluate=False)
     return base**exponent

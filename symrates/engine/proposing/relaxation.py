@@ -142,12 +142,15 @@ class Relaxation:
         return largest(self._term(member * share, False) for member in plus)
 
     def _term(self, whole: Term, upwards: bool) -> Order:
-        whole = self._without_slower_exponents(whole)
+        has_operators = any(v.arguments and v.symbols for v in whole.form)
+        whole = self._without_slower_exponents(whole) if has_operators else whole
         total: Order = whole.logarithm.only(
             lambda v: (
                 not v.symbols or (not v.arguments and self._calculus.point.peek(whole.form[v]))
             )
         )
+        if not has_operators:
+            return total
         for variable, exponent in whole.form.without(self._corrections(whole)).items():
             if (
                 variable.arguments
