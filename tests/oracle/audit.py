@@ -12,7 +12,7 @@ from fractions import Fraction
 from mpmath import mp
 from oracle.formulas import RANGED, operands, parse, substitute, uses, walk, write
 from oracle.lenses import FAR, MIDDLE, NEAR
-from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, precision, violation
+from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, holds, precision, violation
 from oracle.minimum import Task
 from oracle.monomials import redundant, strongholds
 from oracle.points import sample, truth
@@ -149,7 +149,7 @@ class Probe:
         if known is not None:
             return known
         with self.precision():
-            return violation(substitute(region, self.point), self.large.logs) <= 0
+            return holds(substitute(region, self.point), self.large.logs)
 
     def logs(self, node):
         node = substitute(node, self.point)
@@ -179,7 +179,7 @@ class Probe:
     def feasible(self, tuning):
         """The tuning at both sizes, if it meets the conditions as it stands."""
         points = self.points(tuning)
-        # A tail has no tail of its own, so the x^2 in (1 - x)^n cannot decide a tie.
+        # Tails are of first order, so the x^2 in (1 - x)^n cannot decide a tie.
         lossy = bool(self.statement.rigid)
         for side in operands(self.large.require, "and") if points else ():
             places = map(Task.at, self.tasks, points)
@@ -236,14 +236,19 @@ class Probe:
     def values(self, points):
         return [task.value(p, exact=True) for task, p in zip(self.tasks, points, strict=True)]
 
+    def undercut(self, answer):
+        points = next(self.as_reported(answer), None)
+        if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
+            yield "the reported tuning beats the rate"
+
     def beaten(self, answer):
         """Faults of the lower bound: some feasible tuning does better than the rate."""
         points = next(self.as_reported(answer), None)
         rate = self.logs(answer.rate)[1]
         own = self.large.value(points[1], exact=True) if points else rate
-        if points and self.drift(self.values(points), answer.rate) < -self.lens.drift:
-            yield "the reported tuning beats the rate"
-            return
+
+        # Without exponentials the guesses are as good as a descent.
+        rough = bool(self.statement.rigid) or self.sizes[1] < 20
 
         def lowest(i):
             task = self.tasks[i]
@@ -252,8 +257,6 @@ class Probe:
                 self.counts["searches"] += 1
                 self.counts["reached"] += bool(found and found[0][0] < own + ALLOWANCE)
             starts = [point for _, point in found[:1]] + ([points[i]] if points else [])
-            # Without exponentials the guesses are as good as a descent.
-            rough = self.statement.rigid or self.lens.sizes[1] < 20
             found = [task.descend(p) if rough else (task.value(p), p) for p in starts]
             found += task.corners(starts[-1]) if starts else ()
             return min(found, key=lambda e: e[0], default=(mp.inf, {}))
@@ -261,8 +264,8 @@ class Probe:
         large, point = lowest(1)
         if large < own - 1:
             drift = self.drift([lowest(0)[0], large], answer.rate)
-            # How much of the room in a `<~` the search uses may differ between the sizes.
-            if drift < -self.lens.drift - 5 * ALLOWANCE * uses(self.large.require, "<~"):
+            # How much of the room in a `<~` a descent uses may differ between the sizes.
+            if drift < -self.lens.drift - 5 * ALLOWANCE * rough * uses(self.large.require, "<~"):
                 yield f"{self.describe(point)} beats the rate ({mp.nstr(drift, 3)})"
 
     def describe(self, point):
@@ -341,6 +344,8 @@ class Probe:
             found += [f"range: {fault}" for fault in faults]
         for pair in answer.rebuilt:
             found += self.confirmed(Probe.differs, *pair)
+        if answer.optimal and not found:
+            found += self.confirmed(Probe.undercut, answer)
         if search and answer.optimal and not found:
             found += self.confirmed(Probe.beaten, answer)
             if answer.sharp and self.lens is FAR and answer.tuning and self.within(answer.sharp[0]):

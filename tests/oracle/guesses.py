@@ -185,6 +185,9 @@ class Sketch:
                 room = math.log(len(above)) + 0.2 if len(above) > 1 or kind == "<" else 0
                 if kind == "=":
                     self.between(ratio, 0, 0)
+                elif kind == "<~":
+                    # Sides that tie are given the same room at each size, whatever the rounding.
+                    self.conditions.append((_over(ratio, self.flat(3.9)), 0))
                 else:
                     self.conditions.append((ratio, room))
 

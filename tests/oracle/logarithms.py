@@ -2,6 +2,7 @@
 
 Two logs that agree to half the working digits count as equal. What lies below that, as the -n^-4
 in the log of n - n^-3, is kept apart as a tail, and decides when the leading terms cancel.
+Tails are carried through products and functions to first order.
 """
 
 import math
@@ -18,7 +19,7 @@ class Undefined(ArithmeticError):
 
 
 class _Tailed(mpf):
-    """A log with its tail, itself a sign and a log. Arithmetic on it gives a plain number."""
+    """A log with its tail, itself a sign and a log. Arithmetic on it drops the tail."""
 
     tail: tuple
 
@@ -46,7 +47,7 @@ def _with_tail(log, tail):
     if tail[1] > -_depth():
         return log + to_real(tail)
     log = _Tailed(log)
-    log.tail = tail[0], +tail[1]
+    log.tail = tail
     return log
 
 
@@ -78,7 +79,7 @@ def negated(value):
 
 def _leftovers(values):
     """What the tails add to `values`."""
-    return [(sign * tail[0], log + tail[1]) for sign, log in values if (tail := _tail(log))]
+    return [product([(sign, +log), tail]) for sign, log in values if (tail := _tail(log))]
 
 
 def total(values, exact=True):
@@ -101,8 +102,7 @@ def total(values, exact=True):
     if _is_rounding(share):
         return total(small, exact)
     sign, log = sign if share > 0 else -sign, top + mp.ln(abs(share)) if large else top
-    s, rest_log = total(small, exact)
-    return sign, _with_tail(log, (s * sign, rest_log - log))
+    return sign, _with_tail(log, product([total(small, exact), (sign, -log)]))
 
 
 def product(values):

@@ -50,7 +50,9 @@ def magnitude(node, logs, exact=False):
     Unless `exact`, a sum of terms of one sign is good to 15 digits only.
     """
     if type(node) is not tuple:
-        return (1, logs[node]) if isinstance(node, str) else number(node)
+        if not isinstance(node, str):
+            return number(node)
+        return ZERO if logs[node] is ZERO[1] else (1, logs[node])
     kind, *args = node
     if kind == "known":
         return node[1:]
@@ -108,14 +110,19 @@ def _excess(terms):
     return above[1] - below[1] if above[0] or below[0] else mpf(0)
 
 
-def violation(condition, logs, reported=False):
+def holds(region, logs):
+    """Whether given values lie in a region, in which an equation is meant exactly."""
+    return violation(region, logs, True, ALLOWANCE) <= 0
+
+
+def violation(condition, logs, reported=False, allowance=None):
     """The log of the factor by which `condition` fails; at most 0 where it holds.
 
     A `reported` tuning must meet an equation exactly, which a numerical search cannot.
     """
     kind, *args = condition
     if kind in ("and", "or"):
-        parts = [violation(arg, logs, reported) for arg in args]
+        parts = [violation(arg, logs, reported, allowance) for arg in args]
         return max(parts, default=-mp.inf) if kind == "and" else min(parts, default=mp.inf)
     try:
         terms = [magnitude(term, logs, reported) for term in signed_terms(condition)]
@@ -125,7 +132,7 @@ def violation(condition, logs, reported=False):
         return mp.inf
     excess = _excess(terms)
     if kind == "<~":
-        return excess - (WIDE_ALLOWANCE if reported else ALLOWANCE)
+        return excess - (allowance or (WIDE_ALLOWANCE if reported else ALLOWANCE))
     if kind == "=" and not reported:
         return abs(excess) - (math.log(len(terms) - 1) + rounding())
     if abs(excess) > 1e-9:

@@ -2,6 +2,7 @@
 
 import itertools
 from fractions import Fraction
+from functools import partial
 
 from oracle.audit import Probe
 from oracle.formulas import (
@@ -26,22 +27,23 @@ def _shuffled(node, rng):
     return (node[0], *args)
 
 
-def _is_monomial(node):
-    """Whether `node` is a product of powers of symbols and positive numbers."""
+def _is_monomial(node, signed):
+    """Whether `node` is a product of powers of positive symbols and numbers."""
     if isinstance(node, tuple):
         factors = node[1:] if node[0] == "mul" else node[1:2]
-        return node[0] in ("mul", "pow") and all(map(_is_monomial, factors))
-    return node not in ("a", "b", "g") and (isinstance(node, str) or node > 0)
+        return node[0] in ("mul", "pow") and all(_is_monomial(f, signed) for f in factors)
+    return node not in signed and (isinstance(node, str) or node > 0)
 
 
-def _other_form(node):
+def _other_form(node, signed):
     """An identity that authors use without a thought, applied at the top of `node`."""
+    is_monomial = partial(_is_monomial, signed=signed)
     match node:
-        case ("log", ("pow", base, exponent)) if _is_monomial(base):
+        case ("log", ("pow", base, exponent)) if is_monomial(base):
             return ("mul", exponent, ("log", base))
-        case ("log", ("mul", *factors)) if all(map(_is_monomial, factors)):
+        case ("log", ("mul", *factors)) if all(map(is_monomial, factors)):
             return ("add", *(("log", factor) for factor in factors))
-        case ("mul", Fraction() as k, ("log", argument)) if _is_monomial(argument):
+        case ("mul", Fraction() as k, ("log", argument)) if is_monomial(argument):
             return ("log", ("pow", argument, k))
         case ("exp", ("add", *terms)):
             return ("mul", *(("exp", term) for term in terms))
@@ -53,20 +55,20 @@ def _other_form(node):
             return (kind, *(("pow", "n", exponent) for exponent in exponents))
         case ("pow", Fraction() as base, exponent) if base > 0 and names(exponent) - {"a", "b"}:
             return ("exp", ("mul", exponent, ("log", base)))
-        case ("min", *parts) if all(map(_is_monomial, parts)):
+        case ("min", *parts) if all(map(is_monomial, parts)):
             return ("pow", ("max", *(("pow", part, MINUS_ONE) for part in parts)), MINUS_ONE)
-        case ("<=" | "<" as kind, left, right) if _is_monomial(left) and _is_monomial(right):
+        case ("<=" | "<" as kind, left, right) if is_monomial(left) and is_monomial(right):
             return (kind, ("log", left), ("log", right))
-        case ("<=" | "<" | "<~" as kind, left, right) if _is_monomial(right):
+        case ("<=" | "<" | "<~" as kind, left, right) if is_monomial(right):
             return (kind, quotient(left, right), ONE)
     return node
 
 
-def _reformed(node, rng):
+def _reformed(node, signed, rng):
     if not isinstance(node, tuple):
         return node
-    node = (node[0], *(_reformed(arg, rng) for arg in node[1:]))
-    return _other_form(node) if rng.random() < 0.4 else node
+    node = (node[0], *(_reformed(arg, signed, rng) for arg in node[1:]))
+    return _other_form(node, signed) if rng.random() < 0.4 else node
 
 
 def restate(statement, rng):
@@ -78,7 +80,7 @@ def restate(statement, rng):
 
     def reworded(node, reform=True):
         node = substitute(node, changes)
-        return write(_shuffled(_reformed(node, rng) if reform else node, rng))
+        return write(_shuffled(_reformed(node, statement.signed, rng) if reform else node, rng))
 
     bound = ("mul", Fraction(rng.choice((1, 5))), statement.read(statement.entries["bound"]))
     entries = {

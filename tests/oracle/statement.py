@@ -6,7 +6,7 @@ from fractions import Fraction
 from mpmath import mp
 from oracle.formulas import RANGED, names, parse, substitute, uses, walk
 from oracle.lenses import FAR, MIDDLE
-from oracle.magnitudes import magnitude, precision, violation
+from oracle.magnitudes import holds, magnitude, precision
 from oracle.minimum import Task
 from oracle.points import truth
 
@@ -87,21 +87,25 @@ class Statement:
     def task(self, point, kept, loglog, **options):
         """The problem at `point`, with each kept symbol a formula in the scale."""
         logs = {self.scale: self.direction * mp.exp(loglog)}
-        logs |= {x: magnitude(substitute(f, point), logs)[1] for x, f in kept.items()}
+        logs |= {x: magnitude(substitute(f, point), logs, True)[1] for x, f in kept.items()}
         bound, require = (substitute(real_powers(f), point) for f in (self.bound, self.require))
         options["if_not_positive"] = math.inf if self.maximising else -math.inf
         return Task(bound, require, self.tune, logs, loglog, **options)
 
     def admits(self, point, kept):
         assume = substitute(self.assume, point)
+        if any(value == 0 and x not in self.signed for x, value in kept.items()):
+            return False
         with precision(self.lens.sizes[0]):
-            return violation(assume, self.task(point, kept, self.lens.sizes[0]).logs) <= 0
+            return holds(assume, self.task(point, kept, self.lens.sizes[0]).logs)
 
     def spread(self, point, rng, count):
         """Values of the kept symbols: constants, and powers of the scale and of its log."""
         found = []
         for _ in range(60 * count if self.keep else 0):
             kept = {x: self._kept_value(rng) for x in self.keep}
+            if rng.random() < 0.25:
+                kept[rng.choice(self.keep)] = self._edge_value(rng)
             if self.logs_of_kept and self.lens is FAR and rng.random() < 0.3:
                 # The scale is small beside the kept symbols, so that their logs rival its powers.
                 power = Fraction(self.direction * rng.choice((3, 6, 12, 30)), 2)
@@ -111,6 +115,13 @@ class Statement:
             if self.admits(point, kept):
                 found.append(kept)
         return found if self.keep else [{}]
+
+    def _edge_value(self, rng):
+        """A value at which a difference or a log may vanish, or one that closes in on it."""
+        base = rng.choice((self.growing, self.growing, ("log", self.growing)))
+        gap = ("mul", Fraction(rng.choice((1, -1))), ("pow", base, Fraction(-rng.randint(1, 6), 2)))
+        edge = Fraction(rng.choice((1, 1, 1, 2)))
+        return rng.choice((("add", edge, gap), ("add", edge, gap), edge, Fraction(0)))
 
     def _kept_value(self, rng):
         if self.lens is not FAR:

@@ -49,6 +49,7 @@ def test_a_tiny_step_is_not_rounded_away():
     ("text", "same"),
     [
         ("n - (n - n^(-3))", "n^(-3)"),
+        ("n - 1/(1/(n - 3 - 1/n)) - 3", "1/n"),
         ("2 - max(2 - 1/n, 2 - 2/n)", "1/n"),
         ("3*n - 3*sqrt(n^2 - 1)", "3/(2*n)"),
         ("log(n + 1) - log(n)", "1/n"),
@@ -109,6 +110,12 @@ def test_a_tuning_that_breaks_a_condition():
     assert not faults({**problem, "require": ["h >~ 5*log(n)/sqrt(n)"]}, order)
     assert "not feasible" in faults({**problem, "require": ["h >~ log(n)^2/sqrt(n)"]}, order)
     assert "not feasible" in faults(problem, answer("1/sqrt(n)", h="1/sqrt(n)"))
+
+
+def test_the_room_in_a_condition_hides_no_log_log():
+    problem = {"bound": "h", "require": ["h >~ 1/n"]}
+    assert not faults(problem, answer("1/n", h="1/n"))
+    assert "beats the rate" in faults(problem, answer("log(log(n))/n", h="log(log(n))/n"))
 
 
 def test_a_tuning_just_below_its_limit():
@@ -206,6 +213,17 @@ def test_a_uniform_rate_has_each_monomial_that_it_needs_and_no_other():
     assert "beats the rate" in faults(problem, answer("sqrt(A/n) + A*B/n + 1/n", h=h))
     between = "(A/n)^(3/4)*sqrt(B)"
     assert "redundant" in faults(problem, answer(f"sqrt(A/n) + A*B/n + {between}", h=h))
+
+
+def test_a_kept_symbol_reaches_its_edge_and_closes_in_on_it():
+    problem = {"bound": "(K - 1)*h + 1/n", "require": ["h >= 1"], "keep": ["K"]}
+    problem["assume"] = ["1 <= K <= 2"]
+    assert not faults(problem, answer("max(K - 1, 1/n)", h="1"))
+    assert "beats the rate" in faults(
+        problem, answer("1", "K > 1", h="1"), answer("1/n", "K = 1", h="1")
+    )
+    problem = {"bound": "K*h + 1/(n*h)", "keep": ["K"], "assume": ["0 <= K <= 1"]}
+    assert "K=(0)]: no case holds" in faults(problem, answer("sqrt(K/n)", "K > 0", h="1/sqrt(K*n)"))
 
 
 MIXED = {"bound": "A*exp(-h) + B*h", "keep": ["A", "B"], "require": ["h >= 1"]}

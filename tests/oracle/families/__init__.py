@@ -21,6 +21,8 @@ _BY_LENS = {
         edges.ties,
         edges.pinched,
         edges.alternatives,
+        edges.special_constants,
+        edges.special_kept,
         wider.untuned,
         wider.cheapest,
         wider.target,

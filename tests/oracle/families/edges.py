@@ -191,3 +191,52 @@ def alternatives(rng):
             draft.require.append(f"{x} != {edge}")
             draft.require += rng.sample((f"{x} >= {edge}", f"{x} <= {edge}"), rng.randrange(3))
     return draft.entries()
+
+
+def _special(draft, k):
+    """A factor in `k` with a zero or a pole, or a tie or a limit that `k` decides."""
+    x = draft.large()
+    gap, fact = draft.pick(
+        (
+            (k, f"{k} >= 0"),
+            (f"({k} - 1)", f"{k} >= 1"),
+            (f"(1 - {k})", f"0 < {k} <= 1"),
+            (f"(1 - 1/{k})", f"{k} >= 1"),
+            (f"log({k})", f"{k} >= 1"),
+            (f"max({k} - 1, 0)", f"{k} > 0"),
+            (f"abs({k} - 2)", f"{k} > 0"),
+        )
+    )
+    draft.assume.append(fact)
+    match draft.rng.randrange(7):
+        case 0 | 1:
+            draft.change("{}*" + draft.power(gap))
+        case 2:
+            draft.change("{}*" + draft.power(gap, -1))
+            draft.assume.append(f"{gap} > 0")
+        case 3:
+            draft.change(f"{{}}/({gap} + 1/{x})")
+        case 4:
+            term = draft.term()
+            draft.terms.append(f"max({k}*{term} - {term}, 0)")
+        case 5:
+            draft.require.append(f"{gap}*{x} {draft.pick(('<', '<='))} {draft.pick(('1', 'n'))}")
+        case 6:
+            size = draft.pick(("1", "n", draft.power("n")))
+            draft.require.append(f"{size} <= {x} {draft.pick(('<', '<='))} {k}*{size}")
+    return draft.entries()
+
+
+def special_constants(rng):
+    """A constant, or a parameter that is also an exponent, decides a zero, a pole or a tie."""
+    draft = Draft(rng, tuned=(1, 1, 2), parameters=(0, 1, 1)).balanced().boxed(0.5)
+    k = draft.pick(("K", *draft.ranges))
+    draft.ranges |= {k: "{} >= 0"} if k in draft.ranges else {}
+    return _special(draft, k)
+
+
+def special_kept(rng):
+    """The same of a kept symbol, which may also come ever closer to its special value."""
+    draft = Draft(rng, tuned=(1,), parameters=(0, 0, 0, 1)).balanced().boxed(0.5)
+    draft.keep = ["K"]
+    return _special(draft, "K")
