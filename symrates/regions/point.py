@@ -7,10 +7,11 @@ off at the point and written into `cube`, so the same argument holds on the whol
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq
 
 from symrates.growth.exponents import (
     NULL,
@@ -35,7 +36,7 @@ from symrates.regions.space import Space, bit, intersection, mirror
 # Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search
 # alone: every result is verified with the true orderings.
 _EPSILON = fmpq(1, 2**64)
-_LEVEL_RATIO = fmpq(2**640)
+_level = cache(fmpq(2**640).__pow__)
 
 NumericForm = tuple[dict[Variable, Any], Any]
 
@@ -44,7 +45,8 @@ class Point:
     def __init__(self, space: Space, coordinates: Sequence[Any]) -> None:
         """`coordinates` are all `fmpq`, or all `Algebraic`."""
         self.space, self.coordinates = space, list(coordinates)
-        self.is_rational = all(isinstance(c, fmpq) for c in coordinates)
+        self._values = *coordinates, _EPSILON
+        self.is_rational = set(map(type, coordinates)) <= {fmpq}
         self.zero = ZERO if self.is_rational else coordinates[0] * 0
         self.cube: Cube = {}
         self._signs: dict[Factor, int] = {}
@@ -83,25 +85,21 @@ class Point:
 
     # Numbers at the point. These remember nothing.
 
-    def _evaluate(self, polynomial: fmpq_mpoly) -> Any:
-        values = [*self.coordinates, _EPSILON]
-        return polynomial(*values) if self.is_rational else evaluated(polynomial, values)
-
     def value(self, exponent: Exponent) -> Any:
         if not isinstance(exponent, RationalFunction):
             return exponent if self.is_rational else self.zero + exponent
         if exponent.den.is_one():
-            return self._evaluate(exponent.num)
-        if not (below := self._evaluate(exponent.den)):
+            return evaluated(exponent.num, self._values)
+        if not (below := evaluated(exponent.den, self._values)):
             raise Obstacle("an exponent divides by zero")
-        return self._evaluate(exponent.num) / below
+        return evaluated(exponent.num, self._values) / below
 
     def form(self, form: Form) -> NumericForm:
         """The coefficients of the unknowns, and the value of the levels."""
         coefficients, constant = {}, self.zero
         for variable, exponent in form.items():
             if variable.height is not None:
-                constant += self.value(exponent) * _LEVEL_RATIO**variable.height
+                constant += self.value(exponent) * _level(variable.height)
             elif coefficient := self.value(exponent):
                 coefficients[variable] = coefficient
         return coefficients, constant
@@ -118,13 +116,13 @@ class Point:
 
     def factor_sign(self, factor: Factor) -> int:
         if (sign := self._signs.get(factor)) is None:
-            value = self._evaluate(factor.polynomial)
-            sign = self._signs[factor] = 1 if value > 0 else -1 if value else 0
+            value = evaluated(factor.polynomial, self._values)
+            sign = self._signs[factor] = 1 if value > ZERO else -1 if value else 0
         return sign
 
     def peek(self, exponent: Exponent) -> int:
         value = self.value(exponent)
-        return (value > 0) - (value < 0)
+        return 1 if value > ZERO else -1 if value else 0
 
     # Signs that an argument relies on.
 

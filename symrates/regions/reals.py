@@ -1,9 +1,9 @@
 """Questions about regions of the parameter space, always within `assume`.
 
-`Memory` answers what follows from earlier proofs. `Strata` decides regions in up to three
-generators, and *hard* ones in four, where several surfaces of high degree meet and z3 can take
-minutes over their corners. z3 gets the rest, and whatever `Strata` cannot finish. `Products`
-cuts short most searches of an empty cube.
+`Memory` answers what follows from earlier proofs. `Polyhedra` settles most regions with few
+monomials. `Strata` decides those in up to three generators, and *hard* ones in four, where several
+surfaces of high degree meet and z3 can take minutes over their corners. `Products` cuts short most
+of its searches of an empty cube. z3 gets the rest, and whatever `Strata` cannot finish.
 """
 
 from __future__ import annotations
@@ -14,7 +14,6 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import count
-from typing import Any
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
@@ -22,10 +21,11 @@ from flint import fmpq, fmpq_mpoly
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
 from symrates.obstacles import Obstacle
 from symrates.regions import smt
-from symrates.regions.algebraic import evaluated, in_one_field, resolved
+from symrates.regions.algebraic import in_one_field, resolved
 from symrates.regions.facets import uncovered_point
 from symrates.regions.memory import Memory, Signs, breaches, frozen, implies, key_of, narrowed
-from symrates.regions.polynomials import Polynomials, TooLarge, bit
+from symrates.regions.polyhedra import Polyhedra, TooMany
+from symrates.regions.polynomials import Polynomials, TooLarge
 from symrates.regions.products import Products
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
@@ -35,6 +35,8 @@ from symrates.regions.trees import (
     Tree,
     equations,
     factors_of,
+    holds_at,
+    holds_strictly,
     joined,
     literal,
     mapped,
@@ -54,7 +56,7 @@ _OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
 # Loading NumPy takes about as long as this many ticks, so small problems do without `Products`.
-_WORK_BEFORE_PRODUCTS = 1000
+_WORK_BEFORE_PRODUCTS = 1500
 # At so many ticks of one search, products are tried whose degree is higher by so much.
 _EXCESS_AT = {0: 1, 20: 2, 120: 3}
 
@@ -98,6 +100,7 @@ class Reals:
         self._polynomial = cache(self._polynomial_text)
         self._assume = self._independent_parts(self._tree(assume))
         self._memory = Memory()
+        self._polyhedra = Polyhedra(self._polynomials)
         self._products = Products(self._polynomials)
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
@@ -247,19 +250,26 @@ class Reals:
     def _search(
         self, inside: Cube | Junction, outside: list[Cube], effort: Effort
     ) -> Coordinates | None:
-        assumed = self._assumed([inside, *outside])
-        within = joined(True, [self._tree(inside), *assumed])
-        point = None
-        if len(outside) > 1 and self._suits_strata(within, *outside):
-            with suppress(Coincidence, TooLarge):
-                point = self._uncovered((key_of(inside), len(assumed)), within, outside, effort)
-                if point is None:
-                    self._memory.add(inside, outside)
-                return point
-        point = self._point(self._less(within, outside), effort)
+        point = self._sought(inside, outside, effort)
         if point is None:
             self._memory.add(inside, outside)
         return point
+
+    def _sought(
+        self, inside: Cube | Junction, outside: list[Cube], effort: Effort
+    ) -> Coordinates | None:
+        assumed = self._assumed([inside, *outside])
+        within = joined(True, [self._tree(inside), *assumed])
+        region = self._less(within, outside)
+        with suppress(TooMany):
+            point = self._polyhedra.candidate(region, effort.tick)
+            # A point on a border gives a thin cell, so beside other cells it is the last resort.
+            if point is None or (holds_strictly if outside else holds_at)(region, point):
+                return point
+        if len(outside) > 1 and self._suits_strata(within, *outside):
+            with suppress(Coincidence, TooLarge):
+                return self._uncovered((key_of(inside), len(assumed)), within, outside, effort)
+        return self._point(region, effort)
 
     def _less(self, region: Tree, cubes: Iterable[Cube]) -> Tree:
         return propagated(joined(True, [region, *(self._tree(outside_of(c)) for c in cubes)]))
@@ -280,7 +290,9 @@ class Reals:
 
     def _with_products(self, region: Tree, effort: Effort) -> Effort:
         """The longer the search takes, the larger the identities that are tried beside it."""
-        if self.work < _WORK_BEFORE_PRODUCTS or equations(region) or not region.every:
+        is_curved = sum(factor.polynomial.total_degree() > 1 for factor in region.signs) > 1
+        is_solid = region.every and not equations(region)
+        if not (self.work >= _WORK_BEFORE_PRODUCTS and is_curved and is_solid):
             return effort
         ticks = count()
 
@@ -328,7 +340,7 @@ class Reals:
                 numbers = in_one_field([resolved(point, coordinate) for coordinate in point])
             except Obstacle:
                 return self._point(self._less(region, cubes), effort)
-            if not (holding := [cube for cube in cubes if _holds(cube, numbers)]):
+            if not (holding := [cube for cube in cubes if holds_at(Tree(True, cube), numbers)]):
                 return point
             met += holding
         return None
@@ -368,11 +380,6 @@ class Reals:
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
-
-
-def _holds(cube: Cube, numbers: Sequence[Any]) -> bool:
-    values = ((evaluated(factor.polynomial, numbers), signs) for factor, signs in cube.items())
-    return all(signs & bit((value > 0) - (value < 0)) for value, signs in values)
 
 
 def _relevant(inside: Cube | Junction, outside: Iterable[Cube]) -> list[Cube]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from itertools import chain, islice, product
 from typing import Any
 
 from flint import fmpq
 
-from symrates.growth.exponents import Cube, Factor, Junction
+from symrates.growth.exponents import NEGATIVE, POSITIVE, Cube, Factor, Junction
 from symrates.regions.algebraic import approximately, in_one_field
 from symrates.regions.point import Point
 from symrates.regions.space import Space, bit
@@ -21,6 +22,8 @@ _STEPS_PER_GENERATOR = 30
 _POOL_PER_GENERATOR = 10
 _NEIGHBOURS = 60
 _GUESSES = 100
+_FAR, _MOST_CORNERS = (fmpq(1, _GRAIN), fmpq(_GRAIN)), 8
+_REACHES = fmpq(1, 8), fmpq(1, 2), fmpq(1), fmpq(4)
 
 
 class Sampler:
@@ -42,6 +45,7 @@ class Sampler:
             start = self._settled(found, lambda _: True)
         #: Points just beyond the borders of cells, where further cells are likely.
         self.frontier: list[Point] = []
+        self._far: list[Point] | None = None
         self.pool = [] if start is None else self._walk(start)
 
     def _centres(self) -> list[fmpq]:
@@ -57,7 +61,7 @@ class Sampler:
         visited = [point]
         for step in range(_STEPS_PER_GENERATOR * size if point.is_rational else 0):
             coordinates = list(visited[-1].coordinates)
-            reach = self._random.choice((fmpq(1, 8), fmpq(1, 2), fmpq(1), fmpq(4)))
+            reach = self._random.choice(_REACHES)
             origin = coordinates[step % size] if self._random.random() < 0.6 else reach
             coordinates[step % size] = self._near(origin, reach)
             if (moved := Point(self.space, coordinates)).lies_in(self.space.assume):
@@ -71,7 +75,21 @@ class Sampler:
         return fmpq((shifted * grain).floor(), grain)
 
     def _signs_seen(self, factor: Factor) -> int:
-        return sum({bit(point.factor_sign(factor)) for point in self.pool})
+        """Those at the known points, or both strict signs as soon as they are seen."""
+        signs = 0
+        for point in chain(self.pool[:_POOL_PER_GENERATOR], self._corners(), self.pool):
+            signs |= bit(point.factor_sign(factor))
+            if signs & NEGATIVE and signs & POSITIVE:
+                break
+        return signs
+
+    def _corners(self) -> Iterator[Point]:
+        """Points far out, where one term of a polynomial outweighs the others."""
+        if self._far is None:
+            corners = islice(product(_FAR, repeat=len(self.space.atoms)), _MOST_CORNERS)
+            points = (Point(self.space, corner) for corner in corners)
+            self._far = [point for point in points if point.lies_in(self.space.assume)]
+        yield from self._far
 
     def explore(
         self, inside: Cube | Junction, done: Sequence[Cube], *, optional: bool = False

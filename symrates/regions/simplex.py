@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from symrates.growth.exponents import ZERO
 from symrates.growth.forms import Form, Variable
 from symrates.growth.rows import Row
 from symrates.regions.point import NumericForm, Point
@@ -99,7 +100,7 @@ class Tableau:
 
         Each choice is of the least index, by Bland's rule, so that it cannot cycle.
         """
-        while negative := {i: line[0] for i, line in self._slacks.items() if line[1] < 0}:
+        while negative := {i: line[0] for i, line in self._slacks.items() if line[1] < ZERO}:
             stuck = [[i, *line] for i, line in negative.items() if not _raising(line)]
             if stuck:
                 # The fewer the rows, the shorter the proof and the wider its cell.
@@ -136,7 +137,7 @@ class Tableau:
 
 
 def _raising(coefficients: dict[Any, Any]) -> list[Any]:
-    return [name for name, c in coefficients.items() if c > 0]
+    return [name for name, c in coefficients.items() if c > ZERO]
 
 
 def _plus(line: _Line, factor: Any, other: _Line) -> _Line:

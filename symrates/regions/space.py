@@ -58,6 +58,11 @@ def intersection(*cubes: Cube) -> Cube:
     return common
 
 
+def _flattened(*regions: Cube | Junction) -> Junction:
+    """Their intersection, in the form in which a point is tested soonest."""
+    return as_junction(mapped(Junction(True, regions), literal))
+
+
 def _sum(first: Exponent, second: Exponent) -> Exponent:
     return _small(first + second)
 
@@ -97,7 +102,7 @@ class Space:
         self._signs_seen: Callable[[Factor], int] = lambda factor: 0
         #: What the user assumes; `assume` adds what is known of the atoms.
         self.stated = Junction(True, tuple(map(self.condition, assume)))
-        self.assume = Junction(True, (*map(self._facts, self.atoms), self.stated))
+        self.assume = _flattened(*map(self._facts, self.atoms), self.stated)
         self.reals = Reals(self.generators, self.assume, deadline.remaining, self.polynomials)
 
     def _facts(self, atom: sp.Expr) -> Junction | Cube:
@@ -168,7 +173,7 @@ class Space:
 
     def exclude(self, cubes: Iterable[Cube]) -> None:
         """Narrow `assume` to the outside of the cubes."""
-        self.assume = Junction(True, (self.assume, *map(outside_of, cubes)))
+        self.assume = _flattened(self.assume, *map(outside_of, cubes))
         self.reals = Reals(self.generators, self.assume, self.deadline.remaining, self.polynomials)
         self._known.clear()
 

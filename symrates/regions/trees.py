@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor, Junction
+from symrates.growth.exponents import (
+    ANY_SIGN,
+    NEGATIVE,
+    NULL,
+    POSITIVE,
+    ZERO,
+    Cube,
+    Factor,
+    Junction,
+)
+from symrates.regions.algebraic import evaluated
 
 
 class Tree(NamedTuple):
@@ -71,7 +81,8 @@ def propagated(tree: Tree) -> Tree:
 
 
 def as_junction(tree: Tree) -> Junction:
-    signs = ({factor: own} for factor, own in tree.signs.items())
+    signs = [{factor: own} for factor, own in tree.signs.items()]
+    signs = [tree.signs] if tree.every and signs else signs
     return Junction(tree.every, (*signs, *map(as_junction, tree.subtrees)))
 
 
@@ -108,11 +119,22 @@ def equations(tree: Tree) -> list[Factor]:
     return [factor for factor, signs in tree.signs.items() if signs == NULL and tree.every]
 
 
+def holds(region: Tree, sign: Callable[[Factor], int]) -> bool:
+    """Whether a point lies in the region, given the bit of each factor's sign there."""
+    for factor, signs in region.signs.items():
+        if bool(sign(factor) & signs) != region.every:
+            return not region.every
+    return (all if region.every else any)(holds(subtree, sign) for subtree in region.subtrees)
+
+
+def holds_at(region: Tree, point: Sequence[Any]) -> bool:
+    return holds(region, lambda factor: sign_bit(evaluated(factor.polynomial, point)))
+
+
 def holds_strictly(region: Tree, point: Sequence[fmpq]) -> bool:
     """Whether the point lies in the region by strict inequalities."""
-    values = ((factor.polynomial(*point), signs) for factor, signs in region.signs.items())
-    held = (
-        signs & (POSITIVE if value > 0 else NEGATIVE if value else 0) for value, signs in values
-    )
-    inner = (holds_strictly(subtree, point) for subtree in region.subtrees)
-    return all(held) and all(inner) if region.every else any(held) or any(inner)
+    return holds(region, lambda factor: sign_bit(factor.polynomial(*point)) & ~NULL)
+
+
+def sign_bit(value: Any) -> int:
+    return POSITIVE if value > ZERO else NEGATIVE if value else NULL

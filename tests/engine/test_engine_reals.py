@@ -9,6 +9,7 @@ import z3
 from flint import fmpq, fmpq_mpoly_ctx, fmpz_poly
 
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
+from symrates.regions import polyhedra
 from symrates.regions.algebraic import exact_value, in_one_field
 from symrates.regions.reals import Reals, outside_of
 from symrates.regions.roots import real_roots
@@ -90,11 +91,19 @@ def compare_with_z3(seed, size):
     return point is None
 
 
+@pytest.fixture(params=["with polyhedra", "strata alone"])
+def each_method(request, monkeypatch):
+    if request.param == "strata alone":
+        monkeypatch.setattr(polyhedra, "_MOST_MONOMIALS", 0)
+
+
+@pytest.mark.usefixtures("each_method")
 @pytest.mark.parametrize("size", [1, 2, 3])
 def test_emptiness_agrees_with_z3_and_each_point_found_is_in_its_region(size):
     assert 8 < sum(compare_with_z3(seed, size) for seed in range(60)) < 55
 
 
+@pytest.mark.usefixtures("each_method")
 @pytest.mark.parametrize("size", [2, 3])
 def test_a_missing_cell_is_found_and_a_whole_cover_is_proved(size):
     rng = random.Random(size)
