@@ -27,6 +27,7 @@ from symrates.regions.point import Point
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, holds, ratio
 from symrates.tripwire.paths import Growth
+from symrates.tripwire.trees import tree_of
 
 _ONE = fmpq(1)
 _LEVELS = [Growth(fmpq(*c)) for c in ((1,), (2,), (1, 2), (3,), (1, 4), (3, 4), (16,), (1, 16))]
@@ -105,7 +106,7 @@ class Instances:
 
     def where_outgrows(self, large: sp.Expr, small: sp.Expr) -> Instance | None:
         def is_promising(along: Sequence[Evaluation]) -> bool:
-            pairs = [(at(large), at(small)) for at in along]
+            pairs = [(at(tree_of(large)), at(tree_of(small))) for at in along]
             if any(sizes.is_zero(x) for pair in pairs for x in pair):
                 return not any(sizes.is_zero(pair[0]) for pair in pairs)
             first, second = (ratio(*map(sizes.size, pair))[0] for pair in pairs)
@@ -114,7 +115,7 @@ class Instances:
         return next((i for i in self._candidates(is_promising) if i.outgrows(large, small)), None)
 
     def where_broken(self, condition: sp.Basic) -> Instance | None:
-        found = self._candidates(lambda along: not holds(condition, along))
+        found = self._candidates(lambda along: not holds(tree_of(condition), along))
         return next((instance for instance in found if instance.breaks(condition)), None)
 
     def any(self) -> Instance | None:
@@ -144,7 +145,7 @@ class Instances:
         def passes(path: Mapping[sp.Symbol, Growth]) -> bool:
             context.deadline.remaining()
             along = [self._evaluation(path, step) for step in (0, 1)]
-            if any(holds(condition, along) is False for condition in self._conditions):
+            if any(holds(tree_of(condition), along) is False for condition in self._conditions):
                 return False
             try:
                 return not moving or is_promising(along)
@@ -165,7 +166,7 @@ class Instances:
         """Whether the numbers can be put in. SymPy would set out to compute 2^(2^(2^5))."""
         at = Evaluation({x.name: _rational(c) for x, c in self._numbers.items()})
         try:
-            values = [at(atom) for atom in self._context.space.atoms]
+            values = [at(tree_of(atom)) for atom in self._context.space.atoms]
         except ArithmeticError:
             return False
         return all(
@@ -181,7 +182,7 @@ class Instances:
 
         def faults(path: Mapping[sp.Symbol, Growth]) -> int:
             along = [self._evaluation(path, 1)]
-            return sum(holds(condition, along) is False for condition in self._conditions)
+            return sum(holds(tree_of(condition), along) is False for condition in self._conditions)
 
         starts = [dict.fromkeys(moving, level) for level in _LEVELS]
         start = min([*starts, *(drawn(_LEVELS) for _ in range(30 * bool(moving)))], key=faults)
