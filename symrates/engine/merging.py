@@ -24,7 +24,7 @@ from symrates.regions.shapes import is_thin
 _MOST_TUNINGS = 40
 # At how many known points of a group an answer is looked at before its proof is sought.
 _MOST_SAMPLES = 10
-# What merging may spend on hard regions, and what a proof counts for, in the ticks of `Reals.work`.
+# What each stage may spend on hard regions, and what a proof counts for, in ticks of `Reals.work`.
 _MOST_WORK, _WORK_OF_A_PROOF = 4500, 100
 
 
@@ -37,7 +37,10 @@ class _Merger:
         self._cover, self._context = cover, cover.context
         self._screen = Screen(cover.context)
         self._samples: dict[Answer, list[Point]] = {}
-        self._last_tick = _MOST_WORK + cover.context.space.reals.work
+        self._renew_allowance()
+
+    def _renew_allowance(self) -> None:
+        self._last_tick = _MOST_WORK + self._context.space.reals.work
 
     def _is_too_dear(self, cubes: Sequence[Cube]) -> bool:
         reals = self._context.space.reals
@@ -56,6 +59,7 @@ class _Merger:
             if thin:
                 candidates += _on_boundary(self._cover, answer)
             any(self._adopt(candidate, [answer]) for candidate in candidates)
+        self._renew_allowance()
         tried: set[tuple[Answer, ...]] = set()
         while pair := next((p for p in self._rivals() if p not in tried), None):
             tried.add(pair)

@@ -35,6 +35,8 @@ class Polyhedra:
     def candidate(self, region: Tree, tick: Callable[[], object]) -> list[fmpq] | None:
         """A point that may lie in the region. None proves it empty. Its factors are irreducible."""
         factors, size = factors_of(region), len(self._generators)
+        if any(len(factor.polynomial) > 1 + _MOST_MONOMIALS for factor in factors):
+            raise TooMany
         monomials = tuple(sorted({(0,) * size}.union(*map(self._terms, factors))))
         if len(monomials) > 1 + _MOST_MONOMIALS:
             raise TooMany

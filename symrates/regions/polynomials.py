@@ -12,7 +12,7 @@ from functools import cache
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
 
-from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Factor
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, ZERO, Factor
 from symrates.obstacles import Obstacle
 from symrates.regions.trees import ALL, NOTHING, Tree, joined, literal
 
@@ -40,7 +40,6 @@ class Polynomials:
     def __init__(self, is_positive: Sequence[bool]) -> None:
         """`is_positive` says which generators are positive throughout."""
         self.is_positive = is_positive
-        self._factors: dict[str, Factor] = {}
         self._factorisations: dict[str, Factorisation] = {}
         self.literal = cache(self._literal)
         self.degrees = cache(lambda factor: tuple(map(int, factor.polynomial.degrees())))
@@ -53,8 +52,10 @@ class Polynomials:
         return cls([bool(g.is_Symbol and g.is_positive) for g in generators])
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
+        if min(polynomial.coeffs()) <= ZERO:
+            return False
         used = zip(self.is_positive, polynomial.degrees(), strict=True)
-        return min(polynomial.coeffs()) > 0 and all(known for known, degree in used if degree)
+        return all(known for known, degree in used if degree)
 
     def factorise(self, polynomial: fmpq_mpoly) -> Factorisation:
         """A sign, and irreducible factors with their powers. Equal factors are one object."""
@@ -62,9 +63,15 @@ class Polynomials:
         if key not in self._factorisations:
             check_size(polynomial, _MOST_TERMS, _MOST_DEGREE)
             content, factors = polynomial.factor()
-            interned = [(self._factors.setdefault(str(f), Factor(f)), int(k)) for f, k in factors]
+            interned = [(self._interned(f), int(k)) for f, k in factors]
             self._factorisations[key] = (content > 0) - (content < 0), interned
         return self._factorisations[key]
+
+    def _interned(self, irreducible: fmpq_mpoly) -> Factor:
+        """flint gives each factor in one normal form, so it is its own factorisation."""
+        own = 1, [(Factor(irreducible), 1)]
+        _, ((factor, _),) = self._factorisations.setdefault(str(irreducible), own)
+        return factor
 
     def _literal(self, factor: Factor, signs: int) -> Tree:
         return self.where(self.factorise(factor.polynomial), signs)

@@ -43,7 +43,7 @@ def irredundant(
         beyond = _just_beyond(inner, inner.moved(outer), cube) if inner and outer else None
         if beyond is None or not beyond.lies_in(borders):
             return False
-        borders.update((f, s) for f, s in cube.items() if not beyond.lies_in({f: s}))
+        borders.update(_broken(beyond, cube))
         sampler.frontier.append(beyond)
         return True
 
@@ -65,14 +65,21 @@ def irredundant(
 
 def _just_beyond(inner: Point, outer: Point, cube: Cube) -> Point | None:
     """A point between the two that breaks just one condition, which is therefore needed."""
+    suspects = cube
     for _ in range(_MOST_HALVINGS):
-        broken = sum(not bit(outer.factor_sign(f)) & signs for f, signs in cube.items())
-        if broken == 1 and outer.lies_in(outer.space.assume):
+        # While several are broken, the others are not looked at.
+        if len(suspects := _broken(outer, suspects)) <= 1:
+            suspects = _broken(outer, cube)
+        if len(suspects) == 1 and outer.lies_in(outer.space.assume):
             return outer
         pairs = zip(inner.coordinates, outer.coordinates, strict=True)
-        middle = inner.moved([(a + b) / 2 for a, b in pairs])
-        inner, outer = (middle, outer) if middle.lies_in(cube) else (inner, middle)
+        middle = Point(inner.space, [(a + b) / 2 for a, b in pairs])
+        inner, outer = (middle, outer) if middle.lies_in(suspects) else (inner, middle)
     return None
+
+
+def _broken(point: Point, cube: Cube) -> Cube:
+    return {f: signs for f, signs in cube.items() if not bit(point.factor_sign(f)) & signs}
 
 
 def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
