@@ -11,6 +11,7 @@ proof that the kernel rejects counts as a crash, and an alarm of the tripwire as
 import argparse
 import contextlib
 import faulthandler
+import gc
 import itertools
 import multiprocessing
 import re
@@ -71,6 +72,9 @@ def examine(family: str, seed: int, options: argparse.Namespace) -> tuple[list, 
 def serve(connection: Connection, options: argparse.Namespace) -> None:
     """Examine each problem that is sent. A hang ends the process, with a traceback."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # As on the command line. By default, collections take a tenth of the time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     # The timer counts CPU time, and its signal ends even a loop that never returns to Python.
     faulthandler.register(signal.SIGPROF, chain=True)
     with contextlib.suppress(EOFError):

@@ -185,9 +185,8 @@ class Probe:
             places = map(Task.at, self.tasks, points)
             a, b = (violation(side, logs, reported=True) for logs in places)
             # A condition that holds only up to a constant must not need a growing one.
-            if b > 1e-9 * lossy or (
-                uses(side, "<~") and b > max(a + self.lens.drift, -WIDE_ALLOWANCE)
-            ):
+            grows = uses(side, "<~") and b > max(a + self.lens.drift, -WIDE_ALLOWANCE)
+            if grows or (b == mp.inf if side[0] == "<~" else b > 1e-9 * lossy):
                 return None
         return points
 

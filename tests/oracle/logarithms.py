@@ -7,7 +7,7 @@ Tails are carried through products and functions to first order.
 
 import math
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from mpmath import mp, mpf
 
@@ -51,8 +51,17 @@ def _with_tail(log, tail):
     return log
 
 
+def _remembered(function):
+    """Searches come back to the same numbers, and these have hundreds of digits."""
+    known = lru_cache(4096)(lambda digits, _bits: function(mp.make_mpf(digits)))
+    return lambda x: known(mpf(x)._mpf_, mp.prec)
+
+
+_ln, _exp = _remembered(mp.ln), _remembered(mp.exp)
+
+
 def from_real(x):
-    return ZERO if x == 0 else (1 if x > 0 else -1, mp.ln(abs(x)))
+    return ZERO if x == 0 else (1 if x > 0 else -1, _ln(abs(x)))
 
 
 def to_real(value):
@@ -61,7 +70,7 @@ def to_real(value):
         if log > 0:
             raise Undefined("a tower of exponentials")
         return mpf(0)
-    return sign * mp.exp(log)
+    return sign * _exp(log)
 
 
 def number(fraction):
@@ -98,10 +107,10 @@ def total(values, exact=True):
     lowest = top - _depth()
     large = [value for value in rest if value[1] >= lowest]
     small = rest[len(large) :] + _leftovers([first, *large])
-    share = mpf(1) + sum(s * sign * mp.exp(log - top) for s, log in large)
+    share = mpf(1) + sum(s * sign * _exp(log - top) for s, log in large)
     if _is_rounding(share):
         return total(small, exact)
-    sign, log = sign if share > 0 else -sign, top + mp.ln(abs(share)) if large else top
+    sign, log = sign if share > 0 else -sign, top + _ln(abs(share)) if large else top
     return sign, _with_tail(log, product([total(small, exact), (sign, -log)]))
 
 

@@ -108,6 +108,9 @@ def test_a_tuning_that_breaks_a_condition():
     assert "not feasible" in faults(problem, order)
     assert not faults(problem, replace(order, rescaling={"h": Fraction(1)}))
     assert not faults({**problem, "require": ["h >~ 5*log(n)/sqrt(n)"]}, order)
+    assert not faults(
+        {**problem, "require": ["h >~ 10^99*log(n)/sqrt(n)"]}, replace(order, optimal=False)
+    )
     assert "not feasible" in faults({**problem, "require": ["h >~ log(n)^2/sqrt(n)"]}, order)
     assert "not feasible" in faults(problem, answer("1/sqrt(n)", h="1/sqrt(n)"))
 
