@@ -11,7 +11,8 @@ import sympy as sp
 from symrates.display import Displayed
 from symrates.later import may_come_later
 from symrates.problem.model import Claim, Formula, Problem, Typeset
-from symrates.problem.nodes import Packed, packed, renamed, unpacked
+from symrates.problem.nodes import renamed
+from symrates.problem.pickling import reduced
 
 if TYPE_CHECKING:
     from symrates.certificate import Certificate
@@ -164,15 +165,7 @@ class Case(Typeset, _HasTuning):
         wider = self.certificate and self.certificate.when
         return self if wider is None else replace(self, when=wider)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # SymPy evaluates and sorts a tree as it unpickles it; the proofs are of the trees as given.
-        entries = {name: getattr(self, name) for name in vars(self)}
-        trees = {name: packed(x) for name, x in entries.items() if isinstance(x, sp.Basic)}
-        return _case, ({name: x for name, x in entries.items() if name not in trees}, trees)
-
-
-def _case(entries: dict[str, Any], trees: dict[str, Packed]) -> Case:
-    return Case(**entries, **{name: unpacked(tree) for name, tree in trees.items()})
+    __reduce__ = reduced
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ from symrates.kernel.comparable import bounded_power, comparable
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
+from symrates.problem.numbers import sign_of
 from symrates.problem.plain import plain
 from symrates.regions.atoms import LARGEST_POWER
 from symrates.regions.point import Point
@@ -222,7 +223,7 @@ class Algebra:
         """A sum that the caller knows to be positive."""
         return self._sum(collected(terms), lambda _: 1)
 
-    def _sum(self, terms: Terms, sign_of: Callable[[Terms], int]) -> Term:
+    def _sum(self, terms: Terms, sign_from: Callable[[Terms], int]) -> Term:
         if is_difference(terms):
             factor, rest = self.cancelled(terms)
             if len(rest) > len(terms) and is_difference(rest):
@@ -233,7 +234,7 @@ class Algebra:
             factor, rest = UNIT, terms
         if len(rest) < 2:
             return factor * rest[0] if rest else NOUGHT
-        if not (sign := sign_of(rest)):
+        if not (sign := sign_from(rest)):
             return NOUGHT
         return factor * self.setting.applied("sum", *scaled(rest, sign)) * sign
 
@@ -467,9 +468,9 @@ class Algebra:
 
     def constant_sign(self, terms: Terms) -> int:
         """The sign of a difference of constants. The cases split on it, unless it is a number."""
-        if (value := self.setting.expression(*terms)).is_number:
-            with suppress(sp.PrecisionExhausted, OverflowError):
-                return int(sp.sign(value.evalf(15, strict=True)))
+        value = self.setting.expression(*terms)
+        if value.is_number and (sign := sign_of(value)) is not None:
+            return sign
         if len(terms) == 2:
             # sqrt(a) - 2 has the sign of a - 4, which is the simpler condition.
             quotient = abs(terms[0] / terms[1]) ** terms[0].sign

@@ -23,6 +23,7 @@ from symrates.growth.rows import Constraint, any_of, at_most
 from symrates.growth.terms import UNIT, Term, Terms, collected, number, scaled, sides
 from symrates.kernel import farkas
 from symrates.obstacles import Rejected
+from symrates.problem.numbers import Interval, between
 from symrates.regions.point import Point
 from symrates.regions.refutation import Search
 from symrates.regions.smt import is_unsatisfiable
@@ -32,6 +33,7 @@ _LINEAR_STEPS, _Z3_STEPS = 60, 60_000
 _HIGHEST_DEGREE, _FEW_UNKNOWNS, _HIGHEST_WITH_MANY = 24, 9, 6
 # Each level is at least this many times the level below, and the lowest is at least this.
 _LARGE = 1000
+_DIGITS, _SMALLEST = 8, fmpq(1, 10**30)
 _ONE_LOG = Variable(sp.E, "level", 1)
 _SMT = {1: "(< {} 0)", 2: "(= {} 0)", 3: "(<= {} 0)", 4: "(> {} 0)", 6: "(>= {} 0)"}
 _SMT |= {0: "false", 5: "(not (= {} 0))", 7: "true"}
@@ -154,28 +156,19 @@ def _not(comparison: Comparison) -> Comparison:
 
 
 @cache
-def _enclosure(value: sp.Expr) -> tuple[fmpq, fmpq]:
-    """Two rationals around a number."""
-    middle = sp.Rational(str(value.evalf(30).evalf(9)))
-    centre = fmpq(middle.p, middle.q)
-    return centre - abs(centre) / 10**7, centre + abs(centre) / 10**7
+def _enclosures(value: sp.Expr) -> tuple[Interval, Interval] | None:
+    """Rationals around a short number of moderate size, and around its log."""
+    if not value.is_number or sp.count_ops(value) > 3:
+        return None
+    own, log = between(value, _DIGITS), between(sp.log(value, evaluate=False), _DIGITS)
+    return (own, log) if own and log and _SMALLEST < own[0] < 1 / _SMALLEST else None
 
 
-@cache
-def _enclosure_of_log(value: sp.Expr) -> tuple[fmpq, fmpq]:
-    return _enclosure(sp.log(value))
-
-
-def _is_number(variable: Variable) -> bool:
-    """Whether it is a number that SymPy evaluates safely: no tower, and no long sum."""
-    if variable.symbols or variable.kind == "comparable" or not variable.quantity.is_number:
-        return False
-    return _is_moderate(variable.quantity)
-
-
-@cache
-def _is_moderate(value: sp.Expr) -> bool:
-    return bool(sp.count_ops(value) <= 3 and 1e-30 < value.evalf() < 1e30)
+def _numbers(variables: Iterable[Variable]) -> Iterator[tuple[Variable, Interval, Interval]]:
+    for variable in variables:
+        is_constant = not variable.symbols and variable.kind != "comparable"
+        if is_constant and (found := _enclosures(variable.quantity)):
+            yield variable, *found
 
 
 # In logs. Here a row is an exact inequality, and no quantity is a level.
@@ -212,10 +205,10 @@ def _logs_of_numbers(facts: Sequence[Fact]) -> list[Constraint]:
     terms = [member for fact in comparisons_of(facts) for member in fact.terms]
     counts = [number(k) for k in range(2, 1 + max(len(c.terms) for c in comparisons_of(facts)))]
     rows: list[Constraint] = []
-    for variable in dict.fromkeys(v for member in terms + counts for v in member.logarithm):
-        if _is_number(variable):
-            low, high = (Form.of(_ONE_LOG, end) for end in _enclosure_of_log(variable.quantity))
-            rows += at_most(low, Form.of(variable)) + at_most(Form.of(variable), high)
+    variables = dict.fromkeys(v for member in terms + counts for v in member.logarithm)
+    for variable, _, log in _numbers(variables):
+        low, high = (Form.of(_ONE_LOG, end) for end in log)
+        rows += at_most(low, Form.of(variable)) + at_most(Form.of(variable), high)
     return rows
 
 
@@ -234,8 +227,8 @@ class _Polynomials:
 
     def clash(self) -> bool:
         facts = list(self._facts)
-        for variable in filter(_is_number, self._roots):
-            v, (low, high) = Term.of(variable), _enclosure(variable.quantity)
+        for variable, (low, high), _ in _numbers(self._roots):
+            v = Term.of(variable)
             if variable.kind == "prime":
                 facts.append(Comparison((v, number(-int(variable.quantity))), NULL))
             else:

@@ -27,10 +27,10 @@ from symrates.problem.nodes import (
     product,
     substituted,
 )
-from symrates.problem.operators import BigO, Index, Polylog, Ranged
+from symrates.problem.numbers import nearest_whole, sign_of
+from symrates.problem.operators import BigO, Index, Polylog, Ranged, UpToConstant
 from symrates.problem.plain import plain
 
-_SPARE_DIGITS = 30
 _TOWERING = (sp.log, sp.exp, sp.Abs, sp.factorial, sp.binomial, Ranged)
 
 
@@ -176,7 +176,7 @@ class Evaluator:
             if tree.func is sp.Abs:
                 return _absolute(args[0])
             if isinstance(tree, Relational | sp.Min | sp.Max):
-                return tree.func(*args, evaluate=all(arg.is_number for arg in args))
+                return _compared(tree.func, args)
             if tree.func in (sp.ceiling, sp.floor):
                 return _rounded(tree.func, args[0])
             return self._arithmetic(tree, args)
@@ -253,16 +253,33 @@ def _restricted(value: sp.Expr) -> dict[sp.Expr, type]:
     return {u: head for u, head in found.items() if not (u.is_Symbol or u.is_number)}
 
 
+def _compared(head: type[sp.Basic], args: list[sp.Expr]) -> sp.Basic:
+    """A comparison, a min or a max. It is worked out if it is of numbers whose order is certain."""
+    if not all(arg.is_number for arg in args):
+        return head(*args, evaluate=False)
+    if issubclass(head, UpToConstant) or any(arg in (sp.oo, -sp.oo) for arg in args):
+        return head(*args)
+    best = args[0]
+    for other in args[1:]:
+        if (sign := sign_of(other - best)) is None:
+            return head(*args, evaluate=False)
+        if issubclass(head, Relational):
+            return head(0, sign)
+        best = other if sign == (1 if head is sp.Max else -1) else best
+    return best
+
+
 def _absolute(value: sp.Expr) -> sp.Expr:
-    return sp.Max(value, -value, evaluate=bool(value.is_number))
+    return _compared(sp.Max, [value, -value])
 
 
 def _rounded(head: type, value: sp.Expr) -> sp.Expr:
-    if value.is_number and not value.is_Rational:
-        length = len(str(int(abs(value.evalf(3)))))
-        if length > _SPARE_DIGITS:  # SymPy gives up on long numbers, or searches for a proof
-            return head(sp.Rational(value.evalf(length + _SPARE_DIGITS)))
-    return head(value, evaluate=value.is_number)
+    if value.is_Rational:
+        return head(value)
+    near = nearest_whole(value) if value.is_number else None
+    if near is not None and (side := sign_of(value - near)) is not None:
+        return near + head(sp.Rational(side, 2))
+    return head(value, evaluate=False)
 
 
 def _connective(head: type, args: list[sp.Basic]) -> sp.Basic:
@@ -290,8 +307,8 @@ def _undefined(head: type, args: list[sp.Expr]) -> str | None:
 
 
 def _sign(value: sp.Expr) -> int | None:
-    """-1 or 0 where that is certain. Asking SymPy is slow, so ask only where a minus shows."""
-    if value.is_Rational:
-        return -1 if value.p < 0 else 0 if value.p == 0 else None
-    suspect = value.is_number or all(t.as_coeff_Mul()[0].p < 0 for t in sp.Add.make_args(value))
+    """Its sign, where that is certain. Asking SymPy is slow, so ask only where a minus shows."""
+    if value.is_number:
+        return sign_of(value)
+    suspect = all(t.as_coeff_Mul()[0].p < 0 for t in sp.Add.make_args(value))
     return -1 if suspect and value.is_negative else None

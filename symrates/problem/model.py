@@ -14,8 +14,9 @@ from sympy.core.function import AppliedUndef
 
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key, at
-from symrates.problem.nodes import Packed, packed, symbols_in, unpacked
+from symrates.problem.nodes import symbols_in
 from symrates.problem.operators import Index
+from symrates.problem.pickling import reduced
 from symrates.problem.plain import plain
 
 #: What a claim may state, each with its key in a file.
@@ -53,13 +54,7 @@ class Formula:
     #: The user's text; empty if the formula was not given as text.
     text: str = ""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # SymPy evaluates and sorts a tree as it copies or unpickles it.
-        return _formula, (packed(self.written), packed(self.value), self.from_latex, self.text)
-
-
-def _formula(written: Packed, value: Packed, from_latex: bool, text: str) -> Formula:
-    return Formula(unpacked(written), unpacked(value), from_latex, text)
+    __reduce__ = reduced
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cmp_to_key
 from itertools import count
-from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import BooleanAtom
 
 from symrates.problem.operators import Index, Ranged
-
-Packed: TypeAlias = sp.Basic | tuple[Any, ...]
 
 
 def node(head: type, args: Sequence[sp.Basic]) -> sp.Basic:
@@ -115,15 +112,6 @@ def ranged(head: type, body: sp.Basic, symbol: sp.Symbol, *limits: sp.Basic) -> 
     """A sum or the like, in whose body `symbol` becomes the index."""
     index = Index(symbol.name, real=True)
     return head(substituted(body, {symbol: index}), index, *limits)
-
-
-def packed(tree: sp.Basic) -> Packed:
-    """The tree as nested tuples, which `pickle` and `copy` leave as they are."""
-    return (tree.func, *map(packed, tree.args)) if tree.args else tree
-
-
-def unpacked(tree: Packed) -> sp.Basic:
-    return node(tree[0], [*map(unpacked, tree[1:])]) if isinstance(tree, tuple) else tree
 
 
 def comparisons(condition: sp.Basic) -> Iterator[Relational]:

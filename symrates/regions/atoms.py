@@ -9,15 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 import sympy as sp
-from sympy.core.evalf import PrecisionExhausted
 from sympy.logic.boolalg import Boolean
 
 from symrates.problem import nodes
+from symrates.problem.numbers import LARGEST, between, enclosure
 from symrates.problem.operators import Ranged
 
 # Larger powers stay atoms, since expanding them costs more than it tells.
 LARGEST_POWER = 12
-_LARGEST_NUMBER = 10**300
 # Enough to see that log(log(x)) > 0 for x >= 3, and log(log(log(x))) > 0 for x >= 16.
 _LOG_MARKS = [(sp.Rational(x), sp.Rational(log)) for x, log in (("2.72", "1.0006"), (16, "2.77"))]
 
@@ -56,22 +55,16 @@ def _same_sign(first: sp.Expr, second: sp.Expr) -> sp.Basic:
 
 
 def _near_its_value(number: sp.Expr) -> list[sp.Basic]:
-    try:
-        close = number.evalf(30, strict=True)
-    except (PrecisionExhausted, OverflowError):
-        # Without `strict`, a number that is 0 in disguise would get a sign.
-        return []
-    if not (close.is_Float and close):
+    if ends := between(number, 11):
+        low, high = (sp.Rational(int(end.p), int(end.q)) for end in ends)
+        return [_compare(number, ">", low), _compare(number, "<", high)]
+    if (ball := enclosure(number)) is None:
         return []
     # The exact fraction of a very large or very small number is too long to work with.
-    if abs(close) > _LARGEST_NUMBER:
-        return [_compare(number * sp.sign(close), ">", _LARGEST_NUMBER // 2)]
-    if abs(close) * _LARGEST_NUMBER < 1:
-        size = number * sp.sign(close)
-        return [_compare(size, ">", 0), _compare(size * _LARGEST_NUMBER, "<", 2)]
-    centre = sp.Rational(str(close.evalf(12)))
-    width = abs(centre) / 10**10
-    return [_compare(number, ">", centre - width), _compare(number, "<", centre + width)]
+    size = number if ball > 0 else -number
+    if abs(ball) > 1:
+        return [_compare(size, ">", int(LARGEST) // 2)]
+    return [_compare(size, ">", 0), _compare(size * int(LARGEST), "<", 2)]
 
 
 def facts_about(atom: sp.Expr) -> list[sp.Basic]:

@@ -10,6 +10,7 @@ from flint import arb, fmpq
 from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term, number
+from symrates.problem.numbers import exactly
 from symrates.regions.point import Point
 
 # Where an exponent is symbolic, these multiples of the coefficient are tried as a bound.
@@ -44,8 +45,7 @@ def value_of(term: Term) -> arb | None:
 
 
 def rounded(value: arb, *, up: bool) -> fmpq:
-    mantissa, exponent = (value.upper() if up else value.lower()).man_exp()
-    return fmpq(mantissa) * fmpq(2) ** int(exponent)
+    return exactly(value.upper() if up else value.lower())
 
 
 def number_above(point: Point, term: Term) -> fmpq | None:
