@@ -14,7 +14,12 @@ import sympy as sp
 from flint import fmpq
 
 from symrates.certificate import Cell, Certificate
-from symrates.certificate.further import verify_questions, verify_ranges, verify_sharp_constants
+from symrates.certificate.further import (
+    is_outrun,
+    verify_questions,
+    verify_ranges,
+    verify_sharp_constants,
+)
 from symrates.deadline import Deadline
 from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
@@ -46,6 +51,10 @@ def verify(derivation: Derivation, seconds: float = 600) -> None:
 
 def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -> None:
     for case in derivation.cases:
+        if (case.rate is None) == (case.outcome == "rate"):
+            raise Rejected("the outcome does not go with the rate")
+        if case.complexity is not None and is_outrun(derivation, case):
+            raise Rejected("another case may reach the target at a smaller scale")
         verify_exact(derivation.problem, case, seconds)
     if derivation.cases and all(case.certificate is None for case in derivation.cases):
         # The exact optimum is the whole proof.

@@ -64,11 +64,22 @@ def verify_questions(checker: Checker, case: Case, verify: Callable[[Derivation]
         if not (
             derivation.problem in asked
             and narrower >= needed
-            and (proved, answer.optimal) == (stated, True)
+            and (proved, answer.optimal, answer.outcome) == (stated, True, "rate")
             and (question in ("complexity", "exponent") or next(tunings) == next(tunings))
         ):
             raise Rejected(f"the {question} is not the one that is proved")
         verify(derivation)
+
+
+def is_outrun(derivation: Derivation, case: Case) -> bool:
+    """Whether the case holds only at some scales, and a target may be reached at the others."""
+
+    def on_scale(when: sp.Basic) -> set[sp.Basic]:
+        return {c for c in conjuncts(when) if c.has(derivation.problem.scale_symbol)}
+
+    feasible = [other.when for other in derivation.cases if other.outcome != "infeasible"]
+    others = map(on_scale, feasible + [gap.when for gap in derivation.gaps])
+    return bool(own := on_scale(case.when)) and any(other and other != own for other in others)
 
 
 def exponent_of(derivation: Derivation) -> sp.Expr | None:

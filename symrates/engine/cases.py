@@ -15,10 +15,12 @@ from symrates.engine.context import Context, both, cell_of
 from symrates.growth.exponents import ZERO, Cube
 from symrates.growth.forms import LOG, LOG_LOG, SCALE, Form, Order, leaves_of
 from symrates.later import later
-from symrates.problem.model import Formula
 from symrates.problem.nodes import node
 from symrates.problem.operators import UpToConstant
-from symrates.results import Case, Term, Tuning
+from symrates.results import Case, Tuning
+
+# The balance repeats steps of the search that are known to end, and must not come out empty.
+_AMPLE_SECONDS = 3600
 
 
 def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]) -> Case:
@@ -48,8 +50,7 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
         )
         for x, order in answer.tuning
     } | {schedule: Tuning(formula, has_constants=True) for schedule, formula in answer.schedules}
-    nothing: tuple[tuple[Term, ...], tuple[Formula, ...]] = (), ()
-    described = context.put_off(partial(balance_and_binding, context, group), nothing)
+    described = context.put_off(partial(balance_and_binding, context, group), _AMPLE_SECONDS)
     rough = [formula for formula in context.problem.require if formula.value.has(UpToConstant)]
     beta, log_power, loglog_power = _powers(context, answer.rate)
     return replace(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -44,15 +43,13 @@ class Context(Setting):
         self.excluded: tuple[Cell, ...] = ()
         self._turn = threading.RLock()
 
-    def put_off(self, work: Callable[[], T], if_late: T) -> Callable[[], T]:
-        """`work`, to be done when it is first asked for, within the time that is left now."""
-        seconds = self.deadline.remaining()
+    def put_off(self, work: Callable[[], T], seconds: float) -> Callable[[], T]:
+        """`work`, to be done when it is first asked for. It then has that many seconds."""
 
         @cache
         def done() -> T:
-            with suppress(TimeoutError), self.deadline.renewed(seconds):
+            with self.deadline.renewed(seconds):
                 return self.deadline.run(work)
-            return if_late
 
         def in_turn() -> T:
             with self._turn:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import starmap
 
 import sympy as sp
@@ -31,9 +31,16 @@ def embellished(context: Context, derivation: Derivation) -> Derivation:
     cases = list(derivation.cases)
     context.deadline.allow(1)
     try:
-        whole = context.put_off(partial(_embellish_each, context, cases), cases)
+        seconds = context.deadline.remaining()
     except TimeoutError:
         return derivation
+    work = context.put_off(partial(_embellish_each, context, cases), seconds)
+
+    @cache
+    def whole() -> list[Case]:
+        with suppress(TimeoutError):
+            work()
+        return cases
 
     def promised(i: int, case: Case) -> Case:
         def choice(x: sp.Symbol) -> Tuning:
@@ -51,7 +58,7 @@ def embellished(context: Context, derivation: Derivation) -> Derivation:
     return replace(derivation, cases=tuple(starmap(promised, enumerate(derivation.cases))))
 
 
-def _embellish_each(context: Context, cases: list[Case]) -> list[Case]:
+def _embellish_each(context: Context, cases: list[Case]) -> None:
     checker = Checker(context)
     for i, case in enumerate(cases):
         # A further question may have brought in constants that this context lacks.
@@ -59,7 +66,6 @@ def _embellish_each(context: Context, cases: list[Case]) -> list[Case]:
         if is_ours and case.rate is not None and case.optimal:
             with suppress(Obstacle, NewAtoms):
                 cases[i] = _embellished(context, checker, case)
-    return cases
 
 
 def _embellished(context: Context, checker: Checker, case: Case) -> Case:

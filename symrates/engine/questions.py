@@ -11,7 +11,7 @@ import sympy as sp
 
 from symrates.certificate import Cell
 from symrates.certificate.checker import Checker, one_of
-from symrates.certificate.further import exponent_of
+from symrates.certificate.further import exponent_of, is_outrun
 from symrates.deadline import Deadline
 from symrates.engine.context import Context, both, cell_of, within_context
 from symrates.engine.domain import restrict
@@ -26,6 +26,7 @@ from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
 from symrates.results import Case, Derivation, Gap
 
+OUTRUN = "the rate has another form at other scales, and the target may be reached there first"
 _NO_ANSWER = {
     "infeasible": "the rate does not fall below every target",
     "vanishing": "it can be made as small as one likes",
@@ -92,6 +93,10 @@ def _refined(
         or not case.optimal
         or (question == "excess" and not _is_hidden(problem, case))
     ):
+        yield case
+        return
+    if question == "complexity" and is_outrun(derivation, case):
+        gaps.append(Gap(case.when, f"the complexity: {OUTRUN}"))
         yield case
         return
     found = further(

@@ -74,7 +74,7 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     roles: dict[str, Any] = {"scale": None, "keep": (*problem.keep, target)}
     if not problem.keep:
         roles = {"scale": 1 / target}
-    elif not any(log.has(size) for log in problem.bound.value.atoms(sp.log)):
+    elif not any(log.has(size) for log in problem.bound.value.atoms(sp.log) | _vanishing(rate)):
         large = []
     others = _formulas(*(c for c in assume if c not in on_scale))
     least = replace(problem, bound=_formulas(scale)[0], assume=others, **roles)
@@ -106,6 +106,11 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
         reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
         for floor in floors:
             yield replace(alone, assume=(*others, *below), require=reached + floor)
+
+
+def _vanishing(rate: sp.Expr) -> set[sp.log]:
+    """Its logs, but for those such as log(1 + K*n) that are positive at every scale."""
+    return {log for log in rate.atoms(sp.log) if not (log.args[0] - 1).is_positive}
 
 
 def _is_steady(tree: sp.Expr, size: sp.Symbol, keep: Sequence[sp.Symbol]) -> bool:

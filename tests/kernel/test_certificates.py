@@ -1,5 +1,6 @@
 """`verify` accepts each kind of answer after pickling, and rejects it once it is made wrong."""
 
+import copy
 import pickle
 from dataclasses import replace
 from functools import cache
@@ -245,3 +246,20 @@ def test_a_certificate_cannot_hold_a_tuned_symbol_fixed():
 def test_a_negated_condition_is_not_read_as_the_condition():
     negated = sp.Basic.__new__(sp.Not, first("regimes").when)
     assert_rejected(replace(with_case("regimes", when=negated), gaps=(Gap(sp.true, ""),)))
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize(
+    ("bound", "entries"),
+    [
+        ("x + log(1+K)*exp(-n*x)", {"keep": "K", "require": ["x*(c + d) <= 1", "x <= 1/(2*c)"]}),
+        ("sqrt(2*K)*log(1 + x) + (K + 1)/(n*x^3)", {"keep": "K, L", "require": "x*(K + L) <= 1"}),
+        ("c^a*n + x + 1/(n*x)", {"assume": ["a >= 0", "c >= 0"]}),
+    ],
+)
+def test_a_copy_keeps_the_trees_deep_inside_a_case(bound, entries, duplicate):
+    verify(duplicate(symrates.derive(bound, tune="x", scale="n", **entries)))
+
+
+def test_a_rate_beside_another_outcome_is_rejected():
+    assert_rejected(with_case("vanishing", rate=sp.S.One))

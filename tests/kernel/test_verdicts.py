@@ -1,5 +1,9 @@
 """Inputs aimed at what `check`, the sharp constants and a complexity could take for granted."""
 
+import itertools
+import time
+from unittest import mock
+
 import pytest
 import sympy as sp
 from kernel_support import formula
@@ -104,3 +108,26 @@ def test_a_constant_power_of_a_composite_number_splits_the_cases():
 )
 def test_a_root_or_a_log_that_cancels_still_limits_the_tuning(bound, require, rate):
     assert verdict(bound, {"rate": rate}, require=require) == "tight"
+
+
+def test_a_log_that_only_the_rate_has_does_not_vanish_at_the_scale_1():
+    bound, asked = "K*(2^(-x) + sqrt(x/n))", {"keep": "K", "target": "eps"}
+    assert verdict(bound, {"complexity": "1"}, **asked) == "false"
+    assert verdict(bound, {"complexity": "1 + K^2*log(2 + K/eps)/eps^2"}, **asked) == "tight"
+
+
+def test_the_least_scale_of_one_regime_is_no_complexity():
+    # For a tiny K the target is reached at n = K/eps^2, long before n >= 1/K.
+    bound, asked = "min(x + K/(n*x), 1/x + x/n^2)", {"keep": "K", "target": "eps"}
+    with pytest.raises(symrates.Undecided, match="another form at other scales") as error:
+        symrates.derive(bound, tune="x", scale="n", **asked)
+    assert [case.complexity for case in error.value.derivation.cases] == [None, None]
+    assert verdict(bound, {"complexity": "min(1/eps, K/eps^2)"}, **asked) == "undecided"
+
+
+def test_the_balance_is_there_however_little_time_was_left():
+    (case,) = symrates.derive(
+        "x + 1/(n^2*x^3)", tune="x", scale="n", require="x <= 1/n", timeout=1
+    ).cases
+    with mock.patch("time.monotonic", side_effect=itertools.count(time.monotonic(), 1).__next__):
+        assert case.balance and case.binding

@@ -8,6 +8,7 @@ from functools import reduce
 
 import sympy as sp
 
+from symrates.certificate.further import is_outrun
 from symrates.deadline import Deadline
 from symrates.engine.checking.hidden_logs import Pair, stand_ins
 from symrates.engine.checking.instances import Instance
@@ -16,7 +17,7 @@ from symrates.engine.checking.ranking import Ranking
 from symrates.engine.checking.scope import own_symbols, parameters_in_factors, widened
 from symrates.engine.context import Context, both, within_context
 from symrates.engine.domain import restrict
-from symrates.engine.questions import further
+from symrates.engine.questions import OUTRUN, further
 from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
@@ -149,6 +150,8 @@ def _derivations(
     for case in derivation.cases:
         if case.rate is None or not case.optimal:
             yield Derivation(problem, (), (Gap(case.when, f"no {question} was derived"),))
+        elif question == "complexity" and is_outrun(derivation, case):
+            yield Derivation(problem, (), (Gap(case.when, OUTRUN),))
         else:
             found = further(question, problem, case, lambda other: hearing.derive(other, named))
             if hearing.claim.when.value.has(problem.target) and not hearing.applies_to(

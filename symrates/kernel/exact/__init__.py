@@ -70,7 +70,8 @@ def verify_exact(problem: Problem, case: Case, seconds: float = 600) -> None:
 
 def _follows(premises: Premises, problem: Problem, case: Case) -> bool:
     assert case.exact is not None
-    if any(x is not None for x in (case.beta, case.sharp, case.cost, case.complexity, case.excess)):
+    further = case.beta, case.sharp, case.cost, case.complexity, case.excess, case.exponent
+    if any(x is not None for x in further):
         return False
     feasible = case.exact.tuning if case.exact.attained else {}
     if any(c.order != feasible.get(x) or c.range for x, c in case.tuning.items()):
