@@ -161,7 +161,11 @@ class Probe:
         return large - small if mp.isfinite(large) else mp.inf if mp.isnan(large) else large
 
     def differs(self, first, second):
+        # An exact optimum may be 0, which has no log.
+        zero = ("and", *(("=", formula, Fraction(0)) for formula in (first, second)))
         drift = self.drift(self.logs(first), second)
+        if not mp.isfinite(drift) and holds(substitute(zero, self.point), self.large.logs):
+            return
         if not abs(drift) <= self.lens.drift:
             yield f"{write(first)} and {write(second)} differ in order ({mp.nstr(drift, 3)})"
 
@@ -294,9 +298,9 @@ class Probe:
         if not found:
             yield "said to vanish, but no feasible tuning was found"
         elif near and -mp.inf < found[0][0] > near[0][0] - self.lens.drift:
-            least, point = found[0]
+            falls = any(self.large.falls_further(best[0][1]) for best in (found, near))
             # The floats of a grid lose exp(x) - 1, and a tower hides a slow descent.
-            if least > -(self.large.size**3) and not self.large.falls_further(point):
+            if found[0][0] > -(self.large.size**3) and not falls:
                 yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
 
     def wrong_constants(self, answer):

@@ -96,9 +96,14 @@ class Task:
         return best, point
 
     def falls_further(self, point):
-        """Whether the bound is still falling at the far end of some axis."""
-        for x, way in itertools.product(self.tune, (1, -1)):
-            near, far = ({**point, x: way * k * self.box} for k in (10, 1000))
+        """Whether the bound is still falling at the far end of an axis, or of the point's ray."""
+        axes = itertools.product(self.tune, (1, -1))
+        ends = [[{**point, x: way * k * self.box} for k in (10, 1000)] for x, way in axes]
+        if length := max(map(abs, point.values()), default=0):
+            ends.append(
+                [{x: u / length * k * self.box for x, u in point.items()} for k in (10, 1000)]
+            )
+        for near, far in ends:
             lowest = min(self.value(point), self.value(near))
             if self.value(far) < lowest - 0.3 and self.violation(far) <= 0:
                 return True

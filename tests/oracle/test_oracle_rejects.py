@@ -206,6 +206,16 @@ def test_outcomes_without_a_rate():
     assert "is feasible" in faults({"bound": "h", "require": ["n <= h <= 2*n"]}, infeasible)
     assert not faults({"bound": "n/log(h)", "require": ["h >= 2"]}, vanishing)
     assert "the minimum stays" in faults({"bound": "h + n^(-9)"}, vanishing)
+    coupled = {"tune": ["h", "k"], "require": ["k*log(2*h) + 1/h <= 1/n"]}
+    assert not faults(coupled | {"bound": "sqrt(h)*log(2 + n/h)"}, vanishing)
+    assert "the minimum stays" in faults(coupled | {"bound": "sqrt(h) + n^(-9)"}, vanishing)
+
+
+def test_zero_agrees_with_zero_alone():
+    probe = Probe(Statement({"bound": "K*h", "tune": ["h"]}), {}, {"K": Fraction(1)})
+    assert not probe.confirmed(Probe.differs, parse("1 - K"), parse("log(K)"))
+    assert probe.confirmed(Probe.differs, parse("1 - K"), parse("K"))
+    assert probe.confirmed(Probe.differs, parse("1 - K"), parse("-K"))
 
 
 def test_a_uniform_rate_has_each_monomial_that_it_needs_and_no_other():
