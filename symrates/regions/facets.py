@@ -1,26 +1,28 @@
 """Whether cubes leave a solid part of a region uncovered, found by looking across their facets.
 
-The space is convex. If some solid part of it is uncovered and some is not, a wall divides them, and
-at almost every point of that wall just one factor vanishes. That factor bounds a cube or the
-region. So it is enough to search each facet, which has one dimension less and few neighbours.
+Follow the lines parallel to one axis. If a solid part is uncovered, almost every line through it
+is either uncovered from its start, or enters that part where just one factor has a simple root.
+That factor bounds a cube or the region, and has the sign of its slope beyond the root. So it is
+enough to search the starts of the lines and the facets that face forwards. Each has one dimension
+less, and a facet has few neighbours.
 """
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Sequence
 
 from flint import fmpq
 
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
 from symrates.regions.algebraic import approximately
+from symrates.regions.memory import Signs, frozen
+from symrates.regions.polynomials import Polynomials, by_powers
 from symrates.regions.roots import Coincidence
 from symrates.regions.strata import Coordinates, Effort, Strata
 from symrates.regions.trees import (
     ALL,
     NOTHING,
     Tree,
-    factors_of,
     holds_strictly,
     joined,
     literal,
@@ -31,37 +33,76 @@ from symrates.regions.trees import (
 _MOST_HALVINGS = 50
 
 
-def uncovered_point(
-    strata: Strata, within: Tree, cubes: Sequence[Cube], closed: set[Hashable], effort: Effort
-) -> Coordinates | None:
-    """A point around which `within` is solid and meets no cube. The factors are irreducible.
+class Sweep:
+    """The search of one region, less more and more cubes. The factors are irreducible."""
 
-    `closed` names the facets with nothing uncovered beyond them, and gains those that are found.
-    """
-    solid = [cube for cube in cubes if NULL not in cube.values()]
-    rest = joined(True, [within, *map(_outside, solid)])
-    if holds_strictly(rest, start := _generic_point(rest, strata.size)):
-        return start
-    for cube, wall, side in _facets(within, solid):
-        if (name := (frozenset(cube.items()), wall, side)) in closed:
-            continue
+    def __init__(self, strata: Strata, polynomials: Polynomials, within: Tree, axis: int) -> None:
+        self._strata, self._polynomials, self._within, self._axis = (
+            strata,
+            polynomials,
+            within,
+            axis,
+        )
+        self._cubes: set[Signs] = set()
+        #: The facets with nothing uncovered beyond them. None stands for the starts of the lines.
+        self._closed: set[tuple[Signs, Factor, int] | None] = set()
 
-        def beyond(factor: Factor, signs: int, wall: Factor = wall, side: int = side) -> Tree:
+    def uncovered_point(self, cubes: Sequence[Cube], effort: Effort) -> Coordinates | None:
+        """A point around which the region is solid and meets no cube."""
+        solid = [cube for cube in cubes if NULL not in cube.values()]
+        if not self._cubes <= (taken := set(map(frozen, solid))):
+            self._closed.clear()
+        self._cubes = taken
+        rest = self._less(solid)
+        for cube, wall, side in _facets(self._within, solid):
+            if (name := (frozen(cube), wall, side)) not in self._closed:
+                # Most facets are covered by the cubes that share them.
+                regions = self._less([c for c in solid if c.get(wall, 0) & side]), rest
+                if point := self._on_facet(cube, wall, side, regions, effort):
+                    near = list(map(approximately, point))
+                    return _first_within(rest, near, self._axis, _steps_from(near[self._axis]))
+                self._closed.add(name)
+        if None not in self._closed:
+            if point := self._strata.interior_point(mapped(rest, self._at_start), effort):
+                is_positive = self._polynomials.is_positive[self._axis]
+                far = (fmpq(1009, 1024) * 2**k for k in range(_MOST_HALVINGS))
+                return _first_within(
+                    rest, point, self._axis, (1 / x if is_positive else -x for x in far)
+                )
+            self._closed.add(None)
+        return None
+
+    def _less(self, cubes: Iterable[Cube]) -> Tree:
+        return joined(True, [self._within, *map(_outside, cubes)])
+
+    def _on_facet(
+        self, cube: Cube, wall: Factor, side: int, regions: Iterable[Tree], effort: Effort
+    ) -> Coordinates | None:
+        """A point of the facet with the last region beyond it. Each region holds the next."""
+
+        def beyond(factor: Factor, signs: int) -> Tree:
             return (
                 literal(factor, signs) if factor is not wall else ALL if signs & side else NOTHING
             )
 
-        facet = Tree(True, {**cube, wall: NULL})
-        # Most facets are covered by the cubes that share them.
-        facing = [_outside(c) for c in solid if c.get(wall, 0) & side]
-        for region in (joined(True, [within, *facing]), rest):
-            point = strata.interior_point(joined(True, [facet, mapped(region, beyond)]), effort)
+        forwards = self._polynomials.signed(wall.polynomial.derivative(self._axis), side)
+        facet, point = joined(True, [Tree(True, {**cube, wall: NULL}), forwards]), None
+        for region in regions if facet is not NOTHING else ():
+            point = self._strata.interior_point(
+                joined(True, [facet, mapped(region, beyond)]), effort
+            )
             if point is None:
                 break
-        if point is not None:
-            return _stepped_into(rest, point, strata.used([wall])[-1])
-        closed.add(name)
-    return None
+        return point
+
+    def _at_start(self, factor: Factor, signs: int) -> Tree:
+        """The strict condition near the start of a line, where one term outweighs the others."""
+        coefficients = by_powers(factor.polynomial, self._axis)
+        if self._polynomials.is_positive[self._axis]:
+            leading = next(filter(None, coefficients))
+        else:
+            leading = coefficients[-1] * (-1) ** (len(coefficients) - 1)
+        return self._polynomials.signed(leading, signs & ~NULL) if signs != NULL else NOTHING
 
 
 def _facets(within: Tree, cubes: Sequence[Cube]) -> Iterator[tuple[Cube, Factor, int]]:
@@ -77,24 +118,18 @@ def _outside(cube: Cube) -> Tree:
     return joined(False, (literal(factor, ANY_SIGN - signs) for factor, signs in cube.items()))
 
 
-def _generic_point(region: Tree, size: int) -> list[fmpq]:
-    """A point with positive coordinates at which no factor vanishes."""
-    factors = factors_of(region)
-    points = ([fmpq(k * 7919**i % 10007 + 1, 4099) for i in range(size)] for k in count(1234))
-    return next(point for point in points if all(f.polynomial(*point) for f in factors))
+def _steps_from(position: fmpq) -> Iterator[fmpq]:
+    """Ever shorter steps forwards."""
+    return (
+        position + (abs(position) or 1) * fmpq(1009, 1024 << k) for k in range(3, _MOST_HALVINGS)
+    )
 
 
-def _stepped_into(region: Tree, point: Coordinates, index: int) -> Coordinates:
-    """A rational point of the region, from one on its wall."""
-    near = list(map(approximately, point))
-    for k in range(3, _MOST_HALVINGS):
-        for direction in (1, -1):
-            step = 1 + fmpq(direction * 1009, 1024 << k)
-            moved = [
-                *near[:index],
-                near[index] * step if near[index] else step - 1,
-                *near[index + 1 :],
-            ]
-            if holds_strictly(region, moved):
-                return moved
+def _first_within(
+    region: Tree, point: Coordinates, axis: int, positions: Iterable[fmpq]
+) -> Coordinates:
+    """A point of the region, on the line through a rational point."""
+    for position in positions:
+        if holds_strictly(region, moved := [*point[:axis], position, *point[axis + 1 :]]):
+            return moved
     raise Coincidence

@@ -74,7 +74,11 @@ class Polynomials:
         return factor
 
     def _literal(self, factor: Factor, signs: int) -> Tree:
-        return self.where(self.factorise(factor.polynomial), signs)
+        return self.signed(factor.polynomial, signs)
+
+    def signed(self, polynomial: fmpq_mpoly, signs: int) -> Tree:
+        """Where the polynomial has one of the signs."""
+        return self.where(self.factorise(polynomial), signs)
 
     def where(self, factorisation: Factorisation, signs: int) -> Tree:
         """Where a product is defined and has one of the signs. A power may be negative."""

@@ -22,8 +22,8 @@ from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, 
 from symrates.obstacles import Obstacle
 from symrates.regions import smt
 from symrates.regions.algebraic import in_one_field, resolved
-from symrates.regions.facets import uncovered_point
-from symrates.regions.memory import Memory, Signs, breaches, frozen, implies, key_of, narrowed
+from symrates.regions.facets import Sweep
+from symrates.regions.memory import Memory, breaches, frozen, implies, key_of, narrowed
 from symrates.regions.polyhedra import Polyhedra, TooMany
 from symrates.regions.polynomials import Polynomials, TooLarge
 from symrates.regions.products import Products
@@ -104,8 +104,7 @@ class Reals:
         self._products = Products(self._polynomials)
         #: The point that refuted each question; None where an optional one was given up.
         self._found: dict[Hashable, Coordinates | None] = {}
-        #: For each region, the cubes that were last taken from it, and the facets found covered.
-        self._facets: dict[Hashable, tuple[frozenset[Signs], set[Hashable]]] = {}
+        self._sweeps: dict[Hashable, Sweep] = {}
 
     def is_plainly_positive(self, polynomial: fmpq_mpoly) -> bool:
         return self._polynomials.is_plainly_positive(polynomial)
@@ -268,7 +267,7 @@ class Reals:
                 return point
         if len(outside) > 1 and self._suits_strata(within, *outside):
             with suppress(Coincidence, TooLarge):
-                return self._uncovered((key_of(inside), len(assumed)), within, outside, effort)
+                return self._uncovered((key_of(inside), *map(id, assumed)), within, outside, effort)
         return self._point(region, effort)
 
     def _less(self, region: Tree, cubes: Iterable[Cube]) -> Tree:
@@ -313,10 +312,11 @@ class Reals:
         if equations(within) or any(tree.subtrees or not tree.every for tree in trees):
             return self._strata.point(self._less(within, outside), effort)
         outside = [tree.signs for tree in trees]
-        cubes = frozenset(map(frozen, outside))
-        earlier, facets = self._facets.get(key, (cubes, set()))
-        self._facets[key] = cubes, (facets := facets if earlier <= cubes else set())
-        if point := uncovered_point(self._strata, within, outside, facets, effort):
+        if key not in self._sweeps:
+            # Along the generator of the least degree, the slopes are simplest.
+            *_, axis = 0, *self._strata.used(factors_of(within, *outside))
+            self._sweeps[key] = Sweep(self._strata, self._polynomials, within, axis)
+        if point := self._sweeps[key].uncovered_point(outside, effort):
             return point
         closed = [{f: signs | NULL for f, signs in cube.items()} for cube in outside]
         region = self._less(within, closed)

@@ -94,6 +94,8 @@ def real_roots(
     coefficients = polynomial.coeffs()
     if len(coefficients) == 2:
         root = fmpq(-coefficients[0], coefficients[1])
+        if positive and not root:
+            raise Coincidence
         return [] if positive and root < 0 else [Root(polynomial, root, root, owner)]
     if not (coefficients and coefficients[0]):
         raise Coincidence

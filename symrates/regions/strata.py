@@ -94,7 +94,9 @@ class Strata:
         margin = margin if self._polynomials.is_plainly_positive(margin) else ring.constant(1)
         side = 1 if signs & POSITIVE else -1
         return (
-            self._where(polynomial * side * _WIDENING + margin, POSITIVE) if signs != NULL else ALL
+            self._polynomials.signed(polynomial * side * _WIDENING + margin, POSITIVE)
+            if signs != NULL
+            else ALL
         )
 
     def interior_point(self, region: Tree, effort: Effort) -> Coordinates | None:
@@ -138,7 +140,10 @@ class Strata:
         return None
 
     def _singular_point(self, border: Factor, region: Tree, effort: Effort) -> Coordinates | None:
-        slopes = (self._where(border.polynomial.derivative(i), NULL) for i in self.used([border]))
+        slopes = (
+            self._polynomials.signed(border.polynomial.derivative(i), NULL)
+            for i in self.used([border])
+        )
         return self.point(joined(True, [region, literal(border, NULL), *slopes]), effort)
 
     def _special_point(
@@ -191,9 +196,9 @@ class Strata:
         index = min(linear, key=lambda i: border.polynomial.derivative(i).total_degree())
         rest, slope = by_powers(border.polynomial, index)
         conditions = [mapped(region, partial(self._restricted, border, index))]
-        conditions.append(self._where(slope, NEGATIVE | POSITIVE))
+        conditions.append(self._polynomials.signed(slope, NEGATIVE | POSITIVE))
         if self._polynomials.is_positive[index]:
-            conditions.append(self._where(rest * slope, NEGATIVE))
+            conditions.append(self._polynomials.signed(rest * slope, NEGATIVE))
         if point := self.point(joined(True, conditions), effort):
             if all(isinstance(coordinate, fmpq) for coordinate in point):
                 point[index] = -rest(*point) / slope(*point)
@@ -202,7 +207,7 @@ class Strata:
             return point
         # Where the slope vanishes, the border is the whole line on which the rest does too.
         off_it = mapped(region, lambda f, signs: ALL if f is border else literal(f, signs))
-        upright = [self._where(slope, NULL), self._where(rest, NULL)]
+        upright = [self._polynomials.signed(slope, NULL), self._polynomials.signed(rest, NULL)]
         return self.point(joined(True, [off_it, *upright]), effort)
 
     def _meeting_point(
@@ -248,7 +253,9 @@ class Strata:
             root = numbers[0].root
             modulus = fmpq_poly(root.polynomial)
             bounds = (in_ring(modulus), NULL), (x - root.low, POSITIVE), (x - root.high, NEGATIVE)
-            conditions = [self._where(polynomial, signs) for polynomial, signs in bounds]
+            conditions = [
+                self._polynomials.signed(polynomial, signs) for polynomial, signs in bounds
+            ]
 
         def substituted(factor: Factor, signs: int) -> Tree:
             effort.tick()
@@ -256,7 +263,7 @@ class Strata:
             reduced = (
                 c * in_ring(fmpq_poly([0] * k + [1]) % modulus) for k, c in enumerate(powers)
             )
-            return self._where(sum(reduced, ring.constant(0)), signs)
+            return self._polynomials.signed(sum(reduced, ring.constant(0)), signs)
 
         point = self.point(joined(True, [mapped(region, substituted), *conditions]), effort)
         if point:
@@ -270,9 +277,6 @@ class Strata:
         lines = [f for f in (curve, other) if not self._polynomials.degrees(f)[index]][:1]
         lines = lines or [f for f, _ in self._polynomials.resultant(curve, other, index)[1]]
         return [root for line in lines for root in self._roots(line)]
-
-    def _where(self, polynomial: fmpq_mpoly, signs: int) -> Tree:
-        return self._polynomials.where(self._polynomials.factorise(polynomial), signs)
 
     def _restricted_literal(self, border: Factor, index: int, factor: Factor, signs: int) -> Tree:
         """The condition once the border is solved for a generator, where its slope is not 0."""

@@ -11,8 +11,12 @@ from flint import fmpq, fmpq_mpoly_ctx, fmpz_poly
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Factor, Junction
 from symrates.regions import polyhedra
 from symrates.regions.algebraic import exact_value, in_one_field
+from symrates.regions.facets import Sweep
+from symrates.regions.polynomials import Polynomials
 from symrates.regions.reals import Reals, outside_of
 from symrates.regions.roots import real_roots
+from symrates.regions.strata import Effort, Strata
+from symrates.regions.trees import literal, mapped
 
 SIGNS = [NEGATIVE, POSITIVE, NULL, NEGATIVE | POSITIVE, *[NEGATIVE | NULL, POSITIVE | NULL] * 3]
 EVERYWHERE = Junction(True, ())
@@ -167,3 +171,31 @@ def test_algebraic_numbers_compare_exactly():
     assert two * 10**60 > int(sp.sqrt(2) * 10**60)
     assert two * 10**60 < int(sp.sqrt(2) * 10**60) + 1
     assert exact_value((two - three).as_root()).evalf(30) == (sp.sqrt(2) - sp.sqrt(3)).evalf(30)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_sweep_along_any_axis_finds_a_solid_gap_just_when_z3_does(size):
+    effort, found = Effort(int, ask_z3=None), 0
+    for seed in range(40):
+        rng = random.Random(seed)
+        generators = [sp.Symbol(f"a{i}", positive=rng.choice([True, None])) for i in range(4)]
+        polynomials = Polynomials.of(generators[: size + 1])
+        factorisations = (polynomials.factorise(f.polynomial) for f in random_factors(rng, size))
+        factors = list(dict.fromkeys(f for _, powers in factorisations for f, _ in powers))
+        factors = [factor for factor in factors if not polynomials.has_fixed_sign(factor)]
+        inside = {factors[0]: rng.choice([NEGATIVE, POSITIVE])} if seed % 2 else {}
+        cubes = [
+            {f: rng.choice([NEGATIVE, POSITIVE]) | NULL for f in rng.choices(factors, k=2)}
+            for _ in range(6)
+        ]
+        gap = Junction(True, (inside, *map(outside_of, cubes)))
+        is_empty = is_empty_for_z3(gap, generators[: size + 1])
+        for axis in range(size):
+            sweep = Sweep(Strata(polynomials), polynomials, mapped(inside, literal), axis)
+            # What was closed under other cubes must not be taken for closed under these.
+            sweep.uncovered_point([*cubes, {factors[-1]: NEGATIVE}], effort)
+            point = sweep.uncovered_point(cubes, effort)
+            assert is_empty in (point is None, None)
+            assert point is None or contains(gap, point)
+        found += not is_empty
+    assert 4 < found < 36
