@@ -56,9 +56,9 @@ _OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
 # Loading NumPy takes about as long as this many ticks, so small problems do without `Products`.
-_WORK_BEFORE_PRODUCTS = 1500
+_WORK_BEFORE_PRODUCTS = 900
 # At so many ticks of one search, products are tried whose degree is higher by so much.
-_EXCESS_AT = {0: 1, 20: 2, 120: 3}
+_EXCESS_AT = {0: 1, 15: 2, 120: 3}
 
 
 class _Refuted(Exception):
