@@ -56,6 +56,8 @@ class _Powers:
     def __init__(self, context: Context, point: Point) -> None:
         self._context, self._point = context, point
         self._of_form = cache(self._in_form)
+        # At one point, the many blends of two tunings take few values.
+        self._reaches = cache(self._reaches_rate)
         problem = context.problem
         self._bound = self._of_formula(problem.bound.value)
         self._conditions = [
@@ -66,10 +68,12 @@ class _Powers:
         ]
 
     def fit(self, answer: Answer) -> bool:
-        tuning = {x.quantity: self._of_order(order) for x, order in answer.tuning}
-        return abs(
-            self._bound(tuning) - self._of_order(answer.rate or Form())
-        ) < _TOLERANCE and all(
+        tuning = tuple((x.quantity, self._of_order(order)) for x, order in answer.tuning)
+        return self._reaches(tuning, self._of_order(answer.rate or Form()))
+
+    def _reaches_rate(self, powers: tuple[tuple[sp.Expr, float], ...], rate: float) -> bool:
+        tuning = dict(powers)
+        return abs(self._bound(tuning) - rate) < _TOLERANCE and all(
             small(tuning) < large(tuning) + _TOLERANCE for small, large in self._conditions
         )
 
