@@ -298,9 +298,9 @@ class Probe:
         if not found:
             yield "said to vanish, but no feasible tuning was found"
         elif near and -mp.inf < found[0][0] > near[0][0] - self.lens.drift:
-            falls = any(self.large.falls_further(best[0][1]) for best in (found, near))
+            falls = (self.large.falls_further(best[0][1]) for best in (found, near))
             # The floats of a grid lose exp(x) - 1, and a tower hides a slow descent.
-            if found[0][0] > -(self.large.size**3) and not falls:
+            if found[0][0] > -(self.large.size**3) and not any(falls):
                 yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
 
     def wrong_constants(self, answer):

@@ -97,15 +97,14 @@ class Task:
 
     def falls_further(self, point):
         """Whether the bound is still falling at the far end of an axis, or of the point's ray."""
-        axes = itertools.product(self.tune, (1, -1))
-        ends = [[{**point, x: way * k * self.box} for k in (10, 1000)] for x, way in axes]
+        value = self.value(point)
+        ways = [{x: way} for x in self.tune for way in (1, -1)]
         if length := max(map(abs, point.values()), default=0):
-            ends.append(
-                [{x: u / length * k * self.box for x, u in point.items()} for k in (10, 1000)]
-            )
-        for near, far in ends:
-            lowest = min(self.value(point), self.value(near))
-            if self.value(far) < lowest - 0.3 and self.violation(far) <= 0:
+            ways.append({x: u / length for x, u in point.items()})
+        # A power of x needs a long way to get below a well as deep as exp(-log(n)^2).
+        for way, reach in itertools.product(ways, {self.box, max(self.box, abs(value))}):
+            near, far = (point | {x: u * k * reach for x, u in way.items()} for k in (10, 1000))
+            if self.value(far) < min(value, self.value(near)) - 0.3 and self.violation(far) <= 0:
                 return True
         return False
 

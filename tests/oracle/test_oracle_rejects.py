@@ -206,6 +206,9 @@ def test_outcomes_without_a_rate():
     assert "is feasible" in faults({"bound": "h", "require": ["n <= h <= 2*n"]}, infeasible)
     assert not faults({"bound": "n/log(h)", "require": ["h >= 2"]}, vanishing)
     assert "the minimum stays" in faults({"bound": "h + n^(-9)"}, vanishing)
+    well = "exp(h^2 - h*log(n))"
+    assert not faults({"bound": f"h*{well}"}, vanishing, lens=MIDDLE)
+    assert "the minimum stays" in faults({"bound": f"(1 + h)*{well}"}, vanishing, lens=MIDDLE)
     coupled = {"tune": ["h", "k"], "require": ["k*log(2*h) + 1/h <= 1/n"]}
     assert not faults(coupled | {"bound": "sqrt(h)*log(2 + n/h)"}, vanishing)
     assert "the minimum stays" in faults(coupled | {"bound": "sqrt(h) + n^(-9)"}, vanishing)
