@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from symrates.collector import seldom_collecting
 from symrates.errors import InputError
 
 T = TypeVar("T")
@@ -73,13 +74,14 @@ class Deadline:
         cannot end a call into C.
         """
         alarm = _Alarm(self._start + self.seconds + _GRACE_SECONDS)
-        try:
-            start(alarm)
-            return call()
-        finally:
-            # Python delivers such an error only at a call or a loop, so this line is always run.
-            alarm.is_set = False
-            alarm.cancel()
+        with seldom_collecting():
+            try:
+                start(alarm)
+                return call()
+            finally:
+                # Python delivers such an error only at a call or a loop, so this line always runs.
+                alarm.is_set = False
+                alarm.cancel()
 
 
 class _Alarm(threading.Thread):

@@ -18,6 +18,7 @@ from click.core import ParameterSource
 from symrates import __version__
 from symrates.cli import backstop
 from symrates.cli.output import guard_standard_output, print_failure
+from symrates.collector import PATIENCE
 from symrates.errors import SymratesError, Undecided
 
 # Each command's summary stands here, so that --help and completion import none of them.
@@ -68,9 +69,8 @@ class _Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        # SymPy makes many objects that live to the end; searching them for cycles, as they are
-        # made and again at exit, would take a fifth of a short run.
-        gc.set_threshold(100_000)
+        # What SymPy makes as it is imported lives to the end too, and need not be searched at exit.
+        gc.set_threshold(PATIENCE)
         atexit.register(gc.freeze)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")

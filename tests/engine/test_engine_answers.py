@@ -1,6 +1,7 @@
 """Small bounds whose answers are known by hand, one kind of structure each."""
 
 import copy
+import gc
 import pickle
 import time
 
@@ -262,3 +263,15 @@ def test_results_are_in_the_callers_own_symbols(assumptions):
     assert result.cases[0].tuning[lam].order == n ** (-1 / (2 * r + 1))
     assert "rate" in str(result)
     assert "$" in result._repr_markdown_()
+
+
+def test_a_run_leaves_the_garbage_collector_as_it_was():
+    before = gc.get_threshold()
+    gc.set_threshold(555)
+    try:
+        with pytest.raises(symrates.Undecided):
+            symrates.derive("improved", timeout=1e-3)
+        symrates.derive("basic")
+        assert gc.get_threshold() == (555, *before[1:])
+    finally:
+        gc.set_threshold(*before)
