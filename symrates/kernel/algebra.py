@@ -37,7 +37,7 @@ from symrates.kernel.comparable import bounded_power, comparable
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
-from symrates.problem.numbers import sign_of
+from symrates.problem.numbers import rounded, sign_of
 from symrates.problem.plain import plain
 from symrates.regions.atoms import LARGEST_POWER
 from symrates.regions.point import Point
@@ -505,9 +505,10 @@ class Algebra:
         return self.setting.applied("max" if is_max else "min", *sizes) * sign
 
     def _rounded(self, argument: Term, upwards: bool) -> Term:
-        if not argument.form:
-            value = argument.coefficient
-            return number(fmpq(value.ceil() if upwards else value.floor()))
+        if not argument.form.symbols:
+            whole = rounded(sp.ceiling if upwards else sp.floor, self.setting.expression(argument))
+            if whole.is_Integer:
+                return number(whole.p)
         if argument.sign < 0:
             return -self._rounded(-argument, not upwards)
         excess = (argument, -UNIT)

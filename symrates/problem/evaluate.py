@@ -27,7 +27,7 @@ from symrates.problem.nodes import (
     product,
     substituted,
 )
-from symrates.problem.numbers import nearest_whole, sign_of
+from symrates.problem.numbers import rounded, sign_of
 from symrates.problem.operators import BigO, Index, Polylog, Ranged, UpToConstant
 from symrates.problem.plain import plain
 
@@ -178,7 +178,7 @@ class Evaluator:
             if isinstance(tree, Relational | sp.Min | sp.Max):
                 return _compared(tree.func, args)
             if tree.func in (sp.ceiling, sp.floor):
-                return _rounded(tree.func, args[0])
+                return rounded(tree.func, args[0])
             return self._arithmetic(tree, args)
         except InputError:
             raise
@@ -271,15 +271,6 @@ def _compared(head: type[sp.Basic], args: list[sp.Expr]) -> sp.Basic:
 
 def _absolute(value: sp.Expr) -> sp.Expr:
     return _compared(sp.Max, [value, -value])
-
-
-def _rounded(head: type, value: sp.Expr) -> sp.Expr:
-    if value.is_Rational:
-        return head(value)
-    near = nearest_whole(value) if value.is_number else None
-    if near is not None and (side := sign_of(value - near)) is not None:
-        return near + head(sp.Rational(side, 2))
-    return head(value, evaluate=False)
 
 
 def _connective(head: type, args: list[sp.Basic]) -> sp.Basic:

@@ -81,7 +81,17 @@ def sign_of(number: sp.Expr) -> int | None:
     return 0 if is_zero else None
 
 
-def nearest_whole(number: sp.Expr) -> sp.Integer | None:
+def rounded(head: type[sp.Basic], value: sp.Expr) -> sp.Expr:
+    """Its floor or its ceiling, worked out if it is a number and that is certain."""
+    if value.is_Rational:
+        return head(value)
+    near = _nearest_whole(value) if value.is_number else None
+    if near is not None and (side := sign_of(value - near)) is not None:
+        return near + head(sp.Rational(side, 2))
+    return head(value, evaluate=False)
+
+
+def _nearest_whole(number: sp.Expr) -> sp.Integer | None:
     """A whole number that is less than 1 away from it."""
     for ball in _balls(number):
         if ball.is_finite() and 4 * ball.rad() < 1:

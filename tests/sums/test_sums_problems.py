@@ -196,3 +196,18 @@ def test_the_proof_says_how_the_order_is_found(bound, reason, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["derive", "--bound", bound, "--scale", "n", "--proof"])
     assert reason in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("factor", ["1 - 2/t^2", "1 - 4/t^3", "1 - 2/t^(3/2)"])
+def test_a_product_with_one_negative_factor_is_not_taken_for_positive(factor):
+    with pytest.raises(symrates.Undecided, match="may be negative"):
+        symrates.derive(f"1/n + max(0, prod({factor}, t, 1, n))", scale="n")
+
+
+def test_a_limit_that_lies_between_0_and_1_is_no_count():
+    (case,) = symrates.derive("sum(exp(-k/epsilon), k, epsilon, oo)", **EPSILON).cases
+    assert plain(case.rate) == "exp(-1/epsilon)"
+
+
+def test_the_answer_says_that_a_count_is_whole():
+    assert "x is a whole number" in str(symrates.derive("sum(exp(-a*k), k, x, oo)", keep="a, x"))

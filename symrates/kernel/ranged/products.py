@@ -105,7 +105,8 @@ class Product:
         |x|^(k + 1)/(1 + |x|), times log(2 + 1/(1 + x)) for x near -1.
         """
         algebra, sign = self.algebra, self._sum_size(x).sign
-        guard = node(sp.log, [2 + 1 / self.body]) / (1 + sign * x)
+        # The root does not change that order, and has a value only if every factor is positive.
+        guard = node(sp.log, [2 + node(sp.Pow, [self.body, -sp.S.Half])]) / (1 + sign * x)
         exponents = (power.exp for power in x.atoms(sp.Pow) if power.has(self.index))
         longest = _LONGEST_SERIES if all(e.is_Rational for e in exponents) else 1
         for k in range(longest + 1):

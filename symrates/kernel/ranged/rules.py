@@ -120,8 +120,11 @@ def _rules_out(algebra: Algebra) -> bool:
     return all(map(_stays_infinite, [problem.bound.value, *conditions]))
 
 
-def _stays_infinite(tree: sp.Basic) -> bool:
-    """Whether an endless sum or integral in it would make it infinite, or false."""
+def _stays_infinite(tree: sp.Basic, needs_sign: bool = False) -> bool:
+    """Whether an endless sum or integral in it would make it infinite, or false.
+
+    Under an exp or a max, minus infinity does neither.
+    """
     holders = [part for part in tree.args if _may_diverge(part)]
     if not holders:
         return True
@@ -131,10 +134,12 @@ def _stays_infinite(tree: sp.Basic) -> bool:
     elif tree.is_Pow:
         is_kept = holders == [tree.base] and bool(tree.exp.is_positive)
     elif tree.is_Mul:
-        is_kept = not any(part.is_negative for part in tree.args)
+        others = (part for part in tree.args if part not in holders)
+        is_kept = all(x.is_positive if needs_sign else not x.is_negative for x in others)
     else:
         is_kept = isinstance(tree, sp.Add | sp.Max | sp.And | sp.log | sp.exp | Sum | Integral)
-    return is_kept and all(map(_stays_infinite, holders))
+    needs_sign |= isinstance(tree, sp.exp | sp.Max)
+    return is_kept and all(_stays_infinite(part, needs_sign) for part in holders)
 
 
 def _may_diverge(tree: sp.Basic) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import sympy as sp
 
+from symrates.growth.exponents import NEGATIVE
 from symrates.growth.terms import UNIT, Term
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.ranged.sizes import HUGE, TINY, bare, greatest
@@ -35,8 +36,14 @@ def is_whole(algebra: Algebra, limit: sp.Expr) -> bool:
     if isinstance(limit, sp.Dummy):  # the index of an outer sum or integral
         return bool(limit.is_integer)
     if limit.is_Symbol:
-        return limit in _counts(algebra.setting)
+        # One that is known to lie between 0 and 1 counts nothing.
+        is_count = limit in _counts(algebra.setting)
+        return is_count and not (limit.is_positive and _is_below_one(algebra, limit))
     return isinstance(limit, sp.Integer | sp.floor | sp.ceiling)
+
+
+def _is_below_one(algebra: Algebra, symbol: sp.Symbol) -> bool:
+    return algebra.signs(algebra.terms(symbol - 1), quickly=True) == NEGATIVE
 
 
 def rounded(algebra: Algebra, limit: sp.Expr, end: int) -> sp.Expr:

@@ -47,9 +47,11 @@ def delayed(algebra: Algebra, delay: Delay, index: sp.Expr) -> Term:
         )
     signs = {algebra.term(start).sign for start in delay.starts}
     lags = [lag for lag, _ in delay.weights]
-    if -1 in signs or (0 in signs and not shapes and sp.igcd(0, *lags) > 1):
-        raise Obstacle("the starts leave some terms of the sequence at 0, or below it")
     is_at_rest = signs == {0} and len(delay.starts) == max(lags)
+    # If the lags have a common divisor, the terms behind a start of 0 get only what is added.
+    is_fed = shapes and (is_at_rest or not steps.moving(delay.noise))
+    if -1 in signs or (0 in signs and not is_fed and sp.igcd(0, *lags) > 1):
+        raise Obstacle("the starts leave some terms of the sequence far below the others")
     return unrolled(
         steps, NOUGHT if is_at_rest else UNIT, growth_factor(algebra, delay), delay.noise
     )

@@ -44,13 +44,13 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
             "the parts"
         )
     tree = tree_of(steps, division)
-    bases = [algebra.term(base) for _, base in division.bases] or [UNIT]
+    bases = [algebra.term(base) for base in _reached(division)] or [UNIT]
     if any(base.sign < 0 for base in bases):
         raise Obstacle("a base case is negative")
     if not steps.is_whole and algebra.sign([algebra.term(size), -UNIT]) < 0:
         return algebra.summed(bases)
     # The multiples of the leaves' order; and the multiples of larger orders, with those orders.
-    leaves, above = [base for base in bases if base], []
+    leaves, above = [], []
     for multiple, shape in steps.pieces(division.work):
         symbols = steps.moving(shape)
         coefficient, growth, _ = steps.germs.lead(steps.germs.of(shape))
@@ -65,12 +65,26 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
             above.append((multiple * coefficient, order))
         else:
             leaves.append(multiple)
-    leaves = [
-        x for x in leaves if not any(steps.are_settled((x / y).form.symbols) for y, _ in above)
-    ]
+
+    def is_within(x: Term, others: Sequence[Term]) -> bool:
+        return any(steps.are_settled((x / y).form.symbols) for y in others)
+
+    roots = [y for y, _ in above]
+    bases_that_count = [x for x in bases if x and not is_within(x, roots)]
+    for x in (x for x in bases_that_count if not is_within(x, leaves)):
+        if not all(other and is_within(x, [other]) for other in bases):
+            raise Obstacle("the base cases differ in order, and not every n leads to each of them")
+    leaves = [*bases_that_count, *(x for x in leaves if not is_within(x, roots))]
     return algebra.summed(
         [*(y * order for y, order in above), *(x * tree.leaves() for x in leaves)]
     )
+
+
+def _reached(division: Division) -> list[sp.Expr]:
+    """The bounds on the base cases. Where n is halved, the way down ends at 1 and never meets 0."""
+    halves = (part.xreplace({division.n: sp.Integer(2)}) for part, _ in division.parts)
+    ends_at_one = 1 in dict(division.bases) and all(x.is_Rational and x >= 1 for x in halves)
+    return [base for index, base in division.bases if index > 0 or not ends_at_one]
 
 
 def tree_of(steps: Steps, division: Division) -> Shares | Roots:

@@ -19,7 +19,7 @@ from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.terms import UNIT, Term, scaled
 from symrates.kernel.recursion.germs import HARMONIC
 from symrates.kernel.recursion.kinds import Iteration
-from symrates.kernel.recursion.reading import side_of
+from symrates.kernel.recursion.reading import may_start_lower, side_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -49,15 +49,22 @@ def for_the_reciprocal(algebra: Algebra, iteration: Iteration) -> Iteration | No
     every = Steps(algebra, x, sp.S.Zero, sp.oo)
     if not (iteration.is_equality and every.holds_later(iteration.step - x, strictly=True)):
         return None
-    if start is not None and algebra.term(start).sign <= 0:
+    if algebra.term(iteration.size).sign <= 0:
         raise Obstacle(f"the rule for a growing {iteration.sequence} takes a positive start")
-    step = 1 / iteration.step.xreplace({x: 1 / x})
-    return replace(iteration, step=step, start=start and 1 / start, is_reciprocal=True)
+    if may_start_lower(algebra.setting.problem) and not _rises(every, iteration.step):
+        raise _refusal(iteration, "F was not proved to rise, so a smaller start may be worse")
+    step, size = 1 / iteration.step.xreplace({x: 1 / x}), 1 / iteration.size
+    return replace(iteration, step=step, start=start and size, size=size, is_reciprocal=True)
+
+
+def _rises(every: Steps, step: sp.Expr) -> bool:
+    is_smooth = not step.has(sp.Min, sp.Max, sp.floor, sp.ceiling)
+    return is_smooth and every.holds_later(step.diff(every.t))
 
 
 def _falling(algebra: Algebra, iteration: Iteration, index: sp.Expr) -> Term:
     steps = Steps(algebra, iteration.x, iteration.first, index)
-    symbols = steps.moving(iteration.step, iteration.start or sp.S.One)
+    symbols = steps.moving(iteration.step, iteration.size)
     if solved := _with_linear_reciprocals(steps, iteration):
         return solved
     if not (steps.are_many and steps.are_settled(symbols)):
@@ -93,8 +100,8 @@ def _with_linear_reciprocals(steps: Steps, iteration: Iteration) -> Term | None:
     algebra = steps.algebra
     if (gain := reciprocal_gain(iteration)) is None:
         return None
-    start, c = (algebra.term(f) for f in (iteration.start or sp.S.One, gain))
-    if start.sign <= 0 or c.sign <= 0 or iteration.start == 0:
+    start, c = (algebra.term(f) for f in (iteration.size, gain))
+    if start.sign <= 0 or c.sign <= 0:
         return None
     return UNIT / algebra.summed([UNIT / start, c * steps.count])
 
@@ -131,7 +138,7 @@ def _is_positive(steps: Steps, iteration: Iteration, formula: sp.Expr) -> bool:
     """At every x above 0, up to the start."""
     x, start = iteration.x, iteration.start
     every, formula = Steps(steps.algebra, x, sp.S.Zero, sp.oo), sp.factor(formula)
-    if start is not None and steps.algebra.term(start).sign <= 0:
+    if steps.algebra.term(iteration.size).sign <= 0:
         return False
     if every.holds_later(formula, strictly=True):
         return True

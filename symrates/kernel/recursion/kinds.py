@@ -102,6 +102,8 @@ class Iteration:
     first: sp.Expr
     #: An exact bound on r(first), if one is given.
     start: sp.Expr | None
+    #: The order of that bound, which may be given without its constant. If there is none, 1.
+    size: sp.Expr
     is_equality: bool
     #: Whether it is the recursion for 1/r.
     is_reciprocal: bool = False

@@ -129,7 +129,7 @@ class Steps:
         """An algebra that knows LATER. It keeps its own ties, so that no proof cuts on one."""
         algebra, setting = self.algebra, copy.copy(self.algebra.setting)
         setting.logs = {**setting.logs, LATER: _LOG_OF_LATER}
-        setting.varying = cache(setting._varying)
+        setting.varying, setting.readings = cache(setting._varying), {}
         general = type(algebra)(setting, algebra.point, algebra.values, algebra.signs)
         general.units = dict(algebra.units)
         return general

@@ -48,15 +48,20 @@ def worst_term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
 def _under_the_ceiling(steps: Steps, step: Step, size: Term) -> Term:
     """The ceiling only cuts off the order, if the worst sequence is monotone or the step is fixed.
 
-    A fixed step is still obeyed by a small constant multiple of the worst sequence.
+    A fixed concave step is still obeyed by a small constant multiple of the worst sequence.
     """
     if step.ceiling is None:
         return size
     coefficients = step.factor, step.noise, step.pull
     is_monotone = (step.factor, step.pull) == (1, 0) or not any(c.has(step.t) for c in coefficients)
-    if not is_monotone and steps.moving(*coefficients, step.ceiling):
+    if not is_monotone and (steps.moving(*coefficients, step.ceiling) or _is_convex(steps, step)):
         raise ceiling_refused(step)
     return steps.algebra.extreme([size, steps.algebra.term(step.ceiling)], False)
+
+
+def _is_convex(steps: Steps, step: Step) -> bool:
+    is_added = step.pull != 0 and not steps.is_positive(step.pull)
+    return is_added and steps.algebra.term(step.power - 1).sign > 0
 
 
 def ceiling_refused(step: Step) -> Obstacle:

@@ -1,7 +1,8 @@
 """A sum, a sup or an inf over the terms of the sequence itself.
 
 One sequence is within a constant of the worst at every index, or two are that take turns. So the
-worst case of each term may be put in.
+worst case of each term may be put in. But a term that has a successor must leave it at least 0, and
+where a step falls with r(t), that is a cap on all terms but the last.
 """
 
 from __future__ import annotations
@@ -11,7 +12,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.terms import Term
+from symrates.growth.exponents import ONE
+from symrates.growth.terms import UNIT, Term
+from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.steps import LATER, Steps
 from symrates.kernel.recursion.terms import worst_term
@@ -48,8 +51,10 @@ def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
         whole.require_positive(step.factor, "the factor", strictly=False)
     if node.high is not sp.oo and algebra.term(node.high - node.low).sign <= 0:
         raise Obstacle(f"the rule for {plain(node)} takes two terms or more")
+    cap = cap_on_terms(algebra, step, node)
     try:
         size = worst_term(steps.general, step, step.first + LATER)
+        size = size if cap is None else steps.general.extreme([size, cap], False)
     except UnknownSign as unknown:
         if any(LATER in member.form.symbols for member in unknown.terms):
             raise Obstacle(
@@ -62,10 +67,42 @@ def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
     low, high = node.low - step.first, node.high - step.first
     if algebra.term(low).sign < 0:
         raise Obstacle(f"{plain(node)} begins before the sequence does")
-    if low != 0:
-        return algebra.term(node.func(body, k, low, high))
-    opening = algebra.term(
-        weight.xreplace({node.index: node.low}) * step.start ** (power / step.degree)
-    )
-    parts = [opening, algebra.term(node.func(body, k, 1, high))]
+
+    def at(index: sp.Expr, term: Term) -> Term:
+        value = algebra.setting.expression(term) ** (power / step.degree)
+        return algebra.term(weight.xreplace({node.index: index}) * value)
+
+    parts = [algebra.term(node.func(body, k, low or 1, high))]
+    if low == 0:
+        start = algebra.term(step.start)
+        parts.append(at(node.low, start if cap is None else algebra.extreme([start, cap], False)))
+    if cap is not None and node.high is not sp.oo and not isinstance(node, Inf):
+        parts.append(at(node.high, worst_term(algebra, step, node.high)))
     return algebra.extreme(parts, False) if isinstance(node, Inf) else algebra.summed(parts)
+
+
+def cap_on_terms(algebra: Algebra, step: Step, node: Ranged) -> Term | None:
+    """The order of the largest r(t) that has a successor, unless every term keeps below that."""
+    steps = Steps(algebra, step.t, node.low, node.high)
+    if steps.moving(step.power):
+        raise Obstacle(f"no rule is uniform in the power {plain(step.power)} of {step.sequence}")
+    a = algebra.point.exponent(step.power) - 1
+    is_explicit = step.pull != 0 and not step.is_implicit
+    side = algebra.point.sign(a) if is_explicit else -1
+    factor = step.factor if side else step.factor - step.pull
+    if side > 0 and (c := algebra.term(step.pull)).sign > 0:
+        # The rules for such a pull keep the factor away from 0 and infinity.
+        start, b = map(algebra.term, (step.start, step.noise))
+        shares = (c * x**a for x in (start, b) if x)
+        if all(is_bounded(algebra, x) or algebra.sign([x, -UNIT]) <= 0 for x in shares):
+            return None
+        return algebra.summed([c ** (-ONE / a), (b / c) ** (ONE / (1 + a)) if b else b])
+    if steps.is_positive(factor, strictly=False):
+        return None
+    if not (factor.has(step.t) or step.noise.has(step.t) or step.is_implicit):
+        return algebra.term(step.noise / -factor)
+    # A few early steps change only the constant, if nothing else depends on the scale.
+    is_fixed = not steps.moving(factor, step.noise, step.start) and steps.is_positive(step.noise)
+    if not (is_fixed and steps.germs.lead(steps.germs.of(factor)).coefficient.sign > 0):
+        steps.require_positive(factor, "in a sum of terms, the factor", strictly=False)
+    return None

@@ -25,8 +25,9 @@ from symrates.kernel.recursion.kinds import (
 )
 from symrates.kernel.recursion.reading import floor_of, recursion_of, side_of
 from symrates.kernel.recursion.rules import is_averaged
+from symrates.kernel.recursion.trajectory import cap_on_terms
 from symrates.problem.operators import Ranged
-from symrates.prose import Words, sentences, words
+from symrates.prose import AT_MOST, Words, chain, sentences, words
 
 
 def estimate(algebra: Algebra, term: sp.Expr) -> Words:
@@ -57,7 +58,12 @@ def _by_kind(algebra: Algebra, term: sp.Expr) -> Words:
     step = recursion.with_schedules(algebra.values)
     if isinstance(term, Ranged) and term.has(step.sequence):
         each = Induction(algebra, step, step.first, term.high).term()
-        return sentences([each, words("The same holds at each earlier index.")])
+        text = [each, words("The same holds at each earlier index.")]
+        if (cap := cap_on_terms(algebra, step, term)) is not None:
+            size = algebra.setting.expression(cap) ** (1 / step.degree)
+            order = chain(step.sequence(term.index), AT_MOST, size)
+            text.append(words("As no term is negative, all but the last have {} too.", order))
+        return sentences(text)
     if term.func == step.sequence:
         induction = Induction(algebra, step, step.first, term.args[0])
         return schedules.last_term(induction) if step.is_open else induction.term()

@@ -104,6 +104,11 @@ def has_rough_start(problem: Problem) -> bool:
     return any(formula.value.has(UpToConstant) for formula in problem.recursion)
 
 
+def may_start_lower(problem: Problem) -> bool:
+    """Beside an equation for the step, whether the start is bounded from above alone."""
+    return side_of(problem) > 0 and any(c.rel_op not in ("==", "~") for c in _relations(problem))
+
+
 def first_index(problem: Problem) -> sp.Expr:
     """The first index at which a schedule is used, or else at which the recursion holds."""
     recursion = recursion_of(problem) if problem.recursion else None

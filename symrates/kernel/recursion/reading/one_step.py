@@ -186,4 +186,5 @@ def _iteration(given: Given) -> Iteration | None:
         return None
     first, start = (starts[0][0].args[0], starts[0][1]) if starts else (sp.S.Zero, None)
     step, is_equality = (free / multiple) ** (1 / power), relation.rel_op == "=="
-    return Iteration(now.func, x, step, first, None if given.is_rough else start, is_equality)
+    size = sp.S.One if start is None else start
+    return Iteration(now.func, x, step, first, None if given.is_rough else start, size, is_equality)
