@@ -34,9 +34,11 @@ def _over(a, b):
 class Sketch:
     """Shapes are rows of `programmes`, joined by "mul", "pow", "max" and "min"."""
 
-    def __init__(self, task, script, rng=None, near=None):
+    def __init__(self, task, script, rng=None, near=None, ties=False):
         self.task, self.script, self.rng, self.near = task, list(script), rng, near
         self.widths, self.chosen = [], {}
+        #: Whether the sides of a difference may be alike, which makes its size a poor guess.
+        self.ties = ties
         #: Shapes that must be at most 0: those that define the piece, and the side conditions.
         self.limits, self.conditions = [], []
         self.has_logs = False
@@ -106,7 +108,8 @@ class Sketch:
         if len(sides) < 2:
             return next(iter(sides.items()), (0, self.flat(0)))
         sign = self.choose(node, (1, -1))
-        self.between(_over(sides[-sign], sides[sign]), None, -math.log(len(parts)))
+        margin = math.log(len(parts))
+        self.between(_over(sides[-sign], sides[sign]), None, margin if self.ties else -margin)
         return sign, sides[sign]
 
     def _sizes_of_log(self, argument):
@@ -235,11 +238,11 @@ class Sketch:
         return None
 
 
-def guesses(task):
+def _minima(task, ties):
     """The minima of the best sketches: of all if they are few, else of a random sample."""
     found, script, rng = [], [], random.Random(0)
     for count in range(task.sketches):
-        sketch = Sketch(task, script, rng if count >= task.sketches // 2 else None)
+        sketch = Sketch(task, script, rng if count >= task.sketches // 2 else None, ties=ties)
         if solution := sketch.solve():
             found.append((*solution, sketch))
         if sketch.rng or count + 1 == task.sketches // 2:
@@ -251,7 +254,12 @@ def guesses(task):
         if not script:
             break
         script[-1] += 1
-    for _, point, sketch in sorted(found, key=lambda entry: entry[0]):
+    return sorted(found, key=lambda entry: entry[0])
+
+
+def guesses(task):
+    for _, point, sketch in _minima(task, ties=False) or _minima(task, ties=True):
         yield point
-        if sketch.has_logs and (again := Sketch(task, sketch.script, near=task.at(point)).solve()):
-            yield again[1]
+        again = Sketch(task, sketch.script, near=task.at(point), ties=sketch.ties)
+        if sketch.has_logs and (solution := again.solve()):
+            yield solution[1]

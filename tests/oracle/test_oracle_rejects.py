@@ -102,6 +102,13 @@ def test_a_local_minimum_is_not_taken_for_the_global_one():
     assert "beats the rate" in faults(problem, answer("n^(-1/2)", h="n^(-1/2)"))
 
 
+@pytest.mark.parametrize("factor", ["1", "9/10"])
+def test_the_search_gets_past_a_tie(factor):
+    problem = {"bound": f"h + 1/(n*h) + max({factor}*h^3 - h^3, 0)"}
+    assert not faults(problem, answer("n^(-1/2)", h="n^(-1/2)"))
+    assert "beats the rate" in faults(problem, answer("n^(-1/3)", h="n^(-1/3)"))
+
+
 def test_a_tuning_that_breaks_a_condition():
     problem = {"bound": "h + 1/(n*h)", "require": ["h >= 5*log(n)/sqrt(n)"]}
     order = answer("log(n)/sqrt(n)", h="log(n)/sqrt(n)")
