@@ -34,10 +34,13 @@ def variants(statement, answer, rng):
             {"false"},
         )
         yield replace(bare, rate=("mul", sharp, parse("log(2 + C + 1/C)"))), {"loose"}
-    x = rng.choice(statement.tune)
-    moved = {**answer.tuning, x: ("mul", answer.tuning[x], rng.choice((up, down, Fraction(1, 3))))}
-    yield replace(answer, tuning=moved), {"tight", "false"}
-    yield replace(answer, tuning=moved, rate=("mul", answer.rate, up)), {"loose", "false"}
+    # An infimum that is only approached comes with no tuning.
+    if answer.tuning:
+        x = rng.choice(statement.tune)
+        factor = rng.choice((up, down, Fraction(1, 3)))
+        moved = {**answer.tuning, x: ("mul", answer.tuning[x], factor)}
+        yield replace(answer, tuning=moved), {"tight", "false"}
+        yield replace(answer, tuning=moved, rate=("mul", answer.rate, up)), {"loose", "false"}
     yield replace(answer, when=("and",)), {"tight", "loose", "false"}
     terms = operands(substitute(answer.rate, {}), "add")
     if len(terms) > 1:
