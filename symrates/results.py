@@ -177,6 +177,8 @@ class Gap:
     #: Whether more time might have decided it.
     timed_out: bool = False
 
+    __reduce__ = reduced
+
 
 @dataclass(frozen=True)
 class Derivation(Typeset, Displayed, renderer="terminal", brief="cases gaps"):
@@ -227,6 +229,8 @@ class Region:
     better: Literal["first", "second", "equal", "neither"]
     first: sp.Expr | None
     second: sp.Expr | None
+
+    __reduce__ = reduced
 
 
 @dataclass(frozen=True)

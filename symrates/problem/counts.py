@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symrates.errors import InputError
+from symrates.problem.evaluate import value_of
 from symrates.problem.model import Problem
-from symrates.problem.nodes import parts_of
+from symrates.problem.nodes import parts_of, substituted, symbols_in
 from symrates.problem.operators import Index, Ranged
 
 
@@ -17,7 +20,20 @@ def counts(problem: Problem) -> list[sp.Symbol]:
     parts = (part for f in problem.stated for part in parts_of(f.value))
     found = (x for part in parts for limit in _limits(part) for x in _symbols(limit))
     others = {*problem.tune, problem.index} - {problem.scale_symbol, *problem.keep}
-    return [x for x in dict.fromkeys(found) if x not in others and not isinstance(x, Index)]
+    free = (x for x in dict.fromkeys(found) if x not in others and not isinstance(x, Index))
+    return [x for x in free if _may_be_whole(x, problem)]
+
+
+def _may_be_whole(symbol: sp.Symbol, problem: Problem) -> bool:
+    """Whether what is assumed of it alone allows that, as `1 < m < 2` does not."""
+    own = [f.value for f in problem.assume if symbols_in(f.value) == {symbol}]
+    numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
+    for whole in {1, 10**6, *(k + step for k in numbers for step in (-1, 0, 1))}:
+        with suppress(InputError):
+            facts = (substituted(fact, {symbol: sp.Integer(whole)}) for fact in own)
+            if (whole > 0 or not symbol.is_positive) and sp.false not in map(value_of, facts):
+                return True
+    return False
 
 
 def _limits(part: sp.Basic) -> Iterator[sp.Basic]:

@@ -21,7 +21,9 @@ def variants(statement, answer, rng):
     # A tuning that carries numbers is held to them, and no number is large beside every C.
     enough = not answer.rescaling or "C" not in statement.free
     answer = replace(answer, tuning=answer.rescaled(10**4), rescaling={})
-    yield answer, {"tight"} if enough else {"tight", "false"}
+    # A rate that names C in an exponent hides a factor in C, on which a claim is judged.
+    hidden = {"false", "loose"} if "C" in names(answer.rate) else set()
+    yield answer, ({"tight"} if enough else {"tight", "false"}) | hidden
     bare = replace(answer, tuning={})
     yield replace(bare, rate=("mul", answer.rate, up)), {"loose"}
     yield replace(bare, rate=("mul", answer.rate, down)), {"false"}

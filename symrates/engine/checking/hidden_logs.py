@@ -31,7 +31,7 @@ def stand_ins(
     def most(hiding: sp.Basic, power: sp.Expr) -> sp.Expr:
         """Enough logs to outweigh all that are in sight."""
         if isinstance(hiding, SoftO):
-            logs = [log for log in rate.atoms(sp.log) if ranking.without_logs(log) == 1]
+            logs = [log for log in rate.atoms(sp.log) if ranking.without_logs(log) != log]
         else:
             sizes = filter(ranking.varying, map(problem.evaluate, hiding.args))
             logs = [sp.log(2 + size + 1 / size) for size in sizes]

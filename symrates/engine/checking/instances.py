@@ -19,6 +19,7 @@ from symrates.engine.prover import Prover
 from symrates.growth.exponents import Junction
 from symrates.kernel.branch import Statement
 from symrates.obstacles import Obstacle
+from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node, substituted
 from symrates.problem.operators import Lesssim
@@ -53,7 +54,10 @@ class Instance:
     values: Mapping[sp.Symbol, sp.Expr]
 
     def at(self, formula: sp.Expr) -> sp.Expr:
-        return sp.powdenest(formula.subs(self.values), force=True)
+        try:
+            return sp.powdenest(formula.subs(self.values), force=True)
+        except ValueError:  # SymPy refuses min(1, 1/0), which is then shown as it stands
+            return substituted(formula, self.values)
 
     def shows(self, goal: sp.Basic, given: Sequence[sp.Basic] = ()) -> bool:
         """Whether the kernel proves the statement at these values."""
@@ -98,7 +102,7 @@ class Instances:
         exact = zip(atoms, map(exact_value, simplest.coordinates), strict=True)
         others = (x for x in problem.symbols.values() if x not in context.logs)
         self._exact = dict.fromkeys(others, sp.S.One) | {a: c for a, c in exact if a.is_Symbol}
-        self._numbers = self._exact
+        self._numbers, self._counts = self._exact, counts(problem)
         degrees = (zip(atoms, f.polynomial.degrees(), strict=False) for f in point.cube)
         decisive = {x for pairs in degrees for atom, k in pairs if k for x in atom.free_symbols}
         self._shown = decisive | set(problem.parameters)
@@ -132,9 +136,17 @@ class Instances:
             # The point gives an atom such as log(1 - a) a value of its own, so it may mislead.
             inside = sorted(self._shown & exact.keys(), key=str)[:3]
             choices += [exact | {x: exact[x] * k} for k in _NUDGES for x in inside]
-        for numbers in choices:
+        for numbers in (whole for choice in choices for whole in self._with_whole_counts(choice)):
             self._numbers = numbers
             yield from self._along_paths(is_promising)
+
+    def _with_whole_counts(self, numbers: dict[sp.Symbol, sp.Expr]) -> Iterator[dict]:
+        """The rate of a sum is derived for a whole number of terms, so no other refutes a claim."""
+        broken = [x for x in self._counts if x in numbers and not numbers[x].is_Integer]
+        for head in (sp.floor, sp.ceiling)[: 1 + bool(broken)]:
+            whole = {x: head(numbers[x]) for x in broken}
+            if all(value > 0 for x, value in whole.items() if x.is_positive):
+                yield numbers | whole
 
     def _along_paths(
         self, is_promising: Callable[[Sequence[Evaluation]], bool]
@@ -144,6 +156,11 @@ class Instances:
 
         def passes(path: Mapping[sp.Symbol, Growth]) -> bool:
             context.deadline.remaining()
+            steady = (
+                g for x, g in path.items() if x in self._counts and not (g.power or g.log_power)
+            )
+            if any(growth.factor.q > 1 for growth in steady):
+                return False
             along = [self._evaluation(path, step) for step in (0, 1)]
             if any(holds(tree_of(condition), along) is False for condition in self._conditions):
                 return False

@@ -34,7 +34,8 @@ class Qualifiers:
 def qualifiers_of(problem: Problem, written: sp.Expr, is_maximum: bool) -> Qualifiers:
     tree = _written_out(problem, written)
     worse = LOWER if is_maximum else UPPER
-    found = _sides(tree)
+    found = {frozenset([UPPER])} if isinstance(tree, SoftO) else _sides(tree)
+    found = {sides or frozenset([worse]) for sides in found}
     sides = frozenset.union(*found) if found else {worse}
     has_logs = hides_logs(problem, written)
     return Qualifiers(
@@ -54,7 +55,10 @@ def _written_out(problem: Problem, tree: sp.Basic) -> sp.Basic:
 
 
 def _sides(tree: sp.Basic) -> set[frozenset[int]]:
-    """From which sides each outermost order bounds the whole: 1/Omega(n) does so from above."""
+    """From which sides each outermost order bounds the whole: 1/Omega(n) does so from above.
+
+    In n + O(1) the plain term may decide. It has no side of its own, which is the empty set.
+    """
     if isinstance(tree, BigTheta):
         return {frozenset((UPPER, LOWER))}
     if isinstance(tree, BigO):
@@ -64,6 +68,9 @@ def _sides(tree: sp.Basic) -> set[frozenset[int]]:
         found, is_falling = _sides(tree.base), looks_negative(tree.exp)
     else:
         found, is_falling = set().union(*map(_sides, tree.args)), looks_negative(tree)
+    is_error = tree.is_Add and any(term.func is BigO for term in tree.args)
+    if is_error and not all(term.has(BigO) for term in tree.args):
+        found = found | {frozenset()}
     return {frozenset(-side for side in sides) for sides in found} if is_falling else found
 
 
@@ -77,6 +84,9 @@ def _decay(problem: Problem, tree: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
         # SymPy writes 2^(-n) as (1/2)^n.
         speed = -exponent * sp.log(base)
         open_constant, rest = speed.as_independent(*own - {None}, as_Add=False)
-        if (factor.has(BigO) or open_constant.free_symbols) and rest.free_symbols <= own:
+        # Unlike c or c^2/8, the constant 1 + c cannot be made small.
+        powers = [x.as_base_exp() for x in sp.Mul.make_args(open_constant) if x.free_symbols]
+        is_open = any(base.is_Symbol and exponent.is_number for base, exponent in powers)
+        if (factor.has(BigO) or is_open) and rest.free_symbols <= own:
             return value / problem.evaluate(factor), rest
     return None

@@ -11,8 +11,8 @@ from symrates.growth.rows import rows_of
 from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import exponents_in, node
-from symrates.problem.operators import Prod
+from symrates.problem.nodes import exponents_in, node, power
+from symrates.problem.operators import Lesssim, Prod
 from symrates.prose import Reason
 from symrates.regions.point import Point
 
@@ -32,14 +32,20 @@ class Ranking:
         return self.holds(Statement(self._regime, sp.false))
 
     def without_logs(self, tree: sp.Expr) -> sp.Expr:
-        """Each fixed power of a log as 1. log(1 + 1/n) and log(1 + 2^n) are powers in disguise."""
+        """Each fixed power of a log as 1, where the log is large.
+
+        log(1 + 1/n) and log(1 + 2^n) are powers in disguise, and so is log(1 + x) while x is small.
+        """
         varies = self.varying
         if isinstance(tree, sp.log):
             is_steep = any(map(varies, exponents_in(tree)))
             is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
-            return tree if is_steep or self.is_positive(sp.S.Half - tree) else sp.S.One
+            if is_steep or self.is_positive(sp.S.Half - tree):
+                return tree
+            is_large = not varies(tree) or self.holds(Statement(self._regime, Lesssim(1, tree)))
+            return sp.S.One if is_large else node(sp.Min, [sp.S.One, tree])
         if tree.is_Pow and not varies(tree.exp):
-            return self.without_logs(tree.base) ** tree.exp
+            return power(self.without_logs(tree.base), tree.exp)
         if tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max):
             return node(tree.func, [*map(self.without_logs, tree.args)])
         return tree

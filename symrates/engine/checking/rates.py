@@ -19,6 +19,7 @@ from symrates.engine.context import Context, both, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.questions import OUTRUN, further
 from symrates.kernel.exact import assumed, is_multiple
+from symrates.kernel.exact.premises import denied
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Formula, Problem
@@ -154,12 +155,14 @@ def _derivations(
             yield Derivation(problem, (), (Gap(case.when, OUTRUN),))
         else:
             found = further(question, problem, case, lambda other: hearing.derive(other, named))
-            if hearing.claim.when.value.has(problem.target) and not hearing.applies_to(
-                found.problem
-            ):
-                reason = f"the {question} was derived only for a smaller target than when allows"
-                found = Derivation(problem, (), (Gap(case.when, reason),))
             yield found
+            asked = (f.value for f in found.problem.assume if f not in problem.assume)
+            for limit in (c for c in asked if question == "complexity" and c.has(problem.target)):
+                beyond = hearing.only_where(case.when, denied(limit))
+                if hearing.claim.when.value.has(problem.target) and beyond.applies_to(problem):
+                    reason = Reason.of("the complexity was derived only where {}", limit)
+                    outside = replace(found.problem, assume=problem.assume)
+                    yield Derivation(outside, (), (Gap(sp.true, reason),))
 
 
 def against(

@@ -11,6 +11,7 @@ from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node
+from symrates.problem.numbers import sign_of
 from symrates.problem.operators import MIRRORED, UpToConstant
 from symrates.problem.roles import NAMES_OF_COUNTS
 from symrates.problem.signs import signed_symbols, without_infinity
@@ -112,7 +113,11 @@ def overreach(problem: Problem, claim: Claim, is_met: Callable[[list[sp.Basic]],
             for other, end in known:
                 # A strict limit may lie on an open end of the range.
                 closed = other + "=" if relation in ("<", ">") and other in ("<", ">") else other
-                if relation != "!=" and other[0] in "<>" and not sp.Rel(limit, end, closed):
+                if (
+                    relation != "!="
+                    and other[0] in "<>"
+                    and not sp.Rel(sign_of(limit - end) or 0, 0, closed)
+                ):
                     return Reason.of(_OUTSIDE, comparison, chain(symbol, other, end))
     return ""
 

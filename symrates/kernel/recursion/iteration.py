@@ -19,7 +19,7 @@ from symrates.growth.exponents import ONE, ZERO, Exponent
 from symrates.growth.terms import UNIT, Term, scaled
 from symrates.kernel.recursion.germs import HARMONIC
 from symrates.kernel.recursion.kinds import Iteration
-from symrates.kernel.recursion.reading import may_start_lower, side_of
+from symrates.kernel.recursion.reading import has_exact_start, may_start_lower, side_of
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle
 from symrates.problem.plain import plain
@@ -85,6 +85,9 @@ def _require_below_the_diagonal(steps: Steps, iteration: Iteration) -> None:
         raise _refusal(iteration, "F(x) < x was not proved for every x up to the start")
     if iteration.is_equality and not all(_is_positive(steps, iteration, f) for f in branches):
         raise _refusal(iteration, "F(x) > 0 was not proved for every x up to the start")
+    is_exact = iteration.start is not None and has_exact_start(steps.algebra.setting.problem)
+    if is_exact and steps.at(iteration.step, iteration.size).sign <= 0:
+        raise _refusal(iteration, "the first step takes all of the start")
 
 
 def reciprocal_gain(iteration: Iteration) -> sp.Expr | None:

@@ -22,8 +22,8 @@ from symrates.kernel.recursion.kinds import (
     scheduled,
 )
 from symrates.kernel.recursion.reading import recursion_of, sequence_terms
-from symrates.kernel.recursion.terms import after_history, worst_term
-from symrates.kernel.recursion.trajectory import along
+from symrates.kernel.recursion.terms import after_history, require_a_free_start, worst_term
+from symrates.kernel.recursion.trajectory import along, before_the_last, goes_on
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Ranged
@@ -55,8 +55,11 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
             return conquered(algebra, recursion, node.args[0])
         return delayed(algebra, recursion, node.args[0])
     step = recursion.with_schedules(algebra.values)
+    require_a_free_start(algebra, step)
     if is_term:
-        size = worst_term(algebra, step, node.args[0])
+        size = worst_term(algebra, step, index := node.args[0])
+        if size and not (step.is_open or step.is_equality) and goes_on(algebra, step, index):
+            size = before_the_last(algebra, step, index, size)
         return size and size ** algebra.point.exponent(1 / step.degree)
     if isinstance(node, Ranged) and node.has(step.sequence) and not step.is_open:
         return along(algebra, step, node)

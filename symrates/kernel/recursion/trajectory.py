@@ -7,6 +7,8 @@ where a step falls with r(t), that is a cap on all terms but the last.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -16,8 +18,10 @@ from symrates.growth.exponents import ONE
 from symrates.growth.terms import UNIT, Term
 from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion.kinds import Step
+from symrates.kernel.recursion.reading import sequence_terms
 from symrates.kernel.recursion.steps import LATER, Steps
 from symrates.kernel.recursion.terms import worst_term
+from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Inf, Ranged, Sum, Sup
 from symrates.problem.plain import plain
@@ -76,7 +80,8 @@ def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
     if low == 0:
         start = algebra.term(step.start)
         parts.append(at(node.low, start if cap is None else algebra.extreme([start, cap], False)))
-    if cap is not None and node.high is not sp.oo and not isinstance(node, Inf):
+    has_last = cap is not None and node.high is not sp.oo and not isinstance(node, Inf)
+    if has_last and not goes_on(algebra, step, node.high):
         parts.append(at(node.high, worst_term(algebra, step, node.high)))
     return algebra.extreme(parts, False) if isinstance(node, Inf) else algebra.summed(parts)
 
@@ -84,25 +89,53 @@ def along(algebra: Algebra, step: Step, node: Ranged) -> Term:
 def cap_on_terms(algebra: Algebra, step: Step, node: Ranged) -> Term | None:
     """The order of the largest r(t) that has a successor, unless every term keeps below that."""
     steps = Steps(algebra, step.t, node.low, node.high)
-    if steps.moving(step.power):
-        raise Obstacle(f"no rule is uniform in the power {plain(step.power)} of {step.sequence}")
-    a = algebra.point.exponent(step.power) - 1
-    is_explicit = step.pull != 0 and not step.is_implicit
-    side = algebra.point.sign(a) if is_explicit else -1
-    factor = step.factor if side else step.factor - step.pull
-    if side > 0 and (c := algebra.term(step.pull)).sign > 0:
-        # The rules for such a pull keep the factor away from 0 and infinity.
-        start, b = map(algebra.term, (step.start, step.noise))
-        shares = (c * x**a for x in (start, b) if x)
-        if all(is_bounded(algebra, x) or algebra.sign([x, -UNIT]) <= 0 for x in shares):
-            return None
-        return algebra.summed([c ** (-ONE / a), (b / c) ** (ONE / (1 + a)) if b else b])
-    if steps.is_positive(factor, strictly=False):
+    is_steady = not any(c.has(step.t) for c in (step.factor, step.noise, step.pull))
+    if is_steady:
+        return _cap(steps, step, map(algebra.term, (step.start, step.noise)))
+    if steps.is_positive(factor := step.factor, strictly=False):
         return None
-    if not (factor.has(step.t) or step.noise.has(step.t) or step.is_implicit):
-        return algebra.term(step.noise / -factor)
     # A few early steps change only the constant, if nothing else depends on the scale.
     is_fixed = not steps.moving(factor, step.noise, step.start) and steps.is_positive(step.noise)
     if not (is_fixed and steps.germs.lead(steps.germs.of(factor)).coefficient.sign > 0):
         steps.require_positive(factor, "in a sum of terms, the factor", strictly=False)
     return None
+
+
+def before_the_last(algebra: Algebra, step: Step, index: sp.Expr, size: Term) -> Term:
+    """The worst term at an index, once it must leave its successor at least 0."""
+    frozen = {name: step.at(getattr(step, name), index) for name in ("factor", "noise", "pull")}
+    cap = _cap(Steps(algebra, step.t, index, index + 1), replace(step, **frozen), [size])
+    return size if cap is None else algebra.extreme([size, cap], False)
+
+
+def goes_on(algebra: Algebra, step: Step, index: sp.Expr) -> bool:
+    """Whether another part of the problem needs the step from that index."""
+    problem = algebra.setting.problem
+    for use in (x for f in (problem.bound, *problem.require) for x in uses(problem, f.value)):
+        for term in sequence_terms(problem, use):
+            last = term.args[0].xreplace({use.index: use.high} if isinstance(use, Ranged) else {})
+            if step.drain and term.func == step.drain.sequence:
+                last += 1 - step.drain.shift
+            if last.has(sp.oo) or algebra.term(last - index).sign > 0:
+                return True
+    return False
+
+
+def _cap(steps: Steps, step: Step, sizes: Iterable[Term]) -> Term | None:
+    """For a step with constant coefficients. None if no term of those sizes can reach it."""
+    algebra = steps.algebra
+    if steps.moving(step.power):
+        raise Obstacle(f"no rule is uniform in the power {plain(step.power)} of {step.sequence}")
+    a = algebra.point.exponent(step.power) - 1
+    side = algebra.point.sign(a) if step.pull != 0 and not step.is_implicit else -1
+    if side > 0 and (c := algebra.term(step.pull)).sign > 0:
+        # The rules for such a pull keep the factor away from 0 and infinity.
+        shares = (c * x**a for x in sizes if x)
+        if all(is_bounded(algebra, x) or algebra.sign([x, -UNIT]) <= 0 for x in shares):
+            return None
+        b = algebra.term(step.noise)
+        return algebra.summed([c ** (-ONE / a), (b / c) ** (ONE / (1 + a)) if b else b])
+    factor = step.factor if side else step.factor - step.pull
+    if steps.is_positive(factor, strictly=False):
+        return None
+    return algebra.term(step.noise / -factor)

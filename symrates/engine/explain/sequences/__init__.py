@@ -20,14 +20,16 @@ from symrates.kernel.recursion.kinds import (
     Division,
     History,
     Iteration,
+    Step,
     drawing_of,
     scheduled,
 )
 from symrates.kernel.recursion.reading import floor_of, recursion_of, side_of
 from symrates.kernel.recursion.rules import is_averaged
-from symrates.kernel.recursion.trajectory import cap_on_terms
+from symrates.kernel.recursion.terms import worst_term
+from symrates.kernel.recursion.trajectory import before_the_last, cap_on_terms, goes_on
 from symrates.problem.operators import Ranged
-from symrates.prose import AT_MOST, Words, chain, sentences, words
+from symrates.prose import AT_MOST, GE, Words, chain, sentences, words
 
 
 def estimate(algebra: Algebra, term: sp.Expr) -> Words:
@@ -66,7 +68,19 @@ def _by_kind(algebra: Algebra, term: sp.Expr) -> Words:
         return sentences(text)
     if term.func == step.sequence:
         induction = Induction(algebra, step, step.first, term.args[0])
-        return schedules.last_term(induction) if step.is_open else induction.term()
+        if step.is_open:
+            return schedules.last_term(induction)
+        return sentences([induction.term(), _capped(algebra, step, term.args[0])])
     drawing = drawing_of(step, term)
     induction = Induction(algebra, step, drawing.first, drawing.end)
     return schedules.drained(induction) if step.is_open else telescoped(induction, term, drawing)
+
+
+def _capped(algebra: Algebra, step: Step, index: sp.Expr) -> Words:
+    if step.is_equality or not goes_on(algebra, step, index):
+        return ()
+    size = worst_term(algebra, step, index)
+    if not size or before_the_last(algebra, step, index, size) == size:
+        return ()
+    following = chain(step.sequence(index + 1), GE, sp.S.Zero)
+    return words("The next step must leave {}, which caps {} too.", following, step.sequence(index))

@@ -104,6 +104,10 @@ def has_rough_start(problem: Problem) -> bool:
     return any(formula.value.has(UpToConstant) for formula in problem.recursion)
 
 
+def has_exact_start(problem: Problem) -> bool:
+    return any(isinstance(c, sp.Eq) and not c.has(problem.index) for c in _relations(problem))
+
+
 def may_start_lower(problem: Problem) -> bool:
     """Beside an equation for the step, whether the start is bounded from above alone."""
     return side_of(problem) > 0 and any(c.rel_op not in ("==", "~") for c in _relations(problem))
