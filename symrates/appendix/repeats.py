@@ -92,12 +92,13 @@ def _one_sided(section: Section) -> dict[tuple[sp.Basic, ...], tuple[sp.Basic, .
 
 
 def _defined_alike(problem: Problem, other: Problem) -> list[sp.Expr]:
-    theirs = definitions(other)
-    return [
-        name
-        for name, formula in definitions(problem).items()
-        if name in theirs and formula.written == theirs[name].written
-    ]
+    """By the same formula, which leads to no name that the other problem defines differently."""
+    own, theirs = definitions(problem), definitions(other)
+    alike = [x for x in own if x in theirs and own[x].written == theirs[x].written]
+    for _ in theirs:
+        unlike = [x if x.is_Symbol else x.func for x in theirs if x not in alike]
+        alike = [x for x in alike if not theirs[x].written.has(*unlike)]
+    return alike
 
 
 def _has_same_notation(section: Section, other: Section) -> bool:

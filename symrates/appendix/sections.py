@@ -23,6 +23,7 @@ from symrates.appendix.repeats import (
 )
 from symrates.appendix.style import Style
 from symrates.engine.explain import Argument, Proof, proof_of
+from symrates.problem.hidden import hides
 from symrates.problem.messages import printable
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.prose import EQUAL, Chain, chain, length, words
@@ -82,7 +83,9 @@ class Section:
 
     def case_stating(self, claim: Claim) -> int | None:
         """The number of a case whose rate and tuning are printed just as the claim's would be."""
-        if [*claim.statements] != ["rate"] or self.is_single:
+        formulas = (*claim.statements.values(), *claim.tuning.values())
+        is_qualified = any(hides(self.problem, formula.written) for formula in formulas)
+        if [*claim.statements] != ["rate"] or self.is_single or is_qualified:
             return None
 
         def printed(rate: sp.Expr, tuning: Mapping[sp.Expr, Tuning | Formula]) -> list[str]:

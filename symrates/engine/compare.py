@@ -164,6 +164,7 @@ def _better(
                 if not ranking.is_positive(rate):
                     raise Obstacle(Reason.of("{} was not shown to be positive", rate))
         return _BY_EXCESS[a > b, b > a]
+    pairs = [(first, second)] * 2
     if any(case.up_to_logs for case in cases):
-        first, second = ranking.without_logs(first), ranking.without_logs(second)
-    return _BY_EXCESS[bool(ranking.worse(first, second)), bool(ranking.worse(second, first))]
+        pairs = [*ranking.in_powers(first, second)][:: 1 if ranking.goal == "min" else -1]
+    return _BY_EXCESS[bool(ranking.worse(*pairs[0])), bool(ranking.worse(*pairs[1][::-1]))]

@@ -26,12 +26,13 @@ def counts(problem: Problem) -> list[sp.Symbol]:
 
 def _may_be_whole(symbol: sp.Symbol, problem: Problem) -> bool:
     """Whether what is assumed of it alone allows that, as `1 < m < 2` does not."""
-    own = [f.value for f in problem.assume if symbols_in(f.value) == {symbol}]
+    facts = (f.value.args if isinstance(f.value, sp.And) else [f.value] for f in problem.assume)
+    own = [fact for parts in facts for fact in parts if symbols_in(fact) == {symbol}]
     numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
     for whole in {1, 10**6, *(k + step for k in numbers for step in (-1, 0, 1))}:
         with suppress(InputError):
-            facts = (substituted(fact, {symbol: sp.Integer(whole)}) for fact in own)
-            if (whole > 0 or not symbol.is_positive) and sp.false not in map(value_of, facts):
+            there = (substituted(fact, {symbol: sp.Integer(whole)}) for fact in own)
+            if (whole > 0 or not symbol.is_positive) and sp.false not in map(value_of, there):
                 return True
     return False
 

@@ -111,6 +111,11 @@ def with_hidden_constants(problem: Problem) -> Problem:
     )
 
 
+def hides(problem: Problem, tree: sp.Basic) -> bool:
+    """Whether a written tree, or a name in it, has an `O` or the like."""
+    return any(_parts(problem, tree, _Place.FACTOR, False))
+
+
 def hides_logs(problem: Problem, tree: sp.Basic) -> bool:
     """Whether a written tree, or a name in it, has `softO` or `polylog`."""
     parts = _parts(problem, tree, _Place.FACTOR, False)

@@ -103,20 +103,15 @@ def problem_fields(problem: Problem, heading: str = "") -> Fields:
     ]
     rows += continued("read from", readings)
     remarks: list[Line] = [[note] for note in problem.notes]
-    remarks += [[Math(stated(f)), _why_implied(problem, f)] for f in problem.implied]
+    remarks += [[Math(stated(f)), " is assumed, as the bound needs it"] for f in problem.implied]
+    whole = (x for x in counts(problem) if x != problem.scale_symbol)
+    remarks += [[Math(x.name), " is a whole number, as it counts terms"] for x in whole]
     remarks += [
         ["write ", Pasteable(name), f" for {text}"] for name, text in problem.quantities.items()
     ]
     rows += continued("note", remarks)
     heading = heading or problem.title
     return Fields(rows, [heading] if heading else ())
-
-
-def _why_implied(problem: Problem, fact: Formula) -> str:
-    symbol = fact.value.args[0]
-    if symbol in counts(problem):
-        return f" is assumed, and {symbol} is a whole number, as it counts terms"
-    return " is assumed, as the bound needs it"
 
 
 def _math(formula: sp.Basic) -> Math:

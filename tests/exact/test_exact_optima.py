@@ -237,3 +237,10 @@ def test_the_condition_of_a_case_has_no_needless_root():
 def test_a_root_in_the_exact_value_does_not_hide_a_simple_rate():
     (case,) = symrates.derive("x*T + d*log(1 + 1/x)", tune="x").cases
     assert case.exact and isinstance(case.rate, sp.Min)
+
+
+def test_a_stationary_point_at_which_a_log_has_no_value_is_passed_over():
+    limit = "10*x^(3/2)*(1 + log(1/x))^(2/3) + 3/y + exp(-(1/z)^(1/(a + 2))) <= epsilon^3"
+    entries = {"tune": "x, y, z", "scale": "1/epsilon", "require": ["y >= 1", limit]}
+    problem = symrates.build_problem("sqrt(y/x)/z + 1/x", assume="0 < a <= 1", **entries)
+    assert not any(case.exact for case in optima(problem, Deadline(5)))

@@ -11,7 +11,7 @@ from fractions import Fraction
 
 from mpmath import mp
 from oracle.formulas import RANGED, operands, parse, substitute, uses, walk, write
-from oracle.lenses import FAR, MIDDLE, NEAR
+from oracle.lenses import FAR, FARTHEST, NEAR
 from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, holds, precision, violation
 from oracle.minimum import Task
 from oracle.monomials import redundant, strongholds
@@ -226,7 +226,7 @@ class Probe:
                 return
         shown = ", ".join(f"{x}={write(f)}" for x, f in tuning.items()) or "the bound"
         if drifts:
-            yield f"{shown} does not attain the rate ({mp.nstr(min(drifts), 3)})"
+            yield f"{shown} does not attain the rate ({float(min(drifts)):.3g})"
         else:
             yield f"{shown} is not feasible"
 
@@ -331,24 +331,29 @@ class Probe:
                 yield f"the minimum lies below the sharp constant, by {gain:.3g} in the log"
                 return
 
+    def seen_from_afar(self, method, answer):
+        """A fault of the reported tuning needs no search, so it must last at far larger sizes."""
+        found = self.confirmed(method, answer)
+        if found and not uses(self.statement.bound, *RANGED):
+            far = Probe(self.statement, self.point, self.kept, FARTHEST).focused(*answer.orders)
+            if far.lens is FARTHEST and far.within(answer.when):
+                with far.precision():
+                    return found if any(method(far, answer)) else []
+        return found
+
     def faults(self, answer, search):
         if answer.outcome != "rate":
             return self.confirmed(Probe.wrong_outcome, answer)
         if answer.exact:
             return []
-        found = self.confirmed(Probe.misses_as_reported, answer)
-        if found and self.lens is MIDDLE and not uses(self.statement.bound, *RANGED):
-            # log log n is still small here, so look from afar too.
-            far = Probe(self.statement, self.point, self.kept, FAR).focused(*answer.orders)
-            if far.within(answer.when):
-                found = far.confirmed(Probe.misses_as_reported, answer)
+        found = self.seen_from_afar(Probe.misses_as_reported, answer)
         for end in answer.ends:
             faults = self.confirmed(Probe.misses_up_to_factors, end, answer.rate)
             found += [f"range: {fault}" for fault in faults]
         for pair in answer.rebuilt:
             found += self.confirmed(Probe.differs, *pair)
         if answer.optimal and not found:
-            found += self.confirmed(Probe.undercut, answer)
+            found += self.seen_from_afar(Probe.undercut, answer)
         if search and answer.optimal and not found:
             found += self.confirmed(Probe.beaten, answer)
             if answer.sharp and self.lens is FAR and answer.tuning and self.within(answer.sharp[0]):

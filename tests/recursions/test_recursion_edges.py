@@ -29,6 +29,7 @@ def entries_of(recursion, **others):
         ("r(T) + r(2*T)/T", "r(t+1) <= r(t) - r(t)^2 + T; r(0) <= 1", [], "sqrt(T)"),
         (f"{SUM} + r(T + 1)/T", "r(t+1) <= r(t) - r(t)^2 + T^3; r(0) <= 1", [], "T^(5/2)"),
         ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 1/2", [], "1/T"),
+        ("r(T)", "r(t+1) <= r(t) - r(t)^2 + 1/T; r(0) = 1", [], "1/sqrt(T)"),
         ("W(T)", "W(T) <= W(floor(T/2)) + W(ceil(T/2)) + 1; W(0) <= D; W(1) <= 1", "D", "T"),
         ("W(T)", "W(T) <= 2*W(floor(T/2)) + 1; W(1) <= 0; W(2) <= 1", [], "T"),
     ],
@@ -77,3 +78,9 @@ def test_a_sum_of_terms_agrees_with_dynamic_programming(start, noise):
     at = {derivation.problem.symbols[name]: value for name, value in values.items()}
     rate = next(case.rate.subs(at) for case in derivation.cases if case.when.subs(at))
     assert 1 / 6 < largest_sum(lambda r: r - r**2 + noise, start, 50) / rate < 6
+
+
+def test_noise_makes_up_for_an_exact_start_that_a_step_takes_away():
+    recursion = "r(t+1) <= r(t) - g*r(t)^2 + g^2*s^2; r(0) = D"
+    checked = symrates.check("r(T)", claim="T^(-1/3)", **entries_of(recursion, tune="g"))
+    assert checked.claims[0].verdict == "tight"

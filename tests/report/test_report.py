@@ -214,6 +214,21 @@ def test_a_section_refers_to_an_earlier_one_only_for_formulas_that_are_the_same(
     assert "Section" not in symrates.report(results, brief=True).tex
 
 
+def test_a_formula_is_not_shared_if_a_name_in_it_had_another_meaning():
+    names = {"S": "(1 + k + 2*k^2 + 3*k^3 + 4*k^4 + 5*k^5)/(n*h)"}
+    problems = [
+        symrates.build_problem("h + S", tune="h", scale="n", define=names | change)
+        for change in ({"k": "1/n"}, {"k": "1/n^2"}, {})
+    ]
+    assert "Section" not in symrates.report(problems, figures=False).tex
+
+
+def test_a_claim_that_hides_logs_is_not_called_the_rate_of_a_case():
+    claim = {"when": "a = 1", "rate": "polylog(T)/T"}
+    problem = symrates.build_problem("sum(t^(-a), t, 1, T)/T", scale="T", claim=claim)
+    assert "polylog" in symrates.report([problem], figures=False).tex.partition("Tight")[2]
+
+
 def test_an_inequality_is_stated_once_only_if_it_is_the_same_at_the_same_sizes():
     first = showpieces()[0].derivation
     n = first.problem.scale

@@ -209,7 +209,7 @@ def test_a_limit_that_lies_between_0_and_1_is_no_count():
     assert plain(case.rate) == "exp(-1/epsilon)"
 
 
-@pytest.mark.parametrize("assume", ["m = 3/2", "1 < m < 2"])
+@pytest.mark.parametrize("assume", ["m = 3/2", "1 < m < 2", "1 < m < 2 < d"])
 def test_a_limit_that_cannot_be_whole_is_no_count(assume):
     derivation = symrates.derive("sum(n^k, k, 0, m)", assume=assume, **N)
     assert [plain(case.rate) for case in derivation.cases] == ["n^floor(m)"]

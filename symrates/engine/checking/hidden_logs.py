@@ -9,12 +9,10 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symrates.engine.checking.ranking import Ranking
+from symrates.engine.checking.ranking import Pair, Ranking
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
 from symrates.problem.operators import BigO, Polylog, SoftO
-
-Pair = tuple[sp.Expr, sp.Expr]
 
 
 def stand_ins(
@@ -22,10 +20,10 @@ def stand_ins(
 ) -> tuple[list[Pair], list[Pair]]:
     """Pairs that stand for the rate and the claim: to see if the rate is above it, and if below."""
     claimed = problem.evaluate(written)
-    powers = ranking.without_logs(rate), ranking.without_logs(claimed)
+    higher, lower = ranking.in_powers(rate, claimed)
     in_logs = ranking.varying(sp.Tuple(*rate.atoms(sp.log), *claimed.atoms(sp.log)))
     if problem.up_to_logs or _hides_all(written, in_logs):
-        return [powers], [powers]
+        return [higher], [lower]
     degree = _degree(rate) + _degree(claimed)
 
     def most(hiding: sp.Basic, power: sp.Expr) -> sp.Expr:
@@ -38,8 +36,8 @@ def stand_ins(
         return sp.Add(1, *logs) ** (degree / power)
 
     firm = _with_logs(problem, written, lambda *_: sp.S.Zero)
-    below = [powers, (rate, firm)] if firm != 0 else [powers]
-    return [powers, (rate, _with_logs(problem, written, most))], below
+    below = [lower, (rate, firm)] if firm != 0 else [lower]
+    return [higher, (rate, _with_logs(problem, written, most))], below
 
 
 def _hides_all(tree: sp.Basic, symbols: frozenset[sp.Symbol]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import sympy as sp
@@ -9,7 +10,7 @@ import sympy as sp
 from symrates.engine.checking.scope import own_symbols
 from symrates.problem.hidden import hides_logs, is_decay
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative, rebuilt
+from symrates.problem.nodes import looks_negative, node, rebuilt
 from symrates.problem.operators import BigO, BigOmega, BigTheta, SoftO
 
 #: The claim is an upper bound on the truth, or a lower bound.
@@ -31,10 +32,19 @@ class Qualifiers:
     is_mixed: bool = False
 
 
-def qualifiers_of(problem: Problem, written: sp.Expr, is_maximum: bool) -> Qualifiers:
+def qualifiers_of(
+    problem: Problem,
+    written: sp.Expr,
+    is_maximum: bool,
+    is_dominated: Callable[[sp.Expr, sp.Expr], bool],
+) -> Qualifiers:
     tree = _written_out(problem, written)
     worse = LOWER if is_maximum else UPPER
-    found = {frozenset([UPPER])} if isinstance(tree, SoftO) else _sides(tree)
+
+    def is_negligible(error: sp.Expr, main: sp.Expr) -> bool:
+        return is_dominated(problem.evaluate(error), problem.evaluate(main))
+
+    found = {frozenset([UPPER])} if isinstance(tree, SoftO) else _sides(tree, is_negligible)
     found = {sides or frozenset([worse]) for sides in found}
     sides = frozenset.union(*found) if found else {worse}
     has_logs = hides_logs(problem, written)
@@ -54,23 +64,26 @@ def _written_out(problem: Problem, tree: sp.Basic) -> sp.Basic:
     return rebuilt(tree, lambda member: _written_out(problem, member))
 
 
-def _sides(tree: sp.Basic) -> set[frozenset[int]]:
+def _sides(
+    tree: sp.Basic, is_negligible: Callable[[sp.Expr, sp.Expr], bool]
+) -> set[frozenset[int]]:
     """From which sides each outermost order bounds the whole: 1/Omega(n) does so from above.
 
-    In n + O(1) the plain term may decide. It has no side of its own, which is the empty set.
+    n + O(1) is just n. In n + O(K) either term may decide, and n has the empty set for its side.
     """
     if isinstance(tree, BigTheta):
         return {frozenset((UPPER, LOWER))}
     if isinstance(tree, BigO):
         is_a_log = isinstance(tree, SoftO) and tree.body == 1
         return set() if is_a_log else {frozenset([LOWER if isinstance(tree, BigOmega) else UPPER])}
-    if tree.is_Pow and not tree.exp.has(BigO):
-        found, is_falling = _sides(tree.base), looks_negative(tree.exp)
-    else:
-        found, is_falling = set().union(*map(_sides, tree.args)), looks_negative(tree)
-    is_error = tree.is_Add and any(term.func is BigO for term in tree.args)
-    if is_error and not all(term.has(BigO) for term in tree.args):
-        found = found | {frozenset()}
+    is_power = tree.is_Pow and not tree.exp.has(BigO)
+    each = {x: _sides(x, is_negligible) for x in ([tree.base] if is_power else tree.args)}
+    if isinstance(tree, sp.Add | sp.Max) and (firm := [x for x in each if not each[x]]):
+        for error in [x for x in each if each[x] == {frozenset([UPPER])}]:
+            is_small = is_negligible(error, node(tree.func, firm))
+            each[error] = set() if is_small else {*each[error], frozenset()}
+    found = set().union(*each.values())
+    is_falling = looks_negative(tree.exp if is_power else tree)
     return {frozenset(-side for side in sides) for sides in found} if is_falling else found
 
 
@@ -85,8 +98,8 @@ def _decay(problem: Problem, tree: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
         speed = -exponent * sp.log(base)
         open_constant, rest = speed.as_independent(*own - {None}, as_Add=False)
         # Unlike c or c^2/8, the constant 1 + c cannot be made small.
-        powers = [x.as_base_exp() for x in sp.Mul.make_args(open_constant) if x.free_symbols]
-        is_open = any(base.is_Symbol and exponent.is_number for base, exponent in powers)
+        powers = ((c, *open_constant.as_coeff_exponent(c)) for c in open_constant.free_symbols)
+        is_open = any(k and not others.has(c) for c, others, k in powers)
         if (factor.has(BigO) or is_open) and rest.free_symbols <= own:
             return value / problem.evaluate(factor), rest
     return None

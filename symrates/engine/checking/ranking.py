@@ -11,10 +11,12 @@ from symrates.growth.rows import rows_of
 from symrates.kernel.branch import Statement
 from symrates.kernel.theorem import no_worse
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import exponents_in, node, power
+from symrates.problem.nodes import exponents_in, looks_negative, node, power
 from symrates.problem.operators import Lesssim, Prod
 from symrates.prose import Reason
 from symrates.regions.point import Point
+
+Pair = tuple[sp.Expr, sp.Expr]
 
 
 class Ranking:
@@ -31,10 +33,11 @@ class Ranking:
         """Whether no values lie in the regime."""
         return self.holds(Statement(self._regime, sp.false))
 
-    def without_logs(self, tree: sp.Expr) -> sp.Expr:
-        """Each fixed power of a log as 1, where the log is large.
+    def without_logs(self, tree: sp.Expr, direction: int = 1, *, least: bool = False) -> sp.Expr:
+        """Each fixed power of a log as 1. log(1 + 1/n) and log(1 + 2^n) are powers in disguise.
 
-        log(1 + 1/n) and log(1 + 2^n) are powers in disguise, and so is log(1 + x) while x is small.
+        So is log(1 + x) while x is small. In a divisor that always counts. Elsewhere an author may
+        take it to be large, so it counts only for the `least` that the formula may mean.
         """
         varies = self.varying
         if isinstance(tree, sp.log):
@@ -42,13 +45,25 @@ class Ranking:
             is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
             if is_steep or self.is_positive(sp.S.Half - tree):
                 return tree
-            is_large = not varies(tree) or self.holds(Statement(self._regime, Lesssim(1, tree)))
-            return sp.S.One if is_large else node(sp.Min, [sp.S.One, tree])
+            counts = varies(tree) and (least or direction < 0)
+            if counts and not self.holds(Statement(self._regime, Lesssim(1, tree))):
+                return node(sp.Min, [sp.S.One, tree])
+            return sp.S.One
         if tree.is_Pow and not varies(tree.exp):
-            return power(self.without_logs(tree.base), tree.exp)
+            direction *= -1 if looks_negative(tree.exp) else 1
+            return power(self.without_logs(tree.base, direction, least=least), tree.exp)
         if tree.is_Add or tree.is_Mul or isinstance(tree, sp.Min | sp.Max):
-            return node(tree.func, [*map(self.without_logs, tree.args)])
+            members = [self.without_logs(member, direction, least=least) for member in tree.args]
+            return node(tree.func, members)
         return tree
+
+    def in_powers(self, first: sp.Expr, second: sp.Expr) -> tuple[Pair, Pair]:
+        """Stand-ins by which the first is above the second by more than logs; and below it."""
+        low, high = (
+            [self.without_logs(formula, least=least) for formula in (first, second)]
+            for least in (True, False)
+        )
+        return (low[0], high[1]), (high[0], low[1])
 
     def is_positive(self, formula: sp.Expr) -> bool:
         return self.holds(Statement(self._regime, node(sp.Gt, [formula, sp.S.Zero])))

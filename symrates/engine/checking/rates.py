@@ -10,19 +10,21 @@ import sympy as sp
 
 from symrates.certificate.further import is_outrun
 from symrates.deadline import Deadline
-from symrates.engine.checking.hidden_logs import Pair, stand_ins
+from symrates.engine.checking.hidden_logs import stand_ins
 from symrates.engine.checking.instances import Instance
 from symrates.engine.checking.qualifiers import Qualifiers, qualifiers_of
-from symrates.engine.checking.ranking import Ranking
+from symrates.engine.checking.ranking import Pair, Ranking
 from symrates.engine.checking.scope import own_symbols, parameters_in_factors, widened
 from symrates.engine.context import Context, both, within_context
 from symrates.engine.domain import restrict
 from symrates.engine.questions import OUTRUN, further
+from symrates.kernel.branch import Statement
 from symrates.kernel.exact import assumed, is_multiple
 from symrates.kernel.exact.premises import denied
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Formula, Problem
+from symrates.problem.operators import Lesssim
 from symrates.prose import Reason, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
@@ -67,7 +69,17 @@ class Hearing:
         """The hearing of one statement, which `softO`, `Theta` or `Omega` may qualify."""
         is_maximum = key in ("rate", "at_most") and self.problem.goal == "max"
         written = self.claim.statements[key].written
-        return replace(self, meant=qualifiers_of(self.problem, written, is_maximum))
+        meant = qualifiers_of(self.problem, written, is_maximum, self._is_dominated)
+        return replace(self, meant=meant)
+
+    def _is_dominated(self, small: sp.Expr, large: sp.Expr) -> bool:
+        def doubts(context: Context) -> Iterator[Judgement]:
+            for point in context.points({}):
+                if not Ranking(context, point).holds(Statement((), Lesssim(small, large))):
+                    yield self.finding("false", "")
+
+        found = self.within(self.problem, doubts)
+        return found is not None and found.verdict == "tight"
 
     def as_a_guarantee(self) -> Hearing:
         """A tuning need only reach what is claimed, even if that is a `Theta`."""
@@ -265,7 +277,8 @@ def _comparable(
     elif meant.soft is not None:
         return stand_ins(hearing.problem, ranking, rate, meant.soft)
     elif meant.up_to_logs:
-        pair = ranking.without_logs(rate), ranking.without_logs(claimed)
+        higher, lower = ranking.in_powers(rate, claimed)
+        return [higher], [lower]
     return [pair], [pair]
 
 

@@ -30,7 +30,13 @@ def roots(trial: Trial, formula: sp.Expr, x: sp.Symbol) -> list[sp.Expr]:
 
 def within_domain(trial: Trial, formula: sp.Expr) -> Trial:
     """Where it has a value, and no base of a power is 0."""
-    return trial.given(*(node(sp.Gt, c.args) if c.rel_op == ">=" else c for c in domain(formula)))
+    conditions = []
+    for c in domain(formula):
+        # SymPy would fail on the next, if it had to ask for the sign of 1 - log(0).
+        if c.rel_op == ">" and c.lhs.is_nonpositive:
+            raise Obstacle("the formula has no value there")
+        conditions.append(node(sp.Gt, c.args) if c.rel_op == ">=" else c)
+    return trial.given(*conditions)
 
 
 def _roots(trial: Trial, ratio: Ratio, x: sp.Symbol, depth: int) -> Iterator[Ratio]:

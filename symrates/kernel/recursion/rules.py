@@ -55,7 +55,7 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
             return conquered(algebra, recursion, node.args[0])
         return delayed(algebra, recursion, node.args[0])
     step = recursion.with_schedules(algebra.values)
-    require_a_free_start(algebra, step)
+    require_a_free_start(algebra, step, node.args[0] if is_term else None)
     if is_term:
         size = worst_term(algebra, step, index := node.args[0])
         if size and not (step.is_open or step.is_equality) and goes_on(algebra, step, index):

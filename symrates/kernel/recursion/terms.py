@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.growth.terms import UNIT, Term
-from symrates.kernel.ranged.sizes import is_bounded
+from symrates.kernel.ranged.sizes import is_below, is_bounded
 from symrates.kernel.recursion import best
 from symrates.kernel.recursion.kinds import (
     Drain,
@@ -85,27 +85,30 @@ def after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
     return algebra.summed([earlier, steps.at(history.free, index)])
 
 
-def require_a_free_start(algebra: Algebra, step: Step) -> None:
+def require_a_free_start(algebra: Algebra, step: Step, index: sp.Expr | None) -> None:
     """The rules may start lower than an equation for the start allows. That is no worse, as long
-    as the first step leaves a share of the start."""
+    as the first step leaves a share of the start, or the noise up to `index` brings it back."""
     is_pulled = step.pull != 0 and not (step.is_implicit or step.is_equality or step.is_open)
     if not (is_pulled and has_exact_start(algebra.setting.problem) and algebra.term(step.start)):
         return
     factor, pull, noise = (step.at(c, step.first) for c in (step.factor, step.pull, step.noise))
     if algebra.term(pull).sign <= 0 or algebra.term(factor).sign <= 0:
         return
-    left = 1 - pull * step.start ** (step.power - 1) / factor
+    taken = pull * step.start ** (step.power - 1) / factor
     steps = Steps(algebra, step.t, step.first, step.first + 1)
-    is_fixed = not steps.moving(left, noise)
-    if is_fixed and algebra.term(noise).sign > 0:
-        return
-    share = algebra.term(left)
+    if index is not None and not step.noise.has(step.t) and step.factor == 1:
+        steps = Steps(algebra, step.t, step.first, index)
+    if (added := algebra.term(noise) * steps.count).sign > 0:
+        # It matters only where a share of at least 1/2 is taken, so that may be a factor too.
+        lack = algebra.term(step.start) / added
+        if any(is_below(algebra, lack * algebra.term(taken) ** k, UNIT) for k in range(4)):
+            return
+    share = algebra.term(1 - taken)
     # Constants for which nothing is left allow no sequence, so nothing is claimed of them.
-    is_void = share.sign < 0 and is_fixed and not left.is_number
+    is_void = share.sign < 0 and not (steps.moving(taken, noise) or taken.is_number)
     if not (is_void or (share.sign > 0 and is_bounded(algebra, UNIT / share))):
         raise Obstacle(
-            f"the first step may take all of the start {plain(step.start)}: give the start with "
-            f"<=, or assume {plain(1 - left)} <= 1/2"
+            f"the first step may take all of the start {plain(step.start)}: give the start with <="
         )
 
 
