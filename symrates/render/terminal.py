@@ -205,7 +205,8 @@ def _notes(case: Case, problem: Problem) -> list[Row]:
     ranges = [_range(x, *choice.range) for x, choice in case.tuning.items() if choice.range]
     rows = continued("same rate" if case.excess or case.cost else "also optimal", ranges)
     powers = {x: choice.rescaling for x, choice in case.tuning.items() if choice.rescaling}
-    if powers and not (case.sharp or case.exact):
+    is_sharp_throughout = case.sharp and case.sharp.when == case.when
+    if powers and not (is_sharp_throughout or case.exact):
         rows.append(("take", _rescaled(powers, problem)))
     if any(choice.has_constants for choice in case.tuning.values()) and not case.exact:
         rows.append(("constants", ["those in the tuning suffice, and need not be the best"]))

@@ -127,3 +127,9 @@ def test_what_all_cases_share_stands_once():
     assert split.count("x ~ ") == 1
     assert split.count("x = ") >= 2
     assert str(symrates.derive(symrates.load("multilevel"))).count("need not be the best") == 1
+
+
+def test_a_needed_constant_is_named_where_the_sharp_ones_do_not_reach():
+    found = symrates.derive("x + x^a/n", tune="x", scale="n", require="2/x <= n", assume="a >= 0")
+    (case,) = found.cases
+    assert case.sharp.when != case.when and "x times a large constant" in str(found)
