@@ -61,7 +61,9 @@ def _refutes(probe, claim, answers, literally=False):
         return None
     probe = probe.focused(answer.rate, *claim.tuning.values())
     if claim.tuning and literally:
-        return bool(probe.confirmed(Probe.misses_as_reported, claim)) or probe.creeps(claim)
+        # A large number in the tuning may hide a log at the first sizes.
+        misses = (p.confirmed(Probe.misses_as_reported, claim) for p in (probe, probe.farther()))
+        return any(misses) or probe.creeps(claim)
     if claim.tuning:
         return bool(probe.confirmed(Probe.misses_up_to_factors, claim.tuning, claim.rate))
     if answer.rate is None:

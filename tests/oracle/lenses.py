@@ -23,7 +23,7 @@ def _logs(*values):
 #: A stray factor (log log n)^q moves a log by 1.39 q. The search solves linear programmes.
 FAR = Lens((100, 400), (500, 2000), 0.15, (10**4, 10**12, 10**40, 10**200))
 #: For a last look at a suspect. Even log(n)^0.001 is large here.
-FARTHEST = FAR._replace(sizes=(2000, 8000))
+FARTHEST = FAR._replace(sizes=(2000, 8000), constants=(*FAR.constants, 10**50000))
 #: Logs fit in floats, so the search is a grid, which asks nothing of the formula's shape.
 MIDDLE = Lens(_logs(1e3, 1e5), _logs(1e5, 1e7), 0.8, (8, 10**3, 10**9))
 #: Every digit of n counts, as it must for 2^n, or for x/(1 + x) against 1 - 1/n.

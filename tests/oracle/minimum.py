@@ -96,9 +96,12 @@ class Task:
         return best, point
 
     def falls_further(self, point):
-        """Whether the bound is still falling at the far end of an axis, or of the point's ray."""
+        """Whether the bound is still falling at the far end of an axis, or of some other ray."""
         value = self.value(point)
         ways = [{x: way} for x in self.tune for way in (1, -1)]
+        for pair in itertools.combinations(self.tune, 2):
+            slopes = itertools.product((-3, -2, -1, 1, 2, 3), repeat=2)
+            ways += [dict(zip(pair, slope, strict=True)) for slope in slopes]
         if length := max(map(abs, point.values()), default=0):
             ways.append({x: u / length for x, u in point.items()})
         # A power of x needs a long way to get below a well as deep as exp(-log(n)^2).

@@ -11,6 +11,7 @@ from oracle.restatements import disagreements, restate
 from oracle.statement import Statement
 
 import symrates
+from symrates.problem.plain import plain
 from symrates.results import Derivation
 
 #: The sentences of the tripwire, and of a checker. Either means that the engine went wrong.
@@ -52,7 +53,9 @@ def faults_of(entries, derivation, lens=None, counts=None):
     counts, rng = Counter() if counts is None else counts, random.Random(0)
     if "recursion" in entries:
         return list(runs.faults(entries, derivation, rng, counts))
-    statement = Statement(entries, lens)
+    # The answer states what it assumes besides, and is held to no more.
+    implied = [plain(fact.value) for fact in derivation.problem.implied]
+    statement = Statement(entries | {"assume": [*entries.get("assume", ()), *implied]}, lens)
     return (
         audit_derivation(statement, derivation, rng, counts=counts)
         or list(questions.faults(statement, derivation, rng, counts))
