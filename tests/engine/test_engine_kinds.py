@@ -244,3 +244,8 @@ def test_a_range_reaches_as_far_as_a_log_allows():
 def test_a_tuning_may_name_the_constant_that_an_order_hides():
     (case,) = derive("x + exp(-Omega(n*x))").cases
     assert same(case.rate, "log(n)/n") and "C_1" in str(tuning(case).order)
+
+
+def test_a_regime_whose_facts_contradict_each_other_leaves_a_tuning_whole():
+    bound = "2*x^(-2*a - 1) + 10*x^2/n + x^(1/3)*n^(1 - a)*(1 - x/n)^(-x^a) + 3/x^3"
+    assert all(case.optimal for case in derive(bound, require="x/n < 1").cases)

@@ -126,7 +126,8 @@ class Calculus:
             is_compared = is_number or (constants and not gap.symbols)
             return is_compared and self.algebra.sign([term(gap), -UNIT]) > 0
 
-        kept = [m for m in members if not any(beats(other, m) for other in members)]
+        # Where the facts contradict each other, each member beats the others.
+        kept = [m for m in members if not any(beats(other, m) for other in members)] or members
         if constants and len({m.varying if isinstance(m, Form) else m for m in kept}) == 1:
             return kept[0]  # they tie
         return extreme(kept, largest=order.largest)
