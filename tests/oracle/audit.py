@@ -299,6 +299,9 @@ class Probe:
             yield "said to vanish, but no feasible tuning was found"
         elif near and -mp.inf < found[0][0] > near[0][0] - self.lens.drift:
             falls = (self.large.falls_further(best[0][1]) for best in (found, near))
+            falls = itertools.chain(
+                falls, (v == -mp.inf for v, _ in self.large.corners(found[0][1]))
+            )
             # The floats of a grid lose exp(x) - 1, and a tower hides a slow descent.
             if found[0][0] > -(self.large.size**3) and not any(falls):
                 yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"

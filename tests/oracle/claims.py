@@ -18,8 +18,8 @@ def variants(statement, answer, rng):
     base = rng.choice(bases if statement.lens is FAR else bases[:2])
     power = Fraction(1, rng.choice((1, 2, 4))) if base == n else Fraction(rng.choice((2, 3)))
     up, down = ("pow", base, power), ("pow", base, -power)
-    # A tuning that carries numbers is held to them, and no number is large beside every C.
-    enough = not answer.rescaling or "C" not in statement.free
+    # A tuning that carries numbers is held to them, and no number is large at every C and a.
+    enough = not (answer.rescaling and statement.free)
     answer = replace(answer, tuning=answer.rescaled(10**4), rescaling={})
     # A rate that names C in an exponent hides a factor in C, on which a claim is judged.
     hidden = {"false", "loose"} if "C" in names(answer.rate) else set()

@@ -141,6 +141,8 @@ def substitute(node, values):
     kind, args = node[0], [substitute(arg, values) for arg in node[1:]]
     if kind in ("add", "mul", "and", "or"):
         args = [part for arg in args for part in operands(arg, kind)]
+    if kind == "mul":
+        args = _with_one_exponent(args)
     if all(isinstance(arg, Fraction) for arg in args):
         if kind in _EXACT:
             return _EXACT[kind](args)
@@ -152,6 +154,15 @@ def substitute(node, values):
     if kind == "pow" and args[1] == 0:
         return ONE
     return (kind, *args)
+
+
+def _with_one_exponent(factors):
+    """n^x*n^(1 - x) as one power, so that the exponents cancel before they are rounded."""
+    powers = [f for f in factors if isinstance(f, tuple) and f[0] == "pow" and names(f[2])]
+    if len(powers) < 2 or any(f[1] != powers[0][1] or not isinstance(f[1], str) for f in powers):
+        return factors
+    terms = (term for f in powers for term in operands(f[2], "add"))
+    return [*(f for f in factors if f not in powers), ("pow", powers[0][1], ("add", *terms))]
 
 
 def expanded(node):
