@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -43,7 +43,7 @@ def shared_formulas(section: Section, earlier: Sequence[Section]) -> SharedFormu
     """With the section that spares most. A reference never leads to another reference."""
     own, best, most = definitions(section.problem), None, _WORTH_A_REFERENCE - 1
     for other in (s for s in earlier if _has_same_notation(section, s)):
-        names = _defined_alike(section.problem, other.problem)
+        names = _defined_alike(section.problem, other.problem, restated=own)
         if other.shared_formulas:
             names = [name for name in names if name not in other.shared_formulas.names]
         bound = section.problem.bound.written
@@ -91,12 +91,13 @@ def _one_sided(section: Section) -> dict[tuple[sp.Basic, ...], tuple[sp.Basic, .
     return found if section.rated else {}
 
 
-def _defined_alike(problem: Problem, other: Problem) -> list[sp.Expr]:
-    """By the same formula, which leads to no name that the other problem defines differently."""
+def _defined_alike(problem: Problem, other: Problem, restated: Container = ()) -> list[sp.Expr]:
+    """By the same formula, in which no name has another meaning there, unless it is `restated`."""
     own, theirs = definitions(problem), definitions(other)
     alike = [x for x in own if x in theirs and own[x].written == theirs[x].written]
     for _ in theirs:
-        unlike = [x if x.is_Symbol else x.func for x in theirs if x not in alike]
+        changed = (x for x in theirs if x not in alike and x not in restated)
+        unlike = [x if x.is_Symbol else x.func for x in changed]
         alike = [x for x in alike if not theirs[x].written.has(*unlike)]
     return alike
 

@@ -218,9 +218,21 @@ def test_a_formula_is_not_shared_if_a_name_in_it_had_another_meaning():
     names = {"S": "(1 + k + 2*k^2 + 3*k^3 + 4*k^4 + 5*k^5)/(n*h)"}
     problems = [
         symrates.build_problem("h + S", tune="h", scale="n", define=names | change)
-        for change in ({"k": "1/n"}, {"k": "1/n^2"}, {})
+        for change in ({"k": "1/n"}, {})
     ]
     assert "Section" not in symrates.report(problems, figures=False).tex
+
+
+def test_an_inequality_is_not_shared_if_a_name_in_it_has_another_value():
+    basic = symrates.load("basic")
+    names = {name.name: formula.text for name, formula in basic.define.items()}
+    entries = {"tune": "lambda", "scale": "ell", "assume": "0 < r <= 1"}
+    problems = [
+        symrates.build_problem(basic.bound.text, define=names | {"eta": eta}, **entries)
+        for eta in ("ell^(-2)", "ell^(-10)")
+    ]
+    tex = symrates.report(problems, figures=False).tex
+    assert tex.count("With all constants") == 2 and "bound too" not in tex
 
 
 def test_a_claim_that_hides_logs_is_not_called_the_rate_of_a_case():
