@@ -46,6 +46,7 @@ class Polynomials:
         self.has_fixed_sign = cache(lambda factor: self.is_plainly_positive(factor.polynomial))
         self._resultants: dict[tuple[Factor, Factor, int], Factorisation] = {}
         self.discriminant = cache(self._discriminant)
+        self.linear_remainder = cache(_linear_remainder)
 
     @classmethod
     def of(cls, generators: Sequence[sp.Expr]) -> Polynomials:
@@ -116,6 +117,22 @@ class Polynomials:
         sign = 1 if polynomial.leading_coefficient() > 0 else -1
         is_plain = polynomial and self.is_plainly_positive(polynomial * sign)
         return (sign, []) if is_plain else self.factorise(polynomial)
+
+
+def _linear_remainder(first: Factor, second: Factor, index: int) -> Factor | None:
+    """A sum of multiples of the two that is linear in a generator, if Euclid's method meets one."""
+    generator = first.polynomial.context().gen(index)
+    pair = first.polynomial, second.polynomial
+    while True:
+        low, high = sorted(pair, key=lambda polynomial: polynomial.degrees()[index])
+        *lower, leading = by_powers(low, index) or [low]
+        if len(lower) <= 1:
+            return Factor(low) if lower else None
+        *others, top = by_powers(high, index)
+        common = leading.gcd(top)
+        shift = generator ** (len(others) - len(lower))
+        pair = low, high * (leading / common) - low * shift * (top / common)
+        check_size(pair[1], _MOST_TERMS, _MOST_DEGREE)
 
 
 def _parity(factors: Sequence[Factor], side: int) -> Tree:

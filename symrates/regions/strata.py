@@ -1,7 +1,8 @@
 """A point of a hard region: in its interior, or else on one of the borders that it includes.
 
 `Covering` searches the interior. A border that is linear in some generator is solved for it, which
-leaves a region of one dimension less. z3 is asked only about the other borders.
+leaves a region of one dimension less. So is a remainder of two borders. z3 is asked only about the
+points at which neither can be done.
 
 Most borders need no search. If the polynomials that vanish at a point of the region have
 independent gradients, a small step makes all their inequalities strict, so there is an interior.
@@ -12,7 +13,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import combinations, product
+from itertools import combinations, islice, permutations, product
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
@@ -22,7 +23,7 @@ from symrates.obstacles import Obstacle
 from symrates.regions.algebraic import Algebraic, Quotient, in_one_field, resolved
 from symrates.regions.corners import contains
 from symrates.regions.covering import Covering
-from symrates.regions.polynomials import Polynomials, TooLarge, by_powers
+from symrates.regions.polynomials import Polynomials, TooLarge, by_powers, resultant
 from symrates.regions.roots import Root, RootOf, real_roots
 from symrates.regions.trees import (
     ALL,
@@ -194,6 +195,20 @@ class Strata:
         """A point of a region that lies on a border which is linear in some generator."""
         linear = [i for i, degree in enumerate(self._polynomials.degrees(border)) if degree == 1]
         index = min(linear, key=lambda i: border.polynomial.derivative(i).total_degree())
+        if point := self._where_slanted(border, index, region, effort):
+            return point
+        # Where the slope vanishes, the border is the whole line on which the rest does too.
+        off_it = mapped(region, lambda f, signs: ALL if f is border else literal(f, signs))
+        return self.point(joined(True, [off_it, self._upright(border, index)]), effort)
+
+    def _upright(self, border: Factor, index: int) -> Tree:
+        parts = by_powers(border.polynomial, index)
+        return joined(True, (self._polynomials.signed(part, NULL) for part in parts[::-1]))
+
+    def _where_slanted(
+        self, border: Factor, index: int, region: Tree, effort: Effort
+    ) -> Coordinates | None:
+        """A point of the region at which the border can be solved for the generator."""
         rest, slope = by_powers(border.polynomial, index)
         conditions = [mapped(region, partial(self._restricted, border, index))]
         conditions.append(self._polynomials.signed(slope, NEGATIVE | POSITIVE))
@@ -204,11 +219,34 @@ class Strata:
                 point[index] = -rest(*point) / slope(*point)
             else:
                 point[index] = Quotient(-rest, slope)
-            return point
-        # Where the slope vanishes, the border is the whole line on which the rest does too.
-        off_it = mapped(region, lambda f, signs: ALL if f is border else literal(f, signs))
-        upright = [self._polynomials.signed(slope, NULL), self._polynomials.signed(rest, NULL)]
-        return self.point(joined(True, [off_it, *upright]), effort)
+        return point
+
+    def _by_shadows(
+        self, first: Factor, second: Factor, region: Tree, effort: Effort
+    ) -> Coordinates | None:
+        """A point of a region that lies on two surfaces, neither of which is linear in a generator.
+
+        Along an axis their meeting casts a shadow, the zeros of the resultant. Over all but a few
+        points of the shadow, a linear remainder gives the missing coordinate. Those points are
+        tried along a second axis. What fails along both is singular, and is left to z3.
+        """
+        polynomials, used = self._polynomials, self.used([first, second])
+        remainders = ((i, polynomials.linear_remainder(first, second, i)) for i in reversed(used))
+        #: For some generators, a polynomial in that one alone which vanishes on what is left.
+        left: dict[int, fmpq_mpoly] = {}
+        for index, line in islice(((i, line) for i, line in remainders if line), 2):
+            for shadow, _ in polynomials.resultant(first, second, index)[1]:
+                above = joined(True, [region, polynomials.literal(shadow, NULL)])
+                if point := self._where_slanted(line, index, above, effort):
+                    return point
+            region = joined(True, [region, self._upright(line, index)])
+            rest, slope = by_powers(line.polynomial, index)
+            for kept, other in permutations(plane := set(used) - {index}, 2):
+                if len(plane) == 2 and max(rest.degrees()[other], slope.degrees()[other]) > 0:
+                    own = resultant(rest, slope, other)
+                    left[kept] = own.gcd(left.get(kept, own))
+        roots = (polynomials.signed(polynomial, NULL) for polynomial in left.values())
+        return effort.ask_z3(joined(True, [*roots, region]))
 
     def _meeting_point(
         self, curve: Factor, other: Factor, region: Tree, effort: Effort
@@ -216,7 +254,7 @@ class Strata:
         plane = self.used([curve, other])
         if len(plane) != 2:
             # On a line, two irreducible factors have no root in common.
-            return None if len(plane) == 1 else effort.ask_z3(region)
+            return None if len(plane) == 1 else self._by_shadows(curve, other, region, effort)
         first, second = plane
         pairs = product(*(self._meetings(curve, other, index) for index in (second, first)))
         corners = ({first: x, second: y} for x, y in pairs)

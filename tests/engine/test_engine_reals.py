@@ -78,9 +78,9 @@ def contains(region, point):
     return holds(region, values, all, any, lambda v: (v < -tiny, abs(v) <= tiny, v > tiny))
 
 
-def compare_with_z3(seed, size):
+def compare_with_z3(seed, size, question=None):
     rng = random.Random(seed)
-    inside, outside = random_question(rng, size)
+    inside, outside = question or random_question(rng, size)
     region = Junction(True, (inside, *map(outside_of, outside)))
     generators = [sp.Symbol(f"a{i}", positive=rng.choice([True, None])) for i in range(size + 1)]
     reals, other = (Reals(generators, EVERYWHERE, lambda: 60) for _ in range(2))
@@ -199,3 +199,29 @@ def test_a_sweep_along_any_axis_finds_a_solid_gap_just_when_z3_does(size):
             assert point is None or contains(gap, point)
         found += not is_empty
     assert 4 < found < 36
+
+
+def on_two_surfaces(seed):
+    """A question about a curve in space, with a point planted on it, at times a singular one."""
+    rng = random.Random(seed)
+    x, y, z = fmpq_mpoly_ctx.get(("g", 4), "deglex").gens()[:3]
+    steps = [x - rng.randint(1, 2), y - rng.randint(1, 2), z - 1]
+
+    def through_the_point(is_singular):
+        bends = [rng.choice([-2, -1, 1, 2]) * step**2 for step in steps]
+        bends += [rng.randint(-1, 1) * a * b for a, b in itertools.combinations(steps, 2)]
+        return sum(bends) + (0 if is_singular else sum(rng.randint(-2, 2) * s for s in steps))
+
+    cube = {Factor(through_the_point(rng.random() < 0.4)): NULL for _ in range(2)}
+    for _ in range(rng.randint(1, 4)):
+        side = through_the_point(False) if rng.random() < 0.5 else rng.choice(steps) + steps[0]
+        cube[Factor(side + rng.choice([0, 0, 1, -3]))] = rng.choice(SIGNS)
+    return cube, []
+
+
+def test_a_curve_in_space_is_searched_by_its_shadows_as_z3_would(monkeypatch):
+    shadows = []
+    by_shadows = Strata._by_shadows
+    monkeypatch.setattr(Strata, "_by_shadows", lambda *a: shadows.append(1) or by_shadows(*a))
+    assert 4 < sum(compare_with_z3(seed, 3, on_two_surfaces(seed)) for seed in range(24)) < 20
+    assert len(shadows) > 20
