@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from mpmath import mp
 from oracle.formulas import RANGED, operands, parse, substitute, uses, walk, write
+from oracle.guesses import guesses
 from oracle.lenses import FAR, FARTHEST, NEAR
 from oracle.magnitudes import ALLOWANCE, WIDE_ALLOWANCE, holds, precision, violation
 from oracle.minimum import Task
@@ -183,8 +184,8 @@ class Probe:
     def feasible(self, tuning):
         """The tuning at both sizes, if it meets the conditions as it stands."""
         points = self.points(tuning)
-        # Tails are of first order, so the x^2 in (1 - x)^n cannot decide a tie.
-        lossy = bool(self.statement.rigid)
+        # Tails are of first order, so the x^2 in (1 - x)^n or in 1/(1 + x) cannot decide a tie.
+        lossy = bool(self.statement.rigid) or uses(("and", *self.kept.values()), "add")
         for side in operands(self.large.require, "and") if points else ():
             places = map(Task.at, self.tasks, points)
             a, b = (violation(side, logs, reported=True) for logs in places)
@@ -303,8 +304,19 @@ class Probe:
                 falls, (v == -mp.inf for v, _ in self.large.corners(found[0][1]))
             )
             # The floats of a grid lose exp(x) - 1, and a tower hides a slow descent.
-            if found[0][0] > -(self.large.size**3) and not any(falls):
+            is_level = found[0][0] > -(self.large.size**3) and not any(falls)
+            if is_level and not self._has_falling_valley(nearer):
                 yield f"said to vanish, but the minimum stays at {self.describe(near[0][1])}"
+
+    def _has_falling_valley(self, nearer):
+        """A grid steps over a narrow valley, which a linear programme follows to its end."""
+        if uses(("and", self.large.bound, self.large.require), "factorial", *RANGED):
+            return False
+        far, near = (
+            min((task.value(p) for p in guesses(task) if task.violation(p) <= 0), default=mp.inf)
+            for task in (self.large, nearer)
+        )
+        return far + self.large.size / 100 < near < mp.inf
 
     def wrong_constants(self, answer):
         _, constant, factors = answer.sharp
