@@ -310,7 +310,8 @@ class Probe:
 
     def _has_falling_valley(self, nearer):
         """A grid steps over a narrow valley, which a linear programme follows to its end."""
-        if uses(("and", self.large.bound, self.large.require), "factorial", *RANGED):
+        formulas = ("and", self.large.bound, self.large.require)
+        if self.statement.rigid or uses(formulas, "factorial", *RANGED):
             return False
         far, near = (
             min((task.value(p) for p in guesses(task) if task.violation(p) <= 0), default=mp.inf)
