@@ -37,6 +37,8 @@ def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:
     problem = derivation.problem
     questions: list[Question] = ["cost"] if problem.cost else ["excess"]
     questions += ["complexity"] if problem.target else []
+    if not _has_fixed_part(problem):
+        questions = [question for question in questions if question != "excess"]
     for question in questions:
         gaps = list(derivation.gaps)
         try:
@@ -135,14 +137,17 @@ def _has_floor(problem: Problem, rate: sp.Expr) -> bool:
     return not all(term.has(problem.scale_symbol) for term in sp.Add.make_args(rate))
 
 
-def _is_hidden(problem: Problem, case: Case) -> bool:
-    """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
+def _has_fixed_part(problem: Problem) -> bool:
+    """Whether terms with no tuned symbol are added to the others."""
     if not problem.tune or problem.goal != "min":
         return False
     terms = sp.Add.make_args(problem.bound.value)
     cancels = any(looks_negative(term) and not term.has(*problem.tune) for term in terms)
-    if cancels or tuned_part(problem) in (sp.S.Zero, problem.bound.value):
-        return False
+    return not (cancels or tuned_part(problem) in (sp.S.Zero, problem.bound.value))
+
+
+def _is_hidden(problem: Problem, case: Case) -> bool:
+    """Whether terms with no tuned symbol set the rate, so that the rate does not fix the tuning."""
     return not any(term.monomial.has(*problem.tune) for term in case.balance)
 
 

@@ -86,9 +86,9 @@ def _is_on_schedule(setting: Setting, condition: sp.Basic) -> bool:
 def is_running(setting: Setting, condition: sp.Basic) -> bool:
     """Whether it speaks of every step. The scale is a step only in a schedule."""
     index = setting.problem.index
-    return index in symbols_in(condition) and (
-        index not in setting.logs or _is_on_schedule(setting, condition)
-    )
+    if index is None or index not in symbols_in(condition):
+        return False
+    return index not in setting.logs or _is_on_schedule(setting, condition)
 
 
 def attained(

@@ -33,7 +33,7 @@ _SCALES = (1 << 1000, 1 << 2000, 1 << 4000)
 #: For rates such as 2^n, whose logs are out of reach at the scales above.
 _MODEST_SCALES = (2000, 4000, 8000)
 #: Values of the constant C that a tuning may need to be large.
-_CONSTANTS = (fmpq(1 << 20), fmpq(1 << 400))
+_CONSTANTS = (1 << 20, 1 << 400)
 #: A rival tuning differs from the reported one by such a factor, or its inverse. The constant
 #: step can gain a growing factor only in an exponent.
 _LOG_STEP, _CONSTANT_STEP = Growth(log_power=fmpq(1, 2)), Growth(fmpq(9, 8))
@@ -85,7 +85,7 @@ class _Trial:
         self.maximising = self.problem.goal == "max"
         self._bound = tree_of(self.problem.bound.value)
         self._rate = tree_of(sp.nan if self.case.rate is None else self.case.rate)
-        self._starts: dict[tuple[int, fmpq], Evaluation] = {}
+        self._starts: dict[tuple[int, int], Evaluation] = {}
 
     def faults(self, rng: random.Random) -> Iterator[str | None]:
         """The outcome of each test in turn."""
@@ -112,7 +112,7 @@ class _Trial:
         except ArithmeticError:
             return False
 
-    def _start(self, log_n: int, constant: fmpq, record: bool) -> Evaluation:
+    def _start(self, log_n: int, constant: int, record: bool) -> Evaluation:
         """The evaluation at the reported tuning. A tuning that has no value counts as 0."""
         at = Evaluation(values_at(self.path, log_n), record)
         if self.case.outcome == "infeasible":
@@ -121,7 +121,7 @@ class _Trial:
             try:
                 factors = [at(tree_of(tuning.order))]
                 if tuning.rescaling is not None:
-                    log = sizes.product([at(tree_of(tuning.rescaling)), sizes.log(constant)])
+                    log = sizes.product([at(tree_of(tuning.rescaling)), sizes.log(fmpq(constant))])
                     factors.append(sizes.exp(log))
                 at.values[x.name] = sizes.product(factors)
             except NoValue:
@@ -130,7 +130,7 @@ class _Trial:
                 pass
         return at
 
-    def _at(self, log_n: int, constant: fmpq, moves: Path, record: bool) -> Evaluation:
+    def _at(self, log_n: int, constant: int, moves: Path, record: bool) -> Evaluation:
         if record:
             start = self._start(log_n, constant, record)
         elif (start := self._starts.get((log_n, constant))) is None:  # type: ignore[assignment]

@@ -26,7 +26,7 @@ class Growth(NamedTuple):
     def at(self, log_n: int) -> Number:
         if not self.power and not self.log_power:
             return self.factor
-        log = int((self.power * UNIT * log_n).floor())
+        log = int(self.power.p) * UNIT * log_n // int(self.power.q)
         log += int(float(self.log_power) * math.log(log_n) * UNIT)
         return sizes.product([self.factor, Size(1, log, log)])
 
