@@ -25,7 +25,7 @@ _MOST_TUNINGS = 40
 # At how many known points of a group an answer is looked at before its proof is sought.
 _MOST_SAMPLES = 10
 # What each stage may spend on hard regions, and what a proof counts for, in ticks of `Reals.work`.
-_MOST_WORK, _WORK_OF_A_PROOF = 4500, 100
+_MOST_WORK, _WORK_OF_A_PROOF = 20_000, 100
 
 
 def merge(cover: Cover) -> None:
