@@ -3,7 +3,7 @@
 It proves nothing, but it shares no code with the kernel, so the two fail independently. It speaks
 only when it is sure. A suspicion at the largest scale must recur at two smaller ones, for a small
 and a huge constant C in the tuning, and no term may be catching up with another on the way.
-Sums, integrals and recursions are not evaluated.
+Products, nested sums and recursions are not evaluated.
 """
 
 from __future__ import annotations

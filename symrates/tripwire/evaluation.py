@@ -15,6 +15,7 @@ from functools import reduce
 from flint import fmpq
 
 from symrates.tripwire import sizes
+from symrates.tripwire.ranges import enclosure
 from symrates.tripwire.sizes import ONE, UNIT, NoValue, Number, Size, Unsure
 from symrates.tripwire.trees import Node
 
@@ -35,6 +36,8 @@ _RELAXED = {"<": "<~", "<=": "<~", "==": "~", ">=": ">~", ">": ">~"}
 #: Leads are cut off here, since a tower of exponentials is not known any better.
 _LONGEST_LEAD = 1 << 20_000
 _NOISE = UNIT // 10**7
+#: The log of a small power of the least scale.
+_POWER = UNIT << 990
 
 
 def ratio(a: Size, b: Size) -> Ratio:
@@ -45,6 +48,9 @@ def diverges(ratios: Sequence[Ratio]) -> bool:
     """Whether a ratio grows at least like a small power of the log, over successive scales."""
     if ratios[-1][0] <= 30 * UNIT:
         return False
+    if all(_POWER < low < _LONGEST_LEAD and high > sizes.OPEN // 2 for low, high in ratios):
+        # Beside an endless sum there is no upper end, but no constant is as large as the lower.
+        ratios = [(low, low) for low, _ in ratios]
     # A lower end may also rise because its interval narrows, so the lesser rise counts.
     steps = [min(b[0] - a[0], b[1] - a[1]) for a, b in itertools.pairwise(ratios)]
     speeding_up = all(2 * b > 3 * a for a, b in itertools.pairwise(steps))
@@ -98,7 +104,33 @@ class Evaluation:
             case "floor":
                 argument = self._against_one(node, self(node.args[0]))
                 return sizes.negative(sizes.ceiling(sizes.negative(argument)))
+            case "factorial":
+                return sizes.factorial(self._against_one(node, self(node.args[0])))
+            case "binomial":
+                whole, part = self._compared(node.formula, [*map(self, node.args)])
+                parts = part, sizes.add([whole, sizes.negative(part)])
+                below = (sizes.power(sizes.factorial(x), -ONE) for x in parts)
+                return sizes.product([sizes.factorial(whole), *below])
+            case "Sum" | "Integral" | "Sup" | "Inf" if not node.args[0].has_range:
+                return self._over_range(node)
         raise Unsure
+
+    def _over_range(self, node: Node) -> Number:
+        body, index, low, high = node.args
+        ends = [self(end) for end in (low, high) if end.kind != "Infinity"]
+        self._compared(node.formula, [*ends, ONE])
+        logs = (abs(x.low) for x in self.values.values() if isinstance(x, Size))
+
+        def body_at(value: Number) -> Number:
+            inner = self.changed({index.formula.name: value})
+            inner.leads = None  # what the pieces can tell apart is too coarse to be overtaken
+            try:
+                return inner(body)
+            except NoValue:
+                raise Unsure from None  # the piece may hold no whole number
+
+        top = ends[1] if len(ends) > 1 else None
+        return enclosure(node.kind, body_at, ends[0], top, 4 * max(logs, default=0) + 50 * UNIT)
 
     def _terms(self, node: Node) -> list[Number]:
         return self._compared(node.formula, [*map(self, node.terms)])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from symrates.problem.counts import counts
 from symrates.problem.model import Problem
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, holds
@@ -56,6 +57,8 @@ def draw(
     pools = {x.name: _KEPT for x in problem.keep}
     for x in (*problem.parameters, *problem.constants, *problem.hidden):
         pools[x.name] = _POSITIVE if x.is_positive else _SIGNED
+    whole = {x.name for x in counts(problem)} & pools.keys()
+    pools |= {name: [g for g in pools[name] if g.factor.q == 1] for name in whole}
     path = {name: start.get(name) or rng.choice(pool) for name, pool in pools.items()}
     if problem.scale_symbol is not None:
         path[problem.scale_symbol.name] = Growth(
@@ -65,7 +68,7 @@ def draw(
     for _ in range(_ATTEMPTS):
         failing = next((part for part in conditions if not holds(part, at)), None)
         if failing is None:
-            return path
+            return path if all(path[name].factor.q == 1 for name in whole) else None
         while failing.kind in ("And", "Or"):
             failing = rng.choice([part for part in failing.args if not holds(part, at)])
         names = sorted(failing.names & pools.keys())

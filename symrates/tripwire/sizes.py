@@ -18,7 +18,7 @@ UNIT = 1 << 60
 #: exp(y) is worked out for |y| up to exp(_TALLEST). Beyond that, one end of its interval is open.
 _TALLEST = 30_000
 #: Stands for an open end. Whatever arithmetic makes of it stays far above `_FINITE`.
-_OPEN = 1 << 60_000
+OPEN = 1 << 60_000
 _FINITE = 1 << 50_000
 #: Exact numbers with more bits than this become sizes.
 _EXACT_BITS = 2000
@@ -55,7 +55,7 @@ def _above(log: float) -> int:
 
 
 def _unsigned(high: int) -> Size:
-    return Size(0, -_OPEN, high)
+    return Size(0, -OPEN, high)
 
 
 def is_zero(x: Number) -> bool:
@@ -184,7 +184,7 @@ def power(base: Number, exponent: fmpq) -> Number:
 def _unlog(log: int, upwards: bool) -> int:
     """exp(log/UNIT) in units, rounded outwards."""
     if log > _TALLEST * UNIT:
-        return _OPEN if upwards else _unlog(_TALLEST * UNIT, False)
+        return OPEN if upwards else _unlog(_TALLEST * UNIT, False)
     if log < -50 * UNIT:
         return int(upwards)
     bits = log / UNIT / math.log(2)
@@ -210,7 +210,7 @@ def log(x: Number) -> Number:
     if low == high == 0:
         return ZERO
     near, far = sorted((abs(low), abs(high)))
-    most = _OPEN if far > _FINITE else _above(math.log(far)) - _below(math.log(UNIT))
+    most = OPEN if far > _FINITE else _above(math.log(far)) - _below(math.log(UNIT))
     if low <= 0 <= high:
         return _unsigned(most)
     return Size(1 if low > 0 else -1, _below(math.log(near)) - _above(math.log(UNIT)), most)
@@ -249,3 +249,15 @@ def ceiling(x: Number) -> Number:
     if x.sign < 0 and x.low > 0:
         return Size(-1, max(0, size(add([x, ONE])).low), x.high)
     raise Unsure
+
+
+def factorial(x: Number) -> Number:
+    """From 1 on, x! lies between 2.5 and 2.73 times sqrt(x)*(x/e)^x, by Stirling's formula."""
+    if is_zero(x):
+        return ONE
+    if sign_of(x) == 1 and size(x).high <= 0:
+        return Size(1, size(fmpq(88, 100)).low, 0)
+    if sign_of(x) != 1 or size(x).low < 0:
+        raise Unsure
+    factor = Size(1, size(fmpq(5, 2)).low, size(fmpq(273, 100)).high)
+    return product([factor, power(x, ONE / 2), exp(product([x, add([log(x), -ONE])]))])

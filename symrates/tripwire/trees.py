@@ -5,9 +5,11 @@ from __future__ import annotations
 import sympy as sp
 from flint import fmpq
 
+from symrates.problem.operators import Ranged
+
 
 class Node:
-    __slots__ = ("args", "formula", "in_exponents", "kind", "names", "number")
+    __slots__ = ("args", "formula", "has_range", "in_exponents", "kind", "names", "number")
 
     def __init__(self, formula: sp.Basic) -> None:
         self.formula = formula
@@ -17,8 +19,10 @@ class Node:
         #: The names of its symbols, and of those among them that stand in an exponent.
         self.names: set[str] = {formula.name} if formula.is_Symbol else set()
         self.in_exponents: set[str] = set()
+        self.has_range: bool = isinstance(formula, Ranged)
         for arg in self.args:
             self.names |= arg.names
+            self.has_range |= arg.has_range
             self.in_exponents |= arg.in_exponents
         if self.kind in ("Pow", "exp"):
             self.in_exponents |= self.args[-1].names

@@ -61,6 +61,35 @@ def test_exponential_rates(bound, x, right, wrong):
     assert verdict(bound, wrong, x)
 
 
+@pytest.mark.parametrize(
+    ("bound", "x", "rate"),
+    [
+        ("x + integral(t, t, 0, n)/x", "n", "n"),
+        ("x + sum(1/n^2, i, 1, n^3)/x", "sqrt(n)", "sqrt(n)"),
+        ("sum(sqrt(j), j, 0, x)/n + 1/x", "n^(2/5)", "n^(-2/5)"),
+        ("x + integral(t^(-3/2), t, x, 1)/sqrt(n)", "n^(-1/3)", "n^(-1/3)"),
+        ("sup(t/(1 + n*t^2), t, 1/n, 1) + x + 1/(n^2*x)", "1/n", "n^(-1/2)"),
+        ("inf(t + n/t, t, 1, n) + x + 1/x", "1", "sqrt(n)"),
+        ("x + factorial(n)/x", "(n/exp(1))^(n/2)*n^(1/4)", "(n/exp(1))^(n/2)*n^(1/4)"),
+    ],
+)
+def test_a_wrong_power_beside_a_sum_or_a_factorial_is_seen(bound, x, rate):
+    assert verdict(bound, rate, x) is None
+    off = "2^n" if "factorial" in bound else "n^(1/4)"
+    assert "beats the rate" in verdict(bound, f"({rate})*{off}", x)
+    assert "does not reach" in verdict(bound, f"({rate})/{off}", x)
+
+
+def test_an_endless_sum_is_not_too_small():
+    bound = "sum(j^(-3), j, x + 1, oo) + x/n^2"
+    assert verdict(bound, "n^(-4/3)", "n^(2/3)") is None
+    assert "does not reach" in verdict(bound, "n^(-5/3)", "n^(1/12)")
+
+
+def test_a_symbol_that_counts_terms_is_whole():
+    assert verdict("sum(n^k, k, 0, m) + x + 1/x", "n^m", "1", keep=["m"]) is None
+
+
 def test_a_poor_tuning_with_its_own_rate_is_beaten_unless_it_is_only_said_to_reach_it():
     poor = "x + 1/(n*x)", "log(n)/sqrt(n)", "log(n)/sqrt(n)"
     assert "beats the rate" in verdict(*poor)

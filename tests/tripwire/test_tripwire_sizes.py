@@ -6,6 +6,7 @@ import mpmath
 from flint import fmpq
 
 from symrates.tripwire import sizes
+from symrates.tripwire.ranges import enclosure
 
 mp = mpmath.MPContext()
 mp.dps = 200
@@ -60,3 +61,35 @@ def test_enclosures():
             if not value or 1e-30 < abs(value) < 1e4:
                 pool.append((found, value))
     assert narrow > 2000
+
+
+def test_factorials():
+    for x in (fmpq(0), fmpq(1, 2), fmpq(1), fmpq(3, 2), fmpq(2), fmpq(7), fmpq(10**6)):
+        assert encloses(sizes.factorial(x), mp.factorial(real(x)))
+
+
+def test_sums_integrals_and_extremes():
+    rng, narrow = random.Random(0), 0
+    for _ in range(40):
+        a, b = rng.choice(EXPONENTS), rng.choice(EXPONENTS)
+        low = fmpq(rng.randint(1, 40), rng.choice([1, 3]))
+        high = low + fmpq(rng.randint(2, 400), rng.choice([1, 2]))
+
+        def ours(t, a=a, b=b):
+            return sizes.product([sizes.power(t, a), sizes.power(sizes.add([t, fmpq(20)]), b)])
+
+        def theirs(t, a=float(a), b=float(b)):
+            return t**a * (t + 20) ** b
+
+        grid = [theirs(float(low + (high - low) * k / 2000)) for k in range(2001)]
+        values = {
+            "Sum": sum(map(theirs, range(int(low.ceil()), int(high.floor()) + 1))),
+            "Integral": mpmath.quad(theirs, mpmath.linspace(float(low), float(high), 9)),
+            "Sup": max(grid),
+            "Inf": min(grid),
+        }
+        for kind, value in values.items():
+            found = sizes.size(enclosure(kind, ours, low, high, 0))
+            assert found.low / sizes.UNIT - 1e-6 <= mp.log(value) <= found.high / sizes.UNIT + 1e-6
+            narrow += found.high - found.low < 2 * sizes.UNIT
+    assert narrow > 120
