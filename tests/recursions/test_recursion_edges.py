@@ -31,6 +31,9 @@ def entries_of(recursion, **others):
         ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 1/2", [], "1/T"),
         ("r(T)", "r(t+1) <= r(t) - r(t)^2 + 1/T; r(0) = 1", [], "1/sqrt(T)"),
         ("W(T)", "W(T) <= W(floor(T/2)) + W(ceil(T/2)) + 1; W(0) <= D; W(1) <= 1", "D", "T"),
+        ("W(T)", "W(T) <= W(floor(T/2)) + W(T - floor(T/2)); W(0) <= D; W(1) <= 1", "D", "T"),
+        ("r(T)", "r(t+1) <= T - r(t); r(0) = T - 1", [], "T"),
+        ("r(T)", "r(t+1) <= (1 - 2/(t + 1))*r(t) + C/(t + 1)^2; r(0) = D", [], "1/T"),
         ("W(T)", "W(T) <= 2*W(floor(T/2)) + 1; W(1) <= 0; W(2) <= 1", [], "T"),
     ],
 )
@@ -49,6 +52,12 @@ def test_the_worst_case(bound, recursion, keep, rate):
         (SUM, "r(t+1) <= (1 - 2/(t + 1))*r(t) + 1/(t + 1)^2; r(0) <= D", "D", "at least 0"),
         ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 1", [], "all of the start"),
         ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 2", [], "all of the start"),
+        ("r(T)", "r(T+1) <= r(T) - r(T)^2; r(0) = 1 - 1/T^2", [], "all of the start"),
+        ("r(1)", "r(t+1) <= T - r(t); r(0) = T - 1", [], "all of the start"),
+        ("sum(r(t)/T^t, t, 1, T)", "r(t+1) <= T - r(t); r(0) = T - 1", [], "all of the start"),
+        ("r(1) + 1", "r(t+1) <= r(t) - r(t)^2 + T^2 - T + 1; r(0) = T", [], "all of the start"),
+        ("r(K)", "r(t+1) <= r(t) - r(t)^2 + T^2; r(0) = T", "K", "all of the start"),
+        ("W(T)", "W(T) <= 6*W(floor(T/2) - floor(T/3)); W(0) <= K; W(1) <= 1", "K", "differ"),
         ("W(2*T)", "W(t) <= 2*W(t - 2) + 1/T; W(0) <= 0; W(1) <= 1", [], "far below"),
         ("r(T)", "r(t+1) <= 16*r(t)^2/2^t; r(0) <= 1/10; r(t) <= 1/10", [], "every term"),
         ("W(T)", "W(T) <= 2*W(floor(T/3)); W(0) <= 1; W(1) <= 0", [], "base cases differ"),
@@ -57,6 +66,18 @@ def test_the_worst_case(bound, recursion, keep, rate):
 def test_no_rule_is_used_outside_its_lemma(bound, recursion, keep, reason):
     with pytest.raises(symrates.Undecided, match=reason):
         symrates.derive(bound, **entries_of(recursion, keep=keep))
+
+
+@pytest.mark.parametrize(
+    ("step", "too_long"),
+    [("r(t) - g(t)*r(t)^2", "g(t) <= 1"), ("(1 - g(t))*r(t) + g(t)^2/10", "g(t) <= 2")],
+)
+def test_no_schedule_may_take_all_of_an_exact_start(step, too_long):
+    entries = entries_of(f"r(t+1) <= {step}; r(0) = 1", tune="g(t)")
+    with pytest.raises(symrates.Undecided, match="all of the start"):
+        symrates.derive("r(T)", require=too_long, **entries)
+    (case,) = symrates.derive("r(T)", require="g(t) <= 1/2", **entries).cases
+    assert case.beta == 1
 
 
 def largest_sum(step, start, count):

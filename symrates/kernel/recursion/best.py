@@ -16,6 +16,7 @@ from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import ONE
 from symrates.growth.terms import Term
+from symrates.kernel.recursion.exact_start import require_a_short_first_step
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import ratio_of, total, unrolled
 from symrates.kernel.recursion.steps import Steps
@@ -156,6 +157,8 @@ def last_term(steps: Steps, start: Term, step: Step) -> Term:
         raise Obstacle("from the start 0, smaller steps always do better")
     if not steps.count:
         return start
+    shares = (control.gain * cap * step.start ** (step.power - 1) for cap in control.caps)
+    require_a_short_first_step(algebra, step, shares)
     gain = algebra.term(control.gain)
     levels = [
         _resistance(steps, control.gain, s, m) ** (ONE / (1 + a * algebra.point.exponent(m)))

@@ -82,9 +82,30 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
 
 def _reached(division: Division) -> list[sp.Expr]:
     """The bounds on the base cases. Where n is halved, the way down ends at 1 and never meets 0."""
-    halves = (part.xreplace({division.n: sp.Integer(2)}) for part, _ in division.parts)
-    ends_at_one = 1 in dict(division.bases) and all(x.is_Rational and x >= 1 for x in halves)
+
+    def stays_above_zero(part: sp.Expr) -> bool:
+        least = part.xreplace({division.n: sp.Integer(2)})
+        return bool(least.is_Rational and least >= 1) and _never_falls(part, division.n)
+
+    ends_at_one = 1 in dict(division.bases) and all(stays_above_zero(x) for x, _ in division.parts)
     return [base for index, base in division.bases if index > 0 or not ends_at_one]
+
+
+def _never_falls(part: sp.Expr, n: sp.Symbol) -> bool:
+    """From one whole n to the next, by its form."""
+    if part == n or not part.has(n):
+        return True
+    if part.is_Pow:
+        return part.base == n and bool(part.exp.is_positive)
+    if part.is_Mul:
+        number, rest = part.as_coeff_Mul()
+        return number > 0 and not rest.is_Mul and _never_falls(rest, n)
+    # n - floor(n/2): what is rounded gains at most 1 at a time.
+    if isinstance(taken := (n - part).as_coeff_Add()[1], sp.floor | sp.ceiling):
+        slope = taken.args[0].diff(n)
+        return bool(slope.is_Rational and slope <= 1)
+    is_rising = isinstance(part, sp.Add | sp.floor | sp.ceiling | sp.Min | sp.Max)
+    return is_rising and all(_never_falls(member, n) for member in part.args)
 
 
 def tree_of(steps: Steps, division: Division) -> Shares | Roots:

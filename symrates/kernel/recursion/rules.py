@@ -12,6 +12,7 @@ from symrates.kernel.recursion.averages import Averages
 from symrates.kernel.recursion.delay import delayed
 from symrates.kernel.recursion.divide import conquered
 from symrates.kernel.recursion.drawings import drained
+from symrates.kernel.recursion.exact_start import require_a_free_start
 from symrates.kernel.recursion.iteration import iterated
 from symrates.kernel.recursion.kinds import (
     Division,
@@ -22,7 +23,7 @@ from symrates.kernel.recursion.kinds import (
     scheduled,
 )
 from symrates.kernel.recursion.reading import recursion_of, sequence_terms
-from symrates.kernel.recursion.terms import after_history, require_a_free_start, worst_term
+from symrates.kernel.recursion.terms import after_history, worst_term
 from symrates.kernel.recursion.trajectory import along, before_the_last, goes_on
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symrates.growth.terms import UNIT, Term
-from symrates.kernel.ranged.sizes import is_below, is_bounded
+from symrates.growth.terms import Term
 from symrates.kernel.recursion import best
 from symrates.kernel.recursion.kinds import (
     Drain,
@@ -17,7 +16,6 @@ from symrates.kernel.recursion.kinds import (
 )
 from symrates.kernel.recursion.linear import unrolled
 from symrates.kernel.recursion.polynomial import descended
-from symrates.kernel.recursion.reading import has_exact_start
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
@@ -83,33 +81,6 @@ def after_history(algebra: Algebra, history: History, index: sp.Expr) -> Term:
         raise Obstacle(f"{history.sequence}({plain(index)}) may be a base case")
     earlier = steps.at(history.multiple, index) * worst_term(algebra, history.sums, index)
     return algebra.summed([earlier, steps.at(history.free, index)])
-
-
-def require_a_free_start(algebra: Algebra, step: Step, index: sp.Expr | None) -> None:
-    """The rules may start lower than an equation for the start allows. That is no worse, as long
-    as the first step leaves a share of the start, or the noise up to `index` brings it back."""
-    is_pulled = step.pull != 0 and not (step.is_implicit or step.is_equality or step.is_open)
-    if not (is_pulled and has_exact_start(algebra.setting.problem) and algebra.term(step.start)):
-        return
-    factor, pull, noise = (step.at(c, step.first) for c in (step.factor, step.pull, step.noise))
-    if algebra.term(pull).sign <= 0 or algebra.term(factor).sign <= 0:
-        return
-    taken = pull * step.start ** (step.power - 1) / factor
-    steps = Steps(algebra, step.t, step.first, step.first + 1)
-    if index is not None and not step.noise.has(step.t) and step.factor == 1:
-        steps = Steps(algebra, step.t, step.first, index)
-    if (added := algebra.term(noise) * steps.count).sign > 0:
-        # It matters only where a share of at least 1/2 is taken, so that may be a factor too.
-        lack = algebra.term(step.start) / added
-        if any(is_below(algebra, lack * algebra.term(taken) ** k, UNIT) for k in range(4)):
-            return
-    share = algebra.term(1 - taken)
-    # Constants for which nothing is left allow no sequence, so nothing is claimed of them.
-    is_void = share.sign < 0 and not (steps.moving(taken, noise) or taken.is_number)
-    if not (is_void or (share.sign > 0 and is_bounded(algebra, UNIT / share))):
-        raise Obstacle(
-            f"the first step may take all of the start {plain(step.start)}: give the start with <="
-        )
 
 
 def require_sound(steps: Steps, step: Step) -> None:

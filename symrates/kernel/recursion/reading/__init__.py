@@ -105,7 +105,8 @@ def has_rough_start(problem: Problem) -> bool:
 
 
 def has_exact_start(problem: Problem) -> bool:
-    return any(isinstance(c, sp.Eq) and not c.has(problem.index) for c in _relations(problem))
+    equations = (c for c in _relations(problem) if isinstance(c, sp.Eq))
+    return any(not any(x.has(problem.index) for x in sequence_terms(problem, c)) for c in equations)
 
 
 def may_start_lower(problem: Problem) -> bool:
