@@ -62,7 +62,7 @@ class Polynomials:
         """A sign, and irreducible factors with their powers. Equal factors are one object."""
         key = str(polynomial)
         if key not in self._factorisations:
-            check_size(polynomial, _MOST_TERMS, _MOST_DEGREE)
+            check_size(polynomial)
             content, factors = polynomial.factor()
             interned = [(self._interned(f), int(k)) for f, k in factors]
             self._factorisations[key] = (content > 0) - (content < 0), interned
@@ -132,7 +132,7 @@ def _linear_remainder(first: Factor, second: Factor, index: int) -> Factor | Non
         common = leading.gcd(top)
         shift = generator ** (len(others) - len(lower))
         pair = low, high * (leading / common) - low * shift * (top / common)
-        check_size(pair[1], _MOST_TERMS, _MOST_DEGREE)
+        check_size(pair[1])
 
 
 def _parity(factors: Sequence[Factor], side: int) -> Tree:
@@ -158,7 +158,9 @@ def resultant(first: fmpq_mpoly, second: fmpq_mpoly, index: int) -> fmpq_mpoly:
     return first.resultant(second, index)
 
 
-def check_size(polynomial: fmpq_mpoly, terms: int, degree: int) -> None:
+def check_size(
+    polynomial: fmpq_mpoly, terms: int = _MOST_TERMS, degree: int = _MOST_DEGREE
+) -> None:
     if len(polynomial) > terms or polynomial.total_degree() > degree:
         raise TooLarge
     if polynomial and _bits(polynomial) > _MOST_BITS:

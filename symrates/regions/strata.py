@@ -23,7 +23,7 @@ from symrates.obstacles import Obstacle
 from symrates.regions.algebraic import Algebraic, Quotient, in_one_field, resolved
 from symrates.regions.corners import contains
 from symrates.regions.covering import Covering
-from symrates.regions.polynomials import Polynomials, TooLarge, by_powers, resultant
+from symrates.regions.polynomials import Polynomials, TooLarge, by_powers, check_size, resultant
 from symrates.regions.roots import Root, RootOf, real_roots
 from symrates.regions.trees import (
     ALL,
@@ -141,11 +141,16 @@ class Strata:
         return None
 
     def _singular_point(self, border: Factor, region: Tree, effort: Effort) -> Coordinates | None:
-        slopes = (
-            self._polynomials.signed(border.polynomial.derivative(i), NULL)
-            for i in self.used([border])
-        )
-        return self.point(joined(True, [region, literal(border, NULL), *slopes]), effort)
+        polynomials = self._polynomials
+        slopes = [border.polynomial.derivative(i) for i in self.used([border])]
+        flat = [region, literal(border, NULL), *(polynomials.signed(s, NULL) for s in slopes)]
+        # One factor at a time gives a second equation, or the same question would be asked again.
+        for factor, _ in polynomials.factorise(slopes[-1])[1]:
+            if point := self.point(
+                joined(True, [*flat, polynomials.literal(factor, NULL)]), effort
+            ):
+                return point
+        return None
 
     def _special_point(
         self, curves: list[Factor], plane: list[int], region: Tree, effort: Effort
@@ -241,8 +246,8 @@ class Strata:
                     return point
             region = joined(True, [region, self._upright(line, index)])
             rest, slope = by_powers(line.polynomial, index)
-            for kept, other in permutations(plane := set(used) - {index}, 2):
-                if len(plane) == 2 and max(rest.degrees()[other], slope.degrees()[other]) > 0:
+            for kept, other in permutations(set(used) - {index}):
+                if rest and max(rest.degrees()[other], slope.degrees()[other]) > 0:
                     own = resultant(rest, slope, other)
                     left[kept] = own.gcd(left.get(kept, own))
         roots = (polynomials.signed(polynomial, NULL) for polynomial in left.values())
@@ -252,9 +257,11 @@ class Strata:
         self, curve: Factor, other: Factor, region: Tree, effort: Effort
     ) -> Coordinates | None:
         plane = self.used([curve, other])
+        if len(plane) == 3:
+            return self._by_shadows(curve, other, region, effort)
         if len(plane) != 2:
             # On a line, two irreducible factors have no root in common.
-            return None if len(plane) == 1 else self._by_shadows(curve, other, region, effort)
+            return None if len(plane) == 1 else effort.ask_z3(region)
         first, second = plane
         pairs = product(*(self._meetings(curve, other, index) for index in (second, first)))
         corners = ({first: x, second: y} for x, y in pairs)
@@ -324,7 +331,7 @@ class Strata:
         rest, slope = by_powers(border.polynomial, index)
         value = slope * 0
         for power, coefficient in enumerate(reversed(by_powers(factor.polynomial, index))):
-            value = value * -rest + coefficient * slope**power
+            check_size(value := value * -rest + coefficient * slope**power)
         unit, factors = polynomials.factorise(value)
         if degree % 2 and unit:
             sign, below = polynomials.factorise(slope)

@@ -225,3 +225,18 @@ def test_a_curve_in_space_is_searched_by_its_shadows_as_z3_would(monkeypatch):
     monkeypatch.setattr(Strata, "_by_shadows", lambda *a: shadows.append(1) or by_shadows(*a))
     assert 4 < sum(compare_with_z3(seed, 3, on_two_surfaces(seed)) for seed in range(24)) < 20
     assert len(shadows) > 20
+
+
+def test_a_singular_surface_whose_slopes_all_factor():
+    x, y, z = (g - 1 for g in fmpq_mpoly_ctx.get(("g", 4), "deglex").gens()[:3])
+    axes = Factor(x**2 * y**2 + y**2 * z**2 + x**2 * z**2)
+    off_two_axes = {axes: NULL, Factor(x): POSITIVE}
+    assert not compare_with_z3(0, 3, (off_two_axes, []))
+    assert compare_with_z3(0, 3, (off_two_axes | {Factor(y + z): POSITIVE}, []))
+
+
+def test_a_remainder_that_is_a_multiple_of_its_generator():
+    x, y, z = fmpq_mpoly_ctx.get(("g", 4), "deglex").gens()[:3]
+    first = x**2 + y**2 + z**2 + 1 - 5 * x * y * z
+    second = first + ((x + y + 1) ** 6 - 1000) * z
+    assert not compare_with_z3(0, 3, ({Factor(first): NULL, Factor(second): NULL}, []))
