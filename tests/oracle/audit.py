@@ -267,7 +267,11 @@ class Probe:
 
         large, point = lowest(1)
         if large < own - 1:
-            drift = self.drift([lowest(0)[0], large], answer.rate)
+            small, start = lowest(0)
+            if rough and start and self.drift([small, large], answer.rate) < -self.lens.drift:
+                # Beside a difference that nearly cancels, a grid may miss a constant factor.
+                small = min(small, self.tasks[0].polished(start))
+            drift = self.drift([small, large], answer.rate)
             # How much of the room in a `<~` a descent uses may differ between the sizes.
             if drift < -self.lens.drift - 5 * ALLOWANCE * rough * uses(self.large.require, "<~"):
                 yield f"{self.describe(point)} beats the rate ({mp.nstr(drift, 3)})"

@@ -95,6 +95,16 @@ class Task:
                 best, point = value, trial
         return best, point
 
+    def polished(self, point):
+        """The least value that constant factors on a feasible point were seen to give."""
+        base = self.value(point)
+
+        def cost(shifts):
+            moved = self.moved(point, shifts)
+            return self.value(moved) - base if self.violation(moved) <= 0 else math.inf
+
+        return base + min(self.best_shifts(cost, step, 150)[0] for step in (-0.5, 0.5))
+
     def falls_further(self, point):
         """Whether the bound is still falling at the far end of an axis, or of some other ray."""
         value = self.value(point)
