@@ -17,7 +17,7 @@ from symrates.problem.plain import plain
 
 # The relations of a chain, as ASCII text spells them.
 EQUAL, LE, LT, GE, GT = "=", "<=", "<", ">=", ">"
-ASYMPTOTIC, TENDS = "~=", "->"
+ASYMPTOTIC, TENDS, ABOUT = "~=", "->", "about"
 ALIKE, AT_MOST, AT_LEAST, FAR_BELOW, FAR_ABOVE = "~", "<~", ">~", "<<", ">>"
 _MIRROR = str.maketrans("<>", "><")
 

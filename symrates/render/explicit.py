@@ -27,7 +27,10 @@ def explicit_fields(case: Case, problem: Problem) -> list[Fields]:
     if unbeaten is not None:
         limit = [Math(f"{at_least} {gathered(unbeaten)}"), *_about(unbeaten)]
         rows.append(("any tuning", ["bound ", *limit]) if explicit.tuning else ("", limit))
-    return [Fields([*rows, *continued("for", _sizes(explicit.valid, problem))], heading)]
+    rows += continued("for", _sizes(explicit.valid, problem))
+    if explicit.tuning and attained != unbeaten:
+        rows.append(("constants", ["suffice, and need not be the best"]))
+    return [Fields(rows, heading)]
 
 
 def _about(formula: sp.Expr) -> Line:

@@ -25,6 +25,17 @@ def in_decimals(formula: sp.Expr) -> str:
     return str(sp.nfloat(formula, _DIGITS, exponent=True)).replace("**", "^")
 
 
+def with_decimal_factors(formula: sp.Expr) -> sp.Expr:
+    """An unevaluated tree with a decimal for the number in front of each term."""
+    if formula.func in (sp.Add, sp.Min, sp.Max):
+        return node(formula.func, [*map(with_decimal_factors, formula.args)])
+    number, rest = formula.as_independent(*formula.free_symbols, as_Add=False)
+    if not has_awkward_powers(number):
+        return formula
+    factors = [number.evalf(_DIGITS), *(sp.Mul.make_args(rest) if rest != 1 else ())]
+    return node(sp.Mul, factors)
+
+
 def readable(formula: sp.Expr) -> str:
     """For a place where an approximation will do."""
     return in_decimals(formula) if has_awkward_powers(formula) else gathered(formula)

@@ -63,6 +63,7 @@ def test_true_claims(entries, at_most, claim, verdict):
     [
         (RIDGE, "0.99*A*B/sqrt(n)"),
         (SGD, "L*D^2/T + 2*D*sigma/sqrt(T)"),
+        (SGD, "max(3.5*L*D^2/T, 2*D*sigma/sqrt(T))"),
         (CUBIC, "1.88*(a^2*b)^(1/3)"),
         (KERNEL, "1.5*n^(-2*s/(2*s + 1))"),
         (HILL, "1/3"),
@@ -85,6 +86,13 @@ def test_a_claimed_tuning_must_be_feasible_as_written():
     assert judgement.verdict == "false" and "breaks gamma" in judgement.counterexample.reason
     tuning = {x: formula.value for x, formula in problem.claims[0].tuning.items()}
     assert not holds(problem.require[0].value, {**judgement.counterexample.values, **tuning})
+
+
+def test_a_threshold_that_is_a_little_too_low_is_found_out():
+    claim = {"when": "T >= 3*L^2*D^2/sigma^2", "tuning": {"gamma": "D/(sigma*sqrt(T))"}}
+    _, judgement = judged(SGD, "2*D*sigma/sqrt(T)", **claim)
+    at = {x.name: number for x, number in judgement.counterexample.values.items()}
+    assert 3 <= at["T"] * (at["sigma"] / at["L"] / at["D"]) ** 2 < 4
 
 
 def test_a_scale_below_one_is_no_counterexample():

@@ -97,6 +97,35 @@ def test_decimal_powers_and_terms_that_rise_and_fall_have_a_lower_side(bound, en
     verify(derivation)
 
 
+@pytest.mark.parametrize(
+    ("more", "require", "factor"),
+    [
+        ("", ["gamma <= min(1/d, 1/L)"], 5),
+        ("", ["gamma <= 1/d", "gamma <= 1/L"], 5),
+        ("+ f*gamma^3", ["gamma <= 1/d"], 5),
+        ("", ["gamma*L + gamma*mu + gamma*tau <= 1"], 4),
+        ("", ["1/T <= gamma <= 1/d"], 6),
+    ],
+)
+def test_a_longer_step_size_lemma_has_two_sides_at_every_size(more, require, factor):
+    entries = SGD | {"bound": f"r/(gamma*T) + b*gamma + c*gamma^2 {more}", "require": require}
+    derivation = symrates.derive(**entries, explicit=True)
+    (case,) = derivation.cases
+    assert plain(case.explicit.valid) == ("T >= d" if "1/T" in require[0] else "true")
+    ratios = audit(derivation.problem, case, count=40, largest=3)
+    assert len(ratios) == 40 and 1 <= min(ratios) <= max(ratios) <= factor
+    verify(derivation)
+
+
+def test_a_threshold_says_that_its_base_is_positive():
+    entries = {"tune": "x", "scale": "n", "require": "3/n + x*n^(-1/(a + 2)) < n^(2*a + 1)"}
+    derivation = symrates.derive("x^a/n^(2*a) + 1/x + x", explicit=True, **entries)
+    problem, (case,) = derivation.problem, derivation.cases
+    at = {problem.symbols["a"]: mp.one, problem.scale: mp.one}
+    assert not holds(case.explicit.valid, at)
+    assert audit(problem, case)
+
+
 def test_a_barrier_must_hold_on_both_sides_of_its_cut():
     derivation = derived(as_problem("log(x)/x + x/n", tune="x", scale="n", require="x >= 2"))
     problem, (case,) = derivation.problem, derivation.cases

@@ -403,3 +403,10 @@ def test_the_numerical_check():
     assert rf"\emph{{{measured['verdict']}}}" in tex
     if tex_command():
         assert compile_pdf(tex).overfull == []
+
+
+def test_a_corollary_gives_awkward_constants_in_decimals_too():
+    problem = "--bound 406.4/N^0.34+410.7/D^0.28 --tune N,D --scale C --require 6*N*D<=C"
+    result = CliRunner().invoke(main, ["report", *problem.split(), "--brief", "-o", "a.tex"])
+    assert result.exit_code == 0
+    assert r"$N \approx 0.59869 C^{14/31}$" in Path("a.tex").read_text(encoding="utf-8")

@@ -53,13 +53,20 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
 
     proviso = ""
     if not is_proved():
-        if example := inequality.counterexample(hearing.deadline):
+        example, found = inequality.counterexamples(hearing.deadline).simple(), None
+        if example is None:
+            provisos = _provisos(problem, [claimed, *tuning.values()])
+            found = next((p for p in provisos if is_proved(*p)), None)
+        if example is None and found is None:
+            with suppress(TimeoutError):
+                deadline = Deadline(hearing.deadline.remaining() * _PROVING)
+                example = inequality.counterexamples(deadline).by_climbing()
+        if example:
             yield Judgement(hearing.claim, "false", example)
             # This is reached only if the example gives a value to a constant of the claim's own.
             yield from _false_in_order(hearing, claimed)
             return
-        provisos = _provisos(problem, [claimed, *tuning.values()])
-        if (found := next((p for p in provisos if is_proved(*p)), None)) is None:
+        if found is None:
             yield from _false_in_order(hearing, claimed)
             yield hearing.finding("undecided", "it was neither proved nor refuted")
             return
@@ -87,7 +94,7 @@ def _room(hearing: Hearing, inequality: Inequality) -> tuple[Any, str]:
     if all(j.verdict == "tight" for j in findings) or inequality.is_the_optimum(hearing.deadline):
         return "tight", ""
     # The orders cannot be compared, but the values can.
-    if room := inequality.room(hearing.deadline):
+    if room := inequality.counterexamples(hearing.deadline).room():
         return "loose", room
     return "undecided", "it is proved, but whether the bound does better was not decided"
 

@@ -9,7 +9,7 @@ barriers.py       the lower bound
 draft.py          the terms of one attempt; sizes.py tells how they grow
 optimum.py        the exact optimum, where it says more
 numerics.py       the check on the original formula; running.py runs its recursion
-claims.py         a claimed inequality: its proof, or a counterexample
+claims.py         the proof of a claimed inequality; counterexamples.py refutes one
 words.py          the proof in words
 """
 

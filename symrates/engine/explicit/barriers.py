@@ -14,6 +14,7 @@ from flint import fmpq
 from symrates.engine.explicit.draft import Draft, Task, root
 from symrates.engine.explicit.numerics import Evaluation, Values, log_of
 from symrates.engine.explicit.posynomials import Shell, log_multiple
+from symrates.engine.explicit.proposals import Proposal
 from symrates.growth.forms import Variable
 from symrates.growth.terms import Term, Terms, collected, number, product, scaled
 from symrates.kernel.explicit.lemmas import FALLING, RISING, holds_quantity, replaced, trend
@@ -37,12 +38,14 @@ class _Below(NamedTuple):
 
     least: Term
     weights: tuple[tuple[sp.Expr, sp.Expr], ...]
+    #: Whether the tuned symbols cancel in that mean, so that no condition is needed.
+    cancels: bool
 
 
 class Barriers:
-    def __init__(self, task: Task, valid: sp.Basic, attained: sp.Expr) -> None:
-        self._task, self._attained = task, attained
-        self._is_large = valid is not sp.true and not task.problem.keep
+    def __init__(self, task: Task, valid: sp.Basic, proposal: Proposal) -> None:
+        self._task, self._attained = task, proposal.stages[-1].bound
+        self._is_large = not (valid is sp.true or task.problem.keep or proposal.is_uniform)
         self._outer, self.enclosure = task.checker.outer(valid)
         self._draft = draft = Draft(task, self._outer.given)
         self._shell, self._core = Shell.of(draft, self._outer.bound)
@@ -131,14 +134,17 @@ class Barriers:
                 pairs = zip(core, found.weights, strict=True)
                 exponent = known.setting.notation.exponent
                 weights = tuple((known.formula(t), exponent(w)) for t, w in pairs if w)
-                return _Below(monomial / _factor(found), weights)
+                powers = zip(core, found.weights, strict=True)
+                cancels = not known.is_tuned(product(t**w for t, w in powers if w))
+                return _Below(monomial / _factor(found), weights, cancels)
         return None
 
     def _barrier(self, found: _Below) -> Barrier:
-        return Barrier(self._shell.around(self._draft, [found.least]), weights=found.weights)
+        bound = self._shell.around(self._draft, [found.least])
+        return Barrier(bound, weights=found.weights, needs_conditions=not found.cancels)
 
     def _wanted(self) -> list[Term]:
-        """The terms in the core of the attained bound, without those of a lower order."""
+        """The terms in the core of the attained bound. Beyond a threshold, the leading ones."""
         draft, shell = self._draft, self._shell
         flat = {t.form for t in shell.flat}
         terms = [t for t in draft.algebra.terms(self._attained) if t.form not in flat]
@@ -148,7 +154,7 @@ class Barriers:
             if bracket.kind == "sum" and c == 1 and bracket not in draft.named:
                 terms = list(bracket.arguments)
         terms = [leaf for member in terms for leaf in _members(member)]
-        if len(terms) < _FEW_TERMS or self._task.problem.keep:
+        if len(terms) < _FEW_TERMS or not self._is_large:
             return terms
         return [t for t in terms if not any(draft.sizes.vanishes(t / other) for other in terms)]
 

@@ -1,38 +1,29 @@
-"""A claimed inequality with all its constants: its proof, or values at which it fails."""
+"""The proof of a claimed inequality with all its constants."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 
 import sympy as sp
-from flint import arb
 
 from symrates.deadline import Deadline
-from symrates.engine.context import within_context
 from symrates.engine.exact.joining import optima
-from symrates.engine.explicit.construction import Construction, seeds_of
+from symrates.engine.explicit.construction import Construction
+from symrates.engine.explicit.counterexamples import Counterexamples
 from symrates.engine.explicit.draft import Task
-from symrates.engine.explicit.numerics import Evaluation, Values, put_in, samples
 from symrates.engine.explicit.proposals import Proposer
-from symrates.errors import SymratesError
 from symrates.kernel.exact import assumed, is_literal
 from symrates.kernel.explicit import on_every_cell
-from symrates.kernel.explicit.proof import Checker, Stage, Tuning, at_every_size, no_worse, required
+from symrates.kernel.explicit.proof import Checker, Stage, Tuning, no_worse, required
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, substituted
-from symrates.prose import EQUAL, Reason, chain, listed
-from symrates.results import Case, Counterexample, Derivation, Exact
+from symrates.results import Case, Derivation, Exact
 
-_POINTS, _TRIES, _OPTIMISED = 150, 600, 8
 _MULTIPLES = (2, 3, 4, sp.S.Half)
-# The optimiser proves a minimum to a relative 1e-9, so a counterexample must miss by more.
-_MARGIN = 1e-7
 
 
 @dataclass
@@ -163,92 +154,7 @@ class Inequality:
             for o in found
         )
 
-    def room(self, deadline: Deadline) -> str:
-        """Values at which a feasible tuning surely does better than the claim, if any is found."""
-        for values in self._points(deadline):
-            for tuning in (*self._tried, self.tuning):
-                at = Evaluation(self.problem, {**values, **tuning})
-                if self._gap(at) < 0 and all(at.holds(f.value) for f in self.problem.require):
-                    value = float(at(self.problem.bound.value).mid())
-                    place = listed(chain(x, EQUAL, v) for x, v in values.items())
-                    return Reason.of("at {} the bound reaches {}", place, self._shown(value, at))
-        return ""
-
-    # Counterexamples.
-
-    def _points(self, deadline: Deadline) -> list[Values]:
-        seeds = within_context(at_every_size(self.problem, self.when), deadline, seeds_of)
-        return list(islice(samples(self.problem, [self.when], seeds, _TRIES), _POINTS))
-
-    def counterexample(self, deadline: Deadline) -> Counterexample | None:
-        points = self._points(deadline)
-        if self.tuning or not (self.problem.tune or self.problem.schedules):
-            found = next(filter(None, map(self._at_the_tuning, points)), None)
-            if found or self.tuning:
-                return found
-        gaps = [self._least_gap(values) for values in points]
-        suspects = [i for i, gap in enumerate(gaps) if gap > _MARGIN]
-        # The simplest values make the best example, and the largest gap the likeliest one.
-        likeliest = sorted(suspects, key=lambda i: -gaps[i])
-        half = _OPTIMISED // 2
-        for i in dict.fromkeys([*suspects[:half], *likeliest[:half], *suspects[half::10]]):
-            if found := self._at_the_optimum(points[i], deadline):
-                return found
-        return None
-
-    def _gap(self, at: Evaluation) -> arb:
-        """By how much the bound misses the claim, relatively."""
-        ours, theirs = no_worse(self.problem, self.problem.bound.value, self.claimed).args
-        return (at(ours) - at(theirs)) / (abs(at(ours)) + abs(at(theirs)))
-
-    def _least_gap(self, values: Values) -> float:
-        gaps = [math.inf]
-        for tuning in self._tried:
-            at = Evaluation(self.problem, {**values, **tuning})
-            is_feasible = all(at.holds(f.value) is not False for f in self.problem.require)
-            gaps += [float(gap.mid())] if is_feasible and (gap := self._gap(at)).is_finite() else []
-        return min(gaps)
-
-    def _at_the_tuning(self, values: Values) -> Counterexample | None:
-        at = Evaluation(self.problem, {**values, **self.tuning})
-        broken = (f for f in self.problem.require if at.holds(f.value) is False)
-        if (condition := next(broken, None)) is not None:
-            return self._example(values, Reason.of("the claimed tuning breaks {}", condition), None)
-        if not self._gap(at) > 0:
-            return None
-        value = float(at(self.problem.bound.value).mid())
-        where = "at the claimed tuning " if self.tuning else ""
-        return self._example(values, f"{where}the bound is {self._shown(value, at)}", value)
-
-    def _at_the_optimum(self, values: Values, deadline: Deadline) -> Counterexample | None:
-        # Only a claim that looks false needs the optimiser, and with it NumPy.
-        from symrates.measure.optimum import optimize
-
-        at = Evaluation(self.problem, values)
-        problem = replace(self.problem, claims=())
-        given = {x.name: value for x, value in values.items() if x.name in problem.symbols}
-        try:
-            best = optimize(problem, set=given, rule=False, timeout=min(2, deadline.remaining()))
-        except SymratesError:
-            return None
-        if best.proved and best.outcome == "infeasible":
-            return self._example(values, "no tuning meets require", None)
-        if not best.proved or best.bound is None or best.whole or not at(self.claimed).is_finite():
-            return None
-        value, side = float(best.bound), 1 if problem.goal == "min" else -1
-        if (arb(value) - at(self.claimed)) * side > arb(abs(value) * _MARGIN) and value:
-            end = "least" if side > 0 else "largest"
-            return self._example(
-                values, f"the {end} value of the bound is {self._shown(value, at)}", value
-            )
-        return None
-
-    def _shown(self, value: float, at: Evaluation) -> str:
-        """The value beside the claimed one, with enough digits to tell them apart."""
-        claimed = float(at(self.claimed).mid())
-        digits = next((k for k in range(4, 17) if f"{value:.{k}g}" != f"{claimed:.{k}g}"), 17)
-        return f"{value:.{digits}g}, where the claim gives {claimed:.{digits}g}"
-
-    def _example(self, values: Values, reason: str, value: float | None) -> Counterexample:
-        right = None if value is None else sp.Float(value, 9)
-        return Counterexample(values, reason, None, put_in(self.claimed, values), right)
+    def counterexamples(self, deadline: Deadline) -> Counterexamples:
+        return Counterexamples(
+            self.problem, self.when, self.claimed, self.tuning, self._tried, deadline
+        )

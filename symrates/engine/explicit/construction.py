@@ -25,6 +25,7 @@ from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Checker, Proof, at_every_size
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.nodes import looks_negative, node, parts_of
 from symrates.regions.algebraic import exact_value
 from symrates.regions.sampling import EVERYWHERE
 from symrates.regions.space import NewAtoms
@@ -65,6 +66,20 @@ def _fewest(task: Task, conditions: Sequence[sp.Basic]) -> list[sp.Basic]:
         if checker.entails(others, [condition]) and not checker.point.cube:
             kept = others
     return kept
+
+
+def _with_positive_bases(task: Task, conditions: Sequence[sp.Basic]) -> list[sp.Basic]:
+    """To the kernel `(n - 3)^a` has no value at n = 1, but a reader with a = 2 would see one."""
+    powers = (p for c in conditions for p in parts_of(c) if p.is_Pow and not p.exp.is_number)
+    signs = []
+    for base in dict.fromkeys(p.base for p in powers if not p.base.is_positive):
+        minus, plus = sp.sift(sp.Add.make_args(base), looks_negative, binary=True)
+        sign = node(sp.Gt, [sp.Add(*plus), -sp.Add(*minus)])
+        others = [c for c in conditions if base not in (p.base for p in c.atoms(sp.Pow))]
+        checker = Checker(task.checker.setting, task.checker.point.fork(), thorough=False)
+        if not checker.entails(others, [sign]) or checker.point.cube:
+            signs.append(sign)
+    return [*signs, *conditions]
 
 
 class Construction:
@@ -116,7 +131,8 @@ class Construction:
 
     def _accepted(self, task: Task, proposal: Proposal, inner: Sequence[ClosedForm]) -> Explicit:
         stages, tuning, problem = proposal.stages, proposal.tuning, self.problem
-        valid, bound = both(*self.scope, *_fewest(task, stages[-1].given)), stages[-1].bound
+        sizes = _with_positive_bases(task, _fewest(task, stages[-1].given))
+        valid, bound = both(*self.scope, *sizes), stages[-1].bound
         orders = self.orders(valid, bound)
         if not self.everywhere(valid, lambda kernel: kernel.attains(stages, valid, tuning, bound)):
             raise Obstacle("no rule with explicit constants proves the bound at the tuning")
@@ -141,7 +157,7 @@ class Construction:
 
         proved, outer = list[Barrier](), list[ClosedForm]()
         with suppress(Obstacle, NewAtoms, TimeoutError):
-            found = Barriers(task, valid, proposal.stages[-1].bound)
+            found = Barriers(task, valid, proposal)
             outer = found.enclosure.steps
             proved.extend(filter(is_proved, found.by_means()))
             if not found.is_complete:

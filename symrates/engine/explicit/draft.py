@@ -142,6 +142,14 @@ class Draft(Known):
                 kept.remove(limit)
         return kept
 
+    def apart(self, limit: Small) -> list[Small]:
+        """A limit on a max is a limit on each member."""
+        for x in (v for v in limit.term.form if v.kind in ("min", "max") and v.symbols):
+            for bound in self.shares.bounds(limit.term, x):
+                if bound.largest:
+                    return [s for t in bound.terms for s in self.apart(Small(t, limit.strict))]
+        return [limit]
+
     def condition(self, limit: Small) -> sp.Basic:
         """Solved for its one tuned symbol or else for the scale, where that is possible."""
         form, at_most, at_least = (
@@ -156,6 +164,8 @@ class Draft(Known):
             signs = self.point.space.possible_signs(form[x])
             if signs in (POSITIVE, NEGATIVE):
                 end = self.formula(root(limit.term, x))
+                if signs == POSITIVE and end.has(x.quantity):
+                    return node(at_least, [end, x.quantity])  # not to read as an upper limit
                 return node(at_most if signs == POSITIVE else at_least, [x.quantity, end])
         below = Term(
             fmpq(limit.term.coefficient.q), -form.only(lambda v: self.point.peek(form[v]) < 0)

@@ -127,8 +127,9 @@ class Relaxation:
             gap = collected([draft.algebra.summed(fixed), *filter(draft.is_tuned, gap)])
         if not sides(gap)[1]:
             return
-        parts = collected(self._above(draft.positivity(gap).term))
-        self._limits += [Small(part * (len(parts) * (2 if strict else 1))) for part in parts]
+        parts = draft.like_terms_joined(collected(self._above(draft.positivity(gap).term)))
+        for part in parts:
+            self._limits += draft.apart(Small(part * (len(parts) * (2 if strict else 1))))
 
     def _curvature(self, gap: Terms) -> int:
         return sum(self._draft.is_tuned(v) for t in gap for v in t.form if v.kind in ("log", "exp"))

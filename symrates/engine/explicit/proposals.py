@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
+from flint import fmpq
 
 from symrates.engine.explicit.draft import Draft, Task
 from symrates.engine.explicit.elimination import Step, eliminated, shortenings
@@ -22,8 +23,10 @@ from symrates.prose import length
 
 # Up to this many terms and limits, the inequality for every size is shorter than its thresholds.
 _SHORT_SYSTEM = 5
-# Nor may the tuning of one symbol then have more symbols and numbers than this.
-_LONGEST_TUNING = 60
+# Up to this many, authors state it all the same, if a single term pulls a single symbol one way.
+_LONGEST_LEMMA = 9
+# Nor may the tuning of one symbol have more symbols and numbers than this, for each of them.
+_TUNING_PER_TERM = 12
 _LARGE_CONSTANTS = (2, 4, 8, 16, 64, 256)
 Finish = Callable[[Substitution], list[Stage]]
 
@@ -32,6 +35,8 @@ Finish = Callable[[Substitution], list[Stage]]
 class Proposal:
     stages: tuple[Stage, ...]
     tuning: dict[sp.Expr, sp.Expr]
+    #: Whether it asks only that the limits leave room, so that any of its terms may lead.
+    is_uniform: bool = False
 
 
 class Proposer:
@@ -49,7 +54,7 @@ class Proposer:
         # The step-size lemma pays no heed to a cost.
         if problem.tune and not (problem.schedules or problem.cost):
             if has_thresholds:
-                yield partial(self.at_every_size, _SHORT_SYSTEM)
+                yield partial(self.at_every_size, if_short=True)
                 yield partial(self.by_leading_terms, Substitution.simplified)
                 yield partial(self.by_leading_terms, Substitution.as_it_stands)
             yield self.at_every_size
@@ -94,17 +99,18 @@ class Proposer:
         stage = Stage((), given, shell.around(draft, system.terms, system.is_max))
         if step is None:
             return stage
-        parts = step.parts if len(step.parts) <= _SHORT_SYSTEM and not system.is_max else []
+        parts = step.parts if len(step.parts) <= _LONGEST_LEMMA and not system.is_max else []
         lemmas = (node(sp.Le, [draft.formula(t), draft.formula(*above)]) for t, above in parts)
         return replace(
             stage, values=((step.x.quantity, draft.formula(step.value)),), lemmas=tuple(lemmas)
         )
 
-    def at_every_size(self, longest: int | None = None, *, sharp: bool = False) -> Proposal:
+    def at_every_size(self, *, if_short: bool = False, sharp: bool = False) -> Proposal:
         """The step-size lemma on all the terms."""
         draft, relaxation = self._relaxed()
         system, remaining = relaxation.system, list(self._unknowns)
-        if longest and (
+        longest = _LONGEST_LEMMA if self._has_lone_term(system) else _SHORT_SYSTEM
+        if if_short and (
             len(system.terms) + len(system.limits) > longest or not relaxation.keeps_order
         ):
             raise Obstacle("the inequality is long")
@@ -121,12 +127,20 @@ class Proposer:
             system, steps[step.x] = step.after, step.value
             stages.append(self._stage(draft, shell, system, step))
         tuning = {x.quantity: draft.formula(v) for x, v in _composed(draft, steps).items()}
-        if longest and (
+        if if_short and (
             (len(system.terms) > longest - 2 and not system.is_max)
-            or max(map(length, tuning.values())) > _LONGEST_TUNING
+            or max(map(length, tuning.values())) > _TUNING_PER_TERM * longest
         ):
             raise Obstacle("the inequality is long")
-        return self._proposal(stages, tuning)
+        return replace(self._proposal(stages, tuning), is_uniform=relaxation.keeps_order)
+
+    def _has_lone_term(self, system: System) -> bool:
+        """Whether one symbol is tuned, in numerical powers of which just one falls, or rises."""
+        x, *others = self._unknowns
+        powers = [t.form[x] for t in system.terms if x in t.form]
+        if others or not all(isinstance(c, fmpq) for c in powers):
+            return False
+        return 1 in (sum(c > 0 for c in powers), sum(c < 0 for c in powers))
 
     def by_leading_terms(self, finish: Finish) -> Proposal:
         """The step-size lemma on the terms that set the rate, and on the limits that may bind."""

@@ -72,16 +72,7 @@ class Substitution:
             if draft.sizes.vanishes(limit.term) or not (
                 holds or self._task.checker.entails((), [condition], self._tuning)
             ):
-                self.limits += self._apart(limit)
-
-    def _apart(self, limit: Small) -> list[Small]:
-        """A limit on a max is a limit on each member."""
-        draft = self.draft
-        for x in (v for v in limit.term.form if v.kind in ("min", "max") and v.symbols):
-            for bound in draft.shares.bounds(limit.term, x):
-                if bound.largest:
-                    return [s for t in bound.terms for s in self._apart(Small(t, limit.strict))]
-        return [limit]
+                self.limits += draft.apart(limit)
 
     def _note_hopes(self) -> None:
         """Without thresholds, a quantity that can at worst be 0 is left to the kernel."""

@@ -13,6 +13,7 @@ from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Proof, Stage, required
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
+from symrates.problem.nodes import looks_negative
 from symrates.prose import (
     EQUAL,
     GE,
@@ -30,6 +31,9 @@ from symrates.prose import (
     words,
 )
 from symrates.results import Case, Explicit
+
+# A step that drops at most this many terms says what pays for them.
+_FEW_DROPPED = 2
 
 
 def paragraphs(problem: Problem, case: Case, *, brief: bool = False) -> Sequence[Paragraph]:
@@ -70,10 +74,19 @@ class _Writer:
             elif before is None:
                 yield from self._relaxed(stage, bool(proof.inner))
             elif stage.bound != before.bound:
-                how = "At the stated sizes the" if stage.given else "The"
-                text = "{} smaller terms are at most multiples of the others, which gives {}"
-                yield words(text, how, self._claim(stage))
+                yield self._shortened(stage, before)
             before = stage
+
+    def _shortened(self, stage: Stage, before: Stage) -> Words:
+        change = sp.Add.make_args(before.bound - stage.bound)
+        gained, dropped = sp.sift(change, looks_negative, binary=True)
+        if self._problem.goal == "min" and gained and 0 < len(dropped) <= _FEW_DROPPED:
+            how = "At the stated sizes also" if stage.given else "Moreover"
+            step = Display(chain(sp.Add(*dropped), LE, -sp.Add(*gained)), ",")
+            return words("{} {} which gives {}", how, step, self._claim(stage))
+        how = "At the stated sizes the" if stage.given else "The"
+        text = "{} smaller terms are at most multiples of the others, which gives {}"
+        return words(text, how, self._claim(stage))
 
     def _claim(self, stage: Stage) -> Words:
         if stage.bound == self._explicit.sides(self._problem.goal)[0]:
@@ -130,12 +143,13 @@ class _Writer:
 
     def _barrier(self, barrier: Barrier) -> Words:
         claim = chain(self._letter, self._worse, barrier.bound)
-        helped = " and the conditions" if self._problem.require else ""
+        helped = " and the conditions" * bool(self._problem.require and barrier.needs_conditions)
         if barrier.pivot:
             x, pivot = barrier.pivot
             rising = words("the terms that rise with {} are at least their values at that point", x)
             return words(
-                "If {}, {}, and if {}, so are those that fall. {} {}",
+                "If {}, {}, and if {}, so are those that fall. {} those values add up to at least "
+                "the right side of {}",
                 chain(x, GE, pivot),
                 rising,
                 chain(x, LE, pivot),

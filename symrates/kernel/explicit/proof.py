@@ -62,6 +62,8 @@ class Barrier:
     weights: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
     #: Two quantities. The bound is proved apart for each order that they may have.
     cut: tuple[sp.Expr, sp.Expr] | None = None
+    #: For a printed proof: whether `require` may have a part in it.
+    needs_conditions: bool = True
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symrates.problem.model import Formula
 from symrates.prose import (
+    ABOUT,
     ALIKE,
     ASYMPTOTIC,
     AT_LEAST,
@@ -50,6 +51,7 @@ _RELATIONS = {
     FAR_BELOW: r"\ll",
     FAR_ABOVE: r"\gg",
     TENDS: r"\to",
+    ABOUT: r"\approx",
 }
 #: Widths in em. A wider formula leaves its sentence for a line of its own.
 _INLINE, _GUTTER, _HANGING = 17.0, 2.0, 8.0

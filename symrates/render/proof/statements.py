@@ -9,6 +9,7 @@ import sympy as sp
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node
 from symrates.prose import (
+    ABOUT,
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -25,6 +26,7 @@ from symrates.prose import (
     sentences,
     words,
 )
+from symrates.render.gathering import with_decimal_factors
 from symrates.results import Case, Tuning
 
 
@@ -119,12 +121,19 @@ def inequality(problem: Problem, case: Case, letters: Letters, *, brief: bool = 
         text += (Display(shown, "," if has_both or is_best else "."),)
     choice = "admissible choice" if problem.require else "choice"
     if is_best:
-        return text + words(" and no {} does better.", choice)
-    if has_both or reached is None:
+        text += words(" and no {} does better.", choice)
+    elif has_both or reached is None:
         subject = f"every {choice} gives" if explicit.tuning else "also"
         shown = chain(letters.bound, theirs, unbeaten)
         text += words("{}{} {}", " and " * has_both, subject, Display(shown, "."))
-    return text
+    return text + _in_decimals({**explicit.tuning, **({letters.bound: reached} if is_best else {})})
+
+
+def _in_decimals(values: Mapping[sp.Expr, sp.Expr]) -> Words:
+    """A further sentence, if nobody can read a size from the exact numbers."""
+    trees = ((x, with_decimal_factors(value)) for x, value in values.items())
+    rows = [chain(x, ABOUT, Formula(tree, tree)) for x, tree in trees if tree.has(sp.Float)]
+    return words(" In decimals, {}.", listed(rows)) if rows else ()
 
 
 def exact_optimum(problem: Problem, case: Case, letters: Letters) -> Words:
@@ -134,7 +143,8 @@ def exact_optimum(problem: Problem, case: Case, letters: Letters) -> Words:
     if not exact.tuning:
         return (*text, ".")
     if exact.attained:
-        return text + words(", and it is attained at {}.", _values(exact.tuning))
+        text += words(", and it is attained at {}.", _values(exact.tuning))
+        return text + _in_decimals({**exact.tuning, letters.bound: exact.value})
     return text + words(", which is approached as {}.", _values(exact.tuning, TENDS))
 
 

@@ -12,6 +12,7 @@ from symrates.engine.explain import Proof, proof_of
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 from symrates.prose import (
+    ABOUT,
     ALIKE,
     AT_LEAST,
     AT_MOST,
@@ -48,6 +49,7 @@ _SIGNS = {
     FAR_BELOW: "≪",
     FAR_ABOVE: "≫",
     TENDS: "→",
+    ABOUT: "≈",
 }
 _INDENT = "    "
 #: Holds a formula together while its paragraph is folded.
