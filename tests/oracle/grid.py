@@ -128,6 +128,8 @@ def _ranged(kind, body, low, high, logs):
     for end, edge in ((high == INFINITY, -1), (low == 0 and kind != "sum", 0)):
         if end:
             found = np.where(heights[0][edge] > top - (30 if weight else -1e-9), np.nan, found)
+    # A Gaussian tail may be too small even for the log of a float.
+    found = np.where(top == -np.inf, top, found)
     return np.where(last < first, -np.inf if kind == "sum" else np.nan, found)
 
 
