@@ -27,8 +27,12 @@ def in_decimals(formula: sp.Expr) -> str:
 
 def with_decimal_factors(formula: sp.Expr) -> sp.Expr:
     """An unevaluated tree with a decimal for the number in front of each term."""
-    if formula.func in (sp.Add, sp.Min, sp.Max):
-        return node(formula.func, [*map(with_decimal_factors, formula.args)])
+    if formula.free_symbols and formula.func in (sp.Add, sp.Min, sp.Max):
+        members = formula.args
+        if formula.is_Add:
+            numbers, others = sp.sift(members, lambda x: x.is_number, binary=True)
+            members = [*others, sp.Add(*numbers)] if numbers else members
+        return node(formula.func, [*map(with_decimal_factors, members)])
     number, rest = formula.as_independent(*formula.free_symbols, as_Add=False)
     if not has_awkward_powers(number):
         return formula

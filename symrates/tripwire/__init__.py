@@ -215,6 +215,9 @@ class _Trial:
         return None
 
     def _feasible(self, along: Sequence[Evaluation]) -> str | None:
+        formulas = self._bound, *(tree_of(side.value) for side in self.problem.require)
+        if any(formula.has_range for formula in formulas):
+            return None  # it may diverge, which an enclosure does not show
         if self._allowed(along) and not self._undefined(along):
             return "{} is feasible"
         return None

@@ -10,6 +10,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 
 from flint import fmpq
@@ -123,12 +124,15 @@ class Evaluation:
 
         def body_at(value: Number) -> Number:
             inner = self.changed({index.formula.name: value})
-            inner.leads = None  # what the pieces can tell apart is too coarse to be overtaken
+            inner.leads = None  # the pieces differ from one scale to the next
             try:
                 return inner(body)
             except NoValue:
                 raise Unsure from None  # the piece may hold no whole number
 
+        if self.leads is not None:
+            with suppress(ArithmeticError):
+                self.changed({index.formula.name: ends[-1]})(body)
         top = ends[1] if len(ends) > 1 else None
         return enclosure(node.kind, body_at, ends[0], top, 4 * max(logs, default=0) + 50 * UNIT)
 

@@ -95,6 +95,12 @@ def test_a_threshold_that_is_a_little_too_low_is_found_out():
     assert 3 <= at["T"] * (at["sigma"] / at["L"] / at["D"]) ** 2 < 4
 
 
+def test_a_count_that_is_not_whole_is_no_counterexample():
+    entries = {"bound": "x/n + sum(k, k, 1, K)/x", "tune": "x", "scale": "n", "keep": "K"}
+    entries |= {"require": "x >= 2*K", "timeout": 4}
+    assert judged(entries, "2^K/n + K^2/2^K", tuning={"x": "2^K"})[1].verdict != "false"
+
+
 def test_a_scale_below_one_is_no_counterexample():
     entries = {"bound": "K + T/sqrt(K)", "tune": "K", "scale": "T"}
     _, judgement = judged(entries, "3*T^(2/3)", tuning={"K": "ceil(T^(2/3))"})

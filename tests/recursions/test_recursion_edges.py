@@ -68,6 +68,12 @@ def test_no_rule_is_used_outside_its_lemma(bound, recursion, keep, reason):
         symrates.derive(bound, **entries_of(recursion, keep=keep))
 
 
+def test_noise_may_lift_a_first_step_to_exactly_zero():
+    entries = entries_of("r(t+1) <= r(t) - c*r(t)^2 + c - 1; r(0) = 1", assume="c > 1")
+    with pytest.raises(symrates.Undecided, match="all of the start"):
+        symrates.derive("r(1) + 1/T", **entries)
+
+
 @pytest.mark.parametrize(
     ("step", "too_long"),
     [("r(t) - g(t)*r(t)^2", "g(t) <= 1"), ("(1 - g(t))*r(t) + g(t)^2/10", "g(t) <= 2")],

@@ -117,6 +117,7 @@ def test_a_tuning_at_a_pole():
 
 def test_infeasible_cases():
     assert verdict("x", None, require=["x <= 1", "x >= 2"]) is None
+    assert verdict("x/n + sum(k^-x, k, 1, oo)", None, require=["x <= 1"]) is None
     assert "is feasible" in verdict("x", None, require=["2 <= x <= sqrt(n)"])
 
 
@@ -137,6 +138,7 @@ def test_infeasible_cases():
         ("x + exp(-exp(exp(n))) + 1/(n*x)", "n^(-1/2)", "n^(-1/2)", {}),
         ("x", "1/e", "1/e", {"scale": "1/e", "require": ["x/(1 + x) >= 1 - e"]}),
         ("(exp(x) - 1)/x^2 + n*x", "sqrt(n)", "n^(-1/2)", {}),
+        ("sum(k*n^(-min(1, log(log(n))/10000)), k, 1, 3)*(x + 1/x)", "1/n", "1", {}),
         ("sum(j^(-3), j, x + 1, oo) + x/n", "n^(-2/3)", "n^(1/3)", {}),
     ],
 )

@@ -17,6 +17,7 @@ from symrates.engine.explicit.construction import seeds_of
 from symrates.engine.explicit.numerics import Evaluation, Values, put_in, samples
 from symrates.errors import SymratesError
 from symrates.kernel.explicit.proof import Tuning, at_every_size, no_worse, required
+from symrates.problem.counts import counts
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
 from symrates.prose import EQUAL, Reason, chain, listed
@@ -46,6 +47,7 @@ class Counterexamples:
         self._problem, self._when, self._claimed, self._tuning = problem, when, claimed, tuning
         self._tried, self._deadline = tried, deadline
         self._is_tuned = bool(tuning) or not (problem.tune or problem.schedules)
+        self._whole = {problem.scale, *counts(problem)}
         self._wanted = no_worse(problem, problem.bound.value, claimed)
 
     @cached_property
@@ -102,8 +104,10 @@ class Counterexamples:
         facts = [*(formula.value for formula in problem.assume), self._when]
         for x, k in product(values, (factor, 1 / factor)):
             value = values[x] * k
-            if x == problem.scale_symbol:
-                value = sp.ceiling(value) if problem.scale == x else 1 / sp.ceiling(1 / value)
+            if x in self._whole:
+                value = sp.ceiling(value)
+            elif x == problem.scale_symbol:
+                value = 1 / sp.ceiling(1 / value)
             if all(map(Evaluation(problem, moved := {**values, x: value}).holds, facts)):
                 yield moved
 

@@ -12,6 +12,7 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy.core.function import AppliedUndef
 
+from symrates.problem.counts import counts
 from symrates.problem.model import Problem
 from symrates.problem.nodes import substituted
 from symrates.problem.operators import Prod, Ranged, Sum
@@ -124,7 +125,8 @@ def samples(
 ) -> Iterator[dict[sp.Basic, sp.Expr]]:
     """Values of the symbols that are not tuned, at which `assume` and the conditions surely hold.
 
-    `seeds` are values of the parameters. The simplest values come first, and the scale is whole.
+    `seeds` are values of the parameters. The simplest values come first. The scale is whole, and so
+    is each symbol that counts terms.
     """
     rng, scale = random.Random(0), problem.scale_symbol
     facts = [*(formula.value for formula in problem.assume), *conditions]
@@ -133,12 +135,13 @@ def samples(
         {x for c in conditions for x in c.free_symbols} - {*symbols, *problem.define, scale},
         key=str,
     )
-    seen = []
+    seen, whole = [], counts(problem)
     for attempt in range(tries):
         pool = _NEAR_ONE + _FAR * (attempt > tries // 4)
         values = {x: rng.choice(pool) if attempt else sp.S.One for x in symbols}
         values |= {x: v * rng.choice((1, 0, -1)) for x, v in values.items() if not x.is_positive}
         values |= rng.choice(seeds) if seeds and attempt % 3 else {}
+        values |= {x: sp.ceiling(values[x]) for x in whole if x in values}
         if scale is not None:
             size = sp.Integer(10) ** rng.choice(_DIGITS[: 3 + attempt // 2])
             values[scale] = size if problem.scale == scale else 1 / size

@@ -10,6 +10,7 @@ beats, which is all that a lower bound needs.
     rules.py       which kind of rule a formula needs
     terms.py       which rule gives a term of a one-step recursion
     drawings.py    which rule gives a sum or an inf of what it takes off
+    exact_start.py when a start that is given exactly may be lowered
     steps.py       the signs of a coefficient at every step
     germs.py       a coefficient for large t
     linear.py      r(t + 1) <= q*r(t) + b

@@ -31,8 +31,10 @@ def require_a_free_start(algebra: Algebra, step: Step, index: sp.Expr | None) ->
     factor, pull = (step.at(c, step.first) for c in (step.factor, step.pull))
     if algebra.term(pull).sign > 0 and algebra.term(factor).sign > 0:
         taken = pull * step.start ** (step.power - 1) / factor
-        is_free = _is_brought_back(algebra, step, index, taken) or _leaves(
-            algebra, step, 1 - taken, sp.S.One
+        is_free = _is_brought_back(algebra, step, index, taken) or (
+            _leaves(algebra, step, 1 - taken, sp.S.One)
+            # A step that takes more than the start may still leave a sequence, by its noise.
+            and (algebra.term(1 - taken).sign > 0 or _keeps_its_noise(algebra, step, index))
         )
     else:
         is_free = _keeps_its_noise(algebra, step, index)
