@@ -6,6 +6,7 @@ One unit is the CPU time of `python -c "import sympy"`.
 """
 
 import argparse
+import gc
 import itertools
 import multiprocessing
 import operator
@@ -212,17 +213,20 @@ def large_bounds(seeds, only):
         runs, ones = [], []
         for seed in seeds:
             bound, tune = make(random.Random(seed))
-            runs.append(
-                timed(partial(symrates.derive, bound, tune=tune, scale="n", timeout=120), 1)
-            )
+            call = partial(symrates.derive, bound, tune=tune, scale="n", timeout=120)
+            seconds, found = timed(call, 1)
+            runs.append((seconds, len(found.cases), bool(found.gaps)))
+            # Or a later run would pay for collecting what the earlier ones left.
+            del found
+            gc.collect()
             ones.append(process_time("-c", "import sympy"))
         one = statistics.median(ones)
-        units = [seconds / one for seconds, _ in runs]
-        late = sum(bool(found.gaps) or seconds > SEARCH_SECONDS for seconds, found in runs)
+        units = [seconds / one for seconds, _, _ in runs]
+        late = sum(has_gaps or seconds > SEARCH_SECONDS for seconds, _, has_gaps in runs)
         print(
             f"{name}: median {statistics.median(units):.1f} units, worst {max(units):.1f}, "
             f"undecided or late {late} of {len(seeds)}, one unit {one:.2f} s, "
-            f"cases {[len(d.cases) for _, d in runs]}, units {[round(u, 1) for u in units]}",
+            f"cases {[cases for _, cases, _ in runs]}, units {[round(u, 1) for u in units]}",
             flush=True,
         )
 

@@ -44,9 +44,16 @@ def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Dead
 
 
 def _is_tangled(derivation: Derivation) -> bool:
-    """Whether some case has a condition that is far longer than the problem."""
-    longest = 2 * length(derivation.problem.stated)
-    return any(length(case.when) > longest for case in derivation.cases)
+    """Whether some case has a condition that is far longer than the problem.
+
+    One on the parameters alone is a border between rates, which an exact optimum has too.
+    """
+    problem = derivation.problem
+    longest = 2 * length(problem.stated)
+    return any(
+        length(case.when) > longest and not case.when.free_symbols <= {*problem.parameters}
+        for case in derivation.cases
+    )
 
 
 def is_whole(derivation: Derivation) -> bool:
