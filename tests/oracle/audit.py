@@ -338,6 +338,8 @@ class Probe:
         # The reported point may sit on the edge of the feasible set, or on a jump.
         near = itertools.product((0, 1e-3, -1e-3), repeat=len(start))
         if not any(abs(cost(start, shifts, 10)) < 2 * SHARPNESS for shifts in near):
+            if self._closes_in(answer):
+                return
             error = mp.nstr(task.value(start) - target, 3), mp.nstr(task.violation(start), 3)
             yield "the sharp tuning is off the sharp rate by {} and the conditions by {}".format(
                 *error
@@ -350,6 +352,17 @@ class Probe:
             if gain < -SHARPNESS:
                 yield f"the minimum lies below the sharp constant, by {gain:.3g} in the log"
                 return
+
+    def _closes_in(self, answer):
+        """Beside a power of log log n, the other terms fade too slowly for any size here."""
+        _, constant, factors = answer.sharp
+        tuning = {x: ("mul", factors.get(x, parse("1")), f) for x, f in answer.tuning.items()}
+        values, targets = (
+            self.values(self.points(tuning)),
+            self.logs(("mul", constant, answer.rate)),
+        )
+        small, large = (abs(a - b) for a, b in zip(values, targets, strict=True))
+        return abs(targets[1]) < self.sizes[1] / 10 and large < 0.9 * small
 
     def seen_from_afar(self, method, answer):
         """A fault of the reported tuning needs no search, so it must last at far larger sizes."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from oracle.audit import Probe
-from oracle.formulas import names, operands, parse, substitute, write
+from oracle.formulas import RANGED, names, operands, parse, substitute, uses, write
 from oracle.lenses import FAR
 from oracle.points import sample, truth
 
@@ -62,7 +62,11 @@ def _refutes(probe, claim, answers, literally=False):
     probe = probe.focused(answer.rate, *claim.tuning.values())
     if claim.tuning and literally:
         # A large number in the tuning may hide a log at the first sizes.
-        misses = (p.confirmed(Probe.misses_as_reported, claim) for p in (probe, probe.farther()))
+        probes = [probe, probe.farther()]
+        if not uses(probe.statement.bound, *RANGED):
+            far = Probe(probe.statement, probe.point, probe.kept, FAR)
+            probes.append(far.focused(answer.rate, *claim.tuning.values()))
+        misses = (p.confirmed(Probe.misses_as_reported, claim) for p in probes)
         return any(misses) or probe.creeps(claim)
     if claim.tuning:
         return bool(probe.confirmed(Probe.misses_up_to_factors, claim.tuning, claim.rate))

@@ -151,9 +151,14 @@ def substitute(node, values):
             return args[0] ** args[1]
     if kind == "log" and args[0] == 1:
         return Fraction(0)
-    if kind == "pow" and args[1] == 0:
+    # The root of a log keeps its domain, even to the power 0.
+    if kind == "pow" and args[1] == 0 and not _is_root_of_log(args[0]):
         return ONE
     return (kind, *args)
+
+
+def _is_root_of_log(node):
+    return uses(node, "log") and node[0] == "pow" and node[2] == Fraction(1, 2)
 
 
 def _with_one_exponent(factors):

@@ -79,6 +79,8 @@ def number(fraction):
 
 @cache
 def _number(top, bottom, _bits):
+    if 0 < abs(top - bottom) << mp.prec // 4 < bottom:
+        return total([from_real(mp.one), from_real(mpf(top - bottom) / bottom)])
     return from_real(mpf(top) / bottom)
 
 
@@ -128,6 +130,8 @@ def power(base, exponent):
     sign, log = base
     is_number = type(exponent) is Fraction
     if sign == 0:
+        if is_number and not exponent:
+            return 1, mpf(0)
         if (exponent if is_number else exponent[0]) > 0:
             return ZERO
         raise Undefined("division by zero")

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from mpmath import mp
-from oracle.formulas import RANGED, names, parse, substitute, uses, walk
+from oracle.formulas import MINUS_ONE, RANGED, names, parse, substitute, uses, walk
 from oracle.lenses import FAR, MIDDLE
 from oracle.magnitudes import holds, magnitude, precision
 from oracle.minimum import Task
@@ -20,7 +20,17 @@ def real_powers(node):
     kind, *args = node[0], *map(real_powers, node[1:])
     if kind == "pow" and names(args[1]) and isinstance(args[0], tuple) and args[0][0] == "log":
         return "pow", ("pow", args[0], Fraction(1, 2)), ("mul", Fraction(2), args[1])
+    if kind == "pow" and args[1] == MINUS_ONE and uses(args[0], "pow"):
+        return _inverse(args[0])
     return kind, *args
+
+
+def _inverse(node):
+    """1/(a/b) is b/a, also where b is 0: a pole that cancels as it is written is removed."""
+    if isinstance(node, tuple) and node[0] == "mul":
+        return "mul", *map(_inverse, node[1:])
+    is_inverse = isinstance(node, tuple) and node[0] == "pow" and node[2] == MINUS_ONE
+    return node[1] if is_inverse else ("pow", node, MINUS_ONE)
 
 
 class Statement:
