@@ -126,6 +126,13 @@ def test_a_threshold_says_that_its_base_is_positive():
     assert audit(problem, case)
 
 
+def test_a_boundary_of_the_parameters_does_not_widen_the_range_of_the_tuning():
+    bound = "C^2*x^2*log(1/x)^(a - 2) + 10/(n*x^2) + x^(2 - a)*sqrt(n)*log(1/x)"
+    derivation = symrates.derive(bound, tune="x", scale="n", assume="a >= 2", explicit=True)
+    (case,) = (c for c in derivation.cases if isinstance(c.when, sp.Eq))
+    assert [*case.explicit.tuning.values()] == [1]
+
+
 def test_a_barrier_must_hold_on_both_sides_of_its_cut():
     derivation = derived(as_problem("log(x)/x + x/n", tune="x", scale="n", require="x >= 2"))
     problem, (case,) = derivation.problem, derivation.cases

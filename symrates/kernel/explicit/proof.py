@@ -95,6 +95,10 @@ def at_every_size(problem: Problem, *conditions: sp.Basic) -> Problem:
     # On a boundary such as q = 2, the formulas are shorter with the value put in.
     equations = (c for whole in conditions for c in conjuncts(whole) if isinstance(c, sp.Eq))
     fixed = {c.lhs: c.rhs for c in equations if c.lhs in roles and c.rhs.is_Rational}
+    # But log(x)^(q - 2) would then have a value below x = 1, where the rate gives it none.
+    for power in problem.bound.value.atoms(sp.Pow) if fixed else ():
+        if power.base.has(*problem.tune) and not power.base.is_positive:
+            fixed = {q: value for q, value in fixed.items() if not power.exp.has(q)}
     return replace(
         problem,
         bound=replace(problem.bound, value=problem.bound.value.xreplace(fixed)),
