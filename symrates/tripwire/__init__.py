@@ -3,7 +3,6 @@
 It proves nothing, but it shares no code with the kernel, so the two fail independently. It speaks
 only when it is sure. A suspicion at the largest scale must recur at two smaller ones, for a small
 and a huge constant C in the tuning, and no term may be catching up with another on the way.
-Products, nested sums and recursions are not evaluated.
 """
 
 from __future__ import annotations
@@ -12,13 +11,14 @@ import itertools
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from flint import fmpq
 
 from symrates.problem.model import Problem
+from symrates.problem.operators import Prod
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, shrinking
 from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
@@ -45,22 +45,34 @@ Test = Callable[[Sequence[Evaluation]], str | None]
 
 def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
     """A sentence on how `case` contradicts the problem's own formulas, if it is seen to."""
-    if problem.recursion or case.outcome not in ("rate", "infeasible"):
+    if case.outcome not in ("rate", "infeasible"):
         return None
     end, rng = time.monotonic() + seconds, random.Random(0)
     region = [*(tree_of(fact.value) for fact in problem.assume), tree_of(case.when)]
+    formulas = _formulas(problem, case)
     seen: list[Path] = []
     for start in (_proved_point(case), *[{}] * (3 if problem.keep else 1)):
         path = draw(problem, region, _SCALES[-1], rng, start)
         if path is None or path in seen:
             continue
         seen.append(path)
-        for fault in _Trial(problem, case, region, path, _SCALES).faults(rng):
+        for fault in _Trial(problem, case, formulas, region, path, _SCALES).faults(rng):
             if fault:
                 return fault
             if time.monotonic() > end:
                 return None
     return None
+
+
+def _formulas(problem: Problem, case: Case) -> list[Node]:
+    """The bound, and then the conditions on the tuning."""
+    formulas = [formula.value for formula in (problem.bound, *problem.require)]
+    if problem.recursion or problem.schedules or problem.has(Prod):
+        from symrates.tripwire.recursions import unrolling  # most problems have none
+
+        schedules = {x: case.tuning[x].order for x in problem.schedules if x in case.tuning}
+        formulas = [*map(unrolling(problem, schedules), formulas)]
+    return [*map(tree_of, formulas)]
 
 
 def _proved_point(case: Case) -> Path:
@@ -77,13 +89,14 @@ class _Trial:
 
     problem: Problem
     case: Case
+    formulas: Sequence[Node]
     region: Sequence[Node]
     path: Path
     scales: Sequence[int]
 
     def __post_init__(self) -> None:
         self.maximising = self.problem.goal == "max"
-        self._bound = tree_of(self.problem.bound.value)
+        self._bound, *self._require = self.formulas
         self._rate = tree_of(sp.nan if self.case.rate is None else self.case.rate)
         self._starts: dict[tuple[int, int], Evaluation] = {}
 
@@ -102,8 +115,7 @@ class _Trial:
             for moves in _moves(names, not self._bound.in_exponents.isdisjoint(names), rng):
                 yield self._confirmed(self._beats, moves)
         if self.scales is _SCALES and self._rate_is_tower():
-            modest = _Trial(self.problem, self.case, self.region, self.path, _MODEST_SCALES)
-            yield from modest.faults(rng)
+            yield from replace(self, scales=_MODEST_SCALES).faults(rng)
 
     def _rate_is_tower(self) -> bool:
         try:
@@ -170,7 +182,7 @@ class _Trial:
 
     def _allowed(self, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
         """Whether the tuning is positive and meets `require`."""
-        parts = [holds(tree_of(side.value), along, relaxed) for side in self.problem.require]
+        parts = [holds(side, along, relaxed) for side in self._require]
         for x in self.problem.tune:
             signs = {
                 sizes.sign_of(at.values[x.name]) if x.name in at.values else None for at in along
@@ -215,8 +227,7 @@ class _Trial:
         return None
 
     def _feasible(self, along: Sequence[Evaluation]) -> str | None:
-        formulas = self._bound, *(tree_of(side.value) for side in self.problem.require)
-        if any(formula.has_range for formula in formulas):
+        if any(formula.has_range for formula in self.formulas):
             return None  # it may diverge, which an enclosure does not show
         if self._allowed(along) and not self._undefined(along):
             return "{} is feasible"

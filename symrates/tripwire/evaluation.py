@@ -18,7 +18,7 @@ from flint import fmpq
 from symrates.tripwire import sizes
 from symrates.tripwire.ranges import enclosure
 from symrates.tripwire.sizes import ONE, UNIT, NoValue, Number, Size, Unsure
-from symrates.tripwire.trees import Node
+from symrates.tripwire.trees import Node, Run
 
 #: An interval for the log of a ratio, in the units of `sizes`.
 Ratio = tuple[int, int]
@@ -73,6 +73,19 @@ class Evaluation:
         other._known = {x: v for x, v in self._known.items() if x.names.isdisjoint(values)}
         return other
 
+    def within(self, index: str, value: Number) -> Evaluation:
+        """The evaluation on one piece of a range. The pieces differ by scale, so no lead counts."""
+        other = self.changed({index: value})
+        other.leads = None
+        return other
+
+    def inner(self, body: Node) -> Number:
+        """The body of a range. Having no value says nothing: a piece may hold no whole number."""
+        try:
+            return self(body)
+        except NoValue:
+            raise Unsure from None
+
     def __call__(self, node: Node) -> Number:
         if (value := self._known.get(node, node.number)) is None:
             value = self._known[node] = self._evaluate(node)
@@ -108,27 +121,24 @@ class Evaluation:
             case "factorial":
                 return sizes.factorial(self._against_one(node, self(node.args[0])))
             case "binomial":
-                whole, part = self._compared(node.formula, [*map(self, node.args)])
+                whole, part = self.compared(node.formula, [*map(self, node.args)])
                 parts = part, sizes.add([whole, sizes.negative(part)])
                 below = (sizes.power(sizes.factorial(x), -ONE) for x in parts)
                 return sizes.product([sizes.factorial(whole), *below])
             case "Sum" | "Integral" | "Sup" | "Inf" if not node.args[0].has_range:
                 return self._over_range(node)
+            case _ if isinstance(node.formula, Run):
+                return node.formula.enclose(node, self)
         raise Unsure
 
     def _over_range(self, node: Node) -> Number:
         body, index, low, high = node.args
         ends = [self(end) for end in (low, high) if end.kind != "Infinity"]
-        self._compared(node.formula, [*ends, ONE])
+        self.compared(node.formula, [*ends, ONE])
         logs = (abs(x.low) for x in self.values.values() if isinstance(x, Size))
 
         def body_at(value: Number) -> Number:
-            inner = self.changed({index.formula.name: value})
-            inner.leads = None  # the pieces differ from one scale to the next
-            try:
-                return inner(body)
-            except NoValue:
-                raise Unsure from None  # the piece may hold no whole number
+            return self.within(index.formula.name, value).inner(body)
 
         if self.leads is not None:
             with suppress(ArithmeticError):
@@ -137,7 +147,7 @@ class Evaluation:
         return enclosure(node.kind, body_at, ends[0], top, 4 * max(logs, default=0) + 50 * UNIT)
 
     def _terms(self, node: Node) -> list[Number]:
-        return self._compared(node.formula, [*map(self, node.terms)])
+        return self.compared(node.formula, [*map(self, node.terms)])
 
     def _log(self, argument: Node) -> Number:
         self._against_one(argument, self(argument))
@@ -157,16 +167,16 @@ class Evaluation:
 
     def _maximum(self, node: Node, sign: int) -> Number:
         try:
-            arguments = self._compared(node.formula, [*map(self, node.args)])
+            arguments = self.compared(node.formula, [*map(self, node.args)])
         except NoValue:
             # Authors write min(1/L, 1/sigma) and allow sigma = 0.
             raise Unsure from None
         return reduce(sizes.maximum, arguments if sign > 0 else map(sizes.negative, arguments))
 
     def _against_one(self, node: Node, value: Number) -> Number:
-        return self._compared((node.formula, 1), [value, ONE])[0]
+        return self.compared((node.formula, 1), [value, ONE])[0]
 
-    def _compared(self, place: object, values: list[Number]) -> list[Number]:
+    def compared(self, place: object, values: list[Number]) -> list[Number]:
         """Record the leads among `values`, and that of the positive ones over the negative."""
         if self.leads is not None:
             found = {i: sizes.size(x) for i, x in enumerate(values) if not sizes.is_zero(x)}
@@ -182,7 +192,7 @@ class Evaluation:
         """The terms of `left - right`."""
         left, right = relation.args
         terms = [*map(self, left.terms), *map(sizes.negative, map(self, right.terms))]
-        return self._compared(relation.formula, terms)
+        return self.compared(relation.formula, terms)
 
 
 def _balance(terms: Sequence[Number]) -> Ratio | None:

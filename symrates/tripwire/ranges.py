@@ -46,8 +46,8 @@ def enclosure(kind: str, body: Body, low: Number, high: Number | None, reach: in
         # An open end is no number, so the length up to it must not count towards a lower limit.
         surely = max(piece[0], start.high), min(piece[1], end.low, last)
         if kind in ("Sum", "Integral"):
-            extent = _extent(surely, piece, is_counted=kind == "Sum")
-            return Size(value.sign, value.low + extent.low, value.high + extent.high)
+            length = extent(surely, piece, is_counted=kind == "Sum")
+            return Size(value.sign, value.low + length.low, value.high + length.high)
         if value.sign != 1 or surely[0] > surely[1]:
             raise Unsure
         return value if kind == "Sup" else sizes.size(sizes.power(value, -ONE))
@@ -66,7 +66,7 @@ def enclosure(kind: str, body: Body, low: Number, high: Number | None, reach: in
     return top if kind == "Sup" else sizes.power(top, -ONE)
 
 
-def _extent(surely: _Piece, at_most: _Piece, *, is_counted: bool) -> Size:
+def extent(surely: _Piece, at_most: _Piece, *, is_counted: bool) -> Size:
     """The length of a piece, or its number of whole numbers, which is within 1 of that."""
 
     def length(piece: _Piece, slack: int) -> Size:

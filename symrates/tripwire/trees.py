@@ -2,10 +2,28 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import sympy as sp
 from flint import fmpq
 
 from symrates.problem.operators import Ranged
+
+if TYPE_CHECKING:
+    from symrates.tripwire.evaluation import Evaluation
+    from symrates.tripwire.sizes import Number
+
+
+class Run(sp.Expr):
+    """The worst case of a recursion, as a part of a formula. runs.py has the kinds."""
+
+    is_commutative = True
+
+    def __new__(cls, *args: object) -> Run:
+        return sp.Expr.__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
+
+    def enclose(self, node: Node, at: Evaluation) -> Number:
+        raise NotImplementedError
 
 
 class Node:
@@ -19,7 +37,7 @@ class Node:
         #: The names of its symbols, and of those among them that stand in an exponent.
         self.names: set[str] = {formula.name} if formula.is_Symbol else set()
         self.in_exponents: set[str] = set()
-        self.has_range: bool = isinstance(formula, Ranged)
+        self.has_range: bool = isinstance(formula, Ranged | Run)
         for arg in self.args:
             self.names |= arg.names
             self.has_range |= arg.has_range
