@@ -141,6 +141,8 @@ CASES = [
     case("prod(1 - 1/(2*t^q), t, 1, T)", T=(0, 9, "whole"), q="3/4"),
     case("prod(1 - 1/(2*sqrt(t)), t, 1, T)", T=(0, 6, "whole")),
     case("prod(1 + a/t^2, t, 1, oo)", "a <= 1", a=SMALL),
+    case("prod(1 + a/t, t, 1, 3)", a=WIDE),
+    case("prod(1 + t^2, t, m, m + 2)", m=COUNT, spread=120),
     case("prod(1 - i/n, i, 1, k)", "2*k <= n", n=(0, 9), k=(0, 3, "whole")),
     case("prod(1 - x/i, i, 1, n)", "x <= 1", x=(-9, 0), n=COUNT),
     case("prod(2*k, k, 1, n)", n=FEW),

@@ -217,3 +217,26 @@ def test_a_limit_that_cannot_be_whole_is_no_count(assume):
 
 def test_the_answer_says_that_a_count_is_whole():
     assert "x is a whole number" in str(symrates.derive("sum(exp(-a*k), k, x, oo)", keep="a, x"))
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "rate"),
+    [
+        ("prod(1 + n/k^2, k, 1, d)", {}, "n^d"),
+        ("prod(1 + 1/(h*k^2), k, 1, 3)/n + h", {"tune": "h"}, "n^(-1/4)"),
+        ("prod(1 + L/k^2, k, 1, 3)/n", {"keep": "L"}, "(1 + L^3)/n"),
+    ],
+)
+def test_a_few_large_factors(bound, entries, rate):
+    assert symrates.check(bound, claim=rate, **N, **entries).claims[0].verdict == "tight"
+
+
+def test_a_few_factors_of_different_orders_are_not_taken_for_bounded():
+    with pytest.raises(symrates.Undecided, match="no closed form"):
+        symrates.derive("prod(1 + n^k, k, 1, 3)", **N)
+
+
+def test_no_case_is_made_for_a_negative_sum_of_positive_terms():
+    with pytest.raises(symrates.Undecided, match="half decided:") as caught:
+        symrates.derive("prod(1 + 1/(h*k^2), k, 1, oo)/n + h", tune="h", **N)
+    assert len(caught.value.derivation.cases) == 1

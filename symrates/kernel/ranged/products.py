@@ -25,7 +25,7 @@ from symrates.kernel.ranged.sizes import (
 from symrates.kernel.ranged.span import HIGH, LOW, is_infinite, rounded
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node
-from symrates.problem.operators import Ranged, Sum
+from symrates.problem.operators import Inf, Ranged, Sum, Sup
 
 _LONGEST_SERIES = 4
 
@@ -65,6 +65,8 @@ class Product:
         ):
             power = self.algebra.point.exponent(exponent)
             return raised(self.algebra, replace(self, body=base).size(), power)
+        if (size := self._of_few_factors()) is not None:
+            return size
         if 1 in sp.Add.make_args(self.body) and self.body - 1 != self.index:
             return self._near_one(self.body - 1)
         return self._rational(balanced=False) or self._exp(node(sp.log, [self.body]))
@@ -85,8 +87,26 @@ class Product:
             raise Obstacle("its factors are negative")
         if base and (is_infinite(self.low) or is_infinite(self.high)):
             return (TINY, UNIT, HUGE)[algebra.sign([base, -UNIT]) + 1]
-        count = rounded(algebra, self.high, HIGH) - rounded(algebra, self.low, LOW) + 1
-        return algebra.exp(scaled(algebra.terms(count), algebra.log(base))) if base else TINY
+        count = algebra.terms(self._count())
+        return algebra.exp(scaled(count, algebra.log(base))) if base else TINY
+
+    def _of_few_factors(self) -> Term | None:
+        """A fixed number of factors of one order have the order of a power of the largest."""
+        algebra = self.algebra
+        if is_infinite(self.low) or is_infinite(self.high):
+            return None
+        if algebra.setting.varying(self.high - self.low):
+            return None
+        extremes = (kind(self.body, self.index, self.low, self.high) for kind in (Sup, Inf))
+        with suppress(Obstacle):
+            top, bottom = map(algebra.term, extremes)
+            is_fixed = not algebra.setting.varying(count := self._count())
+            if is_fixed and bottom.sign > 0 and is_bounded(algebra, top / bottom):
+                return UNIT if bare(top) == UNIT else bare(top) ** algebra.point.exponent(count)
+        return None
+
+    def _count(self) -> sp.Expr:
+        return rounded(self.algebra, self.high, HIGH) - rounded(self.algebra, self.low, LOW) + 1
 
     def _exp(self, body: sp.Expr) -> Term:
         """exp of the sum of the body."""
@@ -101,19 +121,21 @@ class Product:
     def _near_one(self, x: sp.Expr) -> Term:
         """Factors 1 + x, by the series of log(1 + x).
 
-        What is left after k terms has the sign of (-1)^k * x^(k + 1). Its order is that of
-        |x|^(k + 1)/(1 + |x|), times log(2 + 1/(1 + x)) for x near -1.
+        What is left after k >= 1 terms has the sign of (-1)^k * x^(k + 1). Its order is that of
+        |x|^(k + 1)/(1 + |x|), times log(2 + 1/(1 + x)) for x near -1. For k = 0 the divisor must
+        go, since log(1 + x) has no upper limit.
         """
         algebra, sign = self.algebra, self._sum_size(x).sign
         # The root does not change that order, and has a value only if every factor is positive.
-        guard = node(sp.log, [2 + node(sp.Pow, [self.body, -sp.S.Half])]) / (1 + sign * x)
+        guard = node(sp.log, [2 + node(sp.Pow, [self.body, -sp.S.Half])])
+        damped = guard / (1 + sign * x)
         exponents = (power.exp for power in x.atoms(sp.Pow) if power.has(self.index))
         longest = _LONGEST_SERIES if all(e.is_Rational for e in exponents) else 1
         for k in range(longest + 1):
-            error = self._sum_size((sign * x) ** (k + 1) * guard)
+            error = self._sum_size((sign * x) ** (k + 1) * (damped if k else guard))
             if not error or is_bounded(algebra, error):
                 return _times([self._exp(-((-x) ** i) / i) for i in range(1, k + 1)])
-        if magnitude(error := self._sum_size(x**2 * guard)):
+        if magnitude(error := self._sum_size(x**2 * damped)):
             return self._exp(node(sp.log, [self.body]))
         rest = with_tuning(algebra, self._sum(x - node(sp.log, [self.body])))
         return _times(
