@@ -14,6 +14,7 @@ from symrates.engine.explicit.numerics import Evaluation
 from symrates.kernel.branch import Kernel, Statement
 from symrates.kernel.recursion import explicit_bound
 from symrates.kernel.setting import Setting
+from symrates.obstacles import Obstacle
 from symrates.problem import as_problem
 from symrates.regions.point import Point
 
@@ -204,6 +205,20 @@ def test_parts_that_are_rounded_up(a, b, k):
     formula, _, _ = explicit_bound(algebra_of(problem), problem.bound.value, True)
     worst = divided(lambda n, W: a * W(-(-n // b)) + 3 * n**k, base=1)
     assert 1 <= min(number(formula, n=n) / worst(n) for n in range(1, 70)) < 4
+
+
+def test_thirds_that_are_rounded_down_reach_zero():
+    def upper(*bases):
+        problem = as_problem("W(n)", recursion=["W(n) <= 3*W(floor(n/3)) + 1", *bases])
+        return explicit_bound(algebra_of(problem), problem.bound.value, True)[0]
+
+    def worst(n):
+        return (100, 1)[n] if n < 2 else 3 * worst(n // 3) + 1
+
+    formula = upper("W(0) <= 100", "W(1) <= 1")
+    assert 1 <= min(number(formula, n=n) / worst(n) for n in range(1, 70)) < 4
+    with pytest.raises(Obstacle, match=r"W\(2\) leads to W\(0\)"):
+        upper("W(1) <= 1")
 
 
 @pytest.mark.parametrize(

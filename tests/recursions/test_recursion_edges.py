@@ -111,3 +111,9 @@ def test_noise_makes_up_for_an_exact_start_that_a_step_takes_away():
     recursion = "r(t+1) <= r(t) - g*r(t)^2 + g^2*s^2; r(0) = D"
     checked = symrates.check("r(T)", claim="T^(-1/3)", **entries_of(recursion, tune="g"))
     assert checked.claims[0].verdict == "tight"
+
+
+def test_the_least_over_all_schedules_is_not_given_as_the_largest():
+    bound = "(1 + sum(g(t)^2, t, 1, T))/sum(g(t), t, 1, T)"
+    with pytest.raises(symrates.Undecided, match="make a bound least"):
+        symrates.derive(bound, scale="T", tune="g(t)", goal="max")

@@ -107,10 +107,9 @@ def _divided(algebra: Algebra, division: Division, size: sp.Expr) -> Estimate:
     rounded = (part for part, _ in division.parts)
     b, *others = {n / (x.args[0] if isinstance(x, sp.floor | sp.ceiling) else x) for x in rounded}
     works = [x.as_coeff_exponent(n) for x in sp.Add.make_args(division.work)]
-    if [index for index, _ in division.bases] != [1]:
-        raise Obstacle(
-            f"an inequality with constants needs a base case, such as {division.sequence}(1) <= 1"
-        )
+    bases, name = dict(division.bases), division.sequence
+    if bases.keys() - {0} != {1}:
+        raise Obstacle(f"an inequality with constants needs a base case, such as {name}(1) <= 1")
     if (
         others
         or not (b.is_Integer and b > 1)
@@ -122,8 +121,13 @@ def _divided(algebra: Algebra, division: Division, size: sp.Expr) -> Estimate:
             f"an inequality with constants needs equal parts {n}/b, for a whole b, and work that "
             "is a sum of powers"
         )
+    base = bases[1]
+    if b > 2 and any(isinstance(part, sp.floor) for part, _ in division.parts):
+        if 0 not in bases:
+            raise Obstacle(f"{name}(2) leads to {name}(0): give a bound on that too")
+        base = sp.Max(base, bases[0])
     p = sp.log(a, b) if a.is_Integer else sp.log(a) / sp.log(b)
-    parts = [division.bases[0][1] * a * size**p]
+    parts = [base * a * size**p]
     for c, k in (work for work in works if algebra.term(work[0]).sign > 0):
         side = algebra.point.sign(algebra.point.exponent(k) - algebra.point.exponent(p))
         if side > 0:
