@@ -275,3 +275,10 @@ def test_a_run_leaves_the_garbage_collector_as_it_was():
         assert gc.get_threshold() == (555, *before[1:])
     finally:
         gc.set_threshold(*before)
+
+
+def test_an_exponent_that_is_constant_on_a_boundary_spares_the_other_cases():
+    bound = "x^(-1/3)*(1 - C/x)^(-x^(a - 1/2)) + n^(-2/3)"
+    with pytest.raises(symrates.Undecided, match="where a = 3/2") as caught:
+        symrates.derive(bound, tune="x", scale="n", assume="a >= 1", require="C/x <= 1/2")
+    assert [case.beta for case in caught.value.derivation.cases] == [sp.Rational(2, 3), 0]

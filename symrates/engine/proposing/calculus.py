@@ -320,7 +320,7 @@ class Calculus:
                 if level.sign > 0 and not self.holding(level.form, x):
                     return self.root(w - level.logarithm, x)
             # In exp(c/log(x)) against x, the power is itself exp(log(x)).
-            if not self.point.peek(power):
+            if not (self.point.peek(power) and self.holding(w, x)):
                 raise self._too_hard(form, x)
             side = ONE * self.trend(self.holding(w, x).only(lambda v: v.kind == "log"), x)
             side *= self.point.peek(next(iter(self.holding(w, x).values())))
