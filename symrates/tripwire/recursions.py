@@ -6,6 +6,7 @@ understood stays as it is, and then has no enclosure.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, parts_of
+from symrates.problem.nodes import node, parts_of, symbols_in
 from symrates.problem.operators import Inf, Prod, Ranged, Sum
 from symrates.tripwire.runs import (
     STEP,
@@ -30,8 +31,8 @@ from symrates.tripwire.runs import (
 _Terms = dict[sp.Expr, sp.Expr]
 #: A run for a part of a formula, if it has one.
 _Reader = Callable[[sp.Basic], sp.Basic | None]
-#: Higher powers are not multiplied out.
-_DEGREE = 4
+#: A factor that may have more terms is not multiplied out.
+_MOST_TERMS = 200
 
 
 def unrolling(problem: Problem, schedules: Mapping[sp.Expr, sp.Expr]) -> Callable:
@@ -51,9 +52,8 @@ def unrolling(problem: Problem, schedules: Mapping[sp.Expr, sp.Expr]) -> Callabl
 
     def run(tree: sp.Basic) -> sp.Basic | None:
         if isinstance(tree, Prod) and not _sequences(tree):
-            return _linear(
-                LinearEquation, (1, tree.low, tree.high + 1, sp.true), _body(tree), sp.S.Zero
-            )
+            ends = node(sp.ceiling, [tree.low]), node(sp.floor, [tree.high]) + 1
+            return _linear(LinearEquation, (1, *ends, sp.true), _body(tree), sp.S.Zero)
         return read(tree) if read else None
 
     return lambda formula: _changed(_changed(formula, scheduled), run)
@@ -114,7 +114,8 @@ def _reader(lines: list[sp.Basic], problem: Problem) -> _Reader | None:
         return None
     rule = _at(rules[0], problem.index, STEP)
     # Without a start its size and its index are open, which only constants can hide.
-    if not starts and (problem.keep or problem.tune):
+    moving = {problem.scale_symbol, *problem.keep, *problem.tune}
+    if not starts and not moving.isdisjoint(symbols_in(rule)):
         return None
     return _divided(rule, starts) or _one_step(rule, starts)
 
@@ -234,11 +235,22 @@ class _Step:
 
 def _linear(kind: type[Linear], ends: tuple, q: sp.Expr, b: sp.Expr) -> Linear:
     loss = 1 - q
-    if all(abs(x.exp) <= _DEGREE for x in parts_of(q) if x.is_Pow and x.exp.is_Rational):
+    if _most_terms(q) <= _MOST_TERMS:
         top, bottom = loss.as_numer_denom()
         loss = sp.expand_mul(sp.expand_multinomial(top)) / bottom
     degree, rest = _leading(loss)
     return kind(*ends, q, b, loss, STEP ** (degree + 1) * rest)
+
+
+def _most_terms(tree: sp.Basic) -> int:
+    """A generous count of its terms, once it is multiplied out, cut off above the limit."""
+    counts = [*map(_most_terms, tree.args)]
+    if tree.is_Pow:
+        power = tree.exp.as_coeff_Add()[0]
+        count = counts[0] ** min(int(abs(power)) + (power.q > 1 or power != tree.exp), _MOST_TERMS)
+    else:
+        count = sum(counts) if tree.is_Add else math.prod(counts)
+    return min(count, _MOST_TERMS + 1)
 
 
 def _leading(tree: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -23,7 +23,7 @@ from symrates.tripwire.trees import Node, Run
 
 #: The index of a step, under a name that no user can type.
 STEP = sp.Symbol("#step", positive=True)
-_LONG_STRETCHES = 10
+_LONG_STRETCHES, _FEW_STEPS = 10, 24
 _HALF_TO_ONE = Size(1, -UNIT, 0)
 
 
@@ -229,6 +229,8 @@ def _stretches(at: Evaluation, first: Number, end: Number, varies: bool) -> list
         raise Unsure
     if not varies:
         return [_Stretch(within(first), ONE), _Stretch(at, rest)]
+    if isinstance(first, fmpq) and isinstance(rest, fmpq) and rest < _FEW_STEPS and rest.q == 1:
+        return [_Stretch(within(first + k), ONE) for k in range(int(rest) + 1)]
     low, high = sizes.size(second), sizes.size(sizes.add([end, -ONE]))
     # The first and the last are short, since the answer is often settled at one of the ends.
     early, late = low.high + 50 * UNIT, high.low - 3 * UNIT

@@ -83,6 +83,8 @@ def test_harmonic_factors_are_enclosed_at_a_huge_size(c):
         ("W(T)", "W(T) <= 4*W(ceil(T/2)) + T^k", {}),
         ("W(T)", "W(T) <= W(T/2) + 2*W(T/4) + 1; W(1) <= 1", {}),
         ("prod(1 + c/t, t, 1, T)", "", {}),
+        ("prod(1 + T/t, t, 1, 5)", "", {}),
+        ("prod(T, t, 1/2, 7/2)", "", {}),
         ("(1 + sum(gamma(t)^2, t, 1, T))/sum(gamma(t), t, 1, T)", "", {"tune": "gamma(t)"}),
     ],
 )
@@ -115,3 +117,13 @@ def test_a_term_that_is_added_for_a_rival_tuning_gives_no_enclosure():
     assert ends(x=fmpq(1, 2), T=fmpq(50))
     with pytest.raises(Unsure):
         ends(x=fmpq(2), T=fmpq(50))
+
+
+def test_without_a_start_no_first_index_is_guessed():
+    problem = problem_of("r(5)", "r(t+1) <= r(t)/T")
+    assert unrolling(problem, {})(problem.bound.value) == problem.bound.value
+
+
+def test_a_factor_with_many_terms_is_not_multiplied_out():
+    problem = problem_of("prod((1 + (a + b + c + d + f)^4/T)^4, t, 1, T)", "")
+    assert sp.count_ops(sp.Tuple(*unrolling(problem, {})(problem.bound.value).args)) < 100
