@@ -223,7 +223,8 @@ class _Trial:
 
     def _beats(self, along: Sequence[Evaluation]) -> str | None:
         if self._ahead(along, self.maximising) and self._allowed(along):
-            return "the bound with {} beats the rate"
+            # A tuning at which a sum diverges is not feasible.
+            return None if along[-1].may_diverge() else "the bound with {} beats the rate"
         return None
 
     def _feasible(self, along: Sequence[Evaluation]) -> str | None:

@@ -86,6 +86,11 @@ class Evaluation:
         except NoValue:
             raise Unsure from None
 
+    def may_diverge(self) -> bool:
+        """Whether a sum or an integral that was evaluated has no upper end."""
+        ranged = (x for node, x in self._known.items() if node.kind in ("Sum", "Integral"))
+        return any(isinstance(x, Size) and x.high > sizes.OPEN // 2 for x in ranged)
+
     def __call__(self, node: Node) -> Number:
         if (value := self._known.get(node, node.number)) is None:
             value = self._known[node] = self._evaluate(node)

@@ -86,6 +86,10 @@ def test_an_endless_sum_is_not_too_small():
     assert "does not reach" in verdict(bound, "n^(-5/3)", "n^(1/12)")
 
 
+def test_a_rival_at_which_a_sum_diverges_beats_nothing():
+    assert verdict("1/x + (1 - x)*sum(k*x^k, k, 0, oo)/n", "1", "1/2") is None
+
+
 def test_a_symbol_that_counts_terms_is_whole():
     assert verdict("sum(n^k, k, 0, m) + x + 1/x", "n^m", "1", keep=["m"]) is None
 
