@@ -28,9 +28,10 @@ from symrates.results import Case, Derivation, Gap
 
 OUTRUN = "the rate has another form at other scales, and the target may be reached there first"
 _NO_ANSWER = {
-    "infeasible": "the rate does not fall below every target",
+    "infeasible": "it has no value at any tuning that keeps the rate",
     "vanishing": "it can be made as small as one likes",
 }
+_NO_COMPLEXITY = _NO_ANSWER | {"infeasible": "the rate does not fall below every target"}
 
 
 def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:
@@ -109,7 +110,8 @@ def _refined(
         reasons = [
             "a term of the rate does not fall with the scale, and the target may lie below it"
         ]
-    reasons += [c.doubt or _NO_ANSWER[c.outcome] for c in found.cases if c.doubt or c.rate is None]
+    words = _NO_COMPLEXITY if question == "complexity" else _NO_ANSWER
+    reasons += [c.doubt or words[c.outcome] for c in found.cases if c.doubt or c.rate is None]
     # More cases are a high price for an excess, unless the rate alone says nothing.
     is_dear = len(found.cases) > 1 and len(derivation.cases) > 1 and case.rate != 1
     if reasons or (question == "excess" and is_dear):

@@ -240,3 +240,37 @@ def test_no_case_is_made_for_a_negative_sum_of_positive_terms():
     with pytest.raises(symrates.Undecided, match="half decided:") as caught:
         symrates.derive("prod(1 + 1/(h*k^2), k, 1, oo)/n + h", tune="h", **N)
     assert len(caught.value.derivation.cases) == 1
+
+
+@pytest.mark.parametrize(
+    ("bound", "rate"),
+    [
+        ("sup(sum(n, k, 1, t), t, 0, 1) + 1", "n"),
+        ("sup(sum(1/k^2, k, t, n), t, n, 2*n) + 1/n^3", "1/n^2"),
+        ("inf(prod(1/n, k, 1, t), t, 0, 1)", "1/n"),
+        ("sup(sup(sum(n, k, 1, s), s, 0, t), t, 0, 1) + 1", "n"),
+    ],
+)
+def test_an_inner_sum_gains_a_term_at_the_end_of_a_supremum(bound, rate):
+    assert symrates.check(bound, claim=rate, **N).claims[0].verdict == "tight"
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "reason"),
+    [
+        ("sup(sum(n, j, t, 1)*sum(n, j, 1, t), t, 0, 2) + 1", {}, "must all widen"),
+        ("prod(1 + prod(n, j, 2, k), k, 1, 2)", {}, "no closed form"),
+        ("1/x + 1/n", {"tune": "x", "cost": "sum(x^k, k, 0, oo)"}, "the cost: it has no value"),
+    ],
+)
+def test_what_stops_a_rate_is_named(bound, entries, reason):
+    with pytest.raises(symrates.Undecided, match=reason):
+        symrates.derive(bound, **N, **entries)
+
+
+@pytest.mark.parametrize("small", ["x <= 1", "x <= 1/n"])
+def test_a_small_symbol_in_a_limit_is_no_count(small):
+    entries = {"keep": "x", "assume": small, "claim": "1/x + log(n)"}
+    checked = symrates.check("sum(1/(k + x), k, 0, n + x)", **N, **entries)
+    assert checked.claims[0].verdict == "tight"
+    assert not checked.derivation.problem.implied

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy as sp
@@ -13,7 +14,7 @@ from symrates.kernel.ranged.filters import filtered
 from symrates.kernel.ranged.pieces import Piece, is_empty, order_of_limits
 from symrates.kernel.ranged.products import size_of_product
 from symrates.kernel.ranged.sizes import HUGE, greatest, least
-from symrates.kernel.ranged.span import is_whole
+from symrates.kernel.ranged.span import is_infinite, is_whole
 from symrates.kernel.ranged.unrolled import size_of_geometric, size_of_unrolling
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import substituted
@@ -83,10 +84,29 @@ def _size(algebra: Algebra, node: Ranged) -> Term:
     if node.body.has(sp.floor, sp.ceiling) and order:
         raise Obstacle("its body is rounded")
     direction = 1 if isinstance(node, Sup) else -1
-    sizes = [size * direction for size in (piece.sizes() if order else [piece.at(node.low)])]
+    found = [*piece.sizes(), *_at_jumps(piece, node)] if order else [piece.at(node.low)]
+    sizes = [size * direction for size in found]
     sign = max(size.sign for size in sizes)
     best = [abs(size) for size in sizes if size.sign == sign]
     return (greatest if sign > 0 else least)(algebra, *best) * sign * direction if sign else NOUGHT
+
+
+def _at_jumps(piece: Piece, node: Ranged) -> Iterator[Term]:
+    """An inner sum gains a term at single points, which the open stretches between cuts leave out.
+
+    If all inner ranges grow in one direction, each such value is also a limit from one side. So
+    only the two ends are missing.
+    """
+    inner = node.body.atoms(Ranged)
+    if not any(x.is_discrete and (x.low.has(Index) or x.high.has(Index)) for x in inner):
+        return
+    limits = (end for x in inner for end in (-x.low, x.high) if end.has(node.index))
+    slopes = [limit.diff(node.index) for limit in limits]
+    if not any(all((side * slope).is_positive for slope in slopes) for side in (1, -1)):
+        raise Obstacle(f"its inner ranges must all widen with {node.index}, or all narrow")
+    for end in (node.low, node.high) if slopes else ():
+        with suppress(Undefined):
+            yield from () if is_infinite(end) else (piece.at(end),)
 
 
 def _diagonals(algebra: Algebra, outer: Sum) -> list[Piece]:
