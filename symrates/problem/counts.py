@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -14,6 +15,8 @@ from symrates.problem.nodes import parts_of, substituted, symbols_in
 from symrates.problem.operators import Index, Ranged
 
 _HUGE = sp.Integer(10**6)
+#: A fact that links more symbols is not looked at.
+_LINKED = 3
 
 
 def counts(problem: Problem) -> list[sp.Symbol]:
@@ -27,29 +30,38 @@ def counts(problem: Problem) -> list[sp.Symbol]:
 
 def _may_count(symbol: sp.Symbol, problem: Problem, candidates: list[sp.Symbol]) -> bool:
     """Whether `assume` lets it be a whole number above 1, as `1 < m < 2` and `x <= 1/n` do not."""
-    facts = (f.value.args if isinstance(f.value, sp.And) else [f.value] for f in problem.assume)
-    trials: dict[sp.Basic, tuple[sp.Expr, ...]] = dict.fromkeys(candidates, (_HUGE, sp.S.One))
-    if problem.scale is not None:
-        trials[problem.scale_symbol] = (_HUGE if problem.scale.is_Symbol else 1 / _HUGE,)
-    own, shared = [], []
-    for fact in (fact for parts in facts for fact in parts if symbol in symbols_in(fact)):
-        if not (others := [*symbols_in(fact) - {symbol}]):
-            own.append(fact)
-        elif len(others) == 1 and others[0] in trials and fact.is_Relational:
-            shared += [(fact, *others)] * (fact.rel_op[0] in "<>")
-    numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
-    near = {k + step for k in numbers for step in (-1, 0, 1)}
+    parts = (f.value.args if isinstance(f.value, sp.And) else [f.value] for f in problem.assume)
+    facts = [fact for members in parts for fact in members]
+
+    def trials(x: sp.Symbol) -> Sequence[sp.Expr]:
+        if x == problem.scale_symbol:
+            return [_HUGE if problem.scale == x else 1 / _HUGE]
+        ends = (c for f in facts if symbols_in(f) == {x} for c in parts_of(f) if c.is_Rational)
+        inside = [c * (1 + side / _HUGE) for c in ends for side in (-1, 1)]
+        return _values(x, facts, *([] if x in candidates else [1 / _HUGE, *inside]))
+
+    def allows(fact: sp.Basic, whole: sp.Expr) -> bool:
+        others = [*symbols_in(fact) - {symbol}]
+        choices = [*product(*map(trials, others))]
+        points = (dict(zip(others, at, strict=True)) for at in choices)
+        return not choices or any(_may_hold(fact, {symbol: whole, **point}) for point in points)
+
+    shared = [f for f in facts if symbol in symbols_in(f) and 1 < len(symbols_in(f)) <= _LINKED]
+    limits = [f for f in shared if f.is_Relational and f.rel_op[0] in "<>"]
     # An equation may fix a count at 1, but an upper limit of 1 marks a small real number.
-    least = 1 if any(isinstance(fact, sp.Eq) for fact in own) else 2
-    for whole in map(sp.Integer, {2, _HUGE, _HUGE**15, *near}):
-        if whole < least and symbol.is_positive:
-            continue
-        if all(_may_hold(fact, {symbol: whole}) for fact in own) and all(
-            any(_may_hold(fact, {symbol: whole, x: value}) for value in trials[x])
-            for fact, x in shared
-        ):
-            return True
-    return False
+    is_fixed = any(isinstance(f, sp.Eq) and symbols_in(f) == {symbol} for f in facts)
+    wholes = (k for k in _values(symbol, facts) if k > 1 or is_fixed or not symbol.is_positive)
+    return any(all(allows(fact, k) for fact in limits) for k in wholes)
+
+
+def _values(symbol: sp.Symbol, facts: list[sp.Basic], *more: sp.Expr) -> list[sp.Expr]:
+    """Some whole numbers, and `more`, that meet the facts on this symbol alone."""
+    own = [fact for fact in facts if symbols_in(fact) == {symbol}]
+    numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
+    near = sorted({k + step for k in numbers for step in (-1, 0, 1)})
+    values = (_HUGE, *map(sp.Integer, (2, 1, *near)), _HUGE**15, *more)
+    signed = (x for x in values if x > 0 or not symbol.is_positive)
+    return [x for x in signed if all(_may_hold(fact, {symbol: x}) for fact in own)]
 
 
 def _may_hold(fact: sp.Basic, values: dict[sp.Symbol, sp.Expr]) -> bool:

@@ -268,7 +268,7 @@ def test_what_stops_a_rate_is_named(bound, entries, reason):
         symrates.derive(bound, **N, **entries)
 
 
-@pytest.mark.parametrize("small", ["x <= 1", "x <= 1/n"])
+@pytest.mark.parametrize("small", ["x <= 1", "x <= 1/n", "x <= d <= 1"])
 def test_a_small_symbol_in_a_limit_is_no_count(small):
     entries = {"keep": "x", "assume": small, "claim": "1/x + log(n)"}
     checked = symrates.check("sum(1/(k + x), k, 0, n + x)", **N, **entries)
