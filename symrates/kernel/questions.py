@@ -31,7 +31,10 @@ def problems_for(
     elif question == "cost" and problem.cost is not None:
         pair = problem.bound.value, rate
         keeps_rate = Lesssim(*pair[:: 1 if problem.goal == "min" else -1])
-        require = (*problem.require, *_formulas(keeps_rate))
+        domain = (
+            c for c in problem.evaluator.cancelled(problem.cost.written) if c.has(*problem.tune)
+        )
+        require = (*problem.require, *_formulas(keeps_rate, *domain))
         yield replace(narrowed, bound=problem.cost, goal="min", require=require)
     elif problem.target is not None and problem.scale is not None and problem.goal == "min":
         yield from _least_scale(narrowed, problem.target, rate)

@@ -25,6 +25,6 @@ def with_cancelled_limits(problem: Problem, evaluator: Evaluator) -> Problem:
     require = [
         replace(f, value=guarded(f.written)) if limits(f.written) else f for f in problem.require
     ]
-    own = (limit for f in (problem.bound, problem.cost) if f for limit in limits(f.written))
-    require += [Formula(x, x) for x in dict.fromkeys(own) if x not in (f.value for f in require)]
+    own = limits(problem.bound.written)
+    require += [Formula(x, x) for x in own if x not in (f.value for f in require)]
     return replace(problem, require=tuple(require))

@@ -26,6 +26,7 @@ from symrates.problem.nodes import (
     power,
     product,
     substituted,
+    symbols_in,
 )
 from symrates.problem.numbers import rounded, sign_of
 from symrates.problem.operators import BigO, Index, Polylog, Ranged, UpToConstant
@@ -50,7 +51,13 @@ class Outline(NamedTuple):
 class Evaluator:
     """Values of trees in which some symbols, or calls such as N(x), are names for other trees."""
 
-    def __init__(self, names: Mapping[sp.Expr, sp.Basic], any_exponent: bool = False) -> None:
+    def __init__(
+        self,
+        names: Mapping[sp.Expr, sp.Basic],
+        any_exponent: bool = False,
+        tuned: Sequence[sp.Symbol] = (),
+    ) -> None:
+        self._tuned = {x.name for x in tuned}
         self._names = {name: tree for name, tree in names.items() if name.is_Symbol}
         self._functions = {f.func: (f.args, tree) for f, tree in names.items() if not f.is_Symbol}
         self._call_size = 0
@@ -147,12 +154,13 @@ class Evaluator:
             meaning = self.meaning(tree)
             parts = () if isinstance(tree, Ranged) else tree.args if meaning is None else [meaning]
             found = [limit for part in parts for limit in self.cancelled(part)]
-            if tree.is_Pow or tree.is_Mul or isinstance(tree, sp.exp):
+            if tree.func in (sp.Pow, sp.Mul, sp.Add, sp.exp):
                 before = {u: head for p in parts for u, head in _restricted(self.value(p)).items()}
-                powers = self.value(tree).atoms(sp.Pow, sp.log) if before else ()
-                after = {p.args[0] for p in powers if not (p.is_Pow and p.exp.is_Integer)}
+                after = _restricted(self.value(tree))
                 lost = (u for u in before if u not in after and not u.is_positive)
                 found += [node(before[u], [u, sp.S.Zero]) for u in lost]
+            if tree.is_Pow and (kept := self._kept_together(*map(self.value, tree.args))):
+                found.append(node(sp.Ge, [sp.Mul(*kept), sp.S.Zero]))
             self._cancelled[tree] = tuple(dict.fromkeys(found))
         return self._cancelled[tree]
 
@@ -203,11 +211,28 @@ class Evaluator:
         body = substituted(tree.body, {tree.index: index})
         return tree.func(self.value(body), index, self.value(tree.low), self.value(tree.high))
 
+    def _kept_together(self, base: sp.Expr, exponent: sp.Expr) -> list[sp.Expr]:
+        """The factors P and u, if SymPy would split sqrt(P*u) and lose a tuning with P = 0 > u.
+
+        Their product is put under a max with 0, which SymPy leaves alone.
+        """
+        if not (base.is_Mul and exponent.is_Rational and exponent.q > 1 and exponent.p > 0):
+            return []
+        if self._tuned.isdisjoint(x.name for x in symbols_in(base)) or is_plainly_positive(base):
+            return []
+        kept = [factor for factor in base.args if not factor.is_positive]
+        signed = [factor for factor in kept if not factor.is_nonnegative]
+        is_tuned = any(x.name in self._tuned for factor in signed for x in symbols_in(factor))
+        return kept if is_tuned and len(signed) < len(kept) else []
+
     def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
         if fault := _undefined(tree.func, args):
             raise InputError(f"{shown(plain(tree))} {fault}")
         if tree.is_Pow:
             self._roots.spend(*args)
+            if kept := self._kept_together(*args):
+                rest = [factor for factor in args[0].args if factor not in kept]
+                args = [sp.Mul(*rest, node(sp.Max, [sp.Mul(*kept), sp.S.Zero])), args[1]]
         value = _applied(tree.func, args)
         if value is sp.nan:
             raise InputError(f"{shown(plain(tree))} divides by zero")
@@ -242,15 +267,16 @@ def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     return product(args) if head is sp.Mul else head(*args)
 
 
+@sp.cacheit
 def _restricted(value: sp.Expr) -> dict[sp.Expr, type]:
-    """What stands under a root or a log among its factors, with how it must compare with 0."""
-    found: dict[sp.Expr, type] = {}
-    for factor in sp.Mul.make_args(value):
-        if isinstance(factor, sp.log):
-            found[factor.args[0]] = sp.Gt
-        elif factor.is_Pow and not factor.exp.is_Integer:
-            found[factor.base] = sp.Ge
-    return {u: head for u, head in found.items() if not (u.is_Symbol or u.is_number)}
+    """What stands under a root or a log in it, with how it must compare with 0."""
+    parts = () if isinstance(value, Ranged) else value.args
+    found = {u: head for part in parts for u, head in _restricted(part).items()}
+    if isinstance(value, sp.log) or (value.is_Pow and not value.exp.is_Integer):
+        u = value.args[0]
+        if not (u.is_Symbol or u.is_number):
+            found[u] = found.get(u, sp.Ge) if value.is_Pow else sp.Gt
+    return found
 
 
 def _compared(head: type[sp.Basic], args: list[sp.Expr]) -> sp.Basic:

@@ -207,7 +207,7 @@ class Problem(Typeset):
     def evaluator(self) -> Evaluator:
         written = {name: part.written for name, part in {**self.define, **self.functions}.items()}
         # A size that is set may be a large exponent, as in (1 - mu*gamma)^T.
-        return Evaluator({**written, **self.fixed}, any_exponent=bool(self.fixed))
+        return Evaluator({**written, **self.fixed}, any_exponent=bool(self.fixed), tuned=self.tune)
 
     def evaluate(self, node: sp.Basic) -> sp.Basic:
         """The `value` view of any part of a `written` tree; memoised."""

@@ -131,3 +131,30 @@ def test_the_balance_is_there_however_little_time_was_left():
     ).cases
     with mock.patch("time.monotonic", side_effect=itertools.count(time.monotonic(), 1).__next__):
         assert case.balance and case.binding
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "value"),
+    [
+        ("exp(-x*t - 2*log(1 - 2*x))", {"assume": "t > 4"}, "t^2*exp(2 - t/2)/16"),
+        ("exp(x + 2*log(1 - x))", {"goal": "max"}, "1"),
+        ("x + log(x - 2) - log(x - 2)", {}, "2"),
+        ("x + exp(-sqrt(x - 2))*exp(sqrt(x - 2))", {}, "3"),
+        ("x + sqrt((x - 1)^2*(x - 3))", {}, "1"),
+    ],
+)
+def test_simplifying_a_log_or_a_root_keeps_its_domain(bound, entries, value):
+    checked = symrates.check(bound, tune="x", claim={"value": value}, **entries)
+    assert checked.claims[0].verdict == "tight"
+
+
+def test_a_root_of_zero_times_a_negative_factor_has_a_value():
+    bound = "x + 1/(n*x) + sqrt(max(x - 1, 0)*log(x))"
+    (case,) = symrates.derive(bound, tune="x", scale="n").cases
+    assert case.beta == sp.S.Half
+
+
+def test_the_domain_of_a_cost_limits_only_the_cheapest_tuning():
+    with pytest.raises(symrates.Undecided, match="the cost: it has no value") as caught:
+        symrates.derive("x + 1/(n*x)", tune="x", scale="n", cost="sqrt(x - 2)^2 + 1")
+    assert caught.value.derivation.cases[0].beta == sp.S.Half
