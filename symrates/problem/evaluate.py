@@ -152,8 +152,11 @@ class Evaluator:
         """The conditions for it to have a value that its value, as u for sqrt(u)^2, has lost."""
         if tree not in self._cancelled:
             meaning = self.meaning(tree)
-            parts = () if isinstance(tree, Ranged) else tree.args if meaning is None else [meaning]
+            whole = self.with_signed_index(tree) if isinstance(tree, Ranged) else tree
+            parts = whole.args if meaning is None else [meaning]
             found = [limit for part in parts for limit in self.cancelled(part)]
+            if isinstance(whole, Ranged):
+                found = [limit for limit in found if not self._holds_throughout(limit, whole)]
             if tree.func in (sp.Pow, sp.Mul, sp.Add, sp.exp):
                 before = {u: head for p in parts for u, head in _restricted(self.value(p)).items()}
                 after = _restricted(self.value(tree))
@@ -163,6 +166,13 @@ class Evaluator:
                 found.append(node(sp.Ge, [sp.Mul(*kept), sp.S.Zero]))
             self._cancelled[tree] = tuple(dict.fromkeys(found))
         return self._cancelled[tree]
+
+    def _holds_throughout(self, limit: sp.Basic, whole: Ranged) -> bool:
+        """Whether the range alone makes it true, as it does `t + x >= 0` from t = 0 on."""
+        step = sp.Dummy(nonnegative=True)
+        ends = self.value(whole.low) + step, self.value(whole.high) - step
+        sides = (limit.lhs.xreplace({whole.index: end}) for end in ends if end.is_finite)
+        return any(side.is_nonnegative for side in sides)
 
     def _compute(self, tree: sp.Basic) -> sp.Basic:
         if (meaning := self.meaning(tree)) is not None:
@@ -217,6 +227,8 @@ class Evaluator:
         Their product is put under a max with 0, which SymPy leaves alone.
         """
         if not (base.is_Mul and exponent.is_Rational and exponent.q > 1 and exponent.p > 0):
+            return []
+        if any(isinstance(x, Index) for x in symbols_in(base)):
             return []
         if self._tuned.isdisjoint(x.name for x in symbols_in(base)) or is_plainly_positive(base):
             return []

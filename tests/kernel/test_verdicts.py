@@ -158,3 +158,35 @@ def test_the_domain_of_a_cost_limits_only_the_cheapest_tuning():
     with pytest.raises(symrates.Undecided, match="the cost: it has no value") as caught:
         symrates.derive("x + 1/(n*x)", tune="x", scale="n", cost="sqrt(x - 2)^2 + 1")
     assert caught.value.derivation.cases[0].beta == sp.S.Half
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion", "beta"),
+    [
+        ("sum(exp(-2*log(1 - 2*x))/k^2, k, 1, n)/n^2", [], 1),
+        ("x + sum(sqrt((x - 1)^2*(x - 3))/k^2, k, 1, n)", [], 0),
+        ("r(n)", ["r(t+1) <= r(t)/2 + sqrt(1 - x)^4/n^3", "r(0) <= 1"], 1),
+    ],
+)
+def test_a_domain_is_kept_within_a_sum_or_a_recursion(bound, recursion, beta):
+    (case,) = symrates.derive(f"{bound} + 1/(n*x)", tune="x", scale="n", recursion=recursion).cases
+    assert case.beta == beta
+
+
+def test_a_lost_domain_that_depends_on_an_index_is_refused():
+    with pytest.raises(symrates.InputError, match="on each term"):
+        symrates.derive("sum(exp(2*log(1 - x/k)), k, 1, n) + 1/x", tune="x", scale="n")
+
+
+@pytest.mark.parametrize("root", ["sqrt(t + x)", "sqrt(n - t + x)"])
+def test_a_domain_that_the_range_ensures_is_no_condition(root):
+    problem = symrates.build_problem(bound=f"x + sum(1/{root}^2, t, 0, n)", tune="x", scale="n")
+    assert not problem.require
+
+
+def test_a_root_that_cancels_in_one_sum_and_stands_in_another():
+    bound = "(1 + sum(g(t)^2, t, 0, n))/sum(g(t), t, 0, n)"
+    (case,) = symrates.derive(
+        bound, define={"g(t)": "1/sqrt(t + x - 1)"}, tune="x", scale="n"
+    ).cases
+    assert case.beta == sp.S.Half
