@@ -11,7 +11,7 @@ from symrates.errors import InputError
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import shown
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node, parts_of, symbols_in
+from symrates.problem.nodes import is_log_or_root, node, parts_of, symbols_in
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 
@@ -52,6 +52,5 @@ def with_cancelled_limits(problem: Problem, evaluator: Evaluator) -> Problem:
 
 def _still_stands(argument: sp.Expr, value: sp.Basic) -> bool:
     """Whether another log or root has it, as in g(t) beside g(t)^2. Indices go by their names."""
-    parts = parts_of(value)
-    held = (x.args[0] for x in parts if x.func is sp.log or (x.is_Pow and not x.exp.is_Integer))
+    held = (x.args[0] for x in parts_of(value) if is_log_or_root(x))
     return plain(argument) in map(plain, held)

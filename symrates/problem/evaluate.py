@@ -21,6 +21,7 @@ from symrates.problem.magnitude import (
 from symrates.problem.messages import shown
 from symrates.problem.nodes import (
     fresh_index,
+    is_log_or_root,
     is_plainly_positive,
     node,
     power,
@@ -284,7 +285,7 @@ def _restricted(value: sp.Expr) -> dict[sp.Expr, type]:
     """What stands under a root or a log in it, with how it must compare with 0."""
     parts = () if isinstance(value, Ranged) else value.args
     found = {u: head for part in parts for u, head in _restricted(part).items()}
-    if isinstance(value, sp.log) or (value.is_Pow and not value.exp.is_Integer):
+    if is_log_or_root(value):
         u = value.args[0]
         if not (u.is_Symbol or u.is_number):
             found[u] = found.get(u, sp.Ge) if value.is_Pow else sp.Gt

@@ -72,6 +72,11 @@ def is_exponential_in(factor: sp.Expr, x: sp.Symbol) -> bool:
     return bool(factor.as_base_exp()[1].has(x))
 
 
+def is_log_or_root(tree: sp.Basic) -> bool:
+    """Whether it limits the sign of its first argument. Any power that is not whole does."""
+    return isinstance(tree, sp.log) or bool(tree.is_Pow and not tree.exp.is_Integer)
+
+
 def is_condition(tree: sp.Basic) -> bool:
     return isinstance(tree, Relational | sp.And | sp.Or | BooleanAtom)
 

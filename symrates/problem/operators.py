@@ -109,6 +109,12 @@ class Ranged(_Inert):
 class Sum(Ranged):
     is_discrete = True
 
+    @property
+    def has_positive_terms(self) -> bool:
+        """By its form, at every index from the lower limit on."""
+        index = self.low + sp.Dummy(nonnegative=True)
+        return bool(self.body.xreplace({self.index: index}).is_positive)
+
 
 class Prod(Ranged):
     is_discrete = True

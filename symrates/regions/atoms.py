@@ -91,11 +91,9 @@ def facts_about(atom: sp.Expr) -> list[sp.Basic]:
     elif isinstance(atom, sp.exp):
         (x,) = atom.args
         facts += [_compare(atom, ">", 0), _compare(atom, ">=", 1 + x), _same_sign(atom - 1, x)]
-    elif isinstance(atom, Sum) and atom.low.is_Integer:
-        index = atom.low + sp.Dummy(nonnegative=True)
-        if atom.body.xreplace({atom.index: index}).is_positive:
-            has_terms = (atom.high - atom.low).is_extended_nonnegative
-            facts.append(_compare(atom, ">" if has_terms else ">=", 0))
+    elif isinstance(atom, Sum) and atom.low.is_Integer and atom.has_positive_terms:
+        has_terms = (atom.high - atom.low).is_extended_nonnegative
+        facts.append(_compare(atom, ">" if has_terms else ">=", 0))
     elif atom.is_Pow:
         base, power = atom.args
         inside = [_compare(atom, ">", 0), _same_sign(atom - 1, (base - 1) * power)]

@@ -111,17 +111,11 @@ def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool, direction: int = 1) 
     return not is_mixed and isinstance(tree, sp.Min | sp.log | sp.exp | sp.ceiling | sp.floor)
 
 
-def _has_positive_terms(total: Sum) -> bool:
-    return bool(
-        total.body.xreplace({total.index: total.low + sp.Dummy(nonnegative=True)}).is_positive
-    )
-
-
 def _is_not_negative(algebra: Algebra, tree: sp.Expr) -> bool:
     """For every sequence, and not just for the worst."""
     used = uses(algebra.setting.problem, tree)
     if not used:
-        sums = {x: sp.Dummy(positive=True) for x in tree.atoms(Sum) if _has_positive_terms(x)}
+        sums = {x: sp.Dummy(positive=True) for x in tree.atoms(Sum) if x.has_positive_terms}
         return bool(tree.xreplace(sums).is_positive) or algebra.term(tree).sign >= 0
     is_plain = tree.is_Add or tree.is_Mul or tree.is_Pow or isinstance(tree, sp.Min | sp.Max)
     return used == {tree} or (is_plain and all(_is_not_negative(algebra, x) for x in tree.args))
