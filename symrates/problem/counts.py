@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import product
 
 import sympy as sp
@@ -33,12 +34,13 @@ def _may_count(symbol: sp.Symbol, problem: Problem, candidates: list[sp.Symbol])
     parts = (f.value.args if isinstance(f.value, sp.And) else [f.value] for f in problem.assume)
     facts = [fact for members in parts for fact in members]
 
+    @cache
     def trials(x: sp.Symbol) -> Sequence[sp.Expr]:
         if x == problem.scale_symbol:
             return [_HUGE if problem.scale == x else 1 / _HUGE]
         ends = (c for f in facts if symbols_in(f) == {x} for c in parts_of(f) if c.is_Rational)
         inside = [c * (1 + side / _HUGE) for c in ends for side in (-1, 1)]
-        return _values(x, facts, *([] if x in candidates else [1 / _HUGE, *inside]))
+        return [*_values(x, facts, *([] if x in candidates else [1 / _HUGE, *inside]))]
 
     def allows(fact: sp.Basic, whole: sp.Expr) -> bool:
         others = [*symbols_in(fact) - {symbol}]
@@ -54,14 +56,14 @@ def _may_count(symbol: sp.Symbol, problem: Problem, candidates: list[sp.Symbol])
     return any(all(allows(fact, k) for fact in limits) for k in wholes)
 
 
-def _values(symbol: sp.Symbol, facts: list[sp.Basic], *more: sp.Expr) -> list[sp.Expr]:
+def _values(symbol: sp.Symbol, facts: list[sp.Basic], *more: sp.Expr) -> Iterator[sp.Expr]:
     """Some whole numbers, and `more`, that meet the facts on this symbol alone."""
     own = [fact for fact in facts if symbols_in(fact) == {symbol}]
     numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
     near = sorted({k + step for k in numbers for step in (-1, 0, 1)})
     values = (_HUGE, *map(sp.Integer, (2, 1, *near)), _HUGE**15, *more)
     signed = (x for x in values if x > 0 or not symbol.is_positive)
-    return [x for x in signed if all(_may_hold(fact, {symbol: x}) for fact in own)]
+    return (x for x in signed if all(_may_hold(fact, {symbol: x}) for fact in own))
 
 
 def _may_hold(fact: sp.Basic, values: dict[sp.Symbol, sp.Expr]) -> bool:
