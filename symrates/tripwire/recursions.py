@@ -66,11 +66,8 @@ def _changed(tree: sp.Basic, change: _Reader) -> sp.Basic:
     args = tuple(_changed(arg, change) for arg in tree.args)
     if args == tree.args:
         return tree
-    return tree.func(*args) if tree.func in (sp.Add, sp.Mul, sp.Pow) else _rebuilt(tree, args)
-
-
-def _rebuilt(tree: sp.Basic, args: tuple[sp.Basic, ...]) -> sp.Basic:
-    return tree.func(*args) if isinstance(tree, AppliedUndef) else node(tree.func, args)
+    is_evaluated = tree.func in (sp.Add, sp.Mul, sp.Pow) or isinstance(tree, AppliedUndef)
+    return tree.func(*args) if is_evaluated else node(tree.func, args)
 
 
 def _at(tree: sp.Basic, index: sp.Basic, value: sp.Basic) -> sp.Basic:
