@@ -18,6 +18,7 @@ from symrates.obstacles import Obstacle
 from symrates.regions.shapes import is_thin
 from symrates.regions.space import NewAtoms
 from symrates.results import Case, Derivation, Tuning
+from symrates.tripwire import embellishment_disagreement
 
 # Nobody reads the constants of more cases than this, and they would take a quarter of the time.
 _MOST_CASES = 12
@@ -76,4 +77,7 @@ def _embellished(context: Context, checker: Checker, case: Case) -> Case:
     if point is None or context.space.reals.is_hard(inside):
         return case
     loose = None if context.is_uniform else with_ranges(context, case, theorem, point.fork())
-    return loose or with_sharp_constants(context, case, theorem, point)
+    found = loose or with_sharp_constants(context, case, theorem, point)
+    # The rate has been handed out by now, so what the tripwire doubts is left out.
+    doubt = embellishment_disagreement(context.problem, found, context.deadline.remaining())
+    return case if doubt else found

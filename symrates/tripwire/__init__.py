@@ -1,67 +1,95 @@
 """A second opinion on every answer: the original formula, evaluated at a few points.
 
 It proves nothing, but it shares no code with the kernel, so the two fail independently. It speaks
-only when it is sure. A suspicion at the largest scale must recur at two smaller ones, for a small
-and a huge constant C in the tuning, and no term may be catching up with another on the way.
+only when it is sure.
 """
 
 from __future__ import annotations
 
-import itertools
 import random
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from flint import fmpq
 
 from symrates.problem.model import Problem
+from symrates.problem.nodes import node
 from symrates.problem.operators import Prod
-from symrates.tripwire import sizes
-from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, shrinking
-from symrates.tripwire.paths import POWERS, Growth, Path, draw, values_at
-from symrates.tripwire.sizes import ONE, NoValue, Unsure
+from symrates.tripwire.paths import Growth, Path, draw
 from symrates.tripwire.trees import Node, tree_of
+from symrates.tripwire.trial import SCALES, Trial
 
 if TYPE_CHECKING:
     from symrates.results import Case
 
-#: Values of log(n). At these, a power of log(n) outweighs any constant.
-_SCALES = (1 << 1000, 1 << 2000, 1 << 4000)
-#: For rates such as 2^n, whose logs are out of reach at the scales above.
-_MODEST_SCALES = (2000, 4000, 8000)
-#: Values of the constant C that a tuning may need to be large.
-_CONSTANTS = (1 << 20, 1 << 400)
-#: A rival tuning differs from the reported one by such a factor, or its inverse. The constant
-#: step can gain a growing factor only in an exponent.
-_LOG_STEP, _CONSTANT_STEP = Growth(log_power=fmpq(1, 2)), Growth(fmpq(9, 8))
-_GUESSES = [Growth(), Growth(fmpq(3)), Growth(fmpq(1, 3)), *POWERS]
-
-#: Looks at one tuning along growing scales, and says what is wrong there.
-Test = Callable[[Sequence[Evaluation]], str | None]
+#: Stands for an end of a range at infinity, as a power of the scale.
+_FAR = 16
 
 
 def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
     """A sentence on how `case` contradicts the problem's own formulas, if it is seen to."""
     if case.outcome not in ("rate", "infeasible"):
         return None
-    end, rng = time.monotonic() + seconds, random.Random(0)
+    return _first(_faults(problem, case, Trial.faults), seconds)
+
+
+def embellishment_disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
+    """The same for the ranges of its tunings, and for its sharp constants."""
+
+    def faults() -> Iterator[str | None]:
+        for end in _at_ends(problem, case):
+            yield from _faults(problem, end, Trial.faults)
+        if case.sharp is not None:
+            yield from _faults(problem, _with_constants(case), Trial.sharp_faults)
+
+    return _first(faults(), seconds)
+
+
+def _first(faults: Iterator[str | None], seconds: float) -> str | None:
+    end = time.monotonic() + seconds
+    return next((fault for fault in faults if fault or time.monotonic() > end), None)
+
+
+def _faults(
+    problem: Problem, case: Case, tests: Callable[[Trial, random.Random], Iterator[str | None]]
+) -> Iterator[str | None]:
+    rng = random.Random(0)
     region = [*(tree_of(fact.value) for fact in problem.assume), tree_of(case.when)]
     formulas = _formulas(problem, case)
     seen: list[Path] = []
     for start in (_proved_point(case), *[{}] * (3 if problem.keep else 1)):
-        path = draw(problem, region, _SCALES[-1], rng, start)
-        if path is None or path in seen:
+        path = draw(problem, region, SCALES[-1], rng, start)
+        if path is not None and path not in seen:
+            seen.append(path)
+            yield from tests(Trial(problem, case, formulas, region, path), rng)
+
+
+def _at_ends(problem: Problem, case: Case) -> Iterator[Case]:
+    """The case with one symbol just inside an end of its range, where it must keep the rate."""
+    for x, tuning in case.tuning.items():
+        if tuning.range is None or problem.scale is None:
             continue
-        seen.append(path)
-        for fault in _Trial(problem, case, formulas, region, path, _SCALES).faults(rng):
-            if fault:
-                return fault
-            if time.monotonic() > end:
-                return None
-    return None
+        low, high = tuning.range
+        margin = sp.log(problem.scale) ** sp.Rational(1, 8)
+        low = tuning.order / problem.scale**_FAR if low == 0 else low * margin
+        high = tuning.order * problem.scale**_FAR if high is sp.oo else high / margin
+        when = node(sp.And, [case.when, node(sp.Le, [low, high])])
+        for end in (low, high):
+            moved = {**case.tuning, x: replace(tuning, order=end, rescaling=None)}
+            yield replace(case, when=when, tuning=moved, optimal=False)
+
+
+def _with_constants(case: Case) -> Case:
+    assert case.sharp is not None
+    tuning = {
+        x: replace(case.tuning[x], order=constant * case.tuning[x].order, rescaling=None)
+        for x, constant in case.sharp.tuning.items()
+    }
+    when = node(sp.And, [case.when, case.sharp.when])
+    return replace(case, when=when, rate=case.sharp.rate * case.rate, tuning=tuning)
 
 
 def _formulas(problem: Problem, case: Case) -> list[Node]:
@@ -81,173 +109,3 @@ def _proved_point(case: Case) -> Path:
         return {}
     pairs = zip(case.certificate.atoms, case.certificate.cells[0].point, strict=False)
     return {x.name: Growth(fmpq(v.p, v.q)) for x, v in pairs if x.is_Symbol and v.is_Rational}
-
-
-@dataclass
-class _Trial:
-    """One case on one path."""
-
-    problem: Problem
-    case: Case
-    formulas: Sequence[Node]
-    region: Sequence[Node]
-    path: Path
-    scales: Sequence[int]
-
-    def __post_init__(self) -> None:
-        self.maximising = self.problem.goal == "max"
-        self._bound, *self._require = self.formulas
-        self._rate = tree_of(sp.nan if self.case.rate is None else self.case.rate)
-        self._starts: dict[tuple[int, int], Evaluation] = {}
-
-    def faults(self, rng: random.Random) -> Iterator[str | None]:
-        """The outcome of each test in turn."""
-        names = [x.name for x in self.problem.tune]
-        if self.case.outcome == "infeasible":
-            orders = {x: rng.sample(_GUESSES, len(_GUESSES)) for x in names}
-            for i in range(len(_GUESSES)):
-                yield self._confirmed(self._feasible, {x: orders[x][i] for x in names})
-            return
-        yield self._confirmed(self._falls_short, {})
-        # Where logs were dropped from the input, a rival may gain a log without a fault.
-        if self.case.optimal and not self.problem.up_to_logs:
-            yield self._confirmed(self._beats, {})
-            for moves in _moves(names, not self._bound.in_exponents.isdisjoint(names), rng):
-                yield self._confirmed(self._beats, moves)
-        if self.scales is _SCALES and self._rate_is_tower():
-            yield from replace(self, scales=_MODEST_SCALES).faults(rng)
-
-    def _rate_is_tower(self) -> bool:
-        try:
-            at = self._at(self.scales[-1], _CONSTANTS[0], {}, record=False)
-            return sizes.is_tower(at(self._rate))
-        except ArithmeticError:
-            return False
-
-    def _start(self, log_n: int, constant: int, record: bool) -> Evaluation:
-        """The evaluation at the reported tuning. A tuning that has no value counts as 0."""
-        at = Evaluation(values_at(self.path, log_n), record)
-        if self.case.outcome == "infeasible":
-            at.values |= {x.name: ONE for x in self.problem.tune}
-        for x, tuning in self.case.tuning.items():
-            try:
-                factors = [at(tree_of(tuning.order))]
-                if tuning.rescaling is not None:
-                    log = sizes.product([at(tree_of(tuning.rescaling)), sizes.log(fmpq(constant))])
-                    factors.append(sizes.exp(log))
-                at.values[x.name] = sizes.product(factors)
-            except NoValue:
-                at.values[x.name] = sizes.ZERO
-            except Unsure:
-                pass
-        return at
-
-    def _at(self, log_n: int, constant: int, moves: Path, record: bool) -> Evaluation:
-        if record:
-            start = self._start(log_n, constant, record)
-        elif (start := self._starts.get((log_n, constant))) is None:  # type: ignore[assignment]
-            start = self._starts[log_n, constant] = self._start(log_n, constant, record)
-        moved = {
-            name: sizes.product([start.values[name], move.at(log_n)])
-            for name, move in moves.items()
-            if name in start.values
-        }
-        return start.changed(moved) if moved else start
-
-    def _confirmed(self, test: Test, moves: Path) -> str | None:
-        fault = _run(test, [self._at(self.scales[-1], _CONSTANTS[0], moves, record=False)])
-        if fault is None:
-            return None
-        rescaled = any(tuning.rescaling is not None for tuning in self.case.tuning.values())
-        runs = []
-        for constant in _CONSTANTS[: 1 + rescaled]:
-            along = [self._at(log_n, constant, moves, record=True) for log_n in self.scales]
-            if not all(holds(part, along) for part in self.region) or _run(test, along) != fault:
-                return None
-            if any(itertools.starmap(shrinking, itertools.pairwise(along))):
-                return None
-            runs.append(along)
-        # A still larger C may cure the fault, unless the scale undoes what C gains.
-        if shrinking(runs[0][-1], runs[-1][-1]) - shrinking(runs[0][-1], runs[0][0]):
-            return None
-        return self._sentence(fault, moves)
-
-    def _sentence(self, fault: str, moves: Path) -> str:
-        scale = self.problem.scale
-        n = (scale if scale and scale.is_Symbol else self.problem.fresh_symbol("n", "N", "s")).name
-        sign = "=" if self.case.outcome == "infeasible" else "times"
-        how = ", ".join(f"{x} {sign} {move.text(n)}" for x, move in moves.items())
-        where = ", ".join(f"{x} = {value.text(n)}" for x, value in self.path.items() if x != n)
-        return f"{fault.format(how or 'the tuning')} as {n} grows" + f", at {where}" * bool(where)
-
-    def _allowed(self, along: Sequence[Evaluation], relaxed: bool = False) -> bool | None:
-        """Whether the tuning is positive and meets `require`."""
-        parts = [holds(side, along, relaxed) for side in self._require]
-        for x in self.problem.tune:
-            signs = {
-                sizes.sign_of(at.values[x.name]) if x.name in at.values else None for at in along
-            }
-            parts.append(True if signs == {1} else False if signs <= {0, -1} else None)
-        return False if False in parts else None if None in parts else True
-
-    def _undefined(self, along: Sequence[Evaluation]) -> int:
-        """At how many of the scales the bound has no value."""
-        count = 0
-        for at in along:
-            try:
-                at(self._bound)
-            except NoValue:
-                count += 1
-        return count
-
-    def _ahead(self, along: Sequence[Evaluation], bound_above: bool) -> bool:
-        """Whether the bound lies above the rate, or below it, by a growing factor."""
-        bounds, rates = [at(self._bound) for at in along], [at(self._rate) for at in along]
-        if {*map(sizes.sign_of, rates)} != {1}:
-            return False
-        signs = {*map(sizes.sign_of, bounds)}
-        if signs != {1}:
-            return signs <= {0, -1} and not bound_above
-        pairs = zip(*((bounds, rates) if bound_above else (rates, bounds)), strict=True)
-        return diverges([ratio(sizes.size(a), sizes.size(b)) for a, b in pairs])
-
-    def _falls_short(self, along: Sequence[Evaluation]) -> str | None:
-        relaxed = self.case.up_to_constants or bool(self.problem.hidden)
-        if self._allowed(along, relaxed) is False:
-            return "{} is not feasible"
-        if self._undefined(along) == len(along):
-            return "the bound has no value at {}"
-        if not self.problem.up_to_logs and self._ahead(along, not self.maximising):
-            return "the bound at {} does not reach the rate"
-        return None
-
-    def _beats(self, along: Sequence[Evaluation]) -> str | None:
-        if self._ahead(along, self.maximising) and self._allowed(along):
-            # A tuning at which a sum diverges is not feasible.
-            return None if along[-1].may_diverge() else "the bound with {} beats the rate"
-        return None
-
-    def _feasible(self, along: Sequence[Evaluation]) -> str | None:
-        if any(formula.has_range for formula in self.formulas):
-            return None  # it may diverge, which an enclosure does not show
-        if self._allowed(along) and not self._undefined(along):
-            return "{} is feasible"
-        return None
-
-
-def _run(test: Test, along: Sequence[Evaluation]) -> str | None:
-    try:
-        return test(along)
-    except (NoValue, Unsure):
-        return None
-
-
-def _moves(names: Sequence[str], fine: bool, rng: random.Random) -> Iterator[Path]:
-    """Each symbol alone up and down, and all of them at once in a few directions."""
-    for step in (_LOG_STEP, _CONSTANT_STEP)[: 1 + fine]:
-        back = Growth(1 / step.factor, -step.power, -step.log_power)
-        for name in names:
-            yield {name: step}
-            yield {name: back}
-        for _ in range(2 * (len(names) > 1)):
-            yield {name: rng.choice((step, back)) for name in names}

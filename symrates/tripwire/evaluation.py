@@ -246,6 +246,19 @@ def holds(condition: Node, along: Sequence[Evaluation], relaxed: bool = False) -
     return False if all(excess) and diverges([x for x in excess if x]) else None
 
 
+def settled_side(left: Node, right: Node, along: Sequence[Evaluation]) -> int:
+    """1 or -1 if `left/right` is one and the same constant above 1, or below it. Otherwise 0."""
+    pairs = [(at(left), at(right)) for at in along]
+    if {sizes.sign_of(x) for pair in pairs for x in pair} != {1}:
+        return 0
+    ends = [end for pair in pairs for end in ratio(*map(sizes.size, pair))]
+    low, high = min(ends), max(ends)
+    # Even 1/log(log(log(n))) changes by more than this share over the scales.
+    if min(abs(low), abs(high)) < 100 * max(high - low, _NOISE):
+        return 0
+    return 1 if low > 0 else -1
+
+
 def shrinking(earlier: Evaluation, later: Evaluation) -> set[tuple]:
     """The places at which a lead has shrunk or flipped."""
     before, after = earlier.leads or {}, later.leads or {}

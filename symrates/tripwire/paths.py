@@ -24,6 +24,10 @@ class Growth(NamedTuple):
     power: fmpq = ZERO
     log_power: fmpq = ZERO
 
+    @property
+    def is_count(self) -> bool:
+        return self.factor.q == 1 and self.power >= 0 and self.log_power >= 0
+
     def at(self, log_n: int) -> Number:
         if not self.power and not self.log_power:
             return self.factor
@@ -43,6 +47,7 @@ _POSITIVE = [Growth(fmpq(k, 12)) for k in (1, 2, 3, 4, 6, 8, 9, 12, 15, 18, 24, 
 _SIGNED = _POSITIVE + [Growth(fmpq(k, 4)) for k in (0, 0, -1, -2, -4, -12)]
 POWERS = [Growth(power=fmpq(k * sign, 8)) for k in (1, 2, 4, 6, 12, 24) for sign in (1, -1)]
 _KEPT = POWERS + [Growth(log_power=fmpq(k)) for k in (1, -1)] + _POSITIVE[4:11:2]
+_LARGE = Growth(fmpq(10**30))
 _ATTEMPTS = 25
 
 
@@ -58,17 +63,21 @@ def draw(
     for x in (*problem.parameters, *problem.constants, *problem.hidden):
         pools[x.name] = _POSITIVE if x.is_positive else _SIGNED
     whole = {x.name for x in counts(problem)} & pools.keys()
-    pools |= {name: [g for g in pools[name] if g.factor.q == 1] for name in whole}
+    pools |= {name: [g for g in pools[name] if g.is_count] for name in whole}
     path = {name: start.get(name) or rng.choice(pool) for name, pool in pools.items()}
     if problem.scale_symbol is not None:
         path[problem.scale_symbol.name] = Growth(
             power=ONE if problem.scale == problem.scale_symbol else -ONE
         )
+    # A complexity assumes `C*target <= start`, for every large enough C.
+    unnamed = {name for part in conditions for name in part.names} - path.keys()
+    if unnamed and (large := problem.large_constant.name) in unnamed:
+        path[large] = _LARGE
     at = [Evaluation(values_at(path, log_n))]
     for _ in range(_ATTEMPTS):
         failing = next((part for part in conditions if not holds(part, at)), None)
         if failing is None:
-            return path if all(path[name].factor.q == 1 for name in whole) else None
+            return path if all(path[name].is_count for name in whole) else None
         while failing.kind in ("And", "Or"):
             failing = rng.choice([part for part in failing.args if not holds(part, at)])
         names = sorted(failing.names & pools.keys())

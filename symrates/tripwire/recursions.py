@@ -53,7 +53,7 @@ def unrolling(problem: Problem, schedules: Mapping[sp.Expr, sp.Expr]) -> Callabl
     def run(tree: sp.Basic) -> sp.Basic | None:
         if isinstance(tree, Prod) and not _sequences(tree):
             ends = node(sp.ceiling, [tree.low]), node(sp.floor, [tree.high]) + 1
-            return _linear(LinearEquation, (1, *ends, sp.true), _body(tree), sp.S.Zero)
+            return _linear(LinearEquation, (sp.S.One, *ends, sp.true), _body(tree), sp.S.Zero)
         return read(tree) if read else None
 
     return lambda formula: _changed(_changed(formula, scheduled), run)
@@ -198,7 +198,8 @@ class _Step:
     def _provided(self, value: sp.Expr, ends: tuple, *more: sp.Expr) -> sp.Expr:
         """A term whose coefficient turns negative is added, and then has no worst case."""
         signs = (
-            _linear(Linear, (0, *ends[1:]), sp.S.One, c) for c in (*self.taken.values(), *more)
+            _linear(Linear, (sp.S.Zero, *ends[1:]), sp.S.One, c)
+            for c in (*self.taken.values(), *more)
         )
         return Provided(value, *signs)
 
@@ -223,7 +224,9 @@ class _Step:
         ends = self._until(tree.high - shift + 1)
         income, body = _linear(Linear, ends, self.q, self.b), _body(tree, shift)
         if isinstance(tree, Inf) and body == term:
-            return self._provided(Least(income, _linear(Linear, (0, *ends[1:]), self.q, c)), ends)
+            return self._provided(
+                Least(income, _linear(Linear, (sp.S.Zero, *ends[1:]), self.q, c)), ends
+            )
         factor = body / term / c
         if isinstance(tree, Sum) and self.q == 1 and not factor.has(STEP):
             return self._provided(factor * income, ends, factor)

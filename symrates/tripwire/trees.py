@@ -19,9 +19,6 @@ class Run(sp.Expr):
 
     is_commutative = True
 
-    def __new__(cls, *args: object) -> Run:
-        return sp.Expr.__new__(cls, *(sp.sympify(arg, strict=True) for arg in args))
-
     def enclose(self, node: Node, at: Evaluation) -> Number:
         raise NotImplementedError
 
@@ -48,6 +45,10 @@ class Node:
     @property
     def terms(self) -> list[Node]:
         return self.args if self.kind == "Add" else [self]
+
+    @property
+    def conjuncts(self) -> list[Node]:
+        return [x for arg in self.args for x in arg.conjuncts] if self.kind == "And" else [self]
 
 
 @sp.cacheit
