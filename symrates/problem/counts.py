@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import product
+from collections.abc import Iterator
 
 import sympy as sp
+from mpmath import mpf
 from sympy.core.function import AppliedUndef
 
-from symrates.errors import InputError
-from symrates.problem.evaluate import value_of
 from symrates.problem.model import Problem
-from symrates.problem.nodes import parts_of, substituted, symbols_in
+from symrates.problem.nodes import node, parts_of, symbols_in
 from symrates.problem.operators import Index, Ranged
+from symrates.problem.points import connected, facts_of, holds, literally, rules_out
 
-_HUGE = sp.Integer(10**6)
-#: A fact that links more symbols is not looked at.
-_LINKED = 3
+_WHOLES = (2, 1, -2, 10**6, -(10**6), 10**90)
 
 
 def counts(problem: Problem) -> list[sp.Symbol]:
@@ -26,51 +22,37 @@ def counts(problem: Problem) -> list[sp.Symbol]:
     found = (x for part in parts for limit in _limits(part) for x in _symbols(limit))
     others = {*problem.tune, problem.index} - {problem.scale_symbol, *problem.keep}
     free = [x for x in dict.fromkeys(found) if x not in others and not isinstance(x, Index)]
-    return [x for x in free if _may_count(x, problem, free)]
+    facts = [literally(fact) for fact in facts_of(problem)] if free else []
+    whole = [x for x in free if _may_be_whole(x, facts)]
+    return [x for x in whole if not _is_kept_small(x, problem, facts, whole)]
 
 
-def _may_count(symbol: sp.Symbol, problem: Problem, candidates: list[sp.Symbol]) -> bool:
-    """Whether `assume` lets it be a whole number above 1, as `1 < m < 2` and `x <= 1/n` do not."""
-    parts = (f.value.args if isinstance(f.value, sp.And) else [f.value] for f in problem.assume)
-    facts = [fact for members in parts for fact in members]
-
-    @cache
-    def trials(x: sp.Symbol) -> Sequence[sp.Expr]:
-        if x == problem.scale_symbol:
-            return [_HUGE if problem.scale == x else 1 / _HUGE]
-        ends = (c for f in facts if symbols_in(f) == {x} for c in parts_of(f) if c.is_Rational)
-        inside = [c * (1 + side / _HUGE) for c in ends for side in (-1, 1)]
-        return [*_values(x, facts, *([] if x in candidates else [1 / _HUGE, *inside]))]
-
-    def allows(fact: sp.Basic, whole: sp.Expr) -> bool:
-        others = [*symbols_in(fact) - {symbol}]
-        choices = [*product(*map(trials, others))]
-        points = (dict(zip(others, at, strict=True)) for at in choices)
-        return not choices or any(_may_hold(fact, {symbol: whole, **point}) for point in points)
-
-    shared = [f for f in facts if symbol in symbols_in(f) and 1 < len(symbols_in(f)) <= _LINKED]
-    limits = [f for f in shared if f.is_Relational and f.rel_op[0] in "<>"]
-    # An equation may fix a count at 1, but an upper limit of 1 marks a small real number.
-    is_fixed = any(isinstance(f, sp.Eq) and symbols_in(f) == {symbol} for f in facts)
-    wholes = (k for k in _values(symbol, facts) if k > 1 or is_fixed or not symbol.is_positive)
-    return any(all(allows(fact, k) for fact in limits) for k in wholes)
-
-
-def _values(symbol: sp.Symbol, facts: list[sp.Basic], *more: sp.Expr) -> Iterator[sp.Expr]:
-    """Some whole numbers, and `more`, that meet the facts on this symbol alone."""
+def _may_be_whole(symbol: sp.Symbol, facts: list[sp.Basic]) -> bool:
+    """Whether the facts on it alone let it be a whole number beyond 1, as `1 < m < 2` does not."""
     own = [fact for fact in facts if symbols_in(fact) == {symbol}]
     numbers = {x.p // x.q for fact in own for x in parts_of(fact) if x.is_Rational}
-    near = sorted({k + step for k in numbers for step in (-1, 0, 1)})
-    values = (_HUGE, *map(sp.Integer, (2, 1, *near)), _HUGE**15, *more)
-    signed = (x for x in values if x > 0 or not symbol.is_positive)
-    return (x for x in signed if all(_may_hold(fact, {symbol: x}) for fact in own))
+    near = {k + step for k in numbers for step in (-1, 0, 1)}
+    wholes = (k for k in (*_WHOLES, *near) if abs(k) > 1 or _is_fixed(symbol, own))
+    signed = (k for k in wholes if k > 0 or not symbol.is_positive)
+    return any(all(holds(fact, {symbol: mpf(k)}) for fact in own) for k in signed)
 
 
-def _may_hold(fact: sp.Basic, values: dict[sp.Symbol, sp.Expr]) -> bool:
-    try:
-        return value_of(substituted(fact, values)) is not sp.false
-    except InputError:
-        return len(values) > 1  # with a second symbol, the trial values may be too large
+def _is_kept_small(
+    symbol: sp.Symbol, problem: Problem, facts: list[sp.Basic], candidates: list[sp.Symbol]
+) -> bool:
+    """Whether other symbols keep it from going beyond 1, as in `x <= 1/n`."""
+    beyond = node(sp.Ge, [symbol**2, sp.Integer(4)])
+    linked = {x for fact in connected(beyond, facts) for x in symbols_in(fact)} - {symbol}
+    if not linked or symbol == problem.scale or _is_fixed(symbol, facts):
+        return False
+    others = [node(sp.Ge, [x, sp.S.One]) for x in candidates if x in linked and x.is_positive]
+    readings = [facts, [*facts, *others]] if others else [facts]
+    return any(rules_out(problem, reading, beyond) for reading in readings)
+
+
+def _is_fixed(symbol: sp.Symbol, facts: list[sp.Basic]) -> bool:
+    """An equation may fix a count at 1, but an upper limit of 1 marks a small real number."""
+    return any(isinstance(fact, sp.Eq) and symbols_in(fact) == {symbol} for fact in facts)
 
 
 def _limits(part: sp.Basic) -> Iterator[sp.Basic]:

@@ -9,11 +9,8 @@ So is a symbol that counts the terms of a sum assumed to be at least 1.
 
 from __future__ import annotations
 
-import math
-import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from random import Random
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -22,26 +19,9 @@ from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node, parts_of, symbols_in
 from symrates.problem.operators import Index, Ranged
+from symrates.problem.points import connected, facts_of, has_point, literally, rules_out
 
-#: How many points to try, and how many operations to spend on them.
-_POINTS, _WORK = 600, 200_000
 _MOST_LOGS = 20
-_ORDINARY = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 1, 1.1, 1.5, 2, 3, 5, 10, 100)
-_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_COMPARE |= {"==": operator.eq, "!=": operator.ne}
-_IN_FLOATS: dict[type, Callable[..., float]] = {
-    sp.Add: lambda *terms: sum(terms),
-    sp.Mul: lambda *factors: math.prod(factors),
-    sp.Pow: math.pow,
-    sp.log: math.log,
-    sp.exp: math.exp,
-    sp.Min: min,
-    sp.Max: max,
-    sp.ceiling: math.ceil,
-    sp.floor: math.floor,
-    sp.And: lambda *parts: all(parts),
-    sp.Or: lambda *parts: any(parts),
-}
 
 
 def with_implied_facts(problem: Problem) -> Problem:
@@ -59,8 +39,9 @@ def with_implied_facts(problem: Problem) -> Problem:
     if not (whole or constant or poles):
         return problem
     assumed = [formula.value for formula in problem.assume]
-    facts = _consistent([x for x in whole if x.lhs.is_positive and x not in assumed], assumed)
-    facts += _consistent([_exceeds_one(x) for x in constant], [*assumed, *facts])
+    given = facts_of(problem)
+    facts = _consistent(problem, [x for x in whole if x.lhs.is_positive and x not in given], given)
+    facts += _consistent(problem, [_exceeds_one(x) for x in constant], [*given, *facts])
     for pole in poles[:_MOST_LOGS]:
         fact = node(sp.Ne, _exceeds_one(pole).args)
         is_settled = any(x.free_symbols >= fact.free_symbols for x in (*assumed, *facts))
@@ -178,63 +159,23 @@ def _exceeds_one(value: sp.Expr) -> Relational:
     return node(sp.Lt, [below, above]) if above.is_number else node(sp.Gt, [above, below])
 
 
-def _consistent(facts: list[Relational], assumed: list[sp.Basic]) -> list[Relational]:
+def _consistent(
+    problem: Problem, facts: list[Relational], assumed: list[sp.Basic]
+) -> list[Relational]:
     """The facts that `assumed` leaves open; none of them if they may contradict each other."""
     kept: list[Relational] = []
     for fact in facts:
-        related = _connected(fact, [*assumed, *facts])
+        related = connected(fact, [*assumed, *facts])
         given = [x for x in related if x in assumed]
         reverse = node(fact.func, fact.args[::-1])
-        is_open = _has_point([*given, *kept, reverse])
-        if is_open and _has_point(related):
+        is_open = has_point([*given, *kept, reverse])
+        if is_open and has_point(related) and not _fails_at_large_scale(problem, fact, given):
             kept.append(fact)
     return kept
 
 
-def _connected(fact: sp.Basic, others: list[sp.Basic]) -> list[sp.Basic]:
-    symbols, size = set(fact.free_symbols), 0
-    free = {other: other.free_symbols for other in others}
-    while size < len(symbols):
-        size = len(symbols)
-        symbols = symbols.union(*(theirs for theirs in free.values() if theirs & symbols))
-    return [other for other in free if free[other] & symbols]
-
-
-def _has_point(conditions: list[sp.Basic]) -> bool:
-    """Whether a seeded search finds values that meet all the conditions."""
-    parts = [part for x in conditions for part in parts_of(x)]
-    symbols = sorted({x for x in parts if x.is_Symbol}, key=lambda x: x.name)
-    numbers = sorted({abs(float(x)) for x in parts if x.is_Rational} - {0})
-    choices = [*_ORDINARY, *(x * k for x in numbers for k in (0.5, 1, 2))]
-    random = Random(0)
-
-    def draw(symbol: sp.Symbol) -> float:
-        return random.choice(choices) * (1 if symbol.is_positive else random.choice((-1, 0, 1)))
-
-    point = {symbol: draw(symbol) for symbol in symbols}
-    for _ in range(min(_POINTS, _WORK // len(parts))):
-        failing = next((x for x in conditions if not _holds(x, point)), None)
-        if failing is None:
-            return True
-        free = failing.free_symbols
-        point |= {symbol: draw(symbol) for symbol in symbols if symbol in free}
-    return False
-
-
-def _holds(condition: sp.Basic, point: Mapping[sp.Symbol, float]) -> bool:
-    try:
-        return bool(_float(condition, point))
-    except (ArithmeticError, ValueError, KeyError):  # no value here, or none that floats can give
-        return False
-
-
-def _float(tree: sp.Basic, point: Mapping[sp.Symbol, float]) -> float:
-    if tree.is_Symbol:
-        return point[tree]
-    if not tree.args:
-        return float(tree) if tree.is_number else bool(tree)
-    args = [_float(arg, point) for arg in tree.args]
-    if isinstance(tree, Relational):
-        # A comparison up to a constant can be met anywhere.
-        return _COMPARE[tree.rel_op](*args) if tree.rel_op in _COMPARE else True
-    return _IN_FLOATS[tree.func](*args)
+def _fails_at_large_scale(problem: Problem, fact: Relational, given: list[sp.Basic]) -> bool:
+    """As `K > 1` does under `K <= 1/n`."""
+    scale = problem.scale_symbol
+    facts = [literally(x) if scale in symbols_in(x) else x for x in given]
+    return any(scale in symbols_in(x) for x in given) and rules_out(problem, facts, fact)

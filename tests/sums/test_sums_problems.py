@@ -10,6 +10,7 @@ import sympy as sp
 import symrates
 from symrates.certificate.checker import verify
 from symrates.cli import main
+from symrates.problem.counts import counts
 from symrates.problem.plain import plain
 
 CORPUS = sorted((Path(__file__).parent / "corpus").glob("*.toml"))
@@ -274,3 +275,32 @@ def test_a_small_symbol_in_a_limit_is_no_count(small):
     checked = symrates.check("sum(1/(k + x), k, 0, n + x)", **N, **entries)
     assert checked.claims[0].verdict == "tight"
     assert not checked.derivation.problem.implied
+
+
+@pytest.mark.parametrize(
+    "small",
+    ["m <= d/n", "m <= n^(-a)", "m = 1/n", "m <~ 1/n", "m <= d/log(n)", "m <~ 1", "0 <= m <= 1"],
+)
+def test_a_limit_that_assume_keeps_below_2_is_real(small):
+    problem = symrates.build_problem("sum(1, k, 1, m) + 1/n", keep="m", assume=small, **N)
+    assert not counts(problem)
+    assert not problem.implied
+
+
+def test_a_sum_up_to_a_small_limit_is_empty():
+    (case,) = symrates.derive("sum(1, k, 1, m) + 1/n^3", keep="m", assume="m <= d/n", **N).cases
+    assert plain(case.rate) == "1/n^3"
+
+
+@pytest.mark.parametrize(
+    "wide",
+    ["m = n/2", "n/3 <= m <= n/2", "m <= d/1000", "m <= log(log(n))", "m <= 2^(2^n)", "m = 1"],
+)
+def test_a_limit_that_may_be_large_is_a_count(wide):
+    problem = symrates.build_problem("sum(1, k, 1, m) + 1/n", keep="m", assume=wide, **N)
+    assert [x.name for x in counts(problem)] == ["m"]
+
+
+def test_no_log_is_assumed_positive_against_a_large_scale():
+    problem = symrates.build_problem("sqrt(log(K)/n)", keep="K", assume="K <= 1/n", **N)
+    assert not problem.implied
