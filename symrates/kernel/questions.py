@@ -11,6 +11,7 @@ from sympy.core.function import AppliedUndef
 
 from symrates.kernel.exponent import in_logs
 from symrates.kernel.setting import conjuncts
+from symrates.problem.domains import lost_conditions
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import node, symbols_in
 from symrates.problem.operators import Lesssim, Ranged
@@ -31,9 +32,7 @@ def problems_for(
     elif question == "cost" and problem.cost is not None:
         pair = problem.bound.value, rate
         keeps_rate = Lesssim(*pair[:: 1 if problem.goal == "min" else -1])
-        domain = (
-            c for c in problem.evaluator.cancelled(problem.cost.written) if c.has(*problem.tune)
-        )
+        domain = lost_conditions(problem, problem.cost.written)
         require = (*problem.require, *_formulas(keeps_rate, *domain))
         yield replace(narrowed, bound=problem.cost, goal="min", require=require)
     elif problem.target is not None and problem.scale is not None and problem.goal == "min":

@@ -27,6 +27,12 @@ def counts(problem: Problem) -> list[sp.Symbol]:
     return [x for x in whole if not _is_kept_small(x, problem, facts, whole)]
 
 
+def facts_on_counts(problem: Problem) -> list[sp.Basic]:
+    """A positive count is at least 1."""
+    positive = (x for x in counts(problem) if x.is_positive and x != problem.scale_symbol)
+    return [node(sp.Ge, [x, sp.S.One]) for x in positive]
+
+
 def _may_be_whole(symbol: sp.Symbol, facts: list[sp.Basic]) -> bool:
     """Whether the facts on it alone let it be a whole number beyond 1, as `1 < m < 2` does not."""
     own = [fact for fact in facts if symbols_in(fact) == {symbol}]

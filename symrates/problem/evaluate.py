@@ -21,7 +21,6 @@ from symrates.problem.magnitude import (
 from symrates.problem.messages import shown
 from symrates.problem.nodes import (
     fresh_index,
-    is_log_or_root,
     is_plainly_positive,
     node,
     power,
@@ -30,7 +29,7 @@ from symrates.problem.nodes import (
     symbols_in,
 )
 from symrates.problem.numbers import rounded, sign_of
-from symrates.problem.operators import BigO, Index, Polylog, Ranged, UpToConstant
+from symrates.problem.operators import BigO, Index, Integral, Polylog, Ranged, UpToConstant
 from symrates.problem.plain import plain
 
 _TOWERING = (sp.log, sp.exp, sp.Abs, sp.factorial, sp.binomial, Ranged)
@@ -65,7 +64,6 @@ class Evaluator:
         self._any_exponent = any_exponent
         self._outlines: dict[sp.Basic, Outline] = {}
         self._values: dict[sp.Basic, sp.Basic] = {}
-        self._cancelled: dict[sp.Basic, tuple[sp.Basic, ...]] = {}
         self._roots = RootBudget()
 
     def meaning(self, tree: sp.Basic) -> sp.Basic | None:
@@ -149,39 +147,14 @@ class Evaluator:
             found = self._values[tree] = self._compute(tree)
         return found
 
-    def cancelled(self, tree: sp.Basic) -> tuple[sp.Basic, ...]:
-        """The conditions for it to have a value that its value, as u for sqrt(u)^2, has lost."""
-        if tree not in self._cancelled:
-            meaning = self.meaning(tree)
-            whole = self.with_signed_index(tree) if isinstance(tree, Ranged) else tree
-            parts = whole.args if meaning is None else [meaning]
-            found = [limit for part in parts for limit in self.cancelled(part)]
-            if isinstance(whole, Ranged):
-                found = [limit for limit in found if not self._holds_throughout(limit, whole)]
-            if tree.func in (sp.Pow, sp.Mul, sp.Add, sp.exp):
-                before = {u: head for p in parts for u, head in _restricted(self.value(p)).items()}
-                after = _restricted(self.value(tree))
-                lost = (u for u in before if u not in after and not u.is_positive)
-                found += [node(before[u], [u, sp.S.Zero]) for u in lost]
-            if tree.is_Pow and (kept := self._kept_together(*map(self.value, tree.args))):
-                found.append(node(sp.Ge, [sp.Mul(*kept), sp.S.Zero]))
-            self._cancelled[tree] = tuple(dict.fromkeys(found))
-        return self._cancelled[tree]
-
-    def _holds_throughout(self, limit: sp.Basic, whole: Ranged) -> bool:
-        """Whether the range alone makes it true, as it does `t + x >= 0` from t = 0 on."""
-        step = sp.Dummy(nonnegative=True)
-        ends = self.value(whole.low) + step, self.value(whole.high) - step
-        sides = (limit.lhs.xreplace({whole.index: end}) for end in ends if end.is_finite)
-        return any(side.is_nonnegative for side in sides)
-
     def _compute(self, tree: sp.Basic) -> sp.Basic:
         if (meaning := self.meaning(tree)) is not None:
             return self.value(meaning)
         if not tree.args:
             return tree
         if isinstance(tree, Ranged):
-            return self._ranged(self.with_signed_index(tree))
+            body, index, low, high = self.with_own_index(tree).args
+            return tree.func(self.value(body), index, self.value(low), self.value(high))
         args = [self.value(arg) for arg in tree.args]
         if tree.func in (sp.And, sp.Or):
             return _connective(tree.func, args)
@@ -205,47 +178,53 @@ class Evaluator:
             raise InputError(f"{shown(plain(tree))} has no value that can be worked out") from None
 
     def with_signed_index(self, tree: Ranged) -> Ranged:
-        """The same sum or the like, on an index that is positive if its lower limit says so."""
+        """The same sum or the like, on an index that is positive if its limits say so."""
         low = self.value(tree.low)
         # One point does not count in an integral, and a supremum is taken to leave out an end at 0.
         is_positive = low.is_positive if tree.is_discrete else low.is_nonnegative
+        if is_positive and isinstance(tree, Integral):  # it may run backwards
+            is_positive = self.value(tree.high).is_extended_nonnegative
         index = Index(tree.index.name, **{"positive" if is_positive else "real": True})
         if index == tree.index:
             return tree
         index = fresh_index(index, {x.name for x in tree.body.free_symbols - {tree.index}})
         return tree.func(substituted(tree.body, {tree.index: index}), index, tree.low, tree.high)
 
-    def _ranged(self, tree: Ranged) -> Ranged:
-        # A name may bring in a symbol that would print like the index.
+    def with_own_index(self, tree: Ranged) -> Ranged:
+        """On the index of its value. A name may bring in a symbol that would print like it."""
+        tree = self.with_signed_index(tree)
         others = self.outline(tree.body).symbols - {tree.index}
         index = fresh_index(tree.index, {x.name for x in others})
-        body = substituted(tree.body, {tree.index: index})
-        return tree.func(self.value(body), index, self.value(tree.low), self.value(tree.high))
+        return tree.func(substituted(tree.body, {tree.index: index}), index, tree.low, tree.high)
 
-    def _kept_together(self, base: sp.Expr, exponent: sp.Expr) -> list[sp.Expr]:
-        """The factors P and u, if SymPy would split sqrt(P*u) and lose a tuning with P = 0 > u.
+    def _kept_together(self, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        """The base, in a form in which SymPy will not split sqrt(P*u) and lose where P = 0 > u.
 
-        Their product is put under a max with 0, which SymPy leaves alone.
+        For v = P*u that is min(v, 2*v), which has the sign of v, and is v where the root exists.
         """
         if not (base.is_Mul and exponent.is_Rational and exponent.q > 1 and exponent.p > 0):
-            return []
-        if any(isinstance(x, Index) for x in symbols_in(base)):
-            return []
-        if self._tuned.isdisjoint(x.name for x in symbols_in(base)) or is_plainly_positive(base):
-            return []
-        kept = [factor for factor in base.args if not factor.is_positive]
-        signed = [factor for factor in kept if not factor.is_nonnegative]
-        is_tuned = any(x.name in self._tuned for factor in signed for x in symbols_in(factor))
-        return kept if is_tuned and len(signed) < len(kept) else []
+            return base
+        if not self._moves(base) or is_plainly_positive(base):
+            return base
+        rest, kept = sp.sift(base.args, lambda factor: bool(factor.is_positive), binary=True)
+        vanishing, signed = sp.sift(kept, lambda factor: bool(factor.is_nonnegative), binary=True)
+        symbols = {x for factor in signed for x in symbols_in(factor)}
+        # A log or a difference of constants is left in sight, to be assumed positive.
+        is_signed = any(self._moves(x) or not x.is_positive for x in symbols)
+        is_tuned = any(x.name in self._tuned for x in symbols)
+        if not (vanishing and (is_tuned or (is_signed and any(map(self._moves, vanishing))))):
+            return base
+        return sp.Mul(*rest, node(sp.Min, [sp.Mul(*kept), sp.Mul(2, *kept)]))
+
+    def _moves(self, value: sp.Expr) -> bool:
+        return any(isinstance(x, Index) or x.name in self._tuned for x in symbols_in(value))
 
     def _arithmetic(self, tree: sp.Expr, args: list[sp.Expr]) -> sp.Expr:
         if fault := _undefined(tree.func, args):
             raise InputError(f"{shown(plain(tree))} {fault}")
         if tree.is_Pow:
             self._roots.spend(*args)
-            if kept := self._kept_together(*args):
-                rest = [factor for factor in args[0].args if factor not in kept]
-                args = [sp.Mul(*rest, node(sp.Max, [sp.Mul(*kept), sp.S.Zero])), args[1]]
+            args = [self._kept_together(*args), args[1]]
         value = _applied(tree.func, args)
         if value is sp.nan:
             raise InputError(f"{shown(plain(tree))} divides by zero")
@@ -278,18 +257,6 @@ def _applied(head: type[sp.Basic], args: Sequence[sp.Expr]) -> sp.Expr:
     if head in (sp.factorial, sp.binomial):
         return head(*args, evaluate=all(arg.is_Integer for arg in args))
     return product(args) if head is sp.Mul else head(*args)
-
-
-@sp.cacheit
-def _restricted(value: sp.Expr) -> dict[sp.Expr, type]:
-    """What stands under a root or a log in it, with how it must compare with 0."""
-    parts = () if isinstance(value, Ranged) else value.args
-    found = {u: head for part in parts for u, head in _restricted(part).items()}
-    if is_log_or_root(value):
-        u = value.args[0]
-        if not (u.is_Symbol or u.is_number):
-            found[u] = found.get(u, sp.Ge) if value.is_Pow else sp.Gt
-    return found
 
 
 def _compared(head: type[sp.Basic], args: list[sp.Expr]) -> sp.Basic:

@@ -15,7 +15,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symrates.problem.counts import counts
+from symrates.problem.counts import facts_on_counts
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node, parts_of, symbols_in
 from symrates.problem.operators import Index, Ranged
@@ -26,7 +26,7 @@ _MOST_LOGS = 20
 
 def with_implied_facts(problem: Problem) -> Problem:
     """The evaluated problem, with what it implies at the end of `assume`."""
-    whole = [node(sp.Ge, [x, sp.S.One]) for x in counts(problem) if x != problem.scale_symbol]
+    whole = facts_on_counts(problem)
     moving = {*problem.tune, problem.scale_symbol, problem.index}
     search = _Search(problem)
     above_one = [x for formula in problem.stated for x in search.under_roots(formula.value)]
@@ -40,7 +40,7 @@ def with_implied_facts(problem: Problem) -> Problem:
         return problem
     assumed = [formula.value for formula in problem.assume]
     given = facts_of(problem)
-    facts = _consistent(problem, [x for x in whole if x.lhs.is_positive and x not in given], given)
+    facts = _consistent(problem, [x for x in whole if x not in given], given)
     facts += _consistent(problem, [_exceeds_one(x) for x in constant], [*given, *facts])
     for pole in poles[:_MOST_LOGS]:
         fact = node(sp.Ne, _exceeds_one(pole).args)

@@ -40,8 +40,18 @@ def has_point(conditions: Sequence[sp.Basic]) -> bool:
     return _search(conditions, lambda _: sizes, {}) is not None
 
 
+def may_hold(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) -> bool:
+    """Whether, at a large scale, values were found that meet it and the facts."""
+    return any(_extensions(problem, facts, condition))
+
+
 def rules_out(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) -> bool:
     """Whether, at a large scale, values were found for the facts, but none that meet it too."""
+    return not all(_extensions(problem, facts, condition))
+
+
+def _extensions(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) -> Iterator[bool]:
+    """For each reading of the facts that has a point, whether one meets the condition too."""
     facts = connected(condition, facts)
     ordinary = _ordinary([*facts, condition])
     large = max(max(ordinary), 1 / min(ordinary)) * _LARGE
@@ -56,10 +66,8 @@ def rules_out(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) 
         return kept if symbol in problem.keep else constant
 
     for reading in islice(product(*map(_without_equation, facts)), _MOST_READINGS):
-        start = _search(reading, sizes, {})
-        if start is not None and _search([*reading, condition], sizes, start) is None:
-            return True
-    return False
+        if (start := _search(reading, sizes, {})) is not None:
+            yield _search([*reading, condition], sizes, start) is not None
 
 
 def connected(fact: sp.Basic, others: Sequence[sp.Basic]) -> list[sp.Basic]:
@@ -164,6 +172,7 @@ _OPERATIONS: dict[type, Callable[..., mpf]] = {
     sp.Max: max,
     sp.ceiling: mpmath.ceil,
     sp.floor: mpmath.floor,
+    sp.Not: operator.not_,
     sp.And: lambda *parts: all(parts),
     sp.Or: lambda *parts: any(parts),
 }

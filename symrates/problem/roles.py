@@ -8,9 +8,9 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.errors import InputError
-from symrates.problem.domains import with_cancelled_limits
+from symrates.problem.domains import with_domains
 from symrates.problem.euler import check_euler
-from symrates.problem.implied import with_implied_facts
+from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
 from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
@@ -260,9 +260,13 @@ def complete(problem: Problem) -> Problem:
         constants=_by_name(free - in_exponents),
     )
     facts = tuple(f for f in finished.assume if f.written is not sp.true)
-    finished = with_implied_facts(with_cancelled_limits(replace(finished, assume=facts), evaluator))
-    vars(finished)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
-    return finished
+    finished = with_domains(_with_evaluator(replace(finished, assume=facts), evaluator))
+    return _with_evaluator(finished, evaluator)
+
+
+def _with_evaluator(problem: Problem, evaluator: Evaluator) -> Problem:
+    vars(problem)["evaluator"] = evaluator  # the names mean the same, so its memory stays good
+    return problem
 
 
 def _check_assumptions(problem: Problem, fixed: dict[sp.Symbol, sp.Expr]) -> None:

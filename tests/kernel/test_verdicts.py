@@ -173,9 +173,10 @@ def test_a_domain_is_kept_within_a_sum_or_a_recursion(bound, recursion, beta):
     assert case.beta == beta
 
 
-def test_a_lost_domain_that_depends_on_an_index_is_refused():
-    with pytest.raises(symrates.InputError, match="on each term"):
-        symrates.derive("sum(exp(2*log(1 - x/k)), k, 1, n) + 1/x", tune="x", scale="n")
+def test_a_lost_domain_that_depends_on_an_index_is_taken_at_the_worst():
+    derivation = symrates.derive("sum(exp(2*log(1 - x/k)), k, 1, n) + 1/x", tune="x", scale="n")
+    assert [f.value for f in derivation.problem.require] == [formula("1 - x > 0")]
+    assert [case.beta for case in derivation.cases] == [-1]
 
 
 @pytest.mark.parametrize("root", ["sqrt(t + x)", "sqrt(n - t + x)"])

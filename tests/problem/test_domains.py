@@ -1,0 +1,95 @@
+"""A formula keeps its domain, whatever cancels in it."""
+
+import pytest
+
+import symrates
+from symrates.problem.plain import plain
+
+
+def derived(bound, **entries):
+    return symrates.derive(bound, **{"tune": "x", "scale": "n", **entries})
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries", "rate"),
+    [
+        ("1/n + ceil(exp(log(x - 1)/2))", {}, "1"),
+        ("1/n + ceil(sqrt(x - 1) + log(x - 1) - log(x - 1))", {}, "1"),
+        ("1/x + sum(sqrt(n - t)^2 + t, t, 1, x)/(x*n^5)", {}, "1/n"),
+        ("1/x + 1/n + integral(sqrt(t - x)^2, t, x, 1)/n^3", {}, "1"),
+        ("1/x + 1/n + integral(sqrt(log(1/t))^2, t, x, 1)/n^3", {}, "1"),
+        ("x + 1/n + integral(sqrt(t)^2, t, x - 1, 2)/n", {"require": "x <= 2"}, "1"),
+        ("x + 1/n + sum(sqrt(x - 1)^2, t, 1, x)", {}, "1/n"),
+        ("1/x + binomial(n, x)/binomial(n, x)/n^2", {}, "1/n"),
+        ("1/x + factorial(n - x)/factorial(n - x)/n^2", {}, "1/n"),
+        ("x + 1/n + s*sum(sqrt(x - 1), t, 1, n)", {"set": {"s": 0}, "assume": "s >= 0"}, "1"),
+        ("x + 1/n + sum(sqrt((t - 1)^2*(x - t)), t, 1, 1)", {}, "1/n"),
+        ("1/n + x/n + x*sum(sqrt((x - 1)^2*(x - 1 - t)), t, 1, n)", {}, "1/n"),
+        ("x + 1/n", {"require": "sqrt((x - 1)^2*b) <= 1", "assume": "b < 0"}, "1"),
+        ("x + 1/n", {"require": "sqrt(1 - n)^2*x <= 1 or x >= 1"}, "1"),
+        ("x + 1/n", {"require": "sqrt(1 - a)^2*x <= 1 or x >= 1", "assume": "a > 2"}, "1"),
+        ("x + 1/n + 1/n^K", {"assume": "sqrt(K - 1)^2 <= 2"}, "1/n"),
+    ],
+)
+def test_the_rate_is_that_of_the_written_formula(bound, entries, rate):
+    assert [plain(case.rate) for case in derived(bound, **entries).cases] == [rate]
+
+
+@pytest.mark.parametrize(
+    ("bound", "require"), [("1/n + exp(log(x - 1)/2)", "x <= 1"), ("x + sqrt(1 - n)^2 + n", [])]
+)
+def test_with_no_value_nothing_is_feasible(bound, require):
+    assert [case.outcome for case in derived(bound, require=require).cases] == ["infeasible"]
+
+
+def test_what_the_constants_must_meet_is_assumed():
+    bound = "x + (sqrt(K - 1)^2 + 1 + 1/K)/n"
+    checked = symrates.check(bound, tune="x", scale="n", keep="K", claim="K/n")
+    assert checked.claims[0].verdict == "tight"
+    assert [plain(fact.value) for fact in checked.derivation.problem.implied] == ["K - 1 >= 0"]
+
+
+@pytest.mark.parametrize(
+    "error", ["sqrt(log(n/delta)/n)", "sum(sqrt(log(n/t))^2, t, 1, n)", "sqrt(n - d)"]
+)
+def test_what_holds_at_every_large_scale_is_no_condition(error):
+    problem = symrates.build_problem(f"x + {error}^2/x", tune="x", scale="n")
+    assert not (problem.require or problem.assume)
+
+
+def test_a_root_that_stands_over_fewer_terms_does_not_do():
+    bound, define = "sum(g(t)^2, t, 0, n) + sum(g(t), t, 1, n)", {"g(t)": "sqrt(t + x - 1)"}
+    problem = symrates.build_problem(bound, define=define, tune="x", scale="n")
+    assert [plain(f.value) for f in problem.require] == ["x - 1 >= 0"]
+
+
+def test_a_limit_on_each_step_size_is_required():
+    recursion = ["r(t+1) <= sqrt(1 - L*g(t))^2*r(t) + g(t)^2", "r(0) <= 1"]
+    problem = derived("r(n)", tune="g(t)", recursion=recursion).problem
+    assert [plain(f.value) for f in problem.require] == ["1 - L*g(t) >= 0"]
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries"),
+    [
+        ("r(n)", {"recursion": ["r(t+1) <= r(t) + 1 - sqrt(1 - r(t))^2", "r(0) <= 1"]}),
+        ("sum(g(t)^2 + sqrt(1 - g(t))^2, t, 1, n)/sum(g(t), t, 1, n)", {"tune": "g(t)"}),
+        ("x + sum(sqrt((t - 3)^2 - x)^2, t, 1, n)", {"tune": "x"}),
+        ("x + 1/n", {"tune": "x", "cost": "sum(sqrt((t - 3)^2 - x)^2, t, 1, n)"}),
+    ],
+)
+def test_a_limit_that_no_condition_states_is_refused(bound, entries):
+    with pytest.raises(symrates.InputError, match="on each term"):
+        symrates.derive(bound, scale="n", **entries)
+
+
+def test_a_file_with_such_a_limit_opens_and_a_set_value_may_settle_it(tmp_path):
+    path = tmp_path / "lost.toml"
+    path.write_text('bound = "x + sum(sqrt(x + (1 - c)*t^2*(t - 5))^2, t, 1, n)"\ntune = "x"\n')
+    assert symrates.load(path).doubts
+    assert not symrates.load(path, set={"c": 1}).doubts
+
+
+def test_the_index_of_an_integral_that_runs_backwards_may_be_negative():
+    problem = symrates.build_problem("integral(sqrt(t^2), t, 0, 1 - n)", scale="n")
+    assert plain(problem.bound.value.body) == "max(t, -t)"
