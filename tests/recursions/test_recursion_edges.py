@@ -117,3 +117,10 @@ def test_the_least_over_all_schedules_is_not_given_as_the_largest():
     bound = "(1 + sum(g(t)^2, t, 1, T))/sum(g(t), t, 1, T)"
     with pytest.raises(symrates.Undecided, match="make a bound least"):
         symrates.derive(bound, scale="T", tune="g(t)", goal="max")
+
+
+@pytest.mark.parametrize("sign", ["<=", "=", ">="])
+def test_no_schedule_is_chosen_to_make_a_term_largest(sign):
+    entries = entries_of(f"r(t+1) {sign} (1 - g(t))*r(t) + g(t)^2; r(0) {sign} 1", goal="max")
+    with pytest.raises(symrates.Undecided, match="minimise its reciprocal"):
+        symrates.derive("r(T)", tune="g(t)", require="g(t) <= 1/2", **entries)

@@ -31,10 +31,6 @@ _MEAN = sp.Function("mean of")
 class Averages:
     def __init__(self, algebra: Algebra) -> None:
         self._algebra, problem = algebra, algebra.setting.problem
-        if problem.goal == "max":
-            raise Obstacle(
-                "the rules choose a schedule to make a bound least: minimise its reciprocal"
-            )
         bound, (schedule, *others) = problem.bound.value, problem.schedules
         sums = [x for x in bound.atoms(Sum) if x.has(AppliedUndef)]
         elsewhere = (f.value for f in (*problem.require, *filter(None, [problem.cost])))

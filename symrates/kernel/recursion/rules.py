@@ -39,6 +39,8 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
     node = scheduled(node, algebra.values, evaluate=True)
     if not node.has(AppliedUndef):
         return algebra.term(node)
+    if problem.goal == "max" and any(x not in algebra.values for x in problem.schedules):
+        raise Obstacle("the rules choose a schedule to make a bound least: minimise its reciprocal")
     if sequence_terms(problem, node):
         require_monotone(algebra)
     if is_averaged(algebra):
