@@ -208,8 +208,8 @@ def test_parts_that_are_rounded_up(a, b, k):
 
 
 def test_thirds_that_are_rounded_down_reach_zero():
-    def upper(*bases):
-        problem = as_problem("W(n)", recursion=["W(n) <= 3*W(floor(n/3)) + 1", *bases])
+    def upper(*bases, part="floor(n/3)"):
+        problem = as_problem("W(n)", recursion=[f"W(n) <= 3*W({part}) + 1", *bases])
         return explicit_bound(algebra_of(problem), problem.bound.value, True)[0]
 
     def worst(n):
@@ -217,6 +217,8 @@ def test_thirds_that_are_rounded_down_reach_zero():
 
     formula = upper("W(0) <= 100", "W(1) <= 1")
     assert 1 <= min(number(formula, n=n) / worst(n) for n in range(1, 70)) < 4
+    assert upper("W(0) <= 100", "W(1) <= 1", part="n/3") == formula
+    assert upper("W(0) <= 100", "W(1) <= 1", part="ceil(n/3)") == upper("W(1) <= 1", part="n/3")
     with pytest.raises(Obstacle, match=r"W\(2\) leads to W\(0\)"):
         upper("W(1) <= 1")
 

@@ -44,7 +44,7 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
             "the parts"
         )
     tree = tree_of(steps, division)
-    bases = [algebra.term(base) for base in _reached(division)] or [UNIT]
+    bases = [algebra.term(base) for base in reached_bases(division)] or [UNIT]
     if any(base.sign < 0 for base in bases):
         raise Obstacle("a base case is negative")
     if not steps.is_whole and algebra.sign([algebra.term(size), -UNIT]) < 0:
@@ -80,15 +80,19 @@ def conquered(algebra: Algebra, division: Division, size: sp.Expr) -> Term:
     )
 
 
-def _reached(division: Division) -> list[sp.Expr]:
+def reached_bases(division: Division) -> list[sp.Expr]:
     """The bounds on the base cases. Where n is halved, the way down ends at 1 and never meets 0."""
-
-    def stays_above_zero(part: sp.Expr) -> bool:
-        least = part.xreplace({division.n: sp.Integer(2)})
-        return bool(least.is_Rational and least >= 1) and _never_falls(part, division.n)
-
-    ends_at_one = 1 in dict(division.bases) and all(stays_above_zero(x) for x, _ in division.parts)
+    parts = (part for part, _ in division.parts)
+    ends_at_one = 1 in dict(division.bases) and not any(
+        may_reach_zero(x, division.n) for x in parts
+    )
     return [base for index, base in division.bases if index > 0 or not ends_at_one]
+
+
+def may_reach_zero(part: sp.Expr, n: sp.Symbol) -> bool:
+    """From some n >= 2. A part that is not rounded, such as n/3, may be meant rounded down."""
+    least = part.xreplace({n: sp.Integer(2)})
+    return not (least.is_Rational and least >= 1 and _never_falls(part, n))
 
 
 def _never_falls(part: sp.Expr, n: sp.Symbol) -> bool:

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.kernel import ranged
+from symrates.kernel.recursion.divide import may_reach_zero, reached_bases
 from symrates.kernel.recursion.explicit.drawings import DrawingBounds
 from symrates.kernel.recursion.explicit.terms import TermBounds
 from symrates.kernel.recursion.iteration import reciprocal_gain
@@ -121,11 +122,10 @@ def _divided(algebra: Algebra, division: Division, size: sp.Expr) -> Estimate:
             f"an inequality with constants needs equal parts {n}/b, for a whole b, and work that "
             "is a sum of powers"
         )
-    base = bases[1]
-    if b > 2 and any(isinstance(part, sp.floor) for part, _ in division.parts):
-        if 0 not in bases:
-            raise Obstacle(f"{name}(2) leads to {name}(0): give a bound on that too")
-        base = sp.Max(base, bases[0])
+    floors = (part for part, _ in division.parts if isinstance(part, sp.floor))
+    if 0 not in bases and any(may_reach_zero(part, n) for part in floors):
+        raise Obstacle(f"{name}(2) leads to {name}(0): give a bound on that too")
+    base = sp.Max(*reached_bases(division))
     p = sp.log(a, b) if a.is_Integer else sp.log(a) / sp.log(b)
     parts = [base * a * size**p]
     for c, k in (work for work in works if algebra.term(work[0]).sign > 0):
