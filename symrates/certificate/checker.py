@@ -1,7 +1,8 @@
 """The check of a derivation against its problem. It uses nothing of the engine.
 
 What each case prints is turned into statements about the problem's formulas. The kernel checks
-their proofs on each cell, and the cells must cover the case.
+their proofs on each cell, and the cells must cover the case. `balance`, `binding` and
+`up_to_constants` only describe the optimum. No statement rests on them, and none is checked.
 """
 
 from __future__ import annotations
@@ -53,6 +54,8 @@ def _verify(derivation: Derivation, seconds: float, *, is_whole: bool = False) -
     for case in derivation.cases:
         if (case.rate is None) == (case.outcome == "rate"):
             raise Rejected("the outcome does not go with the rate")
+        if case.rate is not None and derivation.problem.up_to_logs and not case.up_to_logs:
+            raise Rejected("the bound is given only up to logs, and the case does not say so")
         if case.complexity is not None and is_outrun(derivation, case):
             raise Rejected("another case may reach the target at a smaller scale")
         verify_exact(derivation.problem, case, seconds)

@@ -263,3 +263,9 @@ def test_a_copy_keeps_the_trees_deep_inside_a_case(bound, entries, duplicate):
 
 def test_a_rate_beside_another_outcome_is_rejected():
     assert_rejected(with_case("vanishing", rate=sp.S.One))
+
+
+def test_a_rate_that_holds_up_to_logs_must_say_so():
+    derivation = symrates.derive("x + softO(1/(n*x))", tune="x", scale="n")
+    verify(derivation)
+    assert_rejected(replace(derivation, cases=(replace(derivation.cases[0], up_to_logs=False),)))
