@@ -95,7 +95,9 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
         yield replace(alone, require=require)
     elif not (is_contraction or problem.bound.value.atoms(AppliedUndef, Ranged)):
         below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
-        reached = _formulas(node(sp.Le, [problem.bound.value, target]), *on_scale, *large)
+        # Where the bound falls as slowly as n^(-1/K), the factor that an O(...) hides counts.
+        at_most = Lesssim if problem.hides_constants and not is_steady else sp.Le
+        reached = _formulas(node(at_most, [problem.bound.value, target]), *on_scale, *large)
         tune, require = (*problem.tune, size), (*problem.require, *reached)
         for floor in floors:
             yield replace(least, tune=tune, assume=(*others, *below), require=require + floor)

@@ -191,3 +191,14 @@ def test_a_root_that_cancels_in_one_sum_and_stands_in_another():
         bound, define={"g(t)": "1/sqrt(t + x - 1)"}, tune="x", scale="n"
     ).cases
     assert case.beta == sp.S.Half
+
+
+def test_a_hidden_factor_counts_in_the_complexity_of_a_slow_rate():
+    entries = {"scale": "n", "keep": "K", "assume": "K >= 1", "target": "eps"}
+    (case,) = symrates.derive("2*n^(-1/K)", **entries).cases
+    assert case.complexity.subs(dict.fromkeys(case.complexity.free_symbols, 3)) == sp.Rational(
+        8, 27
+    )
+    with pytest.raises(symrates.Undecided, match="the complexity") as caught:
+        symrates.derive("O(n^(-1/K))", **entries)
+    assert caught.value.derivation.cases[0].complexity is None
