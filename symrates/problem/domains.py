@@ -15,7 +15,7 @@ from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import shown
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import comparisons, is_condition, node, symbols_in
-from symrates.problem.operators import Index, Integral, Ranged
+from symrates.problem.operators import Index, Inf, Integral, Ranged, Sup
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, may_hold, rules_out
 
@@ -55,6 +55,9 @@ def lost_conditions(problem: Problem, tree: sp.Basic) -> list[sp.Basic]:
 
 def _with_conditions(problem: Problem) -> Problem:
     """One on the tuning is required. Any other is assumed, unless `assume` rules it out."""
+    for formula in problem.stated if problem.has(Sup | Inf) or problem.recursion else ():
+        running = [problem.index] if formula in problem.recursion else []
+        _refuse_powers_of_zero(problem, formula.written, running, set())
     of_cost = lost_conditions(problem, problem.cost.written) if problem.cost else []
     alternatives = [f for f in problem.require if f.written.has(sp.Or)]
     always = (f.written for f in (*problem.require, *problem.recursion) if f not in alternatives)
@@ -74,6 +77,24 @@ def _with_conditions(problem: Problem) -> Problem:
         elif condition in lost:  # a cost limits only the search for the cheapest tuning
             problem = replace(problem, require=problem.require + fact)
     return problem
+
+
+def _refuse_powers_of_zero(
+    problem: Problem, tree: sp.Basic, indices: list[sp.Symbol | None], seen: set[sp.Basic]
+) -> None:
+    """These indices are positive symbols though they start at 0, so SymPy makes 0^t vanish."""
+    if tree in seen:
+        return
+    seen.add(tree)
+    if isinstance(tree, Sup | Inf) and problem.evaluate(tree.low) == 0:
+        _refuse_powers_of_zero(problem, tree.body, [*indices, tree.index], set())
+    if tree.is_Pow and indices and problem.evaluate(tree.base) == 0:
+        exponent = problem.evaluate(tree.exp)
+        if exponent != 0 and exponent.xreplace(dict.fromkeys(indices, sp.S.Zero)) == 0:
+            raise _Unstated(f"{shown(plain(tree))} is 0^0 at the index 0: write that term apart")
+    meaning = problem.evaluator.meaning(tree)
+    for part in tree.args if meaning is None else [meaning]:
+        _refuse_powers_of_zero(problem, part, indices, seen)
 
 
 def _guarded(problem: Problem, formula: Formula) -> Formula:

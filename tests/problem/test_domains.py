@@ -93,3 +93,14 @@ def test_a_file_with_such_a_limit_opens_and_a_set_value_may_settle_it(tmp_path):
 def test_the_index_of_an_integral_that_runs_backwards_may_be_negative():
     problem = symrates.build_problem("integral(sqrt(t^2), t, 0, 1 - n)", scale="n")
     assert plain(problem.bound.value.body) == "max(t, -t)"
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion"),
+    [("r(n)", ["r(t+1) <= r(t) + q^t", "r(0) <= 0"]), ("sup(q^t, t, 0, n)", [])],
+)
+def test_a_power_of_zero_does_not_vanish_at_the_index_zero(bound, recursion):
+    entries = {"scale": "n", "recursion": recursion, "assume": "0 <= q < 1"}
+    assert [case.rate for case in symrates.derive(f"{bound} + 1/n", **entries).cases] == [1]
+    with pytest.raises(symrates.InputError, match="at the index 0"):
+        symrates.derive(f"{bound} + 1/n", set={"q": 0}, **entries)

@@ -304,3 +304,9 @@ def test_a_limit_that_may_be_large_is_a_count(wide):
 def test_no_log_is_assumed_positive_against_a_large_scale():
     problem = symrates.build_problem("sqrt(log(K)/n)", keep="K", assume="K <= 1/n", **N)
     assert not problem.implied
+
+
+def test_a_supremum_has_the_end_at_which_a_power_of_zero_is_one():
+    bound = "1/n + sup((1 - x)^t, t, 0, n)"
+    (case,) = symrates.derive(bound, tune="x", require="x <= 1", **N).cases
+    assert case.rate == 1

@@ -95,16 +95,23 @@ def _at_jumps(piece: Piece, node: Ranged) -> Iterator[Term]:
     """An inner sum gains a term at single points, which the open stretches between cuts leave out.
 
     If all inner ranges grow in one direction, each such value is also a limit from one side. So
-    only the two ends are missing.
+    only the two ends are missing. Likewise 0^t is 1 at the end t = 0 alone.
     """
     inner = node.body.atoms(Ranged)
+    bases = (x.base for x in node.body.atoms(sp.Pow) if x.exp.has(node.index))
+    if any(not (x.is_positive or x.has(Index) or piece.algebra.term(x)) for x in bases):
+        yield from _at_ends(piece, node)
     if not any(x.is_discrete and (x.low.has(Index) or x.high.has(Index)) for x in inner):
         return
     limits = (end for x in inner for end in (-x.low, x.high) if end.has(node.index))
     slopes = [limit.diff(node.index) for limit in limits]
     if not any(all((side * slope).is_positive for slope in slopes) for side in (1, -1)):
         raise Obstacle(f"its inner ranges must all widen with {node.index}, or all narrow")
-    for end in (node.low, node.high) if slopes else ():
+    yield from _at_ends(piece, node) if slopes else ()
+
+
+def _at_ends(piece: Piece, node: Ranged) -> Iterator[Term]:
+    for end in (node.low, node.high):
         with suppress(Undefined):
             yield from () if is_infinite(end) else (piece.at(end),)
 
