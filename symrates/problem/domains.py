@@ -19,12 +19,12 @@ from symrates.problem.operators import Index, Inf, Integral, Ranged, Sup
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, may_hold, rules_out
 
-#: The key of the doubt about a limit that no condition can state.
+#: The key in `Problem.doubts` under which `_Unstated` is kept, so that a file still opens.
 _DOUBT = "a cancelled limit"
 
 
 class _Unstated(InputError):
-    """The limit differs from term to term, and no condition on the tuning alone amounts to it."""
+    """What was lost differs from term to term, and no condition on the tuning restores it."""
 
 
 def with_domains(problem: Problem) -> Problem:
