@@ -31,11 +31,17 @@ class RationalFunction:
             return RationalFunction(self.num + self.den * other, self.den)
         if self.den == other.den:
             return ratio(self.num + other.num, self.den)
+        if self.den.is_one() or other.den.is_one():
+            # The sum with a polynomial is in lowest terms as it stands.
+            whole, part = (self, other) if self.den.is_one() else (other, self)
+            return RationalFunction(_small(whole.num * part.den + part.num), part.den)
         return ratio(self.num * other.den + other.num * self.den, self.den * other.den)
 
     def __mul__(self, other: Exponent | int) -> Exponent:
         if isinstance(other, RationalFunction):
             return ratio(self.num * other.num, self.den * other.den)
+        if other == ONE:
+            return self
         return RationalFunction(self.num * other, self.den) if other else ZERO
 
     def __truediv__(self, other: Exponent | int) -> Exponent:
@@ -67,7 +73,7 @@ class RationalFunction:
         )
 
     def __hash__(self) -> int:
-        self._hash = self._hash or hash((str(self.num), str(self.den)))
+        self._hash = self._hash or hash((str(self.num), len(self.den)))
         return self._hash
 
     def __repr__(self) -> str:
@@ -83,16 +89,21 @@ ZERO, ONE = fmpq(0), fmpq(1)
 def ratio(num: fmpq_mpoly, den: fmpq_mpoly) -> Exponent:
     if num.is_zero():
         return ZERO
-    if len(num) + len(den) > _MOST_TERMS:
-        raise Obstacle("an exponent is too large a polynomial in the parameters; set a parameter")
+    _small(num)
     if not den.is_one():
-        if not (common := num.gcd(den)).is_one():
+        if not (common := num.gcd(_small(den))).is_one():
             num, den = num / common, den / common
         if (leading := den.leading_coefficient()) != ONE:
             num, den = num * (ONE / leading), den * (ONE / leading)
     if den.is_one() and num.is_constant():
         return num.leading_coefficient()
     return RationalFunction(num, den)
+
+
+def _small(polynomial: fmpq_mpoly) -> fmpq_mpoly:
+    if len(polynomial) > _MOST_TERMS:
+        raise Obstacle("an exponent is too large a polynomial in the parameters; set a parameter")
+    return polynomial
 
 
 def has_epsilon(exponent: Exponent) -> bool:

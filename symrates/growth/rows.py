@@ -21,9 +21,9 @@ Role: TypeAlias = Literal[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Row:
-    """`left <= right`, or `left < right` if strict."""
+    """`left <= right`, or `left < right` if strict. It is never changed once made."""
 
     left: Form
     right: Form
@@ -35,7 +35,7 @@ class Row:
     form: Form = field(init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "form", self.left - self.right)
+        self.form = self.left - self.right
 
 
 @dataclass(frozen=True)

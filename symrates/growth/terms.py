@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import mul
 from typing import TypeAlias
 
@@ -30,7 +30,9 @@ class Term:
 
     def __init__(self, coefficient: fmpq, form: Form) -> None:
         self.coefficient, self.form = coefficient, form
-        self.sign: int = 1 if coefficient > ZERO else -1 if coefficient else 0
+        # flint is slow to order rationals, and most coefficients are 1.
+        is_positive = coefficient == ONE or coefficient > ZERO
+        self.sign: int = 1 if is_positive else -1 if coefficient else 0
 
     def __eq__(self, other: object) -> bool:
         is_like = isinstance(other, Term) and self.form == other.form
@@ -57,6 +59,8 @@ class Term:
 
     def __mul__(self, other: Term | fmpq | int) -> Term:
         if not isinstance(other, Term):
+            if other == 1:
+                return self
             return Term(self.coefficient * other, self.form) if other else NOUGHT
         return term(self.form + other.form, self.coefficient * other.coefficient)
 
@@ -70,9 +74,8 @@ class Term:
     @property
     def logarithm(self) -> Form:
         """The log of its absolute value, with the coefficient taken apart into primes."""
-        if abs(self.coefficient) == 1:
-            return self.form
-        return self.form + _primes(abs(self.coefficient.p)) - _primes(self.coefficient.q)
+        size = abs(self.coefficient)
+        return self.form if size == ONE else self.form + _log(int(size.p), int(size.q))
 
     @property
     def constant(self) -> Term:
@@ -108,8 +111,13 @@ def _prime(value: int) -> Variable:
     return Variable(sp.Integer(value), "prime")
 
 
-def _primes(whole: fmpz) -> Form:
-    factors = whole.factor() if whole < _LARGEST_FACTORED else [(whole, 1)]
+@lru_cache
+def _log(numerator: int, denominator: int) -> Form:
+    return _primes(numerator) - _primes(denominator)
+
+
+def _primes(whole: int) -> Form:
+    factors = fmpz(whole).factor() if whole < _LARGEST_FACTORED else [(whole, 1)]
     return Form({_prime(int(prime)): fmpq(power) for prime, power in factors})
 
 

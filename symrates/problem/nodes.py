@@ -15,6 +15,12 @@ from symrates.problem.operators import Index, Ranged
 
 def node(head: type, args: Sequence[sp.Basic]) -> sp.Basic:
     """`head(*args)`, exactly as given."""
+    if head is sp.Add or head is sp.Mul:
+        return head._from_args(args, True)  # the constructor takes ten times as long
+    if head is sp.Pow:
+        made = sp.Expr.__new__(head, *args)
+        made.is_commutative = True
+        return made
     if head not in (sp.Min, sp.Max, sp.And, sp.Or):
         return head(*args, evaluate=False)
     if len(args) == 1:
@@ -135,7 +141,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
         return power(base.base, base.exp * exponent)
     if exponent.is_Rational and exponent.p and symbols_in(base):
         if base.is_Symbol or base.is_Add:
-            return sp.Pow(base, exponent, evaluate=False)
+            return node(sp.Pow, [base, exponent])
         if base.is_Pow and exponent.is_Integer and symbols_in(base.base):
             return power(base.base, base.exp * exponent)
         if base.is_Mul and (exponent.is_Integer or is_plainly_positive(base)):
@@ -143,21 +149,27 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     is_plain = base.is_Symbol or isinstance(base, sp.log | sp.Add | sp.Mul | sp.Min | sp.Max)
     is_symbolic = symbols_in(exponent) and sp.log not in map(type, parts_of(exponent))
     if is_symbolic and (is_plain or (base.is_Integer and base > 1)):
-        return sp.Pow(base, exponent, evaluate=False)
+        return node(sp.Pow, [base, exponent])
     return base**exponent
 
 
 def is_plainly_positive(tree: sp.Expr) -> bool:
-    """Whether sums, products and numerical powers make it of positive symbols and numbers."""
+    """Whether sums, products and plainly real powers make it of positive symbols and numbers."""
     if tree.is_Pow:
-        return bool(tree.exp.is_Rational) and is_plainly_positive(tree.base)
+        return _is_polynomial(tree.exp) and is_plainly_positive(tree.base)
     if tree.is_Add or tree.is_Mul:
         return all(map(is_plainly_positive, tree.args))
     return tree.p > 0 if tree.is_Rational else bool(tree.is_Symbol and tree.is_positive)
 
 
+def _is_polynomial(tree: sp.Expr) -> bool:
+    if tree.is_Add or tree.is_Mul:
+        return all(map(_is_polynomial, tree.args))
+    return bool(tree.is_Rational or (tree.is_Symbol and tree.is_real))
+
+
 def product(factors: Sequence[sp.Expr]) -> sp.Expr:
-    """`Mul(*factors)`, without raising each base to its power again when no two share a base."""
+    """`Mul(*factors)`, without raising each base to its power again when no two combine."""
     coefficient = sp.S.One
     inert: list[sp.Expr] = []
     rest: list[sp.Expr] = []
@@ -171,11 +183,17 @@ def product(factors: Sequence[sp.Expr]) -> sp.Expr:
         coefficient *= scalar
         rest = [factor for factor in sp.Mul.make_args(others) if factor is not sp.S.One]
     symbolic = inert + rest
-    bases = {factor.base if factor.is_Pow else factor for factor in symbolic}
-    if not inert or not coefficient.is_Rational or not coefficient or len(bases) < len(symbolic):
+    kinds = {*map(_kind, symbolic)}
+    if not inert or not coefficient.is_Rational or not coefficient or len(kinds) < len(symbolic):
         return sp.Mul(*factors)
     symbolic.sort(key=cmp_to_key(sp.Basic.compare))
     return sp.Mul._from_args([coefficient] * (coefficient is not sp.S.One) + symbolic, True)
+
+
+def _kind(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Factors of one kind may combine. SymPy joins x^a and x^(2*a), but not x^a and x."""
+    base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+    return base, exponent.as_coeff_Mul()[1] if base.is_Symbol else sp.S.One
 
 
 def _is_inert(factor: sp.Expr) -> bool:

@@ -53,6 +53,7 @@ CLOSE: ")"
 COMMA: ","
 %ignore /\s+/
 """
+_NAME = re.compile(r"(?!(and|or)$)[A-Za-z][A-Za-z0-9_]*")
 _WORDS = {"pi": sp.pi, "true": sp.true, "false": sp.false}
 _INFINITY = ("oo", "inf", "infty", "infinity", "∞")
 #: Logs whose name gives their base.
@@ -93,7 +94,9 @@ def parse(
     builder = _Builder(vocabulary, recursion)
     try:
         try:
-            tree = _parser().parse(spelt)
+            # Half of all entries are just a name, which the parser is slow to find.
+            is_name = _NAME.fullmatch(spelt)
+            tree = Token("NAME", spelt, 0) if is_name else _parser().parse(spelt)
         except UnexpectedInput as error:
             raise _diagnosis(spelt, error) from None
         built = builder.typed(tree, condition, 0)

@@ -139,7 +139,7 @@ class Point:
         return all(
             self.sign(self.space.polynomial(exponent.den))
             for exponent in exponents
-            if isinstance(exponent, RationalFunction)
+            if isinstance(exponent, RationalFunction) and not exponent.den.is_one()
         )
 
     def weak_sign(self, exponent: Exponent) -> int:
@@ -234,6 +234,8 @@ class Point:
 
     def _rely_on(self, digit: Exponent, allowed: int) -> None:
         """Remember signs of factors under which `digit` is defined and has an allowed sign."""
+        if not isinstance(digit, RationalFunction):
+            return
         unit, factors = self.space.factorise(digit)
         zeros = [(f, power) for f, power in factors if not self.factor_sign(f)]
         crossing = allowed != NULL and len(zeros) == 1 and zeros[0][1] % 2
