@@ -19,7 +19,7 @@ EVERYWHERE: Cube = {}
 # A large prime denominator keeps a random point off the boundaries between cases.
 _GRAIN = 1009
 _STEPS_PER_GENERATOR = 30
-_POOL_PER_GENERATOR = 6
+_POOL_PER_GENERATOR = 10
 _NEIGHBOURS = 60
 _GUESSES = 100
 _FAR, _MOST_CORNERS = (fmpq(1, _GRAIN), fmpq(_GRAIN)), 8
@@ -60,15 +60,14 @@ class Sampler:
         size = len(point.coordinates)
         visited = [point]
         for step in range(_STEPS_PER_GENERATOR * size if point.is_rational else 0):
-            if len(visited) > _POOL_PER_GENERATOR * size:
-                break
             coordinates = list(visited[-1].coordinates)
             reach = self._random.choice(_REACHES)
             origin = coordinates[step % size] if self._random.random() < 0.6 else reach
             coordinates[step % size] = self._near(origin, reach)
             if (moved := Point(self.space, coordinates)).lies_in(self.space.assume):
                 visited.append(moved)
-        return visited[::-1]
+        stride = max(1, len(visited) // (_POOL_PER_GENERATOR * size or 1))
+        return visited[::-stride][: max(1, len(visited) // stride - 2)]
 
     def _near(self, origin: fmpq, reach: fmpq) -> fmpq:
         shifted = origin + reach * fmpq(self._random.randint(-_GRAIN, _GRAIN), _GRAIN)
