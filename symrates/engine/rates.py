@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -77,7 +76,7 @@ def _derive(context: Context, if_late: str) -> Derivation:
             merge(cover)
     except TimeoutError:
         timed_out = True
-    answers = sorted(cover.groups, key=partial(_place, cover, _splitting(cover)))
+    answers = _in_order(cover)
     regions = {answer: region for answer in answers if (region := _region(cover, answer))}
 
     deadline.allow(1)
@@ -118,17 +117,20 @@ def _objection(context: Context, case: Case) -> str | None:
     return disagreement(problem, case, context.deadline.remaining())
 
 
-def _splitting(cover: Cover) -> list[int]:
-    """The generators that the cases split on."""
-    degrees = [factor.polynomial.degrees() for cube in cover.cubes() for factor in cube]
-    return [i for i, column in enumerate(zip(*degrees, strict=True)) if any(column)]
-
-
-def _place(cover: Cover, splitting: list[int], answer: Answer) -> tuple[Any, ...]:
+def _in_order(cover: Cover) -> list[Answer]:
     """Cases with a rate come first, in the order of the first parameter that they split on."""
-    points = [s.point for s in cover.groups[answer] if s.point.is_rational]
-    centre = [sum(p.coordinates[i] for p in points) / len(points) for i in splitting if points]
-    return answer.outcome != "rate", centre
+    borders = {factor for cube in cover.cubes() for factor in cube}
+    degrees = zip(*(factor.polynomial.degrees() for factor in borders), strict=True)
+    splitting = [i for i, column in enumerate(degrees) if any(column)]
+
+    def place(answer: Answer) -> tuple[Any, ...]:
+        points = [s.point for s in cover.groups[answer] if s.point.is_rational]
+        # With one border, such as a*b = 1, its sides come in order wherever the points lie.
+        side = [sum(p.factor_sign(f) for p in points) for f in borders if len(borders) == 1]
+        centre = [sum(p.coordinates[i] for p in points) / len(points) for i in splitting if points]
+        return answer.outcome != "rate", side, centre
+
+    return sorted(cover.groups, key=place)
 
 
 def _region(cover: Cover, answer: Answer) -> list[Cube]:
