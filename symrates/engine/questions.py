@@ -27,6 +27,7 @@ from symrates.problem.nodes import looks_negative
 from symrates.results import Case, Derivation, Gap
 
 OUTRUN = "the rate has another form at other scales, and the target may be reached there first"
+_UNSTEADY = "the rate falls so slowly that its constant factor counts, and that is not known"
 _NO_ANSWER = {
     "infeasible": "it has no value at any tuning that keeps the rate",
     "vanishing": "it can be made as small as one likes",
@@ -79,7 +80,9 @@ def further(
 ) -> Derivation:
     """The derivation whose rate answers the question in one case."""
     assert case.rate is not None
-    found = Derivation(problem, (), (Gap(case.when, 'it needs a scale, and the goal "min"'),))
+    is_posed = problem.scale is not None and problem.goal == "min"
+    reason = _UNSTEADY if is_posed else 'it needs a scale, and the goal "min"'
+    found = Derivation(problem, (), (Gap(case.when, reason),))
     for other in problems_for(question, problem, case.when, case.rate):
         found = derive(other)
         if not found.gaps and all(answer.optimal and answer.rate for answer in found.cases):

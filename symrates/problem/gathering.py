@@ -63,7 +63,10 @@ def _groups(factors: Sequence[sp.Expr], symbolic: bool) -> list[list[sp.Expr]]:
     for group in alike.values():
         multiples = [abs(_shape(factor.exp)[0]) for factor in group] if len(group) > 1 else []
         small = multiples and max(multiples) <= _INNER_POWER * reduce(sp.Rational.gcd, multiples)
-        groups += [group] if small else [[factor] for factor in group]
+        # A base that cancels would take its domain with it.
+        symbols = {x for factor in group for x in _split(factor)[0].free_symbols}
+        is_joined = small and _under_one_exponent(group)[0].free_symbols == symbols
+        groups += [group] if is_joined else [[factor] for factor in group]
     return groups
 
 

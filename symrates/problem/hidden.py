@@ -62,7 +62,7 @@ def with_hidden_constants(problem: Problem) -> Problem:
         return tree if key[0] == "recursion" else _up_to_constants(key, tree)
 
     taken = problem.symbols
-    problem = problem.map_trees(compared)
+    problem = _with_factors_on_logs(problem.map_trees(compared))
     problem = problem.map_trees(lambda _, tree: marked(tree))
     signs: dict[sp.Expr, int] = {}
     found: list[sp.Basic] = []
@@ -109,6 +109,21 @@ def with_hidden_constants(problem: Problem) -> Problem:
         hides_constants=bool(found),
         up_to_logs=any(isinstance(part, SoftO | Polylog) for part in found),
     )
+
+
+def _with_factors_on_logs(problem: Problem) -> Problem:
+    """In `x*polylog(n) - x` the terms must not cancel, so that polylog gets an unknown factor."""
+    wholes = (f.written for f in (problem.bound, problem.cost) if f)
+    parts = (part for tree in wholes for part in _parts(problem, tree, _Place.FACTOR, False))
+    balanced = {x for x, place, _ in parts if isinstance(x, Polylog) and place is _Place.BALANCE}
+
+    def wrapped(tree: sp.Basic) -> sp.Basic:
+        if tree in balanced:
+            return SoftO(tree)
+        return tree if isinstance(tree, SoftO) else rebuilt(tree, wrapped)
+
+    is_stated = ("bound", "cost", "define").__contains__
+    return problem.map_trees(lambda key, tree: wrapped(tree) if is_stated(key[0]) else tree)
 
 
 def hides(problem: Problem, tree: sp.Basic) -> bool:

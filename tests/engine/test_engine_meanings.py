@@ -227,3 +227,21 @@ def test_a_contraction_against_its_exponential():
 def test_no_stand_in_is_shown_as_a_term_of_an_exponential_rate():
     assert case_of("(n/x)^x", goal="max").balance == ()
     assert [plain(term.monomial) for term in case_of("(1 + x)^(-n) + x").balance] == ["x"]
+
+
+@pytest.mark.parametrize(
+    "lead", ["x*polylog(n) - x*polylog(n)", "(x + 1/n)*polylog(n) - x", "P - x"]
+)
+def test_a_polylog_does_not_cancel(lead):
+    define = {"P": "x*polylog(n)"} if "P" in lead else {}
+    with pytest.raises(symrates.Undecided):
+        case_of(f"{lead} + 1/(n*x)", define=define)
+
+
+def test_a_subtracted_polylog_of_lower_order_is_harmless():
+    assert plain(case_of(f"{BALANCE} - polylog(n)/n").rate) == "n^(-1/2)"
+
+
+def test_a_complexity_that_rests_on_an_unknown_factor_says_so():
+    with pytest.raises(symrates.Undecided, match="its constant factor counts"):
+        symrates.derive("sum(1/t^2, t, 1, n)*D*n^(-1/K)", scale="n", keep="K, D", target="eps")

@@ -104,3 +104,8 @@ def test_a_power_of_zero_does_not_vanish_at_the_index_zero(bound, recursion):
     assert [case.rate for case in symrates.derive(f"{bound} + 1/n", **entries).cases] == [1]
     with pytest.raises(symrates.InputError, match="at the index 0"):
         symrates.derive(f"{bound} + 1/n", set={"q": 0}, **entries)
+
+
+def test_roots_that_would_cancel_are_printed_apart():
+    bound = symrates.build_problem("sqrt(1/(x - 1))*sqrt(x - 1)", tune="x", scale="n").bound
+    assert plain(bound.value).count("x - 1") == 2
