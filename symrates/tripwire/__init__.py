@@ -1,15 +1,31 @@
 """A second opinion on every answer: the original formula, evaluated at a few points.
 
 It proves nothing, but it shares no code with the kernel, so the two fail independently. It speaks
-only when it is sure.
+only when it is sure. It first encloses the formula at huge sizes. Where that leaves the order of a
+sum or a recursion open, it really adds up the sum, or runs the recursion, at moderate sizes.
+
+    trees.py       formulas as light trees
+    paths.py       ways to infinity
+    reading.py     the lines of a recursion
+    trial.py       the tests at huge sizes, with
+      sizes.py       interval arithmetic
+      evaluation.py  formulas and conditions
+      ranges.py      sums, integrals and extremes
+      recursions.py  the recursions that have an enclosure; runs.py gives it
+    trends.py      the tests at moderate sizes, with
+      balls.py       formulas and conditions
+      quadrature.py  sums, products, integrals and extremes
+      stepping.py    recursions; solving.py solves a step for its latest term
+      drifts.py      whether what is seen will last
 """
 
 from __future__ import annotations
 
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -17,9 +33,9 @@ from flint import fmpq
 
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
-from symrates.problem.operators import Prod
-from symrates.tripwire.paths import Growth, Path, draw
-from symrates.tripwire.trees import Node, tree_of
+from symrates.problem.operators import Ranged
+from symrates.tripwire.paths import WIDE, Growth, Path, distinct_paths
+from symrates.tripwire.trees import tree_of
 from symrates.tripwire.trial import SCALES, Trial
 
 if TYPE_CHECKING:
@@ -31,9 +47,7 @@ _FAR = 16
 
 def disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
     """A sentence on how `case` contradicts the problem's own formulas, if it is seen to."""
-    if case.outcome not in ("rate", "infeasible"):
-        return None
-    return _first(_faults(problem, case, Trial.faults), seconds)
+    return _first(_faults(problem, case), seconds)
 
 
 def embellishment_disagreement(problem: Problem, case: Case, seconds: float) -> str | None:
@@ -41,9 +55,9 @@ def embellishment_disagreement(problem: Problem, case: Case, seconds: float) -> 
 
     def faults() -> Iterator[str | None]:
         for end in _at_ends(problem, case):
-            yield from _faults(problem, end, Trial.faults)
+            yield from _faults(problem, end)
         if case.sharp is not None:
-            yield from _faults(problem, _with_constants(case), Trial.sharp_faults)
+            yield from _faults(problem, _with_constants(case), is_sharp=True)
 
     return _first(faults(), seconds)
 
@@ -53,18 +67,29 @@ def _first(faults: Iterator[str | None], seconds: float) -> str | None:
     return next((fault for fault in faults if fault or time.monotonic() > end), None)
 
 
-def _faults(
-    problem: Problem, case: Case, tests: Callable[[Trial, random.Random], Iterator[str | None]]
-) -> Iterator[str | None]:
+def _faults(problem: Problem, case: Case, is_sharp: bool = False) -> Iterator[str | None]:
     rng = random.Random(0)
     region = [*(tree_of(fact.value) for fact in problem.assume), tree_of(case.when)]
-    formulas = _formulas(problem, case)
-    seen: list[Path] = []
-    for start in (_proved_point(case), *[{}] * (3 if problem.keep else 1)):
-        path = draw(problem, region, SCALES[-1], rng, start)
-        if path is not None and path not in seen:
-            seen.append(path)
-            yield from tests(Trial(problem, case, formulas, region, path), rng)
+    formulas = [formula.value for formula in (problem.bound, *problem.require)]
+    is_plain = not (problem.recursion or problem.schedules or problem.has(Ranged))
+    if not is_plain:  # most problems need not wait for these imports
+        from symrates.tripwire.reading import read
+        from symrates.tripwire.recursions import unrolled
+
+        reading = read(problem, {x: t.order for x, t in case.tuning.items() if not x.is_Symbol})
+        formulas = unrolled(problem, reading)
+    trial_on = partial(Trial, problem, case, [*map(tree_of, formulas)], region)
+    starts = [_proved_point(case), *[{}] * (3 if problem.keep else 1)]
+    trials = [*map(trial_on, distinct_paths(problem, region, SCALES[-1], rng, starts, WIDE))]
+    for trial in trials:
+        yield from trial.sharp_faults(rng) if is_sharp else trial.faults(rng)
+    if is_plain or is_sharp or case.rate is None or problem.up_to_logs:
+        return
+    if not (trials and all(trial.encloses_bound() for trial in trials)):
+        from symrates.tripwire.trends import Trend, near_paths
+
+        for path in near_paths(problem, region, rng):
+            yield from Trend(trial_on(path), reading).faults()
 
 
 def _at_ends(problem: Problem, case: Case) -> Iterator[Case]:
@@ -90,17 +115,6 @@ def _with_constants(case: Case) -> Case:
     }
     when = node(sp.And, [case.when, case.sharp.when])
     return replace(case, when=when, rate=case.sharp.rate * case.rate, tuning=tuning)
-
-
-def _formulas(problem: Problem, case: Case) -> list[Node]:
-    """The bound, and then the conditions on the tuning."""
-    formulas = [formula.value for formula in (problem.bound, *problem.require)]
-    if problem.recursion or problem.schedules or problem.has(Prod):
-        from symrates.tripwire.recursions import unrolling  # most problems have none
-
-        schedules = {x: case.tuning[x].order for x in problem.schedules if x in case.tuning}
-        formulas = [*map(unrolling(problem, schedules), formulas)]
-    return [*map(tree_of, formulas)]
 
 
 def _proved_point(case: Case) -> Path:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from flint import fmpq
@@ -43,10 +43,24 @@ class Growth(NamedTuple):
 
 Path = Mapping[str, Growth]
 
+
+class Pools(NamedTuple):
+    """What a path may choose for a positive symbol, for one of any sign, and for a kept one."""
+
+    positive: list[Growth]
+    signed: list[Growth]
+    kept: list[Growth]
+
+
 _POSITIVE = [Growth(fmpq(k, 12)) for k in (1, 2, 3, 4, 6, 8, 9, 12, 15, 18, 24, 30, 36, 60, 120)]
-_SIGNED = _POSITIVE + [Growth(fmpq(k, 4)) for k in (0, 0, -1, -2, -4, -12)]
+_OTHERS = [Growth(fmpq(k, 4)) for k in (0, 0, -1, -2, -4, -12)]
 POWERS = [Growth(power=fmpq(k * sign, 8)) for k in (1, 2, 4, 6, 12, 24) for sign in (1, -1)]
-_KEPT = POWERS + [Growth(log_power=fmpq(k)) for k in (1, -1)] + _POSITIVE[4:11:2]
+_LOGS = [Growth(log_power=fmpq(k)) for k in (1, -1)]
+WIDE = Pools(_POSITIVE, _POSITIVE + _OTHERS, POWERS + _LOGS + _POSITIVE[4:11:2])
+#: At moderate sizes, constants must be near 1 and powers well apart.
+_ROUND = [Growth(fmpq(k, 4)) for k in (1, 2, 2, 3, 4, 4, 6, 8, 8, 12)]
+_STEEP = [Growth(power=fmpq(k, 2)) for k in (1, 2, 2, -1, -2, -2)]
+NEAR_ONE = Pools(_ROUND, _ROUND + _OTHERS[:5], [Growth(), *_STEEP])
 _LARGE = Growth(fmpq(10**30))
 _ATTEMPTS = 25
 
@@ -55,13 +69,35 @@ def values_at(path: Path, log_n: int) -> dict[str, Number]:
     return {name: growth.at(log_n) for name, growth in path.items()}
 
 
+def distinct_paths(
+    problem: Problem,
+    conditions: Sequence[Node],
+    log_n: int,
+    rng: random.Random,
+    starts: Sequence[Path],
+    choices: Pools,
+) -> Iterator[Path]:
+    """At most one from each start."""
+    seen: list[Path] = []
+    for start in starts:
+        path = draw(problem, conditions, log_n, rng, start, choices)
+        if path is not None and path not in seen:
+            seen.append(path)
+            yield path
+
+
 def draw(
-    problem: Problem, conditions: Sequence[Node], log_n: int, rng: random.Random, start: Path
+    problem: Problem,
+    conditions: Sequence[Node],
+    log_n: int,
+    rng: random.Random,
+    start: Path,
+    choices: Pools,
 ) -> Path | None:
     """A path on which the conditions hold: redraw a symbol of a failing one until none fails."""
-    pools = {x.name: _KEPT for x in problem.keep}
+    pools = {x.name: choices.kept for x in problem.keep}
     for x in (*problem.parameters, *problem.constants, *problem.hidden):
-        pools[x.name] = _POSITIVE if x.is_positive else _SIGNED
+        pools[x.name] = choices.positive if x.is_positive else choices.signed
     whole = {x.name for x in counts(problem)} & pools.keys()
     pools |= {name: [g for g in pools[name] if g.is_count] for name in whole}
     path = {name: start.get(name) or rng.choice(pool) for name, pool in pools.items()}
@@ -88,7 +124,7 @@ def draw(
         relation = failing.formula.rel_op
         wanted = relation == "==" or ("=" in relation and rng.random() < 0.5)
         root = _root(failing, name, at[0]) if wanted else None
-        if root is not None and (root > 0 or pools[name] is _SIGNED):
+        if root is not None and (root > 0 or pools[name] is choices.signed):
             path[name] = Growth(root)
         else:
             path[name] = rng.choice(pools[name])

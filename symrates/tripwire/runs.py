@@ -12,17 +12,15 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-import sympy as sp
 from flint import fmpq
 
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation
 from symrates.tripwire.ranges import enclosure, extent
+from symrates.tripwire.reading import STEP
 from symrates.tripwire.sizes import ONE, OPEN, UNIT, ZERO, Number, Size, Unsure
 from symrates.tripwire.trees import Node, Run
 
-#: The index of a step, under a name that no user can type.
-STEP = sp.Symbol("#step", positive=True)
 _LONG_STRETCHES, _FEW_STEPS = 10, 24
 _HALF_TO_ONE = Size(1, -UNIT, 0)
 

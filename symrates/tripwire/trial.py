@@ -10,6 +10,7 @@ import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -19,7 +20,7 @@ from symrates.problem.model import Problem
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, diverges, holds, ratio, settled_side, shrinking
 from symrates.tripwire.paths import POWERS, Growth, Path, values_at
-from symrates.tripwire.sizes import ONE, NoValue, Unsure
+from symrates.tripwire.sizes import ONE, OPEN, NoValue, Size, Unsure
 from symrates.tripwire.trees import Node, tree_of
 
 if TYPE_CHECKING:
@@ -39,6 +40,9 @@ _GUESSES = [Growth(), Growth(fmpq(3)), Growth(fmpq(1, 3)), *POWERS]
 #: The side of its right member on which the left one breaks an inequality.
 _EXCEEDED = {"LessThan": 1, "StrictLessThan": 1, "GreaterThan": -1, "StrictGreaterThan": -1}
 
+FALLS_SHORT = "the bound at {} does not reach the rate"
+BEATS = "the bound with {} beats the rate"
+
 #: Looks at one tuning along growing scales, and says what is wrong there.
 Test = Callable[[Sequence[Evaluation]], str | None]
 
@@ -56,6 +60,7 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.maximising = self.problem.goal == "max"
+        self._is_relaxed = self.case.up_to_constants or bool(self.problem.hidden)
         self._bound, *self._require = self.formulas
         self._rate = tree_of(sp.nan if self.case.rate is None else self.case.rate)
         self._starts: dict[tuple[int, int], Evaluation] = {}
@@ -68,10 +73,13 @@ class Trial:
             for i in range(len(_GUESSES)):
                 yield self._confirmed(self._feasible, {x: orders[x][i] for x in names})
             return
+        if self.case.rate is None:
+            yield self._confirmed(self._stays_bounded, {})
+            return
         yield self._confirmed(self._falls_short, {})
         # Where logs were dropped from the input, a rival may gain a log without a fault.
         if self.case.optimal and not self.problem.up_to_logs:
-            yield self._confirmed(self._beats, {})
+            yield self._confirmed(partial(self._beats, is_own=True), {})
             is_fine = not self._bound.in_exponents.isdisjoint(names)
             for moves in _moves(names, (_LOG_STEP, _CONSTANT_STEP)[: 1 + is_fine], rng):
                 yield self._confirmed(self._beats, moves)
@@ -83,6 +91,20 @@ class Trial:
         yield self._confirmed(self._misses_constant, {})
         for moves in _moves([x.name for x in self.problem.tune], _SHARP_STEPS, rng):
             yield self._confirmed(self._beats_constant, moves)
+
+    def encloses_bound(self) -> bool:
+        """Whether the bound at the tuning is known to within a small power of the scale."""
+        try:
+            value = self._at(self.scales[-1], _CONSTANTS[0], {}, record=False)(self._bound)
+        except ArithmeticError:
+            return False
+        _, low, high = sizes.size(ONE if sizes.is_zero(value) else value)
+        return high - low < self.scales[-1] * sizes.UNIT // 3
+
+    def allows(self, moves: Path) -> bool:
+        """Whether a rival tuning surely meets `require` at large scales."""
+        along = [self._at(log_n, _CONSTANTS[0], moves, record=False) for log_n in self.scales]
+        return bool(self._allowed(along))
 
     def _rate_is_tower(self) -> bool:
         try:
@@ -137,9 +159,9 @@ class Trial:
         # A still larger C may cure the fault, unless the scale undoes what C gains.
         if shrinking(runs[0][-1], runs[-1][-1]) - shrinking(runs[0][-1], runs[0][0]):
             return None
-        return self._sentence(fault, moves)
+        return self.sentence(fault, moves)
 
-    def _sentence(self, fault: str, moves: Path) -> str:
+    def sentence(self, fault: str, moves: Path) -> str:
         scale = self.problem.scale
         n = (scale if scale and scale.is_Symbol else self.problem.fresh_symbol("n", "N", "s")).name
         sign = "=" if self.case.outcome == "infeasible" else "times"
@@ -179,20 +201,22 @@ class Trial:
         return diverges([ratio(sizes.size(a), sizes.size(b)) for a, b in pairs])
 
     def _falls_short(self, along: Sequence[Evaluation]) -> str | None:
-        relaxed = self.case.up_to_constants or bool(self.problem.hidden)
-        if self._allowed(along, relaxed) is False:
+        if self._allowed(along, self._is_relaxed) is False:
             return "{} is not feasible"
         if self._undefined(along) == len(along):
             return "the bound has no value at {}"
         if not self.problem.up_to_logs and self._ahead(along, not self.maximising):
-            return "the bound at {} does not reach the rate"
+            return FALLS_SHORT
         return None
 
-    def _beats(self, along: Sequence[Evaluation]) -> str | None:
-        if self._ahead(along, self.maximising) and self._allowed(along):
-            # A tuning at which a sum diverges is not feasible.
-            return None if along[-1].may_diverge() else "the bound with {} beats the rate"
-        return None
+    def _beats(self, along: Sequence[Evaluation], is_own: bool = False) -> str | None:
+        # A tuning at which a sum diverges is not feasible.
+        if not self._ahead(along, self.maximising) or along[-1].may_diverge():
+            return None
+        # The case's own tuning is said to be feasible, so it is at fault either way.
+        is_claimed = is_own and not self._is_relaxed
+        allowed = self._allowed(along)
+        return BEATS if allowed or (allowed is None and is_claimed) else None
 
     def _misses_constant(self, along: Sequence[Evaluation]) -> str | None:
         # A condition that binds is met only in the limit, so it must be missed by a fixed factor.
@@ -205,8 +229,20 @@ class Trial:
 
     def _beats_constant(self, along: Sequence[Evaluation]) -> str | None:
         if settled_side(self._bound, self._rate, along) == -1 and self._allowed(along):
-            return "the bound with {} beats the rate"
+            return BEATS
         return None
+
+    def _stays_bounded(self, along: Sequence[Evaluation]) -> str | None:
+        """An infimum of 0, or an infinite supremum, against all tunings at once."""
+        is_vanishing = self.case.outcome == "vanishing"
+        anything = {x.name: Size(1, -OPEN, OPEN) for x in self.problem.tune}
+        for value in (at.changed(anything)(self._bound) for at in along):
+            if sizes.sign_of(value) != 1:
+                return None
+            _, low, high = sizes.size(value)
+            if sizes.is_tower(Size(1, low, 0) if is_vanishing else Size(1, 0, high)):
+                return None
+        return f"no tuning takes the bound to {'0' if is_vanishing else 'infinity'}"
 
     def _feasible(self, along: Sequence[Evaluation]) -> str | None:
         if any(formula.has_range for formula in self.formulas):

@@ -1,11 +1,14 @@
 """The tripwire objects to wrong answers, and never to right ones."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 import sympy as sp
 
+import symrates
 from symrates import build_problem
 from symrates.results import Case, Tuning
 from symrates.tripwire import disagreement
@@ -155,3 +158,37 @@ def test_threads_agree():
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda rate: verdict(KDE[0], rate, KDE[2]), rates))
     assert found == [None, verdict(KDE[0], "1/n", KDE[2])] * 4
+
+
+@pytest.mark.parametrize(
+    ("outcome", "goal", "right", "wrong"),
+    [
+        ("vanishing", "min", "x^2/n", "x^2 + 1/n"),
+        ("vanishing", "min", "exp(-x)*n", "max(exp(-x), 1/n)"),
+        ("vanishing", "min", "1/log(log(x + n))", "1 + 1/log(x + n)"),
+        ("unbounded", "max", "log(log(x + n))", "min(x, n)"),
+    ],
+)
+def test_outcomes_with_no_rate(outcome, goal, right, wrong):
+    def said(bound):
+        problem = build_problem(bound=bound, scale="n", tune="x", goal=goal)
+        return disagreement(problem, Case(sp.true, outcome), 60)
+
+    assert said(right) is None
+    assert "no tuning takes the bound" in said(wrong)
+
+
+def test_a_complexity_is_evaluated_where_the_target_is_far_below_the_start():
+    derivation = symrates.derive("min(1, L/n)", scale="n", keep="L", target="epsilon")
+    (*_, found), *_ = derivation.cases[0].certificate.further
+    problem, (case,) = found.problem, found.cases
+    assert disagreement(problem, case, 60) is None
+    assert disagreement(problem, replace(case, rate=case.rate**2), 60)
+
+
+def test_it_loads_nothing_of_the_kernel_or_the_engine():
+    code = "import sys, symrates.tripwire.recursions, symrates.tripwire.trends; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    parts = {name.split(".")[1] for name in modules if name.startswith("symrates.")}
+    assert "tripwire" in parts
+    assert parts.isdisjoint({"kernel", "engine", "regions", "growth", "certificate"})

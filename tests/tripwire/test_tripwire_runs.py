@@ -12,7 +12,8 @@ from flint import fmpq
 import symrates
 from symrates.tripwire import disagreement, sizes
 from symrates.tripwire.evaluation import Evaluation
-from symrates.tripwire.recursions import unrolling
+from symrates.tripwire.reading import read
+from symrates.tripwire.recursions import unrolled
 from symrates.tripwire.sizes import UNIT, Size, Unsure
 from symrates.tripwire.trees import tree_of
 
@@ -25,10 +26,14 @@ def problem_of(bound, recursion, **entries):
     return symrates.build_problem(bound=bound, scale="T", recursion=lines, **entries)
 
 
+def unrolled_bound(problem):
+    return unrolled(problem, read(problem, {}))[0]
+
+
 def enclosing(bound, recursion):
     """The ends of the enclosure of the bound's log, as a function of the symbols."""
     problem = problem_of(bound, recursion)
-    tree = tree_of(unrolling(problem, {})(problem.bound.value))
+    tree = tree_of(unrolled_bound(problem))
     return lambda **values: [end / UNIT for end in sizes.size(Evaluation(values)(tree))[1:]]
 
 
@@ -121,9 +126,9 @@ def test_a_term_that_is_added_for_a_rival_tuning_gives_no_enclosure():
 
 def test_without_a_start_no_first_index_is_guessed():
     problem = problem_of("r(5)", "r(t+1) <= r(t)/T")
-    assert unrolling(problem, {})(problem.bound.value) == problem.bound.value
+    assert unrolled_bound(problem) == problem.bound.value
 
 
 def test_a_factor_with_many_terms_is_not_multiplied_out():
     problem = problem_of("prod((1 + (a + b + c + d + f)^4/T)^4, t, 1, T)", "")
-    assert sp.count_ops(sp.Tuple(*unrolling(problem, {})(problem.bound.value).args)) < 100
+    assert sp.count_ops(sp.Tuple(*unrolled_bound(problem).args)) < 100
