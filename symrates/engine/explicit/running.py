@@ -14,7 +14,12 @@ import sympy as sp
 from flint import arb
 
 from symrates.kernel.recursion.kinds import Drawing, Step, drawing_of, scheduled
-from symrates.kernel.recursion.reading import has_rough_start, recursion_of, sequence_terms
+from symrates.kernel.recursion.reading import (
+    has_exact_start,
+    has_rough_start,
+    recursion_of,
+    sequence_terms,
+)
 from symrates.kernel.recursion.use import uses
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
@@ -37,7 +42,7 @@ def worst_case(problem: Problem, values: Values, at: Evaluation, tree: sp.Expr) 
         step = recursion_of(problem)
         is_exact = not (problem.hidden or has_rough_start(problem))
         if is_alone and is_exact and isinstance(step, Step) and step.has_start:
-            run = _Run(at, step.with_schedules(values))
+            run = _Run(at, step.with_schedules(values), has_exact_start(problem))
             if plain.func == step.sequence:
                 return run.term(plain.args[0]) ** at(1 / step.degree)
             return run.drained(drawing_of(step, plain))
@@ -50,10 +55,10 @@ def _require(holds: bool) -> None:
 
 
 class _Run:
-    def __init__(self, at: Evaluation, step: Step) -> None:
+    def __init__(self, at: Evaluation, step: Step, starts_exactly: bool) -> None:
         _require(step.ceiling is None and not (step.is_implicit or step.spares))
         _require(step.drain is None or not (step.drain.rivals or step.is_equality))
-        self._at, self._step = at, step
+        self._at, self._step, self._starts_exactly = at, step, starts_exactly
 
     def _each_step(self, first: sp.Expr, end: sp.Expr, *formulas: sp.Expr) -> Iterator[list[arb]]:
         """The factor and the added term, and then the formulas."""
@@ -72,7 +77,11 @@ class _Run:
     def term(self, index: sp.Expr) -> arb:
         step, r = self._step, self._at(self._step.start)
         _require(r >= 0)
-        for q, b, c, m in self._each_step(step.first, index, step.pull, step.power):
+        for i, (q, b, c, m) in enumerate(self._each_step(step.first, index, step.pull, step.power)):
+            if self._starts_exactly and not i:
+                r = q * r + b - (c * r**m if c != 0 else 0)
+                _require(r >= 0)
+                continue
             if c > 0:  # a sequence may lie under its bound, at the top of the step
                 _require(q > 0 and m > 1 and not step.is_equality)
                 r = r.min((q / (c * m)) ** (1 / (m - 1)))

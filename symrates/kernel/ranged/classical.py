@@ -177,7 +177,11 @@ def _series(algebra: Algebra, whole: Sum) -> Rewriting | None:
     x = sp.cancel(ratio * (positive + 1) / (1 if n is sp.oo else n - positive))
     if x.has(positive) or algebra.term(x).sign <= 0 or not (n is sp.oo or is_whole(algebra, n)):
         return None
-    first = substituted(body, {k: sp.S.Zero})
+    first = substituted(body, {k: low})
+    if low:
+        if n is not sp.oo and algebra.term(n).sign <= 0:
+            return None
+        first /= x if n is sp.oo else x * n  # the term at 0, where the body may have no value
     if n is sp.oo:
         return Rewriting(first * (sp.exp(x) - low), "It is an exponential series.")
     if algebra.term(n).sign < 0:

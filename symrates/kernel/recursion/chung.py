@@ -45,6 +45,7 @@ def fixed_product(steps: Steps, factor: sp.Expr) -> Term:
     while (slow := _slow_product(steps, log)) is None:
         coefficient, growth, log = germs.lead(log)
         if not germs.compare(growth, Growth(ZERO, ONE)):
+            steps.require_whole()
             # Stirling, for the factors at t < end.
             end = algebra.term(steps.end)
             parts = [end * algebra.log(end), -end, algebra.log(end) * (-ONE / 2)]

@@ -40,7 +40,7 @@ def drained(algebra: Algebra, step: Step, drawing: Drawing) -> Term:
     steps.require_value(step.drain.weight)
     steps.require_value(drawing.weight)
     if not steps.is_positive(step.drain.weight):
-        raise unbounded(steps, step.drain)
+        raise unbounded(step, step.drain)
     steps.require_positive(drawing.weight, "the weight in the bound")
     price = step.drain.weight / drawing.weight ** (step.drain.power / drawing.power)
     is_steady = not any(c.has(step.t) for c in (price, *step.coefficients))

@@ -154,7 +154,9 @@ def _fed(steps: Steps, start: Term, step: Step) -> Term:
         return NOUGHT
     if not (seed := algebra.summed([start, steps.at(step.noise, steps.first)])):
         raise Obstacle(f"{r} is 0 after the first step: start it later")
-    climb = steps.at(-step.pull, steps.first) ** degree / seed
+    # A piece such as B*t is 0 at the first step, and counts from the second.
+    multiples = (multiple for multiple, _ in steps.pieces(-step.pull) if multiple.form.symbols)
+    climb = algebra.extreme([steps.at(-step.pull, steps.first), *multiples], True) ** degree / seed
     if not (is_bounded(algebra, climb) or (is_slow and steps.are_settled(climb.form.symbols))):
         raise Obstacle(
             f"a small {r} needs many steps to climb: assume "
@@ -176,10 +178,7 @@ def _superlinear(steps: Steps, start: Term, step: Step) -> Term:
         raise Obstacle(
             f"the exact start decides whether {step.sequence} falls or explodes: give one with <="
         )
-    if not steps.is_whole:
-        raise Obstacle(
-            f"the index {plain(steps.end)} may not be whole, and each step changes the order"
-        )
+    steps.require_whole()
     return start and algebra.term(raised_each_step(steps, step))
 
 

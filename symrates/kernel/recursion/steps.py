@@ -84,6 +84,12 @@ class Steps:
         whole = {x: sp.Dummy(integer=True, positive=True) for x in count.free_symbols - tuned}
         return bool(count.xreplace(whole).is_integer)
 
+    def require_whole(self) -> None:
+        if not self.is_whole:
+            raise Obstacle(
+                f"the index {plain(self.end)} may not be whole, and each step changes the order"
+            )
+
     @cached_property
     def are_many(self) -> bool:
         """Whether their number outgrows every function of the constants, the named ones too."""

@@ -37,7 +37,7 @@ def worst_term(algebra: Algebra, step: Step, index: sp.Expr) -> Term:
         return best.last_term(steps, start, step)
     require_sound(steps, step)
     if step.drain and not steps.is_positive(step.drain.weight, strictly=False):
-        raise unbounded(steps, step.drain)
+        raise unbounded(step, step.drain)
     if step.pull != 0:
         size = descended(steps, start, step)
     else:
@@ -91,16 +91,20 @@ def require_sound(steps: Steps, step: Step) -> None:
         if spare.is_bounded:
             steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
         elif not steps.is_positive(spare.weight, strictly=False):
-            raise unbounded(steps, spare)
+            raise unbounded(step, spare)
     if step.is_equality and step.pull == 0:
         # Only then is the one sequence that obeys the equation the worst that obeys the inequality.
         steps.require_positive(step.factor, "the factor in this equation", strictly=False)
 
 
-def unbounded(steps: Steps, taken: Drain | Spare) -> Obstacle:
+def unbounded(step: Step, taken: Drain | Spare) -> Obstacle:
     name, weight = taken.sequence, taken.weight
-    if not weight.has(steps.t):
+    if sum(x.sequence == name for x in (*step.spares, step.drain) if x) > 1:
+        return Obstacle(f"{name} is both added and taken off: write the worst case of that")
+    if step.ceiling is not None and not weight.has(step.t):
+        return Obstacle(f"no rule uses the bound on {step.sequence} where {name} is added to it")
+    if not weight.has(step.t):
         return Undefined(f"nothing bounds {name}, where its weight {plain(weight)} is not positive")
     return Obstacle(
-        f"the weight of {name}, {plain(weight)}, was not proved positive for every {steps.t}"
+        f"the weight of {name}, {plain(weight)}, was not proved positive for every {step.t}"
     )

@@ -6,20 +6,25 @@ other is run step by step.
 
 from __future__ import annotations
 
+from itertools import product
 from typing import TYPE_CHECKING, NoReturn
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError, Undecided
+from symrates.kernel.setting import conjuncts
 from symrates.measure.argmin.special import Geometric
 from symrates.problem.messages import shown
+from symrates.problem.model import Formula
 from symrates.problem.nodes import comparisons, node, substituted
-from symrates.problem.operators import Index, Inf, Ranged, Sum
+from symrates.problem.operators import Index, Inf, Prod, Ranged, Sum
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
     from symrates.measure.argmin.lowering import Lowering
+
+_ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -46,9 +51,40 @@ class Recursion:
         self.is_equality = running[0].rel_op == "=="
         self._read_step(substituted(_excess(running[0]), {problem.index: self.t}))
         self._read_start([c for c in relations if c not in running])
-        for formula in (problem.bound, *problem.require):
-            if not (self.is_equality and self._drain is None) and not _rises(formula.value):
-                _refuse(f"{shown(plain(formula.written))} does not plainly rise with the sequence")
+        if self.is_equality and not self.starts_exactly:
+            self._require_rising_step("a smaller start may do worse")
+        if not (self.is_equality and self.starts_exactly and self._drain is None):
+            for formula in (problem.bound, *problem.require):
+                self._require_one_worst_sequence(formula)
+
+    def _require_one_worst_sequence(self, formula: Formula) -> None:
+        text = shown(plain(formula.written))
+        if not _rises(formula.value):
+            _refuse(f"{text} does not plainly rise with the sequence")
+        # A sum is at its worst only if all its terms are, and a sup once one of them is.
+        ranges = formula.value.atoms(Sum, Prod, Inf)
+        is_several = len(formula.value.atoms(AppliedUndef)) > 1
+        if is_several or any(x.has(self.sequence) for x in ranges):
+            apart = f"the terms of {text} may have different worst sequences"
+            if self._drain and formula.value.has(self._drain[0]):
+                _refuse(apart)
+            self._require_rising_step(apart)
+
+    def _require_rising_step(self, otherwise: str) -> None:
+        """Then the sequence that meets each step with equality lies above all others."""
+        if self.slope.has(self.now):
+            _refuse(otherwise)
+        problem, values = self._lowering.problem, self._lowering.values
+        ranges = {self.t: self.first + sp.Dummy(nonnegative=True)}
+        conditions = (c for f in problem.require for c in conjuncts(f.value))
+        for condition, x in product(
+            [c for c in conditions if isinstance(c, _ORDERS)], problem.tune
+        ):
+            rest, own = _excess(condition).xreplace(values).as_independent(x, as_Add=True)
+            if (own / x).is_number and (own / x).is_positive and rest.is_number:
+                ranges[x] = -rest * x / own / (1 + sp.Dummy(nonnegative=True))
+        if not sp.factor(self.slope.xreplace(values).xreplace(ranges)).is_nonnegative:
+            _refuse(f"{otherwise}, unless require keeps {shown(plain(self.slope))} at least 0")
 
     def _read_step(self, excess: sp.Expr) -> None:
         shifts = {term: term.args[0] - self.t for term in excess.atoms(AppliedUndef)}
@@ -81,14 +117,14 @@ class Recursion:
             term, value = relation.args[::-1] if relation.rel_op in (">", ">=") else relation.args
             if term.func != self.sequence or value.has(AppliedUndef) or not term.args[0].is_Integer:
                 _refuse(f"it has no use for {shown(plain(relation))}")
-            starts.append((term.args[0], value))
+            starts.append((term.args[0], value, isinstance(relation, sp.Eq)))
         if not starts:
             raise InputError(
                 f"the recursion has no number until it has a start, such as {self.sequence}(0) <= 1"
             )
         if len(starts) > 1:
             _refuse("it takes one starting value")
-        self.first, self.start = starts[0]
+        self.first, self.start, self.starts_exactly = starts[0]
 
     def term(self, term: AppliedUndef) -> sp.Expr:
         """The largest value that a term can have."""
@@ -100,6 +136,9 @@ class Recursion:
             raise InputError(f"with these values, {plain(term)} is not a term of the sequence")
         if self._drain and self.step.diff(self.spent).is_nonpositive is not True:
             _refuse(f"nothing bounds {self._drain[0]}")
+        if self.starts_exactly and count == 1:
+            values = {self.t: self.first, self.now: self.start, self.spent: sp.S.Zero}
+            return lowering(self.step.xreplace(values))
         if not (self.slope.has(self.now, self.t) or self.offset.has(self.t)):
             factor = self._factor()
             worst = _power(factor, steps) * self.start + self.offset * Geometric(factor, steps)
@@ -123,6 +162,8 @@ class Recursion:
             or (cost + self.slope).has(self.now, self.spent)
         ):
             _refuse(f"{shown(plain(ranged))} does not run over the steps of a linear descent lemma")
+        if self.starts_exactly:
+            self._require_rising_step("the start cannot be lowered")
         last = ranged.high - ahead
         steps = last + 1 - self.first
 

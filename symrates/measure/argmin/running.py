@@ -82,6 +82,8 @@ class _Runner:
     def _run(self, count: int, start: SignedLog, *tuning: SignedLog) -> Any:
         known = {x: Signed(*value) for x, value in zip(self.symbols, tuning, strict=True)}
         logs, done, size = np.full(count + 1, start[1]), 0, _BLOCK
+        if count and self.recursion.starts_exactly:
+            logs[1], done = self._after_the_start(known, start[1]), 1
         while done < count:
             times = int(self.recursion.first) + np.arange(done, min(done + size, count))
             block = self._linear(known, times, logs[done])
@@ -97,6 +99,13 @@ class _Runner:
                 logs[done:] = logs[done]
                 break
         return logs
+
+    def _after_the_start(self, known: dict, start: float) -> float:
+        """A start that is given with `=` may not lie under its bound, as later terms may."""
+        first = from_real(np.array([int(self.recursion.first)]))
+        now = Signed(1.0, np.array([start]))
+        after = self.step.at({**known, self.recursion.t: first, self.recursion.now: now})
+        return after.log[0] if after.sign[0] > 0 or after.log[0] == -np.inf else np.nan
 
     def _linear(self, known: dict, times: Any, start: float) -> Any:
         """All steps at once, by the sum of each offset times the product of the later slopes."""

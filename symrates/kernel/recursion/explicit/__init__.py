@@ -21,9 +21,14 @@ from symrates.kernel.recursion.kinds import (
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.reading import has_rough_start, recursion_of, side_of
+from symrates.kernel.recursion.reading import (
+    has_exact_start,
+    has_rough_start,
+    recursion_of,
+    side_of,
+)
 from symrates.kernel.recursion.steps import Steps
-from symrates.kernel.recursion.use import require_monotone
+from symrates.kernel.recursion.use import require_monotone, uses
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
 from symrates.problem.operators import Inf, Ranged, Sum, Sup
@@ -72,6 +77,8 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         raise Obstacle("no rule has explicit constants where a min is taken off")
     if step.ceiling is not None and not above:
         raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
+    if not above:
+        _require_reached(algebra, step)
     bounds = DrawingBounds(algebra, step)
     if term.func == step.sequence:
         formula = bounds.term(term.args[0], above) ** (1 / step.degree)
@@ -82,6 +89,18 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         formula, why = bounds.drained(drawing_of(step, term), above), "telescoping the recursion"
     why += " along the least sequence" * (side_of(algebra.setting.problem) < 0)
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
+
+
+def _require_reached(algebra: Algebra, step: Step) -> None:
+    """A lower bound needs one sequence that takes each term of the bound to its worst."""
+    problem = algebra.setting.problem
+    used = uses(problem, problem.bound.value)
+    if side_of(problem) <= 0 or (len(used) == 1 and not has_exact_start(problem)):
+        return
+    steps = Steps(algebra, step.t, step.first, step.first + 1)
+    is_drawn = len(used) > 1 and step.drain and any(x.has(step.drain.sequence) for x in used)
+    if is_drawn or not steps.is_positive(step.factor, strictly=False):
+        raise Obstacle("no one sequence need reach the worst case of each term")
 
 
 def of_step(algebra: Algebra, step: Step, end: sp.Expr, above: bool) -> Estimate:

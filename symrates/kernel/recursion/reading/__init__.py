@@ -34,6 +34,11 @@ def recursion_of(problem: Problem) -> Recursion:
         relations = tuple(sp.Eq(*c.args, evaluate=False) for c in relations)
     if floor := floor_of(problem):
         least, term = _sides(floor[0])
+        has_start = any(x.args[0].is_Integer for c in relations for x in c.atoms(term.func))
+        if least.has(*problem.tune, *problem.keep, problem.scale_symbol) and not has_start:
+            raise Obstacle(
+                f"{plain(floor[0])} counts only beside a start, such as {term.func}(0) <= D"
+            )
         terms = {x: x + least for c in relations for x in c.atoms(term.func)}
         relations = tuple(
             c.func(*(side.xreplace(terms) for side in c.args), evaluate=False)

@@ -84,7 +84,8 @@ def history_of(
     if starts:
         start = sums.at(weight, total.low) * starts[0][1]
         sums = replace(sums, first=total.low + 1, start=start, has_start=True)
-    elif (first := first_with_value([multiple, free], t)) > total.low or free == 0:
+    # The user's index starts at 0, so an inequality for r(n + 1) says nothing of r(0).
+    elif (first := max(first_with_value([multiple, free], t), shift)) > total.low or free == 0:
         sums = replace(sums, first=max(first, total.low + 1), start=sp.S.One)
     else:
         sums = replace(sums, has_start=True)

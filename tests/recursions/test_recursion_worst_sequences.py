@@ -1,0 +1,106 @@
+"""One sequence must reach what is reported, from the start that is given."""
+
+import numpy as np
+import pytest
+
+import symrates
+from symrates.problem.plain import plain
+
+DESCENT = "r(t+1) <= r(t) - gamma*e(t) + b; r(0) <= D"
+
+
+def entries_of(recursion, **others):
+    return {"scale": "T", "recursion": recursion.split(";"), **others}
+
+
+def optimum(bound, recursion, steps, **others):
+    entries = entries_of(recursion, tune="x", set={"T": steps}, **others)
+    return float(symrates.optimize(bound, rule=False, **entries).bound)
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion", "true", "false"),
+    [
+        ("r(T) + sum(gamma*e(t), t, 0, T - 1)", DESCENT, "D + T*b", None),
+        ("r(T)*sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= D", "D^2/4", None),
+        ("r(T) + r(T + 1)", "r(t+1) <= 1 - r(t); r(0) <= 1", "1", None),
+        ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 9/10", "1/(T + 10)", "1/(T + 11)"),
+    ],
+)
+def test_a_true_inequality_is_not_refuted(bound, recursion, true, false):
+    claims = [{"at_most": claim} for claim in (true, false) if claim]
+    first, *others = symrates.check(bound, claims=claims, **entries_of(recursion)).claims
+    assert first.verdict != "false"
+    assert all(claim.verdict == "false" for claim in others)
+
+
+def test_a_lower_bound_needs_one_worst_sequence():
+    def explicit(bound):
+        entries = entries_of(DESCENT, keep="D, b")
+        return symrates.derive(bound, explicit=True, **entries).cases[0].explicit
+
+    assert explicit("r(T) + sum(gamma*e(t), t, 0, T - 1)").lower is None
+    assert explicit("r(T) + r(T + 1)").lower is not None
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion"),
+    [
+        ("r(T) + sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= 1"),
+        ("sum(r(t), t, 0, T)", "r(t+1) <= r(t) - r(t)^2; r(0) <= 1"),
+        ("sum(r(t), t, 0, T)", "r(t+1) <= (1 - x)*r(t) + 1; r(0) <= 1"),
+        ("r(T)", "r(t+1) = r(t) - r(t)^2; r(0) <= 1"),
+    ],
+)
+def test_optimize_does_not_add_up_different_worst_cases(bound, recursion):
+    with pytest.raises(symrates.Undecided, match=r"different worst|smaller start"):
+        optimum(f"{bound} + x + 1/x", recursion, 3)
+
+
+def test_optimize_sums_the_terms_under_a_rising_step():
+    x, r, total = np.linspace(0, 0.5, 20_001), 1, 1
+    for _ in range(10):
+        r = (1 - x) * r + x**2
+        total += r
+    recursion = "r(t+1) <= (1 - x)*r(t) + x^2; r(0) <= 1"
+    found = optimum("sum(r(t), t, 0, T)", recursion, 10, require="2*x <= 1")
+    assert found == pytest.approx(total.min())
+
+
+@pytest.mark.parametrize("steps", [1, 10])
+def test_optimize_takes_an_exact_start_as_it_is(steps):
+    r = 0.9
+    for _ in range(steps):
+        r -= r**2
+    found = optimum("r(T) + x + 1/x", "r(t+1) <= r(t) - r(t)^2; r(0) = 9/10", steps)
+    assert found == pytest.approx(r + 2)
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion", "others", "reason"),
+    [
+        ("r(T) + 1/x", "r(t+1) <= r(t)/2 - T*g(t)^2 + (x - 1)*g(t)", {"tune": "x"}, "both added"),
+        ("r(T)/T + 1/x", "r(t+1) <= r(t) + (x - 1)*g(t); r(t) <= D", {"tune": "x"}, "bound on r"),
+        ("inf(e(t), t, 0, T)", "f(t+1) <= f(t) - e(t); f(t) >= -M", {"keep": "M"}, "a start"),
+        ("r(T/2)", "r(t+1) <= r(t)/(t + 1); r(0) <= 1", {}, "may not be whole"),
+        ("r(T)", "r(t+1) <= r(t) + (1 + B*t)*sqrt(r(t)); r(0) <= 1", {"keep": "B"}, "to climb"),
+    ],
+)
+def test_what_no_rule_covers_gets_no_rate(bound, recursion, others, reason):
+    with pytest.raises(symrates.Undecided, match=reason):
+        symrates.derive(bound, **entries_of(recursion, **others))
+
+
+@pytest.mark.parametrize(
+    ("step", "rate"),
+    [("r(t+1) <= sum(r(k), k, 0, t)/T", "1/T"), ("r(t) <= sum(r(k), k, 0, t - 1)/T", "1/T^2")],
+)
+def test_the_first_term_is_bounded_only_where_the_step_reaches_it(step, rate):
+    (case,) = symrates.derive("r(T)", **entries_of(f"{step} + 1/T^2")).cases
+    assert plain(case.rate) == rate
+
+
+def test_a_binomial_sum_from_1_needs_no_term_at_0():
+    (case,) = symrates.derive("sum(binomial(n - 1, k - 1)/k, k, 1, n)", scale="n").cases
+    (n,) = case.rate.free_symbols
+    assert float(case.rate.subs(n, 40)) == pytest.approx(2**40 / 40)
