@@ -131,6 +131,8 @@ class Trend:
             power = drifts.latest_power(samples)
             if abs(power) < LEAST_POWER / 2 or math.copysign(1, power) not in sides:
                 return 0
+            if math.isinf(self._largest_limit):
+                return 0
             is_steady = drifts.is_steady(samples)
             budget = _CURSORY if abs(power) < LEAST_POWER else _THOROUGH if is_steady else _PATIENT
             if work > budget or self._lasting(samples, _SPARE):
