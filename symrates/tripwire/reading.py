@@ -48,6 +48,8 @@ class Recursion:
     sequence: type
     #: Its latest term is the one at STEP + 1.
     rule: Line
+    #: The latest term where the index, as written, is 0. The rule says nothing of earlier ones.
+    first: sp.Expr
     #: By the term that each of them limits.
     starts: Mapping[AppliedUndef, Line]
     #: The upper limit for every term, in STEP, if there is one.
@@ -146,7 +148,7 @@ def _recursion(
     if len(limited) != len(starts) or any(x.func != sequence for x in limited):
         return None
     slack = put(rewritten(rule).slack, STEP, (STEP + 1 - shift) * STEP / multiple)
-    return Recursion(sequence, rule._replace(slack=slack), limited, cap, falling)
+    return Recursion(sequence, rule._replace(slack=slack), shift, limited, cap, falling)
 
 
 def limit_in(line: Line, term: sp.Expr) -> tuple[sp.Expr | None, int]:

@@ -158,6 +158,7 @@ class _Memory(_Run):
         at.sequences[recursion.sequence] = self._earlier
         self._step = Limit(at, slack, recursion.sequence(STEP + 1), [STEP])
         self._bases = dict(self._terms)
+        self._first = max(self._bases) + 1 if self._bases else _whole(at(recursion.first))
         # Python's own stack would be too short.
         self._pending: list[int] = []
 
@@ -179,7 +180,7 @@ class _Memory(_Run):
         return self._terms[k]
 
     def _next(self, index: int) -> arb:
-        value = self._step(arb(index - 1)) if index > max(self._bases, default=-1) else NO_VALUE
+        value = self._step(arb(index - 1)) if index >= self._first else NO_VALUE
         if value.is_finite() or index > _LATEST_START:
             return _term(self._capped(index, value))
         # A base case that is not given is like those that are. If they differ, it is the least.

@@ -144,6 +144,7 @@ def test_a_poor_tuning_with_its_own_rate_is_beaten():
         ("r(t) <= r(t - 2) + min(1/5, t^(-1/6))^3", "sqrt(T)"),
         ("r(t) <= r(t - 2)*(1 + t^(-101/100))", "1"),
         ("r(t) <= 2*sum(r(k), k, 0, t - 1)/(t + 1) + 1/T", "1"),
+        ("r(t+1) <= 2*sum(r(k), k, 0, t)/(t + 2) + 1/T", "T"),
     ],
 )
 def test_right_answers_that_look_wrong_at_moderate_sizes(recursion, rate):
