@@ -76,10 +76,8 @@ class Recursion:
             _refuse(otherwise)
         problem, values = self._lowering.problem, self._lowering.values
         ranges = {self.t: self.first + sp.Dummy(nonnegative=True)}
-        conditions = (c for f in problem.require for c in conjuncts(f.value))
-        for condition, x in product(
-            [c for c in conditions if isinstance(c, _ORDERS)], problem.tune
-        ):
+        limits = (c for f in problem.require for c in conjuncts(f.value) if isinstance(c, _ORDERS))
+        for condition, x in product(limits, problem.tune):
             rest, own = _excess(condition).xreplace(values).as_independent(x, as_Add=True)
             if (own / x).is_number and (own / x).is_positive and rest.is_number:
                 ranges[x] = -rest * x / own / (1 + sp.Dummy(nonnegative=True))
