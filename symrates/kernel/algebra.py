@@ -38,6 +38,7 @@ from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
 from symrates.problem.numbers import rounded, sign_of
+from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 from symrates.regions.atoms import LARGEST_POWER
 from symrates.regions.point import Point
@@ -187,6 +188,8 @@ class Algebra:
 
     def _symbol(self, symbol: sp.Symbol) -> Term:
         log = self.setting.logs.get(symbol)
+        if log is None and isinstance(symbol, Index):
+            raise Obstacle(f"the index {symbol.name} has no value outside its range")
         if log is None:
             sign = 1 if symbol.is_positive else self.point.sign(self.point.exponent(symbol))
             if sign < 0:

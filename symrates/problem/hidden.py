@@ -118,9 +118,9 @@ def _with_factors_on_logs(problem: Problem) -> Problem:
     balanced = {x for x, place, _ in parts if isinstance(x, Polylog) and place is _Place.BALANCE}
 
     def wrapped(tree: sp.Basic) -> sp.Basic:
-        if tree in balanced:
-            return SoftO(tree)
-        return tree if isinstance(tree, SoftO) else rebuilt(tree, wrapped)
+        if isinstance(tree, BigTheta) and tree.body in balanced:
+            return tree
+        return BigTheta(tree) if tree in balanced else rebuilt(tree, wrapped)
 
     is_stated = ("bound", "cost", "define").__contains__
     return problem.map_trees(lambda key, tree: wrapped(tree) if is_stated(key[0]) else tree)
@@ -185,7 +185,8 @@ def _parts(
         if tree.is_Add:
             added = place is _Place.FACTOR and not looks_negative(arg)
         else:
-            added = is_added and inner is place and not isinstance(tree, BigO)
+            is_divisor = tree.is_Pow and looks_negative(tree.exp)
+            added = is_added and inner is place and not (isinstance(tree, BigO) or is_divisor)
         yield from _parts(problem, arg, inner, added)
 
 

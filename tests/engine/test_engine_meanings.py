@@ -230,12 +230,17 @@ def test_no_stand_in_is_shown_as_a_term_of_an_exponential_rate():
 
 
 @pytest.mark.parametrize(
-    "lead", ["x*polylog(n) - x*polylog(n)", "(x + 1/n)*polylog(n) - x", "P - x"]
+    "lead", ["x*polylog(n) - x*polylog(n)", "(x + 1/n)*polylog(n) - x", "P - x", "softO(P - x)"]
 )
 def test_a_polylog_does_not_cancel(lead):
     define = {"P": "x*polylog(n)"} if "P" in lead else {}
     with pytest.raises(symrates.Undecided):
         case_of(f"{lead} + 1/(n*x)", define=define)
+
+
+@pytest.mark.parametrize("divisor", ["polylog(n)", "O(1)"])
+def test_a_hidden_divisor_is_no_error_term(divisor):
+    assert plain(case_of(f"n + n^2*x/{divisor} - n^4*x^4", goal="max").rate) == "n^(4/3)"
 
 
 def test_a_subtracted_polylog_of_lower_order_is_harmless():

@@ -104,3 +104,9 @@ def test_a_binomial_sum_from_1_needs_no_term_at_0():
     (case,) = symrates.derive("sum(binomial(n - 1, k - 1)/k, k, 1, n)", scale="n").cases
     (n,) = case.rate.free_symbols
     assert float(case.rate.subs(n, 40)) == pytest.approx(2**40 / 40)
+
+
+def test_with_no_start_the_steps_begin_at_the_index_0():
+    (case,) = symrates.derive("r(T)", **entries_of("r(t+2) <= r(t+1)/T")).cases
+    (steps,) = case.rate.free_symbols
+    assert float(case.rate.subs(steps, 9)) == pytest.approx(9.0**-8)

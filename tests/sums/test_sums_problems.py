@@ -310,3 +310,9 @@ def test_a_supremum_has_the_end_at_which_a_power_of_zero_is_one():
     bound = "1/n + sup((1 - x)^t, t, 0, n)"
     (case,) = symrates.derive(bound, tune="x", require="x <= 1", **N).cases
     assert case.rate == 1
+
+
+@pytest.mark.parametrize("outer", ["sup", "inf", "integral"])
+def test_an_outer_range_is_not_centred_on_an_inner_index(outer):
+    with pytest.raises(symrates.Undecided, match="was not found"):
+        symrates.derive(f"{outer}(sum(exp(-abs(i - j)), j, 1, T), i, 1, T)", scale="T")

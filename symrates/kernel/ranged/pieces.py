@@ -137,7 +137,10 @@ class Piece:
         t, s = self.index, Index(self.index.name, real=True)
         for part in sorted(self.body.atoms(sp.Add), key=sp.default_sort_key):
             shift, rest = part.as_independent(t, as_Add=True)
-            if rest not in (t, -t) or (self.head.is_discrete and not is_whole(self.algebra, shift)):
+            # The index of an inner sum is no shift, for it has no value out here.
+            if rest not in (t, -t) or shift.has(*(x.index for x in self.body.atoms(Ranged))):
+                continue
+            if self.head.is_discrete and not is_whole(self.algebra, shift):
                 continue
             side = 1 if rest == t else -1
             low, high = (shifted(side * end, shift) for end in (self.low, self.high)[::side])

@@ -161,7 +161,7 @@ def _started(step: Step, starts: list[Start]) -> Step:
     if len(starts) > 1 or any(term.func != step.sequence for term, _ in starts):
         raise Obstacle(f"the recursion takes one start, a bound on a term of {step.sequence}")
     if not starts:
-        step = replace(step, first=first_with_value(step.coefficients, step.t))
+        step = replace(step, first=max(first_with_value(step.coefficients, step.t), -step.lag))
         return step if step.ceiling is None else replace(step, start=step.ceiling, has_start=True)
     ((term, start),) = starts
     if start.is_negative:
