@@ -6,6 +6,7 @@ sum or a recursion open, it really adds up the sum, or runs the recursion, at mo
 
     trees.py       formulas as light trees
     paths.py       ways to infinity
+    typed.py       the formulas before SymPy has simplified them
     reading.py     the lines of a recursion
     trial.py       the tests at huge sizes, with
       sizes.py       interval arithmetic
@@ -37,6 +38,7 @@ from symrates.problem.operators import Ranged
 from symrates.tripwire.paths import WIDE, Growth, Path, distinct_paths
 from symrates.tripwire.trees import tree_of
 from symrates.tripwire.trial import SCALES, Trial
+from symrates.tripwire.typed import Typed
 
 if TYPE_CHECKING:
     from symrates.results import Case
@@ -81,7 +83,9 @@ def _faults(problem: Problem, case: Case, is_sharp: bool = False) -> Iterator[st
     trial_on = partial(Trial, problem, case, [*map(tree_of, formulas)], region)
     starts = [_proved_point(case), *[{}] * (3 if problem.keep else 1)]
     trials = [*map(trial_on, distinct_paths(problem, region, SCALES[-1], rng, starts, WIDE))]
+    typed = Typed(problem)
     for trial in trials:
+        yield trial.fault_at_the_tuning(typed.fault)
         yield from trial.sharp_faults(rng) if is_sharp else trial.faults(rng)
     if is_plain or is_sharp or case.rate is None or problem.up_to_logs:
         return

@@ -86,6 +86,9 @@ class Trial:
         if self.scales is SCALES and self._rate_is_tower():
             yield from replace(self, scales=_MODEST_SCALES).faults(rng)
 
+    def fault_at_the_tuning(self, test: Test) -> str | None:
+        return None if self.case.rate is None else self._confirmed(test, {})
+
     def sharp_faults(self, rng: random.Random) -> Iterator[str | None]:
         """The same for a case whose rate and tuning carry their sharp constants."""
         yield self._confirmed(self._misses_constant, {})

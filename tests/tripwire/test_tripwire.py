@@ -28,6 +28,17 @@ def verdict(bound, rate, x=None, *, when="true", rescaling=None, fields=None, **
     return disagreement(replace(problem, claims=()), case, 60)
 
 
+@pytest.mark.parametrize(
+    ("typed", "words"), [("x + 1/(n*x) + 0*sqrt(x - 1)", "no value"), ("sqrt(n - x)", "differs")]
+)
+def test_a_faulty_simplification_is_seen(typed, words):
+    problem = build_problem("x + 1/(n*x)", tune="x", scale="n")
+    (case,) = symrates.derive(problem).cases
+    written = build_problem(typed, tune="x", scale="n").bound.written
+    problem = replace(problem, bound=replace(problem.bound, written=written))
+    assert words in disagreement(problem, case, 60)
+
+
 KDE = "x^(2*s) + 1/(n*x)", "n^(-2*s/(2*s + 1))", "n^(-1/(2*s + 1))"
 STEP = {"keep": ["A", "L"], "require": ["x <= 1/(2*L)"]}
 RIGHT = [
