@@ -316,3 +316,14 @@ def test_a_supremum_has_the_end_at_which_a_power_of_zero_is_one():
 def test_an_outer_range_is_not_centred_on_an_inner_index(outer):
     with pytest.raises(symrates.Undecided, match="was not found"):
         symrates.derive(f"{outer}(sum(exp(-abs(i - j)), j, 1, T), i, 1, T)", scale="T")
+
+
+@pytest.mark.parametrize("term", ["exp(x*t^(-a)) - 1", "sqrt(1 + x*t^(-a)) - 1"])
+def test_a_term_that_does_not_move_at_an_exponent_of_0_is_not_0(term):
+    entries = {"tune": "x", "scale": "n", "assume": "a = 0", "require": "x <= 1"}
+    try:
+        cases = symrates.derive(f"1/x + sum({term}, t, 1, n)", **entries).cases
+    except symrates.Undecided as gap:
+        cases = gap.derivation.cases
+    assert cases or "sqrt" in term
+    assert all(case.beta.subs(dict.fromkeys(case.beta.free_symbols, 0)) * 2 == -1 for case in cases)

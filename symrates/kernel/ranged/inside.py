@@ -162,7 +162,10 @@ class Inside(Algebra):
             return ANY_SIGN
         _, ratio, trend = self.difference(terms)
         if trend == 0:
-            return self.outside.signs(collected([self.fixed(ratio), -UNIT]))
+            # A factor such as exp(c*t^0) does not move, but it is not 1.
+            if (value := self.at(ratio, sp.S.One)) is None:
+                raise Obstacle(f"{plain(self.setting.expression(ratio))} has no value")
+            return self.outside.signs(collected([value, -UNIT]))
         if all(variable.kind == "exp" for variable in ratio.logarithm):
             return bit(self.log(ratio).sign)
         if trend is not None:
