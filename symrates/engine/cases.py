@@ -14,8 +14,9 @@ from symrates.engine.balance import balance_and_binding
 from symrates.engine.context import Context, both, cell_of
 from symrates.growth.exponents import ZERO, Cube
 from symrates.growth.forms import LOG, LOG_LOG, SCALE, Form, Order, leaves_of
+from symrates.kernel.theorem import Theorem
 from symrates.later import later
-from symrates.problem.nodes import node
+from symrates.problem.nodes import exponents_in, node, parts_of, symbols_in
 from symrates.problem.operators import UpToConstant
 from symrates.results import Case, Tuning
 
@@ -46,7 +47,8 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
             notation.order(order),
             *_powers(context, order),
             rescaling=rescaling.get(x),
-            has_constants=any(not v.symbols for leaf in leaves_of(order) for v in leaf),
+            has_constants=any(not v.symbols for leaf in leaves_of(order) for v in leaf)
+            or (x not in rescaling and _is_pinned(context, theorem, x.quantity)),
         )
         for x, order in answer.tuning
     } | {schedule: Tuning(formula, has_constants=True) for schedule, formula in answer.schedules}
@@ -64,6 +66,15 @@ def describe(context: Context, group: Sequence[Solution], region: Sequence[Cube]
         binding=later(lambda: described()[1]),
         up_to_constants=any(formula in described()[1] for formula in rough),
     )
+
+
+def _is_pinned(context: Context, theorem: Theorem, x: sp.Symbol) -> bool:
+    """Whether even a constant of 1 counts: in an exponential rate, or at the zero of a log."""
+    bound, value = context.problem.bound.value, theorem.tuning[x]
+    if theorem.rate is not None and any(map(context.varying, exponents_in(theorem.rate))):
+        return any(x in symbols_in(exponent) for exponent in exponents_in(bound))
+    logs = (part for part in parts_of(bound) if isinstance(part, sp.log) and x in symbols_in(part))
+    return any(log.args[0].xreplace({x: value}) == 1 for log in logs)
 
 
 def _powers(

@@ -197,14 +197,21 @@ def _counts(problem: Problem) -> set[sp.Symbol]:
     orders: set[sp.Symbol] = set()
     for power in powers:
         base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
-        is_near_one = base.is_Add and any(term.is_number for term in base.args)
-        is_contraction = is_near_one and any(t.could_extract_minus_sign() for t in base.args)
+        sums = [x for x in _members(base) if x.is_Add and any(t.is_number for t in x.args)]
+        is_near_one = bool(sums)
+        is_contraction = any(t.could_extract_minus_sign() for x in sums for t in x.args)
         is_ratio = is_near_one or not base.has(*problem.tune)
         for x in symbols:
             is_count = base.is_number or is_contraction or (is_ratio and x in outside)
             is_count |= is_near_one and x.name in NAMES_OF_COUNTS
             (counts if is_count else orders).add(x)
     return counts - orders
+
+
+def _members(base: sp.Expr) -> list[sp.Expr]:
+    """The base itself, or what stands under its max, as in `max(|1 - a*x|, |1 - b*x|)`."""
+    is_extreme = isinstance(base, sp.Min | sp.Max)
+    return [x for member in base.args for x in _members(member)] if is_extreme else [base]
 
 
 def complete(problem: Problem) -> Problem:

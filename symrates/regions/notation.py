@@ -96,7 +96,8 @@ class Notation:
                 content, upper[i] = -content, (-polynomial, k)
         powers = [*upper, *((p, -k) for p, k in lower)]
         factors = [power(self._polynomial(p), sp.Integer(k)) for p, k in powers]
-        if self._has_symbols_only and (len(factors) > 1 or not factors[0].is_Add):
+        is_flat = len(factors) > 1 or not (factors[0].is_Add or factors[0].is_Mul)
+        if self._has_symbols_only and is_flat:
             return _in_order(sp.Mul, _rational(content), factors)
         return sp.Mul(_rational(content), sp.Mul(*factors))
 

@@ -250,3 +250,20 @@ def test_a_subtracted_polylog_of_lower_order_is_harmless():
 def test_a_complexity_that_rests_on_an_unknown_factor_says_so():
     with pytest.raises(symrates.Undecided, match="its constant factor counts"):
         symrates.derive("sum(1/t^2, t, 1, n)*D*n^(-1/K)", scale="n", keep="K, D", target="eps")
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "counts"),
+    [
+        ("exp(-n*x) + exp(-1/x)", [], True),
+        ("x*log(n/x) + n/x", "1 <= x <= n", True),
+        ("x + log(n/x)/(n*x)", "x <= 1", False),
+    ],
+)
+def test_a_tuning_says_when_its_constant_of_1_counts(bound, require, counts):
+    assert case_of(bound, require=require).tuning["x"].has_constants == counts
+
+
+def test_a_negative_exponent_is_written_without_two_minus_signs():
+    (case,) = symrates.derive("n^(1/a)", scale="n", assume="a < 0").cases
+    assert plain(case.rate) == "n^(1/a)"

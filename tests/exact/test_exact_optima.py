@@ -194,7 +194,8 @@ def test_decimal_exponents_are_shown_in_decimals():
 
 def test_an_even_power_does_not_limit_the_range():
     problem = as_problem("max((1 - x*m)^(2*k), (1 - x*L)^(2*k))", tune="x", assume="m < L")
-    assert not optima(problem, Deadline(60))
+    (optimum,) = optima(problem, Deadline(60))
+    assert [str(step) for step in optimum.exact.tuning.values()] == ["2/(L + m)"]
 
 
 def test_no_case_is_split_off_for_a_denominator_of_the_tuning():

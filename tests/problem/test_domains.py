@@ -109,3 +109,18 @@ def test_a_power_of_zero_does_not_vanish_at_the_index_zero(bound, recursion):
 def test_roots_that_would_cancel_are_printed_apart():
     bound = symrates.build_problem("sqrt(1/(x - 1))*sqrt(x - 1)", tune="x", scale="n").bound
     assert plain(bound.value).count("x - 1") == 2
+
+
+def test_an_even_power_has_a_value_at_a_negative_base():
+    (case,) = derived("max((1 - x)^(2*n), (1 - 3*x)^(2*n))").cases
+    assert plain(case.tuning["x"].order) == "1/2"
+    assert {c.outcome for c in derived("(1 - x*L)^(2*n) + x", require="2*x >= 1").cases} == {"rate"}
+
+
+def test_an_even_power_stays_as_typed_where_a_negative_base_cannot_pay():
+    assert "abs" not in plain(derived("D*(1 - x*mu)^(2*n) + x").problem.bound.written)
+
+
+def test_a_count_is_kept_in_the_exponent_of_an_absolute_value():
+    problem = symrates.build_problem("abs(1 - x*mu)^T + x", tune="x")
+    assert "T" in map(str, problem.keep)
