@@ -29,7 +29,7 @@ def balance_and_binding(
     context: Context, group: Sequence[Solution]
 ) -> tuple[tuple[Term, ...], tuple[Formula, ...]]:
     terms: dict[Form, tuple[str, ...]] = {}
-    sources = set()
+    sources, is_relaxed = set(), False
     answer, is_min = group[0].answer, context.problem.goal == "min"
     assert answer.rate is not None
     for solution in solid(group)[:_MOST_CELLS]:
@@ -39,6 +39,7 @@ def balance_and_binding(
         for piece in proposer.pieces:
             with suppress(Obstacle, NewAtoms):
                 relaxation = Relaxation(calculus, piece)
+                is_relaxed |= bool(calculus.originals)
                 objective = relaxation.objective or Form()
                 forms = leaves_of(objective if is_min else inverse(objective))
                 tied = [f for f in forms if _ties(calculus, calculus.at(f, tuning), answer.rate)]
@@ -52,7 +53,8 @@ def balance_and_binding(
                         sources.add(row.source)
     balance = [Term(context.notation.monomial(form), names) for form, names in terms.items()]
     balance.sort(key=lambda term: term.names)
-    if _has_stand_ins(context, answer.rate):
+    # From below, (1 - x)^n is relaxed to exp(-2*n*x), which is no term of the bound.
+    if _has_stand_ins(context, answer.rate) or (not is_min and is_relaxed):
         balance = []
     binding = (f for f in context.problem.require if not sources.isdisjoint(conjuncts(f.value)))
     return tuple(balance), tuple(binding)

@@ -20,33 +20,39 @@ from symrates.tripwire.trees import tree_of
 
 class Typed:
     def __init__(self, problem: Problem) -> None:
-        def written_out(tree: sp.Basic) -> sp.Basic:
-            meaning = problem.evaluator.meaning(tree)
-            return rebuilt(tree, written_out) if meaning is None else written_out(meaning)
-
-        formulas = [written_out(f.written) for f in (problem.bound, *problem.require)]
-        self._arguments = [*map(tree_of, {x for tree in formulas for x in _arguments(tree)})]
-        self._bounds = formulas[0], problem.bound.value
+        self._problem = problem
+        formulas = (formula.written for formula in (problem.bound, *problem.require))
+        self._arguments = {x for tree in formulas for x in self._risky(tree)}
 
     def fault(self, along: Sequence[Evaluation]) -> str | None:
         if not self._arguments:
             return None
-        for argument in self._arguments:
+        for argument in map(tree_of, self._arguments):
             with suppress(ArithmeticError):
                 if all(sizes.sign_of(at(argument)) == -1 for at in along):
                     return "a log or a root, as it was typed, has no value at {}"
-        if all(_differ(*(at(tree_of(bound)) for bound in self._bounds)) for at in along):
+        bound = self._problem.bound
+        typed, simplified = tree_of(self._written_out(bound.written)), tree_of(bound.value)
+        if all(_differ(at(typed), at(simplified)) for at in along):
             return "the bound as it was typed differs from its simplified form at {}"
         return None
 
+    def _risky(self, tree: sp.Basic) -> Iterator[sp.Expr]:
+        """What stands under its logs and roots. An empty sum needs no value, nor a side of `or`."""
+        pending = [tree]
+        for part in pending:
+            is_root = part.is_Pow and part.args[1].is_Rational and not part.args[1].is_Integer
+            if is_root or isinstance(part, sp.log):
+                argument = self._written_out(part.args[0])
+                yield from () if is_plainly_positive(argument) else [argument]
+            if (meaning := self._problem.evaluator.meaning(part)) is not None:
+                pending.append(meaning)
+            elif not isinstance(part, Ranged | sp.Or):
+                pending += part.args
 
-def _arguments(tree: sp.Basic) -> Iterator[sp.Expr]:
-    """Those of its logs and roots. An empty sum needs no value, nor does one side of an `or`."""
-    is_root = tree.is_Pow and tree.exp.is_Rational and not tree.exp.is_Integer
-    if (is_root or isinstance(tree, sp.log)) and not is_plainly_positive(tree.args[0]):
-        yield tree.args[0]
-    for part in () if isinstance(tree, Ranged | sp.Or) else tree.args:
-        yield from _arguments(part)
+    def _written_out(self, tree: sp.Basic) -> sp.Basic:
+        meaning = self._problem.evaluator.meaning(tree)
+        return rebuilt(tree, self._written_out) if meaning is None else self._written_out(meaning)
 
 
 def _differ(first: sizes.Number, second: sizes.Number) -> bool:

@@ -267,3 +267,7 @@ def test_a_tuning_says_when_its_constant_of_1_counts(bound, require, counts):
 def test_a_negative_exponent_is_written_without_two_minus_signs():
     (case,) = symrates.derive("n^(1/a)", scale="n", assume="a < 0").cases
     assert plain(case.rate) == "n^(1/a)"
+
+
+def test_the_balance_shows_no_stand_in_for_a_power():
+    assert case_of("n*x*(1 - x)^(n - 1)", goal="max", require="x < 1").balance == ()
