@@ -21,6 +21,7 @@ from symrates.engine.exact.numerics import NoValue, Values, compared, evaluate, 
 from symrates.engine.exact.second_opinion import bound_at
 from symrates.engine.exact.trial import Trial
 from symrates.engine.exact.writing import expression
+from symrates.engine.explicit.factorials import Factorials
 from symrates.errors import SymratesError
 from symrates.kernel.exact import is_literal
 from symrates.kernel.exact.calculus import pieces
@@ -62,6 +63,7 @@ class _ValueHearing:
         problem = hearing.problem
         self.problem = replace(problem, assume=(*problem.assume, hearing.claim.when))
         self.covering = Covering(self.problem, hearing.deadline, [claimed, *tuning.values()])
+        self.factorials = Factorials(problem, claimed)
         self.noun = "infimum" if problem.goal == "min" else "supremum"
 
     def findings(self) -> Iterator[Judgement]:
@@ -77,7 +79,9 @@ class _ValueHearing:
     def _optima(self) -> tuple[Sequence[Optimum], bool]:
         """The cases that are proved, and whether they cover the claim."""
         derivation = self.hearing.derivation
-        if derivation.cases and not derivation.gaps and all(c.exact for c in derivation.cases):
+        # With a scale, its cases leave out those that no large scale reaches.
+        is_cover = self.problem.scale is None and not derivation.gaps
+        if is_cover and derivation.cases and all(c.exact for c in derivation.cases):
             return [Optimum(case.when, case.exact) for case in derivation.cases], True
         own = Deadline(self.hearing.deadline.remaining() / 2)
         search = Covering(self.problem, own)
@@ -171,7 +175,8 @@ class _ValueHearing:
                 seen.append(values)
                 at = {x: sp.Rational(str(v)) for x, v in values.items()}
                 exactly = Premises(self.hearing.deadline)
-                if all(exactly.proves(substituted(c, at)) for c in conditions):
+                is_inside = all(exactly.proves(substituted(c, at)) for c in conditions)
+                if is_inside and self.factorials.are_whole(at):
                     yield at
 
     def _numerical_refutation(self) -> Judgement | None:

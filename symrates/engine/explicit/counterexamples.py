@@ -14,6 +14,7 @@ from flint import arb
 from symrates.deadline import Deadline
 from symrates.engine.context import within_context
 from symrates.engine.explicit.construction import seeds_of
+from symrates.engine.explicit.factorials import Factorials
 from symrates.engine.explicit.numerics import Evaluation, Values, put_in, samples
 from symrates.errors import SymratesError
 from symrates.kernel.explicit.proof import Tuning, at_every_size, no_worse, required
@@ -47,7 +48,8 @@ class Counterexamples:
         self._problem, self._when, self._claimed, self._tuning = problem, when, claimed, tuning
         self._tried, self._deadline = tried, deadline
         self._is_tuned = bool(tuning) or not (problem.tune or problem.schedules)
-        self._whole = {problem.scale, *counts(problem)}
+        self._factorials = Factorials(problem, claimed, when)
+        self._whole = {problem.scale, *counts(problem), *self._factorials.counts}
         self._wanted = no_worse(problem, problem.bound.value, claimed)
 
     @cached_property
@@ -55,7 +57,8 @@ class Counterexamples:
         return within_context(at_every_size(self._problem, self._when), self._deadline, seeds_of)
 
     def _points(self, count: int) -> list[Values]:
-        return list(islice(samples(self._problem, [self._when], self._seeds, _TRIES), count))
+        drawn = samples(self._problem, [self._when], self._seeds, _TRIES, self._factorials.counts)
+        return list(islice(filter(self._factorials.are_whole, drawn), count))
 
     def room(self) -> str:
         """Values at which a feasible tuning surely does better than the claim, if any is found."""
@@ -108,7 +111,8 @@ class Counterexamples:
                 value = sp.ceiling(value)
             elif x == problem.scale_symbol:
                 value = 1 / sp.ceiling(1 / value)
-            if all(map(Evaluation(problem, moved := {**values, x: value}).holds, facts)):
+            at = Evaluation(problem, moved := {**values, x: value})
+            if self._factorials.are_whole(moved) and all(map(at.holds, facts)):
                 yield moved
 
     def _miss_at_the_tuning(self, relation: sp.Basic, values: Values, _: float = 0) -> float:

@@ -121,7 +121,11 @@ def put_in(tree: sp.Expr, values: Values) -> sp.Expr:
 
 
 def samples(
-    problem: Problem, conditions: Sequence[sp.Basic], seeds: Sequence[Values], tries: int
+    problem: Problem,
+    conditions: Sequence[sp.Basic],
+    seeds: Sequence[Values],
+    tries: int,
+    also_whole: Iterable[sp.Symbol] = (),
 ) -> Iterator[dict[sp.Basic, sp.Expr]]:
     """Values of the symbols that are not tuned, at which `assume` and the conditions surely hold.
 
@@ -135,7 +139,7 @@ def samples(
         {x for c in conditions for x in c.free_symbols} - {*symbols, *problem.define, scale},
         key=str,
     )
-    seen, whole = [], counts(problem)
+    seen, whole = [], {*counts(problem), *also_whole}
     for attempt in range(tries):
         pool = _NEAR_ONE + _FAR * (attempt > tries // 4)
         values = {x: rng.choice(pool) if attempt else sp.S.One for x in symbols}
