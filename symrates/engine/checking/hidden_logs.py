@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symrates.engine.checking.ranking import Pair, Ranking
+from symrates.engine.checking.ranking import Pair, Ranking, log_of_size
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
 from symrates.problem.operators import BigO, Polylog, SoftO
@@ -24,16 +24,16 @@ def stand_ins(
     in_logs = ranking.varying(sp.Tuple(*rate.atoms(sp.log), *claimed.atoms(sp.log)))
     if problem.up_to_logs or _hides_all(written, in_logs):
         return [higher], [lower]
-    degree = _degree(rate) + _degree(claimed)
+    degree = ranking.degree(rate) + ranking.degree(claimed)
 
     def most(hiding: sp.Basic, power: sp.Expr) -> sp.Expr:
         """Enough logs to outweigh all that are in sight."""
         if isinstance(hiding, SoftO):
             logs = [log for log in rate.atoms(sp.log) if ranking.without_logs(log) != log]
-        else:
-            sizes = filter(ranking.varying, map(problem.evaluate, hiding.args))
-            logs = [sp.log(2 + size + 1 / size) for size in sizes]
-        return sp.Add(1, *logs) ** (degree / power)
+            left = ranking.logs_left(*map(ranking.without_logs, (rate, claimed)))
+            return sp.Add(1, *logs) ** (degree / power) * left ** (1 / power)
+        sizes = filter(ranking.varying, map(problem.evaluate, hiding.args))
+        return sp.Add(1, *map(log_of_size, sizes)) ** (degree / power)
 
     firm = _with_logs(problem, written, lambda *_: sp.S.Zero)
     below = [lower, (rate, firm)] if firm != 0 else [lower]
@@ -48,13 +48,6 @@ def _hides_all(tree: sp.Basic, symbols: frozenset[sp.Symbol]) -> bool:
         return _hides_all(tree.args[0], symbols)
     found = (_hides_all(member, symbols) for member in tree.args)
     return all(found) if isinstance(tree, sp.Add | sp.Min | sp.Max) else tree.is_Mul and any(found)
-
-
-def _degree(tree: sp.Basic) -> sp.Expr:
-    """At least the power of its logs, all taken together."""
-    if tree.is_Pow and tree.base.has(sp.log):
-        return abs(tree.exp) * _degree(tree.base)
-    return sp.S.One if isinstance(tree, sp.log) else sp.Add(*map(_degree, tree.args))
 
 
 def _with_logs(

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, islice, product
 
 import sympy as sp
 from flint import fmpq
 
+from symrates.engine.checking.scope import own_symbols
 from symrates.engine.context import Context, within_context
 from symrates.engine.prover import Prover
 from symrates.growth.exponents import Junction
@@ -21,7 +23,7 @@ from symrates.kernel.branch import Statement
 from symrates.obstacles import Obstacle
 from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import exponents_in, node, substituted
 from symrates.problem.operators import Lesssim
 from symrates.regions.algebraic import exact_value
 from symrates.regions.point import Point
@@ -52,6 +54,14 @@ class Instance:
     numbers: Mapping[sp.Symbol, sp.Expr]
     #: Those that matter.
     values: Mapping[sp.Symbol, sp.Expr]
+
+    def for_all(self, constants: frozenset[sp.Symbol]) -> Instance:
+        """Without values for these, so that what it shows holds for all of theirs."""
+        numbers, values = (
+            {x: value for x, value in given.items() if x not in constants}
+            for given in (self.numbers, self.values)
+        )
+        return Instance(self.context, numbers, values)
 
     def at(self, formula: sp.Expr) -> sp.Expr:
         try:
@@ -96,7 +106,8 @@ class Instances:
 
     def __init__(self, context: Context, point: Point, when: sp.Basic) -> None:
         inside, regime = context.split_when(when)
-        self._context, self._when, self._conditions = context, when, [*context.assumed, *regime]
+        self._context, self._conditions = context, [*context.assumed, *regime]
+        self._region = node(sp.And, [when, *context.fixed, *context.assumed])
         problem, atoms = context.problem, context.space.atoms
         simplest = context.sampler.simplest(point, Junction(True, (point.cube, inside)))
         exact = zip(atoms, map(exact_value, simplest.coordinates), strict=True)
@@ -105,25 +116,57 @@ class Instances:
         self._numbers, self._counts = self._exact, counts(problem)
         degrees = (zip(atoms, f.polynomial.degrees(), strict=False) for f in point.cube)
         decisive = {x for pairs in degrees for atom, k in pairs if k for x in atom.free_symbols}
-        self._shown = decisive | set(problem.parameters)
+        self._shown = decisive | set(problem.parameters) | when.free_symbols
         self._scale = problem.scale if problem.scale is not None else _own_scale(problem)
 
     def where_outgrows(self, large: sp.Expr, small: sp.Expr) -> Instance | None:
-        def is_promising(along: Sequence[Evaluation]) -> bool:
+        def is_promising(end: int, along: Sequence[Evaluation]) -> bool:
             pairs = [(at(tree_of(large)), at(tree_of(small))) for at in along]
             if any(sizes.is_zero(x) for pair in pairs for x in pair):
                 return not any(sizes.is_zero(pair[0]) for pair in pairs)
-            first, second = (ratio(*map(sizes.size, pair))[0] for pair in pairs)
-            return second - first > sizes.UNIT // 4
+            first, second = (ratio(*map(sizes.size, pair)) for pair in pairs)
+            return second[end] - first[0] > sizes.UNIT // 4
 
-        return next((i for i in self._candidates(is_promising) if i.outgrows(large, small)), None)
+        def fails(instance: Instance) -> bool:
+            return instance.outgrows(large, small)
+
+        # The enclosure of log(1 + n^d) is wide once d is a power, so its upper end gets a try too.
+        exponents = (e for log in sp.Tuple(large, small).atoms(sp.log) for e in exponents_in(log))
+        is_wide = any(map(self._context.varying, exponents))
+        found = (
+            self._proved(partial(is_promising, end), fails, large, small)
+            for end in range(1 + is_wide)
+        )
+        return next(filter(None, found), None)
 
     def where_broken(self, condition: sp.Basic) -> Instance | None:
-        found = self._candidates(lambda along: not holds(tree_of(condition), along))
-        return next((instance for instance in found if instance.breaks(condition)), None)
+        def is_promising(along: Sequence[Evaluation]) -> bool:
+            return not holds(tree_of(condition), along)
+
+        return self._proved(is_promising, lambda i: i.breaks(condition), condition)
 
     def any(self) -> Instance | None:
-        return next(self._candidates(lambda _: True), None)
+        return self._proved(lambda _: True, lambda _: True)
+
+    def _proved(
+        self,
+        is_promising: Callable[[Sequence[Evaluation]], bool],
+        fails: Callable[[Instance], bool],
+        *formulas: sp.Basic,
+    ) -> Instance | None:
+        """One that serves whatever the claim's own constants are, or else shows their values."""
+        used = sp.Tuple(self._region, *formulas).free_symbols
+        strangers = frozenset(used & self._exact.keys() - own_symbols(self._context.problem))
+        first = None
+        for instance in islice(filter(fails, self._candidates(is_promising)), _MOST_PROOFS):
+            if not strangers:
+                return instance
+            general = instance.for_all(strangers)
+            if general.shows(self._region) and fails(general):
+                return general
+            shown = {x: instance.numbers[x] for x in sorted(strangers, key=str)}
+            first = first or replace(instance, values={**instance.values, **shown})
+        return first
 
     def _candidates(
         self, is_promising: Callable[[Sequence[Evaluation]], bool]
@@ -176,7 +219,7 @@ class Instances:
             shown = {x: c for x, c in self._numbers.items() if x in self._shown}
             instance = Instance(context, self._numbers | kept, shown | kept)
             # The point gives an atom such as 2^a a value of its own, so `when` too needs a proof.
-            if instance.shows(node(sp.And, [self._when, *context.fixed, *context.assumed])):
+            if instance.shows(self._region):
                 yield instance
 
     def _is_computable(self) -> bool:

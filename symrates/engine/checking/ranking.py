@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import sympy as sp
 
 from symrates.engine.checking.instances import Instance, Instances
@@ -17,6 +19,16 @@ from symrates.prose import Reason
 from symrates.regions.point import Point
 
 Pair = tuple[sp.Expr, sp.Expr]
+
+
+def log_of_size(size: sp.Expr) -> sp.Expr:
+    """The log that grows as a quantity goes to infinity, or as a positive one goes to 0."""
+    return sp.log(2 + size + 1 / size if size.is_positive else 2 + size**2)
+
+
+def _subtracts(tree: sp.Expr) -> bool:
+    """Whether it is a difference, or an absolute value, which is written max(x, -x)."""
+    return isinstance(tree, sp.Add | sp.Min | sp.Max) and any(map(looks_negative, tree.args))
 
 
 class Ranking:
@@ -38,9 +50,12 @@ class Ranking:
 
         So is log(1 + x) while x is small. In a divisor that always counts. Elsewhere an author may
         take it to be large, so it counts only for the `least` that the formula may mean.
+        A difference stays whole, since log(n) - log(d) is not 1 - 1.
         """
         varies = self.varying
         if isinstance(tree, sp.log):
+            if varies(tree) and (count := self._log_of_count(tree.args[0])):
+                return self.without_logs(count, direction, least=least)
             is_steep = any(map(varies, exponents_in(tree)))
             is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
             if is_steep or self.is_positive(sp.S.Half - tree):
@@ -49,6 +64,8 @@ class Ranking:
             if counts and not self.holds(Statement(self._regime, Lesssim(1, tree))):
                 return node(sp.Min, [sp.S.One, tree])
             return sp.S.One
+        if _subtracts(tree):
+            return tree
         if tree.is_Pow and not varies(tree.exp):
             direction *= -1 if looks_negative(tree.exp) else 1
             return power(self.without_logs(tree.base, direction, least=least), tree.exp)
@@ -57,13 +74,46 @@ class Ranking:
             return node(tree.func, members)
         return tree
 
+    def _log_of_count(self, count: sp.Expr) -> sp.Expr | None:
+        """Up to logs, log(k!) is k and log(binomial(n, k)) is min(k, n - k), unless they are 0."""
+        if isinstance(count, sp.factorial):
+            sizes, least = [count.args[0]], sp.Integer(2)
+        elif isinstance(count, sp.binomial):
+            sizes, least = [count.args[1], count.args[0] - count.args[1]], sp.S.One
+        else:
+            return None
+        limits = (Statement(self._regime, node(sp.Ge, [size, least])) for size in sizes)
+        return node(sp.Min, sizes) if all(map(self.holds, limits)) else None
+
     def in_powers(self, first: sp.Expr, second: sp.Expr) -> tuple[Pair, Pair]:
         """Stand-ins by which the first is above the second by more than logs; and below it."""
         low, high = (
             [self.without_logs(formula, least=least) for formula in (first, second)]
             for least in (True, False)
         )
-        return (low[0], high[1]), (high[0], low[1])
+        above = low[0], high[1] * self.logs_left(low[0], high[1])
+        return above, (high[0] * self.logs_left(high[0], low[1]), low[1])
+
+    def logs_left(self, *stand_ins: sp.Expr) -> sp.Expr:
+        """A factor that outweighs the logs which they still hold.
+
+        log(1 + n^d) holds log(n), and so does K if `assume` says that K <= log(n).
+        """
+        whole = sp.Tuple(*stand_ins)
+        kept = whole.free_symbols & {*self._context.problem.keep}
+        limits = {x: sp.Tuple(*(c for c in self._context.assumed if c.has(x))) for x in kept}
+        logs = sp.Tuple(whole, *limits.values()).atoms(sp.log)
+        symbols = sorted(self.varying(sp.Tuple(*logs)), key=str)
+        degree = self.degree(whole, {x: self.degree(limit) for x, limit in limits.items()})
+        return sp.Add(1, *map(log_of_size, symbols)) ** degree
+
+    def degree(self, tree: sp.Basic, known: Mapping[sp.Symbol, sp.Expr] | None = None) -> sp.Expr:
+        """At least the power of its logs, all taken together. Some symbols' may be `known`."""
+        if tree.is_Symbol or not self.varying(tree):
+            return (known or {}).get(tree, sp.S.Zero)
+        if tree.is_Pow and not self.varying(tree.exp):
+            return abs(tree.exp) * self.degree(tree.base, known)
+        return sp.Add(int(isinstance(tree, sp.log)), *(self.degree(x, known) for x in tree.args))
 
     def is_positive(self, formula: sp.Expr) -> bool:
         return self.holds(Statement(self._regime, node(sp.Gt, [formula, sp.S.Zero])))
