@@ -12,7 +12,9 @@ import sympy as sp
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
 from symrates.engine.checking.complexity import judge_complexity_at
+from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
+from symrates.engine.checking.remainders import judge_remainder
 from symrates.engine.checking.scope import counts_too_small, overreach, own_symbols, widened
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
@@ -54,7 +56,16 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     def derive(other: Problem, named: Sequence[sp.Symbol]) -> Derivation:
         if other is problem and not named:
             return derivation
-        key = other.bound, other.keep, other.assume, other.require, other.recursion, tuple(named)
+        key = (
+            other.bound,
+            other.goal,
+            other.tune,
+            other.keep,
+            other.assume,
+            other.require,
+            other.recursion,
+            tuple(named),
+        )
         if key not in others:
             others[key] = derivation_of(other, deadline, named, _DERIVING)
         return others[key]
@@ -108,8 +119,7 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
 
     def is_met(conditions: list[sp.Basic]) -> bool:
         other = replace(wider, assume=tuple(Formula(c, c) for c in conditions))
-        anywhere = replace(claim, when=Formula(sp.true, sp.true))
-        return replace(hearing, claim=anywhere).applies_to(other)
+        return hearing.elsewhere(sp.true).applies_to(other)
 
     if judgement.verdict in ("tight", "loose") and (reason := overreach(problem, stated, is_met)):
         return replace(judgement, verdict="undecided", reason=reason)
@@ -146,15 +156,24 @@ def _with_remedy(
 def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:
     """What is wrong with the claim, in doubt, or worth a remark."""
     for key, formula in hearing.claim.statements.items():
-        if key == "rate":
-            yield from judge_tuning(hearing.about(key), tuning, formula.value) if tuning else ()
-            yield from judge_order(hearing.about(key), formula.value)
-        elif key == "at_most":
+        if key == "at_most":
             yield from judge_at_most(hearing.about(key), formula.value, tuning)
         elif key == "value":
             yield from judge_value(hearing, formula.value, tuning)
         else:
-            yield from _further(hearing.about(key), key, formula.value, tuning)  # type: ignore[arg-type]
+            yield from _order(hearing.about(key), key, formula.value, tuning)
+
+
+def _order(
+    hearing: Hearing, key: str, claimed: sp.Expr, tuning: dict[sp.Expr, sp.Expr]
+) -> Iterator[Judgement]:
+    if key == "rate":
+        yield from judge_tuning(hearing, tuning, claimed) if tuning else ()
+        yield from judge_order(hearing, claimed)
+    else:
+        yield from _further(hearing, key, claimed, tuning)  # type: ignore[arg-type]
+    yield from judge_remainder(hearing, key, tuning)
+    yield from lower_terms(hearing, key)
 
 
 def _further(

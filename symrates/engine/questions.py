@@ -19,15 +19,21 @@ from symrates.engine.embellishing import embellished
 from symrates.engine.prover import Prover
 from symrates.engine.rates import derivation_of
 from symrates.engine.theorems import proofs_of
-from symrates.kernel.questions import Question, problems_for, tuned_part
+from symrates.kernel.branch import Statement
+from symrates.kernel.questions import Question, fixed_and_tuned, problems_for
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
+from symrates.problem.operators import Lesssim
 from symrates.results import Case, Derivation, Gap
 
 OUTRUN = "the rate has another form at other scales, and the target may be reached there first"
 _UNSTEADY = "the rate falls so slowly that its constant factor counts, and that is not known"
+_NO_EXCESS = (
+    "the terms with a tuned symbol may hide a fixed part; "
+    "write the bound as a fixed part plus the rest, or claim the rate"
+)
 _NO_ANSWER = {
     "infeasible": "it has no value at any tuning that keeps the rate",
     "vanishing": "it can be made as small as one likes",
@@ -76,7 +82,11 @@ def _with_exponent(problem: Problem, case: Case, deadline: Deadline) -> Case:
 
 
 def further(
-    question: Question, problem: Problem, case: Case, derive: Callable[[Problem], Derivation]
+    question: Question,
+    problem: Problem,
+    case: Case,
+    derive: Callable[[Problem], Derivation],
+    deadline: Deadline,
 ) -> Derivation:
     """The derivation whose rate answers the question in one case."""
     assert case.rate is not None
@@ -87,7 +97,42 @@ def further(
         found = derive(other)
         if not found.gaps and all(answer.optimal and answer.rate for answer in found.cases):
             break
-    return found
+    if question != "excess":
+        return found
+    hiding = [
+        answer for answer in found.cases if _hides_a_floor(found.problem, case, answer, deadline)
+    ]
+    cases = tuple(answer for answer in found.cases if answer not in hiding)
+    return Derivation(
+        found.problem, cases, (*found.gaps, *(Gap(a.when, _NO_EXCESS) for a in hiding))
+    )
+
+
+def _hides_a_floor(tuned: Problem, case: Case, answer: Case, deadline: Deadline) -> bool:
+    """Whether the tuned part may still hold a fixed one, as sqrt(E + 1/x + x/n) holds sqrt(E)."""
+    if answer.rate is None or case.rate is None:
+        return False
+    is_nested = any(t.has(sp.Add, sp.exp, sp.Max) for t in sp.Add.make_args(tuned.bound.value))
+    is_no_smaller = _is_at_most(tuned, answer.when, case.rate, answer.rate, deadline)
+    if is_nested == is_no_smaller or tuned.scale is None:
+        return is_no_smaller
+    # Either sign alone counts only if the rate stays level along the scale.
+    steady = replace(tuned, keep=(), constants=(*tuned.constants, *tuned.keep))
+    pair = answer.rate, sp.S.One
+    return all(_is_at_most(steady, answer.when, *sides, deadline) for sides in (pair, pair[::-1]))
+
+
+def _is_at_most(
+    problem: Problem, when: sp.Basic, small: sp.Expr, large: sp.Expr, deadline: Deadline
+) -> bool:
+    def run(context: Context) -> bool:
+        inside, regime = context.split_when(when)
+        statement = Statement(regime, Lesssim(small, large))
+        return restrict(context) and all(
+            Prover(context, point).prove(statement) for point in context.points(inside)
+        )
+
+    return within_context(problem, deadline, run)
 
 
 def _refined(
@@ -106,7 +151,7 @@ def _refined(
         yield case
         return
     found = further(
-        question, problem, case, lambda other: derivation_of(other, deadline, share=0.8)
+        question, problem, case, lambda other: derivation_of(other, deadline, share=0.8), deadline
     )
     reasons = [gap.reason for gap in found.gaps]
     if question == "complexity" and reasons and _has_floor(problem, case.rate):
@@ -148,7 +193,7 @@ def _has_fixed_part(problem: Problem) -> bool:
         return False
     terms = sp.Add.make_args(problem.bound.value)
     cancels = any(looks_negative(term) and not term.has(*problem.tune) for term in terms)
-    return not (cancels or tuned_part(problem) in (sp.S.Zero, problem.bound.value))
+    return not cancels and all(fixed_and_tuned(problem))
 
 
 def _is_hidden(problem: Problem, case: Case) -> bool:

@@ -17,6 +17,7 @@ from symrates.problem.nodes import node, symbols_in
 from symrates.problem.operators import Lesssim, Ranged
 
 Question: TypeAlias = Literal["cost", "complexity", "excess", "exponent"]
+_HIGHEST_POWER = 8
 
 
 def problems_for(
@@ -26,7 +27,7 @@ def problems_for(
     known = (*problem.assume, *_formulas(*conjuncts(when)))
     narrowed = replace(problem, assume=known, cost=None, target=None, claims=(), keeps_all=False)
     if question == "excess":
-        yield replace(narrowed, bound=_formulas(tuned_part(problem))[0])
+        yield replace(narrowed, bound=_formulas(fixed_and_tuned(problem)[1])[0])
     elif question == "exponent":
         yield from in_logs(narrowed)
     elif question == "cost" and problem.cost is not None:
@@ -39,8 +40,8 @@ def problems_for(
         yield from _least_scale(narrowed, problem.target, rate)
 
 
-def tuned_part(problem: Problem) -> sp.Expr:
-    """The bound without its terms that have no tuned symbol. Products are multiplied out."""
+def fixed_and_tuned(problem: Problem) -> tuple[sp.Expr, sp.Expr]:
+    """The bound's terms with no tuned symbol, and the rest. Products are multiplied out."""
 
     def moves(formula: sp.Expr) -> bool:
         return not symbols_in(formula).isdisjoint(problem.tune) or formula.has(AppliedUndef)
@@ -52,17 +53,25 @@ def tuned_part(problem: Problem) -> sp.Expr:
         if formula.is_Add:
             fixed, tuned = zip(*map(split, formula.args), strict=True)
             return (sp.Add(*fixed), sp.Add(*tuned)) if any(fixed) else (sp.S.Zero, formula)
-        is_square = formula.is_Pow and formula.exp in (2, 3)
-        if not (formula.is_Mul or is_square):
+        base, exponent = formula.as_base_exp()
+        if exponent == -1:
+            # 1/(a - x) is 1/a + x/(a*(a - x)). With a + x the tuned part would be negative.
+            limit, rest = split(base)
+            if limit.is_positive and rest.is_negative:
+                return 1 / limit, -rest * formula / limit
+        if formula.is_Mul:
+            factors = formula.args
+        elif base.is_Add and exponent.is_Integer and 1 < abs(exponent) <= _HIGHEST_POWER:
+            factors = (base ** sp.sign(exponent),) * abs(int(exponent))
+        else:
             return sp.S.Zero, formula
-        factors = formula.args if formula.is_Mul else (formula.base,) * int(formula.exp)
         fixed, tuned = zip(*map(split, factors), strict=True)
         if not all(fixed):
             return sp.S.Zero, formula
         terms = (sp.Mul(*fixed[:i], tuned[i], *factors[i + 1 :]) for i in range(len(factors)))
         return sp.Mul(*fixed), sp.Add(*terms)
 
-    return split(problem.bound.value)[1]
+    return split(problem.bound.value)
 
 
 def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from symrates.kernel.questions import fixed_and_tuned
 from symrates.problem.messages import label
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
@@ -123,6 +124,7 @@ def _case(case: Case, problem: Problem) -> Json:
         "no_explicit": case.no_explicit or None,
         "exact": case.exact and _exact(case.exact),
         **{key: _optional(getattr(case, key)) for key in ("cost", "complexity", "excess")},
+        **({} if case.excess is None else {"excess_over": plain(fixed_and_tuned(problem)[0])}),
         **({} if case.complexity is None else {"complexity_when": plain(case.complexity_when)}),
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
+from symrates.kernel.questions import fixed_and_tuned
 from symrates.problem.model import STATEMENTS, Formula, Problem
 from symrates.render.latex.notation import Notation
 from symrates.render.markdown import math, table, text
@@ -99,7 +100,7 @@ class _Writer:
             "Rate": lambda case: self._rate(case, problem),
             "Tuning": lambda case: "<br>".join(self._tuning(*pair) for pair in case.tuning.items()),
             "Log of the optimum ≈": lambda case: self._listed(filter(None, [case.exponent])),
-            "Excess": lambda case: self._listed(filter(None, [case.excess])),
+            "Excess": lambda case: self._excess(case, problem),
             "Cost": lambda case: self._listed(filter(None, [case.cost])),
             "Complexity": lambda case: (
                 self.math(case.complexity) + self._if(case.complexity_when)
@@ -126,6 +127,12 @@ class _Writer:
         if case.rate is None:
             return "" if case.exact else f"none: {outcome_of(case, problem)}"
         return self.math(case.rate) + " up to logs" * case.up_to_logs
+
+    def _excess(self, case: Case, problem: Problem | None) -> str:
+        if case.excess is None:
+            return ""
+        over = self.math(fixed_and_tuned(problem)[0]) if problem else "the untuned terms"
+        return f"{self.math(case.excess)} over {over}"
 
     def _doubt(self, case: Case) -> str:
         if case.optimal:

@@ -11,10 +11,11 @@ import sympy as sp
 from symrates.measure.argmin.finishing import DIGITS_AT_AN_EDGE
 from symrates.measure.numeric import Number, as_mpf, as_number
 from symrates.measure.optimum import Optimum, Rule
+from symrates.problem.model import Problem
 from symrates.problem.plain import plain
 from symrates.render.gathering import readable
 from symrates.render.page import Bad, Fields, Line, Math, Page, Row, Strong, continued
-from symrates.render.wording import stated
+from symrates.render.wording import excess_over, stated
 
 
 def to_json(optimum: Optimum) -> dict[str, Any]:
@@ -93,7 +94,7 @@ def _blocks(optimum: Optimum) -> list[Fields]:
     blocks.append(_attained(optimum) if is_attained else _unattained(optimum))
     if optimum.rule:
         name = "optimum" if is_attained else "limit"
-        blocks.append(_rule(optimum.rule, optimum.bound, name))
+        blocks.append(_rule(optimum.rule, optimum.bound, name, problem))
     elif optimum.no_rule:
         blocks.append(Fields([(Bad("not derived"), [optimum.no_rule])], ["Asymptotic rule"]))
     return blocks
@@ -169,7 +170,7 @@ def _rounded(formula: sp.Expr) -> Math:
     return Math(digits if rest == 1 else digits + (text[1:] if text[:2] == "1/" else f"*{text}"))
 
 
-def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
+def _rule(rule: Rule, least: Number | None, name: str, problem: Problem) -> Fields:
     lines = [
         [Math(f"{x} = {_digits(rule.tuning[x], 4)}"), *_origin(formula)]
         for x, formula in rule.formulas.items()
@@ -182,7 +183,7 @@ def _rule(rule: Rule, least: Number | None, name: str) -> Fields:
             bound += f", {ratio} times the {name}"
     rows = [*continued("tuning", lines), ("bound", [bound]), ("rate", [Math(readable(rule.rate))])]
     if rule.excess is not None:
-        rows.append(("excess", [Math(readable(rule.excess))]))
+        rows.append(("excess", [Math(readable(rule.excess)), *excess_over(problem)]))
     return Fields(
         rows, ["Asymptotic rule, ", "with sharp constants" if rule.sharp else "up to constants"]
     )

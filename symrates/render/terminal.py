@@ -29,7 +29,7 @@ from symrates.render.page import (
     continued,
     labelled,
 )
-from symrates.render.wording import UP_TO_CONSTANTS, outcome_of, stated
+from symrates.render.wording import UP_TO_CONSTANTS, excess_over, outcome_of, stated
 from symrates.results import Case, Check, Comparison, Derivation, Judgement, Region, Term
 
 _VERDICTS = {
@@ -64,8 +64,9 @@ def page(result: Derivation | Check | Comparison) -> Page:
 
 def _page(result: Derivation | Check | Comparison) -> Page:
     if isinstance(result, Check):
-        judgements = [_judgement(i, judgement) for i, judgement in enumerate(result.claims, 1)]
-        return Page([problem_fields(result.derivation.problem), *judgements])
+        problem = result.derivation.problem
+        judgements = [_judgement(i, j, problem) for i, j in enumerate(result.claims, 1)]
+        return Page([problem_fields(problem), *judgements])
     if isinstance(result, Comparison):
         return _comparison(result)
     further = [*_explicit(result), *_sharp(result.cases), *_gaps(result)]
@@ -173,8 +174,10 @@ def _answer(case: Case, problem: Problem) -> list[Row]:
     )
     if case.exponent is not None:
         rows.append(("optimum", [Strong(f"exp((1 + o(1))*E), E = {gathered(case.exponent)}")]))
-    for key in ("excess", "cost"):
-        rows += [(key, [Strong(gathered(value))])] if (value := getattr(case, key)) else []
+    if case.excess:
+        rows.append(("excess", [Strong(gathered(case.excess)), *excess_over(problem)]))
+    if case.cost:
+        rows.append(("cost", [Strong(gathered(case.cost))]))
     if case.complexity is not None:
         where = [] if case.complexity_when is sp.true else [" ", *_where(case.complexity_when)]
         for large in case.complexity_when.free_symbols - {*problem.symbols.values()}:
@@ -298,10 +301,12 @@ def _values(values: Mapping[sp.Symbol, sp.Expr]) -> Math:
     return Math(", ".join(f"{plain(x)} = {plain(value)}" for x, value in values.items()))
 
 
-def _judgement(number: int, judgement: Judgement) -> Fields:
+def _judgement(number: int, judgement: Judgement, problem: Problem) -> Fields:
     claim = judgement.claim
     rows: list[Row] = [("when", [Math(stated(claim.when))])] if _restricts(claim.when) else []
-    rows += [(key.replace("_", " "), [Math(stated(f))]) for key, f in claim.statements.items()]
+    for key, formula in claim.statements.items():
+        over = excess_over(problem) if key == "excess" else []
+        rows.append((key.replace("_", " "), [Math(stated(formula)), *over]))
     rows += continued(
         "tuning", ([Math(f"{plain(x)} = {stated(f)}")] for x, f in claim.tuning.items())
     )

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from symrates.kernel.questions import fixed_and_tuned
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
+from symrates.render.page import Line, Math
 from symrates.results import Case
 
 OUTCOMES = {
@@ -26,3 +28,9 @@ def outcome_of(case: Case, problem: Problem | None) -> str:
 def stated(formula: Formula) -> str:
     """The formula in the user's own order and names."""
     return plain(formula.written, written=bool(formula.text))
+
+
+def excess_over(problem: Problem) -> Line:
+    """What an excess is counted from. It is easily taken for the constant terms alone."""
+    fixed, _ = fixed_and_tuned(problem)
+    return [" over ", Math(plain(fixed))] if fixed else []

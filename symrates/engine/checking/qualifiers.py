@@ -38,7 +38,7 @@ def qualifiers_of(
     is_maximum: bool,
     is_dominated: Callable[[sp.Expr, sp.Expr], bool],
 ) -> Qualifiers:
-    tree = _written_out(problem, written)
+    tree = written_out(problem, written)
     worse = LOWER if is_maximum else UPPER
 
     def is_negligible(error: sp.Expr, main: sp.Expr) -> bool:
@@ -58,10 +58,10 @@ def qualifiers_of(
     )
 
 
-def _written_out(problem: Problem, tree: sp.Basic) -> sp.Basic:
+def written_out(problem: Problem, tree: sp.Basic) -> sp.Basic:
     if (meaning := problem.evaluator.meaning(tree)) is not None:
-        return _written_out(problem, meaning)
-    return rebuilt(tree, lambda member: _written_out(problem, member))
+        return written_out(problem, meaning)
+    return rebuilt(tree, lambda member: written_out(problem, member))
 
 
 def _sides(
@@ -69,7 +69,8 @@ def _sides(
 ) -> set[frozenset[int]]:
     """From which sides each outermost order bounds the whole: 1/Omega(n) does so from above.
 
-    n + O(1) is just n. In n + O(K) either term may decide, and n has the empty set for its side.
+    As an order, n + O(1) is just n. In n + O(K) either term may decide, and n has the empty set
+    for its side.
     """
     if isinstance(tree, BigTheta):
         return {frozenset((UPPER, LOWER))}
@@ -85,6 +86,11 @@ def _sides(
     found = set().union(*each.values())
     is_falling = looks_negative(tree.exp if is_power else tree)
     return {frozenset(-side for side in sides) for sides in found} if is_falling else found
+
+
+def is_upper_bound(tree: sp.Expr) -> bool:
+    """Whether it only limits a size from above, as O(1/n) and 1/Omega(n) do."""
+    return not any(LOWER in sides for sides in _sides(tree, lambda *_: True))
 
 
 def _decay(problem: Problem, tree: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:

@@ -24,7 +24,8 @@ from symrates.kernel.exact.premises import denied
 from symrates.kernel.questions import Question
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Claim, Formula, Problem
-from symrates.problem.operators import Lesssim
+from symrates.problem.nodes import comparisons
+from symrates.problem.operators import Lesssim, UpToConstant
 from symrates.prose import Reason, where
 from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, Term
 
@@ -34,14 +35,18 @@ _MOST_OBSTACLES = 3
 
 
 def worst(claim: Claim, findings: Iterator[Judgement]) -> Judgement:
-    """With no finding a claim is tight. The first false one ends the search."""
+    """With no finding a claim is tight, and has all the remarks. A false one ends the search."""
     seen = []
     for finding in findings:
         seen.append(finding)
         if finding.verdict == "false":
             break
     seen.append(Judgement(claim, "tight"))
-    return min(seen, key=lambda j: (WORST_FIRST.index(j.verdict), not j.reason))
+    found = min(seen, key=lambda j: (WORST_FIRST.index(j.verdict), not j.reason))
+    if found.verdict == "tight" and found.reason:
+        remarks = dict.fromkeys(j.reason for j in seen if j.reason)
+        return replace(found, reason=Reason.of("; ".join(["{}"] * len(remarks)), *remarks))
+    return found
 
 
 @dataclass(frozen=True)
@@ -69,16 +74,22 @@ class Hearing:
         """The hearing of one statement, which `softO`, `Theta` or `Omega` may qualify."""
         is_maximum = key in ("rate", "at_most") and self.problem.goal == "max"
         written = self.claim.statements[key].written
-        meant = qualifiers_of(self.problem, written, is_maximum, self._is_dominated)
+        meant = qualifiers_of(self.problem, written, is_maximum, self.is_dominated)
         return replace(self, meant=meant)
 
-    def _is_dominated(self, small: sp.Expr, large: sp.Expr) -> bool:
+    def is_dominated(
+        self,
+        small: sp.Expr,
+        large: sp.Expr,
+        problem: Problem | None = None,
+        named: Sequence[sp.Symbol] = (),
+    ) -> bool:
         def doubts(context: Context) -> Iterator[Judgement]:
             for point in context.points({}):
                 if not Ranking(context, point).holds(Statement((), Lesssim(small, large))):
                     yield self.finding("false", "")
 
-        found = self.within(self.problem, doubts)
+        found = self.within(problem or self.problem, doubts, named)
         return found is not None and found.verdict == "tight"
 
     def as_a_guarantee(self) -> Hearing:
@@ -86,7 +97,9 @@ class Hearing:
         return replace(self, meant=replace(self.meant, denies_worse=True, denies_better=False))
 
     def only_where(self, *conditions: sp.Basic) -> Hearing:
-        when = reduce(both, conditions, self.claim.when.value)
+        return self.elsewhere(reduce(both, conditions, self.claim.when.value))
+
+    def elsewhere(self, when: sp.Basic) -> Hearing:
         return replace(self, claim=replace(self.claim, when=Formula(when, when)))
 
     def applies_to(self, problem: Problem) -> bool:
@@ -166,15 +179,37 @@ def _derivations(
         elif question == "complexity" and is_outrun(derivation, case):
             yield Derivation(problem, (), (Gap(case.when, OUTRUN),))
         else:
-            found = further(question, problem, case, lambda other: hearing.derive(other, named))
+            found = further(
+                question,
+                problem,
+                case,
+                lambda other: hearing.derive(other, named),
+                hearing.deadline,
+            )
             yield found
-            asked = (f.value for f in found.problem.assume if f not in problem.assume)
-            for limit in (c for c in asked if question == "complexity" and c.has(problem.target)):
-                beyond = hearing.only_where(case.when, denied(limit))
-                if hearing.claim.when.value.has(problem.target) and beyond.applies_to(problem):
-                    reason = Reason.of("the complexity was derived only where {}", limit)
-                    outside = replace(found.problem, assume=problem.assume)
-                    yield Derivation(outside, (), (Gap(sp.true, reason),))
+            if question == "complexity":
+                inside = replace(hearing, derivation=derivation).only_where(case.when)
+                for reason in _targets_left_out(inside, found.problem):
+                    yield Derivation(problem, (), (Gap(case.when, reason),))
+
+
+def _targets_left_out(hearing: Hearing, least: Problem) -> Iterator[str]:
+    """Why the problem of the least scale does not cover all the targets that a claim speaks of."""
+    problem, when = hearing.problem, hearing.claim.when.value
+    if not hearing.applies_to(problem):
+        return
+    if when.has(problem.target):
+        for limit in (f.value for f in least.assume if f not in problem.assume):
+            if limit.has(problem.target) and hearing.only_where(denied(limit)).applies_to(problem):
+                yield Reason.of("the complexity was derived only where {}", limit)
+    if least.scale is not None:
+        literal = (c for c in comparisons(when) if not isinstance(c, UpToConstant))
+        for limit in (c for c in literal if c.has(problem.target)):
+            if hearing.elsewhere(denied(limit)).applies_to(least):
+                text = "the complexity was derived only as {} goes to 0, where {} may fail"
+                yield Reason.of(text, problem.target, limit)
+    if not hearing.applies_to(least):
+        yield Reason.of("the complexity was derived for no values with {}", when)
 
 
 def against(
@@ -194,7 +229,9 @@ def against(
                 if regime and ranking.is_void():
                     continue
                 if not isinstance(entry, Case):
-                    yield hearing.finding("undecided", entry.reason)
+                    # The obstacle may lie in a regime that is empty, though not proved to be.
+                    place = Reason.of(" where {}", entry.when) if regime else ""
+                    yield hearing.finding("undecided", Reason.of("{}{}", entry.reason, place))
                     break
                 try:
                     yield from _in_case(hearing, ranking, entry, claimed, subject)

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
-from symrates.problem.model import Claim, Problem
+from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node
 from symrates.problem.numbers import sign_of
 from symrates.problem.operators import MIRRORED, UpToConstant
@@ -73,24 +73,36 @@ def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:
 def widened(problem: Problem, claim: Claim, rate: sp.Expr) -> tuple[Problem, tuple[sp.Symbol, ...]]:
     """The problem in which a claimed rate is judged, and the constants that the rate names.
 
-    A constant that `when` ties to the scale or to a kept symbol is kept.
+    A constant that `when` ties to the scale, the target or a kept symbol is kept.
     """
     constants = set(problem.constants) - set(problem.hidden)
-    moving = {*problem.keep, problem.scale_symbol}
+    moving = {*problem.keep, problem.scale_symbol, problem.target}
     ties = [c.free_symbols for c in comparisons(claim.when.value)]
     kept: set[sp.Symbol] = set()
     for _ in ties:
         kept = constants & set().union(*(tie for tie in ties if tie & (moving | kept)))
-    named = constants & _named(rate, {*moving, problem.target}) - kept
+    named = constants & _named(rate, moving) - kept
     if problem.scale is None:
         kept, named = kept | named, set()
+    # To the rate the target is a constant, on which its hidden factor must not depend.
+    known = [Formula(c, c) for c in conjuncts(claim.when.value) if problem.target not in c.atoms()]
     wider = replace(
         problem,
         keep=(*problem.keep, *sorted(kept, key=str)),
         constants=tuple(x for x in problem.constants if x not in kept),
-        assume=(*problem.assume, claim.when) if kept else problem.assume,
+        assume=(*problem.assume, *known) if kept else problem.assume,
     )
     return wider if kept else problem, tuple(sorted(named, key=str))
+
+
+def in_terms_of(problem: Problem, key: str) -> Problem:
+    """The problem with the limit in which a statement is meant: a complexity is in the target."""
+    if key != "complexity" or problem.target is None:
+        return problem
+    assume = tuple(f for f in problem.assume if not f.value.has(problem.scale_symbol))
+    if problem.keep:
+        return replace(problem, keep=(*problem.keep, problem.target), assume=assume)
+    return replace(problem, scale=1 / problem.target, assume=assume)
 
 
 def overreach(problem: Problem, claim: Claim, is_met: Callable[[list[sp.Basic]], bool]) -> str:
