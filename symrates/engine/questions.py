@@ -112,7 +112,7 @@ def _hides_a_floor(tuned: Problem, case: Case, answer: Case, deadline: Deadline)
     """Whether the tuned part may still hold a fixed one, as sqrt(E + 1/x + x/n) holds sqrt(E)."""
     if answer.rate is None or case.rate is None:
         return False
-    is_nested = any(t.has(sp.Add, sp.exp, sp.Max) for t in sp.Add.make_args(tuned.bound.value))
+    is_nested = _is_nested(tuned.bound.value)
     is_no_smaller = _is_at_most(tuned, answer.when, case.rate, answer.rate, deadline)
     if is_nested == is_no_smaller or tuned.scale is None:
         return is_no_smaller
@@ -120,6 +120,15 @@ def _hides_a_floor(tuned: Problem, case: Case, answer: Case, deadline: Deadline)
     steady = replace(tuned, keep=(), constants=(*tuned.constants, *tuned.keep))
     pair = answer.rate, sp.S.One
     return all(_is_at_most(steady, answer.when, *sides, deadline) for sides in (pair, pair[::-1]))
+
+
+def _is_nested(tree: sp.Expr) -> bool:
+    """Whether it does not multiply out into powers."""
+    if tree.is_Add or tree.is_Mul:
+        return any(map(_is_nested, tree.args))
+    if tree.is_Pow and tree.exp.is_Integer and tree.exp > 0:
+        return _is_nested(tree.base)
+    return bool((tree.base if tree.is_Pow else tree).has(sp.Add, sp.exp, sp.Max))
 
 
 def _is_at_most(
