@@ -1,87 +1,116 @@
-"""An even power has a value at a negative base too: `(1 - eta*L)^(2*T)` is `|1 - eta*L|^(2*T)`."""
+"""An even power, as `(1 - x*L)^(2*T)`, has a value at a negative base. Did its author mean that?
+
+Mostly not: x is a probability or a short step. But in `max((1 - x*mu)^(2*T), (1 - x*L)^(2*T))` the
+best step is longer than 1/L, and a lower limit on x may leave no other.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem.messages import shown
 from symrates.problem.model import Problem
-from symrates.problem.nodes import (
-    comparisons,
-    is_plainly_positive,
-    node,
-    parts_of,
-    rebuilt,
-    symbols_in,
-)
-from symrates.problem.operators import Index, Sum
+from symrates.problem.nodes import comparisons, node, parts_of, rebuilt, symbols_in
+from symrates.problem.operators import Sum
+from symrates.problem.plain import plain
 from symrates.problem.points import may_hold
-from symrates.problem.roles import NAMES_OF_COUNTS
-
-_ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
+from symrates.problem.roles import NAMES_OF_COUNTS, counts_in_exponents
 
 
 def with_even_powers(problem: Problem) -> Problem:
-    """The problem with bars around each such base, if a tuning that makes it negative may pay."""
-    parts = [x for _, f in problem.formulas() for x in parts_of(f.written)]
-    whole = {problem.scale, *(x.index for x in parts if isinstance(x, Sum))}
-    powers = (x for x in parts if x.is_Pow and symbols_in(x.exp) and not x.base.is_Number)
-    signed = {x for x in powers if _is_even(x.exp, whole) and _may_be_negative(problem, x.base)}
-
-    def barred(tree: sp.Basic) -> sp.Basic:
-        new = rebuilt(tree, barred)
-        is_max = isinstance(tree, sp.Max) and {*tree.args} <= signed
-        if is_max and len({x.exp for x in new.args}) == 1:
-            # As one power it is a contraction, for which there is a rule.
-            return node(sp.Pow, [node(sp.Max, [x.base for x in new.args]), new.args[0].exp])
-        return node(sp.Pow, [node(sp.Abs, [new.base]), new.exp]) if tree in signed else new
-
-    if not signed or _is_harmless(problem, signed):
+    """With bars around the bases where that is meant, and else a note that they stay positive."""
+    formulas = (problem.bound, *problem.define.values(), *problem.functions.values())
+    parts = [x for formula in formulas for x in parts_of(formula.written)]
+    bases = (x.base for x in parts if x.is_Pow and symbols_in(x.exp))
+    if not any(base.is_Add or base in problem.define for base in bases):
         return problem
-    return problem.map_trees(lambda key, tree: tree if key[0] == "claim" else barred(tree))
+    with suppress(InputError):  # a later step says where the fault is
+        powers = _Powers(problem)
+        if (signed := powers.signed(parts)) and powers.are_meant_signed(signed):
+            return problem.map_trees(lambda key, x: x if key[0] == "claim" else _barred(x, signed))
+        hidden = powers.signed(parts_of(problem.evaluate(problem.bound.written)))
+        notes = dict.fromkeys(
+            f"The base {shown(plain(x.base))} is kept at least 0. To let it be negative, write abs."
+            for x in hidden
+        )
+        return replace(problem, notes=(*problem.notes, *notes)) if notes else problem
+    return problem
 
 
-def _is_even(exponent: sp.Expr, whole: set[sp.Expr | None]) -> bool:
-    counts = {x for x in symbols_in(exponent) if x in whole or x.name in NAMES_OF_COUNTS}
-    counts |= exponent.atoms(sp.floor, sp.ceiling)
-    return bool(counts and exponent.xreplace({x: sp.Dummy(integer=True) for x in counts}).is_even)
+class _Powers:
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._assumed = [problem.evaluate(formula.written) for formula in problem.assume]
+        self._required = [problem.evaluate(formula.written) for formula in problem.require]
+        sums = problem.evaluate(problem.bound.written).atoms(Sum)
+        self._whole = {problem.scale, *counts_in_exponents(problem), *(x.index for x in sums)}
 
+    def signed(self, parts: Sequence[sp.Basic]) -> list[sp.Pow]:
+        """The even powers, and whole ones between bars, whose base some tuning makes negative."""
+        between_bars = {x.args[0] for x in parts if isinstance(x, sp.Abs)}
+        return [
+            x
+            for x in parts
+            if x.is_Pow
+            and self._is_even(x.exp * (2 if x in between_bars else 1))
+            and (base := self._problem.evaluate(x.base)).is_Add
+            and base.has(*self._problem.tune)
+            and self._may(sp.Lt, base, self._required)
+        ]
 
-def _is_harmless(problem: Problem, powers: set[sp.Pow]) -> bool:
-    """Whether there is one base 1 - c*x, and all else is better off at x = 1/c than beyond it."""
-    with suppress(InputError):
-        base, *others = {problem.evaluate(power.base) for power in powers}
-        x, *more = (x for x in problem.tune if base.has(x))
-        if others or more or problem.goal == "max" or problem.cost or problem.recursion:
+    def are_meant_signed(self, powers: Sequence[sp.Pow]) -> bool:
+        """Whether they are to be made small, and either compete or are forced below 0."""
+        problem, size = self._problem, sp.Dummy(positive=True)
+        bases = {problem.evaluate(power.base) for power in powers}
+        bound = problem.evaluate(problem.bound.written).xreplace(dict.fromkeys(bases, size))
+        if problem.goal == "max" or not _rises(bound, size):
             return False
-        size = sp.Dummy(positive=True)
-        conditions = (c for f in problem.require for c in comparisons(problem.evaluate(f.written)))
-        limits = [c for c in conditions if c.has(x)]
-        are_upper = all(isinstance(c, _ORDERS) and _rises(c.lts - c.gts, [x]) for c in limits)
-        bound = problem.evaluate(problem.bound.written).xreplace({base: size})
-        return are_upper and bool(base.diff(x).is_negative) and _rises(bound, [x, size])
-    return False
+        return len(bases) > 1 or self._is_forced(*bases)
+
+    def _is_forced(self, base: sp.Expr) -> bool:
+        relations = (c for tree in self._required for c in comparisons(tree))
+        limits = (c for c in relations if c.rel_op in ("<", "<=", ">", ">="))
+        lowest = {c.gts: c.lts for c in limits if c.gts in self._problem.tune}
+        if lowest and not (least := base.xreplace(lowest)).has(*self._problem.tune):
+            return self._may(sp.Lt, least, [])
+        return not self._may(sp.Ge, base, self._required)
+
+    def _is_even(self, exponent: sp.Expr) -> bool:
+        counts = {x for x in symbols_in(exponent) if x in self._whole or x.name in NAMES_OF_COUNTS}
+        counts |= exponent.atoms(sp.floor, sp.ceiling)
+        whole = {x: sp.Dummy(integer=True) for x in counts}
+        return bool(counts and exponent.xreplace(whole).is_even)
+
+    def _may(self, relation: type, base: sp.Expr, required: Sequence[sp.Basic]) -> bool:
+        known = [*self._assumed, *required]
+        return may_hold(self._problem, known, node(relation, [base, sp.S.Zero]))
 
 
-def _rises(tree: sp.Expr, symbols: Sequence[sp.Symbol]) -> bool:
-    """By its form, in each of these positive symbols."""
-    if not tree.has(*symbols) or tree.is_Symbol:
+def _rises(tree: sp.Expr, size: sp.Symbol) -> bool:
+    """Whether its form shows that it rises with this positive symbol."""
+    if tree == size or not tree.has(size):
         return True
     if tree.is_Pow:
-        is_fixed = not tree.exp.has(*symbols)
-        return is_fixed and bool(tree.exp.is_nonnegative) and _rises(tree.base, symbols)
+        is_fixed = not tree.exp.has(size) and tree.exp.is_nonnegative
+        return bool(is_fixed and tree.base.is_nonnegative) and _rises(tree.base, size)
     is_plain = isinstance(tree, sp.Add | sp.Min | sp.Max) or (tree.is_Mul and tree.is_positive)
-    return bool(is_plain) and all(_rises(part, symbols) for part in tree.args)
+    return bool(is_plain) and all(_rises(part, size) for part in tree.args)
 
 
-def _may_be_negative(problem: Problem, base: sp.Expr) -> bool:
-    with suppress(InputError):  # a later step says where the fault is
-        value = problem.evaluate(base)
-        # A spectral filter (1 - x*sigma_i)^(2*T) is meant for steps that keep it positive.
-        if value.has(*problem.tune) and not (is_plainly_positive(value) or value.has(Index)):
-            known = [problem.evaluate(f.written) for f in (*problem.assume, *problem.require)]
-            return may_hold(problem, known, node(sp.Lt, [value, sp.S.Zero]))
-    return False
+def _barred(tree: sp.Basic, powers: Sequence[sp.Pow]) -> sp.Basic:
+    if isinstance(tree, sp.Abs) and tree.args[0] in powers:
+        return _barred(tree.args[0], powers)
+    new = rebuilt(tree, lambda part: _barred(part, powers))
+    if tree in powers:
+        return node(sp.Pow, [node(sp.Abs, [new.base]), new.exp])
+    if isinstance(new, sp.Max) and all(x.is_Pow and isinstance(x.base, sp.Abs) for x in new.args):
+        # As one power it is a contraction, for which there is a rule.
+        exponent, *others = {x.exp for x in new.args}
+        whole = node(sp.Pow, [node(sp.Max, [x.base for x in new.args]), exponent])
+        return new if others else whole
+    return new

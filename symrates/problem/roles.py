@@ -171,7 +171,7 @@ def _check_orders(problem: Problem) -> None:
                 )
 
 
-def _counts(problem: Problem) -> set[sp.Symbol]:
+def counts_in_exponents(problem: Problem) -> set[sp.Symbol]:
     """Symbols in exponents that are sizes, as T is in `(1 - mu*gamma)^T`, `2^T` or `T*rho^T`.
 
     Were T a parameter, such a factor would vanish into the constant that a rate hides.
@@ -195,23 +195,35 @@ def _counts(problem: Problem) -> set[sp.Symbol]:
         visit(formula.written)
     counts: set[sp.Symbol] = set()
     orders: set[sp.Symbol] = set()
+    letters: set[sp.Symbol] = set()
     for power in powers:
         base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
+        if base.is_Pow and not base.exp.is_number:  # as for R in ((1 - x)^K)^R
+            base = base.base
         sums = [x for x in _members(base) if x.is_Add and any(t.is_number for t in x.args)]
         is_near_one = bool(sums)
         is_contraction = any(t.could_extract_minus_sign() for x in sums for t in x.args)
         is_ratio = is_near_one or not base.has(*problem.tune)
         for x in symbols:
             is_count = base.is_number or is_contraction or (is_ratio and x in outside)
-            is_count |= is_near_one and x.name in NAMES_OF_COUNTS
             (counts if is_count else orders).add(x)
-    return counts - orders
+        # A count letter is one wherever its base holds a 1 + x, and no other power overrules that.
+        if any(x.is_Add and any(t.is_number for t in x.args) for x in _factors(base)):
+            letters |= {x for x in symbols if x.name in NAMES_OF_COUNTS}
+    return counts - orders | letters
 
 
 def _members(base: sp.Expr) -> list[sp.Expr]:
     """The base itself, or what stands under its max, as in `max(|1 - a*x|, |1 - b*x|)`."""
     is_extreme = isinstance(base, sp.Min | sp.Max)
     return [x for member in base.args for x in _members(member)] if is_extreme else [base]
+
+
+def _factors(base: sp.Expr) -> list[sp.Expr]:
+    """The same within products and powers, as in `(m/(m + 1))^T`."""
+    if base.is_Pow or base.is_Mul:
+        return [x for part in base.args[: 1 if base.is_Pow else None] for x in _factors(part)]
+    return _members(base)
 
 
 def complete(problem: Problem) -> Problem:
@@ -253,7 +265,7 @@ def complete(problem: Problem) -> Problem:
     keep = problem.keep
     if problem.keeps_all:
         left_out = {
-            *(in_exponents - _counts(problem)),
+            *(in_exponents - counts_in_exponents(problem)),
             *problem.hidden,
             *problem.declared_constant,
         } - sizes

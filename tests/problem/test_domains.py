@@ -117,10 +117,23 @@ def test_an_even_power_has_a_value_at_a_negative_base():
     assert {c.outcome for c in derived("(1 - x*L)^(2*n) + x", require="2*x >= 1").cases} == {"rate"}
 
 
-def test_an_even_power_stays_as_typed_where_a_negative_base_cannot_pay():
-    assert "abs" not in plain(derived("D*(1 - x*mu)^(2*n) + x").problem.bound.written)
+@pytest.mark.parametrize(
+    ("bound", "goal", "rate"),
+    [
+        ("D*(1 - x*mu)^(2*n) + x", "min", "log(n)/n"),
+        ("1/x + n*x/(1 - x)^(2*K)", "min", "sqrt(n)"),
+        ("n*x*(1 - x)^(2*(n - 1))", "max", "1"),
+    ],
+)
+def test_a_lone_even_power_keeps_its_base_positive_and_says_so(bound, goal, rate):
+    derivation = derived(bound, goal=goal)
+    assert [plain(case.rate) for case in derivation.cases] == [rate]
+    assert "kept at least 0" in derivation.problem.notes[0]
 
 
-def test_a_count_is_kept_in_the_exponent_of_an_absolute_value():
-    problem = symrates.build_problem("abs(1 - x*mu)^T + x", tune="x")
-    assert "T" in map(str, problem.keep)
+@pytest.mark.parametrize(
+    "power",
+    ["abs(1 - x)^T", "(1 - x)^T + b^T", "((x - 1)/x)^T", "sqrt(1 - x)^T", "((1 - x)^T)^R"],
+)
+def test_a_number_of_steps_is_no_parameter(power):
+    assert symrates.build_problem(f"{power} + x", tune="x").parameters == ()
