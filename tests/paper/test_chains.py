@@ -20,6 +20,7 @@ R = O(1/h + hT) \le 2\sqrt T :: --tune h :: bound O(1/h + h*T); rate 2*sqrt(T)
 R \le D/h + hT \le C\sqrt T \le \epsilon :: --tune h --scale T :: bound D/h + h*T; rate C*sqrt(T)
 R \le D/h + hT = O(\sqrt T) :: --tune h :: bound D/h + h*T
 R \le D/h + hT = O(\sqrt T) :: --tune h --scale T :: bound D/h + h*T; rate O(sqrt(T))
+R \le 5F + 1/(hT) + h \lesssim F + O(1/T) :: --tune h --scale T :: bound 5*F + 1/(h*T) + h; rate O(F + O(1/T))
 R \le 1/h + hT \ge 1 :: --tune h :: bound 1/h + h*T
 R \le h + 1/h =: B(h) :: --tune h :: bound h + 1/h
 R \le h + 1/h < \infty :: --tune h :: bound h + 1/h

@@ -17,6 +17,7 @@ from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in, words_in
 from symrates.problem.messages import shown
+from symrates.problem.paper import Translated
 from symrates.problem.paper.members import Chain, Extremum, Member, PlainMember, with_identifiers
 from symrates.problem.spans import outside_brackets
 
@@ -34,6 +35,8 @@ class Later:
     member: Member
     #: Whether every constant counts.
     is_literal: bool
+    #: "O" or "Omega", if a sign such as ≲ leads to it.
+    order: str = ""
 
 
 @dataclass
@@ -167,15 +170,16 @@ def _goal(chain: Chain, choice: Choice, scope: Scope) -> str | None:
 
 
 def _later(chain: Chain, choice: Choice, scope: Scope) -> Iterator[Later]:
-    is_literal = True
+    is_literal, order = True, ""
     for i in range(choice.index + 1, len(chain.members)):
         link, member = chain.links[i - 1], chain.members[i]
         if _GOALS.get(link, choice.goal or "min") != (choice.goal or "min"):
             return
-        is_literal = is_literal and "~" not in link
+        if "~" in link:
+            is_literal, order = False, "Omega" if choice.goal == "max" else "O"
         is_literal = is_literal and not re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed)
         if not _is_tuned(member, scope) and not _only_names(chain, i):
-            yield Later(i + 1, member, is_literal)
+            yield Later(i + 1, member, is_literal, order)
 
 
 def claim_of(later: Later, bound: str, known: set[str], scope: Scope) -> dict[str, str]:
@@ -186,5 +190,9 @@ def claim_of(later: Later, bound: str, known: set[str], scope: Scope) -> dict[st
     if foreign := sorted(x for x in new if not CONSTANT.fullmatch(x)):
         typed = scope.named[foreign[0]].typed if foreign[0] in scope.named else foreign[0]
         raise InputError(f"the bound has no {shown(typed)}")
+    if later.order and _ORDER.search(text) and any(outside_brackets(r"[-+*/]", text)):
+        # In a claim `F + O(1/T)` the main term is literal, which after ≲ it is not.
+        wrapped = f"{later.order}({formula})"
+        formula = Translated(wrapped, formula.typed) if isinstance(formula, Translated) else wrapped
     is_literal = later.is_literal and not new and not _ORDER.search(f"{text} {bound}")
     return {"at_most" if is_literal else "rate": formula}
