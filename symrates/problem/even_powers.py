@@ -75,7 +75,8 @@ class _Powers:
     def _is_forced(self, base: sp.Expr) -> bool:
         relations = (c for tree in self._required for c in comparisons(tree))
         limits = (c for c in relations if c.rel_op in ("<", "<=", ">", ">="))
-        lowest = {c.gts: c.lts for c in limits if c.gts in self._problem.tune}
+        sides = ((c.lts, *c.gts.as_independent(*self._problem.tune, as_Add=False)) for c in limits)
+        lowest = {x: low / k for low, k, x in sides if x in self._problem.tune and k.is_positive}
         if lowest and not (least := base.xreplace(lowest)).has(*self._problem.tune):
             return self._may(sp.Lt, least, [])
         return not self._may(sp.Ge, base, self._required)

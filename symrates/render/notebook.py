@@ -167,7 +167,7 @@ class _Writer:
         if tuning.range is None:
             return choice
         low, high = map(self.math, tuning.range)
-        return f"{choice}, or any order from {low} to {high}"
+        return f"{choice}, or any order between {low} and {high}"
 
     def _term(self, term: Term) -> str:
         names = self._listed(map(sp.Symbol, term.names))

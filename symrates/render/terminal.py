@@ -284,8 +284,10 @@ def _range(symbol: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Line:
     start: list[str] = ["any ", _math(symbol)]
     first, last = Math(gathered(low)), Math(gathered(high))
     if low == 0:
-        return start if high is sp.oo else [*start, " up to ", last]
-    return [*start, " from ", first, *([" up"] if high is sp.oo else [" to ", last])]
+        return start if high is sp.oo else [*start, " well below ", last]
+    if high is sp.oo:
+        return [*start, " well above ", first]
+    return [*start, " well between ", first, " and ", last]
 
 
 def _gaps(derivation: Derivation) -> list[Fields]:

@@ -58,7 +58,7 @@ def on_terminal(result, width=80, **options):
     "phrase",
     [
         *["ℓ → ∞", "parameters r", "constants C", r"define A $C \lambda^r$ as C*λ^r"],
-        *["λ ~ ℓ^(-r)", "λ^r from A", "binding λ ≤ 1", "any λ from 1/ℓ up"],
+        *["λ ~ ℓ^(-r)", "λ^r from A", "binding λ ≤ 1", "any λ well above 1/ℓ"],
         *["up to a constant factor", "no tuning meets"],
         "Sharp constants if r < 1 minimum ≈ (C + 1)/ℓ λ ≈ 2/C * ℓ^(-r)",
         *["if 1 ≤ r ≤ 2 not decided out of time", "[red]alpha[/red] ?[2J"],
