@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
+from mpmath import mpf
 
 from symrates.errors import InputError
 from symrates.problem.domains import with_domains
@@ -13,8 +14,10 @@ from symrates.problem.euler import check_euler
 from symrates.problem.evaluate import Evaluator
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
+from symrates.problem.nodes import node, symbols_in
 from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
 from symrates.problem.plain import plain
+from symrates.problem.points import holds
 
 # In (1 + x)^T these count steps, while in (1 + x)^p the exponent is an order of growth.
 NAMES_OF_COUNTS = frozenset("HKMNTkmnt")
@@ -196,6 +199,7 @@ def counts_in_exponents(problem: Problem) -> set[sp.Symbol]:
     counts: set[sp.Symbol] = set()
     orders: set[sp.Symbol] = set()
     letters: set[sp.Symbol] = set()
+    smoothness: set[sp.Symbol] = set()
     for power in powers:
         base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
         if base.is_Pow and not base.exp.is_number:  # as for R in ((1 - x)^K)^R
@@ -206,11 +210,14 @@ def counts_in_exponents(problem: Problem) -> set[sp.Symbol]:
         is_ratio = is_near_one or not base.has(*problem.tune)
         for x in symbols:
             is_count = base.is_number or is_contraction or (is_ratio and x in outside)
+            is_count |= is_near_one and x.name in NAMES_OF_COUNTS
             (counts if is_count else orders).add(x)
-        # A count letter is one wherever its base holds a 1 + x, and no other power overrules that.
-        if any(x.is_Add and any(t.is_number for t in x.args) for x in _factors(base)):
+        if symbols and _may_near_one(base):
             letters |= {x for x in symbols if x.name in NAMES_OF_COUNTS}
-    return counts - orders | letters
+        elif base.has(*problem.tune):
+            smoothness |= symbols
+    # Over (x/(1 + x))^T a count letter is a count even beside b^T, but not beside h^T.
+    return counts - orders | letters - smoothness
 
 
 def _members(base: sp.Expr) -> list[sp.Expr]:
@@ -219,11 +226,11 @@ def _members(base: sp.Expr) -> list[sp.Expr]:
     return [x for member in base.args for x in _members(member)] if is_extreme else [base]
 
 
-def _factors(base: sp.Expr) -> list[sp.Expr]:
-    """The same within products and powers, as in `(m/(m + 1))^T`."""
-    if base.is_Pow or base.is_Mul:
-        return [x for part in base.args[: 1 if base.is_Pow else None] for x in _factors(part)]
-    return _members(base)
+def _may_near_one(base: sp.Expr) -> bool:
+    """Whether it seems to tend to 1 as one of its symbols goes to 0 or to infinity."""
+    is_near = node(sp.Lt, [(base - 1) ** 2, sp.Rational(1, 10**6)])
+    others = dict.fromkeys(symbols_in(base), mpf(0.3))
+    return any(holds(is_near, others | {x: mpf(end)}) for x in others for end in (1e-12, 1e12))
 
 
 def complete(problem: Problem) -> Problem:

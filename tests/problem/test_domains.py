@@ -137,3 +137,8 @@ def test_a_lone_even_power_keeps_its_base_positive_and_says_so(bound, goal, rate
 )
 def test_a_number_of_steps_is_no_parameter(power):
     assert symrates.build_problem(f"{power} + x", tune="x").parameters == ()
+
+
+@pytest.mark.parametrize("power", ["x^k + (1 + d)^k", "((1 + L)*x)^k", "(L/(x + 1))^k"])
+def test_an_order_of_smoothness_is_a_parameter(power):
+    assert [*map(str, symrates.build_problem(f"{power} + 1/x", tune="x").parameters)] == ["k"]
