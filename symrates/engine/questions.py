@@ -114,12 +114,14 @@ def _hides_a_floor(tuned: Problem, case: Case, answer: Case, deadline: Deadline)
         return False
     is_nested = _is_nested(tuned.bound.value)
     is_no_smaller = _is_at_most(tuned, answer.when, case.rate, answer.rate, deadline)
-    if is_nested == is_no_smaller or tuned.scale is None:
+    if tuned.scale is None or not (is_nested or is_no_smaller):
         return is_no_smaller
-    # Either sign alone counts only if the rate stays level along the scale.
+    # A rate that falls has no floor. Either sign alone counts only if the rate stays level.
     steady = replace(tuned, keep=(), constants=(*tuned.constants, *tuned.keep))
-    pair = answer.rate, sp.S.One
-    return all(_is_at_most(steady, answer.when, *sides, deadline) for sides in (pair, pair[::-1]))
+    return _is_at_most(steady, answer.when, sp.S.One, answer.rate, deadline) and (
+        (is_nested and is_no_smaller)
+        or _is_at_most(steady, answer.when, answer.rate, sp.S.One, deadline)
+    )
 
 
 def _is_nested(tree: sp.Expr) -> bool:

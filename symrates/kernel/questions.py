@@ -66,12 +66,20 @@ def fixed_and_tuned(problem: Problem) -> tuple[sp.Expr, sp.Expr]:
         else:
             return sp.S.Zero, formula
         fixed, tuned = zip(*map(split, factors), strict=True)
-        if not all(fixed):
+        # Multiplied out, a high power of a difference is no longer seen to be positive.
+        is_mixed = len(factors) > 3 and formula.is_Pow and not tuned[0].is_positive
+        if is_mixed or not all(fixed):
             return sp.S.Zero, formula
         terms = (sp.Mul(*fixed[:i], tuned[i], *factors[i + 1 :]) for i in range(len(factors)))
         return sp.Mul(*fixed), sp.Add(*terms)
 
-    return split(problem.bound.value)
+    terms, scale = sp.Add.make_args(problem.bound.value), {problem.scale_symbol}
+    if all(moves(term) or symbols_in(term) & scale for term in terms):
+        return split(problem.bound.value)
+    # Beside a typed constant such as E, the s/n in s/(n*(1 - x)) is a part of the excess over E.
+    whole = [term for term in terms if moves(term) and symbols_in(split(term)[0]) & scale]
+    fixed, tuned = split(sp.Add(*(term for term in terms if term not in whole)))
+    return fixed, sp.Add(tuned, *whole)
 
 
 def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:

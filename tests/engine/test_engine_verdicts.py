@@ -42,6 +42,8 @@ def test_a_complexity_is_judged_at_the_targets_it_names(bound, entries, complexi
         (FLOOR, X, "F + O(1/n)", "false"),
         (FLOOR, X, "F*(1 + O(1/n))", "false"),
         (FLOOR, X, "F + O(1/sqrt(n))", "tight"),
+        ("s^2/n + 1/n^2", N, "s^2/n*(1 + O(1/n))", "tight"),
+        ("D/x + x*n + 1", X, "2*sqrt(D*n)*(1 + O(1/sqrt(n)))", "tight"),
         (FLOOR, X, "F + softO(1/sqrt(n))", "tight"),
         (FLOOR, X, "F + O(n^(-1/4))", "loose"),
         (FLOOR, X, "F + Theta(n^(-1/4))", "false"),
@@ -92,6 +94,7 @@ def test_a_value_must_hold_at_small_scales_too(bound, value):
         ("log(1 + n^d)/n + 1/n", D, "1/n + softO(d/n)", "tight"),
         ("log(n + 2^d)/n", D, "softO(d/n)", "tight"),
         ("log(1 + 2^n)", N, "softO(1)", "false"),
+        ("log(binomial(2^n, k))", {**N, "assume": "k >= 1"}, "softO(1)", "false"),
         ("log(factorial(d))/n", {**D, "assume": "d >= 2"}, "softO(d/n)", "tight"),
         ("log(binomial(d, s))/n", SPARSE, "softO(s/n)", "tight"),
         ("sqrt(log(binomial(d, s))/n)", SPARSE, "softO(1/sqrt(n))", "false"),
@@ -177,3 +180,15 @@ def test_only_whole_arguments_of_a_factorial_refute_a_claim(bound, assume, claim
 def test_a_term_of_lower_order_is_said_not_to_be_judged(claim, is_remarked):
     found = judge(SGD, STEP, claim)
     assert (found.verdict, "--keep D,L,sigma" in found.reason) == ("tight", is_remarked)
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "excess"),
+    [
+        ("E + s/(n*(1 - x)) + 1/(n^2*x)", "x <= 1/2", "Theta(1/n)"),
+        ("E + F*(1 - x)^4 + 1/(n*(1 - x))", "x < 1", "n^(-4/5)"),
+        ("1/n + max(x^2, 1/(n*x))", [], "n^(-2/3)"),
+    ],
+)
+def test_an_excess_is_counted_over_the_typed_constant(bound, require, excess):
+    assert judge(bound, {**X, "require": require}, {"excess": excess}).verdict == "tight"

@@ -30,6 +30,14 @@ def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
     def is_firm(tree: sp.Expr) -> bool:
         return not tree.has(BigO, Polylog) and tree.free_symbols <= own
 
+    def size(value: sp.Expr) -> sp.Expr:
+        """A constant of the main term is not named in the error, so the O(...) may hide it."""
+        constant = {*problem.constants}
+        hidden = [
+            x for x in sp.Mul.make_args(value) if x.is_positive and x.free_symbols <= constant
+        ]
+        return value / sp.Mul(*hidden)
+
     def split(tree: sp.Expr) -> Expansion:
         if is_firm(tree):
             return Expansion(tree, sp.S.Zero)
@@ -41,7 +49,7 @@ def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
         if not any(map(all, parts)) or (tree.is_Mul and not all(main for main, _ in parts)):
             return Expansion(sp.S.Zero, tree)
         if tree.is_Mul:
-            sizes = [*map(problem.evaluate, tree.args)]
+            sizes = [size(problem.evaluate(factor)) for factor in tree.args]
             errors = [
                 node(sp.Mul, [error, *sizes[:i], *sizes[i + 1 :]])
                 for i, (_, error) in enumerate(parts)
@@ -51,7 +59,7 @@ def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
         if tree.is_Pow and is_firm(tree.exp):
             (main, error), exponent = parts[0], problem.evaluate(tree.exp)
             if exponent.is_positive or (looks_negative(exponent) and is_upper_bound(error)):
-                slope = problem.evaluate(tree.base) ** (exponent - 1)
+                slope = size(problem.evaluate(tree.base) ** (exponent - 1))
                 return Expansion(node(sp.Pow, [main, tree.exp]), node(sp.Mul, [error, slope]))
         raise Obstacle(Reason.of("the main term of {} was not told from its error", tree))
 

@@ -23,13 +23,14 @@ def lower_terms(hearing: Hearing, key: str) -> Iterator[Judgement]:
     problem = in_terms_of(problem, key)
     # An O(...) beside other terms is judged as an error term.
     has_error = any(part.has(BigO) for part in stated.written.atoms(sp.Add))
-    if problem.scale is None or not named or has_error:
+    if problem.scale is None or has_error:
         return
     for term, rest in _terms(stated.value):
         is_lower = hearing.is_dominated(term, rest, problem)
         if is_lower and not hearing.is_dominated(rest, term, problem):
-            text = "its term {} is of lower order and was not judged; to judge it, give --keep {}"
-            yield hearing.finding("tight", Reason.of(text, term, ",".join(map(str, named))))
+            way = f"give --keep {','.join(map(str, named))}" if named else "write it as O(...)"
+            text = "its term {} is of lower order and was not judged; to judge it, {}"
+            yield hearing.finding("tight", Reason.of(text, term, way))
             return
 
 

@@ -56,9 +56,7 @@ class Ranking:
         if isinstance(tree, sp.log):
             if varies(tree) and (count := self._log_of_count(tree.args[0])):
                 return self.without_logs(count, direction, least=least)
-            is_steep = any(map(varies, exponents_in(tree)))
-            is_steep |= any(map(varies, tree.atoms(sp.factorial, sp.binomial, Prod)))
-            if is_steep or self.is_positive(sp.S.Half - tree):
+            if self._is_steep(tree) or self.is_positive(sp.S.Half - tree):
                 return tree
             counts = varies(tree) and (least or direction < 0)
             if counts and not self.holds(Statement(self._regime, Lesssim(1, tree))):
@@ -74,6 +72,11 @@ class Ranking:
             return node(tree.func, members)
         return tree
 
+    def _is_steep(self, tree: sp.Expr) -> bool:
+        """Whether it may grow like an exponential, so that its log is a power."""
+        parts = (*exponents_in(tree), *tree.atoms(sp.factorial, sp.binomial, Prod))
+        return any(map(self.varying, parts))
+
     def _log_of_count(self, count: sp.Expr) -> sp.Expr | None:
         """Up to logs, log(k!) is k and log(binomial(n, k)) is min(k, n - k), unless they are 0."""
         if isinstance(count, sp.factorial):
@@ -81,6 +84,8 @@ class Ranking:
         elif isinstance(count, sp.binomial):
             sizes, least = [count.args[1], count.args[0] - count.args[1]], sp.S.One
         else:
+            return None
+        if self._is_steep(count.args[0]):
             return None
         limits = (Statement(self._regime, node(sp.Ge, [size, least])) for size in sizes)
         return node(sp.Min, sizes) if all(map(self.holds, limits)) else None
