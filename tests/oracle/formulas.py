@@ -171,10 +171,14 @@ def _with_one_exponent(factors):
 
 
 def expanded(node):
-    """`node` with its products, squares and cubes multiplied out."""
+    """`node` with its products, squares and cubes multiplied out. 1/(1 - u) is 1 + u/(1 - u)."""
     if not isinstance(node, tuple):
         return node
     kind, args = node[0], [expanded(arg) for arg in node[1:]]
+    if kind == "pow" and args[1] == -1:
+        first, *others = operands(args[0], "add")
+        if first == 1 and len(others) == 1 and MINUS_ONE in operands(others[0], "mul"):
+            return ("add", ONE, ("mul", MINUS_ONE, others[0], node))
     if kind == "pow" and args[1] in (2, 3):
         kind, args = "mul", [args[0]] * int(args[1])
     if kind == "mul":

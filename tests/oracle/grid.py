@@ -48,7 +48,9 @@ def _log(argument, logs):
 def values(node, logs):
     """(signs, logs of the absolute values) of `node`."""
     if isinstance(node, Fraction):
-        return _from_real(float(node))
+        # Its parts may be too large for a float.
+        log = math.log(abs(node.numerator)) - math.log(node.denominator) if node else -math.inf
+        return float((node > 0) - (node < 0)), log
     if node == INDEX or isinstance(node, str):
         return 1.0, logs[node]
     kind, *args = node
