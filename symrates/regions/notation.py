@@ -39,9 +39,10 @@ def _rational(number: fmpq) -> sp.Expr:
 def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
     present = [(g, int(k)) for g, k in zip(generators, powers, strict=True) if k]
     whole = product([power(g, sp.Integer(k)) for g, k in present])
-    if all(g.is_Symbol for g, _ in present) or {*atoms_of([whole])} <= {*atoms_of(dict(present))}:
+    if all(g.is_Symbol for g, _ in present) or {*atoms_of([whole])} == {*atoms_of(dict(present))}:
         return whole
-    # SymPy has made a new atom, such as exp(2*a) of exp(a)^2, which nothing ties to the old.
+    # SymPy has made a new atom, such as exp(2*a) of exp(a)^2, which nothing ties to the old. Or it
+    # has merged two, as 2^(1/4)*2^(3/4), of which the space does not know the product.
     factors = [g if k == 1 else node(sp.Pow, [g, sp.Integer(k)]) for g, k in present]
     return factors[0] if len(factors) == 1 else node(sp.Mul, factors)
 
