@@ -34,7 +34,8 @@ class RationalFunction:
         if self.den.is_one() or other.den.is_one():
             # The sum with a polynomial is in lowest terms as it stands.
             whole, part = (self, other) if self.den.is_one() else (other, self)
-            return RationalFunction(_small(whole.num * part.den + part.num), part.den)
+            _check_size(num := whole.num * part.den + part.num, part.den)
+            return RationalFunction(num, part.den)
         return ratio(self.num * other.den + other.num * self.den, self.den * other.den)
 
     def __mul__(self, other: Exponent | int) -> Exponent:
@@ -89,9 +90,9 @@ ZERO, ONE = fmpq(0), fmpq(1)
 def ratio(num: fmpq_mpoly, den: fmpq_mpoly) -> Exponent:
     if num.is_zero():
         return ZERO
-    _small(num)
+    _check_size(num, den)
     if not den.is_one():
-        if not (common := num.gcd(_small(den))).is_one():
+        if not (common := num.gcd(den)).is_one():
             num, den = num / common, den / common
         if (leading := den.leading_coefficient()) != ONE:
             num, den = num * (ONE / leading), den * (ONE / leading)
@@ -100,10 +101,9 @@ def ratio(num: fmpq_mpoly, den: fmpq_mpoly) -> Exponent:
     return RationalFunction(num, den)
 
 
-def _small(polynomial: fmpq_mpoly) -> fmpq_mpoly:
-    if len(polynomial) > _MOST_TERMS:
+def _check_size(num: fmpq_mpoly, den: fmpq_mpoly) -> None:
+    if len(num) + len(den) > _MOST_TERMS:
         raise Obstacle("an exponent is too large a polynomial in the parameters; set a parameter")
-    return polynomial
 
 
 def has_epsilon(exponent: Exponent) -> bool:
