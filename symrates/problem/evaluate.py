@@ -25,6 +25,7 @@ from symrates.problem.nodes import (
     node,
     power,
     product,
+    rebuilt,
     substituted,
     symbols_in,
 )
@@ -78,6 +79,11 @@ class Evaluator:
                 )
             self._names[tree] = substituted(body, dict(zip(variables, tree.args, strict=True)))
         return self._names.get(tree)
+
+    def written_out(self, tree: sp.Basic) -> sp.Basic:
+        """The written tree with its names and defined calls replaced, and nothing simplified."""
+        meaning = self.meaning(tree)
+        return rebuilt(tree, self.written_out) if meaning is None else self.written_out(meaning)
 
     def outline(self, tree: sp.Basic, depth: int = 0, path: tuple[sp.Basic, ...] = ()) -> Outline:
         """Measure a tree without expanding it; refuse circles and growth past the limits."""

@@ -63,11 +63,14 @@ def _groups(factors: Sequence[sp.Expr], symbolic: bool) -> list[list[sp.Expr]]:
     for group in alike.values():
         multiples = [abs(_shape(factor.exp)[0]) for factor in group] if len(group) > 1 else []
         small = multiples and max(multiples) <= _INNER_POWER * reduce(sp.Rational.gcd, multiples)
-        # A base that cancels would take its domain with it.
-        symbols = {x for factor in group for x in _split(factor)[0].free_symbols}
-        is_joined = small and _under_one_exponent(group)[0].free_symbols == symbols
-        groups += [group] if is_joined else [[factor] for factor in group]
+        groups += [group] if small and _keeps_bases(group) else [[factor] for factor in group]
     return groups
+
+
+def _keeps_bases(group: Sequence[sp.Pow]) -> bool:
+    """A base that cancels under one exponent would take its domain with it."""
+    symbols = {x for factor in group for x in factor.base.free_symbols}
+    return bool(_under_one_exponent(group)[0].free_symbols == symbols)
 
 
 def _under_one_exponent(group: Sequence[sp.Pow]) -> tuple[sp.Expr, sp.Expr]:

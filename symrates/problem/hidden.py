@@ -122,8 +122,8 @@ def _with_factors_on_logs(problem: Problem) -> Problem:
             return tree
         return BigTheta(tree) if tree in balanced else rebuilt(tree, wrapped)
 
-    is_stated = ("bound", "cost", "define").__contains__
-    return problem.map_trees(lambda key, tree: wrapped(tree) if is_stated(key[0]) else tree)
+    stated = ("bound", "cost", "define")
+    return problem.map_trees(lambda key, tree: wrapped(tree) if key[0] in stated else tree)
 
 
 def hides(problem: Problem, tree: sp.Basic) -> bool:

@@ -11,7 +11,7 @@ from contextlib import suppress
 import sympy as sp
 
 from symrates.problem.model import Problem
-from symrates.problem.nodes import is_plainly_positive, rebuilt
+from symrates.problem.nodes import is_plainly_positive
 from symrates.problem.operators import Ranged
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, ratio
@@ -20,7 +20,7 @@ from symrates.tripwire.trees import tree_of
 
 class Typed:
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._bound, self._names = problem.bound, problem.evaluator
         formulas = (formula.written for formula in (problem.bound, *problem.require))
         self._arguments = {x for tree in formulas for x in self._risky(tree)}
 
@@ -31,8 +31,8 @@ class Typed:
             with suppress(ArithmeticError):
                 if all(sizes.sign_of(at(argument)) == -1 for at in along):
                     return "a log or a root, as it was typed, has no value at {}"
-        bound = self._problem.bound
-        typed, simplified = tree_of(self._written_out(bound.written)), tree_of(bound.value)
+        typed = tree_of(self._names.written_out(self._bound.written))
+        simplified = tree_of(self._bound.value)
         if all(_differ(at(typed), at(simplified)) for at in along):
             return "the bound as it was typed differs from its simplified form at {}"
         return None
@@ -43,16 +43,12 @@ class Typed:
         for part in pending:
             is_root = part.is_Pow and part.args[1].is_Rational and not part.args[1].is_Integer
             if is_root or isinstance(part, sp.log):
-                argument = self._written_out(part.args[0])
+                argument = self._names.written_out(part.args[0])
                 yield from () if is_plainly_positive(argument) else [argument]
-            if (meaning := self._problem.evaluator.meaning(part)) is not None:
+            if (meaning := self._names.meaning(part)) is not None:
                 pending.append(meaning)
             elif not isinstance(part, Ranged | sp.Or):
                 pending += part.args
-
-    def _written_out(self, tree: sp.Basic) -> sp.Basic:
-        meaning = self._problem.evaluator.meaning(tree)
-        return rebuilt(tree, self._written_out) if meaning is None else self._written_out(meaning)
 
 
 def _differ(first: sizes.Number, second: sizes.Number) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symrates.engine.checking.qualifiers import is_upper_bound, written_out
+from symrates.engine.checking.qualifiers import is_upper_bound
 from symrates.engine.checking.scope import own_symbols
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
@@ -63,7 +63,7 @@ def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
                 return Expansion(node(sp.Pow, [main, tree.exp]), node(sp.Mul, [error, slope]))
         raise Obstacle(Reason.of("the main term of {} was not told from its error", tree))
 
-    return split(written_out(problem, written))
+    return split(problem.evaluator.written_out(written))
 
 
 def _total(terms: Sequence[sp.Expr]) -> sp.Expr:

@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.engine.checking.scope import own_symbols
 from symrates.problem.hidden import hides_logs, is_decay
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative, node, rebuilt
+from symrates.problem.nodes import looks_negative, node
 from symrates.problem.operators import BigO, BigOmega, BigTheta, SoftO
 
 #: The claim is an upper bound on the truth, or a lower bound.
@@ -38,7 +38,7 @@ def qualifiers_of(
     is_maximum: bool,
     is_dominated: Callable[[sp.Expr, sp.Expr], bool],
 ) -> Qualifiers:
-    tree = written_out(problem, written)
+    tree = problem.evaluator.written_out(written)
     worse = LOWER if is_maximum else UPPER
 
     def is_negligible(error: sp.Expr, main: sp.Expr) -> bool:
@@ -56,12 +56,6 @@ def qualifiers_of(
         denies_better=-worse in sides,
         is_mixed=len(found) > 1,
     )
-
-
-def written_out(problem: Problem, tree: sp.Basic) -> sp.Basic:
-    if (meaning := problem.evaluator.meaning(tree)) is not None:
-        return written_out(problem, meaning)
-    return rebuilt(tree, lambda member: written_out(problem, member))
 
 
 def _sides(
