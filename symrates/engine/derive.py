@@ -14,7 +14,7 @@ from symrates.engine.explicit import with_explicit
 from symrates.engine.questions import with_questions
 from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import Undecided
-from symrates.problem import as_problem
+from symrates.problem import as_problem, poles
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
 from symrates.results import Derivation, in_own_symbols
@@ -58,7 +58,29 @@ def answered(
 
     The search for rates may take this share of the time that is left.
     """
+    if not (bases := poles.crossable(problem)):
+        return _answered(problem, deadline, share, explicit)
+    near = _answered(poles.before_the_poles(problem, bases), deadline, share / 2, explicit)
+    anywhere = _answered(problem, deadline, share, explicit)
+    if _optima(near) != _optima(anywhere):
+        raise poles.ambiguity(bases)
+    return anywhere if _tunings(near) == _tunings(anywhere) else near
 
+
+def _optima(derivation: Derivation) -> list[tuple[Any, ...]]:
+    return [
+        (c.when, c.outcome, c.rate, c.exact and c.exact.value, c.cost, c.excess)
+        for c in derivation.cases
+    ]
+
+
+def _tunings(derivation: Derivation) -> list[sp.Expr]:
+    return [choice.order for case in derivation.cases for choice in case.tuning.values()]
+
+
+def _answered(
+    problem: Problem, deadline: Deadline, share: float, explicit: bool | Literal["short"]
+) -> Derivation:
     def completed(context: Context, found: Derivation) -> Derivation:
         return embellished(context, with_questions(found, deadline))
 

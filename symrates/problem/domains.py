@@ -14,7 +14,14 @@ from symrates.problem.counts import counts, facts_on_counts
 from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import shown
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import comparisons, is_condition, node, symbols_in
+from symrates.problem.nodes import (
+    comparisons,
+    is_condition,
+    node,
+    parts_of,
+    substituted,
+    symbols_in,
+)
 from symrates.problem.operators import Index, Inf, Integral, Ranged, Sup
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, may_hold, rules_out
@@ -58,6 +65,7 @@ def _with_conditions(problem: Problem) -> Problem:
     for formula in problem.stated if problem.has(Sup | Inf) or problem.recursion else ():
         running = [problem.index] if formula in problem.recursion else []
         _refuse_powers_of_zero(problem, formula.written, running, set())
+    _refuse_roots_before_zero(problem)
     of_cost = lost_conditions(problem, problem.cost.written) if problem.cost else []
     alternatives = [f for f in problem.require if f.written.has(sp.Or)]
     always = (f.written for f in (*problem.require, *problem.recursion) if f not in alternatives)
@@ -95,6 +103,21 @@ def _refuse_powers_of_zero(
     meaning = problem.evaluator.meaning(tree)
     for part in tree.args if meaning is None else [meaning]:
         _refuse_powers_of_zero(problem, part, indices, seen)
+
+
+def _refuse_roots_before_zero(problem: Problem) -> None:
+    """The running index is a positive symbol, so SymPy writes sqrt(t^2) as t even from t = -2."""
+    terms = (x for step in problem.recursion for x in step.value.atoms(AppliedUndef))
+    if problem.index is None or not any(x.args[0].is_number and x.args[0] < 0 for x in terms):
+        return
+    signed = {problem.index: sp.Dummy(real=True)}
+    steps = (problem.evaluator.written_out(step.written) for step in problem.recursion)
+    for root in (x for step in steps for x in parts_of(step) if x.is_Pow):
+        has_bars = problem.evaluate(substituted(root, signed)).has(sp.Max)
+        if has_bars and not problem.evaluate(root).has(sp.Max):
+            raise _Unstated(
+                f"{shown(plain(root))} is taken at a negative index: shift the index to start at 0"
+            )
 
 
 def _guarded(problem: Problem, formula: Formula) -> Formula:

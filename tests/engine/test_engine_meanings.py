@@ -271,3 +271,25 @@ def test_a_negative_exponent_is_written_without_two_minus_signs():
 
 def test_the_balance_shows_no_stand_in_for_a_power():
     assert case_of("n*x*(1 - x)^(n - 1)", goal="max", require="x < 1").balance == ()
+
+
+@pytest.mark.parametrize("bound", ["1/x + n*x/(1 - x)^4", "x + 1/(n*(x - 1)^2)"])
+def test_an_optimum_beyond_a_pole_is_not_given_unasked(bound):
+    for call in (symrates.derive, lambda p: symrates.optimize(p, set={"n": 100})):
+        with pytest.raises(symrates.InputError, match="cross the pole"):
+            call(problem(bound))
+    with pytest.raises(symrates.InputError, match="cross the pole"):
+        verdicts(bound, "1")
+
+
+def test_a_pole_is_crossed_where_that_is_meant_or_harmless():
+    assert case_of("1/x + n*x/(1 - x)^4", require="1 - x > 0").beta == -sp.S.Half
+    assert case_of("1/x + n*x/abs(1 - x)^4").outcome == "vanishing"
+    assert case_of("1/x + n*x/(1 - x)^4", require="x >= 2").outcome == "vanishing"
+    assert case_of("1/(n*x) + x/(1 - x)^2 + x^2").beta == sp.S.Half
+
+
+@pytest.mark.parametrize("term", ["sqrt(t^2) - t", "sqrt((t + 1)^2) - t - 1"])
+def test_a_root_of_a_square_is_not_undone_at_a_negative_index(term):
+    with pytest.raises(symrates.InputError, match="negative index"):
+        symrates.derive("r(n)", scale="n", recursion=[f"r(t+1) <= r(t) + {term}", "r(-2) <= 1/n"])
