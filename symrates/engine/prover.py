@@ -9,11 +9,10 @@ from itertools import product
 import sympy as sp
 from flint import fmpq
 
-from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE
+from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE, SINGLE_SIGNS
 from symrates.growth.forms import LOG, SCALE, Form
 from symrates.growth.rows import rows_of
 from symrates.growth.terms import Term, Terms, collected, is_difference
-from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.branch import Absurd, Branch, Cut, Hypotheses, Kernel, Proof, Statement
 from symrates.kernel.facts import Dominated
 from symrates.kernel.literal import Comparison, variables_of

@@ -123,6 +123,7 @@ def by_powers_of_epsilon(polynomial: fmpq_mpoly) -> list[fmpq_mpoly]:
 # A set of signs is a sum of these bits.
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
 ANY_SIGN = NEGATIVE | NULL | POSITIVE
+SINGLE_SIGNS = {NEGATIVE: -1, NULL: 0, POSITIVE: 1}
 
 
 @dataclass(frozen=True, eq=False)

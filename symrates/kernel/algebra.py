@@ -17,7 +17,7 @@ from typing import Protocol
 import sympy as sp
 from flint import fmpq
 
-from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE, ZERO, Exponent
+from symrates.growth.exponents import NEGATIVE, NULL, ONE, POSITIVE, SINGLE_SIGNS, ZERO, Exponent
 from symrates.growth.forms import LOG, LOG_LOG, SCALE, Form, Variable
 from symrates.growth.terms import (
     NOUGHT,
@@ -43,7 +43,6 @@ from symrates.problem.plain import plain
 from symrates.regions.atoms import LARGEST_POWER
 from symrates.regions.point import Point
 
-SINGLE_SIGNS = {NEGATIVE: -1, NULL: 0, POSITIVE: 1}
 # A product is multiplied out only up to this many terms.
 _MOST_TERMS = 100
 

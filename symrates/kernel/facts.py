@@ -12,11 +12,11 @@ from typing import Any, TypeAlias
 import sympy as sp
 from flint import fmpq
 
-from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, ONE, POSITIVE, SINGLE_SIGNS
 from symrates.growth.forms import CONSTANT, FINITE, Form, Variable, mapped
 from symrates.growth.rows import Constraint, Role, any_of, at_most
 from symrates.growth.terms import Term, Terms, collected, is_difference, scaled, sides, symbols_of
-from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign, is_binomial
+from symrates.kernel.algebra import Algebra, UnknownSign, is_binomial
 from symrates.kernel.literal import Comparison, Either, Fact, is_absurd, no_less, variables_of
 from symrates.kernel.orders import Orders
 from symrates.kernel.setting import Setting, without_logs

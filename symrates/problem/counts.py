@@ -18,6 +18,8 @@ _WHOLES = (2, 1, -2, 10**6, -(10**6), 10**90)
 
 def counts(problem: Problem) -> list[sp.Symbol]:
     """Those in a limit that is a whole combination of symbols. A tuned symbol stays real."""
+    if not problem.has(Ranged | AppliedUndef):
+        return []
     parts = (part for f in problem.stated for part in parts_of(f.value))
     found = (x for part in parts for limit in _limits(part) for x in _symbols(limit))
     others = {*problem.tune, problem.index} - {problem.scale_symbol, *problem.keep}

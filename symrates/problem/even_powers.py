@@ -15,7 +15,14 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem.messages import shown
 from symrates.problem.model import Problem
-from symrates.problem.nodes import comparisons, node, parts_of, rebuilt, symbols_in
+from symrates.problem.nodes import (
+    comparisons,
+    is_plainly_positive,
+    node,
+    parts_of,
+    rebuilt,
+    symbols_in,
+)
 from symrates.problem.operators import Sum
 from symrates.problem.plain import plain
 from symrates.problem.points import may_hold
@@ -27,9 +34,9 @@ def with_even_powers(problem: Problem) -> Problem:
     formulas = (problem.bound, *problem.define.values(), *problem.functions.values())
     parts = [x for formula in formulas for x in parts_of(formula.written)]
     bases = (x.base for x in parts if x.is_Pow and symbols_in(x.exp))
-    if not any(base.is_Add or base in problem.define for base in bases):
-        return problem
     with suppress(InputError):  # a later step says where the fault is
+        if not any(x.is_Add and not is_plainly_positive(x) for x in map(problem.evaluate, bases)):
+            return problem
         powers = _Powers(problem)
         if (signed := powers.signed(parts)) and powers.are_meant_signed(signed):
             return problem.map_trees(lambda key, x: x if key[0] == "claim" else _barred(x, signed))

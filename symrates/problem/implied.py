@@ -27,6 +27,8 @@ _MOST_LOGS = 20
 def with_implied_facts(problem: Problem) -> Problem:
     """The evaluated problem, with what it implies at the end of `assume`."""
     whole = facts_on_counts(problem)
+    if not (whole or any(_has_open_sign(x) for f in problem.stated for x in parts_of(f.value))):
+        return problem
     moving = {*problem.tune, problem.scale_symbol, problem.index}
     search = _Search(problem)
     above_one = [x for formula in problem.stated for x in search.under_roots(formula.value)]
@@ -48,6 +50,10 @@ def with_implied_facts(problem: Problem) -> Problem:
         facts += [] if is_settled else [fact]
     implied = tuple(Formula(fact, fact) for fact in facts)
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
+
+
+def _has_open_sign(part: sp.Basic) -> bool:
+    return any(map(looks_negative, part.args)) if part.is_Add else isinstance(part, sp.log)
 
 
 def _is_constant(value: sp.Expr, moving: set[sp.Symbol | None]) -> bool:

@@ -16,6 +16,7 @@ from flint import fmpq
 from symrates.growth.exponents import (
     NULL,
     POSITIVE,
+    SINGLE_SIGNS,
     ZERO,
     Cube,
     Exponent,
@@ -32,6 +33,7 @@ from symrates.problem.plain import plain
 from symrates.regions.algebraic import evaluated
 from symrates.regions.atoms import is_rational_power
 from symrates.regions.space import Space, bit, intersection, mirror
+from symrates.regions.trees import sign_bit
 
 # Numerical stand-ins for epsilon and for the ratio of one level to the next. They steer the search
 # alone: every result is verified with the true orderings.
@@ -39,6 +41,17 @@ _EPSILON = fmpq(1, 2**64)
 _level = cache(fmpq(2**640).__pow__)
 
 NumericForm = tuple[dict[Variable, Any], Any]
+
+
+class _Signs(dict[Factor, int]):
+    """The bit of each factor's sign at some values, worked out when it is first looked up."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        self._values = values
+
+    def __missing__(self, factor: Factor) -> int:
+        sign = self[factor] = sign_bit(evaluated(factor.polynomial, self._values))
+        return sign
 
 
 class Point:
@@ -49,7 +62,7 @@ class Point:
         self.is_rational = set(map(type, coordinates)) <= {fmpq}
         self.zero = ZERO if self.is_rational else coordinates[0] * 0
         self.cube: Cube = {}
-        self._signs: dict[Factor, int] = {}
+        self._bits = _Signs(self._values)
         self._rows: dict[int, tuple[Row, NumericForm]] = {}
 
     def fork(self) -> Point:
@@ -72,7 +85,7 @@ class Point:
         if isinstance(region, Junction):
             return (all if region.every else any)(map(self.lies_in, region.members))
         for factor, signs in region.items():  # noqa: SIM110, since a loop is twice as fast
-            if not signs >> (self.factor_sign(factor) + 1) & 1:
+            if not signs & self._bits[factor]:
                 return False
         return True
 
@@ -115,10 +128,7 @@ class Point:
         return self._rows[id(row)][1]
 
     def factor_sign(self, factor: Factor) -> int:
-        if (sign := self._signs.get(factor)) is None:
-            value = evaluated(factor.polynomial, self._values)
-            sign = self._signs[factor] = 1 if value > ZERO else -1 if value else 0
-        return sign
+        return SINGLE_SIGNS[self._bits[factor]]
 
     def peek(self, exponent: Exponent) -> int:
         value = self.value(exponent)

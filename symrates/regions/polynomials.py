@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
@@ -63,13 +63,13 @@ class Polynomials:
         key = str(polynomial)
         if key not in self._factorisations:
             check_size(polynomial)
-            content, factors = polynomial.factor()
+            content, factors = _factored(polynomial)
             interned = [(self._interned(f), int(k)) for f, k in factors]
             self._factorisations[key] = (content > 0) - (content < 0), interned
         return self._factorisations[key]
 
     def _interned(self, irreducible: fmpq_mpoly) -> Factor:
-        """flint gives each factor in one normal form, so it is its own factorisation."""
+        """Each factor comes in one normal form, so it is its own factorisation."""
         own = 1, [(Factor(irreducible), 1)]
         _, ((factor, _),) = self._factorisations.setdefault(str(irreducible), own)
         return factor
@@ -117,6 +117,15 @@ class Polynomials:
         sign = 1 if polynomial.leading_coefficient() > 0 else -1
         is_plain = polynomial and self.is_plainly_positive(polynomial * sign)
         return (sign, []) if is_plain else self.factorise(polynomial)
+
+
+def _factored(polynomial: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    """Each factor has coprime whole coefficients, the first positive. flint is slow on a line."""
+    if polynomial.total_degree() != 1:
+        return polynomial.factor()
+    first, *others = polynomial.coeffs()
+    content = reduce(fmpq.gcd, others, abs(first)) * (1 if first > ZERO else -1)
+    return content, [(polynomial * (1 / content), 1)]
 
 
 def _linear_remainder(first: Factor, second: Factor, index: int) -> Factor | None:

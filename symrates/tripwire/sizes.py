@@ -24,6 +24,8 @@ _FINITE = 1 << 50_000
 _EXACT_BITS = 2000
 #: More than the rounding error of a few operations on floats.
 _ROUNDING = 1e-14
+#: A term whose log is less by this is lost in that error.
+_NEGLIGIBLE = 700 * UNIT
 
 
 class NoValue(ArithmeticError):
@@ -51,7 +53,7 @@ def _below(log: float) -> int:
 
 
 def _above(log: float) -> int:
-    return -_below(-log)
+    return int((log + _ROUNDING * (1 + abs(log))) * UNIT)
 
 
 def _unsigned(high: int) -> Size:
@@ -80,7 +82,7 @@ def _size_of(top: int, bottom: int) -> Size:
 
 def sign_of(x: Number) -> int | None:
     """1, 0 or -1; None if it is not known."""
-    return (x.sign or None) if isinstance(x, Size) else (x > 0) - (x < 0)
+    return (x.sign or None) if isinstance(x, Size) else 1 if x > ZERO else -1 if x else 0
 
 
 def is_tower(x: Number) -> bool:
@@ -93,23 +95,24 @@ def negative(x: Number) -> Number:
 
 
 def product(factors: Iterable[Number]) -> Number:
-    exact, sizes = ONE, []
+    exact, whole = ONE, None
     for x in factors:
-        if isinstance(x, Size):
-            sizes.append(x)
-        else:
+        if not isinstance(x, Size):
             exact *= x
-    if not sizes or not exact:
+        else:
+            whole = x if whole is None else _times(whole, x)
+    if whole is None or not exact:
         return exact
-    sign, low, high = (1, 0, 0) if exact == ONE else size(exact)
-    for x in sizes:
-        sign, low, high = sign * x.sign, low + x.low, high + x.high
-    return Size(sign, low, high)
+    return whole if exact == ONE else _times(whole, size(exact))
+
+
+def _times(a: Size, b: Size) -> Size:
+    return Size(a.sign * b.sign, a.low + b.low, a.high + b.high)
 
 
 def _share(log: int) -> float:
     """exp(log/UNIT) for a log that is not positive."""
-    return math.exp(log / UNIT) if log > -700 * UNIT else 0.0
+    return math.exp(log / UNIT) if log > -_NEGLIGIBLE else 0.0
 
 
 def total(terms: Sequence[Size]) -> Size:
@@ -118,11 +121,13 @@ def total(terms: Sequence[Size]) -> Size:
         return Size(1, terms[0].low, terms[0].high)
     _, lows, highs = zip(*terms, strict=True)
     low, high = max(lows), max(highs)
-    return Size(
-        1,
-        low + max(0, _below(math.log(math.fsum([_share(x - low) for x in lows])))),
-        high + _above(math.log(math.fsum([_share(x - high) for x in highs]))),
-    )
+    return Size(1, low + max(0, _below(_gain(lows, low))), high + _above(_gain(highs, high)))
+
+
+def _gain(logs: Sequence[int], largest: int) -> float:
+    """The log of a sum, less that of its largest term."""
+    least = largest - _NEGLIGIBLE
+    return math.log(math.fsum([math.exp((x - largest) / UNIT) for x in logs if x > least]))
 
 
 def gathered(terms: Sequence[Number]) -> list[Number]:
@@ -164,6 +169,8 @@ def add(terms: Sequence[Number]) -> Number:
 
 def power(base: Number, exponent: fmpq) -> Number:
     top, bottom = int(exponent.p), int(exponent.q)
+    if isinstance(base, Size) and base.sign > 0 and top:
+        return _raised(base, top, bottom)
     sign = sign_of(base)
     if sign == 0 and top > 0:
         return ZERO
@@ -175,7 +182,11 @@ def power(base: Number, exponent: fmpq) -> Number:
         return ONE
     if type(base) is fmpq and bottom == 1 and base.height_bits() * abs(top) < _EXACT_BITS:
         return base**top
-    sign, low, high = size(base)
+    return _raised(size(base), top, bottom)
+
+
+def _raised(base: Size, top: int, bottom: int) -> Size:
+    sign, low, high = base
     if top < 0:
         low, high = high, low
     return Size(sign if top % 2 else abs(sign), low * top // bottom, -(-high * top // bottom))

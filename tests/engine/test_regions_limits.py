@@ -16,7 +16,7 @@ from symrates.obstacles import Obstacle
 from symrates.regions import smt
 from symrates.regions.atoms import atoms_of
 from symrates.regions.notation import Notation, polynomial_expression
-from symrates.regions.polynomials import TooLarge, resultant
+from symrates.regions.polynomials import Polynomials, TooLarge, resultant
 from symrates.regions.space import Space
 
 a, b = sp.symbols("a b", real=True)
@@ -112,3 +112,14 @@ def test_polynomials_are_written_as_sympy_writes_them():
         polynomial = space.ring.from_dict({k: fmpq(rng.randint(-2, 2), 2) for k in powers})
         expected = polynomial_expression(polynomial, space.generators)
         assert Notation(space)._polynomial(polynomial) == expected
+
+
+def test_a_linear_factor_is_the_one_that_flint_finds_in_a_product():
+    x, y, z = fmpq_mpoly_ctx.get(("g", 3), "deglex").gens()
+    rng = random.Random(0)
+    for _ in range(200):
+        a, b, c = (fmpq(rng.randint(-6, 6), rng.randint(1, 6)) for _ in range(3))
+        line, polynomials = a * x + b * y + c, Polynomials([True] * 3)
+        sign, factors = polynomials.factorise(line)
+        product_sign, product_factors = polynomials.factorise(line * z)
+        assert sign == product_sign and set(factors) <= set(product_factors)

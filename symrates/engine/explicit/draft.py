@@ -10,10 +10,9 @@ import sympy as sp
 from flint import fmpq
 
 from symrates.engine.explicit.sizes import Sizes
-from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE
+from symrates.growth.exponents import NEGATIVE, ONE, POSITIVE, SINGLE_SIGNS
 from symrates.growth.forms import Form, Variable
 from symrates.growth.terms import UNIT, Term, Terms, collected, scaled, sides
-from symrates.kernel.algebra import SINGLE_SIGNS
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.means import Mean, Small, mean
 from symrates.kernel.explicit.numbers import number_above

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
-from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE
+from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, SINGLE_SIGNS
 from symrates.growth.terms import (
     Term,
     Terms,
@@ -20,7 +20,7 @@ from symrates.growth.terms import (
     sides,
     symbols_of,
 )
-from symrates.kernel.algebra import SINGLE_SIGNS, Algebra, UnknownSign
+from symrates.kernel.algebra import Algebra, UnknownSign
 from symrates.kernel.explicit.definitions import Definitions
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.shares import Effort, Shares

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Cube
+from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, SINGLE_SIGNS, Cube
 from symrates.growth.terms import Term, Terms, collected, scaled
-from symrates.kernel.algebra import SINGLE_SIGNS, UnknownSign
+from symrates.kernel.algebra import UnknownSign
 from symrates.kernel.explicit.enclosures import ClosedForm, Enclosure
 from symrates.kernel.explicit.known import Known
 from symrates.kernel.explicit.lemmas import FALLING, RISING, replaced, trend
