@@ -1,5 +1,7 @@
 """One sequence must reach what is reported, from the start that is given."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -24,6 +26,7 @@ def optimum(bound, recursion, steps, **others):
         ("r(T) + sum(gamma*e(t), t, 0, T - 1)", DESCENT, "D + T*b", None),
         ("r(T)*sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= D", "D^2/4", None),
         ("r(T) + r(T + 1)", "r(t+1) <= 1 - r(t); r(0) <= 1", "1", None),
+        ("r(T) + r(T + 1)", "r(t+1) <= r(t) + 1; r(0) <= 1", "2*T + 3", "2*T + 2"),
         ("r(T)", "r(t+1) <= r(t) - r(t)^2; r(0) = 9/10", "1/(T + 10)", "1/(T + 11)"),
     ],
 )
@@ -48,6 +51,7 @@ def test_a_lower_bound_needs_one_worst_sequence():
     [
         ("r(T) + sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= 1"),
         ("sum(r(t), t, 0, T)", "r(t+1) <= r(t) - r(t)^2; r(0) <= 1"),
+        ("integral(r(t), t, 0, T)", "r(t+1) <= 1 - r(t); r(0) <= 1"),
         ("sum(r(t), t, 0, T)", "r(t+1) <= (1 - x)*r(t) + 1; r(0) <= 1"),
         ("r(T)", "r(t+1) = r(t) - r(t)^2; r(0) <= 1"),
     ],
@@ -57,14 +61,70 @@ def test_optimize_does_not_add_up_different_worst_cases(bound, recursion):
         optimum(f"{bound} + x + 1/x", recursion, 3)
 
 
-def test_optimize_sums_the_terms_under_a_rising_step():
-    x, r, total = np.linspace(0, 0.5, 20_001), 1, 1
-    for _ in range(10):
-        r = (1 - x) * r + x**2
+@pytest.mark.parametrize(
+    "bound", ["(r(T) - 1)^2", "(x - 1)*r(T)", "log(x)*r(T)", "sum((2 - t)*r(t), t, 0, T)"]
+)
+def test_optimize_refuses_a_bound_that_a_smaller_term_makes_worse(bound):
+    with pytest.raises(symrates.Undecided, match="not proved to rise"):
+        optimum(f"{bound} + x + 1/x", "r(t+1) <= r(t)/2; r(0) <= 1", 3)
+
+
+@pytest.mark.parametrize(
+    ("bound", "at"),
+    [
+        ("r(T)/(1 - x)", lambda r, x: r[3] / (1 - x)),
+        ("r(T)*(1 - x)^T", lambda r, x: r[3] * (1 - x) ** 3),
+        ("sqrt(log(1 + r(T)))*r(T - 1)", lambda r, x: np.sqrt(np.log(1 + r[3])) * r[2]),
+        ("sum((T - t)*r(t), t, 0, T)/sum(t, t, 0, T)", lambda r, x: np.dot([3, 2, 1, 0], r) / 6),
+    ],
+)
+def test_optimize_proves_that_the_bound_rises(bound, at):
+    x = np.linspace(1e-3, 0.999, 200_001)
+    found = optimum(f"{bound} + 4*x + 1/x", "r(t+1) <= r(t)/2; r(0) <= 1", 3, require="x < 1")
+    assert found == pytest.approx(np.min(at(0.5 ** np.arange(4), x) + 4 * x + 1 / x))
+
+
+def test_optimize_does_not_take_a_term_that_has_no_successor():
+    # From r(0) > 1 no step leads on, so the sup is 1 and not 2.
+    with pytest.raises(symrates.Undecided, match="next one negative"):
+        optimum("sup(r(t), t, 0, T) + x + 1/x", "r(t+1) <= r(t) - r(t)^2; r(0) <= 2", 3)
+    found = optimum("sup(r(t), t, 0, T) + x + 1/x", "r(t+1) <= r(t) - r(t)^2; r(0) <= 1", 3)
+    assert found == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    ("step", "limit", "top", "run"),
+    [
+        ("(1 - x)*r(t)", "2*x <= 1", 0.5, lambda r, x, t: (1 - x) * r),
+        ("(1 - x)*r(t)", "x^2 + x <= 2", 1, lambda r, x, t: (1 - x) * r),
+        ("(1 - 2*x + 3*x^2)*r(t)", [], 2, lambda r, x, t: (1 - 2 * x + 3 * x**2) * r),
+        ("(1 - x/(t + 2))*r(t)", "x <= 2", 2, lambda r, x, t: (1 - x / (t + 2)) * r),
+        ("r(t) - x*r(t)^2", "x <= 1/2", 0.5, lambda r, x, t: r - x * r**2),
+    ],
+)
+def test_optimize_sums_the_terms_under_a_rising_step(step, limit, top, run):
+    x, r, total = np.linspace(0, top, 20_001), 1, 1
+    for t in range(10):
+        r = run(r, x, t) + x**2
         total += r
-    recursion = "r(t+1) <= (1 - x)*r(t) + x^2; r(0) <= 1"
-    found = optimum("sum(r(t), t, 0, T)", recursion, 10, require="2*x <= 1")
+    found = optimum("sum(r(t), t, 0, T)", f"r(t+1) <= {step} + x^2; r(0) <= 1", 10, require=limit)
     assert found == pytest.approx(total.min())
+
+
+@pytest.mark.parametrize(
+    ("bound", "step"),
+    [
+        ("sum(r(t), t, 0, T)", "(1 - x/3)*r(t)"),
+        ("sum(r(t), t, 0, T)", "(1 - x/(t + 2))*r(t)"),
+        ("r(T)", "(1 - x)*r(t) - x*e(t) + 2*x^2*e(t)"),
+    ],
+)
+def test_optimize_names_a_condition_that_is_enough(bound, step):
+    recursion = f"r(t+1) <= {step} + x^2; r(0) <= 1"
+    with pytest.raises(symrates.Undecided) as refusal:
+        optimum(bound, recursion, 5)
+    (limit,) = re.findall("add (.*) to require", str(refusal.value))
+    assert optimum(bound, recursion, 5, require=limit) > 0
 
 
 @pytest.mark.parametrize("steps", [1, 10])

@@ -20,7 +20,7 @@ from symrates.kernel.recursion.reading import (
     recursion_of,
     sequence_terms,
 )
-from symrates.kernel.recursion.use import uses
+from symrates.kernel.recursion.use import has_one_worst_sequence, last_indices, uses
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
 
@@ -35,14 +35,20 @@ def worst_case(problem: Problem, values: Values, at: Evaluation, tree: sp.Expr) 
     plain = scheduled(tree, values, evaluate=True)
     if not sequence_terms(problem, tree):
         return at(plain) if plain != tree else arb("nan")
-    # Two terms may have different worst sequences.
-    formulas = (problem.bound, *problem.require)
-    is_alone = set().union(*(uses(problem, f.value) for f in formulas)) == {tree}
     with suppress(Obstacle):
         step = recursion_of(problem)
         is_exact = not (problem.hidden or has_rough_start(problem))
-        if is_alone and is_exact and isinstance(step, Step) and step.has_start:
+        if is_exact and isinstance(step, Step) and step.has_start:
             run = _Run(at, step.with_schedules(values), has_exact_start(problem))
+            # A term must leave room for those that a condition speaks of, so all count together.
+            formulas = sp.Tuple(*(f.value for f in (problem.bound, *problem.require)))
+            lasts = last_indices(problem, step.sequence, sp.S.One)
+            _require(tree in uses(problem, formulas))
+            _require(
+                has_one_worst_sequence(
+                    problem, formulas, step.sequence, lambda: all(map(run.rises_until, lasts))
+                )
+            )
             if plain.func == step.sequence:
                 return run.term(plain.args[0]) ** at(1 / step.degree)
             return run.drained(drawing_of(step, plain))
@@ -73,6 +79,10 @@ class _Run:
             now = at if is_steady else at.at({step.t: sp.Integer(t)})
             _require(now(step.noise) >= 0 and all(now(x) > 0 for x in positive))
             yield [now(x) for x in formulas]
+
+    def rises_until(self, end: sp.Expr) -> bool:
+        rows = self._each_step(self._step.first, end, self._step.pull, self._step.power)
+        return all(q >= 0 and c <= 0 and m > 0 for q, _, c, m in rows)
 
     def term(self, index: sp.Expr) -> arb:
         step, r = self._step, self._at(self._step.start)

@@ -18,10 +18,9 @@ from symrates.growth.exponents import ONE
 from symrates.growth.terms import UNIT, Term
 from symrates.kernel.ranged.sizes import is_bounded
 from symrates.kernel.recursion.kinds import Step
-from symrates.kernel.recursion.reading import sequence_terms
 from symrates.kernel.recursion.steps import LATER, Steps
 from symrates.kernel.recursion.terms import worst_term
-from symrates.kernel.recursion.use import uses
+from symrates.kernel.recursion.use import last_indices
 from symrates.obstacles import Obstacle
 from symrates.problem.operators import Index, Inf, Ranged, Sum, Sup
 from symrates.problem.plain import plain
@@ -110,15 +109,9 @@ def before_the_last(algebra: Algebra, step: Step, index: sp.Expr, size: Term) ->
 
 def goes_on(algebra: Algebra, step: Step, index: sp.Expr) -> bool:
     """Whether another part of the problem needs the step from that index."""
-    problem = algebra.setting.problem
-    for use in (x for f in (problem.bound, *problem.require) for x in uses(problem, f.value)):
-        for term in sequence_terms(problem, use):
-            last = term.args[0].xreplace({use.index: use.high} if isinstance(use, Ranged) else {})
-            if step.drain and term.func == step.drain.sequence:
-                last += 1 - step.drain.shift
-            if last.has(sp.oo) or algebra.term(last - index).sign > 0:
-                return True
-    return False
+    shift = step.drain.shift if step.drain else sp.S.One
+    lasts = last_indices(algebra.setting.problem, step.sequence, shift)
+    return any(last.has(sp.oo) or algebra.term(last - index).sign > 0 for last in lasts)
 
 
 def _cap(steps: Steps, step: Step, sizes: Iterable[Term]) -> Term | None:

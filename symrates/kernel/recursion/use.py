@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator, Set
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -10,11 +12,13 @@ from symrates.kernel.recursion.reading import sequence_terms, side_of
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.operators import Ranged, Sum
+from symrates.problem.operators import Prod, Ranged, Sum, Sup
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
     from symrates.kernel.algebra import Algebra
+
+_RISING = (sp.Add, sp.Min, sp.Max, sp.log, sp.exp, sp.ceiling, sp.floor)
 
 
 def require_monotone(algebra: Algebra) -> None:
@@ -46,7 +50,10 @@ def _require_rising(algebra: Algebra) -> None:
                 )
             formulas.append(small)
     for formula in formulas:
-        if not _rises(algebra, formula, len(uses(problem, formula)) > 1):
+        used = uses(problem, formula)
+        if not rises(formula, used, partial(_is_not_negative, algebra)) or (
+            len(used) > 1 and not _has_the_order_of_one_part(algebra, formula)
+        ):
             raise Obstacle(
                 f"the worst case of {plain(formula)} need not be where each term of a sequence is "
                 "largest; the rules take a rising function of one term, or a sum of such"
@@ -57,11 +64,11 @@ def _require_falling(algebra: Algebra) -> None:
     """Where the terms are bounded from below, smaller ones must make the bound worse."""
     problem = algebra.setting.problem
     bound, others = problem.bound.value, (*problem.require, *filter(None, [problem.cost]))
-    used = uses(problem, bound)
+    used, direction = uses(problem, bound), 1 if problem.goal == "max" else -1
     if (
         len(used) != 1
         or any(sequence_terms(problem, formula.value) for formula in others)
-        or not _rises(algebra, bound, False, direction=1 if problem.goal == "max" else -1)
+        or not rises(bound, used, partial(_is_not_negative, algebra), direction)
     ):
         term = plain(min(used or {bound}, key=str))
         raise Obstacle(
@@ -77,38 +84,75 @@ def uses(problem: Problem, tree: sp.Basic) -> set[sp.Basic]:
     return set().union(*(uses(problem, part) for part in tree.args)) if terms else set()
 
 
-def _rises(algebra: Algebra, tree: sp.Expr, is_mixed: bool, direction: int = 1) -> bool:
-    """Or falls, for the direction -1.
+def last_indices(problem: Problem, sequence: object, shift: sp.Expr) -> Iterator[sp.Expr]:
+    """How far each use needs the sequence. Step t takes off a term with the index t + `shift`."""
+    for use in (x for f in (problem.bound, *problem.require) for x in uses(problem, f.value)):
+        for term in sequence_terms(problem, use):
+            last = term.args[0].xreplace({use.index: use.high} if isinstance(use, Ranged) else {})
+            yield last if term.func == sequence else last + 1 - shift
 
-    Different terms may have different worst sequences. A positive sum loses only a constant.
+
+def has_one_worst_sequence(
+    problem: Problem, tree: sp.Basic, sequence: object, step_rises: Callable[[], bool]
+) -> bool:
+    """Whether one sequence takes all the terms in the tree to their worst at once.
+
+    If each step rises with the term before it, the sequence that meets them all with equality lies
+    above every other. But it takes nothing off, so a second sequence is worst elsewhere.
     """
+    terms = sequence_terms(problem, tree)
+    # A sum is at its worst only if all its terms are, and a sup once one of them is.
+    is_ranged = any(x.has(sequence) for x in tree.atoms(Ranged) if not isinstance(x, Sup))
+    if len(terms) <= 1 and len(uses(problem, tree)) <= 1 and not is_ranged:
+        return True
+    return all(term.func == sequence for term in terms) and step_rises()
+
+
+def rises(
+    tree: sp.Basic,
+    terms: Set[sp.Basic],
+    is_not_negative: Callable[[sp.Expr], bool],
+    direction: int = 1,
+) -> bool:
+    """Whether larger terms never make the formula smaller; or larger, for the direction -1.
+
+    `is_not_negative` must prove its answer for all values of the terms, and not just the worst.
+    """
+    if tree in terms:
+        return direction > 0
+    inner = [part for part in tree.args if part.has(*terms)]
+    if not inner:
+        return True
+    if direction < 0 and tree.is_Pow and inner == [tree.base] and tree.exp.is_negative:
+        return rises(tree.base, terms, is_not_negative) and is_not_negative(tree.base)
+    if not all(rises(part, terms, is_not_negative, direction) for part in inner):
+        return False
+    if tree.is_Mul:
+        multiple = sp.Mul(*(part for part in tree.args if part not in inner))
+        return (len(inner) == 1 or all(map(is_not_negative, inner))) and is_not_negative(multiple)
+    if tree.is_Pow or isinstance(tree, sp.Abs):
+        return not any(x in inner for x in tree.args[1:]) and all(map(is_not_negative, tree.args))
+    if isinstance(tree, Ranged):
+        is_fixed = not sp.Tuple(tree.low, tree.high).has(*terms)
+        return is_fixed and (not isinstance(tree, Prod) or is_not_negative(tree.body))
+    return isinstance(tree, _RISING)
+
+
+def _has_the_order_of_one_part(algebra: Algebra, tree: sp.Expr) -> bool:
+    """Different terms may have different worst sequences. A positive sum loses only a constant."""
     problem = algebra.setting.problem
     used = uses(problem, tree)
     if used == {tree}:
-        return direction > 0
-    inner = [part for part in tree.args if uses(problem, part)]
-    others = [part for part in tree.args if part not in inner]
-    if not used:
         return True
-    if direction < 0 and tree.is_Pow and inner == [tree.base] and tree.exp.is_negative:
-        return _rises(algebra, tree.base, is_mixed) and _is_not_negative(algebra, tree.base)
-    if not all(_rises(algebra, part, is_mixed, direction) for part in inner):
+    inner = [part for part in tree.args if uses(problem, part)]
+    if not all(_has_the_order_of_one_part(algebra, part) for part in inner):
         return False
     if tree.is_Pow:
-        is_fixed = len(used) == 1 or not algebra.setting.varying(tree.exp)
-        return (
-            inner == [tree.base]
-            and is_fixed
-            and all(_is_not_negative(algebra, x) for x in tree.args)
-        )
+        return len(used) == 1 or not algebra.setting.varying(tree.exp)
     if tree.is_Mul:
-        is_plain = len(inner) == 1 or (
-            len(used) == 1 and all(_is_not_negative(algebra, x) for x in inner)
-        )
-        return is_plain and _is_not_negative(algebra, sp.Mul(*others))
-    if tree.is_Add or isinstance(tree, sp.Max):
-        return not is_mixed or all(_is_not_negative(algebra, part) for part in others)
-    return not is_mixed and isinstance(tree, sp.Min | sp.log | sp.exp | sp.ceiling | sp.floor)
+        return len(used) == 1 or len(inner) == 1
+    others = (part for part in tree.args if part not in inner)
+    return isinstance(tree, sp.Add | sp.Max) and all(_is_not_negative(algebra, x) for x in others)
 
 
 def _is_not_negative(algebra: Algebra, tree: sp.Expr) -> bool:

@@ -6,25 +6,26 @@ other is run step by step.
 
 from __future__ import annotations
 
-from itertools import product
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symrates.deadline import Deadline
 from symrates.errors import InputError, Undecided
+from symrates.kernel.recursion.use import has_one_worst_sequence, last_indices, rises, uses
 from symrates.kernel.setting import conjuncts
 from symrates.measure.argmin.special import Geometric
 from symrates.problem.messages import shown
-from symrates.problem.model import Formula
 from symrates.problem.nodes import comparisons, node, substituted
-from symrates.problem.operators import Index, Inf, Prod, Ranged, Sum
+from symrates.problem.operators import Index, Inf, Ranged, Sum
 from symrates.problem.plain import plain
 
 if TYPE_CHECKING:
+    from symrates.kernel.exact.premises import Premises
     from symrates.measure.argmin.lowering import Lowering
-
-_ORDERS = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -42,7 +43,7 @@ class Recursion:
         self.t, self.now, self.spent = (
             Index("t", real=True),
             sp.Dummy("r", positive=True),
-            sp.Dummy(),
+            sp.Dummy(real=True),
         )
         relations = [c for formula in problem.recursion for c in comparisons(formula.value)]
         running = [c for c in relations if problem.index and c.has(problem.index)]
@@ -55,34 +56,123 @@ class Recursion:
             self._require_rising_step("a smaller start may do worse")
         if not (self.is_equality and self.starts_exactly and self._drain is None):
             for formula in (problem.bound, *problem.require):
-                self._require_one_worst_sequence(formula)
+                self._require_worst_term_by_term(formula.value, shown(plain(formula.written)))
+            self._require_successors()
 
-    def _require_one_worst_sequence(self, formula: Formula) -> None:
-        text = shown(plain(formula.written))
-        if not _rises(formula.value):
-            _refuse(f"{text} does not plainly rise with the sequence")
-        # A sum is at its worst only if all its terms are, and a sup once one of them is.
-        ranges = formula.value.atoms(Sum, Prod, Inf)
-        is_several = len(formula.value.atoms(AppliedUndef)) > 1
-        if is_several or any(x.has(self.sequence) for x in ranges):
-            apart = f"the terms of {text} may have different worst sequences"
-            if self._drain and formula.value.has(self._drain[0]):
-                _refuse(apart)
-            self._require_rising_step(apart)
+    # Where the worst case of each term may stand for it.
+
+    def _require_worst_term_by_term(self, formula: sp.Basic, text: str) -> None:
+        terms, unproved = formula.atoms(AppliedUndef), []
+
+        def is_not_negative(part: sp.Expr) -> bool:
+            if not (is_proved := self._is_part_not_negative(part)):
+                unproved.append(part)
+            return is_proved
+
+        if not all(rises(x, terms, is_not_negative) for x in _to_keep_small(formula)):
+            remedy = self._remedy(unproved[0]) if unproved else ""
+            _refuse(f"{text} was not proved to rise with the sequence{remedy}")
+        problem = self._lowering.problem
+        if not has_one_worst_sequence(problem, formula, self.sequence, lambda: self._step_rises):
+            is_drawn = any(term.func != self.sequence for term in terms)
+            remedy = "" if is_drawn else self._remedy(self.slope)
+            _refuse(f"the terms of {text} may have different worst sequences{remedy}")
 
     def _require_rising_step(self, otherwise: str) -> None:
-        """Then the sequence that meets each step with equality lies above all others."""
-        if self.slope.has(self.now):
-            _refuse(otherwise)
-        problem, values = self._lowering.problem, self._lowering.values
-        ranges = {self.t: self.first + sp.Dummy(nonnegative=True)}
-        limits = (c for f in problem.require for c in conjuncts(f.value) if isinstance(c, _ORDERS))
-        for condition, x in product(limits, problem.tune):
-            rest, own = _excess(condition).xreplace(values).as_independent(x, as_Add=True)
-            if (own / x).is_number and (own / x).is_positive and rest.is_number:
-                ranges[x] = -rest * x / own / (1 + sp.Dummy(nonnegative=True))
-        if not sp.factor(self.slope.xreplace(values).xreplace(ranges)).is_nonnegative:
-            _refuse(f"{otherwise}, unless require keeps {shown(plain(self.slope))} at least 0")
+        if not self._step_rises:
+            _refuse(otherwise + self._remedy(self.slope))
+
+    @cached_property
+    def _step_rises(self) -> bool:
+        """For every term, or for those up to a start that no step exceeds."""
+        at_the_start = self.step.xreplace({self.now: self.start})
+        return self._is_not_negative(self.slope) or (
+            self._is_not_negative(self.slope, self.start - self.now)
+            and self._is_not_negative(self.start - at_the_start)
+        )
+
+    def _require_successors(self) -> None:
+        """A term before the last must leave its successor at least 0, which may cap it."""
+        problem, shift = self._lowering.problem, self._drain[1] if self._drain else sp.S.One
+        used = {x for f in (problem.bound, *problem.require) for x in uses(problem, f.value)}
+        lasts = set(last_indices(problem, self.sequence, shift))
+        goes_on = any(
+            isinstance(x, Ranged) or not all(self._is_not_negative(x.args[0] - n) for n in lasts)
+            for x in used
+            if x.has(self.sequence)
+        )
+        if not goes_on or self._step_rises:
+            return
+        step = self.step.xreplace({self.spent: sp.S.Zero})
+        earlier = step.xreplace({self.now: sp.Dummy(positive=True), self.t: self.t - 1})
+        if not (
+            self._is_not_negative(step, self.start - self.now, self.first - self.t)
+            and self._is_not_negative(step, earlier - self.now, self.t - 1 - self.first)
+        ):
+            _refuse(f"the worst term may leave the next one negative{self._remedy(self.slope)}")
+
+    def _remedy(self, factor: sp.Expr) -> str:
+        """The condition that keeps the factor at least 0, if the tuning can meet one."""
+        if factor.has(self.now, self.spent, AppliedUndef):
+            return ""
+        where, opening = f" where {shown(plain(factor))} < 0", factor.xreplace({self.t: self.first})
+        if (
+            opening.has(Index)
+            or not opening.has(*self._lowering.problem.tune)
+            or self._is_not_negative(sp.S.NegativeOne, opening)
+            or not self._is_not_negative(factor, opening)
+        ):
+            return "" if factor.is_number else where
+        minus = sp.Add(*(-x for x in sp.Add.make_args(opening) if x.could_extract_minus_sign()))
+        return f"{where}: add {plain(node(sp.Le, [minus, opening + minus]))} to require"
+
+    def _is_not_negative(self, formula: sp.Expr, *given: sp.Expr) -> bool:
+        """At every step at which the `given` formulas are not negative."""
+        given = (*given, self.t - self.first, self.spent)
+        return self._proves(formula, (node(sp.Ge, [x, sp.S.Zero]) for x in given))
+
+    def _is_part_not_negative(self, part: sp.Expr) -> bool:
+        """For every sequence, in the bound or in a condition."""
+        factors = part.args if part.is_Mul else part.args[:1] if part.is_Pow else ()
+        if factors and all(map(self._is_part_not_negative, factors)):
+            return True
+        ranges = (x for x in part.atoms(Ranged) if self._is_part_not_negative(x.body))
+        unknowns = {x: sp.Dummy(real=True) for x in (*part.atoms(AppliedUndef), *ranges)}
+        part = part.xreplace(unknowns)
+        facts = [node(sp.Ge, [x, sp.S.Zero]) for x in unknowns.values()]
+        return self._proves(part, [*facts, *map(self._range_of, part.atoms(Index))])
+
+    def _range_of(self, index: Index) -> sp.Basic:
+        """Several sums may share their index."""
+        wholes = (x for f in self._lowering.problem.stated for x in f.value.atoms(Ranged))
+        choices = [
+            sp.And(
+                sp.true if x.low == -sp.oo else node(sp.Le, [x.low, index]),
+                sp.true if x.high == sp.oo else node(sp.Le, [index, x.high]),
+            )
+            for x in wholes
+            if x.index == index
+        ]
+        return sp.Or(*choices) if choices else sp.true
+
+    def _proves(self, formula: sp.Expr, facts: Iterable[sp.Basic]) -> bool:
+        """That it is not negative at any feasible tuning."""
+        goal = node(sp.Ge, [formula, sp.S.Zero])
+        return bool(formula.is_nonnegative) or self._premises.given(*facts).proves(goal)
+
+    @cached_property
+    def _premises(self) -> Premises:
+        from symrates.kernel.exact.premises import Premises
+
+        lowering = self._lowering
+        conditions = (c for f in lowering.problem.require for c in conjuncts(f.value))
+        return Premises(Deadline(max(lowering.clock.left(), 1e-3))).given(
+            *(node(sp.Eq, pair) for pair in lowering.values.items()),
+            *(node(sp.Ge, [x, sp.S.One]) for x in lowering.whole),
+            *(c for c in conditions if not c.has(AppliedUndef)),
+        )
+
+    # The recursion, and its terms.
 
     def _read_step(self, excess: sp.Expr) -> None:
         shifts = {term: term.args[0] - self.t for term in excess.atoms(AppliedUndef)}
@@ -132,8 +222,8 @@ class Recursion:
         count = lowering.number(steps)
         if count is not None and (count < 0 or count % 1):
             raise InputError(f"with these values, {plain(term)} is not a term of the sequence")
-        if self._drain and self.step.diff(self.spent).is_nonpositive is not True:
-            _refuse(f"nothing bounds {self._drain[0]}")
+        if self._drain and not self._is_not_negative(cost := -self.step.diff(self.spent)):
+            _refuse(f"nothing bounds {self._drain[0]}{self._remedy(cost)}")
         if self.starts_exactly and count == 1:
             values = {self.t: self.first, self.now: self.start, self.spent: sp.S.Zero}
             return lowering(self.step.xreplace(values))
@@ -207,14 +297,12 @@ def _excess(relation: sp.Basic) -> sp.Expr:
     return relation.rhs - relation.lhs if relation.rel_op[0] == ">" else relation.lhs - relation.rhs
 
 
-def _rises(tree: sp.Basic) -> bool:
-    """Whether larger terms make a formula larger, or a condition harder to meet."""
-    if isinstance(tree, AppliedUndef) or not tree.has(AppliedUndef):
-        return True
-    if tree.is_Relational:
-        return tree.rel_op[0] in "<>" and _rises(tree.lts) and not tree.gts.has(AppliedUndef)
-    if tree.is_Pow:
-        return bool(tree.exp.is_positive) and not tree.exp.has(AppliedUndef) and _rises(tree.base)
-    if tree.is_Mul and tree.could_extract_minus_sign():
-        return False
-    return all(map(_rises, tree.args))
+def _to_keep_small(formula: sp.Basic) -> Iterator[sp.Expr]:
+    """The bound itself, or the smaller side of each comparison that holds a term."""
+    if isinstance(formula, sp.Expr):
+        yield formula
+        return
+    for relation in (c for c in comparisons(formula) if c.has(AppliedUndef)):
+        if relation.rel_op[0] not in "<>" or relation.gts.has(AppliedUndef):
+            _refuse(f"{shown(plain(relation))} is not an upper limit on terms of the sequence")
+        yield relation.lts

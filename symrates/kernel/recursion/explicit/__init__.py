@@ -28,7 +28,7 @@ from symrates.kernel.recursion.reading import (
     side_of,
 )
 from symrates.kernel.recursion.steps import Steps
-from symrates.kernel.recursion.use import require_monotone, uses
+from symrates.kernel.recursion.use import has_one_worst_sequence, require_monotone
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
 from symrates.problem.operators import Inf, Ranged, Sum, Sup
@@ -94,12 +94,16 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
 def _require_reached(algebra: Algebra, step: Step) -> None:
     """A lower bound needs one sequence that takes each term of the bound to its worst."""
     problem = algebra.setting.problem
-    used = uses(problem, problem.bound.value)
-    if side_of(problem) <= 0 or (len(used) == 1 and not has_exact_start(problem)):
-        return
     steps = Steps(algebra, step.t, step.first, step.first + 1)
-    is_drawn = len(used) > 1 and step.drain and any(x.has(step.drain.sequence) for x in used)
-    if is_drawn or not steps.is_positive(step.factor, strictly=False):
+
+    def step_rises() -> bool:
+        return all(steps.is_positive(c, strictly=False) for c in (step.factor, -step.pull))
+
+    # The closed forms may start lower than an equation for the start allows.
+    if side_of(problem) > 0 and not (
+        has_one_worst_sequence(problem, problem.bound.value, step.sequence, step_rises)
+        and (not has_exact_start(problem) or step_rises())
+    ):
         raise Obstacle("no one sequence need reach the worst case of each term")
 
 
