@@ -441,7 +441,10 @@ class Algebra:
         if inside.symbols <= {self.setting.large}:
             return ()
         outside = quotient / Term(ONE, inside)
-        logs = self.log_terms(outside) if len(outside.form.varying) == 1 else (self.log(outside),)
+        # The log of a lone symbol is split off, if it has a sign of its own.
+        is_lone = len(moving := outside.form.varying) == 1
+        is_split = is_lone and self.signs(collected([Term(ONE, moving), -UNIT])) in SINGLE_SIGNS
+        logs = self.log_terms(outside) if is_split else (self.log(outside),)
         return collected([*(self.constant(c) * v.arguments[0] for v, c in inside.items()), *logs])
 
     # Between constant terms and exponents.

@@ -107,10 +107,16 @@ def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator
     # With the factor 0, as in (1 - mu/L)^n at mu = L, one step is still needed.
     floors = [(), _formulas(node(sp.Ge, [scale, sp.S.One]))]
     is_steady = all(t.has(size) and _is_steady(t, size, problem.keep) for t in falling)
-    is_contraction = bool(problem.tune) and len(falling) == 1 and is_steady
+    is_contraction = bool(problem.tune and starts) and len(falling) == 1 and is_steady
     if not (starts and problem.keep):
         yield replace(alone, require=require)
-    elif not (is_contraction or problem.bound.value.atoms(AppliedUndef, Ranged)):
+    # The rate has lost the constants of a start, and log(1 + n)/n hides that of exp(-x*n) + x.
+    typed = [x for x in _starts(problem.bound.value, size) if not x.has(*problem.tune)]
+    if not starts or (len(typed) == len(starts) and any(x.has(*problem.constants) for x in typed)):
+        starts = typed
+    if not (starts and problem.keep):
+        return
+    if not (is_contraction or problem.bound.value.atoms(AppliedUndef, Ranged)):
         below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
         # Where the bound falls as slowly as n^(-1/K), the factor that an O(...) hides counts.
         at_most = Lesssim if problem.hides_constants and not is_steady else sp.Le

@@ -65,7 +65,7 @@ class _Search:
     """Finds the values that must exceed 1, for their logs to have the sign that the bound needs."""
 
     def __init__(self, problem: Problem) -> None:
-        self._tuned = problem.tune
+        self._problem, self._tuned = problem, problem.tune
         self._scale, self._parameters = problem.scale, problem.parameters
 
     def under_roots(self, value: sp.Basic) -> Iterator[sp.Expr]:
@@ -102,9 +102,12 @@ class _Search:
             yield from self._deciding(value) if is_moved else ()
         elif value.is_Mul and self._is_added(value):
             yield from self._deciding(value)
-            unsure = [factor for factor in value.args if not _is_positive(factor)]
+            unsure = [factor for factor in value.args if not self._is_plus(factor)]
             for factor in unsure if len(unsure) == 1 else () if unsure else value.args:
-                yield from self.in_terms(factor, moving, not symbols_in(factor) & moving)
+                # In (x + log(a))/x the tuning moves the log, while in (n + log(a))/x it is outrun.
+                is_tuned = any(x.has(*self._tuned) for x in value.args if x is not factor)
+                rivals = moving - {*self._tuned} if is_tuned else moving
+                yield from self.in_terms(factor, moving, not symbols_in(factor) & rivals)
 
     def _is_added(self, term: sp.Expr) -> bool:
         """-log(delta)/x is, as it has no least value otherwise. -x*log(a) may be meant negative."""
@@ -134,6 +137,10 @@ class _Search:
 
     def _is_plus(self, factor: sp.Expr) -> bool:
         base = factor.as_base_exp()[0]
+        if base.is_Add and base.has(*self._tuned) and not _is_positive(factor):
+            # As x - 1 is under x > 1.
+            known = [literally(f.value) for f in (*self._problem.assume, *self._problem.require)]
+            return rules_out(self._problem, known, node(sp.Lt, [base, sp.S.Zero]))
         return _is_positive(factor) or (base.func is sp.log and base.args[0] == self._scale)
 
 

@@ -91,6 +91,8 @@ EXPONENTIAL = [
     ("(1 - x)^n + exp(-1/x)", {"require": "x < 1"}, "exp(-sqrt(n))"),
     ("n*3^x + exp(log(n)^2/(2*x))", {}, "n^((1 + sqrt(1 + 2*log(3)))/2)"),
     ("x*2^x + 2^(n - x)", {}, "sqrt(n)*2^(n/2)"),
+    ("4^(-s*x) + 2^x*exp(2^(b*x))/n", {}, "log(n)^(-2*s/b)"),
+    ("exp(-c*2^(b*x)) + 2^x/n", {}, "log(n)^(1/b)/n"),
     ("x^2*exp(log(n)/log(x))", {"require": "x >= 3"}, "exp(2*sqrt(2*log(n)))"),
 ]
 MAX = {"goal": "max"}
@@ -207,6 +209,15 @@ def test_a_complexity_with_a_contraction_says_what_it_asks_of_the_target():
     (case,) = derive("D^2*exp(-mu*x*T) + x*s^2/mu", **entries).cases
     assert same(case.complexity, "(L/mu + s^2/(mu^2*eps))*log(2*D^2/eps)")
     assert str(case.complexity_when) == "2*eps <= D**2"
+
+
+@pytest.mark.parametrize(
+    ("require", "steps"), [([], "d/eps^2"), (["x <= 1/L"], "(d/eps^2 + 1)")], ids=str
+)
+def test_a_complexity_finds_the_start_that_the_rate_has_lost(require, steps):
+    (case,) = derive("W*exp(-x*n) + sqrt(x*d)", keep="d", require=require, target="eps").cases
+    assert same(case.complexity, f"{steps}*log(2*W/eps)")
+    assert str(case.complexity_when) == "2*eps <= W"
 
 
 @pytest.mark.parametrize("bound", ["x + n/x", "x + 1/(x*log(n))"])

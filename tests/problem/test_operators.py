@@ -160,6 +160,9 @@ def test_big_o_hides_a_constant_only_where_it_matters(bound, goal, expected):
         ("x*log(a) + log(1/a)/x", [], []),
         ("x^2 - x*log(a)", [], []),
         ("x + 1/x + log(a)", [], []),
+        ("(x*L + log(K))/(1 - exp(-x))", [], ["K > 1"]),
+        ("(n + log(a))/x + x", [], []),
+        ("x + log(1/d)/(x - 1)", [], []),
         ("x/(1 - b) + 1/(n*x)", [], ["b < 1"]),
         ("x + sqrt(L - m)/(n*x)", [], ["L > m"]),
         ("x/(1 - b)^2 + 1/(n*x)", [], ["b != 1"]),
@@ -174,6 +177,11 @@ def test_a_log_is_assumed_positive_only_where_the_bound_needs_it(bound, assume, 
     problem = read(bound, assume=assume)
     assert [plain(fact.written) for fact in problem.implied] == implied
     assert problem.assume[len(assume) :] == problem.implied
+
+
+def test_a_condition_may_leave_the_sign_of_a_term_to_its_log():
+    problem = read("x + log(1/d)/(x - 1)", require="x > 1")
+    assert [plain(fact.written) for fact in problem.implied] == ["d < 1"]
 
 
 def test_what_was_implied_does_not_stop_set():

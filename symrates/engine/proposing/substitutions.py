@@ -8,14 +8,14 @@ import sympy as sp
 
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
-from symrates.problem.nodes import exponents_in, looks_negative, power
+from symrates.problem.nodes import exponents_in, looks_negative, parts_of, power
 
 
 def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
     """A tuned symbol, and what to write for it.
 
     An equation such as `x + y = n` is solved for x. Where `1 - x` may vanish at the optimum, x is
-    made to stand for that difference, and where log(x) stands in an exponent, for that log.
+    made to stand for that difference, and where log(x) or 2^x stands in an exponent, for that.
     """
     conditions = [c for formula in problem.require for c in conjuncts(formula.value)]
     for equation in (c for c in conditions if isinstance(c, sp.Eq) and c.has(sp.Add)):
@@ -32,6 +32,10 @@ def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:
     exponents = exponents_in(problem.bound.value)
     logs = {log.args[0] for exponent in exponents for log in exponent.atoms(sp.log)}
     yield from ((x, sp.exp(side * x)) for x in problem.tune for side in (1, -1) if x**side in logs)
+    for inner in (part for exponent in exponents for part in parts_of(exponent)):
+        base, count = inner.as_base_exp()
+        if base.is_number and base > 1:
+            yield from ((x, sp.log(x) / sp.log(base)) for x in problem.tune if count.has(x))
     formulas = [problem.bound.value, *conditions]
     sums = [s for f in formulas for s in sp.preorder_traversal(f) if s.is_Add]
     if any(map(looks_negative, sp.Add.make_args(problem.bound.value))):
