@@ -23,7 +23,7 @@ def optimum(bound, recursion, steps, **others):
 @pytest.mark.parametrize(
     ("bound", "recursion", "true", "false"),
     [
-        ("r(T) + sum(gamma*e(t), t, 0, T - 1)", DESCENT, "D + T*b", None),
+        ("r(T) + sum(gamma*e(t), t, 0, T - 2)", DESCENT, "D + T*b", None),
         ("r(T)*sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= D", "D^2/4", None),
         ("r(T) + r(T + 1)", "r(t+1) <= 1 - r(t); r(0) <= 1", "1", None),
         ("r(T) + r(T + 1)", "r(t+1) <= r(t) + 1; r(0) <= 1", "2*T + 3", "2*T + 2"),
@@ -42,14 +42,14 @@ def test_a_lower_bound_needs_one_worst_sequence():
         entries = entries_of(DESCENT, keep="D, b")
         return symrates.derive(bound, explicit=True, **entries).cases[0].explicit
 
-    assert explicit("r(T) + sum(gamma*e(t), t, 0, T - 1)").lower is None
+    assert explicit("r(T) + sum(gamma*e(t), t, 0, T)").lower is None
     assert explicit("r(T) + r(T + 1)").lower is not None
 
 
 @pytest.mark.parametrize(
     ("bound", "recursion"),
     [
-        ("r(T) + sum(e(t), t, 0, T - 1)", "r(t+1) <= r(t) - e(t); r(0) <= 1"),
+        ("r(T) + sum(e(t), t, 0, T)", "r(t+1) <= r(t) - e(t); r(0) <= 1"),
         ("sum(r(t), t, 0, T)", "r(t+1) <= r(t) - r(t)^2; r(0) <= 1"),
         ("integral(r(t), t, 0, T)", "r(t+1) <= 1 - r(t); r(0) <= 1"),
         ("sum(r(t), t, 0, T)", "r(t+1) <= (1 - x)*r(t) + 1; r(0) <= 1"),

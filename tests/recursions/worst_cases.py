@@ -33,8 +33,8 @@ def greedy(gain, noise, cap, start, end, a=0):
     return r
 
 
-def drained(q, c, b, start, first, end, weight=None, ceiling=None):
-    """The largest weighted sum of e, or with no weight the largest least e."""
+def drained(q, c, b, start, first, end, weight=None, ceiling=None, kept=0):
+    """The largest weighted sum of e plus `kept*r(end)`, or with no weight the largest least e."""
     n = end - first
     rows = np.zeros((2 * n, 2 * n + 2))  # r(first..end), e(first..end - 1), the least e
     for i, t in enumerate(range(first, end)):
@@ -43,7 +43,7 @@ def drained(q, c, b, start, first, end, weight=None, ceiling=None):
     limits = [*map(b, range(first, end)), *[0] * n]
     gains = [*map(weight, range(first, end)), 0] if weight else [*[0] * n, 1]
     bounds = [(0, min(start, ceiling or start))] + [(0, ceiling)] * n + [(0, None)] * (n + 1)
-    found = linprog(-np.array([0] * (n + 1) + gains), rows, limits, bounds=bounds)
+    found = linprog(-np.array([0] * n + [kept] + gains), rows, limits, bounds=bounds)
     assert found.success
     return -found.fun
 

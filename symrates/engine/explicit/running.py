@@ -20,6 +20,7 @@ from symrates.kernel.recursion.reading import (
     recursion_of,
     sequence_terms,
 )
+from symrates.kernel.recursion.telescoped import Telescoped, telescoped_bound
 from symrates.kernel.recursion.use import has_one_worst_sequence, last_indices, uses
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
@@ -31,7 +32,10 @@ _MOST_STEPS = 100
 
 
 def worst_case(problem: Problem, values: Values, at: Evaluation, tree: sp.Expr) -> arb:
-    """Of a term, or of a sum or an inf of terms. It is not finite where it is not known."""
+    """Of a term, or of a sum or an inf of terms, along a sequence that is the worst for them all.
+
+    It is not finite where it is not known.
+    """
     plain = scheduled(tree, values, evaluate=True)
     if not sequence_terms(problem, tree):
         return at(plain) if plain != tree else arb("nan")
@@ -39,11 +43,17 @@ def worst_case(problem: Problem, values: Values, at: Evaluation, tree: sp.Expr) 
         step = recursion_of(problem)
         is_exact = not (problem.hidden or has_rough_start(problem))
         if is_exact and isinstance(step, Step) and step.has_start:
-            run = _Run(at, step.with_schedules(values), has_exact_start(problem))
+            step = step.with_schedules(values)
+            run = _Run(at, step, has_exact_start(problem))
             # A term must leave room for those that a condition speaks of, so all count together.
             formulas = sp.Tuple(*(f.value for f in (problem.bound, *problem.require)))
             lasts = last_indices(problem, step.sequence, sp.S.One)
             _require(tree in uses(problem, formulas))
+            bound = scheduled(problem.bound.value, values, evaluate=True)
+            is_free = not any(sequence_terms(problem, f.value) for f in problem.require)
+            if is_free and (both := telescoped_bound(problem, step, bound)):
+                left, total = run.telescoped(both)
+                return left ** at(1 / step.degree) if plain.func == step.sequence else total
             _require(
                 has_one_worst_sequence(
                     problem, formulas, step.sequence, lambda: all(map(run.rises_until, lasts))
@@ -99,6 +109,22 @@ class _Run:
                 _require(c <= 0 and m > 0 and (q >= 0 or (c == 0 and not step.is_equality)))
             r = q.max(0) * r + b - (c * r**m if c != 0 else 0)
         return r
+
+    def telescoped(self, both: Telescoped) -> tuple[arb, arb]:
+        """The last term and the sum, if each unit goes where it is worth most."""
+        drawing, kept, share = both.drawing, self._at(both.kept), self._at(both.share)
+        rows = list(self._each_step(drawing.first, drawing.end, drawing.weight / both.cost))
+        _require(bool(rows) and kept >= 0 and share >= 0 and all(q >= 0 for q, _, _ in rows))
+        # What a unit that a step has left adds to each of the two.
+        to_last, to_sum, left, total = arb(1), arb(0), arb(0), arb(0)
+        for q, b, worth in reversed(rows):
+            _require(worth.is_finite())
+            if share * worth > kept * to_last + share * to_sum:
+                to_last, to_sum = arb(0), worth
+            left, total = left + b * to_last, total + b * to_sum
+            to_last, to_sum = q * to_last, q * to_sum
+        stock = self.term(drawing.first)
+        return left + stock * to_last, total + stock * to_sum
 
     def drained(self, drawing: Drawing) -> arb:
         step = self._step

@@ -56,6 +56,13 @@ class Enclosure:
             return tree
         if isinstance(tree, _OPAQUE):
             return self._leaf(tree, above)
+        if (
+            tree.is_Add
+            and tree.has(AppliedUndef)
+            and (split := recursion.joint_part(self.algebra, tree))
+        ):
+            parts = [self._leaf(split[0], above), *(self.side(x, above) for x in split[1])]
+            return node(sp.Add, parts)
         if isinstance(tree, sp.Add | sp.Min | sp.Max | sp.log | sp.exp | sp.ceiling | sp.floor):
             return node(tree.func, [self.side(member, above) for member in tree.args])
         if tree.is_Pow and self.is_plain(tree.exp):

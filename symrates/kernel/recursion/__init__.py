@@ -10,6 +10,7 @@ beats, which is all that a lower bound needs.
     rules.py       which kind of rule a formula needs
     terms.py       which rule gives a term of a one-step recursion
     drawings.py    which rule gives a sum or an inf of what it takes off
+    telescoped.py  the last term together with that sum
     exact_start.py when a start that is given exactly may be lowered
     steps.py       the signs of a coefficient at every step
     germs.py       a coefficient for large t
@@ -57,3 +58,10 @@ def explicit_bound(
     from symrates.kernel.recursion.explicit import estimate
 
     return estimate(algebra, node, above)
+
+
+def joint_part(algebra: Algebra, tree: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr, ...]] | None:
+    """Parts of a sum that `explicit_bound` takes together, and the other parts."""
+    from symrates.kernel.recursion import explicit
+
+    return explicit.joint_part(algebra, tree)

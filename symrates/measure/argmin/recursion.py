@@ -7,6 +7,7 @@ other is run step by step.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,9 +16,13 @@ from sympy.core.function import AppliedUndef
 
 from symrates.deadline import Deadline
 from symrates.errors import InputError, Undecided
+from symrates.kernel.recursion.kinds import Step
+from symrates.kernel.recursion.reading import recursion_of
+from symrates.kernel.recursion.telescoped import telescoped_bound
 from symrates.kernel.recursion.use import has_one_worst_sequence, last_indices, rises, uses
 from symrates.kernel.setting import conjuncts
 from symrates.measure.argmin.special import Geometric
+from symrates.obstacles import Obstacle
 from symrates.problem.messages import shown
 from symrates.problem.nodes import comparisons, node, substituted
 from symrates.problem.operators import Index, Inf, Ranged, Sum
@@ -73,10 +78,31 @@ class Recursion:
             remedy = self._remedy(unproved[0]) if unproved else ""
             _refuse(f"{text} was not proved to rise with the sequence{remedy}")
         problem = self._lowering.problem
-        if not has_one_worst_sequence(problem, formula, self.sequence, lambda: self._step_rises):
+        if not (
+            has_one_worst_sequence(problem, formula, self.sequence, lambda: self._step_rises)
+            or self._idle is not None
+        ):
             is_drawn = any(term.func != self.sequence for term in terms)
             remedy = "" if is_drawn else self._remedy(self.slope)
             _refuse(f"the terms of {text} may have different worst sequences{remedy}")
+
+    @cached_property
+    def _idle(self) -> sp.Expr | None:
+        """Of the two parts of a telescoped descent lemma, one that is 0 in the worst case."""
+        problem = self._lowering.problem
+        is_free = not any(f.value.has(AppliedUndef) for f in problem.require)
+        if not (self._drain and self.slope == 1 and self._is_not_negative(self.offset) and is_free):
+            return None
+        with suppress(Obstacle):
+            step = recursion_of(problem)
+            if isinstance(step, Step) and (
+                both := telescoped_bound(problem, step, problem.bound.value)
+            ):
+                if self._is_not_negative(-step.at(both.gain, self.t)):
+                    return both.total if (both.drawing.first - self.first).is_nonnegative else None
+                if self._is_not_negative(step.at(both.gain, both.drawing.end - 1)):
+                    return both.last
+        return None
 
     def _require_rising_step(self, otherwise: str) -> None:
         if not self._step_rises:
@@ -224,6 +250,8 @@ class Recursion:
             raise InputError(f"with these values, {plain(term)} is not a term of the sequence")
         if self._drain and not self._is_not_negative(cost := -self.step.diff(self.spent)):
             _refuse(f"nothing bounds {self._drain[0]}{self._remedy(cost)}")
+        if term == self._idle:
+            return sp.S.Zero
         if self.starts_exactly and count == 1:
             values = {self.t: self.first, self.now: self.start, self.spent: sp.S.Zero}
             return lowering(self.step.xreplace(values))
@@ -239,6 +267,8 @@ class Recursion:
         """The largest sum or infimum of the second sequence; None if this is not about that one."""
         if self._drain is None or not ranged.body.has(self._drain[0]):
             return None
+        if ranged == self._idle:
+            return sp.S.Zero
         (sequence, ahead), t = self._drain, self.t
         cost = -self.step.diff(self.spent)
         body = substituted(ranged.body, {ranged.index: t + ahead})
@@ -254,6 +284,8 @@ class Recursion:
             self._require_rising_step("the start cannot be lowered")
         last = ranged.high - ahead
         steps = last + 1 - self.first
+        if (count := self._lowering.number(steps)) is not None and count < 1:
+            raise InputError(f"with these values, {shown(plain(ranged))} runs over no step")
 
         def budget(end: sp.Expr) -> sp.Expr:
             return self.start + Sum(self.offset, t, self.first, end)

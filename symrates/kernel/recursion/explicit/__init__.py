@@ -28,6 +28,7 @@ from symrates.kernel.recursion.reading import (
     side_of,
 )
 from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.recursion.telescoped import telescoped_bound, telescoped_in
 from symrates.kernel.recursion.use import has_one_worst_sequence, require_monotone
 from symrates.obstacles import Obstacle
 from symrates.problem.nodes import node
@@ -78,9 +79,11 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
     if step.ceiling is not None and not above:
         raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
     if not above:
-        _require_reached(algebra, step)
+        _require_reached(algebra, step, term)
     bounds = DrawingBounds(algebra, step)
-    if term.func == step.sequence:
+    if telescoped := telescoped_in(step, term):
+        formula, why = bounds.telescoped(telescoped, above), "telescoping the recursion"
+    elif term.func == step.sequence:
         formula = bounds.term(term.args[0], above) ** (1 / step.degree)
         why = f"induction on {step.t}"
     elif above and isinstance(term, Sum | Sup | Inf) and term.has(step.sequence):
@@ -91,7 +94,18 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
     return formula, tuple(dict.fromkeys(bounds.conditions)), f"{why}, for a whole number of steps"
 
 
-def _require_reached(algebra: Algebra, step: Step) -> None:
+def joint_part(algebra: Algebra, tree: sp.Expr) -> tuple[sp.Expr, tuple[sp.Expr, ...]] | None:
+    problem = algebra.setting.problem
+    step = recursion_of(problem) if problem.recursion else None
+    if not isinstance(step, Step) or (step := step.with_schedules(algebra.values)).is_open:
+        return None
+    found = telescoped_in(step, scheduled(tree, algebra.values, evaluate=True))
+    if found is None or not DrawingBounds(algebra, step).has_rule_for(found):
+        return None
+    return found.written, found.others
+
+
+def _require_reached(algebra: Algebra, step: Step, term: sp.Expr) -> None:
     """A lower bound needs one sequence that takes each term of the bound to its worst."""
     problem = algebra.setting.problem
     steps = Steps(algebra, step.t, step.first, step.first + 1)
@@ -99,9 +113,11 @@ def _require_reached(algebra: Algebra, step: Step) -> None:
     def step_rises() -> bool:
         return all(steps.is_positive(c, strictly=False) for c in (step.factor, -step.pull))
 
+    bound = problem.bound.value
+    is_whole = term.is_Add and telescoped_bound(problem, step, bound) is not None
     # The closed forms may start lower than an equation for the start allows.
     if side_of(problem) > 0 and not (
-        has_one_worst_sequence(problem, problem.bound.value, step.sequence, step_rises)
+        (is_whole or has_one_worst_sequence(problem, bound, step.sequence, step_rises))
         and (not has_exact_start(problem) or step_rises())
     ):
         raise Obstacle("no one sequence need reach the worst case of each term")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
 from symrates.growth.exponents import NEGATIVE, POSITIVE
@@ -14,17 +12,49 @@ from symrates.kernel.recursion.kinds import (
     Drawing,
 )
 from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.recursion.telescoped import Telescoped
 from symrates.obstacles import Obstacle
-
-if TYPE_CHECKING:
-    pass
+from symrates.problem.nodes import node
 
 
 class DrawingBounds(TermBounds):
+    def has_rule_for(self, both: Telescoped) -> bool:
+        """If not, each part is bounded on its own."""
+        return self._is_all_taken(both) or (
+            self._step.factor == 1
+            and self._step.ceiling is None
+            and (not both.worth.has(self._step.t) or self._is_all_kept(both))
+        )
+
+    def _is_all_taken(self, both: Telescoped) -> bool:
+        return not self._signs(self._step.at(both.gain, both.drawing.end - 1)) & NEGATIVE
+
+    def _is_all_kept(self, both: Telescoped) -> bool:
+        steps = Steps(self._algebra, self._step.t, both.drawing.first, both.drawing.end)
+        opening = self._signs(self._step.at(both.gain, steps.first))
+        return not opening & POSITIVE and steps.holds_later(-both.gain)
+
+    def telescoped(self, both: Telescoped, above: bool) -> sp.Expr:
+        """The lemmas are in ../telescoped.py."""
+        if not self.has_rule_for(both):
+            raise Obstacle("no rule bounds the last term together with this sum")
+        steps = self._steps(both.drawing.first, both.drawing.end)
+        for formula in (both.kept, both.share, steps.first - self._step.first):
+            self.need(steps, formula)
+        if self._is_all_taken(both):
+            parts = sp.Add.make_args(self.drained(both.drawing, above))
+            return sp.Add(*(both.share * part for part in parts))
+        steps.require_value(both.drawing.weight)
+        if self._is_all_kept(both):
+            return both.kept * self.term(steps.end, above)
+        self.need(steps, both.cost, strictly=True)
+        return node(sp.Max, [both.kept, both.worth]) * self.term(steps.end, above)
+
     def drained(self, drawing: Drawing, above: bool) -> sp.Expr:
         step = self._step
         assert step.drain is not None
         steps, power = self._steps(drawing.first, drawing.end), drawing.power / step.drain.power
+        self.need(steps, step.drain.weight, strictly=True)
         self.need(steps, drawing.weight, strictly=True)
         self.need(steps, drawing.power, strictly=True)
         self.need(steps, step.drain.power, strictly=True)

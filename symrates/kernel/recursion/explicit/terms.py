@@ -55,7 +55,7 @@ class TermBounds:
         self.need(steps, step.noise)
         self.need(steps, step.start)
         if step.drain:
-            self.need(steps, step.drain.weight, strictly=True)
+            self.need(steps, step.drain.weight)
         for spare in step.spares:
             self.need(steps, spare.weight)
         if not ((end - first).is_Symbol and (end - first).is_positive):
