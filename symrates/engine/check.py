@@ -15,7 +15,13 @@ from symrates.engine.checking.complexity import judge_complexity_at
 from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
 from symrates.engine.checking.remainders import judge_remainder
-from symrates.engine.checking.scope import counts_too_small, overreach, own_symbols, widened
+from symrates.engine.checking.scope import (
+    counts_too_small,
+    negative_factors,
+    overreach,
+    own_symbols,
+    widened,
+)
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.engine.checking.values import judge_value
 from symrates.engine.context import both
@@ -140,8 +146,9 @@ def _for_some_constant(problem: Problem, finding: Judgement) -> Judgement:
 def _with_remedy(
     hearing: Hearing, tuning: dict[sp.Expr, sp.Expr], example: Counterexample
 ) -> Counterexample:
-    """Say so if a claim fails only where a count is small, which its author may not think of."""
-    if limits := counts_too_small(hearing.problem, example.values):
+    """Say so if a claim fails only at values that its author may not think of."""
+    limits = counts_too_small(hearing.problem, example.values)
+    if limits := limits + negative_factors(hearing.claim, example.values):
         with suppress(TimeoutError):
             narrower = hearing.only_where(*limits)
             verdicts = (finding.verdict for finding in _findings(narrower, tuning))

@@ -3,7 +3,8 @@
 Whoever writes `sqrt(log(1/delta)/n)` means `delta < 1`. A log counts if it alone decides the sign
 of something under a root or a log, or of a term that the tuning or the scale moves in a sum with
 no subtraction. It is assumed positive only if some point meets that and all other assumptions.
-So is a difference such as `1 - beta`, under a root or as the denominator of such a term.
+So is a difference such as `1 - beta`, under a root or as the denominator of such a term, or
+under an even power in any denominator.
 So is a symbol that counts the terms of a sum assumed to be at least 1.
 """
 
@@ -37,14 +38,19 @@ def with_implied_facts(problem: Problem) -> Problem:
     for side in (x for f in problem.require for c in comparisons(f.value) for x in c.args):
         above_one += search.in_terms(side, {*problem.tune})
     constant = [x for x in dict.fromkeys(above_one) if _is_constant(x, moving)][:_MOST_LOGS]
-    poles = [x for x in dict.fromkeys(search.poles(problem.bound.value)) if _is_constant(x, moving)]
+    ratios = dict.fromkeys(search.poles(problem.bound.value))
+    poles = [x for x in ratios if _is_constant(x, moving)][:_MOST_LOGS]
     if not (whole or constant or poles):
         return problem
     assumed = [formula.value for formula in problem.assume]
     given = facts_of(problem)
     facts = _consistent(problem, [x for x in whole if x not in given], given)
     facts += _consistent(problem, [_exceeds_one(x) for x in constant], [*given, *facts])
-    for pole in poles[:_MOST_LOGS]:
+    # Whoever assumes beta != 1 means both sides of that pole.
+    either = set().union(*(symbols_in(x) for x in given if isinstance(x, sp.Ne)))
+    sides = [_exceeds_one(x) for x in poles if x not in constant and not symbols_in(x) & either]
+    facts += _consistent(problem, sides, [*given, *facts])
+    for pole in poles:
         fact = node(sp.Ne, _exceeds_one(pole).args)
         is_settled = any(x.free_symbols >= fact.free_symbols for x in (*assumed, *facts))
         facts += [] if is_settled else [fact]

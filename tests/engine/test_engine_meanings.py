@@ -293,3 +293,13 @@ def test_a_pole_is_crossed_where_that_is_meant_or_harmless():
 def test_a_root_of_a_square_is_not_undone_at_a_negative_index(term):
     with pytest.raises(symrates.InputError, match="negative index"):
         symrates.derive("r(n)", scale="n", recursion=[f"r(t+1) <= r(t) + {term}", "r(-2) <= 1/n"])
+
+
+def test_a_discount_under_a_square_is_below_one():
+    assert verdicts("x/(1 - b)^2 + 1/(n*x)", "1/((1 - b)*sqrt(n))") == ["tight"]
+    assert verdicts("x/(1 - b)^2 + 1/(n*x)", "1/((1 - b)*sqrt(n))", assume="b != 1") == ["false"]
+
+
+def test_a_claim_that_fails_only_where_it_is_negative_says_so():
+    (judgement,) = symrates.check(problem("x*(b - a)^2 + 1/(n*x)", claim="(b - a)/sqrt(n)")).claims
+    assert judgement.counterexample.reason.endswith("the claim holds if b > a")

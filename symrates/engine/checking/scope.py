@@ -10,7 +10,7 @@ import sympy as sp
 from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Claim, Formula, Problem
-from symrates.problem.nodes import comparisons, looks_negative, node
+from symrates.problem.nodes import comparisons, looks_negative, node, parts_of
 from symrates.problem.numbers import sign_of
 from symrates.problem.operators import MIRRORED, UpToConstant
 from symrates.problem.roles import NAMES_OF_COUNTS
@@ -60,6 +60,15 @@ def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> l
     far = {x: v.subs(dict.fromkeys(v.free_symbols, 1e9)) for x, v in values.items() if x in least}
     is_broken = any((least[x] - value).is_positive for x, value in far.items())
     return [node(sp.Ge, [x, limit]) for x, limit in least.items() if is_broken]
+
+
+def negative_factors(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+    """That b > a, if b - a is a factor in the claim and is negative at the values."""
+    parts = (x for formula in claim.statements.values() for x in parts_of(formula.value))
+    factors = dict.fromkeys(f.as_base_exp()[0] for x in parts if x.is_Mul for f in x.args)
+    negative = (x for x in factors if x.is_Add and x.xreplace(values).is_negative)
+    taken = {x: -sp.Add(*filter(looks_negative, x.args)) for x in negative}
+    return [node(sp.Gt, [x + minus, minus]) for x, minus in taken.items()]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:
