@@ -20,9 +20,10 @@ from symrates.engine.prover import Prover
 from symrates.engine.rates import derivation_of
 from symrates.engine.theorems import proofs_of
 from symrates.kernel.branch import Statement
-from symrates.kernel.questions import Question, fixed_and_tuned, problems_for
+from symrates.kernel.questions import Question, problems_for
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
 from symrates.problem.operators import Lesssim

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from symrates.kernel.questions import fixed_and_tuned
+from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.messages import label
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain

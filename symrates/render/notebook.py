@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import sympy as sp
 
-from symrates.kernel.questions import fixed_and_tuned
+from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import STATEMENTS, Formula, Problem
 from symrates.render.latex.notation import Notation
 from symrates.render.markdown import math, table, text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from symrates.kernel.questions import fixed_and_tuned
+from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Formula, Problem
 from symrates.problem.plain import plain
 from symrates.render.page import Line, Math

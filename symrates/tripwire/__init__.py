@@ -5,6 +5,7 @@ only when it is sure. It first encloses the formula at huge sizes. Where that le
 sum or a recursion open, it really adds up the sum, or runs the recursion, at moderate sizes.
 
     trees.py       formulas as light trees
+    operators.py   the operators on Arb balls
     paths.py       ways to infinity
     typed.py       the formulas before SymPy has simplified them
     reading.py     the lines of a recursion

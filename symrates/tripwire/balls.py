@@ -17,6 +17,7 @@ from sympy.core.function import AppliedUndef
 from symrates.problem.nodes import symbols_in
 from symrates.problem.operators import Ranged
 from symrates.tripwire import quadrature
+from symrates.tripwire.operators import OPERATORS
 from symrates.tripwire.quadrature import NO_VALUE
 from symrates.tripwire.sizes import Unsure
 
@@ -25,19 +26,9 @@ BITS = 256
 _Compiled = Callable[[tuple[arb, ...]], arb]
 
 _OPERATORS: dict[str, Callable[..., arb]] = {
-    "Add": operator.add,
-    "Mul": operator.mul,
-    "Pow": operator.pow,
-    "Min": arb.min,
-    "Max": arb.max,
-    "log": arb.log,
-    "exp": arb.exp,
+    **OPERATORS,
     "ceiling": quadrature.ceiling,
     "floor": quadrature.floor,
-    "factorial": lambda z: (z + 1).gamma(),
-    "binomial": lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-    "Pi": arb.pi,
-    "Exp1": arb.const_e,
     "Infinity": arb.pos_inf,
     "NegativeInfinity": arb.neg_inf,
 }

@@ -12,8 +12,8 @@ from symrates.engine.checking.qualifiers import is_upper_bound
 from symrates.engine.checking.rates import Hearing, Tuning, judge_order, worst
 from symrates.engine.checking.scope import in_terms_of, widened
 from symrates.engine.checking.tunings import judge_tuning
-from symrates.kernel.questions import fixed_and_tuned
 from symrates.obstacles import Obstacle
+from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import looks_negative, node, substituted
 from symrates.problem.operators import BigO, BigTheta, UpToConstant

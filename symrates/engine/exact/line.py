@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symrates.engine.exact.numerics import NoValue, compared, evaluate, holds
 from symrates.engine.exact.roots import roots, within_domain
@@ -21,6 +21,7 @@ from symrates.kernel.exact.optimum import Decision, Slopes, conditions
 from symrates.kernel.exact.premises import BITS
 from symrates.kernel.exact.ratios import Ratio
 from symrates.obstacles import Obstacle
+from symrates.precision import precision
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons, node, substituted
 from symrates.regions.space import SIGNS
@@ -93,7 +94,7 @@ class Line:
         return evaluate(self.bound, {**self.trial.values, self.x: place})
 
     def _interval(self, low: arb, high: arb) -> Interval:
-        with ctx.workprec(BITS):
+        with precision(BITS):
             middle = (low + high) / 2 if high.is_finite() else 2 * low if low > 0 else arb(1)
             if not self._is_feasible(middle):
                 return Interval(middle, None)

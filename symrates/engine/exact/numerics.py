@@ -3,31 +3,23 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from operator import add, mul
+from operator import mul
 from typing import Any, TypeAlias
 
 import sympy as sp
-from flint import arb, ctx, fmpq, fmpz_poly
+from flint import arb, fmpq, fmpz_poly
 
 from symrates.kernel.exact.premises import BITS, Premises
+from symrates.precision import precision
 from symrates.regions.roots import RootOf
 from symrates.regions.smt import Unknown, solution
 from symrates.regions.space import SIGNS
+from symrates.tripwire.operators import applied
 
 Values: TypeAlias = Mapping[sp.Symbol, fmpq | arb]
 _DRAWS, _NEARBY = 120, 30
-
-
-_FUNCTIONS: dict[type, Callable[..., arb]] = {
-    sp.exp: arb.exp,
-    sp.log: arb.log,
-    sp.ceiling: arb.ceil,
-    sp.floor: arb.floor,
-    sp.factorial: lambda n: (n + 1).gamma(),
-    sp.binomial: lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-}
 
 
 class NoValue(ArithmeticError):
@@ -35,7 +27,7 @@ class NoValue(ArithmeticError):
 
 
 def evaluate(formula: sp.Basic, values: Values) -> arb:
-    with ctx.workprec(BITS):
+    with precision(BITS):
         return _evaluate(formula, values)
 
 
@@ -44,24 +36,16 @@ def _evaluate(formula: sp.Basic, values: Values) -> arb:
         return arb(values[formula])
     if formula.is_Rational:
         return arb(fmpq(formula.p, formula.q))
-    if formula in (sp.pi, sp.E):
-        return arb.pi() if formula is sp.pi else arb.const_e()
     members = [_evaluate(member, values) for member in formula.args]
-    if formula.is_Add or formula.is_Mul:
-        result = reduce(add if formula.is_Add else mul, members)
-    elif isinstance(formula, sp.Max | sp.Min):
-        result = reduce(arb.max if isinstance(formula, sp.Max) else arb.min, members)
-    elif formula.is_Pow and formula.exp.is_Integer and abs(formula.exp) < 4:
+    if formula.is_Pow and formula.exp.is_Integer and abs(formula.exp) < 4:
         result = reduce(mul, [members[0]] * abs(int(formula.exp)), arb(1))
         result = result if formula.exp > 0 else 1 / result
     elif formula.is_Pow:
         is_zero = sign_of(members[0]) == 0 and members[1] > 0
         has_value = formula.exp.is_Integer or members[0] > 0
         result = arb(0) if is_zero else members[0] ** members[1] if has_value else arb.nan()
-    elif formula.func in _FUNCTIONS:
-        result = _FUNCTIONS[formula.func](*members)
     else:
-        raise NoValue
+        result = applied(formula, members)
     if not result.is_finite():
         raise NoValue
     return result
@@ -139,6 +123,6 @@ def _solved(premises: Premises) -> Values | None:
 
 
 def _root(root: RootOf) -> arb:
-    with ctx.workprec(BITS):
+    with precision(BITS):
         roots: list[Any] = fmpz_poly(list(root.coefficients)).complex_roots()
     return [z.real for z, _ in roots if z.imag.is_zero()][root.position]

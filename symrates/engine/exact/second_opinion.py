@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import sympy as sp
-from flint import arb, ctx
+from flint import arb
 
 from symrates.engine.exact.numerics import NoValue, Values, compared, evaluate, holds
 from symrates.kernel.exact.optimum import Point
 from symrates.kernel.exact.premises import BITS
+from symrates.precision import precision
 from symrates.problem.model import Problem
 
 _RIVALS = 24
@@ -53,7 +54,7 @@ def _rivals(centre: dict[sp.Symbol, arb]) -> Iterator[Values]:
     rng = random.Random(0)
     for i in range(_RIVALS):
         reach = (1e-4, 0.1, 1, 6)[i % 4]
-        with ctx.workprec(BITS):
+        with precision(BITS):
             rival = {
                 x: (y if 0 < y < 2**40 else arb(1)) * 2 ** rng.uniform(-reach, reach)
                 for x, y in centre.items()

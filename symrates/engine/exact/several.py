@@ -12,7 +12,7 @@ from itertools import chain, combinations, islice, product
 from typing import NamedTuple
 
 import sympy as sp
-from flint import arb, arb_mat, ctx
+from flint import arb, arb_mat
 
 from symrates.engine.exact.linear import clash, inner_point, solve
 from symrates.engine.exact.numerics import NoValue, compared, evaluate, holds
@@ -26,6 +26,7 @@ from symrates.kernel.exact.premises import BITS
 from symrates.kernel.exact.ratios import Ratio
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.precision import precision
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node, rebuilt, substituted
 
@@ -191,7 +192,7 @@ class Programme:
                 continue
             # The unknowns are the tuned symbols and the optimum.
             tight = [(m, -1) for m in members] + [(side.formula, 0) for side in sides]
-            with ctx.workprec(BITS), suppress(ZeroDivisionError):
+            with precision(BITS), suppress(ZeroDivisionError):
                 matrix = arb_mat([[*rows[formula][:-1], k] for formula, k in tight])
                 duals = (
                     matrix.transpose().solve(arb_mat([[0]] * len(self.tuned) + [[-1]])).entries()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
 import sympy as sp
@@ -18,6 +18,7 @@ from symrates.problem.nodes import substituted
 from symrates.problem.operators import Prod, Ranged, Sum
 from symrates.problem.plain import plain
 from symrates.results import Explicit
+from symrates.tripwire.operators import applied
 
 Values = Mapping[sp.Basic, sp.Expr]
 _RELATIONS = {
@@ -72,9 +73,7 @@ class Evaluation:
                 for i in range(int(low), int(high) + 1)
             )
             return reduce(operator.add if isinstance(tree, Sum) else operator.mul, terms)
-        name = type(tree).__name__
-        parts = [self(member) for member in tree.args] if name in _OPERATORS else [_NO_VALUE]
-        return _OPERATORS[name](*parts) if all(p.is_finite() for p in parts) else _NO_VALUE
+        return _NO_VALUE if isinstance(tree, Ranged) else applied(tree, [*map(self, tree.args)])
 
     def holds(self, condition: sp.Basic) -> bool | None:
         """None if that is not certain."""
@@ -91,24 +90,6 @@ class Evaluation:
             return bool(true(left, right))
         left, right = (put_in(side, self._values) for side in condition.args)
         return bool(true(left, right)) if left.is_Rational and right.is_Rational else None
-
-
-_OPERATORS: dict[str, Callable[..., arb]] = {
-    "Add": lambda *terms: reduce(operator.add, terms),
-    "Mul": lambda *factors: reduce(operator.mul, factors),
-    "Pow": operator.pow,
-    "Min": lambda *members: reduce(arb.min, members),
-    "Max": lambda *members: reduce(arb.max, members),
-    "Abs": abs,
-    "log": arb.log,
-    "exp": arb.exp,
-    "ceiling": arb.ceil,
-    "floor": arb.floor,
-    "factorial": lambda z: (z + 1).gamma(),
-    "binomial": lambda n, k: (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma(),
-    "Pi": arb.pi,
-    "Exp1": arb.const_e,
-}
 
 
 def put_in(tree: sp.Expr, values: Values) -> sp.Expr:

@@ -19,7 +19,7 @@ from itertools import combinations
 from typing import Self
 
 import sympy as sp
-from flint import arb, ctx, fmpq, fmpq_mpoly
+from flint import arb, fmpq, fmpq_mpoly
 
 from symrates.deadline import Deadline
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE
@@ -27,6 +27,7 @@ from symrates.kernel.exact.quantities import Atom, Quantities
 from symrates.kernel.exact.ratios import SIZE, Ratio, degrees, grouped, unknown
 from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.precision import precision
 from symrates.problem.nodes import comparisons, node
 from symrates.regions.polynomials import mirror
 from symrates.regions.smt import is_unsatisfiable
@@ -208,7 +209,7 @@ class Premises(Quantities):
     def ball(self, polynomial: fmpq_mpoly, known: Known = _pi) -> arb | None:
         """An enclosure, if it is a number once the `known` symbols have their values."""
         balls = {}
-        with ctx.workprec(BITS):
+        with precision(BITS):
             for index in degrees(polynomial):
                 if (ball := self._ball_of_atom(self.atoms[index], known)) is None:
                     return None
