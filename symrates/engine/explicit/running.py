@@ -72,7 +72,8 @@ def _require(holds: bool) -> None:
 
 class _Run:
     def __init__(self, at: Evaluation, step: Step, starts_exactly: bool) -> None:
-        _require(step.ceiling is None and not (step.is_implicit or step.spares))
+        _require(step.ceiling is None and not (step.is_implicit or step.is_relaxed))
+        _require(all(spare.lemma is not None for spare in step.spares))
         _require(step.drain is None or not (step.drain.rivals or step.is_equality))
         self._at, self._step, self._starts_exactly = at, step, starts_exactly
 
@@ -84,10 +85,11 @@ class _Run:
             raise Obstacle("this is no small whole number of steps")
         formulas = (step.factor, step.noise, *formulas)
         positive = (step.divisor, step.drain.weight if step.drain else sp.S.One)
-        is_steady = not any(x.has(step.t) for x in (*formulas, *positive))
+        not_negative = (step.noise, *(x for s in step.spares for x in (s.weight, *s.multiples)))
+        is_steady = not any(x.has(step.t) for x in (*formulas, *positive, *not_negative))
         for t in range(int(low), int(high)):
             now = at if is_steady else at.at({step.t: sp.Integer(t)})
-            _require(now(step.noise) >= 0 and all(now(x) > 0 for x in positive))
+            _require(all(now(x) >= 0 for x in not_negative) and all(now(x) > 0 for x in positive))
             yield [now(x) for x in formulas]
 
     def rises_until(self, end: sp.Expr) -> bool:

@@ -5,7 +5,7 @@ schedule has its formula in `algebra.values`. Where it has none, the size is one
 beats, which is all that a lower bound needs.
 
     kinds.py       the kinds of recursion
-    reading/       which kind the inequalities are
+    reading/       which kind the inequalities are, once further sequences are taken out
     use.py         the formulas in which a worst case may stand
     rules.py       which kind of rule a formula needs
     terms.py       which rule gives a term of a one-step recursion

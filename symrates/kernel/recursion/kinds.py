@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -37,6 +37,12 @@ class Spare:
     sequence: UndefinedFunction
     weight: sp.Expr
     is_bounded: bool
+    #: The inequality that took it out, if one did, and what that needs to be at least 0.
+    lemma: sp.Basic | None = None
+    multiples: tuple[sp.Expr, ...] = ()
+
+    def changed(self, change: Callable[[sp.Expr], sp.Expr]) -> Spare:
+        return replace(self, weight=change(self.weight), multiples=(*map(change, self.multiples),))
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,8 @@ class Step:
     #: A bound on every term of r.
     ceiling: sp.Expr | None = None
     spares: tuple[Spare, ...] = ()
+    #: Whether it only follows from the given step. Its worst cases then have just the same orders.
+    is_relaxed: bool = False
 
     def at(self, formula: sp.Expr, index: sp.Expr | int) -> sp.Expr:
         return formula.xreplace({self.t: sp.S(index)})
@@ -88,7 +96,7 @@ class Step:
             self,
             **{k: put(getattr(self, k)) for k in ("start", "factor", "noise", "pull", "divisor")},
             drain=self.drain and replace(self.drain, weight=put(self.drain.weight)),
-            spares=tuple(replace(x, weight=put(x.weight)) for x in self.spares),
+            spares=tuple(x.changed(put) for x in self.spares),
         )
 
 

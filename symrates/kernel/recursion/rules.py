@@ -23,7 +23,8 @@ from symrates.kernel.recursion.kinds import (
     scheduled,
 )
 from symrates.kernel.recursion.reading import recursion_of, sequence_terms
-from symrates.kernel.recursion.terms import after_history, worst_term
+from symrates.kernel.recursion.steps import Steps
+from symrates.kernel.recursion.terms import after_history, require_multiples, worst_term
 from symrates.kernel.recursion.trajectory import along, before_the_last, goes_on
 from symrates.kernel.recursion.use import require_monotone
 from symrates.obstacles import Obstacle
@@ -43,6 +44,8 @@ def size_of(algebra: Algebra, node: sp.Expr) -> Term:
         raise Obstacle("the rules choose a schedule to make a bound least: minimise its reciprocal")
     if sequence_terms(problem, node):
         require_monotone(algebra)
+        if problem.schedules and isinstance(given := recursion_of(problem), Step):
+            require_multiples(Steps(algebra, given.t, given.first, given.first + 1), given)
     if is_averaged(algebra):
         return algebra.term(Averages(algebra).at_best(node))
     recursion = recursion_of(problem)

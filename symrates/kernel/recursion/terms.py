@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.growth.terms import Term
 from symrates.kernel.recursion import best
@@ -16,6 +17,7 @@ from symrates.kernel.recursion.kinds import (
 )
 from symrates.kernel.recursion.linear import unrolled
 from symrates.kernel.recursion.polynomial import descended
+from symrates.kernel.recursion.reading import has_exact_start
 from symrates.kernel.recursion.steps import Steps
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.plain import plain
@@ -87,6 +89,9 @@ def require_sound(steps: Steps, step: Step) -> None:
     steps.require_positive(step.divisor, "the coefficient of the next term")
     for weight, _ in step.drain.rivals if step.drain else ():
         steps.require_positive(weight, "a part of what is taken off")
+    if step.is_relaxed and has_exact_start(steps.algebra.setting.problem):
+        steps.require_positive(step.factor, "after a start with =, the factor", strictly=False)
+    require_multiples(steps, step)
     for spare in step.spares:
         if spare.is_bounded:
             steps.require_positive(spare.weight, f"the weight of {spare.sequence}", strictly=False)
@@ -97,9 +102,18 @@ def require_sound(steps: Steps, step: Step) -> None:
         steps.require_positive(step.factor, "the factor in this equation", strictly=False)
 
 
+def require_multiples(steps: Steps, step: Step) -> None:
+    """Those that hold an open schedule have their sign by their form."""
+    for spare in step.spares:
+        for multiple in (x for x in spare.multiples if not x.has(AppliedUndef)):
+            steps.require_value(multiple)
+            steps.require_positive(multiple, f"a term beside {spare.sequence}", strictly=False)
+
+
 def unbounded(step: Step, taken: Drain | Spare) -> Obstacle:
     name, weight = taken.sequence, taken.weight
-    if sum(x.sequence == name for x in (*step.spares, step.drain) if x) > 1:
+    parts = (*(x for x in step.spares if x.lemma is None), step.drain)
+    if sum(x.sequence == name for x in parts if x) > 1:
         return Obstacle(f"{name} is both added and taken off: write the worst case of that")
     if step.ceiling is not None and not weight.has(step.t):
         return Obstacle(f"no rule uses the bound on {step.sequence} where {name} is added to it")

@@ -12,7 +12,7 @@ from symrates.kernel.algebra import Algebra
 from symrates.kernel.recursion import tracking
 from symrates.kernel.recursion.germs import HARMONIC, Germ, Growth
 from symrates.kernel.recursion.harmonic import harmonic_form
-from symrates.kernel.recursion.kinds import Step
+from symrates.kernel.recursion.kinds import Spare, Step
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.polynomial import raised_each_step
 from symrates.kernel.recursion.steps import Steps
@@ -73,12 +73,20 @@ class Induction:
 
     def spares(self) -> Words:
         """What became of the further sequences."""
-        return sentences(
-            words("Bound the term in {} as given.", x.sequence(self.t))
-            if x.is_bounded
-            else words("Drop the term in {}, which is taken off.", x.sequence(self.t))
-            for x in self.step.spares
-        )
+        return sentences(map(self._spare, self.step.spares))
+
+    def _spare(self, spare: Spare) -> Words:
+        term = spare.sequence(self.t)
+        if spare.lemma is None and spare.is_bounded:
+            return words("Bound the term in {} as given.", term)
+        if spare.lemma is None:
+            return words("Drop the term in {}, which is taken off.", term)
+        if not all(side.has(spare.sequence) for side in spare.lemma.args):
+            return words("At worst {} meets {} with equality, so put that in.", term, spare.lemma)
+        drain = self.step.drain
+        is_halved = drain is not None and drain.sequence == spare.sequence
+        loss = "changes the worst case by at most a constant factor" if is_halved else "is sharp"
+        return words("Put in Young's inequality {}, which {}.", spare.lemma, loss)
 
     def term(self) -> Words:
         step = self.step

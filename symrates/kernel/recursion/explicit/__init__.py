@@ -78,6 +78,8 @@ def estimate(algebra: Algebra, term: sp.Expr, above: bool) -> Estimate:
         raise Obstacle("no rule has explicit constants where a min is taken off")
     if step.ceiling is not None and not above:
         raise Obstacle("no rule bounds a sequence under a ceiling from below with constants")
+    if step.is_relaxed and not above:
+        raise Obstacle("after Young's inequality, no rule bounds the worst case from below")
     if not above:
         _require_reached(algebra, step, term)
     bounds = DrawingBounds(algebra, step)

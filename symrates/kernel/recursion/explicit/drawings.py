@@ -77,6 +77,8 @@ class DrawingBounds(TermBounds):
             if q == 1:
                 return start / (n * price) + b / price
             self.need(steps, q)
+            if above and not self._signs(1 - q) & POSITIVE:
+                return (start * self._growth(steps, q) / n + b) / price
             self.need(steps, 1 - q)
             # With a = 1 - q, a/(1 - q^n) lies between 1/n and a + 1/n.
             share = self._decay(q, n) * (1 - q + 1 / n) if above else q**n / n

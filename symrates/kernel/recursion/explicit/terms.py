@@ -29,6 +29,20 @@ if TYPE_CHECKING:
 Pairs = list[tuple[sp.Expr, sp.Expr]]
 
 
+def _fading_difference(steps: Steps, formula: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """P and u for `P*(1 - u)`, if P is positive and u never rises, as in `gamma - L*gamma^2`."""
+    minus, plus = sp.sift(
+        sp.Add.make_args(sp.expand_mul(formula)),
+        lambda x: x.could_extract_minus_sign(),
+        binary=True,
+    )
+    if not minus or len(plus) != 1 or not steps.is_positive(plus[0]):
+        return None
+    ratios = [-part / plus[0] for part in minus]
+    is_fading = all(steps.is_positive(x) and steps.never_rises(x) for x in ratios)
+    return (plus[0], sp.Add(*ratios)) if is_fading and any(x.has(steps.t) for x in ratios) else None
+
+
 class TermBounds:
     def __init__(self, algebra: Algebra, step: Step) -> None:
         self._algebra, self._step = algebra, step
@@ -57,7 +71,8 @@ class TermBounds:
         if step.drain:
             self.need(steps, step.drain.weight)
         for spare in step.spares:
-            self.need(steps, spare.weight)
+            for formula in (spare.weight, *spare.multiples):
+                self.need(steps, formula)
         if not ((end - first).is_Symbol and (end - first).is_positive):
             self.need(steps, end - first - 1)
         return steps
@@ -65,6 +80,9 @@ class TermBounds:
     def _total(self, steps: Steps, summand: sp.Expr, above: bool) -> sp.Expr:
         if not summand.has(steps.t):
             return (steps.end - steps.first) * summand
+        if not above and (parts := _fading_difference(steps, summand)):
+            self.need(steps, share := 1 - self._step.at(parts[1], steps.first))
+            return share * self._total(steps, parts[0], above)
         formula, conditions, _ = ranged.explicit_bound(self._algebra, steps.sum(summand), above)
         self.conditions += conditions
         return formula
@@ -148,13 +166,18 @@ class TermBounds:
                 return q**n * start + n * b
             if not steps.moving(q) and self._signs(a) == NEGATIVE:
                 return q**n * (start + b / -a)
-            return (sp.exp(-a * n) if q.has(*n.free_symbols) else q**n) * (start + n * b)
+            return self._growth(steps, q) * (start + n * b)
         self.need(steps, a, strictly=True)
         if not above:
             # 1 - q^n >= 1 - exp(-a*n) >= min(a*n, 1)/2
             return q**n * start + (b * node(sp.Min, [n, 1 / a]) / 2 if b != 0 else 0)
         is_kept = steps.moving(a) and not a.has(*self._algebra.setting.tuned, *n.free_symbols)
         return self._decay(q, n) * start + (b * node(sp.Min, [n, 1 / a]) if is_kept else b / a)
+
+    def _growth(self, steps: Steps, q: sp.Expr) -> sp.Expr:
+        """At least q^n, for q >= 1."""
+        n = steps.end - steps.first
+        return sp.exp((q - 1) * n) if q.has(*n.free_symbols) else q**n
 
     def _decay(self, q: sp.Expr, n: sp.Expr) -> sp.Expr:
         """At least q^n. A factor that is curved in a tuned symbol is easier to choose in an exp."""

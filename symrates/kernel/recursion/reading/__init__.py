@@ -1,4 +1,4 @@
-"""The inequalities of `recursion`, solved for the latest term. Nothing is estimated here."""
+"""The inequalities of `recursion`, solved for the latest term."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from functools import lru_cache
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.kernel.recursion.kinds import Recursion, Step
+from symrates.kernel.recursion.kinds import Recursion, Spare, Step
+from symrates.kernel.recursion.reading.elimination import without_links
 from symrates.kernel.recursion.reading.longer import delay_of, division_of, history_of
 from symrates.kernel.recursion.reading.one_step import Given, one_step_of
 from symrates.kernel.recursion.reading.powers import Start, powers_of
@@ -148,12 +149,13 @@ def _read(
     relations = tuple(c for c in relations if not _says_not_negative(c))
     running = [c for c in relations if any(x.has(index) for x in terms_of(c))] if index else []
     asides = [c for c in running if len(running) > 1 and _is_aside(c, index, terms_of(c))]
-    if index is None or len(running) - len(asides) != 1:
+    links = [c for c in running if len(running) > 1 and _is_link(c, index, terms_of(c))]
+    if index is None or len(running) - len(asides) - len(links) != 1:
         raise Obstacle(
             f"the recursion has {len(running)} inequalities that run over the index, and the rules "
             "take one: combine them into one for a single potential"
         )
-    (relation,) = (c for c in running if c not in asides)
+    (relation,) = (c for c in running if c not in (*asides, *links))
     if isinstance(relation, UpToConstant):
         raise Obstacle(
             f"the constant that {plain(relation)} hides is multiplied at each step, and so sets "
@@ -176,9 +178,17 @@ def _read(
         if len(limits) < len(asides):
             raise Obstacle("beside the step, the rules take one more inequality for each sequence")
         is_rough = any(isinstance(c, UpToConstant) for c in relations)
-        return one_step_of(Given(relation, t, slack, terms, starts, is_rough, limits, asked))
-    if asides:
-        raise Obstacle(f"no rule uses {plain(asides[0])} beside {plain(relation)}")
+        linked: tuple[Spare, ...] = ()
+        if links and relation.rel_op == "==":
+            raise Obstacle(f"beside {plain(links[0])}, the step must be an inequality: write <=")
+        if links:
+            stepping = {a.func for a in terms for b in terms if a != b and a.func == b.func}
+            links = [c.func(*sp.Tuple(*c.args).xreplace({index: t}), evaluate=False) for c in links]
+            slack, linked = without_links(slack, links, t, {*asked, *limits, *stepping}, schedules)
+        given = Given(relation, t, slack, terms_of(slack), starts, is_rough, limits, asked, linked)
+        return one_step_of(given)
+    if unused := asides + links:
+        raise Obstacle(f"no rule uses {plain(unused[0])} beside {plain(relation)}")
     return longer
 
 
@@ -213,6 +223,13 @@ def _is_aside(relation: sp.Basic, index: sp.Symbol | None, terms: list[AppliedUn
     if large in terms:
         return large.func == small.func and small.args[0] - large.args[0] == 1
     return small.args == (index,) and not large.has(AppliedUndef)
+
+
+def _is_link(relation: sp.Basic, index: sp.Symbol | None, terms: list[AppliedUndef]) -> bool:
+    """Whether it compares several sequences at one index."""
+    shift, *others = {term.args[0] - index for term in terms}
+    is_plain = relation.rel_op in ("<=", ">=", "==") and not relation.has(Ranged)
+    return is_plain and len(terms) > 1 and shift.is_Integer and not others
 
 
 def _start(relation: sp.Basic, terms: list[AppliedUndef]) -> Start:

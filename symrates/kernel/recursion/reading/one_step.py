@@ -13,6 +13,7 @@ from symrates.kernel.recursion.kinds import (
     Spare,
     Step,
 )
+from symrates.kernel.recursion.reading.elimination import absorbed
 from symrates.kernel.recursion.reading.powers import (
     FREE,
     Powers,
@@ -42,11 +43,13 @@ class Given:
     limits: dict[object, sp.Expr]
     #: The sequences that the rest of the problem speaks of.
     asked: frozenset[object]
+    #: The sequences that a link has taken out of the slack.
+    linked: tuple[Spare, ...]
 
 
 def one_step_of(given: Given) -> Step | Iteration:
     """The rules for a Step are uniform in kept symbols, so they come first where they apply."""
-    iteration = None if given.limits else _iteration(given)
+    iteration = None if given.limits or given.linked else _iteration(given)
     try:
         step = _started(_step(given), given.starts)
     except Obstacle:
@@ -88,7 +91,9 @@ def _step(given: Given) -> Step:
     factor, noise = rest.pop((now, sp.S.One), sp.S.Zero), rest.pop(FREE, sp.S.Zero)
     step = Step(now.func, t, sp.S.Zero, sp.S.One, factor, noise, degree=degree, lag=-shifts[now])
     divisor = moved(-divisor if divisor.is_negative else divisor)
-    step = replace(step, divisor=divisor, is_equality=is_equality)
+    spares = tuple(x.changed(moved) for x in given.linked)
+    step = replace(step, divisor=divisor, is_equality=is_equality, spares=spares)
+    step, rest = absorbed(step, rest, given.asked, given.limits.keys())
     step = _with_limits(given, _with_further_terms(given, step, rest))
     if rivals and (step.drain is None or step.spares or step.divisor != 1):
         raise Obstacle(f"the rules take sums of powers, and {plain(relation)} is not one")
