@@ -11,7 +11,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
-from symrates.engine.checking.complexity import judge_complexity_at
+from symrates.engine.checking.complexity import judge_complexity, judge_complexity_at
 from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
 from symrates.engine.checking.remainders import judge_remainder
@@ -191,7 +191,10 @@ def _further(
     if question != "excess" and (problem.cost if question == "cost" else problem.target) is None:
         key = "cost" if question == "cost" else "target"
         raise InputError(f"a claim states a {question}, but the problem has no {key}")
-    yield from judge_order(hearing, claimed, question)
+    if question == "complexity":
+        yield judge_complexity(hearing, claimed)
+    else:
+        yield from judge_order(hearing, claimed, question)
     if not tuning:
         return
     # The rate that the tuning must keep has the constants that the claim names.

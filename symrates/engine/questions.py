@@ -39,7 +39,10 @@ _NO_ANSWER = {
     "infeasible": "it has no value at any tuning that keeps the rate",
     "vanishing": "it can be made as small as one likes",
 }
-_NO_COMPLEXITY = _NO_ANSWER | {"infeasible": "the rate does not fall below every target"}
+_NO_COMPLEXITY = {
+    "infeasible": "the rate does not fall below every target",
+    "vanishing": "the target is also met as the scale goes to 0; assume a lower limit on the scale",
+}
 
 
 def with_questions(derivation: Derivation, deadline: Deadline) -> Derivation:

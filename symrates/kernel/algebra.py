@@ -33,7 +33,7 @@ from symrates.growth.terms import (
     symbols_of,
 )
 from symrates.kernel import ranged
-from symrates.kernel.comparable import bounded_power, comparable
+from symrates.kernel.comparable import bounded_power, comparable, log_with_counts
 from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
@@ -180,6 +180,8 @@ class Algebra:
         if isinstance(node, sp.ceiling | sp.floor):
             return self._rounded(self.term(node.args[0]), isinstance(node, sp.ceiling))
         if isinstance(node, sp.log):
+            if (found := log_with_counts(self, node)) is not None:
+                return found
             if (argument := self.term(node.args[0])).sign <= 0:
                 raise Undefined(f"{plain(node)} is the log of a value that is not positive")
             return self.log(argument)

@@ -14,7 +14,7 @@ from flint import fmpq
 from sympy.core.function import AppliedUndef
 
 from symrates.growth.exponents import NEGATIVE, ONE
-from symrates.growth.terms import UNIT, Term, collected, number, product, scaled
+from symrates.growth.terms import NOUGHT, UNIT, Term, collected, number, product, scaled
 from symrates.kernel import ranged, recursion
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import node as unevaluated
@@ -52,6 +52,42 @@ def bounded_power(algebra: Algebra, node: sp.Pow, base: Term) -> Term | None:
         base *= product(v.arguments[0] ** c for v, c in rough.items()) / Term(ONE, rough)
     size = algebra.exp(scaled(exponent, algebra.log(base)))
     return algebra.setting.atom(_substituted(algebra, node), "comparable", (size,))
+
+
+def log_with_counts(algebra: Algebra, node: sp.log) -> Term | None:
+    """The log of a product, with that of each factorial or binomial set apart.
+
+    Stirling's factor would hide its sign. In the scale alone that is no loss, and keeps a constant.
+    """
+    counts: list[sp.Expr] = []
+    rest: list[sp.Expr] = []
+    for factor in sp.Mul.make_args(node.args[0]):
+        is_count = isinstance(factor, sp.factorial | sp.binomial) and not _is_short_binomial(factor)
+        sizes = algebra.setting.varying(factor.args[-1]) if is_count else frozenset()
+        (counts if sizes - {algebra.setting.problem.scale_symbol} else rest).append(factor)
+    if not counts or any(factor.has(sp.factorial, sp.binomial) for factor in rest):
+        return None
+    logs = [comparable(algebra, unevaluated(sp.log, [count])) for count in counts]
+    others = [algebra.term(unevaluated(sp.log, [unevaluated(sp.Mul, rest)]))] if rest else []
+    return algebra.summed([*logs, *others])
+
+
+def _log_of_count(algebra: Algebra, node: sp.log) -> Term:
+    """log(z!) is about (z - 1)*log(1 + z), and log(binomial(n, k)) about k*log((1 + n)/(1 + k)).
+
+    For the second, k is at most n/2. Both follow from the integral of the digamma function.
+    """
+    (count,) = node.args
+    n, k = algebra.term(count.args[0]), algebra.term(count.args[-1])
+    rest = algebra.summed([n, -k])
+    if k.sign < 0 or rest.sign < 0:
+        raise Undefined(f"{plain(count)} has an argument that is negative, or out of range")
+    if isinstance(count, sp.factorial):
+        return algebra.summed([k, -UNIT]) * algebra.log(algebra.summed([UNIT, k]))
+    if not (k and rest):
+        return NOUGHT
+    few, many = (k, rest) if algebra.sign([n, k * -2]) >= 0 else (rest, k)
+    return few * algebra.log(algebra.positive([UNIT, many / algebra.positive([UNIT, few])]))
 
 
 def _substituted(algebra: Algebra, tree: sp.Basic) -> sp.Basic:
@@ -100,6 +136,7 @@ def _binomial(algebra: Algebra, node: sp.binomial) -> Term:
 
 
 RULES: dict[type, Callable[[Algebra, Any], Term]] = {
+    sp.log: _log_of_count,
     sp.factorial: _factorial,
     sp.binomial: _binomial,
     Ranged: ranged.size_of,

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
+from symrates.kernel.complexity import least_scale
 from symrates.kernel.exponent import in_logs
 from symrates.kernel.setting import conjuncts
 from symrates.problem.domains import lost_conditions
 from symrates.problem.fixed_part import fixed_and_tuned
-from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node
-from symrates.problem.operators import Lesssim, Ranged
+from symrates.problem.model import Problem, formulas_of
+from symrates.problem.operators import Lesssim
 
 Question: TypeAlias = Literal["cost", "complexity", "excess", "exponent"]
 
@@ -24,103 +23,17 @@ def problems_for(
     question: Question, problem: Problem, when: sp.Basic, rate: sp.Expr
 ) -> Iterator[Problem]:
     """Problems whose rate answers the question where `when` holds. The first is the simplest."""
-    known = (*problem.assume, *_formulas(*conjuncts(when)))
+    known = (*problem.assume, *formulas_of(*conjuncts(when)))
     narrowed = replace(problem, assume=known, cost=None, target=None, claims=(), keeps_all=False)
     if question == "excess":
-        yield replace(narrowed, bound=_formulas(fixed_and_tuned(problem)[1])[0])
+        yield replace(narrowed, bound=formulas_of(fixed_and_tuned(problem)[1])[0])
     elif question == "exponent":
         yield from in_logs(narrowed)
     elif question == "cost" and problem.cost is not None:
         pair = problem.bound.value, rate
         keeps_rate = Lesssim(*pair[:: 1 if problem.goal == "min" else -1])
         domain = lost_conditions(problem, problem.cost.written)
-        require = (*problem.require, *_formulas(keeps_rate, *domain))
+        require = (*problem.require, *formulas_of(keeps_rate, *domain))
         yield replace(narrowed, bound=problem.cost, goal="min", require=require)
     elif problem.target is not None and problem.scale is not None and problem.goal == "min":
-        yield from _least_scale(narrowed, problem.target, rate)
-
-
-def _least_scale(problem: Problem, target: sp.Symbol, rate: sp.Expr) -> Iterator[Problem]:
-    """The scale is tuned. What `assume` says of it becomes a condition."""
-    scale, size = problem.scale, problem.scale_symbol
-    assert scale is not None and size is not None
-    assume = [c for formula in problem.assume for c in conjuncts(formula.value)]
-    on_scale = [c for c in assume if c.has(size)]
-    # A rate says nothing of small scales, where its logs vanish.
-    large = [node(sp.Ge, [scale, sp.Integer(16)])]
-    roles: dict[str, Any] = {"scale": None, "keep": (*problem.keep, target)}
-    if not problem.keep:
-        roles = {"scale": 1 / target}
-    elif not any(log.has(size) for log in problem.bound.value.atoms(sp.log) | _vanishing(rate)):
-        large = []
-    others = _formulas(*(c for c in assume if c not in on_scale))
-    least = replace(problem, bound=_formulas(scale)[0], assume=others, **roles)
-    require = _formulas(Lesssim(rate, target), *on_scale, *large)
-    alone = replace(least, tune=(size,), recursion=(), schedules=(), index=None)
-    # An error that starts at D and decays takes about log(D/target) steps only if target < D.
-    # Likewise min(D, C/n) is about C/target only then.
-    members = rate.args if isinstance(rate, sp.Min) else (rate,)
-    falling = [t for member in members if member.has(size) for t in sp.Add.make_args(member)]
-    starts = [*_starts(rate, size), *(x for x in members if falling and not x.has(size))]
-    # With the factor 0, as in (1 - mu/L)^n at mu = L, one step is still needed.
-    floors = [(), _formulas(node(sp.Ge, [scale, sp.S.One]))]
-    is_steady = all(t.has(size) and _is_steady(t, size, problem.keep) for t in falling)
-    is_contraction = bool(problem.tune and starts) and len(falling) == 1 and is_steady
-    if not (starts and problem.keep):
-        yield replace(alone, require=require)
-    # The rate has lost the constants of a start, and log(1 + n)/n hides that of exp(-x*n) + x.
-    typed = [x for x in _starts(problem.bound.value, size) if not x.has(*problem.tune)]
-    if not starts or (len(typed) == len(starts) and any(x.has(*problem.constants) for x in typed)):
-        starts = typed
-    if not (starts and problem.keep):
-        return
-    if not (is_contraction or problem.bound.value.atoms(AppliedUndef, Ranged)):
-        below = _formulas(*(node(sp.Le, [2 * target, start]) for start in starts))
-        # Where the bound falls as slowly as n^(-1/K), the factor that an O(...) hides counts.
-        at_most = Lesssim if problem.hides_constants and not is_steady else sp.Le
-        reached = _formulas(node(at_most, [problem.bound.value, target]), *on_scale, *large)
-        tune, require = (*problem.tune, size), (*problem.require, *reached)
-        for floor in floors:
-            yield replace(least, tune=tune, assume=(*others, *below), require=require + floor)
-    elif is_steady:
-        # Only the order of the optimum is used. Once C is large that is enough, for a constant
-        # factor in the target then changes the answer by a constant factor.
-        # C stands in the values alone, so that the kernel takes it for its own large constant.
-        c = problem.large_constant
-        below = tuple(Formula(Lesssim(target, s), node(sp.Le, [c * target, s])) for s in starts)
-        reached = _formulas(node(sp.Le, [rate, target]), *on_scale, *large)
-        for floor in floors:
-            yield replace(alone, assume=(*others, *below), require=reached + floor)
-
-
-def _vanishing(rate: sp.Expr) -> set[sp.log]:
-    """Its logs, but for those such as log(1 + K*n) that are positive at every scale."""
-    return {log for log in rate.atoms(sp.log) if not (log.args[0] - 1).is_positive}
-
-
-def _is_steady(tree: sp.Expr, size: sp.Symbol, keep: Sequence[sp.Symbol]) -> bool:
-    """It has no plateau, as min(1, K/n) has, and no slow part, as 1/log(n) and n^(-1/K) are."""
-    if tree == size or not tree.has(size):
-        return True
-    base, exponent = tree.as_base_exp()
-    if exponent.has(size):
-        pace = exponent.as_independent(size)[1]
-        return not (base.has(size) or pace.has(sp.log, sp.Min)) and _is_steady(pace, size, keep)
-    if exponent != 1:
-        is_plain = base == size or (bool(exponent.is_positive) and _is_steady(base, size, keep))
-        return is_plain and not exponent.has(*keep)
-    if tree.is_Add or tree.is_Mul:
-        return all(_is_steady(member, size, keep) for member in tree.args)
-    return isinstance(tree, sp.log)
-
-
-def _starts(rate: sp.Expr, size: sp.Symbol) -> Iterator[sp.Expr]:
-    """The factors in front of the rate's exponentials in the scale."""
-    for term in sp.Add.make_args(rate):
-        start, rest = term.as_independent(size, as_Add=False)
-        if rest.as_base_exp()[1].has(size):
-            yield start
-
-
-def _formulas(*trees: sp.Basic) -> tuple[Formula, ...]:
-    return tuple(Formula(tree, tree) for tree in trees)
+        yield from least_scale(narrowed, problem.target, rate)

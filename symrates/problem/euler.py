@@ -16,7 +16,7 @@ _E = sp.Symbol("e", positive=True)
 
 
 def with_euler(problem: Problem) -> Problem:
-    """Define e, if it has no role and stands only as in `log(e*n/k)` or `log(e + x)`."""
+    """Define e, if it has no role and stands only as in `log(e*n/k)`, `log(e + x)` or `(k/e)^k`."""
     if "e" not in problem.symbols:
         return problem
     roles = (problem.tune, problem.keep, problem.declared_constant, problem.define)
@@ -25,18 +25,20 @@ def with_euler(problem: Problem) -> Problem:
     if (
         _E in {problem.scale_symbol, problem.target}.union(*roles)
         or not trees
-        or not all(map(_only_pads_logs, trees))
+        or not all(map(_only_pads, trees))
     ):
         return problem
     value = node(sp.exp, [sp.S.One])
     return replace(problem, define={**problem.define, _E: Formula(value, value)})
 
 
-def _only_pads_logs(tree: sp.Basic) -> bool:
+def _only_pads(tree: sp.Basic) -> bool:
     members = tree.args
     if isinstance(tree, sp.log) and (tree.args[0].is_Add or tree.args[0].is_Mul):
         members = tuple(member for member in tree.args[0].args if member != _E)
-    return tree != _E and all(map(_only_pads_logs, members))
+    elif tree.is_Pow and tree.base.is_Mul and tree.base.free_symbols & tree.exp.free_symbols:
+        members = (tree.exp, *(x for x in tree.base.args if x not in (_E, 1 / _E)))
+    return tree != _E and all(map(_only_pads, members))
 
 
 def check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]) -> None:

@@ -13,6 +13,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem.exponent_counts import NAMES_OF_COUNTS, counts_in_exponents
 from symrates.problem.messages import shown
 from symrates.problem.model import Problem
 from symrates.problem.nodes import (
@@ -26,7 +27,6 @@ from symrates.problem.nodes import (
 from symrates.problem.operators import Sum
 from symrates.problem.plain import plain
 from symrates.problem.points import may_hold
-from symrates.problem.roles import NAMES_OF_COUNTS, counts_in_exponents
 
 
 def with_even_powers(problem: Problem) -> Problem:

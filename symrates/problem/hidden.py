@@ -59,6 +59,8 @@ def with_hidden_constants(problem: Problem) -> Problem:
         return tree.func(tree.body, sp.Dummy(positive=True)) if is_new else tree
 
     def compared(key: Key, tree: sp.Basic) -> sp.Basic:
+        if key[0] == "claim" and key[-1] == "rate" and problem.goal == "max" and tree.is_Add:
+            return rebuilt(tree, _unsigned)
         return tree if key[0] == "recursion" else _up_to_constants(key, tree)
 
     taken = problem.symbols
@@ -109,6 +111,12 @@ def with_hidden_constants(problem: Problem) -> Problem:
         hides_constants=bool(found),
         up_to_logs=any(isinstance(part, SoftO | Polylog) for part in found),
     )
+
+
+def _unsigned(term: sp.Basic) -> sp.Basic:
+    """Beside a maximum, 1 - O(x) and 1 + O(x) both limit how far it falls short of 1."""
+    is_taken_off = term.is_Mul and term.args[:-1] == (-1,) and term.args[-1].func in (BigO, SoftO)
+    return term.args[-1] if is_taken_off else term
 
 
 def _with_factors_on_logs(problem: Problem) -> Problem:

@@ -37,6 +37,7 @@ def with_implied_facts(problem: Problem) -> Problem:
         above_one += search.in_terms(problem.bound.value, moving)
     for side in (x for f in problem.require for c in comparisons(f.value) for x in c.args):
         above_one += search.in_terms(side, {*problem.tune})
+    above_one += search.confidences(problem.bound.value)
     constant = [x for x in dict.fromkeys(above_one) if _is_constant(x, moving)][:_MOST_LOGS]
     ratios = dict.fromkeys(search.poles(problem.bound.value))
     poles = [x for x in ratios if _is_constant(x, moving)][:_MOST_LOGS]
@@ -79,6 +80,14 @@ class _Search:
             if isinstance(part, sp.log) or (part.is_Pow and _is_root(part)):
                 yield from self._deciding(part.args[0])
                 yield from self._ratio_of_sides(part.args[0])
+
+    def confidences(self, value: sp.Basic) -> Iterator[sp.Expr]:
+        """1/delta, where log(1/delta) is added to anything and the rate must show it."""
+        for part in parts_of(value):
+            if part.is_Add and all(map(self._is_added, part.args)):
+                for ratio in (x for term in part.args for x in self._deciding(term)):
+                    above, below = sp.fraction(ratio)
+                    yield from [ratio] if above.is_number and below in self._problem.keep else ()
 
     def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """The values that must not be 1, as beta in 1/(1 - beta)^2."""

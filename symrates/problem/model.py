@@ -57,6 +57,11 @@ class Formula:
     __reduce__ = reduced
 
 
+def formulas_of(*trees: sp.Basic) -> tuple[Formula, ...]:
+    """Formulas that nobody has typed, and that are their own values."""
+    return tuple(Formula(tree, tree) for tree in trees)
+
+
 @dataclass(frozen=True)
 class Claim:
     """What someone says the answer is. `derive` never reads it."""

@@ -6,21 +6,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
-from mpmath import mpf
 
 from symrates.errors import InputError
 from symrates.problem.domains import with_domains
 from symrates.problem.euler import check_euler
 from symrates.problem.evaluate import Evaluator
+from symrates.problem.exponent_counts import counts_in_exponents
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
-from symrates.problem.nodes import node, symbols_in
 from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
 from symrates.problem.plain import plain
-from symrates.problem.points import holds
-
-# In (1 + x)^T these count steps, while in (1 + x)^p the exponent is an order of growth.
-NAMES_OF_COUNTS = frozenset("HKMNTkmnt")
 
 
 def measure(problem: Problem) -> None:
@@ -172,65 +167,6 @@ def _check_orders(problem: Problem) -> None:
                 raise KeyedError(
                     key, f"{name} is a symbol too: write {name}*(...) for a product, or rename it"
                 )
-
-
-def counts_in_exponents(problem: Problem) -> set[sp.Symbol]:
-    """Symbols in exponents that are sizes, as T is in `(1 - mu*gamma)^T`, `2^T` or `T*rho^T`.
-
-    Were T a parameter, such a factor would vanish into the constant that a rate hides.
-    """
-    outside: set[sp.Symbol] = set()
-    powers: list[sp.Pow] = []
-
-    def visit(tree: sp.Basic) -> None:
-        if (meaning := problem.evaluator.meaning(tree)) is not None:
-            visit(meaning)
-        elif tree.is_Symbol:
-            outside.add(tree)
-        elif tree.is_Pow:
-            powers.append(tree)
-            visit(tree.base)
-        else:
-            for member in tree.args:
-                visit(member)
-
-    for formula in problem.stated:
-        visit(formula.written)
-    counts: set[sp.Symbol] = set()
-    orders: set[sp.Symbol] = set()
-    letters: set[sp.Symbol] = set()
-    smoothness: set[sp.Symbol] = set()
-    for power in powers:
-        base, symbols = problem.evaluate(power.base), problem.evaluator.outline(power.exp).symbols
-        if base.is_Pow and not base.exp.is_number:  # as for R in ((1 - x)^K)^R
-            base = base.base
-        sums = [x for x in _members(base) if x.is_Add and any(t.is_number for t in x.args)]
-        is_near_one = bool(sums)
-        is_contraction = any(t.could_extract_minus_sign() for x in sums for t in x.args)
-        is_ratio = is_near_one or not base.has(*problem.tune)
-        for x in symbols:
-            is_count = base.is_number or is_contraction or (is_ratio and x in outside)
-            is_count |= is_near_one and x.name in NAMES_OF_COUNTS
-            (counts if is_count else orders).add(x)
-        if symbols and _may_near_one(base):
-            letters |= {x for x in symbols if x.name in NAMES_OF_COUNTS}
-        elif base.has(*problem.tune):
-            smoothness |= symbols
-    # Over (x/(1 + x))^T a count letter is a count even beside b^T, but not beside h^T.
-    return counts - orders | letters - smoothness
-
-
-def _members(base: sp.Expr) -> list[sp.Expr]:
-    """The base itself, or what stands under its max, as in `max(|1 - a*x|, |1 - b*x|)`."""
-    is_extreme = isinstance(base, sp.Min | sp.Max)
-    return [x for member in base.args for x in _members(member)] if is_extreme else [base]
-
-
-def _may_near_one(base: sp.Expr) -> bool:
-    """Whether it seems to tend to 1 as one of its symbols goes to 0 or to infinity."""
-    is_near = node(sp.Lt, [(base - 1) ** 2, sp.Rational(1, 10**6)])
-    others = dict.fromkeys(symbols_in(base), mpf(0.3))
-    return any(holds(is_near, others | {x: mpf(end)}) for x in others for end in (1e-12, 1e12))
 
 
 def complete(problem: Problem) -> Problem:

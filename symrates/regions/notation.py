@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache, cmp_to_key, partial
+from itertools import starmap
 
 import sympy as sp
 from flint import fmpq, fmpq_mpoly
@@ -37,13 +38,21 @@ def _rational(number: fmpq) -> sp.Expr:
 
 
 def _monomial(generators: Sequence[sp.Expr], powers: Sequence[int]) -> sp.Expr:
-    present = [(g, int(k)) for g, k in zip(generators, powers, strict=True) if k]
-    whole = product([power(g, sp.Integer(k)) for g, k in present])
-    if all(g.is_Symbol for g, _ in present) or {*atoms_of([whole])} == {*atoms_of(dict(present))}:
+    present = [(g, sp.Integer(int(k))) for g, k in zip(generators, powers, strict=True) if k]
+    whole = product([*starmap(power, present)])
+    return whole if all(g.is_Symbol for g, _ in present) else _on_same_atoms(whole, present)
+
+
+def _on_same_atoms(
+    whole: sp.Expr, powers: Sequence[tuple[sp.Expr, sp.Expr]], number: sp.Expr = sp.S.One
+) -> sp.Expr:
+    """A number times powers: as SymPy has worked it out, unless that has changed the atoms.
+
+    Nothing would tie exp(2*a) to exp(a), and the space does not know that 2^(1/4)*2^(3/4) is 2.
+    """
+    if {*atoms_of([whole])} == {*atoms_of(dict(powers))}:
         return whole
-    # SymPy has made a new atom, such as exp(2*a) of exp(a)^2, which nothing ties to the old. Or it
-    # has merged two, as 2^(1/4)*2^(3/4), of which the space does not know the product.
-    factors = [g if k == 1 else node(sp.Pow, [g, sp.Integer(k)]) for g, k in present]
+    factors = [number] * (number != 1) + [g if k == 1 else node(sp.Pow, [g, k]) for g, k in powers]
     return factors[0] if len(factors) == 1 else node(sp.Mul, factors)
 
 
@@ -96,11 +105,13 @@ class Notation:
             if content < 0 and k % 2 and self._reads_better_negated(polynomial):
                 content, upper[i] = -content, (-polynomial, k)
         powers = [*upper, *((p, -k) for p, k in lower)]
-        factors = [power(self._polynomial(p), sp.Integer(k)) for p, k in powers]
+        bases = [(self._polynomial(p), sp.Integer(k)) for p, k in powers]
+        factors = [*starmap(power, bases)]
         is_flat = len(factors) > 1 or not (factors[0].is_Add or factors[0].is_Mul)
         if self._has_symbols_only and is_flat:
             return _in_order(sp.Mul, _rational(content), factors)
-        return sp.Mul(_rational(content), sp.Mul(*factors))
+        whole = sp.Mul(_rational(content), sp.Mul(*factors))
+        return whole if self._has_symbols_only else _on_same_atoms(whole, bases, _rational(content))
 
     def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[fmpq_mpoly, int]]]:
         """Factors that are positive where `assume` gives them a sign."""

@@ -109,6 +109,13 @@ OTHER_QUESTIONS = [
     ("factorial(n)/n^n", {"tune": None}, "sqrt(n)*exp(-n)"),
     ("binomial(2*n, n)", {"tune": None}, "4^n/sqrt(n)"),
     ("log(factorial(n))", {"tune": None}, "n*log(n)"),
+    ("log(factorial(x))/n + x^(-a)", {"require": "x >= 2"}, "(log(n)/n)^(a/(a + 1))"),
+    ("log(binomial(n, x))/n + 1/x", {"require": "1 <= x <= n/2"}, "sqrt(log(n)/n)"),
+    (
+        "sqrt(log(2*binomial(p, s)/d)/n)",
+        {**ALL, "tune": None, "assume": ["1 <= s <= p/2", "d < 1"]},
+        "sqrt((s*log(p/s) + log(1/d))/n)",
+    ),
     ("sqrt(n + 1) - sqrt(n)", {"tune": None}, "n^(-1/2)"),
     ("n^(1/n) - 1", {"tune": None}, "log(n)/n"),
 ]
@@ -218,6 +225,12 @@ def test_a_complexity_finds_the_start_that_the_rate_has_lost(require, steps):
     (case,) = derive("W*exp(-x*n) + sqrt(x*d)", keep="d", require=require, target="eps").cases
     assert same(case.complexity, f"{steps}*log(2*W/eps)")
     assert str(case.complexity_when) == "2*eps <= W"
+
+
+def test_a_sample_size_pays_for_a_union_bound():
+    (case,) = derive("exp(d - n*t^2)", tune=None, keep="d, t", target="eps").cases
+    assert same(case.complexity, "(d + log(1/eps))/t^2")
+    assert str(case.complexity_when) == "2*eps <= 1"
 
 
 @pytest.mark.parametrize("bound", ["x + n/x", "x + 1/(x*log(n))"])

@@ -303,3 +303,70 @@ def test_a_discount_under_a_square_is_below_one():
 def test_a_claim_that_fails_only_where_it_is_negative_says_so():
     (judgement,) = symrates.check(problem("x*(b - a)^2 + 1/(n*x)", claim="(b - a)/sqrt(n)")).claims
     assert judgement.counterexample.reason.endswith("the claim holds if b > a")
+
+
+def test_a_relative_error_keeps_the_constants_that_it_names():
+    assert verdicts("s*d/n*(1 + d/n)", "s*d/n*(1 + O(d/n))", tune=None) == ["tight"]
+    # The optimum is L + 2*sqrt(L/n).
+    claims = "L*(1 + O(1/sqrt(L*n)))", "L*(1 + O(sqrt(L/n)))"
+    assert verdicts("(1 + x)*L + 1/(x*n)", *claims) == ["tight", "false"]
+
+
+def test_a_maximum_may_fall_short_by_an_order():
+    claims, entries = ("1 - O(1/sqrt(n))", "1 - O(1/n)"), {"goal": "max", "require": "x <= 1"}
+    assert verdicts("(1 - x)*(1 - 1/(n*x))", *claims, **entries) == ["tight", "false"]
+
+
+@pytest.mark.parametrize(
+    ("bound", "keep", "complexity", "verdict"),
+    [
+        ("D*exp(-n/k)", "k", "k*log(D/eps)", "tight"),
+        ("G*log(n)/sqrt(n)", "G", "softO(G^2/eps^2)", "tight"),
+        ("G*log(n)/sqrt(n)", "G", "softO(G/eps)", "false"),
+        ("L/(n - 1)", "L", "1 + L/eps", "tight"),
+    ],
+)
+def test_a_complexity_is_not_refuted_at_a_small_scale(bound, keep, complexity, verdict):
+    claim = {"complexity": complexity}
+    assert verdicts(bound, claim, tune=None, keep=keep, target="eps") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("bound", "kept"),
+    [
+        ("D*(mu/L)^T + x", "T"),
+        ("2^T*rho^T + x", "T"),
+        ("(1 - x)^k + x^k", "k"),
+        ("(1 - x)^R + rho^R + x", "R"),
+        ("n^k/x + x", ""),
+        ("2^k*x^k + 1/(n*x)", ""),
+    ],
+)
+def test_which_exponents_are_counts(bound, kept):
+    found = {x.name for x in problem(bound, scale=None).keep}
+    assert found & {*"TkR"} == {*kept}
+
+
+def test_a_log_that_stays_small_is_no_mere_log():
+    assert verdicts("n*log(1 + p)", "softO(n)", tune=None, scale=None, assume="p <= 1") == ["loose"]
+
+
+def test_an_added_polylog_is_said_to_be_unjudged():
+    (judgement,) = symrates.check(problem("n*x + n + 1/x", claim="n + polylog(n)")).claims
+    assert "polylog(n) is of lower order" in judgement.reason
+
+
+def test_a_kept_confidence_is_below_one_beside_a_log_of_the_scale():
+    read = problem("sqrt((log(n) + log(1/d))/n)", tune=None, keep="d")
+    assert [plain(fact.written) for fact in read.implied] == ["d < 1"]
+
+
+def test_e_is_eulers_number_in_stirlings_power():
+    assert verdicts("factorial(n)", "sqrt(n)*(n/e)^n", tune=None) == ["tight"]
+
+
+def test_a_border_may_divide_by_a_power_of_two():
+    bound = "x^(2^a) + x^((1 - a)/b)/n + x^(-a/(a + 1))*n^(-b)"
+    assert (
+        len(symrates.derive(problem(bound, assume="a > b", require="n^(-3) <= x <= 1")).cases) == 2
+    )

@@ -103,7 +103,7 @@ def check_closed_form(text, pairs, factor=3):
         closed = [v.arguments[0] for v in term.form if v.kind == "comparable"] or [term]
         expected = sample.formula(formula(text))
         assert term.sign == sign(expected), sample
-        assert not term or 1 / factor < sample.sum(*closed) / expected < factor, sample
+        assert not term or 1 / factor < abs(sample.sum(*closed) / expected) < factor, sample
 
 
 def test_a_factorial_is_within_a_factor_of_three_of_its_closed_form():
@@ -116,6 +116,15 @@ def test_a_binomial_is_within_a_factor_of_five():
     shares = [TINY, sp.Rational(1, 10**15), sp.Rational(1, 100), sp.S.Half, 1 - TINY, 1]
     check_closed_form("binomial(x, y)", [(top, top * s) for top, s in product(tops, shares)], 5)
     check_closed_form("binomial(x, 3)", [(size,) for size in (sp.Rational(5, 2), 3, 16, HUGE)])
+
+
+def test_the_log_of_a_count_is_within_a_factor_of_three():
+    near_one = [1 - TINY, 1, 1 + TINY]
+    check_closed_form("log(factorial(x))", [(size,) for size in (*SIZES, *near_one)])
+    tops = [sp.Rational(1, 1000), 1, 2, 3, 16, 10**4, HUGE]
+    shares = [sp.Rational(k, 1000) for k in (1, 10, 499, 500, 501, 999)]
+    check_closed_form("log(binomial(x, y))", [(top, top * s) for top, s in product(tops, shares)])
+    check_closed_form("log(binomial(x, y))", [(HUGE, 1), (HUGE, HUGE - 2), (5, sp.S.Half)])
 
 
 def test_a_false_closed_form_is_caught(monkeypatch):

@@ -1,4 +1,4 @@
-"""The verdict on the tuning that is said to reach a complexity. It may name the target."""
+"""The verdict on a complexity, and on the tuning that is said to reach it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symrates.engine.checking.rates import Hearing, Tuning, against, worst
+from symrates.engine.checking.rates import Hearing, Tuning, against, judge_order, worst
 from symrates.engine.checking.scope import widened
 from symrates.engine.checking.tunings import exactly_meant, judge_tuning, ties
 from symrates.kernel.questions import problems_for
@@ -17,7 +17,25 @@ from symrates.prose import Reason
 from symrates.results import Judgement
 
 
+def judge_complexity(hearing: Hearing, claimed: sp.Expr) -> Judgement:
+    """Nobody writes the 1 in 1 + d/eps^2, so a claim is not false for want of it."""
+    problem, claim = hearing.problem, hearing.claim
+    found = worst(claim, judge_order(hearing, claimed, "complexity"))
+    if found.verdict != "false" or not (problem.keep and claim.complexity):
+        return found
+    stated = Formula(node(sp.Add, [claim.complexity.written, sp.S.One]), claimed + 1)
+    other = replace(hearing, claim=replace(claim, complexity=stated)).about("complexity")
+    found = replace(worst(claim, judge_order(other, claimed + 1, "complexity")), claim=claim)
+    if example := found.counterexample:
+        return replace(found, counterexample=replace(example, claimed=example.claimed - 1))
+    if found.verdict != "tight":
+        return found
+    remark = hearing.finding("tight", "a scale is at least 1, so 1 was added to it")
+    return worst(claim, iter([found, remark]))
+
+
 def judge_complexity_at(hearing: Hearing, tuning: Tuning, claimed: sp.Expr) -> Iterator[Judgement]:
+    """The tuning may name the target."""
     problem, hearing = hearing.problem, hearing.as_a_guarantee()
     if _keeps_the_rate(hearing, tuning):
         return

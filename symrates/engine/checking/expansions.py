@@ -25,14 +25,15 @@ class Expansion(NamedTuple):
 
 def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
     """A term with a polylog or a new constant has no known factor, so it joins the error."""
-    own = own_symbols(problem)
+    own, whole = own_symbols(problem), problem.evaluator.written_out(written)
+    in_errors = set().union(*(error.body.free_symbols for error in whole.atoms(BigO)))
 
     def is_firm(tree: sp.Expr) -> bool:
         return not tree.has(BigO, Polylog) and tree.free_symbols <= own
 
     def size(value: sp.Expr) -> sp.Expr:
-        """A constant of the main term is not named in the error, so the O(...) may hide it."""
-        constant = {*problem.constants}
+        """An O(...) may hide a constant of the main term, unless it names that constant."""
+        constant = {*problem.constants} - in_errors
         hidden = [
             x for x in sp.Mul.make_args(value) if x.is_positive and x.free_symbols <= constant
         ]
@@ -63,7 +64,7 @@ def expansion_of(problem: Problem, written: sp.Expr) -> Expansion:
                 return Expansion(node(sp.Pow, [main, tree.exp]), node(sp.Mul, [error, slope]))
         raise Obstacle(Reason.of("the main term of {} was not told from its error", tree))
 
-    return split(problem.evaluator.written_out(written))
+    return split(whole)
 
 
 def _total(terms: Sequence[sp.Expr]) -> sp.Expr:

@@ -56,7 +56,8 @@ class Ranking:
         if isinstance(tree, sp.log):
             if varies(tree) and (count := self._log_of_count(tree.args[0])):
                 return self.without_logs(count, direction, least=least)
-            if self._is_steep(tree) or self.is_positive(sp.S.Half - tree):
+            is_small = varies(tree) and self.holds(Statement(self._regime, Lesssim(tree, 1)))
+            if is_small or self._is_steep(tree) or self.is_positive(sp.S.Half - tree):
                 return tree
             counts = varies(tree) and (least or direction < 0)
             if counts and not self.holds(Statement(self._regime, Lesssim(1, tree))):

@@ -9,11 +9,11 @@ import sympy as sp
 
 from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
+from symrates.problem.exponent_counts import NAMES_OF_COUNTS
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node, parts_of
 from symrates.problem.numbers import sign_of
 from symrates.problem.operators import MIRRORED, UpToConstant
-from symrates.problem.roles import NAMES_OF_COUNTS
 from symrates.problem.signs import signed_symbols, without_infinity
 from symrates.prose import Reason, chain
 

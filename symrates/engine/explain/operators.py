@@ -56,8 +56,8 @@ def _estimate(view: View, variable: Variable, reasons: list[Words]) -> Words:
     is_open = quantity.has(AppliedUndef) and view.ground.problem.schedules and not algebra.values
     size = view.total(view.orders.size(*variable.arguments))
     shown = Display(chain(quantity, AT_LEAST if is_open else ALIKE, size), ".")
-    if quantity.is_Pow:
-        quantity = quantity.base
+    if quantity.is_Pow or isinstance(quantity, sp.log):
+        quantity = quantity.args[0]
     if isinstance(quantity, sp.factorial | sp.binomial):
         return words("by Stirling's formula, {}", shown)
     reason: Words = ()
