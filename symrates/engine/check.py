@@ -17,7 +17,7 @@ from symrates.engine.checking.rates import Hearing, judge_order, worst
 from symrates.engine.checking.remainders import judge_remainder
 from symrates.engine.checking.scope import (
     counts_too_small,
-    negative_factors,
+    factors_too_small,
     overreach,
     own_symbols,
     widened,
@@ -148,7 +148,7 @@ def _with_remedy(
 ) -> Counterexample:
     """Say so if a claim fails only at values that its author may not think of."""
     limits = counts_too_small(hearing.problem, example.values)
-    if limits := limits + negative_factors(hearing.claim, example.values):
+    if limits := [*dict.fromkeys(limits + factors_too_small(hearing.claim, example.values))]:
         with suppress(TimeoutError):
             narrower = hearing.only_where(*limits)
             verdicts = (finding.verdict for finding in _findings(narrower, tuning))

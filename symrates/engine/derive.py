@@ -62,7 +62,8 @@ def answered(
         return _answered(problem, deadline, share, explicit)
     near = _answered(poles.before_the_poles(problem, bases), deadline, share / 2, explicit)
     anywhere = _answered(problem, deadline, share, explicit)
-    if _optima(near) != _optima(anywhere):
+    # In 1/(x - 1)^2 the positive side may be the wrong one. An infimum of 0 is a sign of that.
+    if _optima(near) != _optima(anywhere) or any(c.outcome == "vanishing" for c in near.cases):
         raise poles.ambiguity(bases)
     return anywhere if _tunings(near) == _tunings(anywhere) else near
 

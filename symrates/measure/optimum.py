@@ -166,9 +166,9 @@ def _optimum(setting: Setting) -> Optimum:
             f"{mp.nstr(found.tuning[found.pole], 6)}, where a denominator or the argument of a log "
             "vanishes: add a condition to require that keeps it away from 0"
         )
-    bases = poles.crossable(problem)
-    if crossed := [base for base in bases if setting.evaluate([base], found.place)[0] < 0]:
-        raise poles.ambiguity(crossed)
+    for base in poles.crossable(problem):
+        if not found.attained or setting.evaluate([base], found.place)[0] < 0:
+            raise poles.ambiguity([base])
     optimum = replace(
         optimum,
         outcome="unattained",

@@ -3,8 +3,8 @@
 Whoever writes `sqrt(log(1/delta)/n)` means `delta < 1`. A log counts if it alone decides the sign
 of something under a root or a log, or of a term that the tuning or the scale moves in a sum with
 no subtraction. It is assumed positive only if some point meets that and all other assumptions.
-So is a difference such as `1 - beta`, under a root or as the denominator of such a term, or
-under an even power in any denominator.
+So is a difference such as `1 - beta`, under a root or as a factor of such a term, and that very
+difference under an even power in any denominator.
 So is a symbol that counts the terms of a sum assumed to be at least 1.
 """
 
@@ -33,7 +33,7 @@ def with_implied_facts(problem: Problem) -> Problem:
     moving = {*problem.tune, problem.scale_symbol, problem.index}
     search = _Search(problem)
     above_one = [x for formula in problem.stated for x in search.under_roots(formula.value)]
-    if problem.goal == "min":
+    if problem.goal == "min" and not _only_rises(problem):
         above_one += search.in_terms(problem.bound.value, moving)
     for side in (x for f in problem.require for c in comparisons(f.value) for x in c.args):
         above_one += search.in_terms(side, {*problem.tune})
@@ -47,9 +47,7 @@ def with_implied_facts(problem: Problem) -> Problem:
     given = facts_of(problem)
     facts = _consistent(problem, [x for x in whole if x not in given], given)
     facts += _consistent(problem, [_exceeds_one(x) for x in constant], [*given, *facts])
-    # Whoever assumes beta != 1 means both sides of that pole.
-    either = set().union(*(symbols_in(x) for x in given if isinstance(x, sp.Ne)))
-    sides = [_exceeds_one(x) for x in poles if x not in constant and not symbols_in(x) & either]
+    sides = [_exceeds_one(x) for x in poles if x not in constant and _is_discount(problem, 1 / x)]
     facts += _consistent(problem, sides, [*given, *facts])
     for pole in poles:
         fact = node(sp.Ne, _exceeds_one(pole).args)
@@ -59,8 +57,25 @@ def with_implied_facts(problem: Problem) -> Problem:
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
 
 
+def _is_discount(problem: Problem, value: sp.Expr) -> bool:
+    """Whether it stands as beta does in 1/(1 - beta)^2, and nothing else speaks of its range."""
+    limits = [f.value for f in (*problem.assume, *problem.require)]
+    limits += [claim.when.value for claim in problem.claims]
+    limits += [x for _, f in problem.formulas() for x in f.value.atoms(sp.Min, sp.Max)]
+    is_free = not any(symbols_in(limit) & symbols_in(value) for limit in limits)
+    return is_free and 1 - value in parts_of(problem.bound.value) and sp.denom(value) == 1
+
+
 def _has_open_sign(part: sp.Basic) -> bool:
     return any(map(looks_negative, part.args)) if part.is_Add else isinstance(part, sp.log)
+
+
+def _only_rises(problem: Problem) -> bool:
+    """As x^2 + x*log(a) would for a > 1. Then nothing would be left to tune."""
+    bound = problem.bound.value
+    if problem.require or not problem.tune or not bound.is_polynomial(*problem.tune):
+        return False
+    return not any(x.is_Add and x.has(*problem.tune) and _has_open_sign(x) for x in parts_of(bound))
 
 
 def _is_constant(value: sp.Expr, moving: set[sp.Symbol | None]) -> bool:
@@ -120,7 +135,8 @@ class _Search:
             unsure = [factor for factor in value.args if not self._is_plus(factor)]
             for factor in unsure if len(unsure) == 1 else () if unsure else value.args:
                 # In (x + log(a))/x the tuning moves the log, while in (n + log(a))/x it is outrun.
-                is_tuned = any(x.has(*self._tuned) for x in value.args if x is not factor)
+                divisors = (x for x in value.args if x.is_Pow and looks_negative(x.exp))
+                is_tuned = any(x.has(*self._tuned) for x in divisors if x is not factor)
                 rivals = moving - {*self._tuned} if is_tuned else moving
                 yield from self.in_terms(factor, moving, not symbols_in(factor) & rivals)
 
@@ -133,14 +149,20 @@ class _Search:
         return falls and any(f.func is sp.log for f in factors)
 
     def _deciding(self, product: sp.Expr) -> Iterator[sp.Expr]:
-        """What must exceed 1 for the product to be positive, if one log decides its sign."""
+        """What must exceed 1 for the product to be positive, if its form leaves little doubt."""
         unsure = [f for f in sp.Mul.make_args(product) if not (f.is_Rational or self._is_plus(f))]
-        if len(unsure) == 1:
-            base, exponent = unsure[0].as_base_exp()
-            if isinstance(base, sp.log) and exponent.is_odd:
-                yield 1 / base.args[0] if looks_negative(product) else base.args[0]
-            elif exponent.is_odd and exponent.is_negative and not looks_negative(product):
-                yield from self._ratio_of_sides(base)
+        powers = [factor.as_base_exp() for factor in unsure]
+        logs = [base.args[0] for base, _ in powers if isinstance(base, sp.log)]
+        # Above the line, a - b may be meant negative, but hardly K - 1 or 1 - delta.
+        differences = [b for b, k in powers if k.is_negative or {1, -1} & {*sp.Add.make_args(b)}]
+        ratios = [ratio for base in differences for ratio in self._ratio_of_sides(base)]
+        is_plain = all(k.is_odd and not base.has(*self._tuned) for base, k in powers)
+        if len(logs) > 1 or len(logs + ratios) < len(powers) or not is_plain:
+            return
+        if not looks_negative(product):
+            yield from (*logs, *ratios)
+        elif not ratios:
+            yield from (1 / argument for argument in logs)
 
     def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
         """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""

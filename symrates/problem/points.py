@@ -63,7 +63,7 @@ def _extensions(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic
     def sizes(symbol: sp.Symbol) -> Sequence[mpf]:
         if symbol == problem.scale_symbol:
             return [scale]
-        return kept if symbol in problem.keep else constant
+        return kept if symbol in problem.keep or symbol in problem.tune else constant
 
     for reading in islice(product(*map(_without_equation, facts)), _MOST_READINGS):
         if (start := _search(reading, sizes, {})) is not None:

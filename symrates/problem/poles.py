@@ -12,7 +12,7 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem.messages import shown
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node, parts_of, symbols_in
+from symrates.problem.nodes import looks_negative, node, parts_of
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, may_hold
@@ -20,9 +20,17 @@ from symrates.problem.points import facts_of, may_hold
 
 def crossable(problem: Problem) -> list[sp.Expr]:
     """The sums under an even power in a denominator, to which a tuning can give either sign."""
+    formulas = (problem.bound, *problem.require)
+    sums = (x for formula in formulas for x in parts_of(formula.value) if x.is_Add)
+    if not any(any(map(looks_negative, x.args)) and x.has(*problem.tune) for x in sums):
+        return []
+    # Each divisor is read alone, since a root around it would undo the square.
+    parts = (x for f in formulas for x in parts_of(problem.evaluator.written_out(f.written)))
+    divisors = (x for x in parts if x.is_Pow and looks_negative(x.exp) and not x.has(Index))
     bases = dict.fromkeys(
         x.base
-        for x in parts_of(problem.bound.value)
+        for divisor in divisors
+        for x in parts_of(problem.evaluate(divisor))
         if x.is_Pow and x.base.is_Add and x.exp.is_Integer and x.exp.p < 0 and x.exp.p % 2 == 0
     )
     known = [*facts_of(problem), *(formula.value for formula in problem.require)]
@@ -30,7 +38,6 @@ def crossable(problem: Problem) -> list[sp.Expr]:
         base
         for base in bases
         if base.has(*problem.tune)
-        and not any(isinstance(x, Index) for x in symbols_in(base))
         and all(may_hold(problem, known, node(side, [base, sp.S.Zero])) for side in (sp.Lt, sp.Gt))
     ]
 
@@ -44,5 +51,5 @@ def ambiguity(bases: list[sp.Expr]) -> InputError:
     base = shown(plain(bases[0]))
     return InputError(
         f"the answer may depend on whether the tuning can cross the pole at {base} = 0: "
-        f"require {base} > 0, or write abs({base}) to allow both sides"
+        f"require the side that is meant, or write abs({base}) to allow both"
     )

@@ -273,13 +273,27 @@ def test_the_balance_shows_no_stand_in_for_a_power():
     assert case_of("n*x*(1 - x)^(n - 1)", goal="max", require="x < 1").balance == ()
 
 
-@pytest.mark.parametrize("bound", ["1/x + n*x/(1 - x)^4", "x + 1/(n*(x - 1)^2)"])
+@pytest.mark.parametrize(
+    "bound",
+    [
+        "1/x + n*x/(1 - x)^4",
+        "x + 1/(n*(x - 1)^2)",
+        "1/x + x*n/(n - x)^2",
+        "1/(x*n) + x/(x - 1)^2",
+        "1/(x*n) + sqrt(x/(1 - x)^2)",
+    ],
+)
 def test_an_optimum_beyond_a_pole_is_not_given_unasked(bound):
     for call in (symrates.derive, lambda p: symrates.optimize(p, set={"n": 100})):
         with pytest.raises(symrates.InputError, match="cross the pole"):
             call(problem(bound))
     with pytest.raises(symrates.InputError, match="cross the pole"):
         verdicts(bound, "1")
+
+
+def test_a_pole_in_a_condition_is_not_crossed_unasked():
+    with pytest.raises(symrates.InputError, match="cross the pole"):
+        case_of("1/(x*n)", require="x/(1 - x)^2 <= 1/sqrt(n)")
 
 
 def test_a_pole_is_crossed_where_that_is_meant_or_harmless():
@@ -303,6 +317,12 @@ def test_a_discount_under_a_square_is_below_one():
 def test_a_claim_that_fails_only_where_it_is_negative_says_so():
     (judgement,) = symrates.check(problem("x*(b - a)^2 + 1/(n*x)", claim="(b - a)/sqrt(n)")).claims
     assert judgement.counterexample.reason.endswith("the claim holds if b > a")
+
+
+def test_a_claim_that_fails_only_where_its_log_vanishes_says_so():
+    read = problem("x + log(2/d)/(n*x)", claim="sqrt(log(1/d)/n)")
+    (judgement,) = symrates.check(read).claims
+    assert judgement.counterexample.reason.endswith("the claim holds if d <= 1/2")
 
 
 def test_a_relative_error_keeps_the_constants_that_it_names():
@@ -367,6 +387,5 @@ def test_e_is_eulers_number_in_stirlings_power():
 
 def test_a_border_may_divide_by_a_power_of_two():
     bound = "x^(2^a) + x^((1 - a)/b)/n + x^(-a/(a + 1))*n^(-b)"
-    assert (
-        len(symrates.derive(problem(bound, assume="a > b", require="n^(-3) <= x <= 1")).cases) == 2
-    )
+    derivation = symrates.derive(problem(bound, assume="a > b", require="n^(-3) <= x <= 1"))
+    assert len(derivation.cases) == 2

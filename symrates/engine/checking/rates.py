@@ -229,9 +229,8 @@ def against(
                 if regime and ranking.is_void():
                     continue
                 if not isinstance(entry, Case):
-                    # The obstacle may lie in a regime that is empty, though not proved to be.
-                    place = Reason.of(" where {}", entry.when) if regime else ""
-                    yield hearing.finding("undecided", Reason.of("{}{}", entry.reason, place))
+                    reason = Reason.of("{}{}", entry.reason, where(entry.when))
+                    yield hearing.finding("undecided", reason)
                     break
                 try:
                     yield from _in_case(hearing, ranking, entry, claimed, subject)

@@ -62,13 +62,19 @@ def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> l
     return [node(sp.Ge, [x, limit]) for x, limit in least.items() if is_broken]
 
 
-def negative_factors(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
-    """That b > a, if b - a is a factor in the claim and is negative at the values."""
-    parts = (x for formula in claim.statements.values() for x in parts_of(formula.value))
+def factors_too_small(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
+    """That b > a if the claim's factor b - a is negative at the values; K >= 2 if log(K) is 0."""
+    parts = [x for formula in claim.statements.values() for x in parts_of(formula.value)]
+    arguments = dict.fromkeys(x.args[0] for x in parts if isinstance(x, sp.log))
+    small = (sp.fraction(x) for x in arguments if (x.xreplace(values) - 1).is_nonpositive)
+    doubled = [
+        node(sp.Le, [below, above / 2]) if above.is_number else node(sp.Ge, [above, 2 * below])
+        for above, below in small
+    ]
     factors = dict.fromkeys(f.as_base_exp()[0] for x in parts if x.is_Mul for f in x.args)
     negative = (x for x in factors if x.is_Add and x.xreplace(values).is_negative)
     taken = {x: -sp.Add(*filter(looks_negative, x.args)) for x in negative}
-    return [node(sp.Gt, [x + minus, minus]) for x, minus in taken.items()]
+    return [*(node(sp.Gt, [x + minus, minus]) for x, minus in taken.items()), *doubled]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:
