@@ -27,6 +27,7 @@ from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Problem
 from symrates.problem.nodes import looks_negative
 from symrates.problem.operators import Lesssim
+from symrates.prose import Reason, where
 from symrates.results import Case, Derivation, Gap
 
 OUTRUN = "the rate has another form at other scales, and the target may be reached there first"
@@ -97,10 +98,15 @@ def further(
     is_posed = problem.scale is not None and problem.goal == "min"
     reason = _UNSTEADY if is_posed else 'it needs a scale, and the goal "min"'
     found = Derivation(problem, (), (Gap(case.when, reason),))
+    half = None
     for other in problems_for(question, problem, case.when, case.rate):
         found = derive(other)
-        if not found.gaps and all(answer.optimal and answer.rate for answer in found.cases):
-            break
+        if not found.gaps and all(answer.rate for answer in found.cases):
+            if all(answer.optimal for answer in found.cases):
+                break
+            half = half or found
+    else:
+        found = half or found
     if question != "excess":
         return found
     hiding = [
@@ -173,6 +179,8 @@ def _refined(
         reasons = [
             "a term of the rate does not fall with the scale, and the target may lie below it"
         ]
+    if question == "complexity" and not reasons:
+        reasons = [_sufficient(problem, found, c) for c in found.cases if c.rate and c.doubt]
     words = _NO_COMPLEXITY if question == "complexity" else _NO_ANSWER
     reasons += [c.doubt or words[c.outcome] for c in found.cases if c.doubt or c.rate is None]
     # More cases are a high price for an excess, unless the rate alone says nothing.
@@ -196,6 +204,13 @@ def _refined(
         on_target = [c for c in conditions if c.has(problem.target)]
         rest = [c for c in conjuncts(answer.when) if c not in on_target]
         yield replace(refined, when=both(case.when, *rest), complexity_when=both(*on_target))
+
+
+def _sufficient(problem: Problem, least: Derivation, half: Case) -> str:
+    """Half an answer is still what most papers state."""
+    facts = [f.written for f in least.problem.assume if f.value.has(problem.target)]
+    text = "the order {} suffices{}, but it was not proved to be the least"
+    return Reason.of(text, half.rate, where(both(half.when, *facts)))
 
 
 def _has_floor(problem: Problem, rate: sp.Expr) -> bool:

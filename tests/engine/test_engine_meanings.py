@@ -389,3 +389,17 @@ def test_a_border_may_divide_by_a_power_of_two():
     bound = "x^(2^a) + x^((1 - a)/b)/n + x^(-a/(a + 1))*n^(-b)"
     derivation = symrates.derive(problem(bound, assume="a > b", require="n^(-3) <= x <= 1"))
     assert len(derivation.cases) == 2
+
+
+def test_a_true_claim_of_open_tightness_is_said_to_be_proved():
+    def reason(claim):
+        (judgement,) = symrates.check(problem("n/x + x + log(n)", scale=None, claim=claim)).claims
+        return judgement.reason
+
+    assert reason("sqrt(n)").startswith("it is proved")
+    assert "it is proved" not in reason("Theta(sqrt(n))")
+
+
+def test_a_scale_that_only_suffices_is_named():
+    with pytest.raises(symrates.Undecided, match=r"s\*log\(D/eps\^2 \+ 2\)/eps\^2 suffices"):
+        case_of("sqrt(D*exp(-x*n) + x*s)", keep="D, s", target="eps")

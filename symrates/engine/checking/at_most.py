@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symrates.deadline import Deadline
-from symrates.engine.checking.rates import Hearing, Tuning, at_fixed_parameters
+from symrates.engine.checking.rates import ONLY_PROVED, Hearing, Tuning, at_fixed_parameters
 from symrates.engine.checking.scope import has_value
 from symrates.engine.checking.tunings import ties
 from symrates.problem.model import Problem
@@ -96,7 +96,7 @@ def _room(hearing: Hearing, inequality: Inequality) -> tuple[Any, str]:
     # The orders cannot be compared, but the values can.
     if room := inequality.counterexamples(hearing.deadline).room():
         return "loose", room
-    return "undecided", "it is proved, but whether the bound does better was not decided"
+    return "undecided", ONLY_PROVED
 
 
 def _provisos(problem: Problem, formulas: list[sp.Expr]) -> list[list[sp.Basic]]:

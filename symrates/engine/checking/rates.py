@@ -31,6 +31,7 @@ from symrates.results import Case, Counterexample, Derivation, Gap, Judgement, T
 
 Tuning = Mapping[sp.Expr, sp.Expr]
 WORST_FIRST = ("false", "undecided", "loose", "tight")
+ONLY_PROVED = "it is proved, but whether the bound does better was not decided"
 _MOST_OBSTACLES = 3
 
 
@@ -42,7 +43,10 @@ def worst(claim: Claim, findings: Iterator[Judgement]) -> Judgement:
         if finding.verdict == "false":
             break
     seen.append(Judgement(claim, "tight"))
-    found = min(seen, key=lambda j: (WORST_FIRST.index(j.verdict), not j.reason))
+    # A claim is said to be proved only if no other doubt is left.
+    found = min(
+        seen, key=lambda j: (WORST_FIRST.index(j.verdict), ONLY_PROVED in j.reason, not j.reason)
+    )
     if found.verdict == "tight" and found.reason:
         remarks = dict.fromkeys(j.reason for j in seen if j.reason)
         return replace(found, reason=Reason.of("; ".join(["{}"] * len(remarks)), *remarks))
@@ -285,18 +289,25 @@ def _in_case(
         return
     try:
         better = next(filter(None, (ranking.worse(*pair[::-1]) for pair in below)), None)
-    except Obstacle:
-        if hearing.known_loose:
-            return
-        raise
+    except Obstacle as obstacle:
+        if not hearing.known_loose:
+            yield _perhaps_loose(hearing, obstacle.args[0])
+        return
     if better:
         if hearing.meant.denies_better:
             yield refuted_by(hearing, better, gives, None, claimed, case.rate)
         yield hearing.finding("loose", gives)
     elif not case.optimal:
-        raise Obstacle(case.doubt)
+        yield _perhaps_loose(hearing, case.doubt)
     elif instance:
         yield hearing.finding("loose", gives)
+
+
+def _perhaps_loose(hearing: Hearing, doubt: str) -> Judgement:
+    """The bound is no worse than claimed. That is not enough if the claim is a lower bound too."""
+    if hearing.meant.denies_better:
+        raise Obstacle(doubt)
+    return hearing.finding("undecided", Reason.of("{}: {}", ONLY_PROVED, doubt))
 
 
 def _comparable(

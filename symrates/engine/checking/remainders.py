@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.engine.checking.expansions import Expansion, expansion_of
 from symrates.engine.checking.qualifiers import is_upper_bound
-from symrates.engine.checking.rates import Hearing, Tuning, judge_order, worst
+from symrates.engine.checking.rates import ONLY_PROVED, Hearing, Tuning, judge_order, worst
 from symrates.engine.checking.scope import in_terms_of, widened
 from symrates.engine.checking.tunings import judge_tuning
 from symrates.obstacles import Obstacle
@@ -108,8 +108,7 @@ class _Remainder:
                 return self.hearing.finding("loose", better)
             if room.verdict == "tight":
                 return found
-        reason = "it is proved, but whether the bound does better was not decided"
-        return self.hearing.finding("undecided", reason)
+        return self.hearing.finding("undecided", ONLY_PROVED)
 
     def _against_the_error(self, problem: Problem, gap: sp.Expr) -> Judgement:
         return self._reported(judge_order(self._about(problem, gap), self.error))
