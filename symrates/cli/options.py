@@ -25,6 +25,7 @@ import symrates
 from symrates.errors import InputError
 from symrates.problem.cases import case_names, case_path
 from symrates.problem.messages import shown
+from symrates.problem.paper import is_latex, is_plain_chain
 
 if TYPE_CHECKING:
     from symrates.problem.model import Problem
@@ -90,7 +91,9 @@ _PROBLEM_OPTIONS = (
     _repeatable("--claim-cost", "EXPR", "Claim this order of the least --cost."),
     _repeatable("--complexity", "EXPR", "Claim this order of the scale that reaches --target."),
     _repeatable("--excess", "RATE", "Claim this rate of the terms with a tuned symbol."),
-    _repeatable("--when", "COND", "Where the claims of the command line hold."),
+    _repeatable(
+        "--when", "COND", "Where the claims of the command line, or else of the chain, hold."
+    ),
     _repeatable("--tuning", "NAME=EXPR", "The tuning that they claim. Repeatable."),
     _repeatable("--set", "NAME=VALUE", "Fix a symbol, exactly: r=3/4. Repeatable.", "settings"),
 )
@@ -221,8 +224,10 @@ def _problems(
         options[key] = options[key][0] if options[key] else None
     inline = {key: options.pop(key) for key in _INLINE}
     inline["define"] = pairs("--define", inline["define"])
-    questions = {key: options.pop(key) for key in _QUESTIONS} | {"claims": _claims(options)}
     paths, cases, bounds, displays = map(options.pop, ("paths", "cases", "bounds", "displays"))
+    is_chain = not (paths or cases) and all(is_latex(x) or is_plain_chain(x) for x in bounds)
+    questions = {key: options.pop(key) for key in _QUESTIONS}
+    questions["claims"] = _claims(options, is_chain and bool(bounds or displays))
     values = pairs("--set", options.pop("settings"))
     if displays and inline["paper"] is None:
         raise InputError("--eq needs --paper, the file that holds the display")
@@ -254,14 +259,16 @@ def _problems(
     return [as_problem(x) for x in fix_each([problem for _, problem in found], values)]
 
 
-def _claims(options: dict[str, Any]) -> list[dict[str, Any]]:
+def _claims(options: dict[str, Any], is_chain: bool) -> list[dict[str, Any]]:
     """One claim for each claiming option, all with the same --when and --tuning."""
     shared = {"when": options.pop("when"), "tuning": pairs("--tuning", options.pop("tuning"))}
     shared = {key: entry for key, entry in shared.items() if entry}
     claims = [{key: text, **shared} for name, key in _CLAIMED.items() for text in options.pop(name)]
-    if shared and not claims:
+    if claims or not shared:
+        return claims
+    if not is_chain:
         raise InputError(f"--{next(iter(shared))} goes with a claim, such as --claim RATE")
-    return claims
+    return [shared]  # for the claims of the chain
 
 
 def pairs(flag: str, entries: Iterable[str]) -> dict[str, str]:

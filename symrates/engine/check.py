@@ -11,6 +11,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
+from symrates.engine.checking.caveats import with_caveats
 from symrates.engine.checking.complexity import judge_complexity, judge_complexity_at
 from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
@@ -164,11 +165,12 @@ def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judg
     """What is wrong with the claim, in doubt, or worth a remark."""
     for key, formula in hearing.claim.statements.items():
         if key == "at_most":
-            yield from judge_at_most(hearing.about(key), formula.value, tuning)
+            found = judge_at_most(hearing.about(key), formula.value, tuning)
         elif key == "value":
-            yield from judge_value(hearing, formula.value, tuning)
+            found = judge_value(hearing, formula.value, tuning)
         else:
-            yield from _order(hearing.about(key), key, formula.value, tuning)
+            found = _order(hearing.about(key), key, formula.value, tuning)
+        yield from with_caveats(hearing, key, found)
 
 
 def _order(

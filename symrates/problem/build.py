@@ -159,6 +159,7 @@ def with_questions(problem: Problem, given: Mapping[str, Any]) -> Problem:
     context = {
         "bound": "1",
         "paper": problem.paper,
+        "goal": problem.goal,
         "define": {key_of(name): "1" for name in (*problem.define, *problem.functions)},
     }
     entries = papers.read_entries({**context, **given})

@@ -155,6 +155,7 @@ def _claim(reader: Reader, key: Key, claim: Any) -> Claim:
         when=reader.at((*key, "when"), when, claim.get("when", True)),
         **{name: reader.at((*key, name), reader.formula, claim[name]) for name in stated},
         tuning=_table(reader.head, claim.get("tuning"), reader.formula, *key, "tuning"),
+        caveats=getattr(claim, "caveats", ()),
     )
 
 

@@ -63,6 +63,21 @@ def formulas_of(*trees: sp.Basic) -> tuple[Formula, ...]:
 
 
 @dataclass(frozen=True)
+class Caveat:
+    """How a claim differs from what its author wrote. The verdict repeats it."""
+
+    text: str
+    #: The verdicts that it turns into `undecided`. With none, it is a remark on a true claim.
+    voids: tuple[str, ...] = ()
+    #: The statements that it is about.
+    keys: tuple[str, ...] = STATEMENTS
+    #: If given, it applies only where some case has this outcome.
+    outcome: str | None = None
+    #: Whether a `value` stays false where the optimum is better than it.
+    unless_beaten: bool = False
+
+
+@dataclass(frozen=True)
 class Claim:
     """What someone says the answer is. `derive` never reads it."""
 
@@ -77,6 +92,7 @@ class Claim:
     cost: Formula | None = None
     complexity: Formula | None = None
     excess: Formula | None = None
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def statements(self) -> dict[str, Formula]:
@@ -86,6 +102,7 @@ class Claim:
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Claim:
         return Claim(
             when=change(("when",), self.when),
+            caveats=self.caveats,
             **{key: change((key,), formula) for key, formula in self.statements.items()},
             tuning={x: change(("tuning", key_of(x)), f) for x, f in self.tuning.items()},
         )

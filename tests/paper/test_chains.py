@@ -15,13 +15,13 @@ READ = r"""
 R \le \foo{x} \le a/h + h b :: --tune h :: bound a/h + h*b
 a/h + h \le \bar{} \le 2 :: --tune h :: bound a/h + h; at_most 2
 R \le a/h + h = 2\sqrt a \lesssim a + 1 :: --tune h :: bound a/h + h; at_most 2*sqrt(a); rate a + 1
-R \ll 1/h + hT \sim \sqrt T :: --tune h :: bound 1/h + h*T; rate sqrt(T)
+R \ll 1/h + hT \sim \sqrt T :: --tune h :: bound 1/h + h*T; rate Theta(sqrt(T))
 R = O(1/h + hT) \le 2\sqrt T :: --tune h :: bound O(1/h + h*T); rate 2*sqrt(T)
 R \le D/h + hT \le C\sqrt T \le \epsilon :: --tune h --scale T :: bound D/h + h*T; rate C*sqrt(T)
 R \le D/h + hT = O(\sqrt T) :: --tune h :: bound D/h + h*T
 R \le D/h + hT = O(\sqrt T) :: --tune h --scale T :: bound D/h + h*T; rate O(sqrt(T))
 R \le 5F + 1/(hT) + h \lesssim F + O(1/T) :: --tune h --scale T :: bound 5*F + 1/(h*T) + h; rate O(F + O(1/T))
-R \le 1/h + hT \ge 1 :: --tune h :: bound 1/h + h*T
+R \le 1/h + hT \ge 1 :: --tune h :: bound 1/h + h*T; rate Omega(1)
 R \le h + 1/h =: B(h) :: --tune h :: bound h + 1/h
 R \le h + 1/h < \infty :: --tune h :: bound h + 1/h
 R \le h + 1/h \to 0 :: --tune h :: bound h + 1/h
@@ -117,6 +117,36 @@ R \le h + 1/h \label{a} \\ -S \le 1 :: --tune h :: bound h + 1/h
 \resizebox{\hsize}{!}{$R \le h + 1/h$} :: --tune h :: bound h + 1/h
 h_n + \frac{1}{n h_n} :: --tune h --scale n :: bound h_n + 1/(n*h_n); define h_n h
 \frac{1 + \sum_{t=1}^T h_t^2}{\sum_{t=1}^T h_t} :: --tune h --require 'h <= 1' :: bound (1 + sum(h(t)^2, t, 1, T))/sum(h(t), t, 1, T); require h(t) <= 1
+R \le 1/h + h \quad \text{(for all $h \le 1/L$)} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \quad \text{[since $h \le 1/L$]} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \quad \text{for \(h \le 1/L\)} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \quad \text{\textit{(if $h \le 1/L$).}} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h && \text{(by Lemma 3 or 4, since $h \le 1/L$)} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \tag{$h \le 1/L$} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \tag*{as $h \le 1/L$} :: --tune h :: bound 1/h + h; require h <= 1/L
+R \overset{h \le 1/L}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
+R \stackrel{(a), (h \le 1/L)}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
+R \underset{\text{if $h \le 1/L$}}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le^{h \le 1/L} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
+R \le 1/h + h \quad \text{(since $\|x_{t+1} - x_t\| \le h G$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $r_t \le h G$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $x_t - h g_t \in \mathcal X$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $x_{t+1} = x_t - h g_t$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $\le 1$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $h \langle a, b \rangle \le h^2 + \|a\|^2$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $\|A\| \le 1/h$)} :: --tune h :: bound 1/h + h; require norm_A <= 1/h
+R \le 1/h + h + \underbrace{(hL - 1)}_{\le 0} \|x\| \le 1/h + h :: --tune h :: bound 1/h + h; require h*L - 1 <= 0
+R \le \underbrace{A}_{\le h} + \underbrace{h \|x\|}_{\le 1} \overset{\text{Lem. 2}}{\le} 1/h + h \tag{3} :: --tune h :: bound 1/h + h
+\sum_{t=1}^T h_t + 1/h_T \quad \text{(as $h_{t+1} \le h_t$)} :: --tune 'h(t)' :: bound sum(h(t), t, 1, T) + 1/h(T)
+F^{-1}(1 - a)/h + h L^{-1}(1 + a) :: --tune h :: bound F_pow_minus_1_of_1_minus_a/h + h/L*(1 + a)
+R \le x/h + h \log_3 x :: --tune h :: bound x/h + h*log(x)/log(3)
+R \le 1/(hT) + h \le \epsilon :: --tune h --scale T --target epsilon :: bound 1/(h*T) + h
+R \le 1/(hT) + h \le \frac\epsilon2 :: --tune h --scale T --target epsilon :: bound 1/(h*T) + h
+R \le 1/(hT) + h \le \epsilon^2 :: --tune h --scale T --target level :: bound 1/(h*T) + h
+plain R ≤ 1/(h*T) + h ≤ ε :: --tune h --scale T --target epsilon :: bound 1/(h*T) + h
+R \le 1/h + h \quad \text{(since $\|x_{t+1} - x_t\| \le h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $1/L \ge 2h$)} :: --tune h :: bound 1/h + h; require 1/L >= 2*h
+R \le 1/h + h \quad \text{(since $h \ge \|z\|$)} :: --tune h :: bound 1/h + h; require h >= norm_z
 plain MSE(f, h)^2 <= h + 1/h :: --tune h :: bound h + 1/h
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)
@@ -167,6 +197,14 @@ h + \sum_j \frac{\mu_j}{\mu_j + h} :: --tune h --define 'mu(j)=j^-2' :: write th
 \|x^{t+1}\| \le (1 - h)\|x^t\| + G^t :: --tune h :: may be a term
 R \not\le h + 1/h :: --tune h :: does not compare sizes
 R \le \max_h (h - n h^2) :: --scale n :: add --goal max
+R \le h + 1/h \quad \text{(since h \le 1)} :: --tune h :: may restrict the tuning
+R \le h + 1/h \eqno(h \le 1) :: --tune h :: may restrict the tuning
+R \overset{\substack{h_1 \le 1 \\ T > 1}}{\le} h_1 + 1/h_1 :: --tune h_1 :: may restrict the tuning
+R \le h + 1/h \quad \text{(as $h \le 1$ or $h \ge 2$)} :: --tune h :: alternatives
+R \le 1/(hT) + h \le \epsilon^2 :: --tune h --scale T --target epsilon :: --target level
+\sqrt\epsilon \ge 1/(hT) + h :: --tune h --scale T --target epsilon --goal min :: --target level
+R \ll x/h + h \log_3 x :: --tune h :: an iterated log
+R \le 1/h + hT :: --tune h --when 'T > 1' :: goes with a claim
 plain R <= <= h :: --tune h :: is empty
 """
 
@@ -214,6 +252,16 @@ def test_the_notes_say_which_member_is_taken_and_which_is_not_judged():
     notes = " ".join(read(r"R \le a/h + h \le 2\sqrt a \le \epsilon", "--tune h").notes)
     assert "member 2 of 4" in notes and "Member 3 is claim 1" in notes
     assert r"Member 4, \epsilon, is not judged" in notes
+
+
+def test_the_notes_say_that_a_step_between_tuned_members_is_not_judged():
+    problem = read(r"R \le 1/h + h \le 1/h + h/4 \le 1", "--tune h")
+    assert "The steps that lead to member 3 are not judged." in problem.notes
+
+
+def test_a_reason_that_is_no_condition_is_listed():
+    problem = read(r"R \le 1/h + h \quad \text{(as $\|x_t\| \le h$)}", "--tune h")
+    assert any("add --require" in note for note in problem.notes)
 
 
 def test_a_log_beside_another_term_of_a_numerator_is_positive():

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 #: Unicode has the shapes of \varepsilon, \vartheta and \varphi as these characters.
 _VARIANT_GLYPHS = frozenset("εϑϰϱςφ𝜀𝜗𝜑")
+_VINOGRADOV = re.compile(r"\\(ll|gg)(?![a-zA-Z])|[≪≫]")
 _LETTERS = re.compile("[a-zA-Z]*")
 _SPACED_WORD = re.compile("l o g|p o l y|e x p|m i n|m a x|s i n|c o s|d i m|V a r")
 
@@ -206,6 +207,10 @@ def check_log(reader: Reader, row: Row, i: int) -> None:
                 r"\max\{\log n, 1\}",
                 script.start,
             )
+        # Beside Vinogradov's sign a base would not matter, and the index counts the logs.
+        is_counted = script.mark == "_" and mark in map(list, "23456")
+        if is_counted and _VINOGRADOV.search(reader.source.text):
+            reader.doubt(r"this may be an iterated log; write \log\log n or \log n", script.start)
         if mark in (["("], ["["], ["*"], [r"\star"]):
             reader.doubt(r"this may be an iterated log; write \log\log n or \log^2 n", script.start)
 

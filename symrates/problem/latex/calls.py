@@ -83,6 +83,8 @@ def is_call(reader: Reader, head: Node, bracket: Node) -> bool:
         return False
     if not known and (name.suggests_function() or str(name) in reader.called):
         return True
+    if name.letter in ("F", "Q") and texts(head.script("^")) == ["-", "1"]:  # a quantile
+        return True
     if name.letter in ("E", "P") and bracket.text == "[":
         return True
     # N(h + 1) may be the next term of a sequence N, where N(1 + h) is a product.

@@ -57,6 +57,7 @@ _ATOM = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _ORDINARY = frozenset(string.ascii_letters + string.digits + "+-^_,")
+TAG = re.compile(rf"\\tag\*?\s*({_BRACED})")
 _ARRAY = re.compile(rf"\s*\\begin\{{array\}}(?:\[[tbc]\])?\s*{_BRACED}")
 _CLOSERS = {
     "{": "}",
@@ -107,6 +108,8 @@ class Node:
     words: str = ""
     #: Its translation, where that is known in advance.
     plain: str = ""
+    #: What is set over or under a relation.
+    stacked: tuple[Node, ...] = ()
     #: What symbols.py has worked out about it. A changed copy starts with nothing.
     memo: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
@@ -174,6 +177,19 @@ def laid_out(text: str, is_chain: bool = False) -> list[Node]:
         start = array.end()
         text = text.replace(r"\end{array}", " " * len(r"\end{array}"))
     return _Binder(text).row(_grouped(text, start, end, is_chain), 0)
+
+
+def laid_out_between(text: str, start: int, end: int) -> list[Node]:
+    """The row of a formula that stands inside words."""
+    return _Binder(text).row(_grouped(text, start, end, False), 0)
+
+
+def asides(row: Row) -> Iterator[tuple[Node, Node]]:
+    """Each relation or brace that has a remark set over or under it, with that remark."""
+    for node in (node for part in rows_within(row) for node in part):
+        if node.text in RELATIONS or node.text in (r"\underbrace", r"\overbrace"):
+            remarks = (*node.stacked, *(script.argument for script in node.scripts))
+            yield from ((node, remark) for remark in remarks if remark)
 
 
 def check_depth(depth: int, at: int) -> None:
@@ -370,7 +386,8 @@ class _Binder:
             return replace(node, text=r"\tilde", arguments=[below])
         if base.text in RELATIONS:
             defines = re.search(r"def|\\triangle|\\Delta", self.text[remark.start : remark.end])
-            return replace(base, text=":=") if defines and base.text == "=" else base
+            sign = ":=" if defines and base.text == "=" else base.text
+            return replace(base, text=sign, stacked=(*base.stacked, remark))
         mark = "^" if node.text == r"\overset" else "_"
         is_operator = mark == "_" and base.text in _TAKES_LIMITS
         if is_operator or base.text in RANGED or base.text in (r"\underbrace", r"\overbrace"):

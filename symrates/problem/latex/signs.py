@@ -72,6 +72,8 @@ LINKS = {
     **dict.fromkeys((r"\gtrsim", r"\gg"), ">~"),
     **dict.fromkeys((r"\asymp", r"\sim", r"\approx"), "~"),
 }
+#: Those that limit a size from one side.
+INEQUALITIES = frozenset(sign for sign, link in LINKS.items() if link[0] in "<>")
 _OTHER_RELATIONS = r"""\ne \in \notin \to \subset \subseteq \supset \supseteq \preceq \succeq \prec
 \succ \mapsto \leftarrow \gets \xrightarrow"""
 RELATIONS = frozenset({*LINKS, *_OTHER_RELATIONS.split()})

@@ -6,9 +6,12 @@ The modules, from the file to the problem:
     statements.py, locating.py       a display to its chains and remarks; a label to one chain
     linking.py, members.py           a statement to the members of a chain
     chains.py                        a chain to a bound, a goal and later members
-    remarks.py, negligible.py        what stands beside a bound; a term o(...)
+    remarks.py, unread.py            what restricts the tuning; the guard on what is not read
+    facts.py, regions.py             the other remarks; where they leave a claim to be judged
+    negligible.py, small_powers.py   a term o(...); an exponent with o(1) or epsilon
     recursions.py, sequences.py      a step of a sequence
     bounds.py, claims.py             what a display adds to a problem
+    stated.py, corollaries.py        what one member claims; a display as a claim
     entries.py, dependence.py        all the entries of a problem, in the plain syntax
     listing.py                       `scan`
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symrates.errors import InputError
 from symrates.problem.latex.layout import rows_within
@@ -16,10 +16,11 @@ from symrates.problem.latex.text import words_in
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
-from symrates.problem.paper.chains import Later, choose, tuned_left_side
+from symrates.problem.paper.chains import Later, choose, last_tuned, later_members, tuned_left_side
+from symrates.problem.paper.facts import Fact, facts_of, limits_of
 from symrates.problem.paper.linking import latex_chain, plain_chain
 from symrates.problem.paper.locating import Located, located_in, statements_named
-from symrates.problem.paper.members import Chain, LatexMember
+from symrates.problem.paper.members import Chain, LatexMember, Member
 from symrates.problem.paper.model import Paper
 from symrates.problem.paper.recursions import Recursion, recursion_of, step_index
 from symrates.problem.paper.remarks import (
@@ -28,9 +29,11 @@ from symrates.problem.paper.remarks import (
     is_side_condition,
     remarks_of,
 )
+from symrates.problem.paper.unread import check_unread
 
 #: References that one problem may follow, those inside the displays referred to included.
 _MAX_REFERENCES = 100
+_REFERENCE = re.compile(r"\s*\\eqref\{([^{}]+)\}\s*")
 
 
 @dataclass
@@ -40,6 +43,18 @@ class Bound:
     recursion: Recursion | None = None
     #: Its place in the chain, from 1, and the length of the chain.
     member: tuple[int, int] = (1, 1)
+    chosen: Member | None = None
+
+
+@dataclass(frozen=True)
+class Corollary:
+    """A display that a claim refers to."""
+
+    eq: str
+    chain: Chain
+    #: The members after this place are its claims.
+    start: int
+    facts: list[Fact]
 
 
 @dataclass
@@ -52,6 +67,16 @@ class Extras:
     goal: str | None = None
     #: Tuned names that are schedules: gamma_t is gamma(t).
     schedules: dict[str, str] = field(default_factory=dict)
+    scale: str | None = None
+    facts: list[Fact] = field(default_factory=list)
+    #: The tunings that the author names, as typed.
+    choices: list[str] = field(default_factory=list)
+    #: Whether only the direction of a sign says that the bound is maximised.
+    goal_is_inferred: bool = False
+    #: Whether a sign such as ≲ leads to the bound.
+    hides_constants: bool = False
+    #: What the bound is a bound on.
+    left: Member | None = None
 
 
 class Bounds:
@@ -64,6 +89,7 @@ class Bounds:
         self._eq: str | None = None
         self._following: list[str] = []
         self._followed = 0
+        self._is_a_reference = False
         self._directions: set[str | None] = set()
         if paper:
             scope.reference = self._referred
@@ -86,6 +112,7 @@ class Bounds:
         statements = located_in(source)
         if not statements:
             raise InputError("the formula is empty")
+        self._is_a_reference = bool(_REFERENCE.fullmatch(source.text))
         bound = self.of_statement(self._one_of(statements, None))
         if bound.member == (1, 1) and not bound.recursion:
             bound.text = Translated(bound.text, typed)
@@ -104,8 +131,7 @@ class Bounds:
         if not self._following:
             self._find_subscripted(chain)
         self._find_schedules(chain)
-        if len(located.siblings) == 1:
-            return self._of_chain(chain)
+        self._find_scale(located, chain)
         # What the remarks define decides which members hold a tuned symbol, so they come first.
         symbols = {x for member in chain.members[1:] or chain.members for x in member.holds}
         self._take_remarks(located, symbols)
@@ -114,12 +140,44 @@ class Bounds:
         used = set(words_in(bound.recursion.step if bound.recursion else bound.text))
         if self.scope.tuned != tuned or not used <= symbols:
             self._take_remarks(located, used)
+        check_unread(located, self.scope)
+        facts = facts_of(located, self.scope)
+        self.extras.facts += [replace(x, start=None) if self._following else x for x in facts]
+        if self.extras.choices:  # what follows is about that tuning, which need not be the best
+            bound.later = [replace(x, is_two_sided=False) for x in bound.later]
         return bound
+
+    def _find_scale(self, located: Located, chain: Chain) -> None:
+        scope = self.scope
+        members = [x for x in chain.members if scope.holds_tuned(x.holds)][-1:] or chain.members
+        symbols = {x for member in members for x in member.holds}
+        limits = [x for x in limits_of(located, scope) if x.symbol in symbols]
+        if scope.scale is None and len(limits) == 1 and not scope.has_role(limits[0].symbol):
+            scope.scale, self.extras.scale = limits[0].symbol, limits[0].scale
+            scope.note(f"The scale is {limits[0].scale}, as the display says.")
+
+    def corollary(self, source: Source) -> Corollary | None:
+        r"""The display, if the formula is just `\eqref{LABEL}` and that has a relation."""
+        if not (reference := self.paper and _REFERENCE.fullmatch(source.text)):
+            return None
+        eq = "".join(reference[1].split())
+        located = self._located(eq)
+        with _within(located):
+            chain = latex_chain(located, self.scope)
+            count = chain.reach
+            chain = Chain(chain.members[:count], chain.links[: count - 1], count)
+            start = last_tuned(chain, self.scope)
+            if not any(later_members(chain, start, None, self.scope)):
+                return None
+            self._take_remarks(located, {x for member in chain.members[1:] for x in member.holds})
+        self.scope.note(f"Display {shown(eq)} ({_place(located)}) is a claim.")
+        return Corollary(eq, chain, start, [*facts_of(located, self.scope)])
 
     def _take_remarks(self, located: Located, symbols: set[str]) -> None:
         remarks = remarks_of(located, symbols, self.scope)
         self.extras.require += [x for x in remarks.require if x not in self.extras.require]
         self.extras.define |= remarks.define
+        self.extras.choices += [x for x in remarks.choices if x not in self.extras.choices]
 
     def _find_subscripted(self, chain: Chain) -> None:
         r"""A tuned h that the chain writes only as `h_n` or `h_t` is that symbol."""
@@ -151,7 +209,9 @@ class Bounds:
         if recursion := recursion_of(chain, scope):
             size = scope.scale or _size(recursion, scope)
             scope.functions.add(recursion.sequence)
-            return Bound(f"{recursion.sequence}({size})", recursion=recursion)
+            later = _after_step(chain, recursion, size, scope)
+            self.extras.hides_constants |= "<~" in recursion.step
+            return Bound(f"{recursion.sequence}({size})", later, recursion)
         choice = choose(chain, scope, self.goal)
         if extremum := choice.extremum:
             scope.tuned.update(extremum.tune)
@@ -171,11 +231,24 @@ class Bounds:
         if len(self._directions - {None}) > 1:
             raise InputError("these displays bound from both sides; add --goal min or --goal max")
         self.extras.goal = self.extras.goal or goal
-        return Bound(text, choice.later, member=(choice.index + 1, len(chain.members)))
+        self._survey(chain, choice.index, is_inferred=not (self.goal or choice.extremum))
+        return Bound(
+            text, choice.later, None, (choice.index + 1, len(chain.members)), choice.member
+        )
+
+    def _survey(self, chain: Chain, index: int, is_inferred: bool) -> None:
+        """What the chain says up to its bound."""
+        extras = self.extras
+        extras.goal_is_inferred |= is_inferred and extras.goal == "max" and bool(chain.links)
+        extras.hides_constants |= any("~" in link for link in chain.links[:index])
+        if index and len(self._following) == self._is_a_reference:
+            extras.left = extras.left or chain.members[0]
+        if any(self.scope.holds_tuned(member.holds) for member in chain.members[1:index]):
+            self.scope.note(f"The steps that lead to member {index + 1} are not judged.")
 
     def step(self, source: Source, typed: str) -> str | None:
         r"""An entry of `recursion`, if it is a step. It may be `\eqref{LABEL}`."""
-        reference = self.paper and re.fullmatch(r"\s*\\eqref\{([^{}]+)\}\s*", source.text)
+        reference = self.paper and _REFERENCE.fullmatch(source.text)
         statements = [self._located(reference[1])] if reference else located_in(source)
         if len(statements) != 1:
             return None
@@ -192,7 +265,9 @@ class Bounds:
             nodes = [node for statement in located.siblings for node in statement.nodes]
             reader = Reader(located.source, self.scope, nodes)
             parts = [
-                reader.formula(x.nodes) for x in (located.statement, *located.statement.beside)
+                reader.formula(x.nodes)
+                for x in (located.statement, *located.statement.beside)
+                if x.stands_alone or (x.has_relation and not x.is_reason)
             ]
         return " and ".join(f"({part})" for part in parts) if len(parts) > 1 else parts[0]
 
@@ -268,6 +343,17 @@ def _is_schedule(chain: Chain, name: str, scope: Scope) -> bool:
     is_summed = bool(holders) and index not in holders[-1].holds
     is_summed = is_summed and any(index in indices_of(x) for x in sums)
     return is_summed or index == step_index(chain, scope)
+
+
+def _after_step(chain: Chain, recursion: Recursion, size: str, scope: Scope) -> list[Later]:
+    r"""In `T(n) \le 2 T(n/2) + n = O(n \log n)`, the last member solves the recursion."""
+    if recursion.index_in_chain is None:
+        return []
+    later = later_members(chain, recursion.index_in_chain, None, scope)
+    if "".join(recursion.step.split()).startswith(f"{recursion.sequence}({size})"):
+        return [*later]
+    obstacle = f"it is not about {recursion.sequence}({size}); state that with --claim"
+    return [replace(x, obstacle=obstacle) for x in later]
 
 
 def _size(recursion: Recursion, scope: Scope) -> str:

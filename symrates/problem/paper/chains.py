@@ -17,12 +17,10 @@ from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in, words_in
 from symrates.problem.messages import shown
-from symrates.problem.paper import Translated
-from symrates.problem.paper.members import Chain, Extremum, Member, PlainMember, with_identifiers
+from symrates.problem.paper.members import Chain, Extremum, LatexMember, Member, PlainMember
 from symrates.problem.spans import outside_brackets
 
 _GOALS = {"<": "min", "<=": "min", "<~": "min", ">": "max", ">=": "max", ">~": "max"}
-_ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
 #: A name that authors give to an unknown constant.
 CONSTANT = re.compile(r"(C|c|const)(_?\d+|_prime|_tilde|_bar)*")
 
@@ -35,8 +33,16 @@ class Later:
     member: Member
     #: Whether every constant counts.
     is_literal: bool
-    #: "O" or "Omega", if a sign such as ≲ leads to it.
-    order: str = ""
+    #: Whether a sign such as ≲ leads to it.
+    is_up_to_a_constant: bool = False
+    #: Whether it says that no tuning does better.
+    is_reversed: bool = False
+    #: Whether it is said to equal the optimum, exactly or in order.
+    is_two_sided: bool = False
+    #: Whether a sign such as ∼ leads to it, by which some authors mean a ratio that tends to 1.
+    is_asymptotic: bool = False
+    #: Why it cannot be a claim.
+    obstacle: str = ""
 
 
 @dataclass
@@ -48,6 +54,11 @@ class Choice:
     #: None where the chain does not say.
     goal: str | None = None
     later: list[Later] = field(default_factory=list)
+
+
+def last_tuned(chain: Chain, scope: Scope) -> int:
+    """The place of the last member after the first that holds a tuned symbol, or else 0."""
+    return max(i for i, x in enumerate(chain.members) if not i or _is_tuned(x, scope))
 
 
 def _is_tuned(member: Member, scope: Scope) -> bool:
@@ -63,15 +74,19 @@ def choose(chain: Chain, scope: Scope, goal: str | None = None) -> Choice:
     for i in reversed(range(count)):
         member = chain.members[i]
         extremum = member.extremum()
-        if extremum and _names_tuning(extremum, scope, goal or _direction(chain.links[:i])):
+        # The user may tune the h of R \ge \inf_h ..., though the sign points the other way.
+        direction = None if scope.tuned else _direction(chain.links[:i])
+        if extremum and _names_tuning(extremum, scope, goal or direction):
             choice = Choice(i, extremum.body, extremum)
             break
         if _is_tuned(member, scope) and (i or count == 1 or not _is_left_side(member, scope)):
             choice = Choice(i, member)
             break
     choice.goal = goal or _goal(chain, choice, scope)
-    if not (choice.extremum and choice.extremum.is_tuning):
-        choice.later = list(_later(chain, choice, scope))
+    extremum = choice.extremum
+    if not (extremum and extremum.is_tuning):
+        is_optimum = bool(extremum and not extremum.whole and scope.tuned <= {*extremum.tune})
+        choice.later = list(later_members(chain, choice.index, choice.goal, scope, is_optimum))
     return choice
 
 
@@ -149,10 +164,10 @@ def _goal(chain: Chain, choice: Choice, scope: Scope) -> str | None:
     before = {_GOALS[link] for link in chain.links[: choice.index] if link in _GOALS}
     if len(before) > 1:
         raise InputError("the inequalities before the bound point both ways; add --goal min or max")
-    if before:
-        return before.pop()
     if choice.extremum:
         return choice.extremum.goal
+    if before:
+        return before.pop()
     if re.match(r"(\\?(tilde|widetilde)\W*)?\\?(Omega|Ω)\s*(\\\w+\s*)?\(", choice.member.typed):
         return "max"
     after = chain.links[choice.index :]
@@ -169,30 +184,32 @@ def _goal(chain: Chain, choice: Choice, scope: Scope) -> str | None:
     return "max"
 
 
-def _later(chain: Chain, choice: Choice, scope: Scope) -> Iterator[Later]:
-    is_literal, order = True, ""
-    for i in range(choice.index + 1, len(chain.members)):
+def later_members(
+    chain: Chain, index: int, goal: str | None, scope: Scope, is_optimum: bool = False
+) -> Iterator[Later]:
+    """Those after the member at `index`. `is_optimum` says that it has a min over the tuning."""
+    is_literal, is_up_to_a_constant = True, False
+    signs: set[str] = set()
+    sides: set[str] = set()
+    for i in range(index + 1, len(chain.members)):
         link, member = chain.links[i - 1], chain.members[i]
-        if _GOALS.get(link, choice.goal or "min") != (choice.goal or "min"):
-            return
-        if "~" in link:
-            is_literal, order = False, "Omega" if choice.goal == "max" else "O"
+        sides |= {_GOALS[link]} if link in _GOALS else set()
+        signs.add(member.link.text if isinstance(member, LatexMember) and member.link else link)
+        is_up_to_a_constant |= "~" in link
+        is_literal = is_literal and not is_up_to_a_constant
         is_literal = is_literal and not re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed)
-        if not _is_tuned(member, scope) and not _only_names(chain, i):
-            yield Later(i + 1, member, is_literal, order)
-
-
-def claim_of(later: Later, bound: str, known: set[str], scope: Scope) -> dict[str, str]:
-    """The claim that a later member makes. `known` holds the symbols of the problem."""
-    formula = later.member.read()
-    text = with_identifiers(formula, known)
-    new = symbols_in(text) - known
-    if foreign := sorted(x for x in new if not CONSTANT.fullmatch(x)):
-        typed = scope.named[foreign[0]].typed if foreign[0] in scope.named else foreign[0]
-        raise InputError(f"the bound has no {shown(typed)}")
-    if later.order and _ORDER.search(text) and any(outside_brackets(r"[-+*/]", text)):
-        # In a claim `F + O(1/T)` the main term is literal, which after ≲ it is not.
-        wrapped = f"{later.order}({formula})"
-        formula = Translated(wrapped, formula.typed) if isinstance(formula, Translated) else wrapped
-    is_literal = later.is_literal and not new and not _ORDER.search(f"{text} {bound}")
-    return {"at_most" if is_literal else "rate": formula}
+        is_equal = not sides and r"\approx" not in signs
+        if _only_names(chain, i):
+            continue
+        obstacle = "the inequalities before it point both ways" * (len(sides) > 1)
+        obstacle = obstacle or "it holds a tuned symbol" * _is_tuned(member, scope)
+        yield Later(
+            i + 1,
+            member,
+            is_literal,
+            is_up_to_a_constant,
+            is_reversed=bool(sides - {goal or "min"}),
+            is_two_sided=is_equal and (is_optimum or is_up_to_a_constant),
+            is_asymptotic=not sides and not signs.isdisjoint({r"\sim", r"\approx"}),
+            obstacle=obstacle,
+        )

@@ -24,11 +24,12 @@ from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.text import words_in
 from symrates.problem.latex.translate import refusals, source_of, translated
 from symrates.problem.messages import KeyedError, at, label
+from symrates.problem.model import STATEMENTS
 from symrates.problem.names import plain_name
 from symrates.problem.own_latex import checked_latex
 from symrates.problem.paper import Translated, is_latex, is_plain_chain
-from symrates.problem.paper.bounds import Bound, Bounds
-from symrates.problem.paper.claims import with_later_members
+from symrates.problem.paper.bounds import Bound, Bounds, Corollary
+from symrates.problem.paper.claims import Claims
 from symrates.problem.paper.dependence import dependence
 from symrates.problem.paper.files import read_paper
 from symrates.problem.paper.locating import displays_named
@@ -47,6 +48,7 @@ class Translation:
         self._characters = 0
         #: How to get a name back where `define` gives its square or its log.
         self._inverses: dict[str, str] = {}
+        self._corollaries: dict[int, Corollary] = {}
         paper, eq = self.entries.pop("paper", None), self.entries.pop("eq", None)
         self.eq = None if eq is None else str(eq)
         if self.eq is not None and paper is None:
@@ -65,7 +67,9 @@ class Translation:
         self._read_formulas()
         self._add(bound)
         self._settle_names()
-        entries = with_later_members(self.entries, bound, self.scope)
+        entries = Claims(
+            self.entries, bound, self.bounds.extras, self.scope, self._corollaries
+        ).result()
         return entries | self._how_it_was_read(entries)
 
     def _source(self, entry: str) -> Source:
@@ -205,9 +209,18 @@ class Translation:
             formula = entries["define"][name]
             typed = getattr(formula, "typed", str(formula))
             entries["define"][name] = Translated(inverse.format(formula), typed)
-        entries["claims"] = [
-            self._table(claim, "claim", i) for i, claim in enumerate(listed(entries.get("claims")))
-        ]
+        entries["claims"] = [self._claim(*x) for x in enumerate(listed(entries.get("claims")))]
+
+    def _claim(self, i: int, table: Any) -> Any:
+        r"""A statement that is just `\eqref{LABEL}` is read later, with that display's relation."""
+        stated = [key for key in STATEMENTS if isinstance(table, Mapping) and key in table]
+        if stated in (["rate"], ["at_most"], ["value"]) and is_latex(table[key := stated[0]]):
+            with at("claim", i, key):
+                corollary = self.bounds.corollary(self._source(table[key]))
+            if corollary:
+                self._corollaries[i] = corollary
+                table = {**table, key: ""}
+        return self._table(table, "claim", i)
 
     def _condition(self, entry: Any, *key: str | int) -> Any:
         r"""A condition that is just `\eqref{LABEL}` is that whole display."""
@@ -235,6 +248,7 @@ class Translation:
         if extras.define:
             entries["define"] = {**(entries.get("define") or {}), **extras.define}
         entries["goal"] = entries.get("goal") or extras.goal
+        entries["scale"] = entries["scale"] or extras.scale
         if bound:
             entries["bound"] = bound.text
         if bound and (recursion := bound.recursion):

@@ -19,7 +19,7 @@ from symrates.problem.latex.symbols import held, letter_of, name_of
 from symrates.problem.latex.text import call
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.paper import Translated
-from symrates.problem.paper.negligible import with_negligible_term
+from symrates.problem.paper.negligible import with_negligible_term, with_small_exponents
 from symrates.problem.spans import members, names_in
 
 _GOALS = dict.fromkeys(("min", "inf", "argmin"), "min") | dict.fromkeys(
@@ -137,6 +137,9 @@ class LatexMember:
                 value = call("softO", value)
                 value = call("Omega", value) if self.link.text in (r"\gtrsim", r"\gg") else value
             return Translated(value.text, f"${self.typed}$")
+
+    def with_small_exponents(self) -> LatexMember:
+        return replace(self, row=with_small_exponents(self.row))
 
     def extremum(self) -> Extremum | None:
         try:

@@ -5,10 +5,35 @@ In `h^4 + 1/(nh) + o(h^4 + 1/(nh))` it cannot change the rate, so `O(...)` may s
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from symrates.errors import InputError
-from symrates.problem.latex.layout import Row, texts
+from symrates.problem.latex.layout import Node, Row, texts
 from symrates.problem.latex.text import SUM, Plain
 from symrates.problem.latex.translate import Reader
+
+#: What an o(1) in an exponent is read as, in a claim.
+SMALL_EXPONENT = "o_of_1"
+
+
+def with_small_exponents(row: Row, is_exponent: bool = False) -> list[Node]:
+    """The row with a symbol for each o(1) in an exponent."""
+    made: list[Node] = []
+    for node in row:
+        is_one = node.text == "(" and texts(node.inside or []) == ["1"] and not node.scripts
+        if is_exponent and is_one and texts(made[-1:]) == ["o"]:
+            made[-1] = Node("{}", made[-1].start, node.end, plain=SMALL_EXPONENT)
+            continue
+        scripts = [
+            x._replace(argument=with_small_exponents([x.argument], True)[0])
+            if x.mark == "^" and x.argument
+            else x
+            for x in node.scripts
+        ]
+        inside = node.inside and with_small_exponents(node.inside, is_exponent)
+        arguments = with_small_exponents(node.arguments, is_exponent)
+        made.append(replace(node, inside=inside, arguments=arguments, scripts=scripts))
+    return made
 
 
 def with_negligible_term(reader: Reader, row: Row) -> Plain | None:

@@ -35,6 +35,8 @@ class Recursion:
     step: str
     #: Where the constant start stands. None for divide and conquer, whose base cases are bounded.
     start: int | None
+    #: The place in the chain of the step's right side, if members may follow it.
+    index_in_chain: int | None = None
 
 
 class _NotLinear(InputError):
@@ -134,7 +136,9 @@ def _solved_for_next(chain: Chain, index: str, scope: Scope) -> Recursion | None
         sequence = left.typed.partition("(")[0].strip()
         if scope.spelling_of(sequence) or not (right := _plain_right(chain, sequence, index)):
             return None
-        return _recursion(sequence, index, left.typed, relation, right, scope)
+        place = [member.typed for member in chain.members].index(right)
+        made = _recursion(sequence, index, left.typed, relation, right, scope)
+        return replace(made, index_in_chain=place)
     for i in range(upward, 0, -1):
         member = chain.members[i]
         assert isinstance(member, LatexMember)
@@ -150,7 +154,7 @@ def _solved_for_next(chain: Chain, index: str, scope: Scope) -> Recursion | None
                 scope.note(sentence)
             made = _recursion(sequence, index, first, relation, second, scope)
             typed = left.source.quoted(left.row[0].start, member.row[-1].end)
-            return replace(made, step=Translated(made.step, f"${typed}$"))
+            return replace(made, step=Translated(made.step, f"${typed}$"), index_in_chain=i)
         if scope.holds_tuned(member.holds):
             break  # the author has solved the recursion, and this is the bound
     return None

@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 
 from symrates.errors import InputError
 from symrates.problem.latex.calls import is_lone_name
-from symrates.problem.latex.layout import Row, split, texts
+from symrates.problem.latex.layout import BARS, Node, Row, split, texts
 from symrates.problem.latex.quantities import identifier, names_held
 from symrates.problem.latex.ranges import range_of
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.signs import RELATIONS
+from symrates.problem.latex.signs import LINKS, RELATIONS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
+from symrates.problem.latex.text import symbols_in
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
@@ -27,12 +28,16 @@ from symrates.problem.paper.statements import Statement
 #: Relations by which the author says what value is taken, which restricts nothing.
 _CHOICES = {"=", ":=", r"\asymp", r"\sim", r"\approx", r"\to"}
 _ALTERNATIVE = re.compile(r"\b(or|unless|not|otherwise|else|except)\b", re.IGNORECASE)
+#: A condition that every symbol meets.
+SAYS_NOTHING = re.compile(r"(\w+ >=? 0|0 <=? \w+|true)( and (\w+ >=? 0|0 <=? \w+))*")
 
 
 @dataclass
 class Remarks:
     define: dict[str, str] = field(default_factory=dict)
     require: list[str] = field(default_factory=list)
+    #: The tunings that the author names, as typed.
+    choices: list[str] = field(default_factory=list)
 
 
 def _is_tuned(row: Row, scope: Scope) -> bool:
@@ -81,7 +86,7 @@ def remarks_of(located: Located, symbols: set[str], scope: Scope) -> Remarks:
             used.append(statement)
         for statement in others:
             if not any(statement is x for x in used):
-                _take(statement, located, scope, remarks)
+                _take(statement, located, symbols, scope, remarks)
     return remarks
 
 
@@ -98,16 +103,31 @@ def _next_definition(
     return None
 
 
-def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks) -> None:
+def own_remarks(located: Located) -> list[Statement]:
+    """What stands beside the statement, and the remarks that stand beside no other."""
+    owned = {id(x) for other in located.siblings for x in other.beside}
+    free = [x for x in located.siblings if not x.stands_alone and id(x) not in owned]
+    return [*free, *located.statement.beside]
+
+
+def condition_in(statement: Statement, located: Located, scope: Scope) -> str:
+    nodes = statement.nodes
+    if _has_alternatives(located.statement.beside) or r"\to" in texts(nodes):
+        raise Refusal("it is one of several alternatives", nodes[0].start)
+    reader = Reader(located.source, scope, nodes)
+    limits = range_of(reader, nodes) if r"\in" in texts(nodes) or "=" in texts(nodes) else None
+    if limits and limits.is_whole:
+        return " and ".join(limits.conditions()) or "true"
+    return reader.formula(nodes)
+
+
+def _take(
+    statement: Statement, located: Located, symbols: set[str], scope: Scope, remarks: Remarks
+) -> None:
     nodes, source = statement.nodes, located.source
     beside = located.statement.beside
     is_beside = any(statement is x for x in beside)
     typed = source.quoted(nodes[0].start, nodes[-1].end)
-    passed_over = f"Passed over beside the bound: {shown(typed)}."
-    first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
-    shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
-    is_short = is_side_condition if shares_row or is_beside else is_about_one_symbol
-    is_condition = is_short(statement, scope) or not statement.stands_alone
     if not statement.has_relation:
         if is_beside and statement is beside[0] and statement.stands_alone and not statement.lead:
             raise Refusal(
@@ -118,32 +138,74 @@ def _take(statement: Statement, located: Located, scope: Scope, remarks: Remarks
         if is_beside and _is_tuned(nodes, scope):
             scope.note(f"Passed over beside the bound: the words about {shown(typed)}.")
         return
+    # A label such as \le h under a brace bounds a part, and limits nothing.
+    if not _is_tuned(nodes, scope) or nodes[0].text in RELATIONS:
+        return
+    first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
+    shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
+    is_short = is_side_condition if shares_row or is_beside else is_about_one_symbol
+    is_condition = is_short(statement, scope) or not statement.stands_alone
     is_own = is_beside or not any(
         statement is x for other in located.siblings for x in other.beside
     )
-    if not (is_own and is_condition):
-        return
     is_choice = RELATIONS.intersection(texts(nodes)) <= _CHOICES and r"\dots" not in texts(nodes)
-    if is_choice or not _is_tuned(nodes, scope):
-        scope.note(passed_over)
+    if is_choice:
+        if is_own and is_condition:
+            scope.note(f"Passed over beside the bound: {shown(typed)}.")
+            remarks.choices += [typed] * (
+                r"\to" not in texts(nodes) and is_about_one_symbol(statement, scope)
+            )
+        return
+    if not (is_own and is_condition) or _is_a_finding(statement, located, symbols, scope):
+        if is_beside or is_condition:
+            scope.note(f"Passed over: {shown(typed)}. If it restricts the tuning, add --require.")
         return
     try:
-        if any(_ALTERNATIVE.search(x.lead) for x in beside) or r"\to" in texts(nodes):
-            raise Refusal("it is one of several alternatives", nodes[0].start)
-        reader = Reader(source, scope, nodes)
-        limits = range_of(reader, nodes) if r"\in" in texts(nodes) or "=" in texts(nodes) else None
-        if limits and limits.is_whole:
-            text = " and ".join(limits.conditions()) or "true"
-        else:
-            text = reader.formula(nodes)
+        text = condition_in(statement, located, scope)
     except Refusal as refusal:
         raise InputError(
             f"the remark {shown(typed)} may restrict the tuning, and cannot be read; give the "
             f"bound with --bound and the condition with --require: {source.explained(refusal)}"
         ) from None
-    if not re.fullmatch(r"\w+ >=? 0|0 <=? \w+|true", text):
-        scope.notes[:] = [
-            x for x in scope.notes if x != passed_over
-        ]  # before \min named the tuning
+    if not SAYS_NOTHING.fullmatch(text):
         remarks.require.append(Translated(text, f"${typed}$"))
         scope.note(f"The remark {shown(typed)} is taken as a condition on the tuning.")
+
+
+def _is_a_finding(statement: Statement, located: Located, symbols: set[str], scope: Scope) -> bool:
+    r"""Whether a step's reason holds whatever the tuning is, as `\|x_t - x\| \le \eta G` does."""
+    sides, signs = split(statement.nodes, RELATIONS)
+    subject, others = sides[0], [node for side in sides[1:] for node in side]
+    if not statement.is_reason:
+        return False
+    if not _is_tuned(subject, scope):
+        is_foreign = bool(held(subject)) and not held(subject) <= scope.written_out(symbols)
+        is_inverse = held(others) <= scope.tuned and {"/", r"\frac"} & {*texts(others)}
+        is_a_term = any(x.text in BARS or x.words or x.is_bracket() for x in subject)
+        is_a_term |= signs[0].text in ("<", r"\le") and not is_about_one_symbol(statement, scope)
+        is_a_limit = LINKS.get(signs[0].text, "")[:1] == ">" and is_lone_name(others)
+        return is_foreign and is_a_term and not (is_inverse or is_a_limit)
+    if is_about_one_symbol(statement, scope):  # but a schedule may be said to fall
+        return all(is_lone_name(x) and x[0].script("_") and _is_tuned(x, scope) for x in sides)
+    if signs[0].text in (r"\in", r"\subset", r"\subseteq") and not any(
+        map(Node.is_bracket, others[:1])
+    ):
+        return True
+    if not statement.host and not _is_tuned(others, scope):
+        return False
+    try:
+        with scope.trial():
+            names = symbols_in(Reader(located.source, scope, subject).expression(subject, 0).text)
+    except Refusal:
+        return False
+    return any(scope.named[x].is_quantity for x in names - symbols if x in scope.named)
+
+
+def _has_alternatives(remarks: list[Statement]) -> bool:
+    """In a reason, "or" may as well stand between two lemmas."""
+    leads = [x.lead for x in remarks if x.has_relation]
+    return any(
+        not x.is_reason or leads.count(x.lead) > 1 or _ALTERNATIVE.fullmatch(x.lead.split()[-1])
+        for x in remarks
+        if _ALTERNATIVE.search(x.lead)
+    )

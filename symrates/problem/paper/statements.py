@@ -10,12 +10,23 @@ holds two statements, `a \le b + c \le d` and `x = y`. The first has the remark 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symrates.problem.latex.calls import bracket_after, is_lone_name, is_operator
-from symrates.problem.latex.layout import Node, Row, laid_out, split, texts
+from symrates.problem.latex.layout import (
+    TAG,
+    Node,
+    Row,
+    asides,
+    laid_out,
+    laid_out_between,
+    split,
+    texts,
+)
 from symrates.problem.latex.signs import (
+    BREAKS,
     ELEMENTARY,
+    INEQUALITIES,
     OPERATORS,
     RANGED,
     RELATIONS,
@@ -23,7 +34,7 @@ from symrates.problem.latex.signs import (
     ends_operand,
 )
 from symrates.problem.latex.source import Source
-from symrates.problem.latex.symbols import letter_of
+from symrates.problem.latex.symbols import held, letter_of
 
 _NEW_ROW = re.compile(r"\\\\|\\newline|\\cr\b")
 _WIDE = re.compile(r"&|\\q?quad|\\hspace|\\hfill|(?:(?:\\[ ;]|~)\s*){3}")
@@ -37,6 +48,9 @@ _CONNECTIVE = re.compile(
 )
 _INTRODUCES = re.compile(rf"\b({_CONDITIONAL}|such|subject|unless|or|not)\b", re.IGNORECASE)
 _CONCLUDES = re.compile(r"\b(then|so|hence|thus|have|get|implies)\b\W*$", re.IGNORECASE)
+_CONDITIONS = re.compile(r"\b(if|for|when|whenever|provided|assuming|given|where|with)\b", re.I)
+_REASONS = re.compile(r"\b(since|because|by|using|as|from)\b|^\s*[([]", re.IGNORECASE)
+_INLINE = re.compile(r"(?<!\\)\$(.+?)(?<!\\)\$|\\\((.+?)\\\)", re.DOTALL)
 _ABBREVIATION = re.compile(r"a\.[se]\.?|w\.h\.p\.?|w\.p\.|i\.i\.d\.?|s\.t\.")
 _ORNAMENTS = (r"\square", r"\Box", r"\blacksquare", r"\checkmark")
 _LEADS = {r"\forall": "for", r"\exists": "for", r"\implies": "so", r"\because": "since"}
@@ -54,6 +68,8 @@ class Statement:
     #: False for a remark, which cannot be the bound.
     stands_alone: bool = True
     starts_row: bool = False
+    #: The relation or the brace that it is set over or under.
+    host: Node | None = None
 
     @property
     def has_relation(self) -> bool:
@@ -64,16 +80,32 @@ class Statement:
         """Whether words such as "if" or "where" make it a remark."""
         return bool(_INTRODUCES.search(self.lead)) and not _CONCLUDES.search(self.lead)
 
+    @property
+    def is_reason(self) -> bool:
+        """Whether it says why one step holds, and not where the whole display does."""
+        is_conditional = bool(_CONDITIONS.search(self.lead))
+        return bool(self.host) or (bool(_REASONS.search(self.lead)) and not is_conditional)
+
 
 def statements_of(source: Source) -> list[Statement]:
     """In the order of the page, remarks included."""
-    return _Cutter(source.text).cut(laid_out(source.text, is_chain=True))
+    cutter = _Cutter(source.text)
+    cutter.cut(laid_out(source.text, is_chain=True))
+    cutter.add_asides()
+    return sorted(cutter.found, key=lambda statement: statement.nodes[0].start)
 
 
 def _waits(node: Node) -> bool:
     """Whether something must follow it."""
     takes_operand = node.text in RANGED or node.text in ELEMENTARY or node.text[:4] == r"\arg"
     return takes_operand or not ends_operand(node.text)
+
+
+def _about(host: Node, remark: Row) -> Row:
+    r"""`\underbrace{1 - hL}_{\ge 0}` says `1 - hL \ge 0`."""
+    is_limit = len(remark) > 1 and remark[0].text in INEQUALITIES and not held(remark)
+    is_plain = is_limit and host.text not in RELATIONS and BREAKS.isdisjoint(texts(remark[1:]))
+    return [replace(host, scripts=[]), *remark] if is_plain else remark
 
 
 class _Cutter:
@@ -109,7 +141,8 @@ class _Cutter:
             elif node.text in _LEADS or node.text in _ORNAMENTS:
                 self.current, self.lead = None, f"{self.lead} {_LEADS.get(node.text, '')}"
             elif not waits and self._is_prose(row, i, is_apart):
-                self._prose(node)
+                self.current = None
+                self._prose(node.arguments[0].start, node.arguments[0].end)
             elif self._is_punctuation(row, i):
                 self.current = None
                 self.lead = self.lead if self.main else ""
@@ -153,17 +186,34 @@ class _Cutter:
         is_applied = not is_parted and row[i + 1].inside is not None
         return not is_applied and (not words.isalnum() or (is_parted and len(row) > 1))
 
-    def _prose(self, node: Node) -> None:
-        """Words end a statement. Formulas between their dollar signs are remarks."""
-        self.current = None
-        self.lead += " " + " ".join(node.words.split("$")[::2])
-        for formula in split(node.arguments[0].row, ("$",))[0][1::2]:
-            self._remarks(formula)
+    def _prose(self, start: int, end: int) -> None:
+        """The formulas among words are remarks."""
+        self.lead += " " + _INLINE.sub(" ", self.text[start:end]).strip("{}")
+        for formula in _INLINE.finditer(self.text, start, end):
+            self._remarks(laid_out_between(self.text, *formula.span(formula.lastindex or 0)))
 
-    def _remarks(self, row: Row) -> None:
+    def _remarks(self, row: Row, host: Node | None = None) -> None:
         inner = _Cutter(self.text)
-        inner.lead, inner.main = self.lead, self.main or Statement([])
-        self.found += inner.cut(row, is_remark=True)
+        inner.lead, inner.main = self.lead, Statement([])
+        found = [x for x in inner.cut(row, is_remark=True) if x.has_relation or not host]
+        for remark in found:
+            remark.host = host
+        self.found += found
+        if self.main:
+            self.main.beside += found
+
+    def add_asides(self) -> None:
+        """The remarks in a tag, and over or under a relation or a brace."""
+        alone = [x for x in self.found if x.stands_alone]
+        for self.main in alone:
+            for host, remark in asides(self.main.nodes):
+                self.lead = ""
+                self._remarks(_about(host, remark.row), host)
+        for tag in TAG.finditer(self.text):
+            end = (_NEW_ROW.search(self.text, tag.end()) or tag).start()
+            owners = [x for x in alone if x.starts_row and x.nodes[0].start < end] or alone
+            self.main, self.lead = owners[-1] if owners else None, "("
+            self._prose(*tag.span(1))
 
     def _is_punctuation(self, row: Row, i: int) -> bool:
         node = row[i]

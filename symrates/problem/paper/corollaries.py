@@ -1,0 +1,57 @@
+r"""A claim `\eqref{LABEL}` is about the lemma's left side only if the two displays share it."""
+
+from __future__ import annotations
+
+import re
+
+import sympy as sp
+
+from symrates.errors import InputError
+from symrates.problem.evaluate import value_of
+from symrates.problem.latex.quantities import essence, latex_of
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.text import symbols_in
+from symrates.problem.messages import shown
+from symrates.problem.model import Caveat, Problem
+from symrates.problem.paper.members import LatexMember, Member
+from symrates.problem.syntax import parse
+
+_POWERS = re.compile(r"\^\{[\d/.]+\}|\^\d|\\sqrt|[][(){}]")
+
+
+def left_sides(
+    lemma: Member, corollary: Member, eq: str, problem: Problem, scope: Scope
+) -> list[Caveat]:
+    """Refuses if one is a power or a multiple of the other."""
+    if not (isinstance(lemma, LatexMember) and isinstance(corollary, LatexMember)):
+        return []
+    first, second = (essence(latex_of(x.row)) for x in (lemma, corollary))
+    if first == second:
+        return []
+    if _is_rescaled(lemma, corollary, problem, scope) or _differ_in_powers(first, second):
+        raise InputError(
+            f"{shown(eq)} bounds {shown(corollary.typed)}, and the bound is on "
+            f"{shown(lemma.typed)}; convert the claim, as in "
+            rf"'$\eqref{{{shown(eq)}}}^2$' or '$T \cdot \eqref{{{shown(eq)}}}$'"
+        )
+    return [
+        Caveat(f"a bound on {shown(lemma.typed)} is taken to hold for {shown(corollary.typed)}")
+    ]
+
+
+def _differ_in_powers(first: str, second: str) -> bool:
+    r"""`\mathbb E\|x\|^2` and `\mathbb E\|x\|` are two names."""
+    powers = [[x for x in _POWERS.findall(side) if len(x) > 1] for side in (first, second)]
+    return _POWERS.sub("", first) == _POWERS.sub("", second) and powers[0] != powers[1]
+
+
+def _is_rescaled(lemma: Member, corollary: Member, problem: Problem, scope: Scope) -> bool:
+    try:
+        with scope.trial():
+            texts = lemma.read(), corollary.read()
+        first, second = (value_of(parse(text)) for text in texts)
+    except InputError:
+        return False
+    shared = symbols_in(texts[0]) & symbols_in(texts[1]) - problem.symbols.keys()
+    is_a_part = {*sp.Add.make_args(second)} <= {*sp.Add.make_args(first)}
+    return bool(shared) and not is_a_part

@@ -1,0 +1,157 @@
+"""What a member after the bound claims: an inequality, a value or an order, from which side."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from symrates.errors import InputError
+from symrates.problem.evaluate import value_of
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.text import symbols_in
+from symrates.problem.messages import shown
+from symrates.problem.model import Caveat, Problem
+from symrates.problem.paper import Translated
+from symrates.problem.paper.chains import CONSTANT, Later
+from symrates.problem.paper.members import with_identifiers
+from symrates.problem.spans import outside_brackets
+from symrates.problem.syntax import parse
+
+ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
+#: How the LaTeX reader gives 1 + o(1), and how it is typed.
+_NEAR_ONE, _SMALL = r"\bTheta\(1\)", re.compile(r"(?<![a-zA-Z\\])o\s*(\\[a-zA-Z]+)?\s*\(\s*1")
+_GENERIC = ("C", "c", "const")
+
+
+class Stated(dict[str, Any]):
+    """The table of a claim, with what its verdict must add."""
+
+    caveats: tuple[Caveat, ...] = ()
+
+    def changed(self, *caveats: Caveat, **entries: Any) -> Stated:
+        made = Stated(self, **entries)
+        made.caveats = (*self.caveats, *caveats)
+        return made
+
+
+def only_the_order(why: str) -> Caveat:
+    return Caveat(f"only the order was judged, since {why}", keys=("rate",))
+
+
+def check_symbols(formula: str, problem: Problem, scope: Scope) -> None:
+    if foreign := sorted(x for x in new_symbols(formula, problem) if not CONSTANT.fullmatch(x)):
+        typed = scope.named[foreign[0]].typed if foreign[0] in scope.named else foreign[0]
+        raise InputError(f"the bound has no {shown(typed)}")
+
+
+def new_symbols(formula: str, problem: Problem) -> set[str]:
+    known = set(problem.symbols)
+    return symbols_in(with_identifiers(formula, known)) - known
+
+
+def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool) -> Stated:
+    """`formula` is the member as it is read, and the bound `hides_constants` if ≲ leads to it."""
+    is_near_one = _is_near_one(formula)
+    if is_near_one and (leading := _without_near_one(formula)):
+        formula = leading
+    is_literal = (
+        later.is_literal and not new_symbols(formula, problem) and not ORDER.search(formula)
+    )
+    caveats = []
+    if is_literal and (hides_constants or problem.hides_constants or problem.up_to_logs):
+        is_literal = False
+        caveats.append(only_the_order("the bound hides constants"))
+    elif is_near_one and _is_near_one(formula):
+        caveats.append(Caveat("the 1 + o(1) in it was taken for any constant", ("tight", "loose")))
+    elif later.is_asymptotic:
+        caveats.append(only_the_order("the sign does not say that the constant counts"))
+    if not is_literal:
+        return _order(later, formula, problem).changed(*caveats)
+    if later.is_reversed:
+        return _for_every_tuning(formula, problem, is_near_one)
+    key = "value" if later.is_two_sided else "at_most"
+    return _with_leading_constant(formula, key) if is_near_one else Stated({key: formula})
+
+
+def _order(later: Later, formula: str, problem: Problem) -> Stated:
+    side = "Omega" if (problem.goal == "max") != later.is_reversed else "O"
+    if not ORDER.search(formula):
+        order = "Theta" if later.is_two_sided else side if later.is_reversed else ""
+    else:
+        # In a claim `F + O(1/T)` the main term is literal, which after ≲ it is not.
+        is_bare = any(outside_brackets(r"[-+*/]", formula))
+        order = side if (later.is_up_to_a_constant or later.is_reversed) and is_bare else ""
+    return Stated(rate=as_typed(f"{order}({formula})", formula) if order else formula)
+
+
+def _for_every_tuning(formula: str, problem: Problem, is_near_one: bool) -> Stated:
+    """That no tuning does better. The constant is settled if it is the optimum's, or beyond it."""
+    order = "O" if problem.goal == "max" else "Omega"
+    claim = Stated(rate=as_typed(f"{order}({formula})", formula), value=formula)
+    text = "whether some tuning does better than the claim, with its constant, was not decided"
+    return claim.changed(Caveat(text, ("false",), ("value",), unless_beaten=not is_near_one))
+
+
+def _is_near_one(formula: str) -> bool:
+    return bool(re.search(_NEAR_ONE, formula) and _SMALL.search(getattr(formula, "typed", "")))
+
+
+def _without_near_one(formula: str) -> str | None:
+    """None unless 1 + o(1) is a factor of the whole."""
+    value = value_of(parse(re.sub(_NEAR_ONE, "near_one", formula)))
+    near_one = next(x for x in value.free_symbols if x.name == "near_one")
+    if value.as_independent(near_one, as_Add=False)[1].as_base_exp()[0] != near_one:
+        return None
+    return as_typed(_without_factor(_NEAR_ONE, formula), formula)
+
+
+def _with_leading_constant(formula: str, key: str = "at_most") -> Stated:
+    text = "that is with 1 for 1 + o(1), so the constant was not judged in the limit"
+    return Stated({"rate": formula, key: formula}).changed(Caveat(text, ("false",), (key,)))
+
+
+def as_meant(claim: Mapping[str, Any]) -> Stated:
+    """A claim that the user has typed as a formula, where 1 + o(1) is more than a constant."""
+    made = Stated(claim)
+    if _is_near_one(_latex(claim.get("rate"))):
+        made = made.changed(only_the_order("a rate has no constant for 1 + o(1) to hold"))
+    formula = _latex(claim.get("at_most"))
+    if "rate" not in claim and _is_near_one(formula) and (leading := _without_near_one(formula)):
+        sharp = _with_leading_constant(leading)
+        made = made.changed(*sharp.caveats, **sharp)
+    return made
+
+
+def _latex(entry: Any) -> str:
+    return entry if isinstance(entry, Translated) else ""
+
+
+def without_generic_constant(
+    formula: str, problem: Problem, scope: Scope
+) -> tuple[str, str] | None:
+    r"""The C of `C(h + 1/(nh)) \le C n^{-1/2}`, which changes from line to line, and the rest.
+
+    Whoever writes `2 C`, `C^2` or `\sqrt C` keeps track of it.
+    """
+    for name in {*_GENERIC} & symbols_in(formula) & problem.symbols.keys():
+        if scope.has_role(name) and problem.symbols[name] not in problem.declared_constant:
+            continue
+        own, bound = problem.symbols[name], sp.expand_mul(problem.bound.value)
+        if any(x.has(own) and (x / own).has(own) for x in sp.Add.make_args(bound)):
+            continue
+        terms = sp.Add.make_args(value_of(parse(with_identifiers(formula, {*problem.symbols}))))
+        symbol = next(x for term in terms for x in term.free_symbols if x.name == name)
+        if all(x.as_coeff_Mul()[0] == 1 and not (x / symbol).has(symbol) for x in terms):
+            return name, as_typed(_without_factor(rf"\b{name}\b", formula), formula)
+    return None
+
+
+def _without_factor(pattern: str, formula: str) -> str:
+    return re.sub(pattern, "1", re.sub(rf"(?<![/^]){pattern}\*|\*{pattern}(?!\^)", "", formula))
+
+
+def as_typed(text: str, formula: str) -> str:
+    return Translated(text, formula.typed) if isinstance(formula, Translated) else text

@@ -1,0 +1,153 @@
+"""The claims that displays make get the verdicts that their authors would give."""
+# ruff: noqa: E501
+
+import shlex
+
+import pytest
+
+import symrates
+from symrates.cli.options import problem_from_words
+from symrates.errors import InputError
+
+# Each line: the chain; its options; the verdict on each claim, then words of the last one's reason.
+CHAINS = r"""
+R \le 1/h + hT \le 2\sqrt T \quad \text{(since $h \le 1/T$)} :: --tune h --scale T :: false
+R \le h^{2s} + \frac{1}{nh} \lesssim n^{-2/3} \quad \text{for } s \ge 1 :: --tune h --scale n :: loose
+R \le h^{2s} + \frac{1}{nh} \lesssim n^{-2/3} \quad \text{for } s \ge 1 :: --tune h --scale n --assume 's > 2' :: loose
+R \le h^{2s} + \frac{1}{nh} \lesssim n^{-3/4} \quad \text{for } s \ge 1 :: --tune h --scale n :: false
+R \le h^{2s} + \frac{1}{nh} \lesssim n^{-2/3} \quad \text{for } s = 1 :: --tune h --scale n :: tight
+R \le h^{2s} + \frac{1}{nh} \lesssim n^{-2/3} :: --tune h --scale n --when 's >= 1' :: loose
+R \le h^{2s} + \frac{1}{nh} \quad (1 \le s \le n) :: --tune h --scale n --claim 'n^(-2/3)' :: loose
+R \le K/h + hT + K \le 3\sqrt{KT}, \qquad T \ge K :: --tune h :: tight
+R \le K/h + hT + K \le 2.5\sqrt{KT}, \qquad T \ge K :: --tune h :: false
+R \le K/h + hT + K \le 3\sqrt{KT}, \qquad T \ge K :: --tune h --scale T :: tight
+R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad n \ge d :: --tune h --scale n :: tight
+R \le h + \frac{d}{nh} \lesssim n^{-1}, \quad n \ge d \log n :: --tune h --scale n :: false
+\frac{\log(2/\delta)}{hn} + h \lesssim \sqrt{\frac{\log(1/\delta)}{n}}, \quad \delta \in (0, 1/2) :: --tune h --scale n :: tight
+\frac{\log(1/\delta)}{hn} + h \le 2\sqrt{\frac{\log(1/\delta)}{n}} \quad \forall \delta \in (0, 1] :: --tune h :: tight
+\frac{1}{ph} + h \le 2/\sqrt p \quad \forall p \in [0, 1] :: --tune h :: tight
+R \le 1/h + hT \le 2\sqrt T \quad \text{(since $T \ge 1$)} :: --tune h --assume 'T >= 5' :: tight
+R \le 1/h + hT + 1 \le 2.1\sqrt T \overset{(T \ge 100)}{\le} T :: --tune h :: false loose
+R &\le 1/h + hT + 1 \\ &\le 2.1\sqrt T \\ &\le T \tag{$T \ge 100$} :: --tune h :: false loose
+R \le 1/h + hT + 1 \le 3\sqrt T \quad \forall T \ge T_0 :: --tune h :: undecided; T_0
+R \le 1/h + hT + 1 \le 2.1\sqrt T \quad \text{for $T$ large enough} :: --tune h :: undecided; large enough
+R \le D^2/h + h \le D \quad \text{where } D \ge \|x_0\| :: --tune h :: false
+h^2 + \epsilon/h + \epsilon = O(\epsilon^{2/3}) \quad \text{as } \epsilon \to 0 :: --tune h :: tight
+h^2 + \epsilon/h + \epsilon = O(\epsilon) \quad \text{as } \epsilon \to 0 :: --tune h :: false
+x/h + h + \log x \ll \sqrt x \quad (x \to \infty) :: --tune h :: tight
+1/h + hT \le (1 + o(1)) 2\sqrt T :: --tune h --scale T :: tight
+1/h + hT \le (1 + o(1)) \sqrt T :: --tune h --scale T :: undecided; 1 + o(1)
+1/h + hT \le (1 + o(1)) T^{1/3} :: --tune h --scale T :: false
+1/h + hT \le (1 + o(1)) 2 T :: --tune h --scale T --assume 'T >= 1' :: loose
+1/h + hT :: --tune h --scale T --claim '$(1 + o(1)) \sqrt T$' :: tight; only the order
+\min_h \{1/h + hT\} = (1 + o(1)) 4\sqrt T :: --scale T :: undecided; 1 + o(1)
+\min_{h > 0} \{1/h + hT\} = 2\sqrt T \le 3\sqrt T ::  :: tight tight
+\min_{h > 0} \{1/h + hT\} = 4\sqrt T ::  :: false
+\sup_{h > 0} \{ht - h^2/2\} = t^2/4 ::  :: false
+\sup_{h > 0} \{ht - h^2/2\} \le t^2/4 ::  :: false
+\sup_{h > 0} \{ht - h^2/2\} \le t^2/2 ::  :: tight
+\sup_{h > 0} \{ht - h^2/2\} \le t^2 ::  :: undecided; not decided
+1/h + hT = 4\sqrt T :: --tune h :: tight
+h^4 + \frac{1}{nh} \asymp n^{-2/3} :: --tune h --scale n :: false
+h^4 + \frac{1}{nh} \asymp n^{-4/5} :: --tune h --scale n :: tight
+h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
+h^4 + \frac{1}{nh} \lesssim n^{-2/3} \asymp 2 n^{-2/3} :: --tune h --scale n :: loose loose
+1/h + hT \asymp T^{2/3} \quad \text{for } h = T^{-1/3} :: --tune h --scale T :: loose
+1/h + hT \asymp T^{2/3} :: --tune h --scale T --tuning 'h=T^(-1/3)' :: loose
+1/h + hT \le 2\sqrt T \quad \text{for } h = 1/T :: --tune h :: tight; not at h = 1/T
+M \ge h^4 + \frac{1}{nh} \gtrsim n^{-1/2} :: --tune h --scale n :: undecided; --goal min
+M \ge h^4 + \frac{1}{nh} \gtrsim n^{-1/2} :: --tune h --scale n --goal min :: false
+M \ge h^4 + \frac{1}{nh} \gtrsim n^{-4/5} :: --tune h --scale n --goal min :: tight
+M \ge \inf_h \{h^4 + \frac{1}{nh}\} \gtrsim n^{-1/2} :: --tune h --scale n :: false
+a/h + bh \ge 3\sqrt{ab} :: --tune h --goal min :: false
+C(h^p + \epsilon/h) \le C\epsilon^{p/(p+1)} :: --tune h --scale 1/epsilon :: tight; from line to line
+C(h^p + \epsilon/h) \le C\epsilon :: --tune h --scale 1/epsilon :: false
+C/h + hT \le C\sqrt T :: --tune h :: tight; from line to line
+C/h + hT \le \sqrt{CT} :: --tune h :: false
+C^2/h + hT \le C\sqrt T :: --tune h :: false
+R \lesssim h^2 + \frac{1}{nh} = n^{-2/3} :: --tune h --scale n :: tight; only the order
+R \lesssim h^2 + \frac{1}{nh} = n^{-1} :: --tune h --scale n :: false
+x^{1+\epsilon}/T + T^{1/2+\epsilon} x^\epsilon \ll x^{1/3+\epsilon} :: --tune T --scale x :: undecided; --define epsilon=0
+x^{1+\epsilon}/T + T^{1/2+\epsilon} x^\epsilon \ll x^{1/3+\epsilon} :: --tune T --scale x --define epsilon=0 :: tight
+x^{1+\epsilon}/T + T^{1/2+\epsilon} x^\epsilon \ll x^{1/4+\epsilon} :: --tune T --scale x --define epsilon=0 :: false
+h^\epsilon + \frac{1}{nh} \lesssim n^{-\epsilon} :: --tune h --scale n :: false
+\frac{x \log x}{T} + T^{1/2} \ll_\epsilon x^{1/3+\epsilon} :: --tune T --scale x :: tight
+\frac{x \log x}{T} + T^{1/2} \ll x^{1/4+\epsilon} :: --tune T --scale x :: false
+\frac{k \log n}{n} + 1/k \le n^{-1/2+o(1)} :: --tune k --scale n :: tight
+\frac{k \log n}{n} + 1/k \le n^{-2/3+o(1)} :: --tune k --scale n :: false
+T(n) \le 7T(n/2) + O(n^2) = O(n^{\log_2 7}) :: --scale n :: tight
+T(n) \le 7T(n/2) + O(n^2) = O(n^2) :: --scale n :: false
+"""
+
+PAPER = r"""
+\[ \mathbb E\|x\|^2 \le \frac1h + hT \label{lemma} \]
+\[ \mathbb E\|x\|^2 \lesssim \frac1h + hT \label{rough} \]
+\[ R \le \frac1h + hT \label{regret} \]
+\[ %s \label{cor} \]
+"""
+
+# Each line: the corollary; the lemma; the verdicts, or words of the error.
+COROLLARIES = r"""
+\mathbb E\|x\|^2 \le 2\sqrt T :: lemma :: tight
+\mathbb E\|x\|^2 \le \sqrt T :: lemma :: false
+\mathbb E\|x\|^2 \le \sqrt T :: rough :: tight; only the order
+\mathbb E\|x\|^2 \le C\sqrt T :: lemma :: tight
+\mathbb E\|x\|^2 \lesssim \sqrt T :: lemma :: tight
+\mathbb E\|x\|^2 \asymp T :: lemma :: false
+\mathbb E\|x\|^2 \lesssim 1 \lesssim T :: lemma :: loose false
+\mathbb E\|x\|^2 \le T \quad \text{for } T \ge 4 :: lemma :: loose
+\mathbb E\|x\|^2 \le \frac1h + hT \le 2\sqrt T :: lemma :: tight
+S \le 2\sqrt T :: regret :: tight; taken to hold for S
+\mathbb E\|x\|^2 \gtrsim \sqrt T :: lemma :: error; from below
+\mathbb E\|x\| \lesssim \sqrt T :: lemma :: error; convert the claim
+\sqrt{\mathbb E\|x\|^2} \lesssim \sqrt T :: lemma :: error; convert the claim
+R/T \lesssim \sqrt T :: regret :: error; convert the claim
+2R \le 2\sqrt T :: regret :: error; convert the claim
+"""
+
+
+def rows(table):
+    return [line.split(" :: ") for line in table.strip().splitlines()]
+
+
+def assert_verdicts(words, paper, expected):
+    verdicts, _, said = expected.partition("; ")
+    try:
+        claims = symrates.check(problem_from_words(words, paper)).claims
+        found, reason = " ".join(x.verdict for x in claims), claims[-1].reason
+    except InputError as error:
+        found, reason = "error", str(error)
+    assert (found, said in reason) == (verdicts, True), reason
+
+
+@pytest.mark.parametrize(("chain", "options", "expected"), rows(CHAINS))
+def test_chain(chain, options, expected):
+    assert_verdicts(["--bound", f"${chain}$", *shlex.split(options)], None, expected)
+
+
+@pytest.mark.parametrize(("corollary", "lemma", "expected"), rows(COROLLARIES))
+def test_corollary(corollary, lemma, expected, tmp_path):
+    (paper := tmp_path / "main.tex").write_text(PAPER % corollary)
+    words = ["--eq", lemma, "--tune", "h", "--scale", "T", "--claim", r"$\eqref{cor}$"]
+    assert_verdicts(words, paper, expected)
+
+
+@pytest.mark.parametrize(
+    ("bound", "claim", "expected"),
+    [
+        (r"$\eqref{regret}$", r"$\eqref{cor}$", "error; convert the claim"),
+        (r"$\eqref{regret}$", r"$\eqref{cor}^2$", "tight"),
+        (r"$\sqrt{\eqref{regret}}$", r"$\eqref{cor}$", "tight"),
+    ],
+)
+def test_a_corollary_on_a_power_may_be_converted(bound, claim, expected, tmp_path):
+    (paper := tmp_path / "main.tex").write_text(PAPER % r"\sqrt R \lesssim T^{1/4}")
+    words = ["--bound", bound, "--tune", "h", "--scale", "T", "--claim", claim]
+    assert_verdicts(words, paper, expected)
+
+
+def test_a_corollary_that_is_added_to_a_problem_says_what_was_not_judged(tmp_path):
+    (paper := tmp_path / "main.tex").write_text(PAPER % r"R \le \sqrt T")
+    problem = symrates.build_problem(paper=paper, eq="regret", tune="h", scale="T")
+    (judgement,) = symrates.check(problem, claim=r"$\eqref{cor}$").claims
+    assert judgement.claim.rate and "only the order" in judgement.reason
