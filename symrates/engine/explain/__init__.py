@@ -8,7 +8,7 @@ rate. Each inequality is read from a certificate, or is worked out anew by the k
     view.py        the kernel's monomials and rows as formulas
     expansion.py   the bound as a sum of terms
     operators.py   the estimates of sums, sequence terms and factorials
-    sums.py        the method behind the order of a sum; sequences.py has the inductions
+    sums.py        the method behind the order of a sum; sequences/ has the inductions
     upper.py       the tuning, put into the conditions and the bound
     lower.py       that no choice does better
     thresholds.py  the same with logs and exponentials, by monotonicity
@@ -29,6 +29,7 @@ from symrates.engine.explain.expansion import expansion_of
 from symrates.engine.explain.ground import Ground, needed, region_of
 from symrates.engine.explain.lower import infeasibility, optimality
 from symrates.engine.explain.operators import vanishing
+from symrates.engine.explain.sequences.reductions import reduction
 from symrates.engine.explain.upper import Substitution
 from symrates.engine.explicit import words as on_explicit
 from symrates.kernel.setting import conjuncts
@@ -102,7 +103,7 @@ def proof_of(
             argument = _argument(checker, letters, case.as_certified(), brief)
         if case.exact or not case.certificate:
             argument = replace(argument, exact=tuple(on_exact.paragraphs(problem, case)))
-        explicit = on_explicit.paragraphs(problem, case, brief=brief)
+        explicit = on_explicit.paragraphs(problem, case, _reduced(problem, case), brief=brief)
         arguments.append(replace(argument, explicit=tuple(explicit)))
     pairs = zip(derivation.cases, arguments, strict=True)
     shared = {a.expansion for case, a in pairs if tuple(a) and case.outcome != "infeasible"}
@@ -113,6 +114,12 @@ def proof_of(
     ):
         return Proof(letters, (), tuple(arguments))
     return Proof(letters, shared.pop(), tuple(replace(a, expansion=()) for a in arguments))
+
+
+def _reduced(problem: Problem, case: Case) -> Words:
+    """What the closed forms of an explicit inequality take for granted."""
+    forms = case.explicit.proof.inner if case.explicit else ()
+    return reduction(problem, [form.node for form in forms], above=True, below=False)
 
 
 def _argument(checker: Checker, letters: Letters, case: Case, brief: bool) -> Argument:

@@ -43,7 +43,8 @@ def vanishing(ground: Ground) -> list[Paragraph]:
     with suppress(Obstacle, NewAtoms):
         algebra = View.of(ground, Statement(ground.theorem.regime, sp.false)).algebra
         terms = sorted(ground.problem.bound.value.atoms(AppliedUndef), key=str)
-        reasons = [sequences.estimate(algebra, term) for term in terms]
+        prefaces = dict.fromkeys(sequences.preface(algebra, term) for term in terms)
+        reasons = [*prefaces, *(sequences.estimate(algebra, term) for term in terms)]
     zero = chain(ground.letters.bound, EQUAL, sp.S.Zero)
     opening = "So" if any(reasons) else "In this case"
     return [Paragraph(sentences([*reasons, words("{} {}.", opening, zero)]))]
@@ -68,6 +69,9 @@ def _estimate(view: View, variable: Variable, reasons: list[Words]) -> Words:
         return words("we have {}", shown)
     if reason in reasons:
         return words("in the same way, {}", shown)
-    reasons.append(reason)
-    opening = ("we estimate ", quantity, " first.") if isinstance(quantity, Ranged) else ()
-    return sentences([opening or words("consider {}.", quantity), reason, words("Hence {}", shown)])
+    if (preface := sequences.preface(algebra, quantity)) in reasons:
+        preface = ()
+    reasons += [preface, reason]
+    opening: Words = ("we estimate ", quantity, " first.") if isinstance(quantity, Ranged) else ()
+    opening = opening or words("consider {}.", quantity)
+    return sentences([opening, preface, reason, words("Hence {}", shown)])

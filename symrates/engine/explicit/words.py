@@ -36,7 +36,9 @@ from symrates.results import Case, Explicit
 _FEW_DROPPED = 2
 
 
-def paragraphs(problem: Problem, case: Case, *, brief: bool = False) -> Sequence[Paragraph]:
+def paragraphs(
+    problem: Problem, case: Case, opening: Words = (), *, brief: bool = False
+) -> Sequence[Paragraph]:
     """The side that the tuning attains; then, unless `brief`, the side that no tuning beats."""
     if case.explicit is None:
         return ()
@@ -47,7 +49,7 @@ def paragraphs(problem: Problem, case: Case, *, brief: bool = False) -> Sequence
     exactly = on_exact.paragraphs(problem, optimal) if is_new else ()
     if not proof.stages:
         return exactly
-    attained = sentences(writer.attained(proof))
+    attained = sentences([opening, *writer.attained(proof)])
     if brief or not (proof.barriers or proof.optimum):
         return [Paragraph(attained)]
     if proof.optimum:

@@ -1,5 +1,6 @@
 """The induction behind each rule for a recursion, as an author would print it.
 
+reductions.py what becomes of further sequences
 induction.py  a term of a one-step recursion, linear or polynomial
 schedules.py  why no schedule does better
 descents.py   a descent lemma, telescoped
@@ -14,6 +15,7 @@ from sympy.core.function import AppliedUndef
 from symrates.engine.explain.sequences import others, schedules
 from symrates.engine.explain.sequences.descents import telescoped
 from symrates.engine.explain.sequences.induction import Induction
+from symrates.engine.explain.sequences.reductions import reduction
 from symrates.kernel.algebra import Algebra
 from symrates.kernel.recursion.kinds import (
     Delay,
@@ -24,7 +26,7 @@ from symrates.kernel.recursion.kinds import (
     drawing_of,
     scheduled,
 )
-from symrates.kernel.recursion.reading import floor_of, recursion_of, side_of
+from symrates.kernel.recursion.reading import recursion_of, sequence_terms, side_of
 from symrates.kernel.recursion.rules import is_averaged
 from symrates.kernel.recursion.terms import worst_term
 from symrates.kernel.recursion.trajectory import before_the_last, cap_on_terms, goes_on
@@ -32,17 +34,20 @@ from symrates.problem.operators import Ranged
 from symrates.prose import AT_MOST, GE, Words, chain, sentences, words
 
 
+def preface(algebra: Algebra, term: sp.Expr) -> Words:
+    """What the estimates of all terms share."""
+    problem = algebra.setting.problem
+    if not sequence_terms(problem, term):
+        return ()
+    # For an open schedule, only a lower bound is known.
+    is_open = any(schedule not in algebra.values for schedule in problem.schedules)
+    least = words("The least sequence meets the recursion with equality, so follow that.")
+    reduced = reduction(problem, [term], above=not is_open, below=True)
+    return sentences([least * (side_of(problem) < 0), reduced])
+
+
 def estimate(algebra: Algebra, term: sp.Expr) -> Words:
-    """Sentences that lead to the order of a term, or of a sum or an inf of terms."""
-    text, problem = [], algebra.setting.problem
-    if side_of(problem) < 0:
-        text.append(words("The least sequence meets the recursion with equality, so follow that."))
-    if floor := floor_of(problem):
-        text.append(words("Since {}, write the recursion for {}, under the same name.", *floor))
-    return sentences([*text, _by_kind(algebra, term)])
-
-
-def _by_kind(algebra: Algebra, term: sp.Expr) -> Words:
+    """Sentences that lead from the preface to the order of a term, or of a sum or an inf."""
     term = scheduled(term, algebra.values, evaluate=True)
     if not term.has(AppliedUndef):
         return ()

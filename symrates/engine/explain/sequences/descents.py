@@ -19,7 +19,7 @@ def telescoped(induction: Induction, term: sp.Expr, drawing: Drawing) -> Words:
     e, c = step.drain.sequence(t + step.drain.shift) ** step.drain.power, step.drain.weight
     kept = node(sp.Mul, [step.factor, r(t)]) if step.factor != 1 else r(t)
     moved = Display(chain(c * e, LE, total(kept, -r(t + 1), step.noise)), ".")
-    text = [induction.spares(), words("The recursion says {}", moved)]
+    text = [words("The {}recursion says {}", "new " * step.is_relaxed, moved)]
     if step.drain.rivals:
         own = step.drain.sequence(t + step.drain.shift)
         least = node(sp.Min, [c * e, *(w * own**k for w, k in step.drain.rivals)])
@@ -91,9 +91,10 @@ def _mean(induction: Induction, mean: sp.Expr, price: sp.Expr, e: sp.Expr) -> Wo
     ratio = node(sp.Mul, [above, sp.Pow(induction.sum(price * weights), -1, evaluate=False)])
     return words(
         "{}. The terms of {} telescope and the last is not negative, so {} Equality holds if the "
-        "terms of {} in the bound are all equal, and each step is met with equality.",
+        "terms of {} in the bound are all equal, and each {}step is met with equality.",
         words("Add up") if q == 1 else words("Multiply by {} and add up", weights),
         induction.r(t),
         Display(chain(mean, LE, ratio), "."),
         e,
+        "new " * induction.step.is_relaxed,
     )

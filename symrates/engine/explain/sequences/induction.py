@@ -12,7 +12,7 @@ from symrates.kernel.algebra import Algebra
 from symrates.kernel.recursion import tracking
 from symrates.kernel.recursion.germs import HARMONIC, Germ, Growth
 from symrates.kernel.recursion.harmonic import harmonic_form
-from symrates.kernel.recursion.kinds import Spare, Step
+from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.phases import phases
 from symrates.kernel.recursion.polynomial import raised_each_step
 from symrates.kernel.recursion.steps import Steps
@@ -71,26 +71,9 @@ class Induction:
     def other_index(self) -> Index:
         return Index(self.fresh("s", "j", "i", "l").name if self.t.name != "s" else "j", real=True)
 
-    def spares(self) -> Words:
-        """What became of the further sequences."""
-        return sentences(map(self._spare, self.step.spares))
-
-    def _spare(self, spare: Spare) -> Words:
-        term = spare.sequence(self.t)
-        if spare.lemma is None and spare.is_bounded:
-            return words("Bound the term in {} as given.", term)
-        if spare.lemma is None:
-            return words("Drop the term in {}, which is taken off.", term)
-        if not all(side.has(spare.sequence) for side in spare.lemma.args):
-            return words("At worst {} meets {} with equality, so put that in.", term, spare.lemma)
-        drain = self.step.drain
-        is_halved = drain is not None and drain.sequence == spare.sequence
-        loss = "changes the worst case by at most a constant factor" if is_halved else "is sharp"
-        return words("Put in Young's inequality {}, which {}.", spare.lemma, loss)
-
     def term(self) -> Words:
         step = self.step
-        text = [self.spares()]
+        text = []
         if step.drain:
             text.append(
                 words("Drop the term in {}, which is taken off.", step.drain.sequence(self.t))
