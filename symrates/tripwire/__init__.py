@@ -18,6 +18,7 @@ sum or a recursion open, it really adds up the sum, or runs the recursion, at mo
       balls.py       formulas and conditions
       quadrature.py  sums, products, integrals and extremes
       stepping.py    recursions; solving.py solves a step for its latest term
+      spares.py      the sequences that the bound does not name
       drifts.py      whether what is seen will last
 """
 

@@ -56,6 +56,8 @@ class Recursion:
     cap: sp.Expr | None
     #: The other sequences that may not rise.
     falling: set[type]
+    #: Whether the rule meets some link with equality. That is allowed, and need not be the worst.
+    is_linked: bool
 
     @cached_property
     def is_one_step(self) -> bool:
@@ -108,9 +110,14 @@ def _recursion(
 ) -> Recursion | None:
     starts = [x for x in lines if not any(index in symbols_in(y) for y in sequences(x.slack))]
     rules = [x._replace(slack=put(x.slack, index, STEP)) for x in lines if x not in starts]
-    if not rules:
+    links = [line for line in rules if _is_link(line)]
+    if not (rules := [line for line in rules if line not in links]):
         return None
     rule, *others = sorted(rules, key=lambda line: -len(sequences(line.slack)))
+    limited_apart = {x.func for line in (*starts, *others) for x in sequences(line.slack)}
+    if (linked := _with_links_met(rule, links, named | limited_apart)) is None:
+        return None
+    rule = linked
     terms = sequences(rule.slack)
     own = [x for x in terms if any(y.func == x.func and y != x for y in terms)] or [*terms]
     late = {x: put(x.args[0], STEP, _LATE).doit() for x in own}
@@ -139,16 +146,57 @@ def _recursion(
         return None
 
     def rewritten(line: Line) -> Line:
-        def new(x: sp.Basic) -> sp.Basic | None:
-            return put(instead[x.func], STEP, x.args[0]) if x.func in instead else None
-
-        return line._replace(slack=changed(line.slack, new))
+        for func, value in instead.items():
+            line = _with_term(line, func(STEP), value)
+        return line
 
     limited = {x: rewritten(line) for line in starts for x in sequences(line.slack)}
     if len(limited) != len(starts) or any(x.func != sequence for x in limited):
         return None
     slack = put(rewritten(rule).slack, STEP, (STEP + 1 - shift) * STEP / multiple)
-    return Recursion(sequence, rule._replace(slack=slack), shift, limited, cap, falling)
+    return Recursion(
+        sequence, rule._replace(slack=slack), shift, limited, cap, falling, bool(links)
+    )
+
+
+def _is_link(line: Line) -> bool:
+    """Whether it compares several sequences at one index."""
+    terms = sequences(line.slack)
+    shift, *others = {x.args[0] - STEP for x in terms}
+    return len(terms) > 1 and not others and bool(shift.is_Integer)
+
+
+def _with_links_met(rule: Line, links: Sequence[Line], kept: set[type]) -> Line | None:
+    """Each link sets one sequence that is not kept, to a value that is plainly not negative."""
+    if not links:
+        return rule
+    in_rule = [x.func for x in sequences(rule.slack)]
+    kept = kept | {func for func in in_rule if in_rule.count(func) > 1}
+    link, *others = links
+    terms = terms_in(link.slack, sequences)
+    for key, own in terms.items():
+        term, power = key.as_base_exp()
+        parts = {x: -c / own for x, c in terms.items() if x != key}
+        is_free = isinstance(term, AppliedUndef) and term.func not in kept and power.is_positive
+        if is_free and all(_is_addend(x * c, term) for x, c in parts.items()):
+            value = sp.Add(*(x * c for x, c in parts.items())) ** (1 / power)
+            rule, *others = (_with_term(line, term, value) for line in (rule, *others))
+            return _with_links_met(rule, others, kept)
+    return None
+
+
+def _is_addend(part: sp.Expr, term: AppliedUndef) -> bool:
+    positive = {x: sp.Dummy(positive=True) for x in sequences(part)}
+    return term not in positive and bool(changed(part, positive.get).is_nonnegative)
+
+
+def _with_term(line: Line, term: AppliedUndef, value: sp.Expr) -> Line:
+    """With the value in place of the term, at every index."""
+
+    def new(x: sp.Basic) -> sp.Basic | None:
+        return put(value, STEP, STEP + x.args[0] - term.args[0]) if x.func == term.func else None
+
+    return line._replace(slack=changed(line.slack, new))
 
 
 def limit_in(line: Line, term: sp.Expr) -> tuple[sp.Expr | None, int]:

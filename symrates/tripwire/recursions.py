@@ -71,7 +71,7 @@ def _reader(recursion: Recursion, problem: Problem) -> _Reader | None:
     moving = {problem.scale_symbol, *problem.keep, *problem.tune}
     if not starts and not moving.isdisjoint(symbols_in(recursion.rule.slack)):
         return None
-    if recursion.cap is not None or recursion.falling:
+    if recursion.cap is not None or recursion.falling or recursion.is_linked:
         return None
     starts = starts or [_Start(sp.S.One, sp.S.One, is_exact=False)]
     step, is_equation = recursion.linear, recursion.rule.is_equation

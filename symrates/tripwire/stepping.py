@@ -17,11 +17,13 @@ from symrates.problem.nodes import parts_of
 from symrates.problem.operators import Inf, Ranged
 from symrates.tripwire.balls import Balls, Exhausted
 from symrates.tripwire.quadrature import NO_VALUE, summit, whole
-from symrates.tripwire.reading import STEP, Recursion, changed, put, sequences
+from symrates.tripwire.reading import STEP, Recursion, put, sequences, terms_in
 from symrates.tripwire.sizes import Unsure
 from symrates.tripwire.solving import Limit, root
+from symrates.tripwire.spares import Spares
 
 _TERM = sp.Symbol("#term", positive=True)
+_GAIN = sp.Symbol("#gain", positive=True)
 #: Without a start, the first step that has a value is sought up to this index.
 _LATEST_START = 8
 #: The log of the largest factor by which a term is lowered.
@@ -40,7 +42,9 @@ def outcome(at: Balls, bound: sp.Expr, recursion: Recursion | None) -> Outcome:
     if recursion is None or others:
         raise Unsure
     if named != recursion.sequence:
-        return _Descent(at, recursion, named).outcome(bound)
+        descent = _Descent(at, recursion, named)
+        value, is_worst = descent.outcome(bound)
+        return Outcome(value, is_worst and descent.is_worst)
     is_alone = len(terms) == 1 and not _ranges(bound)
     run = _OneStep(at, recursion, is_alone) if recursion.is_one_step else _Memory(at, recursion)
     at.sequences[named] = lambda index: run.term(_whole(index))
@@ -70,17 +74,19 @@ def _term(value: arb) -> arb:
     return value.mid()
 
 
-@sp.cacheit
-def _without_others(slack: sp.Expr, *kept: type) -> sp.Expr:
-    """A further sequence that the bound does not name is 0."""
-    dropped = {x for x in sequences(slack) if x.func not in kept}
-    return changed(slack, lambda part: sp.S.Zero if part in dropped else None)
+def _spares_in(at: Balls, recursion: Recursion) -> Spares:
+    """With the sides of an equation in the order in which a gain raises the next term."""
+    (slack, is_equation), step = recursion.rule, recursion.linear
+    is_reversed = is_equation and step is not None and step.weight.is_negative
+    spares = Spares(at, -slack if is_reversed else slack, recursion.sequence)
+    spares.is_worst &= not is_equation or step is not None or spares.rest == slack
+    return spares
 
 
 class _Run:
-    def __init__(self, at: Balls, recursion: Recursion) -> None:
-        self._at, self._recursion = at, recursion
-        self.is_worst, self.is_lowered = True, False
+    def __init__(self, at: Balls, recursion: Recursion, spares: Spares) -> None:
+        self._at, self._recursion, self._spares = at, recursion, spares
+        self._is_worst, self.is_lowered = not recursion.is_linked, False
         self._terms: dict[int, arb] = {}
         #: 1 for a start that is an upper limit, -1 for a lower one, and 0 if it is exact.
         self._sides: set[int] = set()
@@ -89,6 +95,10 @@ class _Run:
             self._terms[_whole(at(term.args[0]))] = _term(limit())
             self._sides.add(0 if line.is_equation else 1 if limit.is_upper else -1)
         self._cap = None if recursion.cap is None else at.function(recursion.cap, [STEP])
+
+    @property
+    def is_worst(self) -> bool:
+        return self._is_worst and self._spares.is_worst
 
     def _capped(self, index: int, value: arb) -> arb:
         return value if self._cap is None else value.min(self._cap(arb(index)))
@@ -109,11 +119,11 @@ class _OneStep(_Run):
     """Each term follows from the one before it, which may lie anywhere below its own limit."""
 
     def __init__(self, at: Balls, recursion: Recursion, is_alone: bool) -> None:
-        super().__init__(at, recursion)
+        super().__init__(at, recursion, _spares_in(at, recursion))
         self._is_alone, sequence = is_alone, recursion.sequence
-        slack = put(_without_others(recursion.rule.slack, sequence), sequence(STEP), _TERM)
-        self._step = Limit(at, slack, sequence(STEP + 1), [STEP, _TERM])
-        self._first, start = self._start(lambda t: self._step(arb(t), arb(0.5)) > 0)
+        slack = put(self._spares.rest, sequence(STEP), _TERM) + _GAIN
+        self._limit = Limit(at, slack, sequence(STEP + 1), [STEP, _TERM, _GAIN])
+        self._first, start = self._start(lambda t: self._step(t, arb(0.5)) > 0)
         self._last, self._terms = self._first, {self._first: start}
 
     def term(self, index: int) -> arb:
@@ -122,15 +132,18 @@ class _OneStep(_Run):
             self._last += 1
         return self._terms.get(index, NO_VALUE)
 
+    def _step(self, t: int, term: arb) -> arb:
+        return self._limit(arb(t), term, self._spares.gain(t))
+
     def _next(self) -> arb:
-        t, top = arb(self._last), self._terms[self._last]
+        t, top = self._last, self._terms[self._last]
         value = self._step(t, top)
         if self._recursion.rule.is_equation:
             return value
-        if (-1 if self._step.is_upper else 1) in self._sides:
+        if (-1 if self._limit.is_upper else 1) in self._sides:
             raise Unsure
         is_fixed = self._last == self._first and 0 in self._sides
-        if is_fixed or not self._step.is_upper or top == 0 or value > self._step(t, top * 0.99):
+        if is_fixed or not self._limit.is_upper or top == 0 or value > self._step(t, top * 0.99):
             return value
 
         def gain(log: float) -> arb:
@@ -141,7 +154,7 @@ class _OneStep(_Run):
         self._terms[self._last] = lower = (top * arb(summit(gain, -_DEEPEST, 0)).exp()).mid()
         self.is_lowered = True
         # A start that is not given might as well come after this step.
-        self.is_worst &= bool(self._sides)
+        self._is_worst &= bool(self._sides)
         return self._step(t, lower)
 
 
@@ -153,10 +166,10 @@ class _Memory(_Run):
     """Each term rises with several earlier ones. An index that is not whole is rounded down."""
 
     def __init__(self, at: Balls, recursion: Recursion) -> None:
-        super().__init__(at, recursion)
-        slack = _without_others(recursion.rule.slack, recursion.sequence)
+        super().__init__(at, recursion, _spares_in(at, recursion))
+        slack = self._spares.rest + _GAIN
         at.sequences[recursion.sequence] = self._earlier
-        self._step = Limit(at, slack, recursion.sequence(STEP + 1), [STEP])
+        self._step = Limit(at, slack, recursion.sequence(STEP + 1), [STEP, _GAIN])
         self._bases = dict(self._terms)
         self._first = max(self._bases) + 1 if self._bases else _whole(at(recursion.first))
         # Python's own stack would be too short.
@@ -180,12 +193,13 @@ class _Memory(_Run):
         return self._terms[k]
 
     def _next(self, index: int) -> arb:
-        value = self._step(arb(index - 1)) if index >= self._first else NO_VALUE
+        t = index - 1
+        value = self._step(arb(t), self._spares.gain(t)) if index >= self._first else NO_VALUE
         if value.is_finite() or index > _LATEST_START:
             return _term(self._capped(index, value))
         # A base case that is not given is like those that are. If they differ, it is the least.
         bases = [*self._bases.values()] or [arb(1)]
-        self.is_worst &= min(bases) == max(bases) > 0
+        self._is_worst &= min(bases) == max(bases) > 0
         return min(bases)
 
 
@@ -197,18 +211,20 @@ class _Descent(_Run):
     """
 
     def __init__(self, at: Balls, recursion: Recursion, named: type) -> None:
-        super().__init__(at, recursion)
         self._named, step = named, recursion.linear
         drawn = {x for x in sequences(recursion.rule.slack) if x.func == named}
-        if step is None or recursion.rule.is_equation or len(drawn) != 1 or -1 in self._sides:
+        if step is None or recursion.rule.is_equation or len(drawn) != 1:
             raise Unsure
-        (term,) = drawn
-        self._shift = _whole(at(term.args[0] - STEP))
         taken = sp.Add(*(key * coefficient for key, coefficient in step.taken.items()))
-        if any(x.func == recursion.sequence for x in sequences(taken)):
+        super().__init__(at, recursion, Spares(at, -taken, named))
+        if -1 in self._sides or any(x.func == recursion.sequence for x in sequences(taken)):
             raise Unsure
-        taken = _without_others(taken, named)
-        self._price = at.function(put(taken, term, _TERM), [STEP, _TERM])
+        (term,), taken = drawn, -self._spares.rest
+        self._shift = _whole(at(term.args[0] - STEP))
+        self._prices = [
+            at.function(put(key * coefficient, term, _TERM), [STEP, _TERM])
+            for key, coefficient in terms_in(taken, sequences).items()
+        ]
         self._bought = Limit(at, _TERM - taken, term, [STEP, _TERM])
         self._parts = [at.function(part, [STEP]) for part in (step.q, step.b, step.weight)]
         self._power = at(step.power)
@@ -216,8 +232,8 @@ class _Descent(_Run):
         self._stock = start**self._power
 
     def _has_value(self, t: int) -> bool:
-        values = [self._price(arb(t), arb(1)), *(part(arb(t)) for part in self._parts)]
-        return all(value.is_finite() for value in values)
+        values = [*(x(arb(t), arb(1)) for x in self._prices), *(x(arb(t)) for x in self._parts)]
+        return all(value.is_finite() for value in (*values, self._spares.gain(t)))
 
     def outcome(self, bound: sp.Expr) -> Outcome:
         named: defaultdict[int, arb] = defaultdict(lambda: arb(1))
@@ -251,17 +267,22 @@ class _Descent(_Run):
         if not (weight > 0 and b >= 0 and (is_free or q >= 0)):
             raise Unsure
         # Before a negative factor the stock is best emptied.
-        return q.max(0), b
+        return q.max(0), b + self._spares.gain(t)
 
     def _level(self, steps: list[tuple[int, arb, arb]], asked: set[int]) -> arb:
         def overdraft(level: arb) -> arb:
             """The log of the largest ratio of what has been spent to what has come in."""
             income, spent, worst = self._stock, arb(0), arb(0)
             for t, q, b in steps:
-                price = self._price(arb(t), level) if t in asked else arb(0)
-                if not price >= 0:
-                    raise Unsure
-                income, spent = q * income + b, q * spent + price
+                income, spent = q * income + b, q * spent
+                for price in (part(arb(t), level) for part in self._prices if t in asked):
+                    if price >= 0:
+                        spent += price
+                    elif price < 0 and len(self._prices) > 1:
+                        # Where a part is added, a term above the level may cost less.
+                        income, self._is_worst = income - price, False
+                    else:
+                        raise Unsure
                 worst = worst.max(spent / income) if t in asked else worst
             return worst.log()
 

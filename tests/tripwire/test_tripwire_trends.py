@@ -15,6 +15,8 @@ from symrates.tripwire.balls import BITS, Balls
 from symrates.tripwire.reading import read
 from symrates.tripwire.stepping import outcome
 
+LEAST = "inf(e(t), t, 0, T - 1)"
+
 
 def problem_of(bound, recursion="", **entries):
     lines = recursion.split(";") if recursion else []
@@ -71,6 +73,14 @@ def test_what_diverges_has_no_value(bound):
         ("e(T)", "f(t+1) <= f(t) - e(t+1); e(t+1) <= e(t); f(t) >= 3; f(0) <= 8", 1 / 2, True),
         ("sum(t*e(t), t, 1, T)", "r(t+1) <= r(t) - e(t) + 1; r(1) <= 0", 100, False),
         ("sum(t*e(t), t, 1, T)", "r(t+1) <= r(t) - e(t) + 1; r(1) <= 0; r(t) <= 2", 72, False),
+        ("r(T)", "r(t+1) <= r(t) - e(t) + 2*sqrt(t*e(t)); r(0) <= 1", 46, True),
+        ("r(T)", "r(t+1) <= r(t) - e(t) + 2*t*sqrt(e(t)); r(0) <= 1", 286, True),
+        ("r(T)", "r(t) - g(t)^2 + 2*g(t) = r(t+1); r(0) <= 1", 11, True),
+        ("r(T)", "r(t+1) <= r(t) - min(e(t), e(t)^2) + 1; r(0) <= 1", 11, True),
+        ("r(T)", "r(t+1) <= r(t) - g(t) + sqrt(g(t)*r(t)); r(0) <= 1", 1, False),
+        ("r(T)", "r(t+1) <= r(t) + g(t); g(t + 1) <= r(t + 1) + t; r(1) <= 0", 502, False),
+        (LEAST, "r(t+1) <= r(t) - e(t) - g(t)^2 + 2*g(t); r(0) <= 10", 2, True),
+        (LEAST, "r(t+1) <= r(t) - e(t) + sqrt(e(t)) + 1; r(0) <= 10", 4, False),
     ],
 )
 def test_runs_of_ten_steps(bound, recursion, true, is_worst):
@@ -96,6 +106,7 @@ KINDS = {
     "a root of the size": ("r(T)", "r(T) <= sqrt(T)*r(sqrt(T)) + 1", "T"),
     "a sum of terms": ("sum(r(t), t, 0, T)", "r(t+1) <= r(t)/2 + 1; r(0) <= 1", "T"),
     "a late least term": ("inf(e(t), t, T, 2*T)", "r(t+1) <= r(t) - e(t)/(1 + e(t))", "1/T"),
+    "a bias": ("r(T)", "r(t+1) <= r(t) - e(t) + sqrt(e(t))", "T"),
     "a monotone method": ("e(T)", "r(t+1) <= r(t) - e(t+1); e(t+1) <= e(t); r(0) <= D", "1/T"),
 }
 
@@ -128,6 +139,19 @@ def test_a_sum_of_what_is_taken_off_can_only_be_too_large():
     assert verdict(*regret, "sqrt(T)") is None
     assert "does not reach" in verdict(*regret, "1")
     assert verdict(*regret, "T^3") is None
+
+
+@pytest.mark.parametrize(
+    ("bound", "recursion", "rate"),
+    [
+        (LEAST, "r(t+1) <= r(t) - e(t) + sqrt(e(t))", "1"),
+        (LEAST, "r(t+1) <= r(t) - e(t) + g(t)/2; g(t) <= e(t) + 1", "1"),
+        ("r(T)", "r(t+1) <= r(t) - e(t)/2 + g(t)/4; r(t) <= e(t); g(t) <= e(t) + 1", "1"),
+    ],
+)
+def test_a_rate_that_forgets_a_bias_or_a_link_is_too_good(bound, recursion, rate):
+    assert verdict(bound, f"{recursion}; r(0) <= 1", rate) is None
+    assert "does not reach" in verdict(bound, f"{recursion}; r(0) <= 1", "1/T")
 
 
 def test_a_poor_tuning_with_its_own_rate_is_beaten():
