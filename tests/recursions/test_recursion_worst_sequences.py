@@ -127,6 +127,52 @@ def test_optimize_names_a_condition_that_is_enough(bound, step):
     assert optimum(bound, recursion, 5, require=limit) > 0
 
 
+def test_optimize_names_the_condition_without_a_quotient():
+    with pytest.raises(symrates.Undecided, match="add x < 1 to require"):
+        optimum("r(T)/(1 - x) + 1/x", "r(t+1) <= r(t)/2; r(0) <= 1", 3)
+
+
+def run_of(size):
+    terms = [np.ones_like(size(0))]
+    for t in range(20):
+        terms.append((1 - size(t)) * terms[-1] + size(t) ** 2)
+    return np.array(terms)
+
+
+def test_optimize_needs_a_sign_only_at_the_steps_that_are_used():
+    x = np.linspace(0, 1, 20_001)
+    terms = run_of(lambda t: x * (t + 1) / 20)
+    recursion = "r(t+1) <= (1 - x*(t + 1)/T)*r(t) + (x*(t + 1)/T)^2; r(0) <= 1"
+    found = optimum("sup(r(t), t, 10, T)", recursion, 20, require="x <= 1")
+    assert found == pytest.approx(terms[10:].max(axis=0).min(), rel=1e-4)
+    for bound in ("sum(r(t), t, 0, T + 1)", "sum(r(T + 1 - t), t, 0, T)"):
+        with pytest.raises(symrates.Undecided, match="different worst"):
+            optimum(bound, recursion, 20, require="x <= 1")
+
+
+def test_optimize_takes_steps_that_decay_linearly():
+    x = np.linspace(1e-3, 1, 20_001)
+    terms = run_of(lambda t: x * (1 - t / 20))
+    step = "r(t+1) <= (1 - x*(1 - t/T))*r(t) - x*(1 - t/T)*e(t) + (x*(1 - t/T))^2"
+    found = optimum("r(T)", f"{step}; r(0) <= 1", 20, require="x <= 1")
+    assert found == pytest.approx(terms[-1].min())
+    step = "r(t+1) <= r(t) - x*(1 - t/T)*e(t) + (x*(1 - t/T))^2"
+    sizes = np.outer(1 - np.arange(20) / 20, x)
+    levels = (1 + np.cumsum(sizes**2, axis=0)) / np.cumsum(sizes, axis=0)
+    found = optimum("inf(e(t), t, 0, T - 1)", f"{step}; r(0) <= 1", 20, require="x <= 1")
+    assert found == pytest.approx(levels.min(axis=0).min())
+
+
+def test_optimize_takes_a_limit_on_an_early_term_that_no_cap_can_meet():
+    x, recursion = np.linspace(0, 1, 20_001), "r(t+1) <= (1 - x)*r(t) + x^2; r(0) <= 1"
+    terms = run_of(lambda t: x)
+    found = optimum("r(T)", recursion, 20, require="r(5) <= 0.6")
+    assert found == pytest.approx(terms[-1][terms[5] <= 0.6].min())
+    # At x = 5, r(6) >= 0 caps r(5) at 25/4. So that x is feasible, though a step may add 25.
+    with pytest.raises(symrates.Undecided, match="next one negative"):
+        optimum("1/x + r(T)/1000", recursion, 20, require="r(5) <= 10")
+
+
 @pytest.mark.parametrize("steps", [1, 10])
 def test_optimize_takes_an_exact_start_as_it_is(steps):
     r = 0.9

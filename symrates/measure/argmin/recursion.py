@@ -120,14 +120,19 @@ class Recursion:
     def _require_successors(self) -> None:
         """A term before the last must leave its successor at least 0, which may cap it."""
         problem, shift = self._lowering.problem, self._drain[1] if self._drain else sp.S.One
-        used = {x for f in (problem.bound, *problem.require) for x in uses(problem, f.value)}
         lasts = set(last_indices(problem, self.sequence, shift))
-        goes_on = any(
-            isinstance(x, Ranged) or not all(self._is_not_negative(x.args[0] - n) for n in lasts)
-            for x in used
-            if x.has(self.sequence)
-        )
-        if not goes_on or self._step_rises:
+
+        def goes_on(formula: sp.Basic) -> bool:
+            return any(
+                isinstance(x, Ranged)
+                or not all(self._is_not_negative(x.args[0] - n) for n in lasts)
+                for x in uses(problem, formula)
+                if x.has(self.sequence)
+            )
+
+        conditions = (c for f in problem.require for c in conjuncts(f.value))
+        early = [x for x in (problem.bound.value, *conditions) if goes_on(x)]
+        if not early or self._step_rises or all(map(self._is_below_any_cap, early)):
             return
         step = self.step.xreplace({self.spent: sp.S.Zero})
         earlier = step.xreplace({self.now: sp.Dummy(positive=True), self.t: self.t - 1})
@@ -136,6 +141,22 @@ class Recursion:
             and self._is_not_negative(step, earlier - self.now, self.t - 1 - self.first)
         ):
             _refuse(f"the worst term may leave the next one negative{self._remedy(self.slope)}")
+
+    def _is_below_any_cap(self, formula: sp.Basic) -> bool:
+        """Whether it is `r(k) <= M`, where a term just above M still leads on, through zeros.
+
+        Then the condition fails with the cap wherever it fails without.
+        """
+        if (
+            self.is_equality
+            or self.slope.has(self.now)
+            or not isinstance(formula, sp.Le | sp.Lt | sp.Ge | sp.Gt)
+        ):
+            return False
+        if formula.lts.func != self.sequence:
+            return False
+        values = {self.t: formula.lts.args[0], self.now: formula.gts, self.spent: sp.S.Zero}
+        return self._is_positive(self.step.xreplace(values)) and self._is_not_negative(self.offset)
 
     def _remedy(self, factor: sp.Expr) -> str:
         """The condition that keeps the factor at least 0, if the tuning can meet one."""
@@ -149,13 +170,31 @@ class Recursion:
             or not self._is_not_negative(factor, opening)
         ):
             return "" if factor.is_number else where
-        minus = sp.Add(*(-x for x in sp.Add.make_args(opening) if x.could_extract_minus_sign()))
-        return f"{where}: add {plain(node(sp.Le, [minus, opening + minus]))} to require"
+        return f"{where}: add {plain(_not_negative(opening))} to require"
 
     def _is_not_negative(self, formula: sp.Expr, *given: sp.Expr) -> bool:
-        """At every step at which the `given` formulas are not negative."""
-        given = (*given, self.t - self.first, self.spent)
-        return self._proves(formula, (node(sp.Ge, [x, sp.S.Zero]) for x in given))
+        """At every step that is used, and at which the `given` formulas are not negative."""
+        facts = (node(sp.Ge, [x, sp.S.Zero]) for x in (*given, self.t - self.first, self.spent))
+        return self._proves(formula, (*facts, self._step_is_used))
+
+    def _is_positive(self, formula: sp.Expr) -> bool:
+        """At every step that is used: its denial is absurd."""
+        return self._is_not_negative(sp.S.NegativeOne, -formula)
+
+    @cached_property
+    def _step_is_used(self) -> sp.Basic:
+        """That some term of the problem rests on step t."""
+        problem, choices = self._lowering.problem, []
+        terms = {x for f in (problem.bound, *problem.require) for x in f.value.atoms(AppliedUndef)}
+        for term in sorted(terms, key=str):
+            ahead = self._drain[1] if self._drain and term.func != self.sequence else 1
+            last = term.args[0] - ahead
+            ranges = sp.Tuple(*map(self._range_of, last.atoms(Index)))
+            # The index of a sum may have the name of the step.
+            names = {x: sp.Dummy(real=True) for x in (*last.atoms(Index), *ranges.atoms(Index))}
+            is_earlier = node(sp.Le, [self.t, last.xreplace(names)])
+            choices.append(sp.And(is_earlier, *ranges.xreplace(names)))
+        return sp.Or(*choices) if choices else sp.true
 
     def _is_part_not_negative(self, part: sp.Expr) -> bool:
         """For every sequence, in the bound or in a condition."""
@@ -300,10 +339,11 @@ class Recursion:
             # The worst sequence is constant, and leaves r at 0 after the last step.
             left = _power(self._factor(), steps) * self.start / Geometric(self._factor(), steps)
             return weight * (left + self.offset) / _positive_part(cost)
+        is_dear = (cost / weight).xreplace({t: Index("s", positive=True)}).is_positive
         if (
             isinstance(ranged, Inf)
             and self.slope == 1
-            and (cost / weight).xreplace({t: Index("s", positive=True)}).is_positive
+            and (is_dear or self._is_positive(cost / weight))
         ):
             # Here r may reach 0 sooner.
             k = Index("k", real=True)
@@ -322,6 +362,18 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 def _positive_part(value: sp.Expr) -> sp.Expr:
     """As a divisor, it leaves the quotient without a value where `value` is not positive."""
     return value if value.is_nonnegative else node(sp.Max, [value, sp.S.Zero])
+
+
+def _not_negative(formula: sp.Expr) -> sp.Basic:
+    """As a user would write it: `x < 1` for `1/(1 - x)`, and `2*x <= 1` for `x - 2*x^2`."""
+    top, bottom = (
+        sp.Mul(*(x for x in sp.Mul.make_args(side) if not x.is_positive))
+        for side in sp.fraction(sp.factor_terms(formula))
+    )
+    is_strict = bottom != 1 and top.is_number
+    formula = sp.expand_mul(top * bottom if is_strict else top / bottom)
+    minus = sp.Add(*(-x for x in sp.Add.make_args(formula) if x.could_extract_minus_sign()))
+    return node(sp.Lt if is_strict else sp.Le, [minus, formula + minus])
 
 
 def _excess(relation: sp.Basic) -> sp.Expr:
