@@ -38,18 +38,19 @@ def closed_form(bound, *recursion, above=True):
     return at
 
 
-def programme(is_least, T, D, gamma, L, rho, b, A=0, mu=0):
+def programme(is_least, T, D, gamma, L, rho, b, A=0, mu=0, M=None):
     """The worst case of SMOOTH under both links, with r, e and g all free."""
     r, e, g, least = 0, T + 1, 2 * T + 1, 3 * T + 1
-    rows = np.zeros((T, 4, least + 1))
-    for t, (step, growth, dominance, level) in enumerate(rows):
+    rows = np.zeros((T, 5, least + 1))
+    for t, (step, growth, dominance, level, smoothness) in enumerate(rows):
         step[[r + t + 1, r + t, e + t, g + t]] = 1, -1, gamma, -L * gamma**2 / 2
         growth[[g + t, e + t, r + t]] = 1, -rho, -A
         dominance[[r + t, e + t]] = 2 * mu, -1
         level[[least, e + t]] = 1, -1
+        smoothness[[r + t, e + t]] = (-2 * M, 1) if M else 0
     goal = -np.eye(least + 1)[least if is_least else r + T]
     limits = [(0, D)] + [(0, None)] * least
-    return -linprog(goal, rows.reshape(4 * T, -1), [0, b, 0, 0] * T, bounds=limits).fun
+    return -linprog(goal, rows.reshape(5 * T, -1), [0, b, 0, 0, 0] * T, bounds=limits).fun
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,7 @@ def programme(is_least, T, D, gamma, L, rho, b, A=0, mu=0):
         (LEAST, [f"{GROWTH} + A*r(t)"], ["A"]),
         ("r(T)", [GROWTH, DOMINANCE], ["mu"]),
         ("r(T)", ["r(t) <= e(t)/(2*mu)", GROWTH], ["mu"]),
+        ("r(T)", [GROWTH, "2*mu*r(t) <= e(t) <= 2*M*r(t)"], ["mu", "M"]),
     ],
 )
 def test_a_link_loses_nothing(bound, links, names):
@@ -81,6 +83,12 @@ def test_a_link_loses_nothing(bound, links, names):
         (LEAST, [SMOOTH, "g(t) <= (1 - d)*e(t) + b"], {"assume": "d < 1"}, "T^(-1/2)"),
         (LEAST, [SMOOTH, f"{GROWTH} + A*r(t)"], {}, "T^(-1/2)"),
         ("r(T)", [SMOOTH, GROWTH, "e(t) >= r(t)^2"], {"require": "L*gamma*rho <= 1"}, "T^(-1/3)"),
+        (
+            "r(T)",
+            ["r(t+1) <= r(t) - gamma*(e(t) + g(t)) + gamma^2", DOMINANCE, "g(t) >= e(t)"],
+            {},
+            "log(T)/T",
+        ),
         (LEAST, [BIASED], {"keep": "zeta"}, "zeta^2 + T^(-1/2)"),
         (
             "r(T)",
@@ -94,6 +102,27 @@ def test_the_rates_of_sgd(bound, recursion, others, rate):
     result = symrates.derive(bound, **entries_of(*recursion, **{"tune": "gamma", **others}))
     verify(result)
     assert [plain(case.rate) for case in result.cases] == [rate]
+
+
+@pytest.mark.parametrize(
+    ("step", "assume", "rate"),
+    [
+        ("r(t) - e(t)/(4*L)", "mu <= L", "(1 - mu/(2*L))^T"),
+        ("r(t) + e(t)", "mu <= L", "(2*L + 1)^T"),
+        ("r(t) + e(t)", [], None),
+        ("r(t) + e(t)", "mu > L", None),
+        ("r(t) - (1 - a)*e(t)", "mu <= L and a > 1", None),
+    ],
+)
+def test_a_link_on_both_sides_must_leave_room(step, assume, rate):
+    entries = entries_of(f"r(t+1) <= {step}", "2*mu*r(t) <= e(t) <= 2*L*r(t)", assume=assume)
+    if rate is None:
+        with pytest.raises(symrates.Undecided, match="not proved"):
+            symrates.derive("r(T)", **entries)
+    else:
+        claims = [{"rate": rate}, {"rate": f"{rate}/T"}]
+        checked = symrates.check("r(T)", claims=claims, **entries)
+        assert [claim.verdict for claim in checked.claims] == ["tight", "false"]
 
 
 def biased_level(T, D, gamma, zeta, b):

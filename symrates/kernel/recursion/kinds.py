@@ -40,6 +40,8 @@ class Spare:
     #: The inequality that took it out, if one did, and what that needs to be at least 0.
     lemma: sp.Basic | None = None
     multiples: tuple[sp.Expr, ...] = ()
+    #: A limit on its other side, which holds wherever the lemma is met with equality.
+    implied: sp.Basic | None = None
 
     def changed(self, change: Callable[[sp.Expr], sp.Expr]) -> Spare:
         return replace(self, weight=change(self.weight), multiples=(*map(change, self.multiples),))

@@ -15,7 +15,7 @@ from symrates.kernel.recursion.reading import (
 )
 from symrates.problem.model import Problem
 from symrates.problem.nodes import node
-from symrates.prose import EQUAL, GE, Display, Words, chain, sentences, words
+from symrates.prose import EQUAL, GE, Display, Words, chain, listed, sentences, words
 
 
 def reduction(problem: Problem, terms: Sequence[sp.Basic], *, above: bool, below: bool) -> Words:
@@ -29,6 +29,8 @@ def reduction(problem: Problem, terms: Sequence[sp.Basic], *, above: bool, below
     # The start rests on no step, so for it the kernel proves no sign.
     if isinstance(step, Step) and any(term != step.sequence(step.first) for term in terms):
         text += [_spare(step, spare, above) for spare in step.spares]
+        if implied := [x.implied for x in step.spares if x.implied is not None]:
+            text.append(words("Term by term, this keeps {}.", listed(implied)))
         if above:
             text += _net_weights(step)
         if step.is_relaxed and below:

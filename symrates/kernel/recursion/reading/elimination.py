@@ -15,6 +15,9 @@ from symrates.problem.nodes import node
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 
+#: A term and its power.
+_Key = tuple[sp.Expr, sp.Expr]
+
 
 def without_links(
     slack: sp.Expr, links: Sequence[sp.Basic], t: Index, kept: Set[object], schedules: Set[object]
@@ -23,30 +26,45 @@ def without_links(
 
     A limit that is not negative restricts no other sequence, and the term may reach it. So nothing
     is lost, provided that the weight of the term has the right sign. `kept` sequences stay.
+    A limit on the other side is then met too, if each of its terms lies on that side.
     """
 
     def powers(tree: sp.Expr) -> Powers:
         return powers_of(tree, {x for x in tree.atoms(AppliedUndef) if x.func not in schedules})
 
+    def limit_of(link: sp.Basic, key: _Key) -> Powers:
+        parts = powers(_slack_of(link))
+        scale = -parts.pop(key)
+        return {other: c / scale for other, c in parts.items()}
+
+    def choices() -> Iterator[tuple[sp.Basic, _Key, int, sp.Basic | None]]:
+        """A link, what it limits and on which side; and the link on its other side, if any."""
+        limited = [(x, *y) for x in pending for y in _limited(x, powers(_slack_of(x)), t)]
+        for link, key, side in limited:
+            weights = [c for (term, _), c in step.items() if term.func == key[0].func]
+            others = [x for x in pending if x != link and x.has(key[0].func)]
+            if key[0].func in kept or len(weights) != 1:
+                continue
+            if not others:
+                yield link, key, side, None
+            elif (
+                len(others) == 1
+                and (others[0], key, -side) in limited
+                and (side > 0) == _looks_added(weights[0], t)
+                and not any(x.rel_op == "==" or x.has(*schedules) for x in (link, *others))
+            ):
+                yield link, key, side, others[0]
+
     step, pending, spares = powers(slack), list(links), []
     while pending:
-        choices = (
-            (link, key, side)
-            for link in pending
-            for key, side in _limited(link, powers(_slack_of(link)), t)
-            if key[0].func not in kept
-            and sum(term.func == key[0].func for term, _ in step) == 1
-            and not any(other.has(key[0].func) for other in pending if other != link)
-        )
-        if (choice := next(choices, None)) is None:
+        # What looks like the other side of one sequence may be the only limit on another.
+        if (choice := min(choices(), key=lambda x: x[3] is not None, default=None)) is None:
             raise Obstacle(
                 f"no rule uses {plain(pending[0])} beside the step: it must limit a sequence that "
                 "stands once in the step and not in the bound, by a sum of positive terms"
             )
-        link, (term, power), side = choice
-        parts = powers(_slack_of(link))
-        scale = -parts.pop((term, power))
-        limit = {key: c / scale for key, c in parts.items()}
+        link, (term, power), side, far = choice
+        limit = limit_of(link, (term, power))
         ((own, own_power),) = (key for key in step if key[0].func == term.func)
         if not (own_power / power).is_positive:
             raise Obstacle(f"the powers of {term.func} must be positive")
@@ -55,10 +73,15 @@ def without_links(
         # Multiplied out, so that the sign of a weight is not needed to read a factor.
         put_in = {key: sp.expand_mul(c) for key, c in powers(put).items()}
         step = powers(_added(step) + _added(put_in))
-        multiples = tuple(c.xreplace(moved) for c in limit.values())
+        multiples = [*limit.values()]
+        if far is not None:
+            other = limit_of(far, (term, power))
+            multiples += [side * (limit.get(k, 0) - other.get(k, 0)) for k in limit | other]
         weight = sp.S.Zero if link.rel_op == "==" else side * weight  # an equation leaves no choice
-        spares.append(Spare(term.func, weight, side > 0, link, multiples))
-        pending.remove(link)
+        is_bounded = side > 0 or far is not None
+        multiples = [c.xreplace(moved) for c in multiples]
+        spares.append(Spare(term.func, weight, is_bounded, link, tuple(multiples), far))
+        pending = [x for x in pending if x not in (link, far)]
     return _added(step), tuple(spares)
 
 
@@ -70,9 +93,7 @@ def _added(powers: Powers) -> sp.Expr:
     return sp.Add(*(c * term**power for (term, power), c in powers.items()))
 
 
-def _limited(
-    link: sp.Basic, powers: Powers, t: Index
-) -> Iterator[tuple[tuple[sp.Expr, sp.Expr], int]]:
+def _limited(link: sp.Basic, powers: Powers, t: Index) -> Iterator[tuple[_Key, int]]:
     """Each power that stands alone on its side: with 1 if it is the smaller, and else -1."""
     for side in (1, -1):
         for key, own in powers.items():
