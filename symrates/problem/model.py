@@ -73,8 +73,8 @@ class Caveat:
     keys: tuple[str, ...] = STATEMENTS
     #: If given, it applies only where some case has this outcome.
     outcome: str | None = None
-    #: Whether a `value` stays false where the optimum is better than it.
-    unless_beaten: bool = False
+    #: It leaves a claim false that the optimum has beaten, or whose failure lasts at every scale.
+    unless: Literal["beaten", "lasting"] | None = None
 
 
 @dataclass(frozen=True)

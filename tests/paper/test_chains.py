@@ -147,6 +147,8 @@ plain R ≤ 1/(h*T) + h ≤ ε :: --tune h --scale T --target epsilon :: bound 1
 R \le 1/h + h \quad \text{(since $\|x_{t+1} - x_t\| \le h$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $1/L \ge 2h$)} :: --tune h :: bound 1/h + h; require 1/L >= 2*h
 R \le 1/h + h \quad \text{(since $h \ge \|z\|$)} :: --tune h :: bound 1/h + h; require h >= norm_z
+R \le 1/h + \|z\| \le 1/h + h \quad \text{(since $\|z\| \le h$)} :: --tune h :: bound 1/h + h
+R &= 1/h + A && (-y \stackrel{d}{=} y) \\ &\le 1/h + h :: --tune h :: bound 1/h + h
 plain MSE(f, h)^2 <= h + 1/h :: --tune h :: bound h + 1/h
 plain R <= D/h + h <= 2*sqrt(D) :: --tune h :: bound D/h + h; at_most 2*sqrt(D)
 plain E[x] ≲ min_k(n/k + k) << sqrt(n) :: --scale n :: bound n/k + k; tune k; rate sqrt(n)

@@ -36,11 +36,22 @@ h^2 + \epsilon/h + \epsilon = O(\epsilon^{2/3}) \quad \text{as } \epsilon \to 0 
 h^2 + \epsilon/h + \epsilon = O(\epsilon) \quad \text{as } \epsilon \to 0 :: --tune h :: false
 x/h + h + \log x \ll \sqrt x \quad (x \to \infty) :: --tune h :: tight
 1/h + hT \le (1 + o(1)) 2\sqrt T :: --tune h --scale T :: tight
-1/h + hT \le (1 + o(1)) \sqrt T :: --tune h --scale T :: undecided; 1 + o(1)
+\frac{\log K}{h} + \frac{hT}{2} \le (1 + o(1)) \sqrt{T \log(K)/2} :: --tune h --scale T :: false
+1/h + hT + 1 \le (1 + o(1)) 2\sqrt T :: --tune h --scale T :: undecided; 1 + o(1)
+1/h + hT \le 1 + (1 + o(1)) \sqrt T :: --tune h --scale T :: undecided; any constant
+1/h + hT \le (1 + o(1)) \mathcal N(T) :: --tune h --scale T --define 'N(x)=2*sqrt(x)' :: tight
+1/h + hT :: --tune h --scale T --at-most '$(1 + o(1)) \sqrt T$' :: false
+1/h + hT \le \sqrt T \quad (T \to \infty) :: --tune h :: false
+1/h + hT + 1 \le 2.1\sqrt T \quad (T \to \infty) :: --tune h :: undecided; may not meet
+1/h + hT \le \sqrt T \quad \forall T \in \mathbb N,\ \delta \in (0, 1) :: --tune h :: false
+h + \frac{d}{nh} \lesssim 1/n \quad (n \gg d) :: --tune h --scale n :: false
+h + \frac{d}{nh} + d/n \lesssim \sqrt{d/n} \quad (n \gg d) :: --tune h :: undecided; may not meet
+1/h + hT \asymp T^{2/3 + o(1)} :: --tune h --scale T :: false
+C/h + hT \le \sqrt T C/C :: --tune h --scale T :: false
 1/h + hT \le (1 + o(1)) T^{1/3} :: --tune h --scale T :: false
 1/h + hT \le (1 + o(1)) 2 T :: --tune h --scale T --assume 'T >= 1' :: loose
 1/h + hT :: --tune h --scale T --claim '$(1 + o(1)) \sqrt T$' :: tight; only the order
-\min_h \{1/h + hT\} = (1 + o(1)) 4\sqrt T :: --scale T :: undecided; 1 + o(1)
+\min_h \{1/h + hT\} = (1 + o(1)) 4\sqrt T :: --scale T :: false
 \min_{h > 0} \{1/h + hT\} = 2\sqrt T \le 3\sqrt T ::  :: tight tight
 \min_{h > 0} \{1/h + hT\} = 4\sqrt T ::  :: false
 \sup_{h > 0} \{ht - h^2/2\} = t^2/4 ::  :: false
@@ -97,6 +108,9 @@ COROLLARIES = r"""
 \mathbb E\|x\|^2 \lesssim 1 \lesssim T :: lemma :: loose false
 \mathbb E\|x\|^2 \le T \quad \text{for } T \ge 4 :: lemma :: loose
 \mathbb E\|x\|^2 \le \frac1h + hT \le 2\sqrt T :: lemma :: tight
+\sqrt T \ge R :: regret :: false
+R \le 2\sqrt T \le \epsilon :: regret :: tight
+\mathbb P(R > 2\sqrt T) \le \delta :: regret :: error; has no delta
 S \le 2\sqrt T :: regret :: tight; taken to hold for S
 \mathbb E\|x\|^2 \gtrsim \sqrt T :: lemma :: error; from below
 \mathbb E\|x\| \lesssim \sqrt T :: lemma :: error; convert the claim

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
+from contextlib import suppress
 
+import sympy as sp
+
+from symrates.deadline import Deadline
 from symrates.engine.checking.rates import Hearing
+from symrates.engine.exact.covering import Covering
+from symrates.kernel.exact import is_literal
+from symrates.obstacles import Obstacle
 from symrates.prose import EQUAL, Reason, chain, listed
 from symrates.results import Judgement
 
@@ -12,21 +20,49 @@ from symrates.results import Judgement
 def with_caveats(hearing: Hearing, key: str, findings: Iterator[Judgement]) -> Iterator[Judgement]:
     outcomes = {None, *(case.outcome for case in hearing.derivation.cases)}
     caveats = [x for x in hearing.claim.caveats if key in x.keys and x.outcome in outcomes]
-    for finding in findings:
-        caveat = next((x for x in caveats if finding.verdict in x.voids), None)
-        if caveat and not (caveat.unless_beaten and _is_beaten(finding, hearing.problem.goal)):
-            yield hearing.finding("undecided", Reason.of("{}; {}", _cause(finding), caveat.text))
-            return
+    for finding in itertools.chain(findings, [hearing.finding("tight", "")] * bool(caveats)):
+        for caveat in (x for x in caveats if finding.verdict in x.voids):
+            if not _stands(hearing, key, finding, caveat.unless):
+                cause = _cause(finding)
+                reason = Reason.of("{}; {}", cause, caveat.text) if cause else caveat.text
+                yield hearing.finding("undecided", reason)
+                return
         yield finding
     yield from (hearing.finding("tight", x.text) for x in caveats if not x.voids)
 
 
-def _is_beaten(finding: Judgement, goal: str) -> bool:
-    example = finding.counterexample
-    if example is None or example.rate is None or example.claimed is None:
+def _stands(hearing: Hearing, key: str, finding: Judgement, unless: str | None) -> bool:
+    example, problem = finding.counterexample, hearing.problem
+    if example is None or unless is None:
         return False
-    gap = example.rate - example.claimed
-    return bool(gap.is_negative if goal == "min" else gap.is_positive)
+    worse = 1 if problem.goal == "min" else -1
+    if unless == "beaten":
+        best, claimed = example.rate, example.claimed
+        return (
+            best is not None
+            and claimed is not None
+            and bool((worse * (claimed - best)).is_positive)
+        )
+    scale = problem.scale_symbol
+    if hearing.claim.tuning or hearing.claim.when.value.has(scale):
+        return False
+    if (optimum := _closed_form(hearing)) is None:
+        return False
+    others = {x: value for x, value in example.values.items() if x != scale}
+    ratio = (optimum / hearing.claim.statements[key].value).xreplace(others)
+    if not (ratio.is_number and ratio.is_positive):
+        return False
+    return bool((ratio - 1).is_nonzero if key == "value" else (worse * (ratio - 1)).is_positive)
+
+
+def _closed_form(hearing: Hearing) -> sp.Expr | None:
+    """The optimum, if one formula gives it at all values."""
+    deadline = Deadline(hearing.deadline.remaining() / 2)
+    with suppress(TimeoutError, Obstacle):
+        search = Covering(hearing.problem, deadline) if is_literal(hearing.problem) else None
+        if search and deadline.run(search.complete) and len(search.optima) == 1:
+            return search.optima[0].exact and search.optima[0].exact.value
+    return None
 
 
 def _cause(finding: Judgement) -> str:

@@ -20,7 +20,7 @@ from symrates.problem.paper.chains import Later, choose, last_tuned, later_membe
 from symrates.problem.paper.facts import Fact, facts_of, limits_of
 from symrates.problem.paper.linking import latex_chain, plain_chain
 from symrates.problem.paper.locating import Located, located_in, statements_named
-from symrates.problem.paper.members import Chain, LatexMember, Member
+from symrates.problem.paper.members import Chain, LatexMember, Member, is_same
 from symrates.problem.paper.model import Paper
 from symrates.problem.paper.recursions import Recursion, recursion_of, step_index
 from symrates.problem.paper.remarks import (
@@ -166,6 +166,8 @@ class Bounds:
             chain = latex_chain(located, self.scope)
             count = chain.reach
             chain = Chain(chain.members[:count], chain.links[: count - 1], count)
+            if self.extras.left and is_same(self.extras.left, chain.members[-1]):
+                chain = chain.from_the_right()
             start = last_tuned(chain, self.scope)
             if not any(later_members(chain, start, None, self.scope)):
                 return None

@@ -26,6 +26,7 @@ from symrates.problem.paper.stated import (
     as_meant,
     check_symbols,
     claim_of,
+    has_near_one,
     only_the_order,
     without_generic_constant,
 )
@@ -51,7 +52,7 @@ class Claims:
 
     def result(self) -> dict[str, Any]:
         """The entries, with what the displays claim and where."""
-        tables = [as_meant(x) if isinstance(x, Mapping) else x for x in self.entries["claims"]]
+        tables = [Stated(x) if isinstance(x, Mapping) else x for x in self.entries["claims"]]
         later = self.bound.later if self.bound else []
         # A table that states nothing holds the `when` and `tuning` of the chain's claims.
         shared = next((x for x in tables if self.bound and _states_nothing(x)), None)
@@ -68,7 +69,7 @@ class Claims:
         if self.extras.goal_is_inferred:
             claims = [x.changed(_UNBOUNDED) if isinstance(x, Stated) else x for x in claims]
         self._check_level(self.extras.left, is_first=True)
-        if not (later or self.extras.facts or self.corollaries):
+        if not (later or self.extras.facts or self.corollaries or any(map(has_near_one, claims))):
             return self.entries | {"claims": claims}
         stated = {key: x for key, x in self.entries.items() if key not in ("claims", "latex")}
         self.regions = Regions(stated, self.scope)
@@ -79,7 +80,9 @@ class Claims:
                     claims[i], *others = self._of_corollary(claim, self.corollaries[place])
                 claims += others
             elif isinstance(claim, Stated):
-                claims[i] = self.regions.narrowed(claim, self._facts_for(None, self.facts))
+                claims[i] = self.regions.narrowed(
+                    as_meant(claim, self.problem), self._facts_for(None, self.facts)
+                )
         for member, claim in self._judged(later, self.facts, Stated(shared or {})):
             choices = [] if "tuning" in claim else self.extras.choices
             unjudged = (f"it was judged at the best tuning, not at {shown(x)}" for x in choices)
@@ -135,7 +138,9 @@ class Claims:
         if isinstance(member, LatexMember):
             member = member.with_small_exponents()
         formula = member.read()
-        if not later.is_reversed and (claim := up_to_small_powers(formula, self.problem)):
+        if not later.is_reversed and (
+            claim := up_to_small_powers(formula, self.problem, later.is_two_sided)
+        ):
             return claim
         formula = later.member.read()
         if is_checked:
@@ -176,12 +181,13 @@ class Claims:
         return True
 
     def _of_corollary(self, table: Stated, corollary: Corollary) -> list[Stated]:
-        """The claim of its last member, and then those of the members before."""
+        """The claim of its last member, and then those of the others."""
         chain, problem = corollary.chain, self.problem
         key = next(key for key in STATEMENTS if key in table)
         shared = Stated({k: x for k, x in table.items() if k != key})
         members = list(later_members(chain, corollary.start, problem.goal, self.scope))
-        if members[-1].is_reversed or members[-1].obstacle:
+        main = self._main(members)
+        if main.is_reversed or main.obstacle:
             side = "below" if problem.goal == "min" else "above"
             raise InputError(
                 f"{shown(corollary.eq)} bounds from {side}, so it does not follow from this "
@@ -190,20 +196,32 @@ class Claims:
         if left := self.extras.left:
             sides = left_sides(left, chain.members[0], corollary.eq, problem, self.scope)
             shared = shared.changed(*sides)
-        if members[-1].is_two_sided:
+        if main.is_two_sided:
             shared = shared.changed(Caveat("both sides were judged for the bound, at its best"))
         if key != "rate":
-            claim = as_meant({key: members[-1].member.read()})
+            claim = as_meant(Stated({key: main.member.read()}), problem)
         else:
-            claim = self._claim(members[-1], is_checked=False)
+            claim = self._claim(main, is_checked=False)
             claim = claim if "rate" in claim else claim.changed(rate=claim["at_most"])
-            if members[-1].is_literal and not claim.caveats and "at_most" not in claim:
+            if main.is_literal and not claim.caveats and "at_most" not in claim:
                 claim = claim.changed(only_the_order("its constants are not those of the bound"))
         given = self._facts_for(None, self.facts)
         facts = [*(replace(x, start=None) for x in given), *corollary.facts]
         claim = claim.changed(*shared.caveats, **shared)
-        earlier = self._judged(members[:-1], facts, shared, f" of {shown(corollary.eq)}")
-        return [self.regions.narrowed(claim, facts), *(x for _, x in earlier)]
+        others = [x for x in members if x is not main]
+        judged = self._judged(others, facts, shared, f" of {shown(corollary.eq)}")
+        return [self.regions.narrowed(claim, facts), *(x for _, x in judged)]
+
+    def _main(self, members: list[Later]) -> Later:
+        r"""The last member in the problem's symbols, which a closing `\le \epsilon` is not."""
+        own = self.problem.symbols.keys() - {str(self.problem.target)}
+        for later in reversed(members):
+            if not (holds := later.member.holds) or holds & own:
+                return later
+        # A problem that is made already comes without its formulas.
+        if own - self.scope.defined.keys():
+            check_symbols(members[-1].member.read(), self.problem, self.scope)
+        return members[-1]
 
 
 def _states_nothing(table: Any) -> bool:

@@ -8,12 +8,11 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.evaluate import value_of
-from symrates.problem.latex.quantities import essence, latex_of
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
 from symrates.problem.model import Caveat, Problem
-from symrates.problem.paper.members import LatexMember, Member
+from symrates.problem.paper.members import LatexMember, Member, standard_form
 from symrates.problem.syntax import parse
 
 _POWERS = re.compile(r"\^\{[\d/.]+\}|\^\d|\\sqrt|[][(){}]")
@@ -25,7 +24,7 @@ def left_sides(
     """Refuses if one is a power or a multiple of the other."""
     if not (isinstance(lemma, LatexMember) and isinstance(corollary, LatexMember)):
         return []
-    first, second = (essence(latex_of(x.row)) for x in (lemma, corollary))
+    first, second = standard_form(lemma), standard_form(corollary)
     if first == second:
         return []
     if _is_rescaled(lemma, corollary, problem, scope) or _differ_in_powers(first, second):

@@ -9,16 +9,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from symrates.errors import InputError
 from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import Row, split, texts
 from symrates.problem.latex.quantities import names_held
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.signs import INEQUALITIES, RELATIONS
+from symrates.problem.latex.signs import INEQUALITIES, LINKS, RELATIONS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import name_of
-from symrates.problem.latex.text import words_in
+from symrates.problem.latex.text import symbols_in
 from symrates.problem.paper import Translated
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.remarks import SAYS_NOTHING, condition_in, own_remarks
@@ -40,6 +41,8 @@ class Fact:
     start: int | None = None
     #: Whether it only says that a symbol is large or small.
     is_limit: bool = False
+    #: The symbol that it asks to be large, as `n \gg d` does.
+    large: str | None = None
 
 
 @dataclass(frozen=True)
@@ -73,16 +76,32 @@ def facts_of(located: Located, scope: Scope) -> Iterator[Fact]:
         try:
             with scope.trial():
                 text = Translated(condition_in(remark, located, scope), f"${typed}$")
-        except Refusal:
+        except (Refusal, InputError):
             pass
-        if text and (SAYS_NOTHING.fullmatch(text) or "-oo" in text):
-            continue
-        start = _start(remark, source.text) if remark.is_reason else None
         is_limit = bool(_limit(nodes)) or texts(nodes[1:]) in ([r"\gg", "1"], [r"\ll", "1"])
-        # D \ge \|x_0\| says what D is, and leaves its value open.
-        is_open = any(scope.named[x].is_quantity for x in words_in(text or "") if x in scope.named)
-        subjects = frozenset() if is_open else _subjects(nodes)
-        yield Fact(typed, text, holds, subjects, None if is_limit else start, is_limit)
+        start = _start(remark, source.text) if remark.is_reason and not is_limit else None
+        fact = Fact(typed, text, holds, _subjects(nodes), start, is_limit, _larger_side(nodes))
+        yield from _parts(fact, scope) if text else [fact]
+
+
+def _parts(fact: Fact, scope: Scope) -> Iterator[Fact]:
+    """One part of a list may be about the problem, and the next about something else."""
+    whole = fact.text or ""
+    parts = [whole] if re.search(r"\bor\b|\(.* and .*\)", whole) else whole.split(" and ")
+    for part in (x for x in parts if not (SAYS_NOTHING.fullmatch(x) or "-oo" in x)):
+        holds = frozenset(symbols_in(part) - {"and", "or"})
+        # D >= ||x_0|| says what D is, and leaves its value open.
+        is_open = any(scope.named[x].is_quantity for x in holds if x in scope.named)
+        subjects = frozenset() if is_open else fact.subjects & holds
+        yield replace(fact, text=part if parts[1:] else whole, holds=holds, subjects=subjects)
+
+
+def _larger_side(row: Row) -> str | None:
+    sides, signs = split(row, RELATIONS)
+    if len(signs) != 1 or signs[0].text not in INEQUALITIES:
+        return None
+    side = sides[LINKS[signs[0].text][0] == "<"]
+    return str(name_of(side[0])) if is_lone_name(side) else None
 
 
 def _subjects(row: Row) -> frozenset[str]:

@@ -12,10 +12,8 @@ from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import letter_of
 from symrates.problem.latex.translate import refusals
 from symrates.problem.paper.locating import Located
-from symrates.problem.paper.members import ORDERS, Chain, LatexMember, Member, PlainMember
+from symrates.problem.paper.members import ORDERS, REVERSED, Chain, LatexMember, Member, PlainMember
 from symrates.problem.spans import members
-
-_REVERSED = str.maketrans("<>", "><")
 
 
 def plain_chain(text: str) -> Chain:
@@ -53,7 +51,7 @@ def _event(chain: Chain, located: Located, scope: Scope) -> Chain | None:
         return None
     scope.note("The bound is read from inside the probability.")
     is_unlikely = chain.links[0][0] == "<"  # then the opposite holds with high probability
-    return replace(inner, links=[inner.links[0].translate(_REVERSED)]) if is_unlikely else inner
+    return replace(inner, links=[inner.links[0].translate(REVERSED)]) if is_unlikely else inner
 
 
 def _chain(nodes: Row, located: Located, scope: Scope) -> Chain:

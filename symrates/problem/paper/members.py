@@ -10,7 +10,7 @@ from typing import Protocol
 from symrates.errors import InputError
 from symrates.problem.latex import calls
 from symrates.problem.latex.layout import Node, Row, split, texts
-from symrates.problem.latex.quantities import latex_of, names_held
+from symrates.problem.latex.quantities import essence, latex_of, names_held
 from symrates.problem.latex.ranges import Range, range_of, reach
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.signs import ELEMENTARY, RANGED
@@ -25,6 +25,7 @@ from symrates.problem.spans import members, names_in
 _GOALS = dict.fromkeys(("min", "inf", "argmin"), "min") | dict.fromkeys(
     ("max", "sup", "argmax"), "max"
 )
+REVERSED = str.maketrans("<>", "><")
 ORDERS = ("O", "Theta", "Omega")
 
 
@@ -63,6 +64,10 @@ class Chain:
     links: list[str]
     #: How many of the members may be the bound.
     reach: int
+
+    def from_the_right(self) -> Chain:
+        links = [link.translate(REVERSED) for link in reversed(self.links)]
+        return Chain(self.members[::-1], links, len(self.members))
 
 
 @dataclass(frozen=True)
@@ -208,6 +213,14 @@ class LatexMember:
             else:
                 return []
         return ranges[::-1]
+
+
+def is_same(first: Member, second: Member) -> bool:
+    return standard_form(first) == standard_form(second)
+
+
+def standard_form(member: Member) -> str:
+    return essence(latex_of(member.row) if isinstance(member, LatexMember) else member.typed)
 
 
 def _grows_with(node: Node, before: Node | None) -> Node | None:

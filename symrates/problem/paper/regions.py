@@ -14,7 +14,7 @@ from symrates.problem.build import assemble
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
-from symrates.problem.model import STATEMENTS, Caveat, Problem
+from symrates.problem.model import Caveat, Problem
 from symrates.problem.paper.facts import Fact
 from symrates.problem.paper.stated import Stated
 from symrates.problem.plain import plain
@@ -98,9 +98,17 @@ class Regions:
         is_own = bool(fact.holds) and fact.holds <= self._symbols
         if not (is_own or fact.subjects & self._symbols or (fact.is_limit and not fact.holds)):
             return []
-        is_scale = fact.is_limit and self.scope.scale and fact.holds <= {self.scope.scale}
         text = f'but the display says "{shown(fact.typed)}", which these values may not meet'
-        return [Caveat(text, ("false",), _LITERAL if is_scale else STATEMENTS)]
+        if self._is_met_in_the_limit(fact):
+            return [Caveat(text, ("false",), _LITERAL, unless="lasting")]
+        return [Caveat(text, ("false",))]
+
+    def _is_met_in_the_limit(self, fact: Fact) -> bool:
+        scale = self.scope.scale
+        if fact.is_limit:
+            return bool(scale) and fact.holds <= {scale}
+        is_kept = any(x.name in fact.holds for x in self.problem.keep)
+        return fact.large == str(self.problem.scale) and not is_kept
 
 
 def _parts(condition: sp.Basic) -> Iterator[sp.Basic]:

@@ -71,7 +71,7 @@ def defined_by(statement: Statement) -> tuple[str, Row] | None:
 
 
 def remarks_of(located: Located, symbols: set[str], scope: Scope) -> Remarks:
-    """`symbols` are those of the bound."""
+    """`symbols` are those of the members that may be the bound."""
     remarks, source = Remarks(), located.source
     others = [x for x in located.siblings if x is not located.statement]
     used: list[Statement] = []
@@ -84,9 +84,11 @@ def remarks_of(located: Located, symbols: set[str], scope: Scope) -> Remarks:
             scope.defined[name] = held(row)
             symbols = symbols | held(row)
             used.append(statement)
+        tuned = [x for x in split(located.statement.nodes, RELATIONS)[0] if _is_tuned(x, scope)]
+        own = held(tuned[-1]) if tuned else symbols
         for statement in others:
             if not any(statement is x for x in used):
-                _take(statement, located, symbols, scope, remarks)
+                _take(statement, located, own, scope, remarks)
     return remarks
 
 

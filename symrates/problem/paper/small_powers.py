@@ -2,18 +2,14 @@ r"""Claims that give away any small power: `x^{1/3 + \epsilon}` and `n^{-1/2 + o
 
 from __future__ import annotations
 
-import re
-
 import sympy as sp
 
-from symrates.problem.evaluate import value_of
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.model import Caveat, Problem
-from symrates.problem.paper.members import with_identifiers
+from symrates.problem.paper.chains import CONSTANT
 from symrates.problem.paper.negligible import SMALL_EXPONENT
-from symrates.problem.paper.stated import ORDER, Stated, as_typed, new_symbols
+from symrates.problem.paper.stated import ORDER, Stated, as_typed, new_symbols, symbol_in, value_in
 from symrates.problem.plain import plain
-from symrates.problem.syntax import parse
 
 
 def for_small_exponents(claim: Stated, problem: Problem) -> Stated:
@@ -21,24 +17,21 @@ def for_small_exponents(claim: Stated, problem: Problem) -> Stated:
     formula, epsilon = claim.get("rate"), problem.symbols.get("epsilon")
     if formula is None or "epsilon" not in symbols_in(formula) or epsilon not in problem.parameters:
         return claim
-    value = value_of(parse(with_identifiers(formula, {*problem.symbols})))
-    small = next((x for x in value.free_symbols if x.name == "epsilon"), sp.Dummy())
-    slopes = [x.exp.diff(small) for x in value.atoms(sp.Pow) if x.exp.has(small)]
+    powers = value_in(formula, problem).atoms(sp.Pow)
+    slopes = [x.exp.diff(epsilon) for x in powers if x.exp.has(epsilon)]
     if not all(x.is_number and (x > 0) == (problem.goal == "min") for x in slopes):
         return claim
     text = "but epsilon may change from line to line; --define epsilon=0 judges the powers"
     return claim.changed(Caveat(text, ("false",), ("rate",)))
 
 
-def up_to_small_powers(formula: str, problem: Problem) -> Stated | None:
+def up_to_small_powers(formula: str, problem: Problem, is_two_sided: bool) -> Stated | None:
     """With o(1) or a new epsilon in its exponent, a claim holds if it does so up to logs."""
-    small = {"epsilon", SMALL_EXPONENT} & new_symbols(formula, problem)
-    if len(small) != 1 or problem.scale is None or ORDER.search(formula.removeprefix("O(")):
+    small = [x for x in new_symbols(formula, problem) if not CONSTANT.fullmatch(x)]
+    if small not in (["epsilon"], [SMALL_EXPONENT]) or ORDER.search(formula.removeprefix("O(")):
         return None
-    body = formula[1:] if re.fullmatch(r"O\(.*\)", formula) else formula
-    value = value_of(parse(with_identifiers(body, {*problem.symbols})))
-    symbols = {x.name: x for x in value.free_symbols}
-    epsilon, scale = symbols[small.pop()], symbols.get(str(problem.scale_symbol))
+    value = value_in(formula[1:] if formula.startswith("O(") else formula, problem)
+    epsilon, scale = symbol_in(value, small[0]), problem.scale_symbol
     main = value.subs(epsilon, 0)
     if scale is None or main.is_zero or main.has(sp.zoo, sp.nan):
         return None
@@ -46,10 +39,12 @@ def up_to_small_powers(formula: str, problem: Problem) -> Stated | None:
     slope = sp.cancel(slope / (epsilon * sp.log(scale)))
     # x^(1 - epsilon) as an upper bound says that some power is saved.
     is_weaker = (problem.goal == "min") == (problem.scale is problem.scale_symbol)
-    if not slope.is_number or (epsilon.name == "epsilon" and (slope > 0) != is_weaker):
+    if not (slope.is_number and slope) or (epsilon.name == "epsilon" and (slope > 0) != is_weaker):
         return None
     soft = f"softO({plain(main)})"
-    claim = Stated(rate=as_typed(f"Omega({soft})" if problem.goal == "max" else soft, formula))
+    side = "Omega" * (problem.goal == "max")
+    order = "Theta" if is_two_sided and small == [SMALL_EXPONENT] else side
+    claim = Stated(rate=as_typed(f"{order}({soft})" if order else soft, formula))
     bound = problem.bound.value
     exponents = [x.exp for x in bound.atoms(sp.Pow, sp.exp)]
     if any(x.has(*problem.tune, problem.scale_symbol) for x in exponents):

@@ -9,16 +9,16 @@ from typing import Any
 import sympy as sp
 
 from symrates.errors import InputError
-from symrates.problem.evaluate import value_of
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
 from symrates.problem.model import Caveat, Problem
+from symrates.problem.nodes import renamed
 from symrates.problem.paper import Translated
 from symrates.problem.paper.chains import CONSTANT, Later
 from symrates.problem.paper.members import with_identifiers
+from symrates.problem.reading import Reader
 from symrates.problem.spans import outside_brackets
-from symrates.problem.syntax import parse
 
 ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
 #: How the LaTeX reader gives 1 + o(1), and how it is typed.
@@ -55,7 +55,7 @@ def new_symbols(formula: str, problem: Problem) -> set[str]:
 def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool) -> Stated:
     """`formula` is the member as it is read, and the bound `hides_constants` if ≲ leads to it."""
     is_near_one = _is_near_one(formula)
-    if is_near_one and (leading := _without_near_one(formula)):
+    if is_near_one and (leading := _without_near_one(formula, problem)):
         formula = leading
     is_literal = (
         later.is_literal and not new_symbols(formula, problem) and not ORDER.search(formula)
@@ -92,41 +92,59 @@ def _for_every_tuning(formula: str, problem: Problem, is_near_one: bool) -> Stat
     order = "O" if problem.goal == "max" else "Omega"
     claim = Stated(rate=as_typed(f"{order}({formula})", formula), value=formula)
     text = "whether some tuning does better than the claim, with its constant, was not decided"
-    return claim.changed(Caveat(text, ("false",), ("value",), unless_beaten=not is_near_one))
+    return claim.changed(
+        Caveat(text, ("false",), ("value",), unless=None if is_near_one else "beaten")
+    )
 
 
-def _is_near_one(formula: str) -> bool:
-    return bool(re.search(_NEAR_ONE, formula) and _SMALL.search(getattr(formula, "typed", "")))
+def _is_near_one(formula: Any) -> bool:
+    is_typed = isinstance(formula, Translated) and _SMALL.search(formula.typed)
+    return bool(is_typed and re.search(_NEAR_ONE, formula))
 
 
-def _without_near_one(formula: str) -> str | None:
+def value_in(formula: str, problem: Problem) -> sp.Expr:
+    """With the problem's own symbols and names."""
+    reader, known = Reader(), problem.symbols
+    reader.vocabulary.functions = {f.name: len(f.args) for f in problem.functions}
+    tree = reader.formula(with_identifiers(formula, {*known})).written
+    return problem.evaluate(renamed(tree, lambda x: known.get(x.name, x)))
+
+
+def symbol_in(value: sp.Expr, name: str) -> sp.Symbol:
+    """The symbol with this name, or one that the value lacks."""
+    return next((x for x in value.free_symbols if x.name == name), sp.Dummy())
+
+
+def _without_near_one(formula: str, problem: Problem) -> str | None:
     """None unless 1 + o(1) is a factor of the whole."""
-    value = value_of(parse(re.sub(_NEAR_ONE, "near_one", formula)))
-    near_one = next(x for x in value.free_symbols if x.name == "near_one")
-    if value.as_independent(near_one, as_Add=False)[1].as_base_exp()[0] != near_one:
+    value = value_in(re.sub(_NEAR_ONE, "near_one", formula), problem)
+    near_one = symbol_in(value, "near_one")
+    base, exponent = value.as_independent(near_one, as_Add=False)[1].as_base_exp()
+    if base != near_one or not exponent.is_number:
         return None
     return as_typed(_without_factor(_NEAR_ONE, formula), formula)
 
 
 def _with_leading_constant(formula: str, key: str = "at_most") -> Stated:
     text = "that is with 1 for 1 + o(1), so the constant was not judged in the limit"
-    return Stated({"rate": formula, key: formula}).changed(Caveat(text, ("false",), (key,)))
+    return Stated({"rate": formula, key: formula}).changed(
+        Caveat(text, ("false",), (key,), unless="lasting")
+    )
 
 
-def as_meant(claim: Mapping[str, Any]) -> Stated:
+def has_near_one(claim: Any) -> bool:
+    return isinstance(claim, Mapping) and any(map(_is_near_one, claim.values()))
+
+
+def as_meant(claim: Stated, problem: Problem) -> Stated:
     """A claim that the user has typed as a formula, where 1 + o(1) is more than a constant."""
-    made = Stated(claim)
-    if _is_near_one(_latex(claim.get("rate"))):
-        made = made.changed(only_the_order("a rate has no constant for 1 + o(1) to hold"))
-    formula = _latex(claim.get("at_most"))
-    if "rate" not in claim and _is_near_one(formula) and (leading := _without_near_one(formula)):
-        sharp = _with_leading_constant(leading)
-        made = made.changed(*sharp.caveats, **sharp)
-    return made
-
-
-def _latex(entry: Any) -> str:
-    return entry if isinstance(entry, Translated) else ""
+    if _is_near_one(claim.get("rate")):
+        return claim.changed(only_the_order("a rate has no constant for 1 + o(1) to hold"))
+    formula = claim.get("at_most", "")
+    if "rate" in claim or not _is_near_one(formula):
+        return claim
+    sharp = _with_leading_constant(_without_near_one(formula, problem) or formula)
+    return claim.changed(*sharp.caveats, **sharp)
 
 
 def without_generic_constant(
@@ -142,9 +160,8 @@ def without_generic_constant(
         own, bound = problem.symbols[name], sp.expand_mul(problem.bound.value)
         if any(x.has(own) and (x / own).has(own) for x in sp.Add.make_args(bound)):
             continue
-        terms = sp.Add.make_args(value_of(parse(with_identifiers(formula, {*problem.symbols}))))
-        symbol = next(x for term in terms for x in term.free_symbols if x.name == name)
-        if all(x.as_coeff_Mul()[0] == 1 and not (x / symbol).has(symbol) for x in terms):
+        terms = sp.Add.make_args(value_in(formula, problem))
+        if all(x.as_coeff_Mul()[0] == 1 and not (x / own).has(own) for x in terms):
             return name, as_typed(_without_factor(rf"\b{name}\b", formula), formula)
     return None
 

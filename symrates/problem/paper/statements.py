@@ -233,8 +233,9 @@ class _Cutter:
         if self.current is self.main:
             return not (before_digit and row[i - 1].text.isdigit())
         # In a remark, a comma may list symbols: `h, k \le 1`.
-        last = split(self.current.nodes, RELATIONS)[0][-1]
-        lists = node.text == "," and is_lone_name(last) and is_lone_name([after])
+        sides, signs = split(self.current.nodes, RELATIONS)
+        lists = node.text == "," and is_lone_name(sides[-1]) and is_lone_name([after])
+        lists = lists and texts(signs[-1:]) != [r"\in"]
         return is_wide or not lists or after.text in WORDS
 
     def _start(self, row: Row, i: int, gap: str, is_remark: bool) -> None:
