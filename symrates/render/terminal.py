@@ -322,7 +322,8 @@ def _judgement(number: int, judgement: Judgement, problem: Problem) -> Fields:
             rows.append(("too large", _term(example.term)))
         rows.append(("claimed", [_math(example.claimed)]))
         if example.rate is not None:
-            label = "right rate" if claim.rate else "right value"
+            is_value = (claim.at_most or claim.value) and example.rate.is_number
+            label = "right rate" if claim.rate and not is_value else "right value"
             rows.append((label, [Strong(plain(example.rate))]))
     return Fields(rows, [f"Claim {number} is ", _VERDICTS[judgement.verdict]])
 

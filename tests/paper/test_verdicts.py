@@ -4,8 +4,10 @@
 import shlex
 
 import pytest
+from click.testing import CliRunner
 
 import symrates
+from symrates.cli import main
 from symrates.cli.options import problem_from_words
 from symrates.errors import InputError
 
@@ -165,3 +167,9 @@ def test_a_corollary_that_is_added_to_a_problem_says_what_was_not_judged(tmp_pat
     problem = symrates.build_problem(paper=paper, eq="regret", tune="h", scale="T")
     (judgement,) = symrates.check(problem, claim=r"$\eqref{cor}$").claims
     assert judgement.claim.rate and "only the order" in judgement.reason
+
+
+def test_a_refuted_constant_is_shown_as_a_value():
+    chain = r"$1/h + hT \le (1 + o(1)) \sqrt T$"
+    result = CliRunner().invoke(main, ["check", "--bound", chain, "--tune", "h", "--scale", "T"])
+    assert result.exit_code == 1 and "right value" in result.stdout
