@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 from sympy.core.relational import Relational
@@ -72,10 +73,25 @@ def _has_open_sign(part: sp.Basic) -> bool:
 
 def _only_rises(problem: Problem) -> bool:
     """As x^2 + x*log(a) would for a > 1. Then nothing would be left to tune."""
-    bound = problem.bound.value
-    if problem.require or not problem.tune or not bound.is_polynomial(*problem.tune):
-        return False
-    return not any(x.is_Add and x.has(*problem.tune) and _has_open_sign(x) for x in parts_of(bound))
+
+    def falls(tree: sp.Basic, sign: int = 1) -> bool:
+        """Whether a tuned symbol may lower it, if each factor without one is positive."""
+        if not tree.has(*problem.tune):
+            return False
+        if tree.is_Symbol:
+            return sign < 0
+        if isinstance(tree, Relational):
+            return not hasattr(tree, "lts") or falls(tree.lts) or falls(tree.gts, -1)
+        if isinstance(tree, Ranged) or (tree.is_Pow and tree.exp.has(*problem.tune)):
+            return True
+        # In -log(delta)/x the minus goes with the log.
+        has_log = any(isinstance(x, sp.log) and not x.has(*problem.tune) for x in tree.args)
+        turns = looks_negative(tree.exp) if tree.is_Pow else looks_negative(tree) and not has_log
+        return any(falls(part, -sign if turns else sign) for part in tree.args)
+
+    formulas = (problem.bound, *problem.require)
+    is_plain = problem.tune and not problem.recursion
+    return bool(is_plain) and not any(falls(formula.value) for formula in formulas)
 
 
 def _is_constant(value: sp.Expr, moving: set[sp.Symbol | None]) -> bool:
@@ -159,6 +175,9 @@ class _Search:
         is_plain = all(k.is_odd and not base.has(*self._tuned) for base, k in powers)
         if len(logs) > 1 or len(logs + ratios) < len(powers) or not is_plain:
             return
+        if any(symbols_in(a) & symbols_in(b) for a, b in combinations(ratios, 2)):
+            # The two signs of a geometric sum change together. Only 1 - r says which is meant.
+            ratios = [ratio for ratio in ratios if (1 / ratio).is_Symbol]
         if not looks_negative(product):
             yield from (*logs, *ratios)
         elif not ratios:

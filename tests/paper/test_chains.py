@@ -15,7 +15,7 @@ READ = r"""
 R \le \foo{x} \le a/h + h b :: --tune h :: bound a/h + h*b
 a/h + h \le \bar{} \le 2 :: --tune h :: bound a/h + h; at_most 2
 R \le a/h + h = 2\sqrt a \lesssim a + 1 :: --tune h :: bound a/h + h; at_most 2*sqrt(a); rate a + 1
-R \ll 1/h + hT \sim \sqrt T :: --tune h :: bound 1/h + h*T; rate Theta(sqrt(T))
+R \ll 1/h + hT \sim \sqrt T :: --tune h :: bound 1/h + h*T; rate sqrt(T)
 R = O(1/h + hT) \le 2\sqrt T :: --tune h :: bound O(1/h + h*T); rate 2*sqrt(T)
 R \le D/h + hT \le C\sqrt T \le \epsilon :: --tune h --scale T :: bound D/h + h*T; rate C*sqrt(T)
 R \le D/h + hT = O(\sqrt T) :: --tune h :: bound D/h + h*T
@@ -129,6 +129,21 @@ R \stackrel{(a), (h \le 1/L)}{\le} 1/h + h :: --tune h :: bound 1/h + h; require
 R \underset{\text{if $h \le 1/L$}}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
 R \le^{h \le 1/L} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/L
 R \le 1/h + h \quad \text{(since $\|x_{t+1} - x_t\| \le h G$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $p_{t,i} \ge h/K$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $\sigma_j \le 1/h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{for } j > h :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $\sum_{j > h} j^{-2} \le 1/h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $|X| > h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $V_t \succeq h I$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $\|f - f_h\|_\infty \le h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h + \underbrace{h A_t}_{\le 0} \le 1/h + h :: --tune h :: bound 1/h + h
+R \le 1/h + h - \underbrace{h (1 - hL) \|g\|^2}_{\ge 0} \le 1/h + h :: --tune h :: bound 1/h + h; require h*(1 - h*L)*norm_g^2 >= 0
+R \le 1/h + h \quad \text{(since $\mathrm{Var}(f) \le \frac{1}{nh}$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $ab \le a^2/h + h b^2$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $d \log(1/\delta) \le h$)} :: --tune h :: bound 1/h + h; require d*log(1/delta) <= h
+R \overset{h \|A\| \le 1}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h*norm_A <= 1
+R \le 1/h + h \quad \text{(using $1 - hL \le e^{-hL}$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $e^{hL} \le 2$)} :: --tune h :: bound 1/h + h; require exp(h*L) <= 2
 R \le 1/h + h \quad \text{(since $r_t \le h G$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $x_t - h g_t \in \mathcal X$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $x_{t+1} = x_t - h g_t$)} :: --tune h :: bound 1/h + h

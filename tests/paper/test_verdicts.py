@@ -48,7 +48,7 @@ x/h + h + \log x \ll \sqrt x \quad (x \to \infty) :: --tune h :: tight
 1/h + hT \le \sqrt T \quad \forall T \in \mathbb N,\ \delta \in (0, 1) :: --tune h :: false
 h + \frac{d}{nh} \lesssim 1/n \quad (n \gg d) :: --tune h --scale n :: false
 h + \frac{d}{nh} + d/n \lesssim \sqrt{d/n} \quad (n \gg d) :: --tune h :: undecided; may not meet
-1/h + hT \asymp T^{2/3 + o(1)} :: --tune h --scale T :: false
+\min_h \{1/h + hT\} \asymp T^{2/3 + o(1)} :: --scale T :: false
 C/h + hT \le \sqrt T C/C :: --tune h --scale T :: false
 1/h + hT \le (1 + o(1)) T^{1/3} :: --tune h --scale T :: false
 1/h + hT \le (1 + o(1)) 2 T :: --tune h --scale T --assume 'T >= 1' :: loose
@@ -61,7 +61,15 @@ C/h + hT \le \sqrt T C/C :: --tune h --scale T :: false
 \sup_{h > 0} \{ht - h^2/2\} \le t^2/2 ::  :: tight
 \sup_{h > 0} \{ht - h^2/2\} \le t^2 ::  :: undecided; not decided
 1/h + hT = 4\sqrt T :: --tune h :: tight
-h^4 + \frac{1}{nh} \asymp n^{-2/3} :: --tune h --scale n :: false
+h^4 + \frac{1}{nh} \asymp n^{-2/3} :: --tune h --scale n :: loose
+\min_h (h^4 + \frac{1}{nh}) \asymp n^{-2/3} :: --scale n :: false
+\min_h (h^2 + \frac{1}{nh}) = 1.89 n^{-2/3} :: --scale n :: tight
+\min_{1 \le m \le n} (m + n/m) = 2\sqrt n :: --scale n :: tight; only for n >= 1
+\min_{1 \le m \le n} (m + n/m) = 3\sqrt n :: --scale n :: false
+\min_h (c/h + h) = c\sqrt 2 ::  :: false
+Ch + \frac{C}{nh} \le C\sqrt 2/\sqrt n :: --tune h :: false
+1/h + hT \le (2 + o(1)) \sqrt T :: --tune h --scale T :: tight
+1/h + hT \le (\sqrt 2 + o(1)) \sqrt T :: --tune h --scale T :: false
 h^4 + \frac{1}{nh} \asymp n^{-4/5} :: --tune h --scale n :: tight
 h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
 h^4 + \frac{1}{nh} \lesssim n^{-2/3} \asymp 2 n^{-2/3} :: --tune h --scale n :: loose loose
@@ -75,7 +83,7 @@ M \ge \inf_h \{h^4 + \frac{1}{nh}\} \gtrsim n^{-1/2} :: --tune h --scale n :: fa
 a/h + bh \ge 3\sqrt{ab} :: --tune h --goal min :: false
 C(h^p + \epsilon/h) \le C\epsilon^{p/(p+1)} :: --tune h --scale 1/epsilon :: tight; from line to line
 C(h^p + \epsilon/h) \le C\epsilon :: --tune h --scale 1/epsilon :: false
-C/h + hT \le C\sqrt T :: --tune h :: tight; from line to line
+C/h + hT \le C\sqrt T :: --tune h --scale T :: tight; from line to line
 C/h + hT \le \sqrt{CT} :: --tune h :: false
 C^2/h + hT \le C\sqrt T :: --tune h :: false
 R \lesssim h^2 + \frac{1}{nh} = n^{-2/3} :: --tune h --scale n :: tight; only the order
@@ -96,6 +104,8 @@ PAPER = r"""
 \[ \mathbb E\|x\|^2 \le \frac1h + hT \label{lemma} \]
 \[ \mathbb E\|x\|^2 \lesssim \frac1h + hT \label{rough} \]
 \[ R \le \frac1h + hT \label{regret} \]
+\[ f - g \le \frac1h + hT \label{gap} \]
+\[ f(x_T) \le g + \frac1h + hT \label{level} \]
 \[ %s \label{cor} \]
 """
 
@@ -106,12 +116,17 @@ COROLLARIES = r"""
 \mathbb E\|x\|^2 \le \sqrt T :: rough :: tight; only the order
 \mathbb E\|x\|^2 \le C\sqrt T :: lemma :: tight
 \mathbb E\|x\|^2 \lesssim \sqrt T :: lemma :: tight
-\mathbb E\|x\|^2 \asymp T :: lemma :: false
+\mathbb E\|x\|^2 \asymp T :: lemma :: loose
 \mathbb E\|x\|^2 \lesssim 1 \lesssim T :: lemma :: loose false
 \mathbb E\|x\|^2 \le T \quad \text{for } T \ge 4 :: lemma :: loose
 \mathbb E\|x\|^2 \le \frac1h + hT \le 2\sqrt T :: lemma :: tight
 \sqrt T \ge R :: regret :: false
 R \le 2\sqrt T \le \epsilon :: regret :: tight
+R \le 2\sqrt T \le \epsilon T :: regret :: tight
+R \le 2\sqrt T \quad \text{for } h = 1/T :: regret :: tight; not at h = 1/T
+\mathbb E\|x_h\| \le 2\sqrt T :: lemma :: error; convert the claim
+f \le g + \sqrt T :: gap :: error; convert the claim
+f(x_T) - g \le 2\sqrt T :: level :: error; convert the claim
 \mathbb P(R > 2\sqrt T) \le \delta :: regret :: error; has no delta
 S \le 2\sqrt T :: regret :: tight; taken to hold for S
 \mathbb E\|x\|^2 \gtrsim \sqrt T :: lemma :: error; from below
@@ -173,3 +188,17 @@ def test_a_refuted_constant_is_shown_as_a_value():
     chain = r"$1/h + hT \le (1 + o(1)) \sqrt T$"
     result = CliRunner().invoke(main, ["check", "--bound", chain, "--tune", "h", "--scale", "T"])
     assert result.exit_code == 1 and "right value" in result.stdout
+
+
+def test_a_reason_limits_only_the_rows_from_its_own_on(tmp_path):
+    (paper := tmp_path / "main.tex").write_text(
+        r"\begin{align} R &\le 1/h + h + h^2 L \label{a} \\"
+        r"&\le 1/h + 2h && \text{(since $h \le 1/L$)} \label{b} \end{align}"
+    )
+    counts = [len(symrates.build_problem(paper=paper, eq=eq, tune="h").require) for eq in "ab"]
+    assert counts == [0, 1]
+
+
+def test_a_later_member_does_not_hide_a_constant_of_one_term():
+    problem = symrates.build_problem(r"$R \le C/h + hT \le C\sqrt T$", tune="h")
+    assert {x.name for x in problem.keep} == {"C", "T"}

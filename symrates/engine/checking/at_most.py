@@ -11,9 +11,8 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.rates import ONLY_PROVED, Hearing, Tuning, at_fixed_parameters
-from symrates.engine.checking.scope import has_value
+from symrates.engine.checking.scope import provisos
 from symrates.engine.checking.tunings import ties
-from symrates.problem.model import Problem
 from symrates.problem.nodes import node
 from symrates.problem.operators import UpToConstant
 from symrates.prose import Reason
@@ -55,8 +54,8 @@ def judge_at_most(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterato
     if not is_proved():
         example, found = inequality.counterexamples(hearing.deadline).simple(), None
         if example is None:
-            provisos = _provisos(problem, [claimed, *tuning.values()])
-            found = next((p for p in provisos if is_proved(*p)), None)
+            granted = provisos(problem, [claimed, *tuning.values()])
+            found = next((p for p in granted if is_proved(*p)), None)
         if example is None and found is None:
             with suppress(TimeoutError):
                 deadline = Deadline(hearing.deadline.remaining() * _PROVING)
@@ -97,13 +96,3 @@ def _room(hearing: Hearing, inequality: Inequality) -> tuple[Any, str]:
     if room := inequality.counterexamples(hearing.deadline).room():
         return "loose", room
     return "undecided", ONLY_PROVED
-
-
-def _provisos(problem: Problem, formulas: list[sp.Expr]) -> list[list[sp.Basic]]:
-    """What an author takes for granted: a scale of at least 1, and no division by 0."""
-    sizes: list[list[sp.Basic]] = []
-    if problem.scale is not None:
-        relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
-        sizes = [[node(relation, [problem.scale_symbol, sp.S.One])] for relation in relations]
-    divisors = has_value(formulas)
-    return [*sizes, *([*divisors, *size] for size in ([], *sizes) if divisors)]

@@ -44,7 +44,17 @@ def parameters_in_factors(problem: Problem, rate: sp.Expr) -> set[sp.Symbol]:
     return (parameters & _outside_exponents(rate)).union(*alone)
 
 
-def has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
+def provisos(problem: Problem, formulas: list[sp.Expr]) -> list[list[sp.Basic]]:
+    """What an author takes for granted: a scale of at least 1, and no division by 0."""
+    sizes: list[list[sp.Basic]] = []
+    if problem.scale is not None:
+        relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
+        sizes = [[node(relation, [problem.scale_symbol, sp.S.One])] for relation in relations]
+    divisors = _has_value(formulas)
+    return [*sizes, *([*divisors, *size] for size in ([], *sizes) if divisors)]
+
+
+def _has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
     """That each difference which divides, as b - a does in 1/(b - a)^2, is not 0."""
     powers = {p for formula in formulas for p in formula.atoms(sp.Pow) if p.exp.is_negative}
     divisors = {p.base for p in powers if p.base.is_Add and p.base.is_zero is None}

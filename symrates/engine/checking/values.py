@@ -15,7 +15,8 @@ from flint import arb, fmpq
 import symrates
 from symrates.deadline import Deadline
 from symrates.engine.checking.rates import Hearing, Tuning, worst
-from symrates.engine.checking.scope import has_value
+from symrates.engine.checking.scope import provisos
+from symrates.engine.context import both
 from symrates.engine.exact.covering import Covering, Optimum
 from symrates.engine.exact.numerics import NoValue, Values, compared, evaluate, holds
 from symrates.engine.exact.second_opinion import bound_at
@@ -43,18 +44,28 @@ _CLEAR_GAP = 1e-7
 
 def judge_value(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Iterator[Judgement]:
     if is_literal(hearing.problem):
-        found = worst(hearing.claim, _ValueHearing(hearing, claimed, tuning).findings())
-        if found.verdict == "undecided" and (divisors := has_value([claimed])):
-            narrower = hearing.only_where(*divisors)
-            if not any(_ValueHearing(narrower, claimed, tuning).findings()):
-                proviso = Reason.of("it is proved only for {}", node(sp.And, divisors))
-                found = hearing.finding("tight", proviso)
-        yield found
+        yield _verdict(hearing, claimed, tuning)
     elif hearing.problem.recursion or hearing.problem.schedules:
         yield hearing.finding("undecided", "the exact optimum of a recursion is not derived")
     else:
         reason = "the problem leaves a constant open, with O(...) or <~, so it has no exact optimum"
         yield hearing.finding("undecided", reason)
+
+
+def _verdict(hearing: Hearing, claimed: sp.Expr, tuning: Tuning) -> Judgement:
+    """A scale below 1 refutes nothing, and nor does a division by 0."""
+    found, scale = None, hearing.problem.scale
+    for granted in ([], *provisos(hearing.problem, [claimed])):
+        narrower = hearing.only_where(*granted)
+        found = worst(hearing.claim, _ValueHearing(narrower, claimed, tuning).findings())
+        if found.verdict == "tight" and granted:
+            return hearing.finding("tight", Reason.of("it is proved only for {}", both(*granted)))
+        values = found.counterexample.values if found.counterexample else {}
+        is_too_small = scale is not None and (scale.xreplace(values) - 1).is_negative
+        if found.verdict != "undecided" and not is_too_small:
+            break
+    assert found is not None
+    return replace(found, claim=hearing.claim)
 
 
 class _ValueHearing:

@@ -19,6 +19,7 @@ from symrates.problem.latex.scope import Named
 from symrates.problem.latex.signs import BREAKS, ELEMENTARY, OPERATORS, RANGED, SIGNS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import (
+    held,
     held_in_scripts,
     increment_at,
     letter_of,
@@ -137,13 +138,23 @@ def _bracket(reader: Reader, row: Row, i: int) -> Operand | None:
     if first and texts(first.row) == ["+"]:
         value = call("max", reader.expression(inside, node.start), Plain("0"))
         return Operand(value, i + 1, node.scripts[1:])
-    is_near_one = len(inside) == 4 and texts(inside[::2]) == ["1", "o"] and inside[1].text in SIGNS
-    if is_near_one and texts(inside[3].inside or []) == ["1"]:
+    if number := _limit_of(inside):
         reader.scope.note("The factor 1 + o(1) is read as a constant.")
-        return Operand(Plain("Theta(1)"), i + 1, node.scripts)
+        limit, near_one = reader.expression(number, node.start), Plain("Theta(1)")
+        value = near_one if limit.text == "1" else limit.times(near_one)
+        return Operand(value, i + 1, node.scripts)
     if _is_applied(row, i):
         return _quantity(reader, row, i, i + 2, hint=advice.FOR_A_PRODUCT)  # (Tf)(x)
     return None
+
+
+def _limit_of(row: Row) -> Row:
+    """The number in 2 + o(1), which is 2*(1 + o(1)). Empty for any other row."""
+    number, rest = row[:-3], row[-3:]
+    if not number or rest[0].text not in SIGNS or rest[1].text != "o":
+        return []
+    is_plain = not held(number) and {*texts(number)}.isdisjoint(SIGNS) and texts(number) != ["0"]
+    return number if is_plain and texts(rest[2].inside or []) == ["1"] else []
 
 
 def _is_applied(row: Row, i: int) -> bool:

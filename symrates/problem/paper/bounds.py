@@ -22,10 +22,10 @@ from symrates.problem.paper.linking import latex_chain, plain_chain
 from symrates.problem.paper.locating import Located, located_in, statements_named
 from symrates.problem.paper.members import Chain, LatexMember, Member, is_same
 from symrates.problem.paper.model import Paper
+from symrates.problem.paper.reasons import is_about_one_symbol
 from symrates.problem.paper.recursions import Recursion, recursion_of, step_index
 from symrates.problem.paper.remarks import (
     defined_by,
-    is_about_one_symbol,
     is_side_condition,
     remarks_of,
 )

@@ -209,7 +209,7 @@ def later_members(
             is_literal,
             is_up_to_a_constant,
             is_reversed=bool(sides - {goal or "min"}),
-            is_two_sided=is_equal and (is_optimum or is_up_to_a_constant),
+            is_two_sided=is_equal and (is_optimum or (is_up_to_a_constant and not scope.tuned)),
             is_asymptotic=not sides and not signs.isdisjoint({r"\sim", r"\approx"}),
             obstacle=obstacle,
         )

@@ -84,9 +84,7 @@ class Claims:
                     as_meant(claim, self.problem), self._facts_for(None, self.facts)
                 )
         for member, claim in self._judged(later, self.facts, Stated(shared or {})):
-            choices = [] if "tuning" in claim else self.extras.choices
-            unjudged = (f"it was judged at the best tuning, not at {shown(x)}" for x in choices)
-            claims.append(claim.changed(*map(Caveat, unjudged)))
+            claims.append(self._at_the_best(claim))
             how = "up to a constant" if claim.keys().isdisjoint({"at_most", "value"}) else ""
             self.scope.note(
                 f"Member {member.number} is claim {len(claims)}, which `check` judges "
@@ -97,6 +95,11 @@ class Claims:
             if not is_scale and fact.typed not in self.regions.used:
                 self.scope.note(f"Passed over beside the bound: {shown(fact.typed)}.")
         return self.entries | self.regions.stated | {"claims": claims, "unjudged": self.unjudged}
+
+    def _at_the_best(self, claim: Stated) -> Stated:
+        choices = [] if "tuning" in claim else self.extras.choices
+        unjudged = (f"it was judged at the best tuning, not at {shown(x)}" for x in choices)
+        return claim.changed(*map(Caveat, unjudged))
 
     @property
     def problem(self) -> Problem:
@@ -145,13 +148,16 @@ class Claims:
         formula = later.member.read()
         if is_checked:
             check_symbols(formula, self.problem, self.scope)
-        if later.is_literal and (
+        may_be_generic = later.is_literal and not later.is_two_sided
+        if may_be_generic and (
             generic := without_generic_constant(formula, self.problem, self.scope)
         ):
             name, formula = generic
             later = replace(later, is_literal=False)
             caveats.append(only_the_order(f"{name} may change from line to line"))
-            if self.problem.symbols[name] in self.problem.keep:
+            own, bound = self.problem.symbols[name], self.problem.bound.value
+            # In one term alone it shapes the rate, which `derive` must go on showing.
+            if own in self.problem.keep and not (bound / own).expand().has(own):
                 self.regions.hide(name)
         if self.extras.goal_is_inferred:
             caveats.append(_UNBOUNDED)
@@ -207,7 +213,7 @@ class Claims:
                 claim = claim.changed(only_the_order("its constants are not those of the bound"))
         given = self._facts_for(None, self.facts)
         facts = [*(replace(x, start=None) for x in given), *corollary.facts]
-        claim = claim.changed(*shared.caveats, **shared)
+        claim = self._at_the_best(claim.changed(*shared.caveats, **shared))
         others = [x for x in members if x is not main]
         judged = self._judged(others, facts, shared, f" of {shown(corollary.eq)}")
         return [self.regions.narrowed(claim, facts), *(x for _, x in judged)]
@@ -215,9 +221,10 @@ class Claims:
     def _main(self, members: list[Later]) -> Later:
         r"""The last member in the problem's symbols, which a closing `\le \epsilon` is not."""
         own = self.problem.symbols.keys() - {str(self.problem.target)}
-        for later in reversed(members):
-            if not (holds := later.member.holds) or holds & own:
-                return later
+        fitting = [x for x in members if not x.member.holds or x.member.holds & own]
+        whole = [x for x in fitting if all(map(CONSTANT.fullmatch, x.member.holds - own))]
+        if fitting:
+            return (whole or fitting)[-1]
         # A problem that is made already comes without its formulas.
         if own - self.scope.defined.keys():
             check_symbols(members[-1].member.read(), self.problem, self.scope)

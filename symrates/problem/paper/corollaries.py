@@ -12,22 +12,26 @@ from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
 from symrates.problem.model import Caveat, Problem
+from symrates.problem.nodes import looks_negative
 from symrates.problem.paper.members import LatexMember, Member, standard_form
 from symrates.problem.syntax import parse
 
+_SUBSCRIPTS = re.compile(r"_(\{[^{}]*\}|\\[a-zA-Z]+|\w)")
 _POWERS = re.compile(r"\^\{[\d/.]+\}|\^\d|\\sqrt|[][(){}]")
 
 
 def left_sides(
     lemma: Member, corollary: Member, eq: str, problem: Problem, scope: Scope
 ) -> list[Caveat]:
-    """Refuses if one is a power or a multiple of the other."""
+    """Refuses if one is a power or a multiple of the other, or has a term moved across."""
     if not (isinstance(lemma, LatexMember) and isinstance(corollary, LatexMember)):
         return []
     first, second = standard_form(lemma), standard_form(corollary)
     if first == second:
         return []
-    if _is_rescaled(lemma, corollary, problem, scope) or _differ_in_powers(first, second):
+    is_moved = first.startswith(f"{second}-") or second.startswith(f"{first}-")
+    is_other = is_moved or _differ_in_powers(first, second)
+    if is_other or _is_rescaled(lemma, corollary, problem, scope):
         raise InputError(
             f"{shown(eq)} bounds {shown(corollary.typed)}, and the bound is on "
             f"{shown(lemma.typed)}; convert the claim, as in "
@@ -41,7 +45,8 @@ def left_sides(
 def _differ_in_powers(first: str, second: str) -> bool:
     r"""`\mathbb E\|x\|^2` and `\mathbb E\|x\|` are two names."""
     powers = [[x for x in _POWERS.findall(side) if len(x) > 1] for side in (first, second)]
-    return _POWERS.sub("", first) == _POWERS.sub("", second) and powers[0] != powers[1]
+    bare = {_POWERS.sub("", _SUBSCRIPTS.sub("", side)) for side in (first, second)}
+    return len(bare) == 1 and powers[0] != powers[1]
 
 
 def _is_rescaled(lemma: Member, corollary: Member, problem: Problem, scope: Scope) -> bool:
@@ -52,5 +57,6 @@ def _is_rescaled(lemma: Member, corollary: Member, problem: Problem, scope: Scop
     except InputError:
         return False
     shared = symbols_in(texts[0]) & symbols_in(texts[1]) - problem.symbols.keys()
-    is_a_part = {*sp.Add.make_args(second)} <= {*sp.Add.make_args(first)}
+    ours, theirs = ({*sp.Add.make_args(side)} for side in (first, second))
+    is_a_part = theirs <= ours and not any(map(looks_negative, ours - theirs))
     return bool(shared) and not is_a_part

@@ -11,18 +11,18 @@ from dataclasses import dataclass, field
 
 from symrates.errors import InputError
 from symrates.problem.latex.calls import is_lone_name
-from symrates.problem.latex.layout import BARS, Node, Row, split, texts
-from symrates.problem.latex.quantities import identifier, names_held
+from symrates.problem.latex.layout import Row, split, texts
+from symrates.problem.latex.quantities import identifier
 from symrates.problem.latex.ranges import range_of
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.signs import LINKS, RELATIONS
+from symrates.problem.latex.signs import RELATIONS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
-from symrates.problem.latex.text import symbols_in
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
 from symrates.problem.paper import Translated
 from symrates.problem.paper.locating import Located
+from symrates.problem.paper.reasons import StepReason, is_about_one_symbol, is_tuned
 from symrates.problem.paper.statements import Statement
 
 #: Relations by which the author says what value is taken, which restricts nothing.
@@ -40,24 +40,12 @@ class Remarks:
     choices: list[str] = field(default_factory=list)
 
 
-def _is_tuned(row: Row, scope: Scope) -> bool:
-    return scope.holds_tuned(names_held(row, scope))
-
-
-def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
-    r"""Whether a tuned symbol alone is one of its sides, as in `\eta \le 1/L`."""
-    sides, signs = split(statement.nodes, RELATIONS)
-    names = {str(name_of(side[0])) for side in sides if is_lone_name(side)}
-    names |= {name.rpartition("_")[0] for name in names} & scope.functions
-    return bool(signs) and not scope.tuned.isdisjoint(names)
-
-
 def is_side_condition(statement: Statement, scope: Scope) -> bool:
     r"""Whether it reads as a condition beside a bound, as `\eta L \le 1` does."""
     sides, signs = split(statement.nodes, RELATIONS)
-    is_first_only = bool(signs) and not any(_is_tuned(side, scope) for side in sides[1:])
+    is_first_only = bool(signs) and not any(is_tuned(side, scope) for side in sides[1:])
     is_simple = {"+", "-"}.isdisjoint(texts(sides[0])) or not held(sides[-1])
-    is_short = is_first_only and is_simple and _is_tuned(sides[0], scope)
+    is_short = is_first_only and is_simple and is_tuned(sides[0], scope)
     return is_short or is_about_one_symbol(statement, scope)
 
 
@@ -84,7 +72,7 @@ def remarks_of(located: Located, symbols: set[str], scope: Scope) -> Remarks:
             scope.defined[name] = held(row)
             symbols = symbols | held(row)
             used.append(statement)
-        tuned = [x for x in split(located.statement.nodes, RELATIONS)[0] if _is_tuned(x, scope)]
+        tuned = [x for x in split(located.statement.nodes, RELATIONS)[0] if is_tuned(x, scope)]
         own = held(tuned[-1]) if tuned else symbols
         for statement in others:
             if not any(statement is x for x in used):
@@ -137,11 +125,11 @@ def _take(
                 "the bound alone with --bound)",
                 nodes[0].start,
             )
-        if is_beside and _is_tuned(nodes, scope):
+        if is_beside and is_tuned(nodes, scope):
             scope.note(f"Passed over beside the bound: the words about {shown(typed)}.")
         return
     # A label such as \le h under a brace bounds a part, and limits nothing.
-    if not _is_tuned(nodes, scope) or nodes[0].text in RELATIONS:
+    if not is_tuned(nodes, scope) or nodes[0].text in RELATIONS:
         return
     first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
     shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
@@ -158,7 +146,8 @@ def _take(
                 r"\to" not in texts(nodes) and is_about_one_symbol(statement, scope)
             )
         return
-    if not (is_own and is_condition) or _is_a_finding(statement, located, symbols, scope):
+    is_limiting = is_own and is_condition and not _serves_a_later_bound(statement, located, scope)
+    if not is_limiting or StepReason(statement, source, symbols, scope).is_a_finding():
         if is_beside or is_condition:
             scope.note(f"Passed over: {shown(typed)}. If it restricts the tuning, add --require.")
         return
@@ -174,33 +163,11 @@ def _take(
         scope.note(f"The remark {shown(typed)} is taken as a condition on the tuning.")
 
 
-def _is_a_finding(statement: Statement, located: Located, symbols: set[str], scope: Scope) -> bool:
-    r"""Whether a step's reason holds whatever the tuning is, as `\|x_t - x\| \le \eta G` does."""
-    sides, signs = split(statement.nodes, RELATIONS)
-    subject, others = sides[0], [node for side in sides[1:] for node in side]
-    if not statement.is_reason:
+def _serves_a_later_bound(statement: Statement, located: Located, scope: Scope) -> bool:
+    """Whether it is the reason for a step to a tuned member below the row that was asked for."""
+    if not statement.is_reason or located.limit is None or statement.nodes[0].start < located.limit:
         return False
-    if not _is_tuned(subject, scope):
-        is_foreign = bool(held(subject)) and not held(subject) <= scope.written_out(symbols)
-        is_inverse = held(others) <= scope.tuned and {"/", r"\frac"} & {*texts(others)}
-        is_a_term = any(x.text in BARS or x.words or x.is_bracket() for x in subject)
-        is_a_term |= signs[0].text in ("<", r"\le") and not is_about_one_symbol(statement, scope)
-        is_a_limit = LINKS.get(signs[0].text, "")[:1] == ">" and is_lone_name(others)
-        return is_foreign and is_a_term and not (is_inverse or is_a_limit)
-    if is_about_one_symbol(statement, scope):  # but a schedule may be said to fall
-        return all(is_lone_name(x) and x[0].script("_") and _is_tuned(x, scope) for x in sides)
-    if signs[0].text in (r"\in", r"\subset", r"\subseteq") and not any(
-        map(Node.is_bracket, others[:1])
-    ):
-        return True
-    if not statement.host and not _is_tuned(others, scope):
-        return False
-    try:
-        with scope.trial():
-            names = symbols_in(Reader(located.source, scope, subject).expression(subject, 0).text)
-    except Refusal:
-        return False
-    return any(scope.named[x].is_quantity for x in names - symbols if x in scope.named)
+    return is_tuned([x for x in located.statement.nodes if x.start > located.limit], scope)
 
 
 def _has_alternatives(remarks: list[Statement]) -> bool:

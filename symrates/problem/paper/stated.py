@@ -72,7 +72,8 @@ def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool
         return _order(later, formula, problem).changed(*caveats)
     if later.is_reversed:
         return _for_every_tuning(formula, problem, is_near_one)
-    key = "value" if later.is_two_sided else "at_most"
+    # A decimal is rounded, and so no exact value.
+    key = "value" if later.is_two_sided and not re.search(r"\d\.\d", formula) else "at_most"
     return _with_leading_constant(formula, key) if is_near_one else Stated({key: formula})
 
 
@@ -161,7 +162,7 @@ def without_generic_constant(
         if any(x.has(own) and (x / own).has(own) for x in sp.Add.make_args(bound)):
             continue
         terms = sp.Add.make_args(value_in(formula, problem))
-        if all(x.as_coeff_Mul()[0] == 1 and not (x / own).has(own) for x in terms):
+        if all(x.as_independent(*x.free_symbols)[0] == 1 and not (x / own).has(own) for x in terms):
             return name, as_typed(_without_factor(rf"\b{name}\b", formula), formula)
     return None
 

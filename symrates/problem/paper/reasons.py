@@ -1,0 +1,121 @@
+r"""Whether the reason for a step limits the tuning, or holds whatever the tuning is.
+
+\text{(since $\eta L \le 1$)}                        limits it
+\text{(since $\|x_{t+1} - x_t\| \le \eta G$)}        is a finding
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+import sympy as sp
+
+from symrates.errors import InputError
+from symrates.problem.evaluate import value_of
+from symrates.problem.latex.calls import is_lone_name
+from symrates.problem.latex.layout import BARS, Node, Row, split, texts
+from symrates.problem.latex.quantities import names_held
+from symrates.problem.latex.scope import Scope
+from symrates.problem.latex.signs import RANGED, RELATIONS
+from symrates.problem.latex.source import Refusal, Source
+from symrates.problem.latex.symbols import held, name_of
+from symrates.problem.latex.translate import Reader
+from symrates.problem.paper.statements import Statement
+from symrates.problem.syntax import parse
+
+#: An index, or a name that runs along one: j, p_t_i.
+_RUNNING = re.compile(r"[ij]|.+_[ijkt](_.*)?")
+
+
+def is_tuned(row: Row, scope: Scope) -> bool:
+    return scope.holds_tuned(names_held(row, scope))
+
+
+def is_about_one_symbol(statement: Statement, scope: Scope) -> bool:
+    r"""Whether a tuned symbol alone is one of its sides, as in `\eta \le 1/L`."""
+    sides, signs = split(statement.nodes, RELATIONS)
+    return bool(signs) and any(_is_a_tuned_name(side, scope) for side in sides)
+
+
+def _is_a_tuned_name(row: Row, scope: Scope) -> bool:
+    name = str(name_of(row[0])) if is_lone_name(row) else ""
+    return name in scope.tuned or name.rpartition("_")[0] in scope.tuned & scope.functions
+
+
+class StepReason:
+    """`symbols` are those of the bound."""
+
+    def __init__(self, statement: Statement, source: Source, symbols: set[str], scope: Scope):
+        self._statement, self._source, self._scope = statement, source, scope
+        self._symbols = scope.written_out(symbols)
+        self._sides, signs = split(statement.nodes, RELATIONS)
+        self._sign, self._subject = signs[0].text, self._sides[0]
+        self._others = [node for side in self._sides[1:] for node in side]
+
+    def is_a_finding(self) -> bool:
+        subject, scope = self._subject, self._scope
+        if texts(subject) in (["i"], ["j"]) and not held(subject) & (self._symbols | scope.tuned):
+            return True  # "for j > k" says which terms are meant
+        if not self._statement.is_reason:
+            return False
+        if _is_a_tuned_name(subject, scope):  # but a schedule may be said to fall
+            return all(_is_a_tuned_name(x, scope) and x[0].script("_") for x in self._sides)
+        if not is_tuned(subject, scope):
+            return self._bounds_something_else()
+        return self._is_tuned_only_in_name() or self._bounds_a_tuned_term()
+
+    def _bounds_something_else(self) -> bool:
+        foreign = held(self._subject) - self._symbols
+        if not foreign:
+            return False
+        if any(map(_RUNNING.fullmatch, foreign)) or self._sign in (r"\succeq", r"\preceq"):
+            return True
+        limit = self._value(self._others)
+        if held(self._others) <= self._scope.tuned and self._moves(sp.denom(limit)):
+            return False  # ||A|| <= 1/h
+        is_an_upper_limit = self._sign in ("<", r"\le")
+        return (
+            any(x.text in BARS or x.words for x in self._subject)
+            or self._has_a_quantity(self._subject)
+            or (is_an_upper_limit and not is_about_one_symbol(self._statement, self._scope))
+        )
+
+    def _is_tuned_only_in_name(self) -> bool:
+        r"""As `\lambda_k`, `\|f - f_h\|` and `\sum_{j > k}` are."""
+        first, *rest = self._subject
+        if first.text in BARS and not rest:
+            return not any(_is_a_tuned_name([x], self._scope) for x in first.inside or [])
+        if first.text in RANGED:
+            return not is_tuned(rest, self._scope)
+        return is_lone_name(self._subject) and name_of(first) not in self._scope.defined
+
+    def _bounds_a_tuned_term(self) -> bool:
+        host, others = self._statement.host, self._others
+        if self._sign in (r"\in", r"\subset", r"\subseteq"):
+            return not any(map(Node.is_bracket, others[:1]))
+        term = self._value(self._subject)
+        if texts(others) == ["0"] and term.is_Mul:
+            # The tuning can decide the sign of a product only through a difference.
+            return not any(x.as_base_exp()[0].is_Add and self._moves(x) for x in term.args)
+        limit = self._value(others)
+        functions = sp.Tuple(term, limit).atoms(sp.exp, sp.log)
+        if self._moves(limit) and any(map(self._moves, functions)):
+            return True  # a lemma such as 1 - x <= exp(-x)
+        is_under_a_brace = host is not None and host.text not in RELATIONS
+        is_a_comparison = is_under_a_brace or is_tuned(others, self._scope)
+        return is_a_comparison and self._has_a_quantity(self._subject)
+
+    def _value(self, row: Row) -> sp.Expr:
+        """nan if it cannot be read."""
+        with suppress(Refusal, InputError), self._scope.trial():
+            return value_of(parse(Reader(self._source, self._scope, row).expression(row, 0).text))
+        return sp.nan
+
+    def _moves(self, value: sp.Expr) -> bool:
+        return self._scope.holds_tuned({x.name for x in value.free_symbols})
+
+    def _has_a_quantity(self, row: Row) -> bool:
+        """Whether it holds a norm, an expectation or a call that the bound lacks."""
+        names = {x.name for x in self._value(row).free_symbols} - self._symbols
+        return any(self._scope.named[x].is_quantity for x in names if x in self._scope.named)
