@@ -10,7 +10,7 @@ So is a symbol that counts the terms of a sum assumed to be at least 1.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -47,7 +47,8 @@ def with_implied_facts(problem: Problem) -> Problem:
     assumed = [formula.value for formula in problem.assume]
     given = facts_of(problem)
     facts = _consistent(problem, [x for x in whole if x not in given], given)
-    facts += _consistent(problem, [_exceeds_one(x) for x in constant], [*given, *facts])
+    signs = [x for x in map(_exceeds_one, constant) if not _shuts_out_a_claim(problem, x)]
+    facts += _consistent(problem, signs, [*given, *facts])
     sides = [_exceeds_one(x) for x in poles if x not in constant and _is_discount(problem, 1 / x)]
     facts += _consistent(problem, sides, [*given, *facts])
     for pole in poles:
@@ -56,6 +57,11 @@ def with_implied_facts(problem: Problem) -> Problem:
         facts += [] if is_settled else [fact]
     implied = tuple(Formula(fact, fact) for fact in facts)
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
+
+
+def _shuts_out_a_claim(problem: Problem, fact: sp.Basic) -> bool:
+    regions = (claim.when.value for claim in problem.claims)
+    return any(rules_out(problem, [x], fact) for x in regions if symbols_in(x) & symbols_in(fact))
 
 
 def _is_discount(problem: Problem, value: sp.Expr) -> bool:
@@ -84,9 +90,9 @@ def _only_rises(problem: Problem) -> bool:
             return not hasattr(tree, "lts") or falls(tree.lts) or falls(tree.gts, -1)
         if isinstance(tree, Ranged) or (tree.is_Pow and tree.exp.has(*problem.tune)):
             return True
-        # In -log(delta)/x the minus goes with the log.
-        has_log = any(isinstance(x, sp.log) and not x.has(*problem.tune) for x in tree.args)
-        turns = looks_negative(tree.exp) if tree.is_Pow else looks_negative(tree) and not has_log
+        if tree.is_Pow and not tree.exp.is_positive:
+            return not tree.exp.is_negative or falls(tree.base, -sign)
+        turns = looks_negative(tree) and not _takes_minus_into_log(tree, problem.tune)
         return any(falls(part, -sign if turns else sign) for part in tree.args)
 
     formulas = (problem.bound, *problem.require)
@@ -118,7 +124,8 @@ class _Search:
             if part.is_Add and all(map(self._is_added, part.args)):
                 for ratio in (x for term in part.args for x in self._deciding(term)):
                     above, below = sp.fraction(ratio)
-                    yield from [ratio] if above.is_number and below in self._problem.keep else ()
+                    is_kept = above.is_number and below in self._problem.keep
+                    yield from [ratio] if is_kept and part.has(sp.log(ratio)) else ()
 
     def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """The values that must not be 1, as beta in 1/(1 - beta)^2."""
@@ -157,12 +164,7 @@ class _Search:
                 yield from self.in_terms(factor, moving, not symbols_in(factor) & rivals)
 
     def _is_added(self, term: sp.Expr) -> bool:
-        """-log(delta)/x is, as it has no least value otherwise. -x*log(a) may be meant negative."""
-        if not looks_negative(term):
-            return True
-        factors = sp.Mul.make_args(term)
-        falls = any(f.is_Pow and f.base in self._tuned and f.exp.is_negative for f in factors)
-        return falls and any(f.func is sp.log for f in factors)
+        return not looks_negative(term) or _takes_minus_into_log(term, self._tuned)
 
     def _deciding(self, product: sp.Expr) -> Iterator[sp.Expr]:
         """What must exceed 1 for the product to be positive, if its form leaves little doubt."""
@@ -198,6 +200,13 @@ class _Search:
             known = [literally(f.value) for f in (*self._problem.assume, *self._problem.require)]
             return rules_out(self._problem, known, node(sp.Lt, [base, sp.S.Zero]))
         return _is_positive(factor) or (base.func is sp.log and base.args[0] == self._scale)
+
+
+def _takes_minus_into_log(term: sp.Basic, tuned: Sequence[sp.Symbol]) -> bool:
+    """-log(delta)/x does, as it has no least value otherwise. -x*log(a) may be meant negative."""
+    factors = sp.Mul.make_args(term)
+    falls = any(f.is_Pow and f.base in tuned and f.exp.is_negative for f in factors)
+    return falls and any(f.func is sp.log for f in factors)
 
 
 def _is_root(power: sp.Pow) -> bool:

@@ -403,3 +403,12 @@ def test_a_true_claim_of_open_tightness_is_said_to_be_proved():
 def test_a_scale_that_only_suffices_is_named():
     with pytest.raises(symrates.Undecided, match=r"s\*log\(D/eps\^2 \+ 2\)/eps\^2 suffices"):
         case_of("sqrt(D*exp(-x*n) + x*s)", keep="D, s", target="eps")
+
+
+def test_no_sign_is_guessed_against_a_claims_region():
+    claim = {"value": "2/sqrt(n*p)", "when": "p = 1"}
+    assert verdicts("1/(x*n) + x + x*(1/p - 1)", claim, scale=None) == ["tight"]
+
+
+def test_no_sign_is_guessed_in_a_chernoff_exponent():
+    assert not problem("exp(x^2/(2*(1 - x)) + x*(1 - t))", require="x < 1", scale=None).implied

@@ -144,6 +144,13 @@ R \le 1/h + h \quad \text{(since $d \log(1/\delta) \le h$)} :: --tune h :: bound
 R \overset{h \|A\| \le 1}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h*norm_A <= 1
 R \le 1/h + h \quad \text{(using $1 - hL \le e^{-hL}$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $e^{hL} \le 2$)} :: --tune h :: bound 1/h + h; require exp(h*L) <= 2
+R \le 1/h + h \quad \text{(since $\mathbb E\|\xi\|^2 \le 1/h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $d_{\mathrm{eff}} \le 1/h$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $p_a \ge h/K$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(by $2hab \le h a^2 + h b^2$)} :: --tune h :: bound 1/h + h
+R \le 1/h + h \quad \text{(since $L \le 1/h$)} :: --tune h :: bound 1/h + h; require L <= 1/h
+R \le 1/h + h \quad \text{(since $nh \ge \log(1/h)$)} :: --tune h :: bound 1/h + h; require n*h >= log(1/h)
+R \le 1/h_x + h_y \quad \text{(since $h_x \le h_y$)} :: --tune h_x,h_y :: bound 1/h_x + h_y; require h_x <= h_y
 R \le 1/h + h \quad \text{(since $r_t \le h G$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $x_t - h g_t \in \mathcal X$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $x_{t+1} = x_t - h g_t$)} :: --tune h :: bound 1/h + h

@@ -178,6 +178,8 @@ def test_big_o_hides_a_constant_only_where_it_matters(bound, goal, expected):
         ("x*max(b, 2)/(1 - b)^2 + 1/(n*x)", [], ["b != 1"]),
         ("x*(x*n + log(d))", [], []),
         ("x^2*n + x*log(d)", [], []),
+        ("x*log(1/d)/n + x^(1 - p)", ["p > 1"], ["d < 1"]),
+        ("x*log(1/d)/n + exp(-x*log(2))", [], ["d < 1"]),
         ("x^2*n/(1 - x) + x*(1 - t)", [], []),
         ("1/(n*x) + x*(r^3 - 1)/(r - 1)", [], []),
         ("1/(n*x) + x*(1 - r^3)/(1 - r)", [], ["r < 1"]),

@@ -25,7 +25,9 @@ from symrates.problem.paper.statements import Statement
 from symrates.problem.syntax import parse
 
 #: An index, or a name that runs along one: j, p_t_i.
-_RUNNING = re.compile(r"[ij]|.+_[ijkt](_.*)?")
+_RUNNING = re.compile(r"[ij]|.+_[aijkst](_.*)?")
+#: How a constant that limits a step is read: L, 2*L_max, norm_A.
+_CONSTANT = re.compile(r"(\d+\*)?(norm_)?[a-zA-Z]+(_(\d+|max|op))?")
 
 
 def is_tuned(row: Row, scope: Scope) -> bool:
@@ -60,7 +62,9 @@ class StepReason:
         if not self._statement.is_reason:
             return False
         if _is_a_tuned_name(subject, scope):  # but a schedule may be said to fall
-            return all(_is_a_tuned_name(x, scope) and x[0].script("_") for x in self._sides)
+            names = [x[0] for x in self._sides if _is_a_tuned_name(x, scope) and x[0].script("_")]
+            stems = {str(name_of(x)).partition("_")[0] for x in names}
+            return len(names) == len(self._sides) and len(stems) == 1 and stems <= scope.functions
         if not is_tuned(subject, scope):
             return self._bounds_something_else()
         return self._is_tuned_only_in_name() or self._bounds_a_tuned_term()
@@ -72,7 +76,8 @@ class StepReason:
         if any(map(_RUNNING.fullmatch, foreign)) or self._sign in (r"\succeq", r"\preceq"):
             return True
         limit = self._value(self._others)
-        if held(self._others) <= self._scope.tuned and self._moves(sp.denom(limit)):
+        is_a_reciprocal = held(self._others) <= self._scope.tuned and self._moves(sp.denom(limit))
+        if is_a_reciprocal and _CONSTANT.fullmatch(str(self._value(self._subject))):
             return False  # ||A|| <= 1/h
         is_an_upper_limit = self._sign in ("<", r"\le")
         return (
@@ -100,8 +105,10 @@ class StepReason:
             return not any(x.as_base_exp()[0].is_Add and self._moves(x) for x in term.args)
         limit = self._value(others)
         functions = sp.Tuple(term, limit).atoms(sp.exp, sp.log)
-        if self._moves(limit) and any(map(self._moves, functions)):
+        if term.free_symbols == limit.free_symbols and any(map(self._moves, functions)):
             return True  # a lemma such as 1 - x <= exp(-x)
+        if self._moves(limit) and not self._moves(sp.factor_terms(term / limit)):
+            return True  # the tuning cancels
         is_under_a_brace = host is not None and host.text not in RELATIONS
         is_a_comparison = is_under_a_brace or is_tuned(others, self._scope)
         return is_a_comparison and self._has_a_quantity(self._subject)
