@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 
 import sympy as sp
@@ -20,6 +21,7 @@ class NeededSigns:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._tuned = problem, problem.tune
         self._scale, self._parameters = problem.scale, problem.parameters
+        self._is_kept_positive = cache(self._is_required_positive)
 
     def under_roots(self, value: sp.Basic) -> Iterator[sp.Expr]:
         for part in parts_of(value):
@@ -29,12 +31,16 @@ class NeededSigns:
 
     def confidences(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """1/delta, where log(1/delta) is added to anything and the rate must show it."""
-        for part in parts_of(value):
+        parts = parts_of(value)
+        logs = {x for x in parts if isinstance(x, sp.log) and self._is_confidence(x.args[0])}
+        for part in parts if logs else ():
             if part.is_Add and all(map(self._is_added, part.args)):
-                for ratio in (x for term in part.args for x in self._deciding(term)):
-                    above, below = sp.fraction(ratio)
-                    is_kept = above.is_number and below in self._problem.keep
-                    yield from [ratio] if is_kept and part.has(sp.log(ratio)) else ()
+                ratios = (x for term in part.args if term.has(*logs) for x in self._deciding(term))
+                yield from (x for x in ratios if sp.log(x) in logs)
+
+    def _is_confidence(self, ratio: sp.Expr) -> bool:
+        above, below = sp.fraction(ratio)
+        return above.is_number and below in self._problem.keep
 
     def poles(self, value: sp.Basic) -> Iterator[sp.Expr]:
         """The values that must not be 1, as beta in 1/(1 - beta)^2."""
@@ -102,12 +108,18 @@ class NeededSigns:
             if all(map(is_never_negative, sides)):
                 yield sides[0] / sides[1]
 
+    def _is_required_positive(self, difference: sp.Expr) -> bool:
+        """As x - 1 is under x > 1. The search for an exception is slow, so it comes last."""
+        problem = self._problem
+        known = [literally(f.value) for f in (*problem.assume, *problem.require)]
+        if any(hasattr(c, "gts") and c.gts - c.lts == difference for c in known):
+            return True
+        return rules_out(problem, known, node(sp.Lt, [difference, sp.S.Zero]))
+
     def _is_plus(self, factor: sp.Expr) -> bool:
         base = factor.as_base_exp()[0]
         if base.is_Add and base.has(*self._tuned) and not is_never_negative(factor):
-            # As x - 1 is under x > 1.
-            known = [literally(f.value) for f in (*self._problem.assume, *self._problem.require)]
-            return rules_out(self._problem, known, node(sp.Lt, [base, sp.S.Zero]))
+            return self._is_kept_positive(base)
         return is_never_negative(factor) or (base.func is sp.log and base.args[0] == self._scale)
 
 
