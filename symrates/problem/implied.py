@@ -16,7 +16,7 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symrates.problem.counts import facts_on_counts
-from symrates.problem.model import Formula, Problem
+from symrates.problem.model import Problem, formulas_of
 from symrates.problem.needed_signs import NeededSigns, is_never_negative, only_rises
 from symrates.problem.nodes import comparisons, looks_negative, node, parts_of, symbols_in
 from symrates.problem.operators import Index
@@ -54,7 +54,7 @@ def with_implied_facts(problem: Problem) -> Problem:
         fact = node(sp.Ne, _exceeds_one(pole).args)
         is_settled = any(x.free_symbols >= fact.free_symbols for x in (*assumed, *facts))
         facts += [] if is_settled else [fact]
-    implied = tuple(Formula(fact, fact) for fact in facts)
+    implied = formulas_of(*facts)
     return replace(problem, assume=(*problem.assume, *implied), implied=implied)
 
 

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.messages import shown
-from symrates.problem.model import Formula, Problem
+from symrates.problem.model import Problem, formulas_of
 from symrates.problem.nodes import looks_negative, node, parts_of
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
@@ -44,7 +44,7 @@ def crossable(problem: Problem) -> list[sp.Expr]:
 
 def before_the_poles(problem: Problem, bases: list[sp.Expr]) -> Problem:
     conditions = (node(sp.Gt, [base, sp.S.Zero]) for base in bases)
-    return replace(problem, require=(*problem.require, *(Formula(c, c) for c in conditions)))
+    return replace(problem, require=(*problem.require, *formulas_of(*conditions)))
 
 
 def ambiguity(bases: list[sp.Expr]) -> InputError:

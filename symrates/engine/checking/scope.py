@@ -58,8 +58,13 @@ def _has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
     """That each difference which divides, as b - a does in 1/(b - a)^2, is not 0."""
     powers = {p for formula in formulas for p in formula.atoms(sp.Pow) if p.exp.is_negative}
     divisors = {p.base for p in powers if p.base.is_Add and p.base.is_zero is None}
-    taken = {d: -sp.Add(*filter(looks_negative, d.args)) for d in sorted(divisors, key=str)}
-    return [node(sp.Ne, [d + minus, minus]) for d, minus in taken.items()]
+    return [node(sp.Ne, _sides(d)) for d in sorted(divisors, key=str)]
+
+
+def _sides(difference: sp.Expr) -> list[sp.Expr]:
+    """b and a for b - a."""
+    taken = -sp.Add(*filter(looks_negative, difference.args))
+    return [difference + taken, taken]
 
 
 def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
@@ -83,8 +88,7 @@ def factors_too_small(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list
     ]
     factors = dict.fromkeys(f.as_base_exp()[0] for x in parts if x.is_Mul for f in x.args)
     negative = (x for x in factors if x.is_Add and x.xreplace(values).is_negative)
-    taken = {x: -sp.Add(*filter(looks_negative, x.args)) for x in negative}
-    return [*(node(sp.Gt, [x + minus, minus]) for x, minus in taken.items()), *doubled]
+    return [*(node(sp.Gt, _sides(x)) for x in negative), *doubled]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:

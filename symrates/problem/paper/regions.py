@@ -37,9 +37,10 @@ class Regions:
         """Add the simple facts to `assume`, and return the others."""
         others, assumed = [], []
         for fact in facts:
-            if not self._is_simple(fact):
+            value = self._value(fact) if fact.start is None else None
+            if value is None or not self._is_simple(fact, value):
                 others.append(fact)
-            elif conditions := self._conditions(fact, is_literal=True):
+            elif conditions := self._conditions(fact, value, is_literal=True):
                 assumed += conditions
                 self.scope.note(f"The remark {shown(fact.typed)} is assumed.")
         if assumed:
@@ -47,9 +48,9 @@ class Regions:
             self.problem = assemble(self.stated)
         return others
 
-    def _conditions(self, fact: Fact, is_literal: bool) -> list[str]:
+    def _conditions(self, fact: Fact, value: sp.Basic, is_literal: bool) -> list[str]:
         """The parts of a readable fact that say something new."""
-        parts = [*_parts(self._value(fact))]
+        parts = [*_parts(value)]
         # As a `when`, n >= d would keep d, which a rate in n takes for a constant.
         needed = [x for x in parts if is_literal or not _holds_in_the_limit(x, self.problem)]
         needed = [x for x in needed if not _is_known(x, self.problem)]
@@ -61,10 +62,8 @@ class Regions:
         self.stated["constant"] = [*self.stated["constant"], name]
         self.problem = assemble(self.stated)
 
-    def _is_simple(self, fact: Fact) -> bool:
+    def _is_simple(self, fact: Fact, value: sp.Basic) -> bool:
         """Any other could cost `derive` its answer, which holds without it too."""
-        if fact.start is not None or (value := self._value(fact)) is None:
-            return False
         is_plain = not re.search(r"\w\(|(?<![<>])=|\bor\b", fact.text or "")
         return is_plain and self.problem.scale_symbol not in value.free_symbols
 
@@ -82,9 +81,9 @@ class Regions:
         whens, caveats = list[Any](), list[Caveat]()
         is_literal = not claim.keys().isdisjoint(_LITERAL)
         for fact in facts:
-            if self._value(fact) is None:
+            if (value := self._value(fact)) is None:
                 caveats += self._unread(fact)
-            elif conditions := self._conditions(fact, is_literal):
+            elif conditions := self._conditions(fact, value, is_literal):
                 whens += conditions
                 self.used.add(fact.typed)
         if whens:
