@@ -50,7 +50,7 @@ def _powers(term: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
 def _is_positive(problem: Problem, formula: sp.Expr) -> bool:
     """Whether SymPy sees it, for a large scale and under conditions such as x >= 3."""
     large = sp.exp(1 + sp.Dummy(positive=True))
-    values = {problem.scale_symbol: large if problem.scale == problem.scale_symbol else 1 / large}
+    values = {problem.scale_symbol: large if problem.scale_grows else 1 / large}
     for limit in (c for condition in problem.require for c in conjuncts(condition.value)):
         is_limit = isinstance(limit, sp.Le | sp.Lt | sp.Ge | sp.Gt) and limit.gts in problem.tune
         if is_limit and limit.lts.is_number and limit.lts > 0:

@@ -109,7 +109,7 @@ class Setting:
         }
         self.logs[self.large] = self.level(CONSTANT)
         if problem.scale is not None:
-            grows = ONE if problem.scale.is_Symbol else -ONE
+            grows = ONE if problem.scale_grows else -ONE
             self.logs[problem.scale_symbol] = self.level(SCALE) * grows
         self.varying = cache(self._varying)
         self._variables: dict[object, Variable] = {}

@@ -213,7 +213,7 @@ def _hypothesis(
 
         problem = with_values(problem_of(source), values)
         claim = predict(problem, timeout, has_floor).hypothesis
-        vanishing = "" if problem.scale == problem.scale_symbol else str(problem.scale_symbol)
+        vanishing = "" if problem.scale_grows else str(problem.scale_symbol)
     elif values:
         raise InputError("set needs a problem or a model")
     given = {"beta": beta, "log_power": log_power}

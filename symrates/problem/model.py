@@ -184,6 +184,11 @@ class Problem(Typeset):
     def scale_symbol(self) -> sp.Symbol | None:
         return None if self.scale is None else next(iter(symbols_in(self.scale)))
 
+    @property
+    def scale_grows(self) -> bool:
+        """Whether the scale's symbol tends to infinity, as n does, and not to 0, as in 1/eps."""
+        return isinstance(self.scale, sp.Symbol)
+
     @cached_property
     def symbols(self) -> dict[str, sp.Symbol]:
         """Every symbol and `define` name of the problem and its claims, by name."""

@@ -56,7 +56,7 @@ def _extensions(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic
     ordinary = _ordinary([*facts, condition])
     large = max(max(ordinary), 1 / min(ordinary)) * _LARGE
     constant = [*ordinary, *(large**power for power in (-2, -1, -0.5, 0.5, 1, 2))]
-    scale = _exp(mpf(_LOG_SCALE if problem.scale == problem.scale_symbol else -_LOG_SCALE))
+    scale = _exp(mpf(_LOG_SCALE if problem.scale_grows else -_LOG_SCALE))
     orders = [scale**power for power in (-100, -1, -0.5, 0.5, 1, 100)]
     kept = [*constant, mpf(0), *(x * order for x in (0.4, 1, 3) for order in orders)]
 

@@ -61,7 +61,7 @@ class _Writer:
     def problem(self, problem: Problem) -> list[str]:
         scale, limit = problem.scale_symbol, ""
         if scale is not None:
-            limit = self._related(scale, r"\to", sp.oo if problem.scale == scale else sp.S.Zero)
+            limit = self._related(scale, r"\to", sp.oo if problem.scale_grows else sp.S.Zero)
         tuned = self._listed((*problem.tune, *problem.schedules))
         verb = "The order of" if not tuned else "Minimise" if problem.goal == "min" else "Maximise"
         defined = {**problem.define, **problem.functions}

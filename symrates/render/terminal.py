@@ -76,7 +76,7 @@ def _page(result: Derivation | Check | Comparison) -> Page:
 def problem_fields(problem: Problem, heading: str = "") -> Fields:
     """The problem as it was read, with the role of every symbol."""
     scale = problem.scale_symbol
-    limit = "infinity" if problem.scale == scale else "0"
+    limit = "infinity" if problem.scale_grows else "0"
     lists = {
         "bound" if problem.goal == "min" else "maximise": [stated(problem.bound)],
         "recursion": map(stated, problem.recursion),

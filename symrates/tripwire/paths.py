@@ -102,9 +102,7 @@ def draw(
     pools |= {name: [g for g in pools[name] if g.is_count] for name in whole}
     path = {name: start.get(name) or rng.choice(pool) for name, pool in pools.items()}
     if problem.scale_symbol is not None:
-        path[problem.scale_symbol.name] = Growth(
-            power=ONE if problem.scale == problem.scale_symbol else -ONE
-        )
+        path[problem.scale_symbol.name] = Growth(power=ONE if problem.scale_grows else -ONE)
     # A complexity assumes `C*target <= start`, for every large enough C.
     unnamed = {name for part in conditions for name in part.names} - path.keys()
     if unnamed and (large := problem.large_constant.name) in unnamed:

@@ -1,7 +1,10 @@
 """The claims that displays make get the verdicts that their authors would give."""
 # ruff: noqa: E501
 
+import os
 import shlex
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -154,6 +157,26 @@ def assert_verdicts(words, paper, expected):
 @pytest.mark.parametrize(("chain", "options", "expected"), rows(CHAINS))
 def test_chain(chain, options, expected):
     assert_verdicts(["--bound", f"${chain}$", *shlex.split(options)], None, expected)
+
+
+@pytest.mark.parametrize(
+    ("chain", "tuned", "scale"),
+    [
+        (r"R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad n \ge d", "h", "n"),
+        (r"\frac{x \log x}{T} + T^{1/2} \ll_\epsilon x^{1/3+\epsilon}", "T", "x"),
+    ],
+)
+def test_a_verdict_does_not_rest_on_sympys_cache(chain, tuned, scale):
+    """Once the cache has dropped a symbol, an equal one is another object."""
+    words = ["check", "--bound", f"${chain}$", "--tune", tuned, "--scale", scale]
+    run = subprocess.run(
+        [sys.executable, "-m", "symrates", *words],
+        env=os.environ | {"SYMPY_CACHE_SIZE": "1"},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert "Claim 1 is tight" in run.stdout
 
 
 @pytest.mark.parametrize(("corollary", "lemma", "expected"), rows(COROLLARIES))

@@ -48,7 +48,7 @@ def provisos(problem: Problem, formulas: list[sp.Expr]) -> list[list[sp.Basic]]:
     """What an author takes for granted: a scale of at least 1, and no division by 0."""
     sizes: list[list[sp.Basic]] = []
     if problem.scale is not None:
-        relations = (sp.Ge, sp.Gt) if problem.scale.is_Symbol else (sp.Le, sp.Lt)
+        relations = (sp.Ge, sp.Gt) if problem.scale_grows else (sp.Le, sp.Lt)
         sizes = [[node(relation, [problem.scale_symbol, sp.S.One])] for relation in relations]
     divisors = _has_value(formulas)
     return [*sizes, *([*divisors, *size] for size in ([], *sizes) if divisors)]

@@ -173,7 +173,7 @@ class _ValueHearing:
         """Rational values that are proved to lie in the region, simple ones first."""
         conditions, rng = [*self.covering.assume, *region], random.Random(0)
         scale = self.problem.scale_symbol
-        large = fmpq(1000) if self.problem.scale == scale else fmpq(1, 1000)
+        large = fmpq(1000) if self.problem.scale_grows else fmpq(1, 1000)
 
         def simple(draw: int) -> Values:
             values = {x: rng.choice(_SIMPLE[: 1 + draw // 3]) for x in self.covering.symbols}

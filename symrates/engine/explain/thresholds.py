@@ -138,7 +138,7 @@ class Comparer:
         for sample in () if value.has(Ranged) else map(sp.Float, (1.7, 0.6)):
             at = dict.fromkeys(problem.symbols.values(), sample)
             if problem.scale is not None:
-                at[problem.scale_symbol] = sp.Float(1e3 if problem.scale.is_Symbol else 1e-3)
+                at[problem.scale_symbol] = sp.Float(1e3 if problem.scale_grows else 1e-3)
             with suppress(TypeError, ValueError):
                 at |= {y: tuning[y].order.xreplace(at).evalf() for y in problem.tune}
                 low, high = (value.xreplace(at | {x: at[x] * k}).evalf() for k in (1, 4))

@@ -110,7 +110,7 @@ class Substitution:
         ]
         verdict: Words = ("this choice is admissible",)
         if problem.scale is not None and (reasons or not problem.keep):
-            size = "large" if problem.scale.is_Symbol else "small"
+            size = "large" if problem.scale_grows else "small"
             verdict += words(" for all {} {}", size, problem.scale_symbol)
         if self._has_large:
             verdict += words(", provided that {} is large enough", self._setting.large)

@@ -129,7 +129,7 @@ def samples(
         values |= {x: sp.ceiling(values[x]) for x in whole if x in values}
         if scale is not None:
             size = sp.Integer(10) ** rng.choice(_DIGITS[: 3 + attempt // 2])
-            values[scale] = size if problem.scale == scale else 1 / size
+            values[scale] = size if problem.scale_grows else 1 / size
         at = Evaluation(problem, values)
         if values not in seen and all(at.holds(fact) for fact in facts):
             seen.append(values)

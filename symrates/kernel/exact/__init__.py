@@ -99,7 +99,7 @@ def at_large_scales(premises: Premises, problem: Problem, when: sp.Basic) -> sp.
         if scale in condition.free_symbols and is_inequality and not condition.has(*problem.keep):
             gap = node(sp.Add, [condition.gts, -condition.lts])
             with suppress(Obstacle):
-                end = limit(premises, gap, {scale: sp.oo if problem.scale == scale else sp.S.Zero})
+                end = limit(premises, gap, {scale: sp.oo if problem.scale_grows else sp.S.Zero})
                 if (sign := end if isinstance(end, int) else premises.sign(end)) == -1:
                     return sp.false
                 if sign == 1:

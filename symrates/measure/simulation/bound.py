@@ -71,7 +71,7 @@ def minima(
         problem = fix(problem, {name: repr(known[name]) for name in sorted(free)})
         for size in sizes:
             limit.check()
-            value = size if problem.scale == problem.scale_symbol else sp.Rational(1, size)
+            value = size if problem.scale_grows else sp.Rational(1, size)
             optimum = optimize(problem, set={scale: value}, rule=False)
             (least, most), minimum = solvable(size, p), float(optimum.bound or 0)
             if optimum.outcome == "infeasible":

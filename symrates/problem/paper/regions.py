@@ -150,7 +150,7 @@ def _holds_in_the_limit(condition: sp.Basic, problem: Problem) -> bool:
         return False
     if not symbols.isdisjoint({*problem.keep, *problem.parameters}):
         return False
-    far = sp.Float(1e30 if problem.scale is scale else 1e-30)
+    far = sp.Float(1e30 if problem.scale_grows else 1e-30)
     values = dict.fromkeys(symbols, sp.Float(0.7)) | {scale: far}
     gap = (condition.lhs - condition.rhs).xreplace(values)
     return bool(gap.is_positive if relation == ">" else gap.is_negative)

@@ -38,7 +38,7 @@ def up_to_small_powers(formula: str, problem: Problem, is_two_sided: bool) -> St
     slope = sp.expand(sp.expand_log(sp.log(sp.powsimp(value / main)), force=True))
     slope = sp.cancel(slope / (epsilon * sp.log(scale)))
     # x^(1 - epsilon) as an upper bound says that some power is saved.
-    is_weaker = (problem.goal == "min") == (problem.scale is problem.scale_symbol)
+    is_weaker = (problem.goal == "min") == problem.scale_grows
     if not (slope.is_number and slope) or (epsilon.name == "epsilon" and (slope > 0) != is_weaker):
         return None
     soft = f"softO({plain(main)})"

@@ -65,7 +65,7 @@ class Lettering:
         """A caption such as "beta in rate n^-beta", with a letter that the problem leaves free."""
         problem = self._problem
         letter = sp.Symbol(next((x for x in letters if x not in self.order), letters[-1]))
-        sign = -1 if problem.scale == problem.scale_symbol else 1
+        sign = -1 if problem.scale_grows else 1
         power = self.tex(problem.scale_symbol ** (sign * letter))
         return f"{math(self.tex(letter))} in {of} {math(power)}"
 

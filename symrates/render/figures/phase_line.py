@@ -152,7 +152,7 @@ def _draw_exponents(
 ) -> None:
     rate_axes, tuning_axes = panels
     scale = problem.scale_symbol
-    grows = problem.scale == problem.scale_symbol
+    grows = problem.scale_grows
     tuned = list(solved[0][2].tuning) if solved else []
     of = math(rf"{lettering.tex(tuned[0])} \asymp") if len(tuned) == 1 else "tuning"
     rate_axes.set_ylabel(lettering.exponent("rate"))
