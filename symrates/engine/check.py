@@ -11,7 +11,7 @@ import sympy as sp
 
 from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
-from symrates.engine.checking.caveats import with_caveats
+from symrates.engine.checking.caveats import place_of, with_caveats
 from symrates.engine.checking.complexity import judge_complexity, judge_complexity_at
 from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
@@ -35,7 +35,7 @@ from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
 from symrates.problem.signs import without_infinity
-from symrates.prose import EQUAL, Reason, chain, listed
+from symrates.prose import Reason
 from symrates.results import Check, Counterexample, Derivation, Judgement, in_own_symbols
 
 # The share of the time that is left which one derivation may take.
@@ -122,7 +122,7 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
     tuning = _resolved({x: formula.value for x, formula in claim.tuning.items()}, number)
     judgement = worst(claim, (_for_some_constant(problem, f) for f in _findings(hearing, tuning)))
     if example := judgement.counterexample:
-        return replace(judgement, counterexample=_with_remedy(hearing, tuning, example))
+        return _at_usual_values(hearing, tuning, example)
 
     def is_met(conditions: list[sp.Basic]) -> bool:
         other = replace(wider, assume=tuple(Formula(c, c) for c in conditions))
@@ -135,30 +135,39 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
 
 def _for_some_constant(problem: Problem, finding: Judgement) -> Judgement:
     """Whoever writes a new C may mean that some C will do, so one value refutes nothing."""
-    values = finding.counterexample.values if finding.counterexample else {}
-    if not (strangers := values.keys() - own_symbols(problem)):
+    example = finding.counterexample
+    if not (example and (strangers := example.values.keys() - own_symbols(problem))):
         return finding
     stranger = min(strangers, key=str)
     text = "it fails at {}, but {} is not in the problem; give it a value, or claim only a rate"
-    place = listed((chain(x, EQUAL, value) for x, value in values.items()), ", ")
-    return Judgement(finding.claim, "undecided", reason=Reason.of(text, place, stranger))
+    return Judgement(
+        finding.claim, "undecided", reason=Reason.of(text, place_of(example), stranger)
+    )
 
 
-def _with_remedy(
+def _at_usual_values(
     hearing: Hearing, tuning: dict[sp.Expr, sp.Expr], example: Counterexample
-) -> Counterexample:
-    """Say so if a claim fails only at values that its author may not think of."""
-    limits = counts_too_small(hearing.problem, example.values)
-    if limits := [*dict.fromkeys(limits + factors_too_small(hearing.claim, example.values))]:
-        with suppress(TimeoutError):
-            narrower = hearing.only_where(*limits)
-            verdicts = (finding.verdict for finding in _findings(narrower, tuning))
-            if narrower.applies_to(hearing.problem) and all(
-                v in ("tight", "loose") for v in verdicts
-            ):
-                reason = Reason.of("{}; the claim holds if {}", example.reason, both(*limits))
-                return replace(example, reason=reason)
-    return example
+) -> Judgement:
+    """The verdict on a refuted claim, given that its author may not think of these values."""
+    counts = counts_too_small(hearing.problem, example.values)
+    limits = [*dict.fromkeys(counts + factors_too_small(hearing.claim, example.values))]
+    usual = hearing.finding("undecided", "")
+    narrower = hearing.only_where(*limits)
+    with suppress(TimeoutError):
+        if not (limits and narrower.applies_to(hearing.problem)):
+            return Judgement(hearing.claim, "false", example)
+        usual = worst(hearing.claim, _findings(narrower, tuning))
+    if usual.verdict in ("tight", "loose"):
+        reason = Reason.of("{}; the claim holds if {}", example.reason, both(*limits))
+        example = replace(example, reason=reason)
+    elif usual.counterexample and usual.counterexample.values.keys() <= own_symbols(
+        hearing.problem
+    ):
+        example = usual.counterexample
+    elif counts:
+        text = "it fails at {}, but for {} it was neither proved nor refuted"
+        return hearing.finding("undecided", Reason.of(text, place_of(example), both(*limits)))
+    return Judgement(hearing.claim, "false", example)
 
 
 def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judgement]:

@@ -28,6 +28,8 @@ from symrates.problem.operators import Sum
 from symrates.problem.plain import plain
 from symrates.problem.points import may_hold
 
+_MANY = sp.Integer(10**6)
+
 
 def with_even_powers(problem: Problem) -> Problem:
     """With bars around the bases where that is meant, and else a note that they stay positive."""
@@ -75,9 +77,28 @@ class _Powers:
         problem, size = self._problem, sp.Dummy(positive=True)
         bases = {problem.evaluate(power.base) for power in powers}
         bound = problem.evaluate(problem.bound.written).xreplace(dict.fromkeys(bases, size))
-        if problem.goal == "max" or not _rises(bound, size):
+        if problem.goal == "max" or not self._rises(bound, size):
             return False
         return len(bases) > 1 or self._is_forced(*bases)
+
+    def _rises(self, tree: sp.Expr, size: sp.Symbol) -> bool:
+        """Whether its form shows that it rises with this positive symbol."""
+        if tree == size or not tree.has(size):
+            return True
+        if tree.is_Pow:
+            exponent = tree.exp.xreplace(dict.fromkeys(self._whole, _MANY))
+            is_fixed = not exponent.has(size) and exponent.is_nonnegative
+            return bool(is_fixed and tree.base.is_nonnegative) and self._rises(tree.base, size)
+        is_plain = isinstance(tree, sp.Add | sp.Min | sp.Max) or (
+            tree.is_Mul and all(self._is_a_weight(x, size) for x in tree.args)
+        )
+        return bool(is_plain) and all(self._rises(part, size) for part in tree.args)
+
+    def _is_a_weight(self, factor: sp.Expr, size: sp.Symbol) -> bool:
+        """Whether it is positive, or a constant such as log(1/delta) that will be taken to be."""
+        if factor.is_positive or factor.has(size, *self._problem.tune):
+            return bool(factor.is_positive)
+        return self._may(sp.Gt, factor, [])
 
     def _is_forced(self, base: sp.Expr) -> bool:
         relations = (c for tree in self._required for c in comparisons(tree))
@@ -97,17 +118,6 @@ class _Powers:
     def _may(self, relation: type, base: sp.Expr, required: Sequence[sp.Basic]) -> bool:
         known = [*self._assumed, *required]
         return may_hold(self._problem, known, node(relation, [base, sp.S.Zero]))
-
-
-def _rises(tree: sp.Expr, size: sp.Symbol) -> bool:
-    """Whether its form shows that it rises with this positive symbol."""
-    if tree == size or not tree.has(size):
-        return True
-    if tree.is_Pow:
-        is_fixed = not tree.exp.has(size) and tree.exp.is_nonnegative
-        return bool(is_fixed and tree.base.is_nonnegative) and _rises(tree.base, size)
-    is_plain = isinstance(tree, sp.Add | sp.Min | sp.Max) or (tree.is_Mul and tree.is_positive)
-    return bool(is_plain) and all(_rises(part, size) for part in tree.args)
 
 
 def _barred(tree: sp.Basic, powers: Sequence[sp.Pow]) -> sp.Basic:

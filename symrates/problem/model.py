@@ -21,6 +21,8 @@ from symrates.problem.plain import plain
 
 #: What a claim may state, each with its key in a file.
 STATEMENTS = ("rate", "at_most", "value", "cost", "complexity", "excess")
+#: Those in which every constant counts.
+LITERAL = ("at_most", "value")
 
 
 class Typeset:

@@ -103,7 +103,9 @@ class NeededSigns:
     def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
         """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""
         minus, plus = sp.sift(sp.Add.make_args(difference), looks_negative, binary=True)
-        if plus and minus and not difference.has(*self._parameters):
+        # The sign of 1 - r^H is that of 1 - r.
+        bases = {x: x.base for x in parts_of(difference) if x.is_Pow and x.exp in self._parameters}
+        if plus and minus and not difference.xreplace(bases).has(*self._parameters):
             sides = sp.Add(*plus), -sp.Add(*minus)
             if all(map(is_never_negative, sides)):
                 yield sides[0] / sides[1]

@@ -6,6 +6,7 @@ An answer is given only if it is the same either way.
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 
 import sympy as sp
 
@@ -19,7 +20,7 @@ from symrates.problem.points import facts_of, may_hold
 
 
 def crossable(problem: Problem) -> list[sp.Expr]:
-    """The sums under an even power in a denominator, to which a tuning can give either sign."""
+    """The sums in denominators that a tuning can make negative, while the term stays positive."""
     formulas = (problem.bound, *problem.require)
     sums = (x for formula in formulas for x in parts_of(formula.value) if x.is_Add)
     if not any(any(map(looks_negative, x.args)) and x.has(*problem.tune) for x in sums):
@@ -27,19 +28,22 @@ def crossable(problem: Problem) -> list[sp.Expr]:
     # Each divisor is read alone, since a root around it would undo the square.
     parts = (x for f in formulas for x in parts_of(problem.evaluator.written_out(f.written)))
     divisors = (x for x in parts if x.is_Pow and looks_negative(x.exp) and not x.has(Index))
-    bases = dict.fromkeys(
-        x.base
-        for divisor in divisors
-        for x in parts_of(problem.evaluate(divisor))
-        if x.is_Pow and x.base.is_Add and x.exp.is_Integer and x.exp.p < 0 and x.exp.p % 2 == 0
-    )
+    values = (*map(problem.evaluate, divisors), *(formula.value for formula in formulas))
     known = [*facts_of(problem), *(formula.value for formula in problem.require)]
-    return [
-        base
-        for base in bases
-        if base.has(*problem.tune)
-        and all(may_hold(problem, known, node(side, [base, sp.S.Zero])) for side in (sp.Lt, sp.Gt))
-    ]
+
+    @cache
+    def changes_sign(base: sp.Expr) -> bool:
+        sides = (node(side, [base, sp.S.Zero]) for side in (sp.Lt, sp.Gt))
+        is_free = base.is_Add and base.has(*problem.tune) and not base.has(Index)
+        return bool(is_free) and all(may_hold(problem, known, side) for side in sides)
+
+    bases = []
+    for part in (x for value in values for x in parts_of(value) if x.is_Mul or x.is_Pow):
+        below = [x for x in sp.Mul.make_args(part) if x.is_Pow and x.exp.is_Integer and x.exp.p < 0]
+        below = [x for x in below if (len(below) > 1 or x.exp.p % 2 == 0) and changes_sign(x.base)]
+        # Two odd powers may change sign together, as in 1/((1 - x)*(1 - x^2)).
+        bases += [x.base for x in below if len(below) > 1 or x.exp.p % 2 == 0]
+    return [*dict.fromkeys(bases)]
 
 
 def before_the_poles(problem: Problem, bases: list[sp.Expr]) -> Problem:

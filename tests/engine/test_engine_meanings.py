@@ -281,6 +281,10 @@ def test_the_balance_shows_no_stand_in_for_a_power():
         "1/x + x*n/(n - x)^2",
         "1/(x*n) + x/(x - 1)^2",
         "1/(x*n) + sqrt(x/(1 - x)^2)",
+        "1/(x*n) + x*(2/(1 - 3*x))^2",
+        "1/(x*n) + x/(1 - x)/(1 - x)",
+        "1/(x*n) + x/((1 - x)*(1 - x^2))",
+        "1/(x*n) + sum(x/(t*(1 - x)^2), t, 1, n)/n",
     ],
 )
 def test_an_optimum_beyond_a_pole_is_not_given_unasked(bound):
@@ -323,6 +327,28 @@ def test_a_claim_that_fails_only_where_its_log_vanishes_says_so():
     read = problem("x + log(2/d)/(n*x)", claim="sqrt(log(1/d)/n)")
     (judgement,) = symrates.check(read).claims
     assert judgement.counterexample.reason.endswith("the claim holds if d <= 1/2")
+
+
+def test_a_count_below_one_alone_refutes_no_claim():
+    def judged(factor):
+        claim = {"at_most": f"{factor}*sqrt(K*p/n)"}
+        read = problem("x + (1 - (1 - p)^K)/(n*x)", scale=None, assume="p < 1", claims=[claim])
+        return symrates.check(read).claims[0]
+
+    assert judged(2).verdict != "false"  # by Bernoulli's inequality
+    counts = {str(x): value for x, value in judged(1).counterexample.values.items()}
+    assert min(counts["K"], counts["n"]) >= 1
+
+
+def test_a_geometric_sum_has_a_ratio_below_one_whatever_its_length_is():
+    read = problem("x + (1 - g^H)/((1 - g)*n*x)")
+    assert [plain(fact.value) for fact in read.implied] == ["g < 1"]
+
+
+@pytest.mark.parametrize(("exponent", "factor"), [("2*n - 2", "1"), ("2*n", "log(1/d)")])
+def test_competing_even_powers_may_have_a_factor_or_a_shift(exponent, factor):
+    bound = f"max((1 - x)^({exponent}), (1 - 3*x)^({exponent}))*{factor}"
+    assert verdicts(bound, "4^(-n)") == ["tight"]
 
 
 def test_a_relative_error_keeps_the_constants_that_it_names():

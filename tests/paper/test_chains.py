@@ -149,6 +149,15 @@ R \le 1/h + h \quad \text{(since $d_{\mathrm{eff}} \le 1/h$)} :: --tune h :: bou
 R \le 1/h + h \quad \text{(since $p_a \ge h/K$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(by $2hab \le h a^2 + h b^2$)} :: --tune h :: bound 1/h + h
 R \le 1/h + h \quad \text{(since $L \le 1/h$)} :: --tune h :: bound 1/h + h; require L <= 1/h
+R \overset{L + \mu \le 2/h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require L + mu <= 2/h
+R \overset{\lambda_{\max}(A) \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require lambda_max_of_A <= 1/h
+R \overset{L_i \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require L_i <= 1/h
+R \overset{\tau \le \frac{1}{hL}}{\le} 1/h + h :: --tune h :: bound 1/h + h; require tau <= 1/(h*L)
+R \le b + h \overset{b^2 \le L/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{e^{-h} \le 1 - h + h^2/2}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{(1 - h)^T \le e^{-hT}}{\le} 1/h + hT :: --tune h :: bound 1/h + h*T
+R \overset{e^{hL} \le 1 + 2hL}{\le} 1/h + hL :: --tune h :: bound 1/h + h*L; require L*h <= 1
+R \overset{-\log(1 - h) \le h + h^2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/2
 R \le 1/h + h \quad \text{(since $nh \ge \log(1/h)$)} :: --tune h :: bound 1/h + h; require n*h >= log(1/h)
 R \le 1/h_x + h_y \quad \text{(since $h_x \le h_y$)} :: --tune h_x,h_y :: bound 1/h_x + h_y; require h_x <= h_y
 R \le 1/h + h \quad \text{(since $r_t \le h G$)} :: --tune h :: bound 1/h + h

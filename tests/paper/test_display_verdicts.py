@@ -28,6 +28,20 @@ R \le K/h + hT + K \le 2.5\sqrt{KT}, \qquad T \ge K :: --tune h :: false
 R \le K/h + hT + K \le 3\sqrt{KT}, \qquad T \ge K :: --tune h --scale T :: tight
 R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad n \ge d :: --tune h --scale n :: tight
 R \le h + \frac{d}{nh} \lesssim n^{-1}, \quad n \ge d \log n :: --tune h --scale n :: false
+R \le \frac{1}{hT} + h + \frac{\log K}{B} \lesssim T^{-1/2} \quad \text{for } B \ge T \log K :: --tune h --scale T --assume 'K >= 2' :: tight
+R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad d \ge \frac{\log n}{100} :: --tune h --scale n :: false
+R \le h + \frac{1}{nh} + \gamma^n \lesssim n^{-1/2}, \quad \gamma^n \le 1/n :: --tune h --scale n :: tight
+R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad n \gtrsim d^2 \log(d/\delta) :: --tune h --scale n :: tight
+R \le h^2 + \frac{1}{N} \overset{N \ge nh/2}{\le} h^2 + \frac{2}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: tight
+R \overset{N \ge nh/2}{\le} h^2 + \frac{2}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: undecided; it may hold by itself
+R \le b^2 + \frac{1}{nh} \overset{b \le h}{\le} h^2 + \frac{1}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: tight
+R \le 1/m + 1/k \overset{mk \ge n}{\le} k/n + 1/k \lesssim n^{-1/2} :: --tune k --scale n :: tight
+R \le G/T + h \overset{G \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: undecided; may limit the tuning
+R \le L/T + h \overset{L \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: false
+R \overset{L_f \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: false
+R \overset{\log(1 + h) \ge h/2}{\le} \frac{2}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: false
+R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume 'T >= log(K)' :: tight
+R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '2*T >= log(K)' :: undecided; may hold beyond h <= 1
 \frac{\log(2/\delta)}{hn} + h \lesssim \sqrt{\frac{\log(1/\delta)}{n}}, \quad \delta \in (0, 1/2) :: --tune h --scale n :: tight
 \frac{\log(1/\delta)}{hn} + h \le 2\sqrt{\frac{\log(1/\delta)}{n}} \quad \forall \delta \in (0, 1] :: --tune h :: tight
 \frac{1}{ph} + h \le 2/\sqrt p \quad \forall p \in [0, 1] :: --tune h :: tight

@@ -13,8 +13,8 @@ from symrates.engine.checking.rates import Hearing
 from symrates.engine.exact.covering import Covering
 from symrates.kernel.exact import is_literal
 from symrates.obstacles import Obstacle
-from symrates.prose import EQUAL, Reason, chain, listed
-from symrates.results import Judgement
+from symrates.prose import EQUAL, Reason, Words, chain, listed
+from symrates.results import Counterexample, Judgement
 
 
 def with_caveats(hearing: Hearing, key: str, findings: Iterator[Judgement]) -> Iterator[Judgement]:
@@ -68,5 +68,10 @@ def _closed_form(hearing: Hearing) -> sp.Expr | None:
 def _cause(finding: Judgement) -> str:
     if (example := finding.counterexample) is None:
         return finding.reason
-    place = listed((chain(x, EQUAL, value) for x, value in example.values.items()), ", ")
-    return Reason.of("at {}, {}", place, example.reason) if example.values else example.reason
+    if not example.values:
+        return example.reason
+    return Reason.of("at {}, {}", place_of(example), example.reason)
+
+
+def place_of(example: Counterexample) -> Words:
+    return listed((chain(x, EQUAL, value) for x, value in example.values.items()), ", ")

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symrates.kernel.exact.premises import denied
 from symrates.kernel.setting import conjuncts
-from symrates.problem.exponent_counts import NAMES_OF_COUNTS
+from symrates.problem.exponent_counts import NAMES_OF_COUNTS, counts_in_exponents
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import comparisons, looks_negative, node, parts_of
 from symrates.problem.numbers import sign_of
@@ -70,6 +70,8 @@ def _sides(difference: sp.Expr) -> list[sp.Expr]:
 def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
     """That each count is at least 1, or 2 under a log, if the values break one of these limits."""
     counts = [x for x in (*problem.keep, *problem.constants) if x.name in {*NAMES_OF_COUNTS, "d"}]
+    steps = counts_in_exponents(problem)
+    counts += [x for x in problem.parameters if x in steps and x.name in NAMES_OF_COUNTS]
     least = {x: sp.Integer(2 if problem.bound.value.has(sp.log(x)) else 1) for x in counts}
     # A value may be a function of something that goes to infinity.
     far = {x: v.subs(dict.fromkeys(v.free_symbols, 1e9)) for x, v in values.items() if x in least}

@@ -7,7 +7,7 @@ The modules, from the file to the problem:
     linking.py, members.py           a statement to the members of a chain
     chains.py                        a chain to a bound, a goal and later members
     remarks.py, unread.py            what restricts the tuning; the guard on what is not read
-    reasons.py                       whether the reason for a step restricts it
+    reasons.py, lemmas.py            whether the reason for a step restricts it
     facts.py, regions.py             the other remarks; where they leave a claim to be judged
     negligible.py, small_powers.py   a term o(...); an exponent with o(1) or epsilon
     recursions.py, sequences.py      a step of a sequence

@@ -15,6 +15,7 @@ from symrates.problem.latex.symbols import held, indices_of
 from symrates.problem.latex.text import words_in
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
+from symrates.problem.model import Caveat
 from symrates.problem.paper import Translated
 from symrates.problem.paper.chains import Later, choose, last_tuned, later_members, tuned_left_side
 from symrates.problem.paper.facts import Fact, facts_of, limits_of
@@ -71,6 +72,8 @@ class Extras:
     facts: list[Fact] = field(default_factory=list)
     #: The tunings that the author names, as typed.
     choices: list[str] = field(default_factory=list)
+    #: What the verdict on each claim must add.
+    caveats: list[Caveat] = field(default_factory=list)
     #: Whether only the direction of a sign says that the bound is maximised.
     goal_is_inferred: bool = False
     #: Whether a sign such as ≲ leads to the bound.
@@ -179,6 +182,7 @@ class Bounds:
         remarks = remarks_of(located, symbols, self.scope)
         self.extras.require += [x for x in remarks.require if x not in self.extras.require]
         self.extras.define |= remarks.define
+        self.extras.caveats += [x for x in remarks.caveats if x not in self.extras.caveats]
         self.extras.choices += [x for x in remarks.choices if x not in self.extras.choices]
 
     def _find_subscripted(self, chain: Chain) -> None:

@@ -12,7 +12,7 @@ from symrates.problem.build import assemble
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import KeyedError, at, shown
-from symrates.problem.model import STATEMENTS, Caveat, Problem
+from symrates.problem.model import LITERAL, STATEMENTS, Caveat, Problem
 from symrates.problem.names import plain_name
 from symrates.problem.paper.bounds import Bound, Corollary, Extras
 from symrates.problem.paper.chains import CONSTANT, Later, later_members
@@ -66,8 +66,7 @@ class Claims:
             later = [replace(x, is_two_sided=False) for x in later]
         places = [i for i, x in enumerate(tables) if not shared or x is not shared]
         claims = [tables[i] for i in places]
-        if self.extras.goal_is_inferred:
-            claims = [x.changed(_UNBOUNDED) if isinstance(x, Stated) else x for x in claims]
+        claims = [x.changed(*self._caveats) if isinstance(x, Stated) else x for x in claims]
         self._check_level(self.extras.left, is_first=True)
         if not (later or self.extras.facts or self.corollaries or any(map(has_near_one, claims))):
             return self.entries | {"claims": claims}
@@ -85,7 +84,7 @@ class Claims:
                 )
         for member, claim in self._judged(later, self.facts, Stated(shared or {})):
             claims.append(self._at_the_best(claim))
-            how = "up to a constant" if claim.keys().isdisjoint({"at_most", "value"}) else ""
+            how = "up to a constant" if claim.keys().isdisjoint(LITERAL) else ""
             self.scope.note(
                 f"Member {member.number} is claim {len(claims)}, which `check` judges "
                 f"{how or 'with its constants'}."
@@ -104,6 +103,11 @@ class Claims:
     @property
     def problem(self) -> Problem:
         return self.regions.problem
+
+    @property
+    def _caveats(self) -> list[Caveat]:
+        """Those on every claim."""
+        return [*self.extras.caveats, *[_UNBOUNDED] * self.extras.goal_is_inferred]
 
     def _facts_for(self, later: Later | None, facts: list[Fact]) -> list[Fact]:
         """The reason for a step counts from that step on."""
@@ -137,14 +141,14 @@ class Claims:
 
     def _claim(self, later: Later, is_checked: bool) -> Stated:
         """`is_checked` says that a symbol which the problem lacks is a fault."""
-        member, caveats = later.member, []
+        member, caveats = later.member, self._caveats
         if isinstance(member, LatexMember):
             member = member.with_small_exponents()
         formula = member.read()
         if not later.is_reversed and (
             claim := up_to_small_powers(formula, self.problem, later.is_two_sided)
         ):
-            return claim
+            return claim.changed(*caveats)
         formula = later.member.read()
         if is_checked:
             check_symbols(formula, self.problem, self.scope)
@@ -159,8 +163,6 @@ class Claims:
             # In one term alone it shapes the rate, which `derive` must go on showing.
             if own in self.problem.keep and not (bound / own).expand().has(own):
                 self.regions.hide(name)
-        if self.extras.goal_is_inferred:
-            caveats.append(_UNBOUNDED)
         claim = claim_of(later, formula, self.problem, self.extras.hides_constants)
         return for_small_exponents(claim, self.problem).changed(*caveats)
 
@@ -209,7 +211,11 @@ class Claims:
         else:
             claim = self._claim(main, is_checked=False)
             claim = claim if "rate" in claim else claim.changed(rate=claim["at_most"])
-            if main.is_literal and not claim.caveats and "at_most" not in claim:
+            if (
+                main.is_literal
+                and {*claim.caveats} <= {*self.extras.caveats}
+                and "at_most" not in claim
+            ):
                 claim = claim.changed(only_the_order("its constants are not those of the bound"))
         given = self._facts_for(None, self.facts)
         facts = [*(replace(x, start=None) for x in given), *corollary.facts]

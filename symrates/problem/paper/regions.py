@@ -14,12 +14,12 @@ from symrates.problem.build import assemble
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
-from symrates.problem.model import Caveat, Problem
+from symrates.problem.model import LITERAL, Caveat, Problem
+from symrates.problem.nodes import node
 from symrates.problem.paper.facts import Fact
 from symrates.problem.paper.stated import Stated
 from symrates.problem.plain import plain
-
-_LITERAL = ("at_most", "value")
+from symrates.problem.points import facts_of, literally, rules_out
 
 
 class Regions:
@@ -79,7 +79,7 @@ class Regions:
 
     def narrowed(self, claim: Stated, facts: Iterable[Fact]) -> Stated:
         whens, caveats = list[Any](), list[Caveat]()
-        is_literal = not claim.keys().isdisjoint(_LITERAL)
+        is_literal = not claim.keys().isdisjoint(LITERAL)
         for fact in facts:
             if (value := self._value(fact)) is None:
                 caveats += self._unread(fact)
@@ -99,7 +99,7 @@ class Regions:
             return []
         text = f'but the display says "{shown(fact.typed)}", which these values may not meet'
         if self._is_met_in_the_limit(fact):
-            return [Caveat(text, ("false",), _LITERAL, unless="lasting")]
+            return [Caveat(text, ("false",), LITERAL, unless="lasting")]
         return [Caveat(text, ("false",))]
 
     def _is_met_in_the_limit(self, fact: Fact) -> bool:
@@ -150,7 +150,5 @@ def _holds_in_the_limit(condition: sp.Basic, problem: Problem) -> bool:
         return False
     if not symbols.isdisjoint({*problem.keep, *problem.parameters}):
         return False
-    far = sp.Float(1e30 if problem.scale_grows else 1e-30)
-    values = dict.fromkeys(symbols, sp.Float(0.7)) | {scale: far}
-    gap = (condition.lhs - condition.rhs).xreplace(values)
-    return bool(gap.is_positive if relation == ">" else gap.is_negative)
+    fails = node(sp.Not, [literally(condition)])
+    return rules_out(problem, facts_of(problem), fails)

@@ -20,10 +20,12 @@ from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
+from symrates.problem.model import LITERAL, Caveat
 from symrates.problem.paper import Translated
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.reasons import StepReason, is_about_one_symbol, is_tuned
 from symrates.problem.paper.statements import Statement
+from symrates.problem.plain import plain
 
 #: Relations by which the author says what value is taken, which restricts nothing.
 _CHOICES = {"=", ":=", r"\asymp", r"\sim", r"\approx", r"\to"}
@@ -38,6 +40,8 @@ class Remarks:
     require: list[str] = field(default_factory=list)
     #: The tunings that the author names, as typed.
     choices: list[str] = field(default_factory=list)
+    #: The verdicts that would rest on a doubtful reading of a remark.
+    caveats: list[Caveat] = field(default_factory=list)
 
 
 def is_side_condition(statement: Statement, scope: Scope) -> bool:
@@ -147,9 +151,19 @@ def _take(
             )
         return
     is_limiting = is_own and is_condition and not _serves_a_later_bound(statement, located, scope)
-    if not is_limiting or StepReason(statement, source, symbols, scope).is_a_finding():
+    reason = StepReason(statement, located, symbols, scope)
+    if is_limiting and (limit := reason.range_as_a_lemma()) is not None:
+        remarks.require.append(plain(limit))
+        scope.note(f"The remark {shown(typed)} can fail, and is used only for {plain(limit)}.")
+        doubt = f"but {shown(typed)} may hold beyond {plain(limit)}"
+        remarks.caveats.append(Caveat(doubt, ("false",), LITERAL))
+        return
+    if not is_limiting or reason.is_a_finding():
         if is_beside or is_condition:
             scope.note(f"Passed over: {shown(typed)}. If it restricts the tuning, add --require.")
+        if is_limiting and reason.may_be_a_condition():
+            doubt = f"it holds for a free tuning, but {shown(typed)} may limit the tuning"
+            remarks.caveats.append(Caveat(doubt, ("tight", "loose"), LITERAL))
         return
     try:
         text = condition_in(statement, located, scope)
@@ -161,6 +175,9 @@ def _take(
     if not SAYS_NOTHING.fullmatch(text):
         remarks.require.append(Translated(text, f"${typed}$"))
         scope.note(f"The remark {shown(typed)} is taken as a condition on the tuning.")
+        if reason.may_be_a_finding():
+            doubt = f"but that is with {shown(typed)} as a condition, and it may hold by itself"
+            remarks.caveats.append(Caveat(doubt, ("false",)))
 
 
 def _serves_a_later_bound(statement: Statement, located: Located, scope: Scope) -> bool:
