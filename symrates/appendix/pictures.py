@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.appendix.style import Style
-from symrates.kernel.setting import conjuncts
+from symrates.problem.nodes import conjuncts
 from symrates.results import Derivation
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import conjuncts
 from symrates.prose import length
 
 if TYPE_CHECKING:

@@ -26,11 +26,11 @@ from symrates.growth.exponents import ONE, ZERO, Cube, Exponent, Junction
 from symrates.growth.forms import LOG, LOG_LOG, SCALE
 from symrates.kernel.branch import Checked, Kernel, Statement
 from symrates.kernel.exact import verify_exact, verify_exact_coverage
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.kernel.theorem import Theorem, statements
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, power, product
+from symrates.problem.nodes import conjuncts, node, power, product
 from symrates.regions.algebraic import in_one_field
 from symrates.regions.point import Point
 from symrates.regions.space import NewAtoms, intersection

@@ -10,9 +10,9 @@ import sympy as sp
 
 from symrates.kernel.questions import Question, problems_for
 from symrates.kernel.ranges import range_statements
-from symrates.kernel.setting import conjuncts
 from symrates.kernel.sharp import sharp_constants, uniqueness
 from symrates.obstacles import Rejected
+from symrates.problem.nodes import conjuncts
 from symrates.results import Case, Derivation
 
 if TYPE_CHECKING:

@@ -16,9 +16,9 @@ from symrates.engine.prover import Prover
 from symrates.growth.forms import Form, Order, inverse, leaves_of
 from symrates.growth.rows import equal, rows_of
 from symrates.growth.terms import Terms
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
+from symrates.problem.nodes import conjuncts
 from symrates.regions.space import NewAtoms
 from symrates.results import Term
 

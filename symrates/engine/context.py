@@ -14,9 +14,9 @@ from symrates.deadline import Deadline
 from symrates.growth.exponents import Cube, Junction
 from symrates.growth.forms import Variable
 from symrates.kernel.branch import Proof
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.operators import MIRRORED, RELATIONS
 from symrates.regions.algebraic import exact_value
 from symrates.regions.point import Point

@@ -21,11 +21,10 @@ from symrates.engine.rates import derivation_of
 from symrates.engine.theorems import proofs_of
 from symrates.kernel.branch import Statement
 from symrates.kernel.questions import Question, problems_for
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative
+from symrates.problem.nodes import conjuncts, looks_negative
 from symrates.problem.operators import Lesssim
 from symrates.prose import Reason, where
 from symrates.results import Case, Derivation, Gap

@@ -15,8 +15,8 @@ from symrates.engine.answers import Answer
 from symrates.engine.context import Context
 from symrates.growth.exponents import Exponent
 from symrates.growth.forms import SCALE, Form, Order
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import conjuncts
 from symrates.regions.algebraic import approximately
 from symrates.regions.point import Point
 from symrates.regions.space import NewAtoms

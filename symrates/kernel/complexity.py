@@ -10,9 +10,8 @@ from typing import Any
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem, formulas_of
-from symrates.problem.nodes import looks_negative, node
+from symrates.problem.nodes import conjuncts, looks_negative, node
 from symrates.problem.operators import Lesssim, Ranged
 
 

@@ -11,9 +11,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import looks_negative, node
+from symrates.problem.nodes import conjuncts, node, plus_and_minus
 
 
 def in_logs(problem: Problem) -> Iterator[Problem]:
@@ -60,8 +59,7 @@ def _is_positive(problem: Problem, formula: sp.Expr) -> bool:
 
 def _not_positive(problem: Problem, total: sp.Expr) -> sp.Basic:
     """As a comparison of two sums. `z <= a*exp(w)` becomes `log(z/a) <= w`."""
-    minus, plus = sp.sift(sp.Add.make_args(total), looks_negative, binary=True)
-    small, large = sp.Add(*plus), -sp.Add(*minus)
+    small, large = plus_and_minus(total)
     for factor in sp.Mul.make_args(large) if small.is_positive and large.is_positive else ():
         base, exponent = factor.as_base_exp()
         if exponent.has(*problem.tune) and base.is_positive:

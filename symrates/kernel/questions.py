@@ -10,10 +10,10 @@ import sympy as sp
 
 from symrates.kernel.complexity import least_scale
 from symrates.kernel.exponent import in_logs
-from symrates.kernel.setting import conjuncts
 from symrates.problem.domains import lost_conditions
 from symrates.problem.fixed_part import fixed_and_tuned
 from symrates.problem.model import Problem, formulas_of
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import Lesssim
 
 Question: TypeAlias = Literal["cost", "complexity", "excess", "exponent"]

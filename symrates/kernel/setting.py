@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, partial
 
 import sympy as sp
@@ -23,20 +23,12 @@ from symrates.growth.forms import (
 from symrates.growth.terms import Term, Terms, symbols_of
 from symrates.obstacles import Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, power, symbols_in
+from symrates.problem.nodes import conjuncts, node, power, symbols_in
 from symrates.problem.operators import Index, UpToConstant
 from symrates.regions.notation import Notation
 from symrates.regions.space import Space
 
 _HEADS = {"min": sp.Min, "max": sp.Max, "ceil": sp.ceiling, "floor": sp.floor}
-
-
-def conjuncts(condition: sp.Basic) -> Iterator[sp.Basic]:
-    if isinstance(condition, sp.And):
-        for member in condition.args:
-            yield from conjuncts(member)
-    elif condition is not sp.true:
-        yield condition
 
 
 def without_logs(condition: sp.Basic) -> sp.Basic:

@@ -17,10 +17,11 @@ from symrates.growth.exponents import ZERO, Exponent
 from symrates.growth.forms import LOG, SCALE, Form, Variable
 from symrates.growth.terms import UNIT, Term, Terms, term
 from symrates.kernel.branch import Branch, Statement
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.kernel.theorem import Theorem, feasible
 from symrates.obstacles import Obstacle
 from symrates.problem.evaluate import Evaluator
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import Asymp, Lesssim
 from symrates.regions.linear import cancelling_weights, solve
 from symrates.regions.point import Point

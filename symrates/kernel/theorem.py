@@ -12,10 +12,10 @@ from sympy.core.function import AppliedUndef
 from symrates.kernel.branch import Statement
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.recursion.reading import first_index, sequence_terms
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, substituted, symbols_in
+from symrates.problem.nodes import conjuncts, node, substituted, symbols_in
 from symrates.problem.operators import Lesssim
 from symrates.problem.plain import plain
 

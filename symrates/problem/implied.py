@@ -18,7 +18,13 @@ from sympy.core.relational import Relational
 from symrates.problem.counts import facts_on_counts
 from symrates.problem.model import Problem, formulas_of
 from symrates.problem.needed_signs import NeededSigns, is_never_negative, only_rises
-from symrates.problem.nodes import comparisons, looks_negative, node, parts_of, symbols_in
+from symrates.problem.nodes import (
+    comparisons,
+    node,
+    parts_of,
+    subtracts,
+    symbols_in,
+)
 from symrates.problem.operators import Index
 from symrates.problem.points import connected, facts_of, has_point, literally, rules_out
 
@@ -73,7 +79,7 @@ def _is_discount(problem: Problem, value: sp.Expr) -> bool:
 
 
 def _has_open_sign(part: sp.Basic) -> bool:
-    return any(map(looks_negative, part.args)) if part.is_Add else isinstance(part, sp.log)
+    return subtracts(part) or isinstance(part, sp.log)
 
 
 def _is_constant(value: sp.Expr, moving: set[sp.Symbol | None]) -> bool:

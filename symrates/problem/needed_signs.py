@@ -10,7 +10,14 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative, node, parts_of, symbols_in
+from symrates.problem.nodes import (
+    looks_negative,
+    node,
+    parts_of,
+    plus_and_minus,
+    subtracts,
+    symbols_in,
+)
 from symrates.problem.operators import Ranged
 from symrates.problem.points import literally, rules_out
 
@@ -102,13 +109,12 @@ class NeededSigns:
 
     def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
         """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""
-        minus, plus = sp.sift(sp.Add.make_args(difference), looks_negative, binary=True)
         # The sign of 1 - r^H is that of 1 - r.
         bases = {x: x.base for x in parts_of(difference) if x.is_Pow and x.exp in self._parameters}
-        if plus and minus and not difference.xreplace(bases).has(*self._parameters):
-            sides = sp.Add(*plus), -sp.Add(*minus)
-            if all(map(is_never_negative, sides)):
-                yield sides[0] / sides[1]
+        if subtracts(difference) and not difference.xreplace(bases).has(*self._parameters):
+            plus, minus = plus_and_minus(difference)
+            if is_never_negative(plus) and is_never_negative(minus):
+                yield plus / minus
 
     def _is_required_positive(self, difference: sp.Expr) -> bool:
         """As x - 1 is under x > 1. The search for an exception is slow, so it comes last."""

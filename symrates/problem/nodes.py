@@ -51,6 +51,17 @@ def looks_negative(term: sp.Basic) -> bool:
     return sum(number.p < 0 for number in numbers) % 2 == 1
 
 
+def subtracts(tree: sp.Basic) -> bool:
+    """Whether it is a sum with a term that is written with a minus sign."""
+    return bool(tree.is_Add) and any(map(looks_negative, tree.args))
+
+
+def plus_and_minus(difference: sp.Expr) -> list[sp.Expr]:
+    """b and a for b - a."""
+    minus, plus = sp.sift(sp.Add.make_args(difference), looks_negative, binary=True)
+    return [sp.Add(*plus), -sp.Add(*minus)]
+
+
 @sp.cacheit
 def symbols_in(tree: sp.Basic) -> frozenset[sp.Symbol]:
     """`tree.free_symbols`, which SymPy works out anew each time."""
@@ -123,6 +134,14 @@ def ranged(head: type, body: sp.Basic, symbol: sp.Symbol, *limits: sp.Basic) -> 
     """A sum or the like, in whose body `symbol` becomes the index."""
     index = Index(symbol.name, real=True)
     return head(substituted(body, {symbol: index}), index, *limits)
+
+
+def conjuncts(condition: sp.Basic) -> Iterator[sp.Basic]:
+    if isinstance(condition, sp.And):
+        for member in condition.args:
+            yield from conjuncts(member)
+    elif condition is not sp.true:
+        yield condition
 
 
 def comparisons(condition: sp.Basic) -> Iterator[Relational]:

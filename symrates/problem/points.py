@@ -15,7 +15,7 @@ from mpmath import mpf
 from sympy.core.relational import Relational
 
 from symrates.problem.model import Problem
-from symrates.problem.nodes import is_condition, node, parts_of, rebuilt, symbols_in
+from symrates.problem.nodes import conjuncts, is_condition, node, parts_of, rebuilt, symbols_in
 from symrates.problem.operators import Asymp, Gtrsim, Lesssim
 
 Point = Mapping[sp.Symbol, mpf]
@@ -31,7 +31,7 @@ _LITERAL = {Lesssim: sp.Le, Gtrsim: sp.Ge, Asymp: sp.Eq}
 
 def facts_of(problem: Problem) -> list[sp.Basic]:
     """What it assumes, one comparison of a chain at a time."""
-    return [fact for formula in problem.assume for fact in _members(formula.value)]
+    return [fact for formula in problem.assume for fact in conjuncts(formula.value)]
 
 
 def has_point(conditions: Sequence[sp.Basic]) -> bool:
@@ -91,10 +91,6 @@ def holds(condition: sp.Basic, point: Point) -> bool:
         return bool(_value(condition, point))
     except (ArithmeticError, ValueError, KeyError):  # no value here, or none that is worked out
         return False
-
-
-def _members(fact: sp.Basic) -> Sequence[sp.Basic]:
-    return fact.args if isinstance(fact, sp.And) else [fact]
 
 
 def _without_equation(fact: sp.Basic) -> Iterator[sp.Basic]:

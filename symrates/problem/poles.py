@@ -13,7 +13,7 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem.messages import shown
 from symrates.problem.model import Problem, formulas_of
-from symrates.problem.nodes import looks_negative, node, parts_of
+from symrates.problem.nodes import looks_negative, node, parts_of, subtracts
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, may_hold
@@ -22,8 +22,7 @@ from symrates.problem.points import facts_of, may_hold
 def crossable(problem: Problem) -> list[sp.Expr]:
     """The sums in denominators that a tuning can make negative, while the term stays positive."""
     formulas = (problem.bound, *problem.require)
-    sums = (x for formula in formulas for x in parts_of(formula.value) if x.is_Add)
-    if not any(any(map(looks_negative, x.args)) and x.has(*problem.tune) for x in sums):
+    if not any(subtracts(x) and x.has(*problem.tune) for f in formulas for x in parts_of(f.value)):
         return []
     # Each divisor is read alone, since a root around it would undo the square.
     parts = (x for f in formulas for x in parts_of(problem.evaluator.written_out(f.written)))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
+from symrates.problem.nodes import conjuncts
 from symrates.problem.plain import plain
 from symrates.render.gathering import gathered, has_awkward_powers, in_decimals
 from symrates.render.page import Fields, Line, Math, Row, Strong, continued

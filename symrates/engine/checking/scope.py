@@ -8,10 +8,15 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.kernel.exact.premises import denied
-from symrates.kernel.setting import conjuncts
 from symrates.problem.exponent_counts import NAMES_OF_COUNTS, counts_in_exponents
 from symrates.problem.model import Claim, Formula, Problem
-from symrates.problem.nodes import comparisons, looks_negative, node, parts_of
+from symrates.problem.nodes import (
+    comparisons,
+    conjuncts,
+    node,
+    parts_of,
+    plus_and_minus,
+)
 from symrates.problem.numbers import sign_of
 from symrates.problem.operators import MIRRORED, UpToConstant
 from symrates.problem.signs import signed_symbols, without_infinity
@@ -58,13 +63,7 @@ def _has_value(formulas: list[sp.Expr]) -> list[sp.Basic]:
     """That each difference which divides, as b - a does in 1/(b - a)^2, is not 0."""
     powers = {p for formula in formulas for p in formula.atoms(sp.Pow) if p.exp.is_negative}
     divisors = {p.base for p in powers if p.base.is_Add and p.base.is_zero is None}
-    return [node(sp.Ne, _sides(d)) for d in sorted(divisors, key=str)]
-
-
-def _sides(difference: sp.Expr) -> list[sp.Expr]:
-    """b and a for b - a."""
-    taken = -sp.Add(*filter(looks_negative, difference.args))
-    return [difference + taken, taken]
+    return [node(sp.Ne, plus_and_minus(d)) for d in sorted(divisors, key=str)]
 
 
 def counts_too_small(problem: Problem, values: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Basic]:
@@ -90,7 +89,7 @@ def factors_too_small(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list
     ]
     factors = dict.fromkeys(f.as_base_exp()[0] for x in parts if x.is_Mul for f in x.args)
     negative = (x for x in factors if x.is_Add and x.xreplace(values).is_negative)
-    return [*(node(sp.Gt, _sides(x)) for x in negative), *doubled]
+    return [*(node(sp.Gt, plus_and_minus(x)) for x in negative), *doubled]
 
 
 def _named(tree: sp.Basic, moving: set[sp.Symbol | None]) -> set[sp.Symbol]:

@@ -20,10 +20,9 @@ from symrates.engine.exact.writing import expression, size
 from symrates.kernel.exact import assumed
 from symrates.kernel.exact.optimum import Decision, Optimality, Proof
 from symrates.kernel.exact.premises import Premises, denied
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.results import Exact
 
 _MOST_CASES, _MOST_CANDIDATES, _TESTS, _FURTHER_SAMPLES = 16, 4, 3, 8

@@ -20,10 +20,9 @@ from symrates.kernel.exact import (
     verify_exact,
     verify_exact_coverage,
 )
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import looks_negative, node
+from symrates.problem.nodes import conjuncts, looks_negative, node
 from symrates.results import Case, Derivation, Gap, Tuning
 
 #: The search for a closed form may take this share of the time, and at most these seconds.

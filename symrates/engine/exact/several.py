@@ -24,11 +24,10 @@ from symrates.kernel.exact.calculus import core, derivative
 from symrates.kernel.exact.optimum import Argument, Decision, Point, Weights, conditions
 from symrates.kernel.exact.premises import BITS
 from symrates.kernel.exact.ratios import Ratio
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.precision import precision
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, rebuilt, substituted
+from symrates.problem.nodes import conjuncts, node, rebuilt, substituted
 
 _MOST_MEMBERS, _MOST_CHOICES, _MOST_VERTICES = 64, 60, 20_000
 

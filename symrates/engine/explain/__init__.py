@@ -32,9 +32,9 @@ from symrates.engine.explain.operators import vanishing
 from symrates.engine.explain.sequences.reductions import reduction
 from symrates.engine.explain.upper import Substitution
 from symrates.engine.explicit import words as on_explicit
-from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import unbeaten
 from symrates.problem.model import Problem
+from symrates.problem.nodes import conjuncts
 from symrates.prose import ALIKE, EQUAL, GE, Letters, Paragraph, Words, chain, listed, words
 from symrates.results import Case, Derivation, in_own_symbols, in_problem_symbols
 

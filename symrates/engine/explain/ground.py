@@ -14,8 +14,8 @@ from symrates.engine.domain import restrict
 from symrates.engine.prover import Prover
 from symrates.growth.exponents import Cube, Junction
 from symrates.kernel.branch import Checked, Statement
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import conjuncts
 from symrates.prose import Letters
 from symrates.regions.space import NewAtoms
 from symrates.results import Case

@@ -17,9 +17,8 @@ from symrates.engine.explain.ground import Ground
 from symrates.engine.explain.refutation import leaves_of
 from symrates.engine.explain.view import total
 from symrates.kernel.branch import Checked, Statement
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Formula
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.operators import Lesssim, Ranged
 from symrates.prose import (
     AT_LEAST,

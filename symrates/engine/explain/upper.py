@@ -18,10 +18,10 @@ from symrates.growth.terms import sides
 from symrates.kernel.branch import Checked, Hypotheses, Statement
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.recursion.reading import first_index
-from symrates.kernel.setting import conjuncts
 from symrates.kernel.theorem import attained
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import UpToConstant
 from symrates.prose import (
     ALIKE,

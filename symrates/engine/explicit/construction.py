@@ -25,7 +25,7 @@ from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Checker, Proof, at_every_size
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative, node, parts_of
+from symrates.problem.nodes import node, parts_of, plus_and_minus
 from symrates.regions.algebraic import exact_value
 from symrates.regions.sampling import EVERYWHERE
 from symrates.regions.space import NewAtoms
@@ -73,8 +73,7 @@ def _with_positive_bases(task: Task, conditions: Sequence[sp.Basic]) -> list[sp.
     powers = (p for c in conditions for p in parts_of(c) if p.is_Pow and not p.exp.is_number)
     signs = []
     for base in dict.fromkeys(p.base for p in powers if not p.base.is_positive):
-        minus, plus = sp.sift(sp.Add.make_args(base), looks_negative, binary=True)
-        sign = node(sp.Gt, [sp.Add(*plus), -sp.Add(*minus)])
+        sign = node(sp.Gt, plus_and_minus(base))
         others = [c for c in conditions if base not in (p.base for p in c.atoms(sp.Pow))]
         checker = Checker(task.checker.setting, task.checker.point.fork(), thorough=False)
         if not checker.entails(others, [sign]) or checker.point.cube:

@@ -14,9 +14,8 @@ from symrates.growth.forms import Form, Variable
 from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, scaled, sides
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.proof import Stage
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.plain import plain
 
 _HALF = fmpq(1, 2)

@@ -18,9 +18,8 @@ from symrates.growth.terms import UNIT, Term, Terms, collected, is_difference, n
 from symrates.kernel.explicit.lemmas import quantities
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.proof import Stage, Tuning
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import conjuncts, node, substituted
 
 _HALF = fmpq(1, 2)
 _MOST_TERMS, _MOST_LEMMAS = 40, 4

@@ -11,9 +11,8 @@ from symrates.engine.context import both
 from symrates.engine.exact import words as on_exact
 from symrates.kernel.explicit.enclosures import ClosedForm
 from symrates.kernel.explicit.proof import Barrier, Proof, Stage, required
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
-from symrates.problem.nodes import looks_negative
+from symrates.problem.nodes import conjuncts, looks_negative
 from symrates.prose import (
     EQUAL,
     GE,

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symrates.kernel.setting import conjuncts
 from symrates.problem.model import Problem
-from symrates.problem.nodes import exponents_in, looks_negative, parts_of, power
+from symrates.problem.nodes import conjuncts, exponents_in, looks_negative, parts_of, power
 
 
 def substitutions(problem: Problem) -> Iterator[tuple[sp.Symbol, sp.Expr]]:

@@ -19,10 +19,9 @@ from symrates.deadline import Deadline
 from symrates.kernel.exact.calculus import limit
 from symrates.kernel.exact.optimum import Optimality, Proof, conditions
 from symrates.kernel.exact.premises import Premises
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.operators import UpToConstant
 
 if TYPE_CHECKING:

@@ -25,10 +25,9 @@ from symrates.deadline import Deadline
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE
 from symrates.kernel.exact.quantities import Atom, Quantities
 from symrates.kernel.exact.ratios import SIZE, Ratio, degrees, grouped, unknown
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.precision import precision
-from symrates.problem.nodes import comparisons, node
+from symrates.problem.nodes import comparisons, conjuncts, node
 from symrates.regions.polynomials import mirror
 from symrates.regions.smt import is_unsatisfiable
 from symrates.regions.space import SIGNS

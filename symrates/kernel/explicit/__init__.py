@@ -24,10 +24,10 @@ from symrates.kernel import theorem
 from symrates.kernel.branch import Statement
 from symrates.kernel.exact import verify_exact
 from symrates.kernel.explicit.proof import Checker, Proof, at_every_size
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Rejected
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import conjuncts, node, substituted
 from symrates.regions.sampling import EVERYWHERE, Sampler
 from symrates.regions.space import NewAtoms
 

@@ -25,8 +25,9 @@ from symrates.kernel.explicit.definitions import Definitions
 from symrates.kernel.explicit.means import Small
 from symrates.kernel.explicit.shares import Effort, Shares
 from symrates.kernel.literal import Comparison, is_absurd, variables_of
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.obstacles import Obstacle, Undefined
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import UpToConstant
 from symrates.problem.plain import plain
 from symrates.regions.point import Point

@@ -21,11 +21,11 @@ from symrates.kernel.explicit.shares import Effort
 from symrates.kernel.literal import Comparison
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.recursion.reading import first_index
-from symrates.kernel.setting import Setting, conjuncts
+from symrates.kernel.setting import Setting
 from symrates.kernel.theorem import is_running
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node, substituted
+from symrates.problem.nodes import conjuncts, node, substituted
 from symrates.regions.point import Point
 
 if TYPE_CHECKING:

@@ -20,9 +20,9 @@ from symrates.kernel.recursion.exact_start import require_a_short_first_step
 from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.linear import ratio_of, total, unrolled
 from symrates.kernel.recursion.steps import Steps
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import Inf
 from symrates.problem.plain import plain
 

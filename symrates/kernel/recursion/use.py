@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symrates.kernel.recursion.reading import sequence_terms, side_of
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import Prod, Ranged, Sum, Sup
 from symrates.problem.plain import plain
 

@@ -20,11 +20,10 @@ from symrates.kernel.recursion.kinds import Step
 from symrates.kernel.recursion.reading import recursion_of
 from symrates.kernel.recursion.telescoped import telescoped_bound
 from symrates.kernel.recursion.use import has_one_worst_sequence, last_indices, rises, uses
-from symrates.kernel.setting import conjuncts
 from symrates.measure.argmin.special import Geometric
 from symrates.obstacles import Obstacle
 from symrates.problem.messages import shown
-from symrates.problem.nodes import comparisons, node, substituted
+from symrates.problem.nodes import comparisons, conjuncts, node, substituted
 from symrates.problem.operators import Index, Inf, Ranged, Sum
 from symrates.problem.plain import plain
 

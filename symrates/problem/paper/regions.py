@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +15,7 @@ from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
 from symrates.problem.model import LITERAL, Caveat, Problem
-from symrates.problem.nodes import node
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.paper.facts import Fact
 from symrates.problem.paper.stated import Stated
 from symrates.problem.plain import plain
@@ -50,7 +50,7 @@ class Regions:
 
     def _conditions(self, fact: Fact, value: sp.Basic, is_literal: bool) -> list[str]:
         """The parts of a readable fact that say something new."""
-        parts = [*_parts(value)]
+        parts = [*conjuncts(value)]
         # As a `when`, n >= d would keep d, which a rate in n takes for a constant.
         needed = [x for x in parts if is_literal or not _holds_in_the_limit(x, self.problem)]
         needed = [x for x in needed if not _is_known(x, self.problem)]
@@ -110,13 +110,6 @@ class Regions:
         return fact.large == str(self.problem.scale) and not is_kept
 
 
-def _parts(condition: sp.Basic) -> Iterator[sp.Basic]:
-    if isinstance(condition, sp.And):
-        yield from (part for member in condition.args for part in _parts(member))
-    else:
-        yield condition
-
-
 def _limit(condition: sp.Basic) -> tuple[sp.Symbol, int, sp.Expr] | None:
     """x, 1 and c for x > c; x, -1 and c for x < c."""
     sign = {">": 1, ">=": 1, "<": -1, "<=": -1}.get(getattr(condition, "rel_op", ""))
@@ -130,11 +123,11 @@ def _limit(condition: sp.Basic) -> tuple[sp.Symbol, int, sp.Expr] | None:
 def _is_known(condition: sp.Basic, problem: Problem) -> bool:
     """Whether the problem has this limit, its end aside, or the user has given a narrower one."""
     if (limit := _limit(condition)) is None:
-        return condition is sp.true
+        return False
     symbol, sign, number = limit
     is_closed = "=" in condition.rel_op
     for formula in problem.assume:
-        for part in _parts(formula.value):
+        for part in conjuncts(formula.value):
             if (own := _limit(part)) and own[:2] == (symbol, sign):
                 is_narrower = sign * (own[2] - number) > 0 and formula not in problem.implied
                 if is_narrower or (own[2] == number and (is_closed or "=" not in part.rel_op)):

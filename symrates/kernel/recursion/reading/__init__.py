@@ -12,9 +12,9 @@ from symrates.kernel.recursion.reading.elimination import without_links
 from symrates.kernel.recursion.reading.longer import delay_of, division_of, history_of
 from symrates.kernel.recursion.reading.one_step import Given, one_step_of
 from symrates.kernel.recursion.reading.powers import Start, powers_of
-from symrates.kernel.setting import conjuncts
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Problem
+from symrates.problem.nodes import conjuncts
 from symrates.problem.operators import Index, Ranged, UpToConstant
 from symrates.problem.plain import plain
 
