@@ -110,7 +110,8 @@ class NeededSigns:
     def _ratio_of_sides(self, difference: sp.Expr) -> Iterator[sp.Expr]:
         """a/b for a - b. A parameter may well lie on either side, as in x^(1 - p)/(1 - p)."""
         # The sign of 1 - r^H is that of 1 - r.
-        bases = {x: x.base for x in parts_of(difference) if x.is_Pow and x.exp in self._parameters}
+        powers = (x for x in parts_of(difference) if x.is_Pow and x.exp in self._parameters)
+        bases = {x: x.base for x in powers if x.base.is_Symbol and difference in (1 - x, x - 1)}
         if subtracts(difference) and not difference.xreplace(bases).has(*self._parameters):
             plus, minus = plus_and_minus(difference)
             if is_never_negative(plus) and is_never_negative(minus):

@@ -50,12 +50,26 @@ def rules_out(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) 
     return not all(_extensions(problem, facts, condition))
 
 
-def _extensions(problem: Problem, facts: Sequence[sp.Basic], condition: sp.Basic) -> Iterator[bool]:
-    """For each reading of the facts that has a point, whether one meets the condition too."""
+def holds_eventually(problem: Problem, condition: sp.Basic) -> bool:
+    """Whether no constants of ordinary size were found that break it at a large scale."""
+    fails = node(sp.Not, [literally(condition)])
+    return not all(_extensions(problem, facts_of(problem), fails, extremes=()))
+
+
+def _extensions(
+    problem: Problem,
+    facts: Sequence[sp.Basic],
+    condition: sp.Basic,
+    extremes: Sequence[float] = (-2, -1, -0.5, 0.5, 1, 2),
+) -> Iterator[bool]:
+    """For each reading of the facts that has a point, whether one meets the condition too.
+
+    `extremes` are the powers of a large number that a constant may be.
+    """
     facts = connected(condition, facts)
     ordinary = _ordinary([*facts, condition])
     large = max(max(ordinary), 1 / min(ordinary)) * _LARGE
-    constant = [*ordinary, *(large**power for power in (-2, -1, -0.5, 0.5, 1, 2))]
+    constant = [*ordinary, *(large**power for power in extremes)]
     scale = _exp(mpf(_LOG_SCALE if problem.scale_grows else -_LOG_SCALE))
     orders = [scale**power for power in (-100, -1, -0.5, 0.5, 1, 100)]
     kept = [*constant, mpf(0), *(x * order for x in (0.4, 1, 3) for order in orders)]

@@ -156,8 +156,16 @@ R \overset{\tau \le \frac{1}{hL}}{\le} 1/h + h :: --tune h :: bound 1/h + h; req
 R \le b + h \overset{b^2 \le L/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{e^{-h} \le 1 - h + h^2/2}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{(1 - h)^T \le e^{-hT}}{\le} 1/h + hT :: --tune h :: bound 1/h + h*T
-R \overset{e^{hL} \le 1 + 2hL}{\le} 1/h + hL :: --tune h :: bound 1/h + h*L; require L*h <= 1
-R \overset{-\log(1 - h) \le h + h^2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 1/2
+R \overset{e^{hL} \le 1 + 2hL}{\le} 1/h + hL :: --tune h :: bound 1/h + h*L; require L*h <= 5/4
+R \overset{-\log(1 - h) \le h + h^2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 17/25
+R \overset{e^{h/4} \le 1 + h/2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 5.02
+R \overset{e^{-nh/8} \le \frac{1}{nh}}{\le} \frac{1}{nh} + h :: --tune h :: bound 1/(n*h) + h
+R \overset{e^h - 1 \lesssim h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{\frac{e^{-h}}{(1 - e^{-h})^2} \le \frac{1}{h^2}}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{\|Q - Q^*\|_\infty \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{\|V_t^{-1}\| \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{L_t \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{\beta \le \frac{2}{hn}}{\le} \frac{2}{hn} + h :: --tune h :: bound 2/(h*n) + h
 R \le 1/h + h \quad \text{(since $nh \ge \log(1/h)$)} :: --tune h :: bound 1/h + h; require n*h >= log(1/h)
 R \le 1/h_x + h_y \quad \text{(since $h_x \le h_y$)} :: --tune h_x,h_y :: bound 1/h_x + h_y; require h_x <= h_y
 R \le 1/h + h \quad \text{(since $r_t \le h G$)} :: --tune h :: bound 1/h + h

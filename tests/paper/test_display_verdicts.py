@@ -35,13 +35,19 @@ R \le h + \frac{d}{nh} \lesssim n^{-1/2}, \quad n \gtrsim d^2 \log(d/\delta) :: 
 R \le h^2 + \frac{1}{N} \overset{N \ge nh/2}{\le} h^2 + \frac{2}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: tight
 R \overset{N \ge nh/2}{\le} h^2 + \frac{2}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: undecided; it may hold by itself
 R \le b^2 + \frac{1}{nh} \overset{b \le h}{\le} h^2 + \frac{1}{nh} \lesssim n^{-2/3} :: --tune h --scale n :: tight
-R \le 1/m + 1/k \overset{mk \ge n}{\le} k/n + 1/k \lesssim n^{-1/2} :: --tune k --scale n :: tight
+R \le 1/m + 1/k \overset{mk \ge n}{\le} k/n + 1/k \lesssim n^{-1/2} :: --tune k --scale n :: undecided; it may hold by itself
 R \le G/T + h \overset{G \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: undecided; may limit the tuning
 R \le L/T + h \overset{L \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: false
 R \overset{L_f \le 1/h}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: false
 R \overset{\log(1 + h) \ge h/2}{\le} \frac{2}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: false
 R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume 'T >= log(K)' :: tight
-R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '2*T >= log(K)' :: undecided; may hold beyond h <= 1
+R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '3*T >= log(K)' :: tight
+R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '4*T >= log(K)' :: false
+R \overset{h - h^2 L \ge h/2}{\le} \frac{1}{hT} + h \le \frac{L}{10T} + \frac{2}{\sqrt T} :: --tune h --keep L :: false
+R \overset{\tau \le m}{\le} T/m + m \lesssim \tau + \sqrt T :: --tune m --scale T --keep tau :: tight
+R \le T/m + m + K \overset{K \le m}{\le} T/m + 2m \lesssim \sqrt T :: --tune m --scale T --keep K :: false
+R \le T/m + m + K \overset{K \le m}{\le} T/m + 2m \le 2\sqrt{2T} :: --tune m :: undecided; may limit the tuning
+R \le h + \frac{\kappa}{nh} \lesssim n^{-1/2}, \quad (1 - 1/\kappa)^n \le 1/n :: --tune h --scale n --assume 'kappa > 1' :: tight
 \frac{\log(2/\delta)}{hn} + h \lesssim \sqrt{\frac{\log(1/\delta)}{n}}, \quad \delta \in (0, 1/2) :: --tune h --scale n :: tight
 \frac{\log(1/\delta)}{hn} + h \le 2\sqrt{\frac{\log(1/\delta)}{n}} \quad \forall \delta \in (0, 1] :: --tune h :: tight
 \frac{1}{ph} + h \le 2/\sqrt p \quad \forall p \in [0, 1] :: --tune h :: tight

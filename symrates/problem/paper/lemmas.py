@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 import sympy as sp
+from mpmath import mpf
 
 from symrates.problem.nodes import is_plainly_positive, node
-from symrates.problem.points import has_point
+from symrates.problem.points import holds
 
-#: The limits under which authors use such lemmas, the widest first.
-_LIMITS = (sp.S.One, sp.S.Half, sp.Rational(1, 4), sp.Rational(1, 10))
+#: The arguments at which a lemma is tried, in hundredths, from 0.01 to about 1,000.
+_HUNDREDTHS = sorted({round(1.25**k) for k in range(53)})
 # Near 0 the sides of a Taylor bound differ by less than an error of rounding.
 _MARGIN = sp.Rational(1, 10**9)
 
 
 def range_of_lemma(small: sp.Expr, large: sp.Expr) -> sp.Basic | None:
-    """`h*L <= 1` for `exp(h*L) <= 1 + h*L + (h*L)^2`; the lemma itself if no such limit will do.
+    """`h*L <= 1.79` for `exp(h*L) <= 1 + h*L + (h*L)^2`, with the end rounded down.
 
-    None if it never fails, or has more than one argument.
+    None unless it is about one product, and holds for its small values alone.
     """
-    functions = sp.Tuple(small, large).atoms(sp.exp, sp.log)
-    arguments = (x.args[0] - int(isinstance(x, sp.log)) for x in sorted(functions, key=str))
-    argument = next(arguments).as_coeff_Mul()[1]
+    first = min(sp.Tuple(small, large).atoms(sp.exp, sp.log), key=str)
+    argument = (first.args[0] - int(isinstance(first, sp.log))).as_coeff_Mul()[1]
     if not (argument.free_symbols and is_plainly_positive(argument)) or argument.has(sp.Add):
         return None
-    z, first = sp.Dummy(positive=True), min(argument.free_symbols, key=str)
-    fails = node(sp.Gt, [(small - large).subs(first, z * first / argument), _MARGIN])
-    if fails.free_symbols != {z} or not has_point([fails]):
+    z, symbol = sp.Dummy(positive=True), min(argument.free_symbols, key=str)
+    excess = (small - large).subs(symbol, z * symbol / argument)
+
+    def is_met(relation: type, hundredths: int) -> bool:
+        """Where the lemma has no value, no relation is."""
+        return holds(node(relation, [excess, _MARGIN]), {z: mpf(hundredths) / 100})
+
+    valid = [k for k in _HUNDREDTHS if is_met(sp.Le, k)]
+    is_a_start = valid and valid == _HUNDREDTHS[: len(valid)]
+    if not (is_a_start and any(is_met(sp.Gt, k) for k in _HUNDREDTHS)):
         return None
-    limit = next((c for c in _LIMITS if not has_point([fails, node(sp.Le, [z, c])])), None)
-    return node(sp.Le, [small, large] if limit is None else [argument, limit])
+    end = next(k for k in count(valid[-1]) if not is_met(sp.Le, k + 1))
+    return node(sp.Le, [argument, sp.Rational(end, 100)])

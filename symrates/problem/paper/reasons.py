@@ -17,7 +17,7 @@ from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import BARS, Node, Row, split, texts
 from symrates.problem.latex.quantities import names_held
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.signs import INEQUALITIES, LINKS, RANGED, RELATIONS
+from symrates.problem.latex.signs import RANGED, RELATIONS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.translate import Reader
@@ -31,7 +31,8 @@ _RUNNING = re.compile(r"[ij]|.+_[aijkst](_.*)?")
 #: How a constant that limits a step is read: L, 2*L_max, norm_A.
 _CONSTANT = re.compile(r"(\d+\*)?(norm_)?[a-zA-Z]+(_(\d+|max|op))?")
 #: The usual names of a curvature, whose product with a step must be small.
-_CURVATURE = re.compile(r"L(_.*)?|beta|ell|(lambda|sigma)_max.*|norm_[A-Z](_(?![ijkst]\b).*)?")
+_SMOOTHNESS = r"L(_(\d+|[fFgi]|max|bar))?|lambda_max(_of_[A-Z])?"
+_CURVATURE = re.compile(rf"{_SMOOTHNESS}|beta|ell|norm_[A-Z](_(2|op|o_p))?")
 
 
 def is_tuned(row: Row, scope: Scope) -> bool:
@@ -59,6 +60,8 @@ class StepReason:
         self._sides, signs = split(statement.nodes, RELATIONS)
         self._sign, self._subject = signs[0].text, self._sides[0]
         self._others = [node for side in self._sides[1:] for node in side]
+        #: The symbols of its first side that the bound lacks.
+        self._foreign = held(self._subject) - self._symbols
 
     def is_a_finding(self) -> bool:
         subject, scope = self._subject, self._scope
@@ -70,23 +73,26 @@ class StepReason:
             names = [x[0] for x in self._sides if _is_a_tuned_name(x, scope) and x[0].script("_")]
             stems = {str(name_of(x)).partition("_")[0] for x in names}
             return len(names) == len(self._sides) and len(stems) == 1 and stems <= scope.functions
-        if self._caps_a_step():
+        if self._capping_curvatures():
             return False
-        if self._is_traded_for_the_tuning():
-            return True
         if not is_tuned(subject, scope):
-            return self._bounds_something_else()
+            return self._is_traded_for_the_tuning() or self._bounds_something_else()
         return self._is_tuned_only_in_name() or self._bounds_a_tuned_term()
 
     def may_be_a_finding(self) -> bool:
         r"""As `N \ge nh/2` is if N is a random count, and is not if N is given."""
-        subject = self._subject
-        is_about_another = held(subject) - self._symbols and not is_tuned(subject, self._scope)
-        return bool(self._statement.is_reason and is_about_another and not self._caps_a_step())
+        if not self._statement.is_reason or _is_a_tuned_name(self._subject, self._scope):
+            return False
+        if any(re.fullmatch(_SMOOTHNESS, x) for x in self._capping_curvatures()):
+            return False
+        if is_tuned(self._subject, self._scope):
+            return self._is_traded_for_the_tuning()
+        return bool(self._foreign - self._scope.declared)
 
     def may_be_a_condition(self) -> bool:
-        r"""As `G \le 1/h` is if G is given, though the step trades G for the tuning."""
-        return self._is_traded_for_the_tuning() and self._is_an_upper_limit()
+        r"""As `K \le h` is if K is given, though the step trades K for the tuning."""
+        is_plain = not (is_tuned(self._subject, self._scope) or self._bounds_something_else())
+        return is_plain and self._is_traded_for_the_tuning()
 
     def range_as_a_lemma(self) -> sp.Basic | None:
         """Where it holds, if it is a lemma on exp or log of the bound's symbols that can fail."""
@@ -96,38 +102,37 @@ class StepReason:
         return range_of_lemma(small, large) if is_lemma else None
 
     def _small_and_large(self) -> tuple[sp.Expr, sp.Expr]:
-        """The sides of a single inequality, or else nan."""
-        if len(self._sides) != 2 or self._sign not in INEQUALITIES:
+        """The sides of a single inequality in which constants count, or else nan."""
+        if len(self._sides) != 2 or self._sign not in ("<", r"\le", ">", r"\ge"):
             return sp.nan, sp.nan
         first, second = map(self._value, self._sides)
-        return (first, second) if LINKS[self._sign][0] == "<" else (second, first)
+        return (first, second) if self._sign in ("<", r"\le") else (second, first)
 
-    def _caps_a_step(self) -> bool:
-        r"""As `L + \mu \le 2/h` and `\tau \le 1/(hL)` do."""
-        above, _ = self._fraction()
-        names = {x.name for x in above.free_symbols}
-        curvatures = {*filter(_CURVATURE.fullmatch, names)} - self._scope.tuned
-        others = (self._scope.named.get(x) for x in names - curvatures)
-        is_plain = not any(x and x.is_quantity for x in others) and not above.has(sp.exp, sp.log)
-        return bool(curvatures) and is_plain and self._is_an_upper_limit()
-
-    def _fraction(self) -> tuple[sp.Expr, sp.Expr]:
-        """The one that it holds below 1."""
+    def _capping_curvatures(self) -> set[str]:
+        r"""L in `L + \mu \le 2/h` and `\tau \le 1/(hL)`. A limit such as 1/(nh) bounds a term."""
         small, large = self._small_and_large()
-        return sp.fraction(small / large)
-
-    def _is_an_upper_limit(self) -> bool:
-        above, below = self._fraction()
-        return self._moves(above) and not self._moves(below)
+        above, below = sp.fraction(small / large)
+        if not (below.is_number and self._moves(above)) or above.has(sp.exp, sp.log):
+            return set()
+        names = {x.name for x in above.free_symbols} - self._scope.tuned
+        curvatures = {*filter(_CURVATURE.fullmatch, names)}
+        others = names - curvatures
+        is_plain = not (others & self._symbols or any(map(self._is_a_quantity, others)))
+        return curvatures if is_plain else set()
 
     def _is_traded_for_the_tuning(self) -> bool:
-        r"""As b is in `b^2 + 1/(nh) \le h^2 + 1/(nh)`, since `b \le h`."""
-        if not held(self._others):
-            return False  # h*G <= 1
-        scope, foreign = self._scope, held(self._subject) - self._symbols
-        members = [x for i, x in enumerate(self._members) if i or is_tuned(x, scope)]
-        terms = (term for member in members for term in split(member, ("+", "-"))[0])
-        holders = [term for term in terms if foreign & held(term)]
+        r"""As b is in `b^2 + 1/(nh) \le h^2 + 1/(nh)`, since `b \le h`.
+
+        A symbol that has a role, or returns in the author's result, is a constant of the problem.
+        """
+        scope, members = self._scope, self._members
+        bound = max((i for i, x in enumerate(members) if is_tuned(x, scope)), default=0)
+        lasting = scope.declared.union(*map(held, members[bound:]))
+        if self._foreign & lasting or not held(self._others):
+            return False
+        earlier = [x for i, x in enumerate(members[:bound]) if i or is_tuned(x, scope)]
+        terms = (term for member in earlier for term in split(member, ("+", "-"))[0])
+        holders = [term for term in terms if self._foreign & held(term)]
         return bool(holders) and not any(is_tuned(term, scope) for term in holders)
 
     def _is_a_lemma(self, term: sp.Expr, limit: sp.Expr) -> bool:
@@ -136,20 +141,19 @@ class StepReason:
         return term.free_symbols == limit.free_symbols and any(map(self._moves, functions))
 
     def _bounds_something_else(self) -> bool:
-        foreign = held(self._subject) - self._symbols
-        if not foreign:
+        if not self._foreign:
             return False
-        if any(map(_RUNNING.fullmatch, foreign)) or self._sign in (r"\succeq", r"\preceq"):
+        if any(map(_RUNNING.fullmatch, self._foreign)) or self._sign in (r"\succeq", r"\preceq"):
             return True
         limit = self._value(self._others)
         is_a_reciprocal = held(self._others) <= self._scope.tuned and self._moves(sp.denom(limit))
         if is_a_reciprocal and _CONSTANT.fullmatch(str(self._value(self._subject))):
             return False  # ||A|| <= 1/h
-        is_from_above = self._sign in ("<", r"\le")
+        is_an_upper_limit = self._sign in ("<", r"\le")
         return (
             any(x.text in BARS or x.words for x in self._subject)
             or self._has_a_quantity(self._subject)
-            or (is_from_above and not is_about_one_symbol(self._statement, self._scope))
+            or (is_an_upper_limit and not is_about_one_symbol(self._statement, self._scope))
         )
 
     def _is_tuned_only_in_name(self) -> bool:
@@ -190,4 +194,7 @@ class StepReason:
     def _has_a_quantity(self, row: Row) -> bool:
         """Whether it holds a norm, an expectation or a call that the bound lacks."""
         names = {x.name for x in self._value(row).free_symbols} - self._symbols
-        return any(self._scope.named[x].is_quantity for x in names if x in self._scope.named)
+        return any(map(self._is_a_quantity, names))
+
+    def _is_a_quantity(self, name: str) -> bool:
+        return name in self._scope.named and self._scope.named[name].is_quantity

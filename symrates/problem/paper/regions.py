@@ -15,11 +15,11 @@ from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
 from symrates.problem.model import LITERAL, Caveat, Problem
-from symrates.problem.nodes import conjuncts, node
+from symrates.problem.nodes import conjuncts
 from symrates.problem.paper.facts import Fact
 from symrates.problem.paper.stated import Stated
 from symrates.problem.plain import plain
-from symrates.problem.points import facts_of, literally, rules_out
+from symrates.problem.points import holds_eventually
 
 
 class Regions:
@@ -143,5 +143,4 @@ def _holds_in_the_limit(condition: sp.Basic, problem: Problem) -> bool:
         return False
     if not symbols.isdisjoint({*problem.keep, *problem.parameters}):
         return False
-    fails = node(sp.Not, [literally(condition)])
-    return rules_out(problem, facts_of(problem), fails)
+    return holds_eventually(problem, condition)

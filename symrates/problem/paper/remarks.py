@@ -20,7 +20,7 @@ from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.translate import Reader, refusals
 from symrates.problem.messages import shown
-from symrates.problem.model import LITERAL, Caveat
+from symrates.problem.model import LITERAL, STATEMENTS, Caveat
 from symrates.problem.paper import Translated
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.reasons import StepReason, is_about_one_symbol, is_tuned
@@ -154,16 +154,15 @@ def _take(
     reason = StepReason(statement, located, symbols, scope)
     if is_limiting and (limit := reason.range_as_a_lemma()) is not None:
         remarks.require.append(plain(limit))
-        scope.note(f"The remark {shown(typed)} can fail, and is used only for {plain(limit)}.")
-        doubt = f"but {shown(typed)} may hold beyond {plain(limit)}"
-        remarks.caveats.append(Caveat(doubt, ("false",), LITERAL))
+        scope.note(f"The remark {shown(typed)} fails for large values, so it limits the tuning.")
         return
     if not is_limiting or reason.is_a_finding():
         if is_beside or is_condition:
             scope.note(f"Passed over: {shown(typed)}. If it restricts the tuning, add --require.")
         if is_limiting and reason.may_be_a_condition():
             doubt = f"it holds for a free tuning, but {shown(typed)} may limit the tuning"
-            remarks.caveats.append(Caveat(doubt, ("tight", "loose"), LITERAL))
+            keys = LITERAL if scope.scale else STATEMENTS  # without a scale its symbols are kept
+            remarks.caveats.append(Caveat(doubt, ("tight", "loose"), keys))
         return
     try:
         text = condition_in(statement, located, scope)
