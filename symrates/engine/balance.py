@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import starmap
 
 import sympy as sp
 
@@ -48,10 +49,11 @@ def balance_and_binding(
                 terms |= {
                     f: names.of(context.problem.bound.written).get(f, ()) for f in fixed or tied
                 }
-                for row in rows_of(relaxation.limits):
+                for row in (r for r in rows_of(relaxation.limits) if context.is_tuned(r.form)):
                     if _ties(calculus, calculus.at(row.form.without([ROUGH]), tuning), Form()):
                         sources.add(row.source)
-    balance = [Term(context.notation.monomial(form), names) for form, names in terms.items()]
+    monomials = {context.notation.monomial(form): names for form, names in terms.items()}
+    balance = [*starmap(Term, monomials.items())]
     balance.sort(key=lambda term: term.names)
     # From below, (1 - x)^n is relaxed to exp(-2*n*x), which is no term of the bound.
     if _has_stand_ins(context, answer.rate) or (not is_min and is_relaxed):

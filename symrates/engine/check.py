@@ -31,6 +31,7 @@ from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import InputError, NothingToCheck
 from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
+from symrates.problem.euler import may_be_euler
 from symrates.problem.model import Formula, Problem
 from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
@@ -121,7 +122,10 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
         return hearing.finding("undecided", "it has no value at the values that are set")
     tuning = _resolved({x: formula.value for x, formula in claim.tuning.items()}, number)
     judgement = worst(claim, (_for_some_constant(problem, f) for f in _findings(hearing, tuning)))
-    if example := judgement.counterexample:
+    if (example := judgement.counterexample) and may_be_euler(problem, claim, example.values):
+        text = "it fails at {}, but e may be Euler's number: define it as exp(1), or give it a role"
+        return hearing.finding("undecided", Reason.of(text, place_of(example)))
+    if example:
         return _at_usual_values(hearing, tuning, example)
 
     def is_met(conditions: list[sp.Basic]) -> bool:

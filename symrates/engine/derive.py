@@ -14,9 +14,10 @@ from symrates.engine.explicit import with_explicit
 from symrates.engine.questions import with_questions
 from symrates.engine.rates import derivation_of, out_of_time
 from symrates.errors import Undecided
-from symrates.problem import as_problem, poles
+from symrates.problem import as_problem, large_logs, poles
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
+from symrates.problem.roles import complete
 from symrates.results import Derivation, in_own_symbols
 
 DEFAULT_TIMEOUT = 30.0
@@ -58,6 +59,12 @@ def answered(
 
     The search for rates may take this share of the time that is left.
     """
+    if zeros := large_logs.zeros_of(problem):
+        away = complete(large_logs.away_from(problem, zeros))
+        rates = (derivation_of(p, deadline, share=share / 4) for p in (problem, away))
+        literal, meant = (_optima(found) if not found.gaps else None for found in rates)
+        if literal and literal != meant:
+            raise large_logs.ambiguity(zeros[0])
     if not (bases := poles.crossable(problem)):
         return _answered(problem, deadline, share, explicit)
     near = _answered(poles.before_the_poles(problem, bases), deadline, share / 2, explicit)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import islice
 
 import sympy as sp
 
@@ -51,9 +52,8 @@ def _causes(context: Context, branches: Sequence[Branch], proposer: Proposer) ->
     tuned = dict.fromkeys(v for v in variables if v.symbols & context.tuned)
     differences = [v for v in tuned if v.kind == "sum" and is_difference(v.arguments)]
     in_bound = [v for v in differences if context.problem.bound.value.has(v.quantity, -v.quantity)]
-    causes = []
-    if in_bound:
-        causes.append(words("{} may come arbitrarily close to 0", in_bound[0].quantity))
+    vanishing = (v for v in in_bound if not all(b.facts.has_margin(v) for b in branches))
+    causes = [words("{} may come arbitrarily close to 0", v.quantity) for v in islice(vanishing, 1)]
     powers = (p for f in context.problem.stated for p in f.value.atoms(sp.Pow, sp.exp))
     exponentials = {p for p in powers if p.as_base_exp()[1].free_symbols & context.tuned}
     if exponentials:

@@ -20,6 +20,7 @@ from symrates.kernel.algebra import Algebra, UnknownSign, is_binomial
 from symrates.kernel.literal import Comparison, Either, Fact, is_absurd, no_less, variables_of
 from symrates.kernel.orders import Orders
 from symrates.kernel.setting import Setting, without_logs
+from symrates.kernel.taylor import remainder
 from symrates.obstacles import Obstacle, Undefined
 from symrates.regions.point import Point
 from symrates.regions.space import SIGNS, bit, mirror
@@ -145,6 +146,8 @@ class Facts:
                     return sign
         if quickly:
             return possible
+        if found := remainder(self.algebra, terms):
+            return bit(found.factor.sign)
         key = terms, len(self._exact)
         if key not in self._asked:
             for sign in (NEGATIVE, POSITIVE, NULL):
@@ -279,11 +282,14 @@ class Facts:
                     rows += [] if signs & NEGATIVE else bound(self.orders.order(value), own)
                     rows += [] if signs & POSITIVE else bound(own, self.orders.order(value))
         # A difference that is itself a fact seldom has a margin, so z3 is spared that question.
-        plus, minus = sides(difference.arguments)
-        may_have_margin = all(rest for rest, _ in remainders)
-        if may_have_margin and self.excludes(no_less(minus, scaled(plus, 1 - _MARGIN))):
-            rows += bound(self.orders.order(*plus), own)
+        if all(rest for rest, _ in remainders) and self.has_margin(difference):
+            rows += bound(self.orders.order(*sides(difference.arguments)[0]), own)
         return rows
+
+    def has_margin(self, difference: Variable) -> bool:
+        """Whether P - N is kept above a share of P."""
+        plus, minus = sides(difference.arguments)
+        return self.excludes(no_less(minus, scaled(plus, 1 - _MARGIN)))
 
     def _remainders(self, terms: Terms) -> Iterator[tuple[Terms, int]]:
         """Simpler sums R, each with the signs of `terms - R`, which is a multiple of a fact."""

@@ -25,7 +25,7 @@ from symrates.measure.argmin.finishing import DIGITS, Method, Minimum
 from symrates.measure.argmin.task import Clock, OutOfTime
 from symrates.measure.numeric import Number, Values, as_number
 from symrates.measure.setting import FINISHING_SECONDS, Setting, by_name, is_literal, settle
-from symrates.problem import as_problem, poles
+from symrates.problem import as_problem, large_logs, poles
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons
 from symrates.problem.plain import plain
@@ -166,6 +166,10 @@ def _optimum(setting: Setting) -> Optimum:
             f"{mp.nstr(found.tuning[found.pole], 6)}, where a denominator or the argument of a log "
             "vanishes: add a condition to require that keeps it away from 0"
         )
+    for zero in large_logs.zeros_of(problem):
+        argument = setting.evaluate([zero.argument], found.place)[0] if found.attained else 1
+        if abs(argument - 1) < float(large_logs.NEAR):
+            raise large_logs.ambiguity(zero)
     for base in poles.crossable(problem):
         if not found.attained or setting.evaluate([base], found.place)[0] < 0:
             raise poles.ambiguity([base])

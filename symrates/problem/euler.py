@@ -2,34 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import sympy as sp
 
 from symrates.problem.messages import KeyedError
-from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import node
+from symrates.problem.model import Claim, Formula, Problem
+from symrates.problem.nodes import node, parts_of, symbols_in
 from symrates.problem.operators import Index
 from symrates.problem.plain import plain
 
 _E = sp.Symbol("e", positive=True)
+_OFFSETS = (_E - 1, _E - 2, _E**2 - 1, 1 - 1 / _E)
 
 
 def with_euler(problem: Problem) -> Problem:
-    """Define e, if it has no role and stands only as in `log(e*n/k)`, `log(e + x)` or `(k/e)^k`."""
+    """Define e, if it has no role and its places leave no doubt.
+
+    That is if it stands only in claims, or only as in `log(e*n/k)`, `log(e + x)` or `(k/e)^k`, or
+    anywhere as in `e - 1` or `1 - 1/e` while nothing is assumed of it.
+    """
     if "e" not in problem.symbols:
         return problem
     roles = (problem.tune, problem.keep, problem.declared_constant, problem.define)
     holders = [(key, f.written) for key, f in problem.formulas() if f.written.has(_E)]
-    trees = [tree for key, tree in holders if key[0] != "claim"] or [tree for _, tree in holders]
-    if (
-        _E in {problem.scale_symbol, problem.target}.union(*roles)
-        or not trees
-        or not all(map(_only_pads, trees))
-    ):
+    trees = [tree for key, tree in holders if key[0] != "claim"]
+    is_free = not any(key[0] == "assume" or "when" in key for key, _ in holders)
+    is_a_number = is_free and any(_is_offset(x) for tree in trees for x in parts_of(tree))
+    is_plain = is_a_number or (all(map(_only_pads, trees)) and bool(trees or is_free))
+    if _E in {problem.scale_symbol, problem.target}.union(*roles) or not (holders and is_plain):
         return problem
     value = node(sp.exp, [sp.S.One])
     return replace(problem, define={**problem.define, _E: Formula(value, value)})
+
+
+def _is_offset(tree: sp.Basic) -> bool:
+    """Whether it is e - 1, e - 2 or 1 - 1/e. In 1 - e and 1 + e, the letter may be an epsilon."""
+    return bool(tree.is_Add and symbols_in(tree) == {_E}) and tree.doit() in _OFFSETS
 
 
 def _only_pads(tree: sp.Basic) -> bool:
@@ -53,3 +63,10 @@ def check_euler(problem: Problem, varying: set[sp.Symbol], known: set[sp.Symbol]
                     key,
                     f'e is an ordinary name: write exp({plain(power.exp)}), or define e = "exp(1)"',
                 )
+
+
+def may_be_euler(problem: Problem, claim: Claim, values: Collection[sp.Symbol]) -> bool:
+    """Whether a counterexample moves an e with no role, which the claim takes for a number."""
+    declared = (*problem.declared_constant, *(() if problem.keeps_all else problem.keep))
+    naming = (*problem.assume, claim.when, *claim.statements.values())
+    return _E in values and _E not in declared and not any(f.value.has(_E) for f in naming)

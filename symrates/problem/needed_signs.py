@@ -129,6 +129,9 @@ class NeededSigns:
         base = factor.as_base_exp()[0]
         if base.is_Add and base.has(*self._tuned) and not is_never_negative(factor):
             return self._is_kept_positive(base)
+        if base.func is sp.log and base.has(*self._tuned):
+            excess = base.args[0] - 1
+            return is_never_negative(excess) or self._is_kept_positive(excess)
         return is_never_negative(factor) or (base.func is sp.log and base.args[0] == self._scale)
 
 

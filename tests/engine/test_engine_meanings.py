@@ -256,7 +256,7 @@ def test_a_complexity_that_rests_on_an_unknown_factor_says_so():
     ("bound", "require", "counts"),
     [
         ("exp(-n*x) + exp(-1/x)", [], True),
-        ("x*log(n/x) + n/x", "1 <= x <= n", True),
+        ("x*max(0, log(n/x)) + n/x", "1 <= x <= n", True),
         ("x + log(n/x)/(n*x)", "x <= 1", False),
     ],
 )

@@ -9,11 +9,12 @@ from kernel_support import HUGE, SIZES, TINY, NoValue, Sample, formula, setting,
 
 from symrates.growth.forms import Form
 from symrates.growth.rows import Row
-from symrates.growth.terms import UNIT
+from symrates.growth.terms import UNIT, scaled
 from symrates.kernel import comparable
 from symrates.kernel.branch import Branch, Statement
 from symrates.kernel.literal import Comparison
 from symrates.kernel.orders import Orders
+from symrates.kernel.taylor import remainder
 from symrates.obstacles import Undefined
 
 pytestmark = pytest.mark.usefixtures("balls")
@@ -21,6 +22,14 @@ pytestmark = pytest.mark.usefixtures("balls")
 FORMULAS = {
     "sum": ["(x + y)^2", "1/(x + y)", "(x + 1/n)^(a - 1)", "n^a + n*log(n)"],
     "difference": ["x - y", "n - log(n)", "x^a - 1", "exp(x) - 1", "sqrt(x + 1) - sqrt(x)"],
+    "taylor": [
+        "exp(x) - 1 - x",
+        "exp(-x/y) - 1 + x/y",
+        "x - log(1 + x)",
+        "(1 + x)*log(1 + x) - x",
+        "x - 1 - log(x)",
+        "-log(1 - 1/x) - 1/x",
+    ],
     "min": ["min(x, y)", "1/min(x, n, 2)", "min(n, n^a)"],
     "max": ["max(x, y)", "1/max(x, 1/x)"],
     "ceil": ["ceil(x)", "ceil(x*y)/y"],
@@ -87,6 +96,7 @@ def _main_term_lies_on_the_other_side(self, factor, true=Orders._main_term):
         ("ceil", "_rule", _ceiling_is_its_argument),
         ("log", "_log", _log_is_never_small),
         ("difference", "_sum", _nothing_cancels),
+        ("taylor", "_sum", _nothing_cancels),
         ("exponent", "_main_term", _main_term_lies_on_the_other_side),
     ],
 )
@@ -94,6 +104,20 @@ def test_a_false_size_is_caught(monkeypatch, rule, name, false):
     monkeypatch.setattr(Orders, name, false)
     with pytest.raises(AssertionError):
         check_sizes(rule)
+
+
+@pytest.mark.parametrize("text", FORMULAS["taylor"])
+def test_a_taylor_remainder_is_known_with_its_sign(text):
+    sample = Sample(3, 2)
+    for side in (1, -1):
+        terms = scaled(sample.algebra.terms(formula(text)), side)
+        assert remainder(sample.algebra, terms).factor.sign == side
+
+
+@pytest.mark.parametrize("text", ["exp(x) - 1 - 2*x", "exp(x) - 1 + x", "2*x - log(1 + x)"])
+def test_a_near_miss_is_no_taylor_remainder(text):
+    sample = Sample(3, 2)
+    assert remainder(sample.algebra, sample.algebra.terms(formula(text))) is None
 
 
 def check_closed_form(text, pairs, factor=3):

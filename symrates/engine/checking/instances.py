@@ -23,14 +23,14 @@ from symrates.kernel.branch import Statement
 from symrates.obstacles import Obstacle
 from symrates.problem.counts import counts
 from symrates.problem.model import Formula, Problem
-from symrates.problem.nodes import exponents_in, node, substituted
+from symrates.problem.nodes import exponents_in, node, parts_of, substituted
 from symrates.problem.operators import Lesssim
 from symrates.regions.algebraic import exact_value
 from symrates.regions.point import Point
 from symrates.tripwire import sizes
 from symrates.tripwire.evaluation import Evaluation, holds, ratio
 from symrates.tripwire.paths import Growth
-from symrates.tripwire.trees import tree_of
+from symrates.tripwire.trees import Node, tree_of
 
 _ONE = fmpq(1)
 _LEVELS = [Growth(fmpq(*c)) for c in ((1,), (2,), (1, 2), (3,), (1, 4), (3, 4), (16,), (1, 16))]
@@ -118,10 +118,15 @@ class Instances:
         decisive = {x for pairs in degrees for atom, k in pairs if k for x in atom.free_symbols}
         self._shown = decisive | set(problem.parameters) | when.free_symbols
         self._scale = problem.scale if problem.scale is not None else _own_scale(problem)
+        #: For a symbol that is to tend to 1, as a discount does, the path is that of 1 less it.
+        self._mirrored: dict[sp.Symbol, sp.Expr] = {}
+
+    def _tree(self, formula: sp.Basic) -> Node:
+        return tree_of(formula.xreplace(self._mirrored))
 
     def where_outgrows(self, large: sp.Expr, small: sp.Expr) -> Instance | None:
         def is_promising(end: int, along: Sequence[Evaluation]) -> bool:
-            pairs = [(at(tree_of(large)), at(tree_of(small))) for at in along]
+            pairs = [(at(self._tree(large)), at(self._tree(small))) for at in along]
             if any(sizes.is_zero(x) for pair in pairs for x in pair):
                 return not any(sizes.is_zero(pair[0]) for pair in pairs)
             first, second = (ratio(*map(sizes.size, pair)) for pair in pairs)
@@ -137,7 +142,17 @@ class Instances:
             self._proved(partial(is_promising, end), fails, large, small)
             for end in range(1 + is_wide)
         )
-        return next(filter(None, found), None)
+        if instance := next(filter(None, found), None):
+            return instance
+        moving = (*self._context.problem.keep, *self._context.named)
+        discounts = {x: 1 - x for x in moving if 1 - x in (*parts_of(large), *parts_of(small))}
+        if self._mirrored or not discounts:
+            return None
+        self._mirrored = discounts
+        try:
+            return self.where_outgrows(large, small)
+        finally:
+            self._mirrored = {}
 
     def where_broken(self, condition: sp.Basic) -> Instance | None:
         def is_promising(along: Sequence[Evaluation]) -> bool:
@@ -195,7 +210,7 @@ class Instances:
         self, is_promising: Callable[[Sequence[Evaluation]], bool]
     ) -> Iterator[Instance]:
         context = self._context
-        moving = [*context.problem.keep, *context.named]
+        moving, limits = [*context.problem.keep, *context.named], self._limits()
 
         def passes(path: Mapping[sp.Symbol, Growth]) -> bool:
             context.deadline.remaining()
@@ -205,7 +220,7 @@ class Instances:
             if any(growth.factor.q > 1 for growth in steady):
                 return False
             along = [self._evaluation(path, step) for step in (0, 1)]
-            if any(holds(tree_of(condition), along) is False for condition in self._conditions):
+            if any(holds(condition, along) is False for condition in limits):
                 return False
             try:
                 return not moving or is_promising(along)
@@ -222,6 +237,10 @@ class Instances:
             if instance.shows(self._region):
                 yield instance
 
+    def _limits(self) -> list[Node]:
+        positive = (node(sp.Gt, [x, sp.S.Zero]) for x in self._mirrored.values())
+        return [*map(self._tree, self._conditions), *map(tree_of, positive)]
+
     def _is_computable(self) -> bool:
         """Whether the numbers can be put in. SymPy would set out to compute 2^(2^(2^5))."""
         at = Evaluation({x.name: _rational(c) for x, c in self._numbers.items()})
@@ -235,14 +254,14 @@ class Instances:
 
     def _paths(self, moving: Sequence[sp.Symbol]) -> Iterator[dict[sp.Symbol, Growth]]:
         """From a start at which `assume` holds: one symbol moves, then two, then all at random."""
-        rng = random.Random(0)
+        rng, limits = random.Random(0), self._limits()
 
         def drawn(pool: Sequence[Growth]) -> dict[sp.Symbol, Growth]:
             return {x: rng.choice(pool) for x in moving}
 
         def faults(path: Mapping[sp.Symbol, Growth]) -> int:
             along = [self._evaluation(path, 1)]
-            return sum(holds(tree_of(condition), along) is False for condition in self._conditions)
+            return sum(holds(condition, along) is False for condition in limits)
 
         starts = [dict.fromkeys(moving, level) for level in _LEVELS]
         start = min([*starts, *(drawn(_LEVELS) for _ in range(30 * bool(moving)))], key=faults)
@@ -266,7 +285,8 @@ class Instances:
     def _function(self, symbol: sp.Symbol, growth: Growth) -> sp.Expr:
         base = self._context.large if symbol in self._context.named else self._scale
         factor, power, log_power = map(exact_value, growth)
-        return factor * base**power * sp.log(base) ** log_power
+        value = factor * base**power * sp.log(base) ** log_power
+        return 1 - value if symbol in self._mirrored else value
 
 
 def _rounded(value: sp.Expr) -> sp.Expr:

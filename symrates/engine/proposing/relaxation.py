@@ -42,6 +42,7 @@ from symrates.growth.terms import (
 from symrates.kernel.branch import Branch
 from symrates.kernel.facts import Dominated, Reading
 from symrates.kernel.literal import Either
+from symrates.kernel.taylor import remainder
 from symrates.obstacles import Obstacle
 from symrates.regions.space import bit
 
@@ -206,6 +207,9 @@ class Relaxation:
         if kind == "sum":
             if log := self._algebra.log_of_ratio(arguments):
                 return _times(estimate(sides(arguments)[0]), smallest([_ONE, estimate([log])]))
+            if found := remainder(self._algebra, arguments):
+                near = estimate([found.near**found.power])
+                return _times(estimate([found.factor]), smallest([_ONE, near]))
             return estimate(arguments)
         if kind in ("min", "max"):
             return (smallest if kind == "min" else largest)(estimate([a]) for a in arguments)

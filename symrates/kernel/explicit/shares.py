@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from symrates.kernel.explicit.known import Known
 
 _MOST_OPTIONS, _MOST_TRIED, _DEEPEST = 24, 600, 20
+# The facts that one search needs start other searches, which may bring in new quantities forever.
+_DEEPEST_NESTING = 4
 
 
 class Effort(IntEnum):
@@ -80,6 +82,7 @@ def _cheapest(prices: Iterable[Price]) -> list[Price]:
 class Shares:
     def __init__(self, known: Known) -> None:
         self._known, self._algebra, self._point = known, known.algebra, known.point
+        self._nesting = 0
 
     def pay(self, difference: Terms, strict: bool) -> bool:
         """Whether the difference is proved to be positive, or unless `strict` at least 0."""
@@ -122,7 +125,13 @@ class Shares:
 
     def multiple(self, terms: Iterable[Term]) -> fmpq | None:
         """A number that is at least the sum of these positive terms."""
-        prices = _Search(self, (UNIT,), True, None).total(Bound(tuple(terms)))
+        if self._nesting == _DEEPEST_NESTING:
+            return None
+        self._nesting += 1
+        try:
+            prices = _Search(self, (UNIT,), True, None).total(Bound(tuple(terms)))
+        finally:
+            self._nesting -= 1
         return prices[0].shares[0] if prices else None
 
     def mean(self, p: Term, qs: Terms) -> Mean | None:

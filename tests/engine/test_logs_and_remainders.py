@@ -1,0 +1,116 @@
+"""Logs that a tuning could make vanish, Euler's number, and differences that cancel near 0."""
+
+import mpmath
+import pytest
+import sympy as sp
+
+import symrates
+from symrates.certificate.checker import verify
+from symrates.problem.plain import plain
+
+
+def problem(bound, **entries):
+    return symrates.build_problem(bound, **{"tune": "x", "scale": "n", **entries})
+
+
+def rate_of(bound, **entries):
+    derivation = symrates.derive(problem(bound, **entries))
+    verify(derivation)
+    (case,) = derivation.cases
+    return plain(case.rate)
+
+
+def judged(bound, claim, **entries):
+    (judgement,) = symrates.check(problem(bound, claims=[claim], **entries)).claims
+    return judgement
+
+
+@pytest.mark.parametrize(
+    ("bound", "far"),
+    [
+        ("sqrt(log(x)/x) + x/n", "x >= 3"),
+        ("log(x)^2/x + x/n", "x >= 3"),
+        ("x^2*abs(log(x)) + 1/(n*x)", "x <= 1/3"),
+        ("x^2*log(x)^2 + 1/(n*x)", "x <= 1/3"),
+        ("x*sqrt(log(1/x)) + 1/sqrt(n*x)", "x <= 1/3"),
+        ("x*log(n/x)/n + 1/x^2", "x <= n/3"),
+    ],
+)
+def test_a_log_with_no_range_is_large(bound, far):
+    assert rate_of(bound) == rate_of(bound, require=far)
+    assert "is taken to be at least 1" in problem(bound).notes[0]
+    assert not problem(bound, require=far).notes
+
+
+def test_a_log_in_a_condition_is_large():
+    assert rate_of("x", require="log(x)/x <= 1/n") == "n*log(n)"
+
+
+def test_a_range_that_ends_at_the_zero_of_a_log_is_ambiguous():
+    ranged = {"require": "1 <= x <= n"}
+    for call in (symrates.derive, lambda p: symrates.optimize(p, set={"n": 1000})):
+        with pytest.raises(symrates.InputError, match=r"can make log\(n/x\) vanish"):
+            call(problem("x*log(n/x) + n/x", **ranged))
+    assert rate_of("x*max(0, log(n/x)) + n/x", **ranged) == "1"
+    assert rate_of("x*max(1, log(n/x)) + n/x", **ranged) == "sqrt(n*log(n))"
+    assert rate_of("x*log(n/x) + n/x + x", **ranged) == "sqrt(n*log(n))"
+
+
+def test_a_log_whose_zero_is_meant_stays():
+    assert not problem("(n*log(1/x) + 1)/(1 - x)").notes
+    assert not problem("x*log(1/x)", goal="max").notes
+
+
+@pytest.mark.parametrize(
+    ("factor", "claimed", "verdict"),
+    [
+        ("(e - 1)", "2.63", "tight"),
+        ("(e - 1)", "2.62", "false"),
+        ("(1 - 1/e)", "1.6", "tight"),
+        ("exp(2)", "2*e", "tight"),
+        ("2*e", "5", "undecided"),
+        ("(1 + e)", "2*sqrt(e)", "false"),
+    ],
+)
+def test_eulers_number_is_no_free_constant(factor, claimed, verdict):
+    claim = {"at_most": f"{claimed}/sqrt(n)"}
+    assert judged(f"{factor}*x + 1/(n*x)", claim).verdict == verdict
+
+
+def test_an_e_with_a_role_is_a_symbol():
+    claim = {"at_most": "2.63/sqrt(n)"}
+    assert judged("(e - 1)*x + 1/(n*x)", claim, constant="e").verdict == "false"
+
+
+@pytest.mark.parametrize(
+    "remainder",
+    ["exp(x) - 1 - x", "exp(-x) - 1 + x", "x - log(1 + x)", "(1 + x)*log(1 + x) - x"],
+)
+@pytest.mark.parametrize("weights", [("1", "n"), ("n", "1")])
+def test_a_taylor_remainder_has_the_rate_that_mpmath_finds(remainder, weights):
+    bound = "{}/x + {}*({})".format(*weights, remainder)
+    x, n = sp.symbols("x n")
+    value = sp.lambdify([x, n], sp.sympify(bound), "mpmath")
+    rate = sp.lambdify([n], sp.sympify(rate_of(bound)), "mpmath")
+    with mpmath.workdps(120):
+        grid = [mpmath.mpf(2) ** (k / 4) for k in range(-200, 40)] + [*range(1, 120)]
+        grid += [] if "exp(x)" in remainder else [mpmath.mpf(2) ** k for k in range(10, 90)]
+        for size in (mpmath.mpf(10) ** 6, mpmath.mpf(10) ** 40):
+            assert 1 / 3 < min(value(t, size) for t in grid) / rate(size) < 3
+
+
+def test_a_wrong_power_of_the_horizon_is_refuted_as_the_discount_tends_to_one():
+    bound = "x/(1 - g)^2 + 1/(n*x*(1 - g))"
+    (value,) = judged(bound, "1/((1 - g)*sqrt(n))").counterexample.values.values()
+    assert plain(value) == "1 - 1/C"
+    assert judged(bound, "1/sqrt((1 - g)^3*n)").verdict == "tight"
+
+
+def test_a_log_over_a_tuned_log_is_positive():
+    read = problem("log(K)/log(1 + x) + x*n")
+    assert [plain(fact.value) for fact in read.implied] == ["K > 1"]
+
+
+def test_a_condition_whose_sides_share_their_order_does_not_bind():
+    (case,) = symrates.derive(problem("1/x + x*n", require="log(1 + x) >= x/2")).cases
+    assert case.binding == ()
