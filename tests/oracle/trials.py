@@ -49,7 +49,20 @@ def _answers(trial, statement):
     return [answer_of(case, statement) for case in cases]
 
 
+def as_printed(entries, derivation):
+    """Where the answer says that it takes a log to be at least 1, it is held to that reading."""
+    problem = derivation.problem
+    if not any("is taken to be at least 1" in note for note in problem.notes):
+        return entries
+    return entries | {
+        "bound": plain(problem.bound.written),
+        "require": [plain(condition.written) for condition in problem.require],
+        "define": {str(name): plain(part.written) for name, part in problem.define.items()},
+    }
+
+
 def faults_of(entries, derivation, lens=None, counts=None):
+    entries = as_printed(entries, derivation)
     counts, rng = Counter() if counts is None else counts, random.Random(0)
     if "recursion" in entries:
         return list(runs.faults(entries, derivation, rng, counts))
@@ -72,6 +85,7 @@ def try_derive(entries, lens=None, timeout=30, counts=None):
 
 
 def try_restated(entries, derivation, lens=None, timeout=30):
+    entries = as_printed(entries, derivation)
     statement, rng = Statement(entries, lens), random.Random(entries["bound"])
     restated = restate(statement, rng)
     trial = _derive(restated, timeout)
@@ -91,6 +105,7 @@ def takes_claims(entries, derivation):
 
 def try_claims(entries, derivation, lens=None, timeout=30):
     """Judge variants of one case of `derivation`."""
+    entries = as_printed(entries, derivation)
     statement, rng = Statement(entries, lens), random.Random(entries["bound"])
     answers = [answer_of(case, statement) for case in derivation.cases]
     made = list(claims.variants(statement, rng.choice([a for a in answers if a.rate]), rng))
