@@ -62,7 +62,7 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     others: dict[object, Derivation] = {}
 
     def derive(other: Problem, named: Sequence[sp.Symbol]) -> Derivation:
-        if other is problem and not named:
+        if other is derivation.problem and not named:
             return derivation
         key = (
             other.bound,
@@ -80,8 +80,13 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
 
     def run() -> None:
         nonlocal derivation
-        derivation = answered(problem, deadline, _DERIVING)
-        for number, claim in enumerate(problem.claims, 1):
+        # With its tuning and its constants given, a claim is about the formula as it stands.
+        is_pinned = all(
+            len(c.tuning) >= len(problem.tune) and c.statements.keys() == {"at_most"}
+            for c in problem.claims
+        )
+        derivation = answered(problem, deadline, _DERIVING, logs_as_typed=is_pinned)
+        for number, claim in enumerate(derivation.problem.claims, 1):
             deadline.remaining()
             judged[number] = _judge(Hearing(claim, derivation, deadline, derive), number)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Literal
 
 import sympy as sp
@@ -13,11 +14,11 @@ from symrates.engine.exact import with_exact
 from symrates.engine.explicit import with_explicit
 from symrates.engine.questions import with_questions
 from symrates.engine.rates import derivation_of, out_of_time
+from symrates.engine.readings import before_poles, with_large_logs
 from symrates.errors import Undecided
-from symrates.problem import as_problem, large_logs, poles
+from symrates.problem import as_problem
 from symrates.problem.model import Problem
 from symrates.problem.plain import plain
-from symrates.problem.roles import complete
 from symrates.results import Derivation, in_own_symbols
 
 DEFAULT_TIMEOUT = 30.0
@@ -54,36 +55,14 @@ def answered(
     deadline: Deadline,
     share: float = 1,
     explicit: bool | Literal["short"] = False,
+    logs_as_typed: bool = False,
 ) -> Derivation:
     """The rates, and all that goes with them, in the problem's internal symbols.
 
     The search for rates may take this share of the time that is left.
     """
-    if zeros := large_logs.zeros_of(problem):
-        away = complete(large_logs.away_from(problem, zeros))
-        rates = (derivation_of(p, deadline, share=share / 4) for p in (problem, away))
-        literal, meant = (_optima(found) if not found.gaps else None for found in rates)
-        if literal and literal != meant:
-            raise large_logs.ambiguity(zeros[0])
-    if not (bases := poles.crossable(problem)):
-        return _answered(problem, deadline, share, explicit)
-    near = _answered(poles.before_the_poles(problem, bases), deadline, share / 2, explicit)
-    anywhere = _answered(problem, deadline, share, explicit)
-    # In 1/(x - 1)^2 the positive side may be the wrong one. An infimum of 0 is a sign of that.
-    if _optima(near) != _optima(anywhere) or any(c.outcome == "vanishing" for c in near.cases):
-        raise poles.ambiguity(bases)
-    return anywhere if _tunings(near) == _tunings(anywhere) else near
-
-
-def _optima(derivation: Derivation) -> list[tuple[Any, ...]]:
-    return [
-        (c.when, c.outcome, c.rate, c.exact and c.exact.value, c.cost, c.excess)
-        for c in derivation.cases
-    ]
-
-
-def _tunings(derivation: Derivation) -> list[sp.Expr]:
-    return [choice.order for case in derivation.cases for choice in case.tuning.values()]
+    answer = partial(before_poles, lambda p, part: _answered(p, deadline, part, explicit))
+    return answer(problem, share) if logs_as_typed else with_large_logs(answer, problem, share)
 
 
 def _answered(

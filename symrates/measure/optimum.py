@@ -315,6 +315,8 @@ def _rule(setting: Setting, clock: Clock) -> Rule:
         raise SymratesError(
             "in the limit, no tuning is feasible or the bound has no positive optimum"
         )
+    if not case.tuning and problem.tune:
+        raise SymratesError("in the limit, the optimum is only approached")
     tuned = case
     if case.excess is not None:
         # The terms with no tuned symbol hide the others, which alone give the sharp constants.

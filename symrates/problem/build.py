@@ -19,7 +19,6 @@ from symrates.problem.entries import listed, read_entries, read_questions, read_
 from symrates.problem.euler import with_euler
 from symrates.problem.even_powers import with_even_powers
 from symrates.problem.hidden import with_hidden_constants
-from symrates.problem.large_logs import with_large_logs
 from symrates.problem.messages import KeyedError, closest, shown, suggestion
 from symrates.problem.model import Problem, key_of
 from symrates.problem.nodes import renamed
@@ -75,7 +74,7 @@ def assemble(given: Mapping[str, Any]) -> Problem:
     problem = with_infinity(problem)
     check_roles(problem)
     problem = with_signed_indices(with_signs(with_hidden_constants(problem), reader.own))
-    problem = with_large_logs(with_even_powers(problem))
+    problem = with_even_powers(problem)
     return fix(problem, entries["set"]) if entries.get("set") else complete(problem)
 
 

@@ -20,8 +20,8 @@ _OFFSETS = (_E - 1, _E - 2, _E**2 - 1, 1 - 1 / _E)
 def with_euler(problem: Problem) -> Problem:
     """Define e, if it has no role and its places leave no doubt.
 
-    That is if it stands only in claims, or only as in `log(e*n/k)`, `log(e + x)` or `(k/e)^k`, or
-    anywhere as in `e - 1` or `1 - 1/e` while nothing is assumed of it.
+    That is if it stands only in claims and as no epsilon would; or only as in `log(e*n/k)`,
+    `log(e + x)` or `(k/e)^k`; or anywhere as in `e - 1` or `1 - 1/e`, with nothing assumed of it.
     """
     if "e" not in problem.symbols:
         return problem
@@ -30,11 +30,22 @@ def with_euler(problem: Problem) -> Problem:
     trees = [tree for key, tree in holders if key[0] != "claim"]
     is_free = not any(key[0] == "assume" or "when" in key for key, _ in holders)
     is_a_number = is_free and any(_is_offset(x) for tree in trees for x in parts_of(tree))
-    is_plain = is_a_number or (all(map(_only_pads, trees)) and bool(trees or is_free))
+    claims = [] if trees else [tree for _, tree in holders]
+    is_a_factor = bool(claims) and is_free and not any(map(_may_be_small, claims))
+    is_plain = is_a_number or is_a_factor or all(map(_only_pads, trees or claims))
     if _E in {problem.scale_symbol, problem.target}.union(*roles) or not (holders and is_plain):
         return problem
     value = node(sp.exp, [sp.S.One])
-    return replace(problem, define={**problem.define, _E: Formula(value, value)})
+    define = {**problem.define, _E: Formula(value, value)}
+    note = ["e is taken for Euler's number."] * (is_a_number or is_a_factor)
+    return replace(problem, define=define, notes=(*problem.notes, *note))
+
+
+def _may_be_small(tree: sp.Basic) -> bool:
+    """Whether e stands as an epsilon does, in `n^(e - 1)` or `1 + e`."""
+    parts = parts_of(tree)
+    is_added = any(x.is_Add and x.doit() in (1 + _E, 1 - _E, 2 + _E) for x in parts)
+    return is_added or any(x.is_Pow and x.exp.has(_E) for x in parts)
 
 
 def _is_offset(tree: sp.Basic) -> bool:

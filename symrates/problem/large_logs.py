@@ -1,13 +1,11 @@
 """`log(k)/k` is 0 at k = 1, but whoever trades it against `k/n` thinks of large k alone.
 
-If no condition speaks of that zero, the log is read as `max(1, log(k))`. If a stated range ends at
-the zero, an answer is given only if it is the same either way.
+This finds such logs, and writes them as `max(1, log(k))`. `engine/readings.py` picks a reading.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,22 +13,25 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.messages import Key, shown
-from symrates.problem.model import Problem
+from symrates.problem.model import LITERAL, Caveat, Problem
 from symrates.problem.nodes import (
     conjuncts,
+    is_condition,
     is_plainly_positive,
     looks_negative,
     node,
     parts_of,
     rebuilt,
     subtracts,
+    symbols_in,
 )
-from symrates.problem.operators import Index
+from symrates.problem.operators import Index, Sum
 from symrates.problem.plain import plain
-from symrates.problem.points import literally, may_hold
+from symrates.problem.points import facts_of, literally, may_hold
+from symrates.problem.roles import complete
 
-#: An argument so near to 1 counts as the zero of a log.
-NEAR = sp.Rational(1, 20)
+#: An argument so near to 1 counts as the zero of a log, and one beyond the second as far from it.
+NEAR, _FAR = sp.Rational(1, 20), sp.Integer(1000)
 
 
 class Zero(NamedTuple):
@@ -42,22 +43,15 @@ class Zero(NamedTuple):
     is_inside: bool
 
 
-def with_large_logs(problem: Problem) -> Problem:
-    with suppress(InputError):  # a later step says where the fault is
-        return away_from(problem, [x for x in zeros_of(problem) if x.is_inside])
-    return problem
-
-
 def zeros_of(problem: Problem) -> list[Zero]:
-    formulas = (problem.bound, *problem.require, *problem.define.values())
-    logs = (x for f in formulas for x in parts_of(f.written) if isinstance(x, sp.log))
-    is_tuned = any(problem.evaluator.outline(x).symbols & {*problem.tune} for x in logs)
+    parts = (x for f in (problem.bound, *problem.require) for x in parts_of(f.value))
+    is_tuned = any(isinstance(x, sp.log) and x.has(*problem.tune) for x in parts)
     return [*dict.fromkeys(_Search(problem).zeros())] if is_tuned else []
 
 
-def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem:
-    """With each of these logs written as at least 1, and a note on it."""
-    notes: dict[str, None] = {}
+def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
+    """With these logs written as at least 1. None if they stand in a function's formula."""
+    logs: dict[str, None] = {}
 
     def floored(tree: sp.Basic, arguments: set[sp.Expr], is_squared: bool = False) -> sp.Basic:
         log = tree.args[0] if isinstance(tree, sp.Abs) else tree
@@ -66,8 +60,7 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem:
             is_even = bool(tree.is_Pow and tree.exp.is_even)
             return rebuilt(tree, lambda part: floored(part, arguments, is_even))
         size = node(sp.Abs, [log]) if is_squared else tree
-        text = shown(plain(size))
-        notes[f"{text} is taken to be at least 1. To let it reach 0, write max(0, {text})."] = None
+        logs[shown(plain(size))] = None
         return node(sp.Max, [sp.S.One, size])
 
     def changed(key: Key, tree: sp.Basic) -> sp.Basic:
@@ -75,8 +68,15 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem:
         arguments = {x.argument for x in zeros if is_shared or x.formula == key}
         return floored(tree, arguments) if arguments else tree
 
-    read = problem.map_trees(changed) if zeros else problem
-    return replace(read, notes=(*read.notes, *notes)) if notes else problem
+    read = problem.map_trees(changed)
+    if not logs:
+        return None
+    notes = (f"{x} is taken to be at least 1. To let it reach 0, write max(0, {x})." for x in logs)
+    caveat = Caveat(
+        f"but that is with {next(iter(logs))} taken to be at least 1", ("false",), LITERAL
+    )
+    claims = (replace(claim, caveats=(*claim.caveats, caveat)) for claim in read.claims)
+    return complete(replace(read, notes=(*read.notes, *notes), claims=tuple(claims)))
 
 
 def ambiguity(zero: Zero) -> InputError:
@@ -90,48 +90,61 @@ def ambiguity(zero: Zero) -> InputError:
 class _Search:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._tuned = problem, problem.tune
-        self._required = [literally(problem.evaluate(f.written)) for f in problem.require]
-        self._known = [*(problem.evaluate(f.written) for f in problem.assume), *self._required]
+        self._required = [_closed(literally(f.value)) for f in problem.require]
 
     def zeros(self) -> Iterator[Zero]:
-        bound = self._problem.evaluate(self._problem.bound.written)
-        if self._is_about_the_zero(bound):
-            return
-        if self._problem.goal == "min":
-            yield from self._reached(("bound",), self._opposed(bound, sp.S.One))
+        bound = self._problem.bound.value
+        terms = sp.Add.make_args(bound)
+        if self._problem.goal == "min" and not any(
+            looks_negative(x) for x in terms if x.has(*self._tuned)
+        ):
+            yield from self._reached(("bound",), self._opposed(bound, sp.S.One), bound)
         for i, condition in enumerate(self._required):
-            for limit in () if self._is_about_the_zero(condition) else conjuncts(condition):
+            for limit in conjuncts(condition):
                 if hasattr(limit, "lts") and not looks_negative(limit.gts):
-                    arguments = self._opposed(limit.lts, 1 / limit.gts)
-                    yield from self._reached(("require", i), arguments)
+                    logs = self._opposed(limit.lts, 1 / limit.gts)
+                    yield from self._reached(("require", i), logs, sp.Tuple(bound, limit))
 
-    def _is_about_the_zero(self, value: sp.Basic) -> bool:
-        """Beside `n - k`, `1/(1 - k)` or `1/log(k)`, the author has that place in mind."""
-        parts = (x for x in parts_of(value) if x.has(*self._tuned))
-        return any(
-            subtracts(x) or (x.is_Pow and x.base.func is sp.log and not x.exp.is_positive)
-            for x in parts
-        )
+    def _reached(
+        self, formula: Key, logs: Iterator[tuple[sp.Expr, int]], beside: sp.Basic
+    ) -> Iterator[Zero]:
+        others = (c for i, c in enumerate(self._required) if ("require", i) != formula)
+        ranges = (c for whole in self._required for c in conjuncts(whole) if not c.has(sp.log))
+        known = [*facts_of(self._problem), *others, *ranges]
 
-    def _reached(self, formula: Key, arguments: Iterator[sp.Expr]) -> Iterator[Zero]:
         def may(relation: type, left: sp.Expr, right: sp.Expr) -> bool:
-            return may_hold(self._problem, self._known, node(relation, [left, right]))
+            return may_hold(self._problem, known, node(relation, [left, right]))
 
-        for x in arguments:
-            is_inside = may(sp.Lt, x, 1 - NEAR) and may(sp.Gt, x, 1 + NEAR)
-            if is_inside or may(sp.Lt, (x - 1) ** 2, NEAR**2):
-                yield Zero(formula, x, is_inside)
+        for x, side in logs:
+            if not self._is_meant(x, beside) and may(sp.Gt, x**side, _FAR):
+                is_inside = may(sp.Lt, x**side, 1 - NEAR)
+                if is_inside or may(sp.Lt, x**side, 1 + NEAR):
+                    yield Zero(formula, x, is_inside)
+
+    def _is_meant(self, argument: sp.Expr, beside: sp.Basic) -> bool:
+        """Beside `1 - k` or `1/log(k)`, the author of log(k) has its zero in mind."""
+        x = next(x for x in self._tuned if x in symbols_in(argument))
+        factor, power = argument.as_coeff_exponent(x)
+        marks = (
+            part if subtracts(part) else part.base
+            for part in parts_of(beside)
+            if part.has(x) and (subtracts(part) or _divides_by_a_log(part))
+        )
+        return not power or any(m.xreplace({x: factor ** (-1 / power)}) == 0 for m in marks)
 
     def _opposed(
         self, value: sp.Expr, outside: sp.Expr, is_even: bool = False
-    ) -> Iterator[sp.Expr]:
-        """The arguments of the logs that rise as their cofactor falls, in what is to be small."""
+    ) -> Iterator[tuple[sp.Expr, int]]:
+        """The logs that may grow as their cofactor falls: the argument, and 1 if it then rises."""
         if isinstance(value, sp.Max) and sp.Add(*value.args) == 0:  # an absolute value
             yield from self._opposed(value.args[0].as_coeff_Mul()[1], outside, is_even=True)
         elif isinstance(value, sp.Add | sp.Max):
             # A tuned factor outside holds up the other terms too, as in (1 + log(k))/k.
             for term in () if outside.has(*self._tuned) else value.args:
                 yield from self._opposed(term, outside)
+        elif isinstance(value, sp.Min | Sum):
+            for member in (value.body,) if isinstance(value, Sum) else value.args:
+                yield from self._opposed(member, outside)
         elif value.is_Pow and value.exp.is_positive and not value.exp.has(*self._tuned):
             yield from self._opposed(value.base, outside, bool(value.exp.is_even))
         elif value.is_Mul and not looks_negative(value):
@@ -139,24 +152,38 @@ class _Search:
                 others = (x for x in value.args if x != factor and not x.has(sp.log))
                 yield from self._opposed(factor, outside * sp.Mul(*others))
         elif (argument := _argument(value)) is not None:
-            products = {_direction(argument, x) * _direction(outside, x) for x in self._tuned}
-            if -1 in products or (is_even and 1 in products):
-                yield argument
+            pairs = ((_directions(argument, x), _directions(outside, x)) for x in self._tuned)
+            sides = {-a * b for own, other in pairs for a in own for b in other}
+            yield from ((argument, side) for side in sorted(sides) if is_even or side > 0)
+
+
+def _closed(condition: sp.Basic) -> sp.Basic:
+    """With `<=` for `<`, since a limit at the zero is as bad as the zero."""
+    if head := {sp.Lt: sp.Le, sp.Gt: sp.Ge}.get(condition.func):
+        return node(head, condition.args)
+    return rebuilt(condition, _closed) if is_condition(condition) else condition
+
+
+def _divides_by_a_log(part: sp.Basic) -> bool:
+    return bool(part.is_Pow and part.base.func is sp.log and not part.exp.is_positive)
 
 
 def _argument(value: sp.Expr) -> sp.Expr | None:
     """That of the log of a product of powers."""
     powers = sp.Mul.make_args(value.args[0]) if isinstance(value, sp.log) else ()
     is_plain = all(is_plainly_positive(x) and x.as_base_exp()[0].is_Atom for x in powers)
-    return value.args[0] if powers and is_plain else None
+    return value.args[0] if powers and is_plain and not value.has(Index) else None
 
 
-def _direction(value: sp.Expr, x: sp.Symbol) -> int:
-    """1 if its form shows that it rises with x, -1 if it falls, and else 0."""
-    if value.is_Pow and not value.exp.has(x):
-        sign = 1 if value.exp.is_positive else -1 if value.exp.is_negative else 0
-        return sign * _direction(value.base, x)
-    if value.is_Add or value.is_Mul:
-        first, *others = {_direction(part, x) for part in value.args if part.has(x)} or {0}
-        return 0 if others else first
-    return int(value == x)
+def _directions(value: sp.Expr, x: sp.Symbol) -> set[int]:
+    """1 if some part of it rises with x, and -1 if some part falls."""
+    if not value.has(x) or value == x:
+        return {1} if value == x else set()
+    base, exponent = value.as_base_exp()
+    if exponent.has(x):
+        return _directions(exponent, x) if base.is_number and base > 1 else {1, -1}
+    if exponent != 1:
+        signs = {1} if exponent.is_positive else {-1} if exponent.is_negative else {1, -1}
+        return {sign * own for sign in signs for own in _directions(base, x)}
+    sign = -1 if looks_negative(value) else 1
+    return {sign * own for part in value.args for own in _directions(part, x)}

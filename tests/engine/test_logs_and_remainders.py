@@ -20,6 +20,10 @@ def rate_of(bound, **entries):
     return plain(case.rate)
 
 
+def notes_on(bound, **entries):
+    return symrates.derive(problem(bound, **entries)).problem.notes
+
+
 def judged(bound, claim, **entries):
     (judgement,) = symrates.check(problem(bound, claims=[claim], **entries)).claims
     return judgement
@@ -33,17 +37,26 @@ def judged(bound, claim, **entries):
         ("x^2*abs(log(x)) + 1/(n*x)", "x <= 1/3"),
         ("x^2*log(x)^2 + 1/(n*x)", "x <= 1/3"),
         ("x*sqrt(log(1/x)) + 1/sqrt(n*x)", "x <= 1/3"),
+        ("min(1, sqrt(log(x)/x)) + x/n", "x >= 3"),
+        ("sqrt(log(x)/2^x) + x/n", "x >= 3"),
         ("x*log(n/x)/n + 1/x^2", "x <= n/3"),
     ],
 )
 def test_a_log_with_no_range_is_large(bound, far):
     assert rate_of(bound) == rate_of(bound, require=far)
-    assert "is taken to be at least 1" in problem(bound).notes[0]
-    assert not problem(bound, require=far).notes
+    assert "is taken to be at least 1" in notes_on(bound)[0]
+    assert not notes_on(bound, require=far)
 
 
 def test_a_log_in_a_condition_is_large():
     assert rate_of("x", require="log(x)/x <= 1/n") == "n*log(n)"
+    assert rate_of("x", require="sqrt(log(x)/x) <= 1/n") == "n^2*log(n)"
+
+
+def test_nested_searches_for_a_share_end():
+    claim = {"at_most": "sqrt(2*V*log(N)) + log(N)/3"}
+    read = problem("log(N)/x + (exp(x) - 1 - x)*V/x", scale=None, claims=[claim])
+    assert symrates.check(read, timeout=4).claims[0].verdict != "false"
 
 
 def test_a_range_that_ends_at_the_zero_of_a_log_is_ambiguous():
@@ -57,8 +70,35 @@ def test_a_range_that_ends_at_the_zero_of_a_log_is_ambiguous():
 
 
 def test_a_log_whose_zero_is_meant_stays():
-    assert not problem("(n*log(1/x) + 1)/(1 - x)").notes
-    assert not problem("x*log(1/x)", goal="max").notes
+    assert not notes_on("(n*log(1/x) + 1)/(1 - x)", require="x < 1")
+    assert not notes_on("x*log(1/x)", goal="max")
+    assert rate_of("x*log(x)^2 + 1/n", require="1/2 <= x <= 2") == "1/n"
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries"),
+    [
+        ("x^2*log(1/x) + 1/(n*x)", {"require": "x < 1"}),
+        ("sqrt(log(x)/x) + 1/n", {"require": "x >= 1", "cost": "x"}),
+        ("x + (n - x)*sqrt(log(x)/x)", {"require": "1 <= x <= n/2"}),
+        ("f(x) + x/n", {"define": {"f(y)": "sqrt(log(y)/y)"}}),
+    ],
+)
+def test_the_zero_of_a_log_is_not_taken_unasked(bound, entries):
+    with pytest.raises(symrates.InputError, match="vanish"):
+        symrates.derive(problem(bound, **entries))
+
+
+def test_a_large_log_refutes_no_constant():
+    claim = {"at_most": "(1 + sqrt(log(n)))/n^(1/3)"}
+    for own in (claim, claim | {"tuning": {"x": "n^(2/3)"}}):
+        assert judged("sqrt(log(x)/x) + x/n", own, assume="n >= 2").verdict != "false"
+
+
+def test_a_log_stays_as_typed_at_a_fixed_size():
+    read = problem("x*log(d/x)/n + 1/x", require="1 <= x <= s")
+    best = symrates.optimize(read, set={"d": 100, "s": 50, "n": 10000})
+    assert best.bound == pytest.approx(50 * float(mpmath.log(2)) / 10000 + 1 / 50)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +115,10 @@ def test_a_log_whose_zero_is_meant_stays():
 def test_eulers_number_is_no_free_constant(factor, claimed, verdict):
     claim = {"at_most": f"{claimed}/sqrt(n)"}
     assert judged(f"{factor}*x + 1/(n*x)", claim).verdict == verdict
+
+
+def test_an_e_in_the_place_of_an_epsilon_is_not_eulers_number():
+    assert judged("x + 1/(n*x)", {"at_most": "(1 + e)/sqrt(n)"}).verdict == "undecided"
 
 
 def test_an_e_with_a_role_is_a_symbol():

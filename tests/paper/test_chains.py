@@ -158,7 +158,11 @@ R \overset{e^{-h} \le 1 - h + h^2/2}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{(1 - h)^T \le e^{-hT}}{\le} 1/h + hT :: --tune h :: bound 1/h + h*T
 R \overset{e^{hL} \le 1 + 2hL}{\le} 1/h + hL :: --tune h :: bound 1/h + h*L; require L*h <= 5/4
 R \overset{-\log(1 - h) \le h + h^2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 17/25
-R \overset{e^{h/4} \le 1 + h/2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <= 5.02
+R \overset{e^{h/4} \le 1 + h/2}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h/4 <= 5/4
+R \overset{e^{200h} \le 1 + 400h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require 200*h <= 5/4
+R \overset{\frac{1}{1 - h} \le e^{2h}}{\le} 1/h + h :: --tune h :: bound 1/h + h; require 2*h <= 1.59
+R \overset{L + \mu \le 2/h}{\le} \frac{1}{\mu h} + h :: --tune h :: bound 1/(mu*h) + h; require L + mu <= 2/h
+R \overset{L \le (1 - \beta)/h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require L <= (1 - beta)/h
 R \overset{e^{-nh/8} \le \frac{1}{nh}}{\le} \frac{1}{nh} + h :: --tune h :: bound 1/(n*h) + h
 R \overset{e^h - 1 \lesssim h}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{\frac{e^{-h}}{(1 - e^{-h})^2} \le \frac{1}{h^2}}{\le} 1/h + h :: --tune h :: bound 1/h + h

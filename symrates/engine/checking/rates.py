@@ -280,7 +280,7 @@ def _in_case(
     instance = next(filter(None, (ranking.worse(ours, theirs) for ours, theirs in above)), None)
     if instance and hearing.meant.denies_worse:
         if not case.optimal:
-            raise Obstacle(Reason.of("only the rate {} was reached: {}", case.rate, case.doubt))
+            raise Obstacle(Reason.of("the best rate found is {}: {}", case.rate, case.doubt))
         is_maximum = ranking.goal == "max"
         side, order = "above" if is_maximum else "below", instance.at(case.rate)
         reason = Reason.of("{} brings the bound {} the order {}", subject, side, order)

@@ -22,15 +22,21 @@ def range_of_lemma(small: sp.Expr, large: sp.Expr) -> sp.Basic | None:
     None unless it is about one product, and holds for its small values alone.
     """
     first = min(sp.Tuple(small, large).atoms(sp.exp, sp.log), key=str)
-    argument = (first.args[0] - int(isinstance(first, sp.log))).as_coeff_Mul()[1]
+    factor, argument = (first.args[0] - int(isinstance(first, sp.log))).as_coeff_Mul()
+    argument *= abs(factor)
     if not (argument.free_symbols and is_plainly_positive(argument)) or argument.has(sp.Add):
         return None
     z, symbol = sp.Dummy(positive=True), min(argument.free_symbols, key=str)
     excess = (small - large).subs(symbol, z * symbol / argument)
 
+    divisors = [x.base for x in excess.atoms(sp.Pow) if x.exp.is_negative and x.base.is_Add]
+    start = sp.Rational(_HUNDREDTHS[0], 100)
+    before_poles = [node(sp.Gt, [x * x.xreplace({z: start}), sp.S.Zero]) for x in divisors]
+
     def is_met(relation: type, hundredths: int) -> bool:
-        """Where the lemma has no value, no relation is."""
-        return holds(node(relation, [excess, _MARGIN]), {z: mpf(hundredths) / 100})
+        """Where the lemma has no value, or beyond a pole, no relation is."""
+        condition = node(sp.And, [node(relation, [excess, _MARGIN]), *before_poles])
+        return holds(condition, {z: mpf(hundredths) / 100})
 
     valid = [k for k in _HUNDREDTHS if is_met(sp.Le, k)]
     is_a_start = valid and valid == _HUNDREDTHS[: len(valid)]

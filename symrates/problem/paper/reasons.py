@@ -112,13 +112,16 @@ class StepReason:
         r"""L in `L + \mu \le 2/h` and `\tau \le 1/(hL)`. A limit such as 1/(nh) bounds a term."""
         small, large = self._small_and_large()
         above, below = sp.fraction(small / large)
-        if not (below.is_number and self._moves(above)) or above.has(sp.exp, sp.log):
+        if self._moves(below) or not self._moves(above) or above.has(sp.exp, sp.log):
             return set()
         names = {x.name for x in above.free_symbols} - self._scope.tuned
         curvatures = {*filter(_CURVATURE.fullmatch, names)}
         others = names - curvatures
-        is_plain = not (others & self._symbols or any(map(self._is_a_quantity, others)))
-        return curvatures if is_plain else set()
+        if self._scope.scale in others or any(map(self._is_a_quantity, others)):
+            return set()
+        # Other letters than L also name errors, which a term of the bound may limit.
+        is_alone = below.is_number and not others & self._symbols
+        return {x for x in curvatures if is_alone or re.fullmatch(_SMOOTHNESS, x)}
 
     def _is_traded_for_the_tuning(self) -> bool:
         r"""As b is in `b^2 + 1/(nh) \le h^2 + 1/(nh)`, since `b \le h`.

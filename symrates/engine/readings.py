@@ -1,0 +1,83 @@
+"""Where a formula may be meant more narrowly than it is typed, both readings are answered."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import product
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from symrates.problem import large_logs, poles
+from symrates.problem.model import Problem
+from symrates.problem.nodes import parts_of, subtracts, symbols_in
+from symrates.results import Case, Derivation
+
+#: Answers a problem within a share of its time.
+Answering: TypeAlias = Callable[[Problem, float], Derivation]
+
+
+def before_poles(answer: Answering, problem: Problem, share: float) -> Derivation:
+    if not (bases := poles.crossable(problem)):
+        return answer(problem, share)
+    near = answer(poles.before_the_poles(problem, bases), share / 2)
+    anywhere = answer(problem, share)
+    # In 1/(x - 1)^2 the positive side may be the wrong one. An infimum of 0 is a sign of that.
+    if _optima(near) != _optima(anywhere) or any(c.outcome == "vanishing" for c in near.cases):
+        raise poles.ambiguity(bases)
+    return anywhere if _tunings(near) == _tunings(anywhere) else near
+
+
+def with_large_logs(answer: Answering, problem: Problem, share: float) -> Derivation:
+    """The answer as typed, unless it comes from the zero of a log or is stopped by its sign."""
+    if not (zeros := large_logs.zeros_of(problem)):
+        return answer(problem, share)
+    typed = answer(problem, share / 2)
+    reached = [z for z in zeros if any(_may_lie_at(z.argument, c, problem) for c in typed.cases)]
+    is_free = all(zero.is_inside for zero in reached or zeros)
+    if not (reached or (typed.gaps and is_free)):
+        return typed
+    floored = large_logs.away_from(problem, zeros)
+    meant = floored and answer(floored, share)
+    if meant and _optima(meant) == _optima(typed):
+        return typed
+    if meant and is_free:
+        return meant
+    if reached:
+        raise large_logs.ambiguity(reached[0])
+    return typed
+
+
+def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:
+    """Whether the tuning may give the argument of a log the value 1."""
+    if case.exact:
+        return bool(argument.xreplace(case.exact.tuning) == 1)
+    if case.outcome != "rate":
+        return case.outcome == "vanishing"
+    orders = {x: choice.order for x, choice in case.tuning.items() if x in symbols_in(argument)}
+    if any(subtracts(part) for order in orders.values() for part in _outside_exponents(order)):
+        return True
+    choices = product(*map(_members, orders.values()))
+    values = (argument.xreplace(dict(zip(orders, c, strict=True))) for c in choices)
+    return any(symbols_in(x).isdisjoint({problem.scale_symbol, *problem.keep}) for x in values)
+
+
+def _outside_exponents(order: sp.Expr) -> set[sp.Basic]:
+    inside = {x for part in parts_of(order) if part.is_Pow for x in parts_of(part.exp)}
+    return {*parts_of(order)} - inside
+
+
+def _members(order: sp.Expr) -> list[sp.Expr]:
+    is_extreme = isinstance(order, sp.Min | sp.Max)
+    return [x for member in order.args for x in _members(member)] if is_extreme else [order]
+
+
+def _optima(derivation: Derivation) -> list[tuple[Any, ...]]:
+    return [
+        (c.when, c.outcome, c.rate, c.exact and c.exact.value, c.cost, c.excess)
+        for c in derivation.cases
+    ]
+
+
+def _tunings(derivation: Derivation) -> list[sp.Expr]:
+    return [choice.order for case in derivation.cases for choice in case.tuning.values()]
