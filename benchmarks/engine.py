@@ -6,6 +6,7 @@ One unit is the CPU time of `python -c "import sympy"`.
 """
 
 import argparse
+import compileall
 import gc
 import itertools
 import multiprocessing
@@ -58,6 +59,8 @@ def timed(call, repeats=3):
 
 
 def whole_process():
+    # As after an install, even where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(Path(symrates.__file__).parent, quiet=1)
     derive = ("-m", "symrates", "derive")
     pairs = [
         (process_time(*derive, "--case", "improved"), process_time("-c", "import sympy"))
