@@ -32,7 +32,8 @@ from symrates.errors import InputError, NothingToCheck
 from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
 from symrates.problem.euler import may_be_euler
-from symrates.problem.model import Formula, Problem
+from symrates.problem.large_logs import zeros_of
+from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
 from symrates.problem.signs import without_infinity
@@ -80,11 +81,7 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
 
     def run() -> None:
         nonlocal derivation
-        # With its tuning and its constants given, a claim is about the formula as it stands.
-        is_pinned = all(
-            len(c.tuning) >= len(problem.tune) and c.statements.keys() == {"at_most"}
-            for c in problem.claims
-        )
+        is_pinned = all(_is_about_the_typed_logs(problem, claim) for claim in problem.claims)
         derivation = answered(problem, deadline, _DERIVING, logs_as_typed=is_pinned)
         for number, claim in enumerate(derivation.problem.claims, 1):
             deadline.remaining()
@@ -103,6 +100,15 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     if not judgements:
         raise NothingToCheck("no claim applies to the values that are set")
     return in_own_symbols(Check(derivation, tuple(judgements)), problem.own_symbols)
+
+
+def _is_about_the_typed_logs(problem: Problem, claim: Claim) -> bool:
+    """Whether it gives its tuning, and either has constants or puts a log at its zero."""
+    tuning = {x: formula.value for x, formula in claim.tuning.items()}
+    return len(tuning) >= len(problem.tune) and (
+        claim.statements.keys() == {"at_most"}
+        or any(zero.argument.xreplace(tuning) == 1 for zero in zeros_of(problem))
+    )
 
 
 def _judge(hearing: Hearing, number: int) -> Judgement | None:

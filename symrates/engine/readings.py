@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -11,7 +12,7 @@ import sympy as sp
 from symrates.problem import large_logs, poles
 from symrates.problem.model import Problem
 from symrates.problem.nodes import parts_of, subtracts, symbols_in
-from symrates.results import Case, Derivation
+from symrates.results import Case, Derivation, Gap
 
 #: Answers a problem within a share of its time.
 Answering: TypeAlias = Callable[[Problem, float], Derivation]
@@ -34,18 +35,24 @@ def with_large_logs(answer: Answering, problem: Problem, share: float) -> Deriva
         return answer(problem, share)
     typed = answer(problem, share / 2)
     reached = [z for z in zeros if any(_may_lie_at(z.argument, c, problem) for c in typed.cases)]
-    is_free = all(zero.is_inside for zero in reached or zeros)
+    is_free = all(zero.is_inside and not zero.is_even for zero in reached or zeros)
     if not (reached or (typed.gaps and is_free)):
         return typed
     floored = large_logs.away_from(problem, zeros)
     meant = floored and answer(floored, share)
     if meant and _optima(meant) == _optima(typed):
         return typed
-    if meant and is_free:
+    if meant and is_free and all(case.outcome != "vanishing" for case in meant.cases):
         return meant
-    if reached:
-        raise large_logs.ambiguity(reached[0])
-    return typed
+    doubtful = [c for c in typed.cases if any(_may_lie_at(z.argument, c, problem) for z in reached)]
+    if not doubtful:
+        return typed
+    error = large_logs.ambiguity(reached[0])
+    others = [case for case in typed.cases if case not in doubtful]
+    if all(case.rate is None for case in others):
+        raise error
+    gaps = (Gap(case.when, str(error)) for case in doubtful)
+    return replace(typed, cases=tuple(others), gaps=(*typed.gaps, *gaps))
 
 
 def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:

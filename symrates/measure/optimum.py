@@ -167,7 +167,7 @@ def _optimum(setting: Setting) -> Optimum:
             "vanishes: add a condition to require that keeps it away from 0"
         )
     for zero in large_logs.zeros_of(problem):
-        argument = setting.evaluate([zero.argument], found.place)[0] if found.attained else 1
+        argument = setting.evaluate([zero.argument], found.place)[0]
         if abs(argument - 1) < float(large_logs.NEAR):
             raise large_logs.ambiguity(zero)
     for base in poles.crossable(problem):

@@ -66,7 +66,7 @@ def assemble(given: Mapping[str, Any]) -> Problem:
         paper=Path(paper).absolute() if isinstance(paper, str | os.PathLike) else None,
     )
     problem = without_needless_arguments(problem)
-    if "e" not in reader.own:
+    if "e" not in reader.own and "e" not in map(str, entries.get("set") or ()):
         problem = with_euler(problem)
     measure(problem)
     problem = with_quantities(problem, reader.vocabulary.quantities)

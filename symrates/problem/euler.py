@@ -44,7 +44,9 @@ def with_euler(problem: Problem) -> Problem:
 def _may_be_small(tree: sp.Basic) -> bool:
     """Whether e stands as an epsilon does, in `n^(e - 1)` or `1 + e`."""
     parts = parts_of(tree)
-    is_added = any(x.is_Add and x.doit() in (1 + _E, 1 - _E, 2 + _E) for x in parts)
+    padded = {x.args[0] for x in parts if isinstance(x, sp.log)}
+    sums = (x for x in parts if x.is_Add and x not in padded and not _is_offset(x))
+    is_added = any(symbols_in(term) == {_E} for x in sums for term in x.args)
     return is_added or any(x.is_Pow and x.exp.has(_E) for x in parts)
 
 

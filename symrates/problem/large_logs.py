@@ -13,7 +13,7 @@ import sympy as sp
 
 from symrates.errors import InputError
 from symrates.problem.messages import Key, shown
-from symrates.problem.model import LITERAL, Caveat, Problem
+from symrates.problem.model import LITERAL, Caveat, Problem, formulas_of
 from symrates.problem.nodes import (
     conjuncts,
     is_condition,
@@ -31,7 +31,7 @@ from symrates.problem.points import facts_of, literally, may_hold
 from symrates.problem.roles import complete
 
 #: An argument so near to 1 counts as the zero of a log, and one beyond the second as far from it.
-NEAR, _FAR = sp.Rational(1, 20), sp.Integer(1000)
+NEAR, _FAR = sp.Rational(1, 20), sp.Integer(20)
 
 
 class Zero(NamedTuple):
@@ -41,6 +41,10 @@ class Zero(NamedTuple):
     argument: sp.Expr
     #: Whether the conditions leave the tuning free on both sides of it.
     is_inside: bool
+    #: Whether it stands between bars or under a square, and so may be meant to change sign.
+    is_even: bool
+    #: What is large far from the zero: the argument, or its reciprocal.
+    large: sp.Expr
 
 
 def zeros_of(problem: Problem) -> list[Zero]:
@@ -50,7 +54,10 @@ def zeros_of(problem: Problem) -> list[Zero]:
 
 
 def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
-    """With these logs written as at least 1. None if they stand in a function's formula."""
+    """With these logs written as at least 1, and the tuning kept on their large side.
+
+    None if they stand in a function's formula, or in another log, which would then vanish.
+    """
     logs: dict[str, None] = {}
 
     def floored(tree: sp.Basic, arguments: set[sp.Expr], is_squared: bool = False) -> sp.Basic:
@@ -69,8 +76,11 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
         return floored(tree, arguments) if arguments else tree
 
     read = problem.map_trees(changed)
-    if not logs:
+    outer = (x.args[0] for _, f in problem.formulas() for x in f.value.atoms(sp.log))
+    if not logs or any(x.has(*(sp.log(zero.argument) for zero in zeros)) for x in outer):
         return None
+    sides = dict.fromkeys(_at_least(x, 1) for x in zeros if x.is_inside and not x.is_even)
+    read = replace(read, require=(*read.require, *formulas_of(*sides)))
     notes = (f"{x} is taken to be at least 1. To let it reach 0, write max(0, {x})." for x in logs)
     caveat = Caveat(
         f"but that is with {next(iter(logs))} taken to be at least 1", ("false",), LITERAL
@@ -79,11 +89,19 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
     return complete(replace(read, notes=(*read.notes, *notes), claims=tuple(claims)))
 
 
+def _at_least(zero: Zero, limit: int) -> sp.Basic:
+    above, below = sp.fraction(zero.large)
+    if above.is_number:
+        return node(sp.Le, [below, above / limit])
+    return node(sp.Ge, [above, limit * below])
+
+
 def ambiguity(zero: Zero) -> InputError:
     log = f"log({shown(plain(zero.argument))})"
     return InputError(
-        f"the answer may depend on whether the tuning can make {log} vanish: write "
-        f"max(1, {log}) if that log is meant to be large, or max(0, {log}) to allow it"
+        f"the answer may depend on whether the tuning can make {log} vanish: require "
+        f"{shown(plain(_at_least(zero, 2)))} if that log is meant to be large, or write "
+        f"max(0, {f'abs({log})' if zero.is_even else log}) to allow it"
     )
 
 
@@ -106,7 +124,7 @@ class _Search:
                     yield from self._reached(("require", i), logs, sp.Tuple(bound, limit))
 
     def _reached(
-        self, formula: Key, logs: Iterator[tuple[sp.Expr, int]], beside: sp.Basic
+        self, formula: Key, logs: Iterator[tuple[sp.Expr, int, bool]], beside: sp.Basic
     ) -> Iterator[Zero]:
         others = (c for i, c in enumerate(self._required) if ("require", i) != formula)
         ranges = (c for whole in self._required for c in conjuncts(whole) if not c.has(sp.log))
@@ -115,11 +133,11 @@ class _Search:
         def may(relation: type, left: sp.Expr, right: sp.Expr) -> bool:
             return may_hold(self._problem, known, node(relation, [left, right]))
 
-        for x, side in logs:
+        for x, side, is_even in logs:
             if not self._is_meant(x, beside) and may(sp.Gt, x**side, _FAR):
                 is_inside = may(sp.Lt, x**side, 1 - NEAR)
                 if is_inside or may(sp.Lt, x**side, 1 + NEAR):
-                    yield Zero(formula, x, is_inside)
+                    yield Zero(formula, x, is_inside, is_even, x**side)
 
     def _is_meant(self, argument: sp.Expr, beside: sp.Basic) -> bool:
         """Beside `1 - k` or `1/log(k)`, the author of log(k) has its zero in mind."""
@@ -134,8 +152,11 @@ class _Search:
 
     def _opposed(
         self, value: sp.Expr, outside: sp.Expr, is_even: bool = False
-    ) -> Iterator[tuple[sp.Expr, int]]:
-        """The logs that may grow as their cofactor falls: the argument, and 1 if it then rises."""
+    ) -> Iterator[tuple[sp.Expr, int, bool]]:
+        """The logs that may grow as their cofactor falls.
+
+        For each its argument, 1 if that then rises, and whether its sign does not count.
+        """
         if isinstance(value, sp.Max) and sp.Add(*value.args) == 0:  # an absolute value
             yield from self._opposed(value.args[0].as_coeff_Mul()[1], outside, is_even=True)
         elif isinstance(value, sp.Add | sp.Max):
@@ -154,7 +175,7 @@ class _Search:
         elif (argument := _argument(value)) is not None:
             pairs = ((_directions(argument, x), _directions(outside, x)) for x in self._tuned)
             sides = {-a * b for own, other in pairs for a in own for b in other}
-            yield from ((argument, side) for side in sorted(sides) if is_even or side > 0)
+            yield from ((argument, side, is_even) for side in sorted(sides) if is_even or side > 0)
 
 
 def _closed(condition: sp.Basic) -> sp.Basic:

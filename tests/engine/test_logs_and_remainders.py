@@ -33,9 +33,7 @@ def judged(bound, claim, **entries):
     ("bound", "far"),
     [
         ("sqrt(log(x)/x) + x/n", "x >= 3"),
-        ("log(x)^2/x + x/n", "x >= 3"),
-        ("x^2*abs(log(x)) + 1/(n*x)", "x <= 1/3"),
-        ("x^2*log(x)^2 + 1/(n*x)", "x <= 1/3"),
+        ("x*log(1/x) + 1/(n*x)", "x <= 1/3"),
         ("x*sqrt(log(1/x)) + 1/sqrt(n*x)", "x <= 1/3"),
         ("min(1, sqrt(log(x)/x)) + x/n", "x >= 3"),
         ("sqrt(log(x)/2^x) + x/n", "x >= 3"),
@@ -81,12 +79,33 @@ def test_a_log_whose_zero_is_meant_stays():
         ("x^2*log(1/x) + 1/(n*x)", {"require": "x < 1"}),
         ("sqrt(log(x)/x) + 1/n", {"require": "x >= 1", "cost": "x"}),
         ("x + (n - x)*sqrt(log(x)/x)", {"require": "1 <= x <= n/2"}),
+        ("log(x)^2/x + x/n", {}),
+        ("x^2*abs(log(x)) + 1/(n*x)", {}),
         ("f(x) + x/n", {"define": {"f(y)": "sqrt(log(y)/y)"}}),
     ],
 )
 def test_the_zero_of_a_log_is_not_taken_unasked(bound, entries):
     with pytest.raises(symrates.InputError, match="vanish"):
         symrates.derive(problem(bound, **entries))
+
+
+def test_a_large_log_keeps_its_domain():
+    assert rate_of("sqrt(x*log(n^(1/4)/x)/n) + 1/x") == "n^(-1/4)"
+    assert rate_of("x*log(p/x)/n + 1/x") == "1"
+
+
+def test_a_log_of_a_large_log_does_not_vanish():
+    assert judged("log(x)*log(log(x))/x + x/n", {"rate": "1/n"}).verdict == "undecided"
+
+
+def test_a_claimed_tuning_may_choose_the_zero():
+    assert judged("n*x*log(x)^2 + 1/x", {"rate": "1", "tuning": {"x": "1"}}).verdict == "tight"
+
+
+def test_only_the_case_at_the_zero_is_lost():
+    with pytest.raises(symrates.Undecided, match="vanish") as stop:
+        symrates.derive(problem("sqrt(log(d*x)/x) + x/n", require="x >= 1", assume="d >= 1"))
+    assert [plain(case.rate) for case in stop.value.derivation.cases] == ["(log(n)/n)^(1/3)"]
 
 
 def test_a_large_log_refutes_no_constant():
@@ -118,7 +137,8 @@ def test_eulers_number_is_no_free_constant(factor, claimed, verdict):
 
 
 def test_an_e_in_the_place_of_an_epsilon_is_not_eulers_number():
-    assert judged("x + 1/(n*x)", {"at_most": "(1 + e)/sqrt(n)"}).verdict == "undecided"
+    for factor in ("1 + e", "3/2 + e/2"):
+        assert judged("x + 1/(n*x)", {"at_most": f"({factor})/sqrt(n)"}).verdict == "undecided"
 
 
 def test_an_e_with_a_role_is_a_symbol():
