@@ -71,7 +71,15 @@ def _size(polynomial: fmpq_mpoly) -> int:
 
 
 def polynomial_expression(polynomial: fmpq_mpoly, generators: Sequence[sp.Expr]) -> sp.Expr:
-    return sp.Add(*(_rational(c) * _monomial(generators, k) for k, c in polynomial.terms()))
+    terms = [(_rational(c), _monomial(generators, k)) for k, c in polynomial.terms()]
+    whole = sp.Add(*(c * monomial for c, monomial in terms))
+    if {*atoms_of([whole])} == {*atoms_of([monomial for _, monomial in terms])}:
+        return whole
+    # A coefficient has made SymPy work out a power such as exp(a)^2, which is another atom.
+    members = [
+        c if m == 1 else m if c == 1 else node(sp.Mul, [c, *sp.Mul.make_args(m)]) for c, m in terms
+    ]
+    return node(sp.Add, members) if members[1:] else members[0]
 
 
 class Notation:

@@ -4,7 +4,10 @@ import pytest
 import sympy as sp
 
 import symrates
+from symrates.deadline import Deadline
 from symrates.problem.plain import plain
+from symrates.regions.notation import polynomial_expression
+from symrates.regions.space import Space
 
 BALANCE = "x + 1/(n*x)"
 
@@ -438,3 +441,12 @@ def test_no_sign_is_guessed_against_a_claims_region():
 
 def test_no_sign_is_guessed_in_a_chernoff_exponent():
     assert not problem("exp(x^2/(2*(1 - x)) + x*(1 - t))", require="x < 1", scale=None).implied
+
+
+def test_a_multiple_of_a_power_is_written_on_the_same_atom():
+    a = sp.Symbol("a", positive=True)
+    space = Space([a, sp.exp(a)], [], Deadline(10))
+    atom = space.exponent(sp.exp(a))
+    for exponent in (4 * atom**5 + 2, 3 * atom**2 * space.exponent(a) - atom):
+        written = polynomial_expression(exponent.num, space.generators)
+        assert space.exponent(written) == exponent

@@ -64,6 +64,8 @@ def _tasks(statement, region, rng, count=3):
 
 
 def _point(tuning, read):
+    if any(formula.is_infinite for formula in tuning.values()):
+        return None
     try:
         found = {x.name: magnitude(read(formula), {}, True) for x, formula in tuning.items()}
     except Undefined:
