@@ -11,7 +11,7 @@ import sympy as sp
 
 from symrates.problem import large_logs, poles
 from symrates.problem.model import Problem
-from symrates.problem.nodes import parts_of, subtracts, symbols_in
+from symrates.problem.nodes import extreme_members, parts_of, subtracts, symbols_in
 from symrates.results import Case, Derivation, Gap
 
 #: Answers a problem within a share of its time.
@@ -35,7 +35,7 @@ def with_large_logs(answer: Answering, problem: Problem, share: float) -> Deriva
         return answer(problem, share)
     typed = answer(problem, share / 2)
     reached = [z for z in zeros if any(_may_lie_at(z.argument, c, problem) for c in typed.cases)]
-    is_free = all(zero.is_inside and not zero.is_even for zero in reached or zeros)
+    is_free = all(zero.is_free for zero in reached or zeros)
     if not (reached or (typed.gaps and is_free)):
         return typed
     floored = large_logs.away_from(problem, zeros)
@@ -64,7 +64,7 @@ def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:
     orders = {x: choice.order for x, choice in case.tuning.items() if x in symbols_in(argument)}
     if any(subtracts(part) for order in orders.values() for part in _outside_exponents(order)):
         return True
-    choices = product(*map(_members, orders.values()))
+    choices = product(*map(extreme_members, orders.values()))
     values = (argument.xreplace(dict(zip(orders, c, strict=True))) for c in choices)
     return any(symbols_in(x).isdisjoint({problem.scale_symbol, *problem.keep}) for x in values)
 
@@ -72,11 +72,6 @@ def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:
 def _outside_exponents(order: sp.Expr) -> set[sp.Basic]:
     inside = {x for part in parts_of(order) if part.is_Pow for x in parts_of(part.exp)}
     return {*parts_of(order)} - inside
-
-
-def _members(order: sp.Expr) -> list[sp.Expr]:
-    is_extreme = isinstance(order, sp.Min | sp.Max)
-    return [x for member in order.args for x in _members(member)] if is_extreme else [order]
 
 
 def _optima(derivation: Derivation) -> list[tuple[Any, ...]]:

@@ -12,7 +12,7 @@ import sympy as sp
 from mpmath import mpf
 
 from symrates.problem.model import Problem
-from symrates.problem.nodes import node, symbols_in
+from symrates.problem.nodes import extreme_members, node, symbols_in
 from symrates.problem.points import holds
 
 # In (1 + x)^T these count steps, while in (1 + x)^p the exponent is an order of growth.
@@ -61,7 +61,7 @@ def _evidence(problem: Problem, base: sp.Expr, x: sp.Symbol, is_factor: bool) ->
     if base.is_Pow and not base.exp.is_number:  # as for R in ((1 - x)^K)^R
         base = base.base
     is_tuned, is_letter = base.has(*problem.tune), x.name in NAMES_OF_COUNTS
-    sums = [s for s in _members(base) if s.is_Add and any(t.is_number for t in s.args)]
+    sums = [s for s in extreme_members(base) if s.is_Add and any(t.is_number for t in s.args)]
     is_contraction = any(t.could_extract_minus_sign() for s in sums for t in s.args)
     if is_tuned and is_contraction:
         return _Evidence.SURE_COUNT if is_letter else _Evidence.LIKELY_COUNT
@@ -73,12 +73,6 @@ def _evidence(problem: Problem, base: sp.Expr, x: sp.Symbol, is_factor: bool) ->
         return _Evidence.LIKELY_COUNT
     is_count = base.is_number or is_contraction or (is_factor and (sums or not is_tuned))
     return _Evidence.COUNT if is_count else _Evidence.ORDER
-
-
-def _members(base: sp.Expr) -> list[sp.Expr]:
-    """The base itself, or what stands under its max, as in `max(|1 - a*x|, |1 - b*x|)`."""
-    is_extreme = isinstance(base, sp.Min | sp.Max)
-    return [x for member in base.args for x in _members(member)] if is_extreme else [base]
 
 
 def _may_near_one(base: sp.Expr) -> bool:

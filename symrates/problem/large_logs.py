@@ -15,6 +15,7 @@ from symrates.errors import InputError
 from symrates.problem.messages import Key, shown
 from symrates.problem.model import LITERAL, Caveat, Problem, formulas_of
 from symrates.problem.nodes import (
+    at_least,
     conjuncts,
     is_condition,
     is_plainly_positive,
@@ -39,8 +40,8 @@ class Zero(NamedTuple):
 
     formula: Key
     argument: sp.Expr
-    #: Whether the conditions leave the tuning free on both sides of it.
-    is_inside: bool
+    #: Whether nothing speaks of the other side of the zero: no condition, no bars and no square.
+    is_free: bool
     #: Whether it stands between bars or under a square, and so may be meant to change sign.
     is_even: bool
     #: What is large far from the zero: the argument, or its reciprocal.
@@ -79,7 +80,7 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
     outer = (x.args[0] for _, f in problem.formulas() for x in f.value.atoms(sp.log))
     if not logs or any(x.has(*(sp.log(zero.argument) for zero in zeros)) for x in outer):
         return None
-    sides = dict.fromkeys(_at_least(x, 1) for x in zeros if x.is_inside and not x.is_even)
+    sides = dict.fromkeys(at_least(x.large, 1) for x in zeros if x.is_free)
     read = replace(read, require=(*read.require, *formulas_of(*sides)))
     notes = (f"{x} is taken to be at least 1. To let it reach 0, write max(0, {x})." for x in logs)
     caveat = Caveat(
@@ -89,18 +90,11 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
     return complete(replace(read, notes=(*read.notes, *notes), claims=tuple(claims)))
 
 
-def _at_least(zero: Zero, limit: int) -> sp.Basic:
-    above, below = sp.fraction(zero.large)
-    if above.is_number:
-        return node(sp.Le, [below, above / limit])
-    return node(sp.Ge, [above, limit * below])
-
-
 def ambiguity(zero: Zero) -> InputError:
     log = f"log({shown(plain(zero.argument))})"
     return InputError(
         f"the answer may depend on whether the tuning can make {log} vanish: require "
-        f"{shown(plain(_at_least(zero, 2)))} if that log is meant to be large, or write "
+        f"{shown(plain(at_least(zero.large, 2)))} if that log is meant to be large, or write "
         f"max(0, {f'abs({log})' if zero.is_even else log}) to allow it"
     )
 
@@ -137,7 +131,7 @@ class _Search:
             if not self._is_meant(x, beside) and may(sp.Gt, x**side, _FAR):
                 is_inside = may(sp.Lt, x**side, 1 - NEAR)
                 if is_inside or may(sp.Lt, x**side, 1 + NEAR):
-                    yield Zero(formula, x, is_inside, is_even, x**side)
+                    yield Zero(formula, x, is_inside and not is_even, is_even, x**side)
 
     def _is_meant(self, argument: sp.Expr, beside: sp.Basic) -> bool:
         """Beside `1 - k` or `1/log(k)`, the author of log(k) has its zero in mind."""

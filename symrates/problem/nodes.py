@@ -136,6 +136,20 @@ def ranged(head: type, body: sp.Basic, symbol: sp.Symbol, *limits: sp.Basic) -> 
     return head(substituted(body, {symbol: index}), index, *limits)
 
 
+def extreme_members(tree: sp.Expr) -> list[sp.Expr]:
+    """What stands under its mins and maxes, or else the tree itself."""
+    is_extreme = isinstance(tree, sp.Min | sp.Max)
+    return [x for member in tree.args for x in extreme_members(member)] if is_extreme else [tree]
+
+
+def at_least(ratio: sp.Expr, limit: int) -> sp.Basic:
+    """`ratio >= limit` as a person would write it: `delta <= 1/2` for `1/delta` and 2."""
+    above, below = sp.fraction(ratio)
+    if above.is_number:
+        return node(sp.Le, [below, above / limit])
+    return node(sp.Ge, [above, limit * below])
+
+
 def conjuncts(condition: sp.Basic) -> Iterator[sp.Basic]:
     if isinstance(condition, sp.And):
         for member in condition.args:

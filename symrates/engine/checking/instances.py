@@ -229,7 +229,8 @@ class Instances:
 
         if not self._is_computable():
             return
-        for path in islice(filter(passes, islice(self._paths(moving), _MOST_PATHS)), _MOST_PROOFS):
+        paths = islice(self._paths(moving, limits), _MOST_PATHS)
+        for path in islice(filter(passes, paths), _MOST_PROOFS):
             kept = {x: self._function(x, growth) for x, growth in path.items()}
             shown = {x: c for x, c in self._numbers.items() if x in self._shown}
             instance = Instance(context, self._numbers | kept, shown | kept)
@@ -252,9 +253,11 @@ class Instances:
             sizes.is_zero(v) or sizes.size(v).high < _LARGEST_LOG * sizes.UNIT for v in values
         )
 
-    def _paths(self, moving: Sequence[sp.Symbol]) -> Iterator[dict[sp.Symbol, Growth]]:
+    def _paths(
+        self, moving: Sequence[sp.Symbol], limits: Sequence[Node]
+    ) -> Iterator[dict[sp.Symbol, Growth]]:
         """From a start at which `assume` holds: one symbol moves, then two, then all at random."""
-        rng, limits = random.Random(0), self._limits()
+        rng = random.Random(0)
 
         def drawn(pool: Sequence[Growth]) -> dict[sp.Symbol, Growth]:
             return {x: rng.choice(pool) for x in moving}

@@ -11,6 +11,7 @@ from symrates.kernel.exact.premises import denied
 from symrates.problem.exponent_counts import NAMES_OF_COUNTS, counts_in_exponents
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import (
+    at_least,
     comparisons,
     conjuncts,
     node,
@@ -82,11 +83,7 @@ def factors_too_small(claim: Claim, values: Mapping[sp.Symbol, sp.Expr]) -> list
     """That b > a if the claim's factor b - a is negative at the values; K >= 2 if log(K) is 0."""
     parts = [x for formula in claim.statements.values() for x in parts_of(formula.value)]
     arguments = dict.fromkeys(x.args[0] for x in parts if isinstance(x, sp.log))
-    small = (sp.fraction(x) for x in arguments if (x.xreplace(values) - 1).is_nonpositive)
-    doubled = [
-        node(sp.Le, [below, above / 2]) if above.is_number else node(sp.Ge, [above, 2 * below])
-        for above, below in small
-    ]
+    doubled = [at_least(x, 2) for x in arguments if (x.xreplace(values) - 1).is_nonpositive]
     factors = dict.fromkeys(f.as_base_exp()[0] for x in parts if x.is_Mul for f in x.args)
     negative = (x for x in factors if x.is_Add and x.xreplace(values).is_negative)
     return [*(node(sp.Gt, plus_and_minus(x)) for x in negative), *doubled]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from functools import cached_property
 
 import sympy as sp
 
@@ -73,7 +74,7 @@ class StepReason:
             names = [x[0] for x in self._sides if _is_a_tuned_name(x, scope) and x[0].script("_")]
             stems = {str(name_of(x)).partition("_")[0] for x in names}
             return len(names) == len(self._sides) and len(stems) == 1 and stems <= scope.functions
-        if self._capping_curvatures():
+        if self._capping_curvatures:
             return False
         if not is_tuned(subject, scope):
             return self._is_traded_for_the_tuning() or self._bounds_something_else()
@@ -83,7 +84,7 @@ class StepReason:
         r"""As `N \ge nh/2` is if N is a random count, and is not if N is given."""
         if not self._statement.is_reason or _is_a_tuned_name(self._subject, self._scope):
             return False
-        if any(re.fullmatch(_SMOOTHNESS, x) for x in self._capping_curvatures()):
+        if any(re.fullmatch(_SMOOTHNESS, x) for x in self._capping_curvatures):
             return False
         if is_tuned(self._subject, self._scope):
             return self._is_traded_for_the_tuning()
@@ -96,11 +97,12 @@ class StepReason:
 
     def range_as_a_lemma(self) -> sp.Basic | None:
         """Where it holds, if it is a lemma on exp or log of the bound's symbols that can fail."""
-        small, large = self._small_and_large()
+        small, large = self._small_and_large
         is_own = {x.name for x in small.free_symbols} <= self._symbols
         is_lemma = self._statement.is_reason and is_own and self._is_a_lemma(small, large)
         return range_of_lemma(small, large) if is_lemma else None
 
+    @cached_property
     def _small_and_large(self) -> tuple[sp.Expr, sp.Expr]:
         """The sides of a single inequality in which constants count, or else nan."""
         if len(self._sides) != 2 or self._sign not in ("<", r"\le", ">", r"\ge"):
@@ -108,9 +110,10 @@ class StepReason:
         first, second = map(self._value, self._sides)
         return (first, second) if self._sign in ("<", r"\le") else (second, first)
 
+    @cached_property
     def _capping_curvatures(self) -> set[str]:
         r"""L in `L + \mu \le 2/h` and `\tau \le 1/(hL)`. A limit such as 1/(nh) bounds a term."""
-        small, large = self._small_and_large()
+        small, large = self._small_and_large
         above, below = sp.fraction(small / large)
         if self._moves(below) or not self._moves(above) or above.has(sp.exp, sp.log):
             return set()
