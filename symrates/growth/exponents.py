@@ -28,7 +28,8 @@ class RationalFunction:
 
     def __add__(self, other: Exponent | int) -> Exponent:
         if not isinstance(other, RationalFunction):
-            return RationalFunction(self.num + self.den * other, self.den)
+            shift = other if self.den.is_one() else self.den * other
+            return RationalFunction(self.num + shift, self.den)
         if self.den == other.den:
             return ratio(self.num + other.num, self.den)
         if self.den.is_one() or other.den.is_one():
@@ -40,7 +41,8 @@ class RationalFunction:
 
     def __mul__(self, other: Exponent | int) -> Exponent:
         if isinstance(other, RationalFunction):
-            return ratio(self.num * other.num, self.den * other.den)
+            den = self.den if other.den.is_one() else self.den * other.den
+            return ratio(self.num * other.num, den)
         if other == ONE:
             return self
         return RationalFunction(self.num * other, self.den) if other else ZERO
@@ -108,7 +110,8 @@ def _check_size(num: fmpq_mpoly, den: fmpq_mpoly) -> None:
 
 def has_epsilon(exponent: Exponent) -> bool:
     return isinstance(exponent, RationalFunction) and (
-        exponent.num.degrees()[-1] > 0 or exponent.den.degrees()[-1] > 0
+        exponent.num.degrees()[-1] > 0
+        or (not exponent.den.is_one() and exponent.den.degrees()[-1] > 0)
     )
 
 

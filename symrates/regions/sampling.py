@@ -71,7 +71,7 @@ class Sampler:
 
     def _near(self, origin: fmpq, reach: fmpq) -> fmpq:
         shifted = origin + reach * fmpq(self._random.randint(-_GRAIN, _GRAIN), _GRAIN)
-        grain = _GRAIN * max(1, int(1 / (8 * reach)))
+        grain = _GRAIN * max(1, int(reach.q // (8 * reach.p)))
         return fmpq((shifted * grain).floor(), grain)
 
     def _signs_seen(self, factor: Factor) -> int:

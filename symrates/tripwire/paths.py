@@ -108,8 +108,9 @@ def draw(
     if unnamed and (large := problem.large_constant.name) in unnamed:
         path[large] = _LARGE
     at = [Evaluation(values_at(path, log_n))]
+    conjuncts = [part for condition in conditions for part in condition.conjuncts]
     for _ in range(_ATTEMPTS):
-        failing = next((part for part in conditions if not holds(part, at)), None)
+        failing = next((part for part in conjuncts if not holds(part, at)), None)
         if failing is None:
             return path if all(path[name].is_count for name in whole) else None
         while failing.kind in ("And", "Or"):

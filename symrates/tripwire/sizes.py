@@ -189,7 +189,10 @@ def _raised(base: Size, top: int, bottom: int) -> Size:
     sign, low, high = base
     if top < 0:
         low, high = high, low
-    return Size(sign if top % 2 else abs(sign), low * top // bottom, -(-high * top // bottom))
+    low, high = low * top, high * top
+    if bottom > 1:
+        low, high = low // bottom, -(-high // bottom)
+    return Size(sign if top % 2 else abs(sign), low, high)
 
 
 def _unlog(log: int, upwards: bool) -> int:
