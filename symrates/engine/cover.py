@@ -11,8 +11,9 @@ from symrates.engine.solver import solve
 from symrates.growth.exponents import ANY_SIGN, Cube, Junction
 from symrates.obstacles import Obstacle
 from symrates.regions.point import Point
+from symrates.regions.polynomials import complexity
 from symrates.regions.sampling import EVERYWHERE
-from symrates.regions.shapes import complexity, irredundant
+from symrates.regions.shapes import irredundant
 from symrates.regions.space import bit, intersection
 
 

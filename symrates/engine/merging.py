@@ -77,16 +77,21 @@ class _Merger:
 
     def _is_covered(self, answer: Answer) -> bool:
         cover = self._cover
-        others = [a for a in cover.groups if a != answer and not (a.regime or answer.outranks(a))]
-        if not self._is_thin(answer) and self._context.space.reals.is_hard(*cover.cubes()):
+        reals, others = self._context.space.reals, [a for a in cover.groups if a != answer]
+        if is_hard := not self._is_thin(answer) and reals.is_hard(*cover.cubes()):
             # Solid cells overlap only where they give the same rate, or one gives half an answer.
             others = [a for a in others if a.rate == answer.rate or answer.obstacle]
-        elsewhere = Junction(False, tuple(cubes := cover.cubes(others)))
-        return (
-            all(solution.point.lies_in(elsewhere) for solution in cover.groups[answer])
-            and all(point.lies_in(elsewhere) for point in self._samples_of(answer))
-            and all(self._context.space.reals.is_empty(c, cubes) for c in cover.cubes([answer]))
-        )
+        cubes = cover.cubes([a for a in others if not (a.regime or answer.outranks(a))])
+        elsewhere, own = Junction(False, tuple(cubes)), [s.point for s in cover.groups[answer]]
+        if not all(point.lies_in(elsewhere) for point in own):
+            return False
+        known = [*own, *self._samples_of(answer)]
+        if not all(point.lies_in(elsewhere) for point in known):
+            return False
+        if is_hard:
+            # Each further cube would lengthen the search, and most are far away.
+            cubes = [cube for cube in cubes if any(point.lies_in(cube) for point in known)]
+        return all(reals.is_empty(cube, cubes) for cube in cover.cubes([answer]))
 
     def _passes(self, answer: Answer, replaced: Sequence[Answer]) -> bool:
         """Whether it looks right at the points that are known in the groups."""

@@ -28,6 +28,8 @@ from symrates.regions.trees import Tree, equations
 
 _EITHER = NEGATIVE | POSITIVE
 _ZERO = fmpq(0)
+#: Factors in a fixed order. That of a set would change the samples from run to run.
+_Reason = dict[Factor, None]
 
 
 class Interval(NamedTuple):
@@ -35,7 +37,7 @@ class Interval(NamedTuple):
 
     start: Root | None
     end: Root | None
-    reason: frozenset[Factor]
+    reason: _Reason
 
 
 class _Patch(NamedTuple):
@@ -102,7 +104,7 @@ class Covering:
         )
         return _Node(tree.every, literals, list(map(self._arranged, tree.subtrees)))
 
-    def _cover(self, region: _Node, level: int) -> frozenset[Factor] | None:
+    def _cover(self, region: _Node, level: int) -> _Reason | None:
         """Factors whose signs keep the region off this line; None if a sample is in the region."""
         index, is_last = self._order[level], level + 1 == len(self._order)
         is_positive = self._polynomials.is_positive[index]
@@ -122,7 +124,7 @@ class Covering:
                 self._point[index] = self._between(reached, _first(starts), is_positive, level)
                 if is_last:
                     objection = self._objection(region, {})
-                    reason = None if objection is None else frozenset(objection)
+                    reason = None if objection is None else dict.fromkeys(objection)
                 else:
                     reason = self._cover(region, level + 1)
                 if reason is None:
@@ -136,13 +138,13 @@ class Covering:
                     p for p in self._patches if not (p.span.end and p.span.end.high <= passed.low)
                 ]
             if joining.end is None:
-                return frozenset(self._projection(chain, level) if level else ())
+                return dict.fromkeys(self._projection(chain, level) if level else ())
 
     def _patched(self, interval: Interval) -> Interval:
         """The interval, whose reason is now just the ends of its span. Other lines reuse it."""
-        reason = frozenset(self._projection([interval], 1))
+        reason = dict.fromkeys(self._projection([interval], 1))
         span = self._around(self._point[self._order[0]], reason, 0)
-        span = span._replace(reason=frozenset(root.owner for root in span[:2] if root))
+        span = span._replace(reason=dict.fromkeys(root.owner for root in span[:2] if root))
         line = self._lines[1]
         ends = ((r.owner, line[r.owner].index(r)) if r else None for r in interval[:2])
         self._patches.append(_Patch(span, tuple(ends)))
@@ -157,7 +159,7 @@ class Covering:
                 intervals.append(Interval(low, high, reason))
         return intervals
 
-    def _on_surface(self, region: _Node, surface: Factor, level: int) -> frozenset[Factor] | None:
+    def _on_surface(self, region: _Node, surface: Factor, level: int) -> _Reason | None:
         reason = list(self._singular(surface)) if level else []
         for self._root in self._roots(surface, level):  # noqa: B020
             if (objection := self._objection(region, {})) is None:
@@ -166,7 +168,7 @@ class Covering:
                 reason += (
                     [factor] if self._level(factor) < level else self._crossings(factor, surface)
                 )
-        return frozenset(reason)
+        return dict.fromkeys(reason)
 
     def _objection(self, region: _Node, signs: dict[Factor, int]) -> list[Factor] | None:
         """Factors whose signs put the point outside the region; None if it is inside."""
@@ -199,7 +201,7 @@ class Covering:
             root.precedes(other)  # narrows both until their intervals are apart
         self._point[self._order[level]] = (root.low + root.high) / 2
 
-    def _around(self, position: fmpq, reason: frozenset[Factor], level: int) -> Interval:
+    def _around(self, position: fmpq, reason: _Reason, level: int) -> Interval:
         start = end = None
         for factor in reason:
             for root in self._roots(factor, level) if self._level(factor) == level else ():

@@ -32,16 +32,21 @@ def implies(cube: Cube, other: Cube) -> bool:
     return not any(cube.get(factor, ANY_SIGN) & ~signs for factor, signs in other.items())
 
 
+def _listed(cubes: Sequence[Cube]) -> dict[Signs, Cube]:
+    """Copies in the order given, since the order of a set differs from run to run."""
+    return {frozen(cube): dict(cube) for cube in cubes}
+
+
 class Memory:
     def __init__(self) -> None:
         #: For each region, the sets of cubes that are proved to cover it.
-        self._covers: dict[Hashable, list[frozenset[Signs]]] = {}
+        self._covers: dict[Hashable, list[dict[Signs, Cube]]] = {}
         #: The cubes that are proved empty, under each of their factors.
         self._empty: dict[Factor, list[Cube]] = {}
 
     def add(self, inside: Cube | Junction, outside: Sequence[Cube]) -> None:
         """Note that the cubes are proved to cover the region."""
-        self._covers.setdefault(key_of(inside), []).append(frozenset(map(frozen, outside)))
+        self._covers.setdefault(key_of(inside), []).append(_listed(outside))
         if isinstance(inside, dict) and len(outside) <= 1:
             for empty in breaches(inside, outside[0]) if outside else [dict(inside)]:
                 for factor in empty if all(empty.values()) else ():
@@ -50,31 +55,31 @@ class Memory:
     def covers(self, inside: Cube | Junction, outside: Sequence[Cube]) -> bool:
         """Whether it is known that the cubes cover the region."""
         key, cubes = key_of(inside), set(map(frozen, outside))
-        if any(cover <= cubes for cover in self._covers.get(key, ())):
+        if any(cover.keys() <= cubes for cover in self._covers.get(key, ())):
             return True
         if not isinstance(inside, dict):
             return False
-        if (known := self._consequences(inside)) is None:
+        if (known := self.consequences(inside)) is None:
             return True
-        if wider := [frozen(cube) for cube in outside if implies(known, cube)][:1]:
-            self._covers.setdefault(key, []).append(frozenset(wider))
+        if wider := [cube for cube in outside if implies(known, cube)][:1]:
+            self._covers.setdefault(key, []).append(_listed(wider))
         return bool(wider)
 
     def still_to_cover(self, inside: Cube | Junction, outside: Sequence[Cube]) -> list[Cube] | None:
         """Of an earlier cover of the region, the cubes that are not known to be within these."""
         seen: dict[Signs, bool] = {}
 
-        def is_within(cube: Signs) -> bool:
-            if cube not in seen:
-                seen[cube] = self.covers(dict(cube), outside)
-                covers = self._covers.get(cube, ())
-                seen[cube] = seen[cube] or any(all(map(is_within, cover)) for cover in covers)
-            return seen[cube]
+        def is_within(cube: Cube) -> bool:
+            if (key := frozen(cube)) not in seen:
+                seen[key] = self.covers(cube, outside)
+                covers = (cover.values() for cover in self._covers.get(key, ()))
+                seen[key] = seen[key] or any(all(map(is_within, cover)) for cover in covers)
+            return seen[key]
 
         earlier = self._covers.get(key_of(inside))
-        return [dict(cube) for cube in earlier[0] if not is_within(cube)] if earlier else None
+        return [cube for cube in earlier[0].values() if not is_within(cube)] if earlier else None
 
-    def _consequences(self, cube: Cube) -> Cube | None:
+    def consequences(self, cube: Cube) -> Cube | None:
         """The cube with the signs that follow from cubes proved empty; None if it is empty."""
         known, pending = dict(cube), list(cube)
         if not all(known.values()):

@@ -21,7 +21,7 @@ from symrates.growth.exponents import (
 from symrates.growth.forms import LOG, LOG_LOG, Form, Order, leaves_of, mapped
 from symrates.problem.nodes import looks_negative, node, power, product
 from symrates.regions.atoms import atoms_of
-from symrates.regions.shapes import complexity
+from symrates.regions.polynomials import complexity
 from symrates.regions.space import SIGNS, Space, mirror
 
 _OPERATORS = {signs: operator for operator, signs in SIGNS.items()}
@@ -88,6 +88,7 @@ class Notation:
         self.generators = space.generators
         self._has_symbols_only = all(generator.is_Symbol for generator in self.generators)
         self._monomial = cache(partial(_monomial, self.generators))
+        self._expression = cache(lambda factor, sign: self._polynomial(factor.polynomial * sign))
         self.exponent = cache(self._exponent)
         self.monomial = cache(self._form)
         self.literal = cache(self._literal)
@@ -109,11 +110,11 @@ class Notation:
         below, lower = self._factored(exponent.den)
         content = above / below
         # Without a factor of known sign in front, the minus reads better inside the brackets.
-        for i, (polynomial, k) in enumerate(upper):
-            if content < 0 and k % 2 and self._reads_better_negated(polynomial):
-                content, upper[i] = -content, (-polynomial, k)
-        powers = [*upper, *((p, -k) for p, k in lower)]
-        bases = [(self._polynomial(p), sp.Integer(k)) for p, k in powers]
+        for i, (factor, sign, k) in enumerate(upper):
+            if content < 0 and k % 2 and self._reads_better_negated(factor.polynomial * sign):
+                content, upper[i] = -content, (factor, -sign, k)
+        powers = [*upper, *((factor, sign, -k) for factor, sign, k in lower)]
+        bases = [(self._expression(factor, sign), sp.Integer(k)) for factor, sign, k in powers]
         factors = [*starmap(power, bases)]
         is_flat = len(factors) > 1 or not (factors[0].is_Add or factors[0].is_Mul)
         if self._has_symbols_only and is_flat:
@@ -121,15 +122,14 @@ class Notation:
         whole = sp.Mul(_rational(content), sp.Mul(*factors))
         return whole if self._has_symbols_only else _on_same_atoms(whole, bases, _rational(content))
 
-    def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[fmpq_mpoly, int]]]:
-        """Factors that are positive where `assume` gives them a sign."""
-        _, factors = self._space.factorise(RationalFunction(polynomial, self._space.unit))
-        oriented, whole = [], self._space.unit
-        for factor, k in factors:
-            negative = not self._space.known(factor) & POSITIVE
-            oriented.append((-factor.polynomial if negative else factor.polynomial, k))
-            whole *= oriented[-1][0] ** k
-        return (polynomial / whole).leading_coefficient(), oriented
+    def _factored(self, polynomial: fmpq_mpoly) -> tuple[Exponent, list[tuple[Factor, int, int]]]:
+        """A number, and each factor with a sign and its power. The sign is that under `assume`."""
+        content, oriented = polynomial.leading_coefficient(), []
+        for factor, k in self._space.polynomials.factorise(polynomial)[1]:
+            sign = 1 if self._space.known(factor) & POSITIVE else -1
+            oriented.append((factor, sign, k))
+            content /= (factor.polynomial.leading_coefficient() * sign) ** k
+        return content, oriented
 
     def _reads_better_negated(self, polynomial: fmpq_mpoly) -> bool:
         signs = self._space.possible_signs(self._space.polynomial(polynomial))

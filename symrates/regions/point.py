@@ -89,6 +89,10 @@ class Point:
                 return False
         return True
 
+    def breaks(self, cube: Cube) -> Cube:
+        """The conditions that it does not meet."""
+        return {factor: signs for factor, signs in cube.items() if not signs & self._bits[factor]}
+
     def cube_in(self, region: Cube | Junction) -> Cube:
         """A cube that holds the point and lies in the region, as the point does."""
         if not isinstance(region, Junction):

@@ -36,6 +36,10 @@ def mirror(signs: int) -> int:
     return signs & NULL | (signs & NEGATIVE) << 2 | (signs & POSITIVE) >> 2
 
 
+def complexity(factor: Factor) -> tuple[int, int]:
+    return int(factor.polynomial.total_degree()), len(factor.polynomial)
+
+
 class Polynomials:
     def __init__(self, is_positive: Sequence[bool]) -> None:
         """`is_positive` says which generators are positive throughout."""

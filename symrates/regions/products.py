@@ -11,9 +11,7 @@ identities. `rays` proposes the products, and the sum is checked here in exact a
 
 from __future__ import annotations
 
-import importlib
 import math
-import threading
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from itertools import combinations
@@ -21,8 +19,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mat
 
-from symrates.deadline import start
 from symrates.growth.exponents import NEGATIVE, NULL, POSITIVE, Cube, Factor
+from symrates.regions.numerical import loaded
 from symrates.regions.polynomials import Polynomials
 
 # The largest linear programme.
@@ -88,7 +86,7 @@ class Products:
             return None
         blocks = [self._block(condition.factors, used, degree) for condition in conditions]
         signs, strict = [c.sign for c in conditions], [c.is_strict for c in conditions]
-        found = _rays().ray([block.columns for block in blocks], signs, strict, tick)
+        found = loaded("rays").ray([block.columns for block in blocks], signs, strict, tick)
         if found is None:
             return None
         columns = [
@@ -112,7 +110,7 @@ class Products:
         places, largest = _monomials(used, degree), max(map(abs, terms.values()))
         rows = [[places[term + shift] for term in terms] for shift in shifts]
         values = [float(c / largest) for c in terms.values()]
-        return _Block(terms, shifts, _rays().block(len(places), rows, values))
+        return _Block(terms, shifts, loaded("rays").block(len(places), rows, values))
 
 
 def _is_absurd(products: Sequence[tuple[_Condition, _Block, int]], cancelled: list[int]) -> bool:
@@ -147,12 +145,3 @@ def _monomials(used: tuple[int, ...], degree: int) -> dict[int, int]:
         for rest in _monomials(used[1:], degree - power)
     )
     return {code: position for position, code in enumerate(codes)}
-
-
-@cache
-def _rays() -> Any:
-    """NumPy is loaded late, and by another thread, since an interrupted import would ruin it."""
-    name = "symrates.regions.rays"
-    start(loader := threading.Thread(target=importlib.import_module, args=[name], daemon=True))
-    loader.join()
-    return importlib.import_module(name)

@@ -55,9 +55,9 @@ _SMT = {
 _OPTIONAL_TICKS, _OPTIONAL_STEPS, _OPTIONAL_SECONDS = 3000, 100_000, 1.0
 # Beyond this many generators the covering is no faster than z3.
 _MOST_COVERED = 4
-# Loading NumPy takes about as long as this many ticks, so small problems do without `Products`.
-_WORK_BEFORE_PRODUCTS = 900
-# At so many ticks of one search, products are tried whose degree is higher by so much.
+# Loading NumPy takes about as long as this many ticks, so small problems do without it.
+_WORK_BEFORE_NUMPY = 300
+# At so many ticks of one search in space, products are tried whose degree is higher by so much.
 _EXCESS_AT = {0: 1, 15: 2, 120: 3}
 
 
@@ -146,15 +146,36 @@ class Reals:
                 point = [own[i] if i in generators else c for i, c in enumerate(point)]
         return [resolved(point, coordinate) for coordinate in point[:-1]]
 
-    def counterexample(self, cube: Cube) -> list[fmpq | None] | None:
-        """The rational point, if any, for which `is_empty` answered False.
+    @property
+    def is_large(self) -> bool:
+        """Whether the problem has taken so long that loading NumPy pays."""
+        return self.work >= _WORK_BEFORE_NUMPY
 
-        None stands for each generator that has no bearing on the cube.
+    def is_flat(self, *regions: Region) -> bool:
+        """Whether they lie in a plane."""
+        return len(self._linked([*regions, *self._assumed(regions)])) <= 2
+
+    def unexplained(self, given: Cube, cube: Cube) -> Cube:
+        """Conditions of the cube from which, with those given, its others quickly follow."""
+        with self._lock:
+            known = self._memory.consequences(given) or dict(given)
+            rest, earlier, tick = {}, dict(given), self._effort(insist=True).tick
+            for factor, signs in cube.items():
+                breach = narrowed(earlier, factor, ANY_SIGN - signs)
+                if not (implies(known, {factor: signs}) or self._has_identity(breach, 1, tick)):
+                    rest[factor] = signs
+                earlier = narrowed(earlier, factor, signs)
+            return rest
+
+    def counterexample(self, inside: Cube, other: Cube) -> list[fmpq | None] | None:
+        """The rational point, if any, for which `is_empty(inside, [other])` answered False.
+
+        None stands for each generator that has no bearing on the cubes.
         """
-        point = self._found.get((key_of(cube), frozenset()))
+        point = self._found.get(_question(inside, _relevant(inside, [other])))
         if not (point and all(isinstance(coordinate, fmpq) for coordinate in point)):
             return None
-        used = self._linked([cube, *self._assumed([cube])])
+        used = self._linked([inside, other, *self._assumed([inside, other])])
         return [c if i in used else None for i, c in enumerate(point[:-1])]
 
     def is_empty(
@@ -170,7 +191,7 @@ class Reals:
     def _is_empty(self, inside: Cube | Junction, outside: list[Cube], insist: bool) -> bool:
         if self._memory.covers(inside, outside):
             return True
-        question = key_of(inside), frozenset(map(frozen, outside))
+        question = _question(inside, outside)
         if question not in self._found or (insist and not self._found[question]):
             try:
                 is_hard = self.is_hard(inside, *outside)
@@ -196,6 +217,9 @@ class Reals:
     ) -> Iterable[bool] | None:
         """The answers to smaller questions, which settle this one if all are True."""
         if isinstance(inside, dict) and len(outside) == 1:
+            # In a plane, one search for all the ways out costs little more than that for one.
+            if len(outside[0]) == 1 or self.is_flat(inside, *outside):
+                return None
             return (self.is_empty(cube, insist=insist) for cube in breaches(inside, outside[0]))
         if isinstance(inside, dict) and len(outside) == 2 and (wall := wall_between(*outside)):
             return (
@@ -290,19 +314,25 @@ class Reals:
     def _with_products(self, region: Tree, effort: Effort) -> Effort:
         """The longer the search takes, the larger the identities that are tried beside it."""
         is_curved = sum(factor.polynomial.total_degree() > 1 for factor in region.signs) > 1
-        is_solid = region.every and not equations(region)
-        if not (self.work >= _WORK_BEFORE_PRODUCTS and is_curved and is_solid):
+        is_solid = region.every and not (region.subtrees or equations(region))
+        if not (self.is_large and is_curved and is_solid):
             return effort
-        ticks = count()
+        # In a plane the search is about as quick as a larger identity.
+        ticks, schedule = count(), {0: 1} if self.is_flat(region) else _EXCESS_AT
 
         def tick() -> None:
             effort.tick()
-            excess = _EXCESS_AT.get(next(ticks))
-            if excess and (core := self._products.core(region.signs, excess, effort.tick)):
-                self._memory.add(core, [])
+            excess = schedule.get(next(ticks))
+            if excess and self._has_identity(region.signs, excess, effort.tick):
                 raise _Refuted
 
         return effort._replace(tick=tick)
+
+    def _has_identity(self, cube: Cube, excess: int, tick: Callable[[], object]) -> bool:
+        """Whether `Products` shows the cube to be empty."""
+        if core := self.is_large and self._products.core(cube, excess, tick):
+            self._memory.add(core, [])
+        return bool(core)
 
     def _uncovered(
         self, key: Hashable, within: Tree, outside: list[Cube], effort: Effort
@@ -380,6 +410,10 @@ class Reals:
             symbols = "".join(f" {x}" * int(k) for x, k in zip(self._names, powers, strict=True))
             terms.append(f"(* 1 {c if c > 0 else f'(- {-c})'}{symbols})")
         return f"(+ 0 {' '.join(terms)})"
+
+
+def _question(inside: Cube | Junction, outside: list[Cube]) -> Hashable:
+    return key_of(inside), frozenset(map(frozen, outside))
 
 
 def _relevant(inside: Cube | Junction, outside: Iterable[Cube]) -> list[Cube]:

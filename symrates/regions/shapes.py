@@ -5,19 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import permutations
 
-from flint import fmpq
-
 from symrates.growth.exponents import ANY_SIGN, NEGATIVE, NULL, POSITIVE, Cube, Factor
+from symrates.regions.borders import borders_of
 from symrates.regions.point import Point
+from symrates.regions.polynomials import complexity
 from symrates.regions.reals import wall_between
 from symrates.regions.sampling import EVERYWHERE, Sampler
 from symrates.regions.space import bit, intersection
-
-_MOST_HALVINGS = 30
-
-
-def complexity(factor: Factor) -> tuple[int, int]:
-    return int(factor.polynomial.total_degree()), len(factor.polynomial)
 
 
 def is_thin(cube: Cube) -> bool:
@@ -34,52 +28,7 @@ def irredundant(
     reals, cube = sampler.space.reals, intersection(within, cube)
     if not reals.is_hard(cube):
         return _widened(sampler, cube, [cube], complexity)
-    # Clarkson's method: each question is about the borders found so far and one more condition.
-    borders = {f: signs for f, signs in cube.items() if f in within or signs == NULL}
-    inner = inner if inner and inner.is_rational and not is_thin(cube) else None
-    doubtful = []
-
-    def add_border(outer: Sequence[fmpq | None] | None) -> bool:
-        beyond = _just_beyond(inner, inner.moved(outer), cube) if inner and outer else None
-        if beyond is None or not beyond.lies_in(borders):
-            return False
-        borders.update(_broken(beyond, cube))
-        sampler.frontier.append(beyond)
-        return True
-
-    for point in sampler.pool if inner else ():
-        if point.is_rational and point.lies_in(borders) and not point.lies_in(cube):
-            add_border(point.coordinates)
-    for factor in sorted(cube, key=complexity):
-        while factor not in borders:
-            if reals.is_empty(broken := {**borders, factor: ANY_SIGN - cube[factor]}):
-                break
-            if not add_border(reals.counterexample(broken)):
-                borders[factor] = cube[factor]
-                doubtful.append(factor)
-    for factor in reversed(doubtful):
-        if reals.is_empty({**borders, factor: ANY_SIGN - cube[factor]}):
-            del borders[factor]
-    return {factor: signs for factor, signs in cube.items() if factor in borders}
-
-
-def _just_beyond(inner: Point, outer: Point, cube: Cube) -> Point | None:
-    """A point between the two that breaks just one condition, which is therefore needed."""
-    suspects = cube
-    for _ in range(_MOST_HALVINGS):
-        # While several are broken, the others are not looked at.
-        if len(suspects := _broken(outer, suspects)) <= 1:
-            suspects = _broken(outer, cube)
-        if len(suspects) == 1 and outer.lies_in(outer.space.assume):
-            return outer
-        pairs = zip(inner.coordinates, outer.coordinates, strict=True)
-        middle = Point(inner.space, [(a + b) / 2 for a, b in pairs])
-        inner, outer = (middle, outer) if middle.lies_in(suspects) else (inner, middle)
-    return None
-
-
-def _broken(point: Point, cube: Cube) -> Cube:
-    return {f: signs for f, signs in cube.items() if not bit(point.factor_sign(f)) & signs}
+    return borders_of(sampler, cube, inner, kept=within)
 
 
 def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
@@ -98,7 +47,7 @@ def union(sampler: Sampler, cubes: Sequence[Cube]) -> list[Cube]:
         # The borders of the other cubes may bound the merged one, so they join the candidates.
         inside = [point for point in members if point.lies_in(cube)]
         start = dict(cube)
-        for factor in borders.keys() - cube.keys():
+        for factor in (f for f in borders if f not in cube):
             seen = {point.factor_sign(factor) for point in inside} - {0}
             for sign in sorted({-1, 1} - {-s for s in seen}):
                 for signs in (bit(sign), bit(sign) | NULL):

@@ -62,5 +62,5 @@ def test_a_generator_that_may_be_negative_is_no_multiplier():
 
 @pytest.mark.parametrize("size", [2, 3])
 def test_emptiness_agrees_with_z3_when_products_are_tried_at_once(monkeypatch, size):
-    monkeypatch.setattr(reals, "_WORK_BEFORE_PRODUCTS", 0)
+    monkeypatch.setattr(reals, "_WORK_BEFORE_NUMPY", 0)
     assert 5 < sum(compare_with_z3(seed, size) for seed in range(100, 140)) < 38
