@@ -34,7 +34,7 @@ def with_large_logs(answer: Answering, problem: Problem, share: float) -> Deriva
     if not (zeros := large_logs.zeros_of(problem)):
         return answer(problem, share)
     typed = answer(problem, share / 2)
-    reached = [z for z in zeros if any(_may_lie_at(z.argument, c, problem) for c in typed.cases)]
+    reached = [z for z in zeros if any(_may_lie_at(z, c, problem) for c in typed.cases)]
     is_free = all(zero.is_free for zero in reached or zeros)
     if not (reached or (typed.gaps and is_free)):
         return typed
@@ -44,7 +44,7 @@ def with_large_logs(answer: Answering, problem: Problem, share: float) -> Deriva
         return typed
     if meant and is_free and all(case.outcome != "vanishing" for case in meant.cases):
         return meant
-    doubtful = [c for c in typed.cases if any(_may_lie_at(z.argument, c, problem) for z in reached)]
+    doubtful = [c for c in typed.cases if any(_may_lie_at(z, c, problem) for z in reached)]
     if not doubtful:
         return typed
     error = large_logs.ambiguity(reached[0])
@@ -55,10 +55,11 @@ def with_large_logs(answer: Answering, problem: Problem, share: float) -> Deriva
     return replace(typed, cases=tuple(others), gaps=(*typed.gaps, *gaps))
 
 
-def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:
-    """Whether the tuning may give the argument of a log the value 1."""
+def _may_lie_at(zero: large_logs.Zero, case: Case, problem: Problem) -> bool:
+    """Whether the tuning may make the log vanish, or the sum that it stands in."""
+    argument = zero.argument
     if case.exact:
-        return bool(argument.xreplace(case.exact.tuning) == 1)
+        return bool(sp.expand(zero.factor.xreplace(case.exact.tuning)) == 0)
     if case.outcome != "rate":
         return case.outcome == "vanishing"
     orders = {x: choice.order for x, choice in case.tuning.items() if x in symbols_in(argument)}
@@ -66,7 +67,9 @@ def _may_lie_at(argument: sp.Expr, case: Case, problem: Problem) -> bool:
         return True
     choices = product(*map(extreme_members, orders.values()))
     values = (argument.xreplace(dict(zip(orders, c, strict=True))) for c in choices)
-    return any(symbols_in(x).isdisjoint({problem.scale_symbol, *problem.keep}) for x in values)
+    # The zero of a sum moves with the kept symbols of its other terms.
+    kept = {*problem.keep} - (set() if zero.within is None else symbols_in(zero.within))
+    return any(symbols_in(x).isdisjoint({problem.scale_symbol, *kept}) for x in values)
 
 
 def _outside_exponents(order: sp.Expr) -> set[sp.Basic]:

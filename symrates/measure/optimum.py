@@ -167,8 +167,7 @@ def _optimum(setting: Setting) -> Optimum:
             "vanishes: add a condition to require that keeps it away from 0"
         )
     for zero in large_logs.zeros_of(problem):
-        argument = setting.evaluate([zero.argument], found.place)[0]
-        if abs(argument - 1) < float(large_logs.NEAR):
+        if abs(setting.evaluate([zero.factor], found.place)[0]) < float(large_logs.NEAR):
             raise large_logs.ambiguity(zero)
     for base in poles.crossable(problem):
         if not found.attained or setting.evaluate([base], found.place)[0] < 0:

@@ -1,6 +1,7 @@
 """`log(k)/k` is 0 at k = 1, but whoever trades it against `k/n` thinks of large k alone.
 
-This finds such logs, and writes them as `max(1, log(k))`. `engine/readings.py` picks a reading.
+This finds such logs, `log(log(k))` among them, and writes them as `max(1, log(k))`.
+`engine/readings.py` picks a reading.
 """
 
 from __future__ import annotations
@@ -10,12 +11,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symrates.errors import InputError
 from symrates.problem.messages import Key, shown
 from symrates.problem.model import LITERAL, Caveat, Problem, formulas_of
 from symrates.problem.nodes import (
     at_least,
+    comparisons,
     conjuncts,
     is_condition,
     is_plainly_positive,
@@ -23,6 +26,7 @@ from symrates.problem.nodes import (
     node,
     parts_of,
     rebuilt,
+    substituted,
     subtracts,
     symbols_in,
 )
@@ -31,8 +35,10 @@ from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, literally, may_hold
 from symrates.problem.roles import complete
 
-#: An argument so near to 1 counts as the zero of a log, and one beyond the second as far from it.
-NEAR, _FAR = sp.Rational(1, 20), sp.Integer(20)
+#: An argument so near to 1 counts as the zero of a log.
+NEAR = sp.Rational(1, 20)
+#: An argument beyond these is far from the zero: a product, and one that holds a log itself.
+_FAR, _FAR_LOG = sp.Integer(20), sp.Integer(3)
 
 
 class Zero(NamedTuple):
@@ -46,10 +52,28 @@ class Zero(NamedTuple):
     is_even: bool
     #: What is large far from the zero: the argument, or its reciprocal.
     large: sp.Expr
+    #: The sum that vanishes in its place, as `1 + log(k)` does in `(1 + log(k))/k`.
+    within: sp.Expr | None
+
+    @property
+    def factor(self) -> sp.Expr:
+        """What vanishes."""
+        return sp.log(self.argument) if self.within is None else self.within
+
+
+class _Log(NamedTuple):
+    """A log that may grow as its cofactor falls."""
+
+    argument: sp.Expr
+    #: 1 if the argument then rises, and -1 if it falls.
+    side: int
+    is_even: bool
+    within: sp.Expr | None = None
 
 
 def zeros_of(problem: Problem) -> list[Zero]:
-    parts = (x for f in (problem.bound, *problem.require) for x in parts_of(f.value))
+    formulas = (problem.bound, *problem.require, *problem.recursion)
+    parts = (x for f in formulas for x in parts_of(f.value))
     is_tuned = any(isinstance(x, sp.log) and x.has(*problem.tune) for x in parts)
     return [*dict.fromkeys(_Search(problem).zeros())] if is_tuned else []
 
@@ -57,7 +81,7 @@ def zeros_of(problem: Problem) -> list[Zero]:
 def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
     """With these logs written as at least 1, and the tuning kept on their large side.
 
-    None if they stand in a function's formula, or in another log, which would then vanish.
+    None if they stand in a function's formula, or in a log that is not one of them.
     """
     logs: dict[str, None] = {}
 
@@ -77,8 +101,10 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
         return floored(tree, arguments) if arguments else tree
 
     read = problem.map_trees(changed)
-    outer = (x.args[0] for _, f in problem.formulas() for x in f.value.atoms(sp.log))
-    if not logs or any(x.has(*(sp.log(zero.argument) for zero in zeros)) for x in outer):
+    own = {sp.log(zero.argument) for zero in zeros}
+    stated = (x for f in problem.stated for x in f.value.atoms(sp.log))
+    inside_own = {x for log in own for x in log.atoms(sp.log)}
+    if not logs or any(x.args[0].has(*own) for x in stated if x not in inside_own):
         return None
     sides = dict.fromkeys(at_least(x.large, 1) for x in zeros if x.is_free)
     read = replace(read, require=(*read.require, *formulas_of(*sides)))
@@ -92,10 +118,11 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
 
 def ambiguity(zero: Zero) -> InputError:
     log = f"log({shown(plain(zero.argument))})"
+    factor = log if zero.within is None else shown(plain(zero.within))
     return InputError(
-        f"the answer may depend on whether the tuning can make {log} vanish: require "
+        f"the answer may depend on whether the tuning can make {factor} vanish: require "
         f"{shown(plain(at_least(zero.large, 2)))} if that log is meant to be large, or write "
-        f"max(0, {f'abs({log})' if zero.is_even else log}) to allow it"
+        f"max(0, {f'abs({log})' if zero.is_even else factor}) to allow it"
     )
 
 
@@ -111,15 +138,24 @@ class _Search:
             looks_negative(x) for x in terms if x.has(*self._tuned)
         ):
             yield from self._reached(("bound",), self._opposed(bound, sp.S.One), bound)
+            for i, term in self._added_terms():
+                logs = self._opposed(term, sp.S.One)
+                # The contraction 1 - x beside it does not mark the zero of log(1/x).
+                yield from self._reached(("recursion", i), logs, sp.Tuple(bound, term))
         for i, condition in enumerate(self._required):
             for limit in conjuncts(condition):
                 if hasattr(limit, "lts") and not looks_negative(limit.gts):
                     logs = self._opposed(limit.lts, 1 / limit.gts)
                     yield from self._reached(("require", i), logs, sp.Tuple(bound, limit))
 
-    def _reached(
-        self, formula: Key, logs: Iterator[tuple[sp.Expr, int, bool]], beside: sp.Basic
-    ) -> Iterator[Zero]:
+    def _added_terms(self) -> Iterator[tuple[int, sp.Expr]]:
+        """The terms that give the sequences room, each with the place of its recursion."""
+        for i, formula in enumerate(self._problem.recursion):
+            for step in comparisons(literally(formula.value)):
+                small, large = (step.lts, step.gts) if hasattr(step, "lts") else step.args
+                yield from ((i, term) for term in sp.Add.make_args(large - small))
+
+    def _reached(self, formula: Key, logs: Iterator[_Log], beside: sp.Basic) -> Iterator[Zero]:
         others = (c for i, c in enumerate(self._required) if ("require", i) != formula)
         ranges = (c for whole in self._required for c in conjuncts(whole) if not c.has(sp.log))
         known = [*facts_of(self._problem), *others, *ranges]
@@ -127,36 +163,38 @@ class _Search:
         def may(relation: type, left: sp.Expr, right: sp.Expr) -> bool:
             return may_hold(self._problem, known, node(relation, [left, right]))
 
-        for x, side, is_even in logs:
-            if not self._is_meant(x, beside) and may(sp.Gt, x**side, _FAR):
-                is_inside = may(sp.Lt, x**side, 1 - NEAR)
-                if is_inside or may(sp.Lt, x**side, 1 + NEAR):
-                    yield Zero(formula, x, is_inside and not is_even, is_even, x**side)
+        def allows(x: sp.Symbol, value: sp.Expr) -> bool:
+            """A search would miss a zero such as k = exp(1) at the end of the range."""
+            there = node(sp.And, [sp.true, *(substituted(c, {x: value}) for c in known)])
+            return may_hold(self._problem, facts_of(self._problem), there)
 
-    def _is_meant(self, argument: sp.Expr, beside: sp.Basic) -> bool:
-        """Beside `1 - k` or `1/log(k)`, the author of log(k) has its zero in mind."""
-        x = next(x for x in self._tuned if x in symbols_in(argument))
-        factor, power = argument.as_coeff_exponent(x)
-        marks = (
-            part if subtracts(part) else part.base
-            for part in parts_of(beside)
-            if part.has(x) and (subtracts(part) or _divides_by_a_log(part))
-        )
-        return not power or any(m.xreplace({x: factor ** (-1 / power)}) == 0 for m in marks)
+        for argument, side, is_even, within in logs:
+            x = next(x for x in self._tuned if x in symbols_in(argument))
+            large, is_iterated = argument**side, argument.has(sp.log)
+            if (root := _root(argument, x)) is None or _is_marked(x, root, beside):
+                continue
+            if not may(sp.Gt, large, _FAR_LOG if is_iterated else _FAR):
+                continue
+            is_inside = may(sp.Lt, large, 1 - NEAR)
+            if within is not None:
+                is_reached = is_inside and may(sp.Lt, within, sp.S.Zero)
+            else:
+                is_reached = is_inside or may(sp.Lt, large, 1 + NEAR)
+                is_reached = is_reached or (is_iterated and allows(x, root))
+            if is_reached:
+                yield Zero(formula, argument, is_inside and not is_even, is_even, large, within)
 
-    def _opposed(
-        self, value: sp.Expr, outside: sp.Expr, is_even: bool = False
-    ) -> Iterator[tuple[sp.Expr, int, bool]]:
-        """The logs that may grow as their cofactor falls.
-
-        For each its argument, 1 if that then rises, and whether its sign does not count.
-        """
+    def _opposed(self, value: sp.Expr, outside: sp.Expr, is_even: bool = False) -> Iterator[_Log]:
         if isinstance(value, sp.Max) and sp.Add(*value.args) == 0:  # an absolute value
             yield from self._opposed(value.args[0].as_coeff_Mul()[1], outside, is_even=True)
-        elif isinstance(value, sp.Add | sp.Max):
-            # A tuned factor outside holds up the other terms too, as in (1 + log(k))/k.
-            for term in () if outside.has(*self._tuned) else value.args:
+        elif isinstance(value, sp.Add | sp.Max) and not outside.has(*self._tuned):
+            for term in value.args:
                 yield from self._opposed(term, outside)
+        elif isinstance(value, sp.Add):
+            # The other terms hold up (1 + log(k))/k, until the log is negative enough.
+            if not (is_even or any(looks_negative(x) for x in value.args if x.has(*self._tuned))):
+                logs = (log for term in value.args for log in self._opposed(term, outside))
+                yield from (log._replace(within=value) for log in logs if not log.is_even)
         elif isinstance(value, sp.Min | Sum):
             for member in (value.body,) if isinstance(value, Sum) else value.args:
                 yield from self._opposed(member, outside)
@@ -166,10 +204,49 @@ class _Search:
             for factor in value.args:
                 others = (x for x in value.args if x != factor and not x.has(sp.log))
                 yield from self._opposed(factor, outside * sp.Mul(*others))
-        elif (argument := _argument(value)) is not None:
-            pairs = ((_directions(argument, x), _directions(outside, x)) for x in self._tuned)
+        elif (argument := _argument(value)) is not None and not self._runs(argument):
+            pairs = ((_directions(argument, x), self._trends(outside, x)) for x in self._tuned)
             sides = {-a * b for own, other in pairs for a in own for b in other}
-            yield from ((argument, side, is_even) for side in sorted(sides) if is_even or side > 0)
+            yield from (_Log(argument, x, is_even) for x in sorted(sides) if is_even or x > 0)
+
+    def _runs(self, argument: sp.Expr) -> bool:
+        """Whether it changes from step to step of the recursion, and so has no single zero."""
+        problem = self._problem
+        return problem.index in symbols_in(argument) - {problem.scale_symbol, *problem.keep}
+
+    def _trends(self, cofactor: sp.Expr, x: sp.Symbol) -> set[int]:
+        """A sequence may move either way with a symbol of its recursion."""
+        is_moved = cofactor.has(AppliedUndef) and any(
+            formula.value.has(x) for formula in self._problem.recursion
+        )
+        return {1, -1} if is_moved else _directions(cofactor, x)
+
+
+def _root(argument: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
+    """The x at which it is 1, if there is one and each operation can be undone."""
+    level = sp.S.One
+    while argument.has(sp.log) or argument.is_Add:
+        fixed, moving = argument.as_independent(x, as_Add=argument.is_Add)
+        if moving != argument:
+            argument, level = moving, level - fixed if argument.is_Add else level / fixed
+        elif isinstance(argument, sp.log):
+            argument, level = argument.args[0], sp.exp(level)
+        elif argument.is_Pow and not (argument.exp.has(x) or level.is_nonpositive):
+            argument, level = argument.base, level ** (1 / argument.exp)
+        else:
+            return None
+    factor, power = argument.as_coeff_exponent(x)
+    return (level / factor) ** (1 / power) if power and not level.is_nonpositive else None
+
+
+def _is_marked(x: sp.Symbol, root: sp.Expr, beside: sp.Basic) -> bool:
+    """Beside `1 - k` or `1/log(k)`, the author of log(k) has its zero in mind."""
+    marks = (
+        part if subtracts(part) else part.base
+        for part in parts_of(beside)
+        if part.has(x) and (subtracts(part) or _divides_by_a_log(part))
+    )
+    return any(mark.xreplace({x: root}) == 0 for mark in marks)
 
 
 def _closed(condition: sp.Basic) -> sp.Basic:
@@ -184,10 +261,18 @@ def _divides_by_a_log(part: sp.Basic) -> bool:
 
 
 def _argument(value: sp.Expr) -> sp.Expr | None:
-    """That of the log of a product of powers."""
-    powers = sp.Mul.make_args(value.args[0]) if isinstance(value, sp.log) else ()
-    is_plain = all(is_plainly_positive(x) and x.as_base_exp()[0].is_Atom for x in powers)
-    return value.args[0] if powers and is_plain and not value.has(Index) else None
+    """That of the log of a product of powers, or of a formula in another log."""
+    if not isinstance(value, sp.log) or value.has(Index, AppliedUndef):
+        return None
+    (argument,) = value.args
+    powers = sp.Mul.make_args(argument)
+    is_plain = all(_is_a_plain_power(x) for x in powers)
+    return argument if is_plain or argument.has(sp.log) else None
+
+
+def _is_a_plain_power(factor: sp.Expr) -> bool:
+    base = factor.as_base_exp()[0]
+    return bool(base.is_NumberSymbol or (base.is_Atom and is_plainly_positive(factor)))
 
 
 def _directions(value: sp.Expr, x: sp.Symbol) -> set[int]:

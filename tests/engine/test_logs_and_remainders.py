@@ -38,6 +38,13 @@ def judged(bound, claim, **entries):
         ("min(1, sqrt(log(x)/x)) + x/n", "x >= 3"),
         ("sqrt(log(x)/2^x) + x/n", "x >= 3"),
         ("x*log(n/x)/n + 1/x^2", "x <= n/3"),
+        ("sqrt(log(e*x)/x) + x/n", "x >= 1"),
+        ("sqrt((1 + log(x))/x) + x/n", "x >= 1"),
+        ("sqrt(log(log(x))/x) + x/n", "x >= 3"),
+        ("x*log(log(1/x)) + 1/(n*x)", "x <= 1/3"),
+        ("sqrt(log(log2(x))/x) + x/n", "x >= 3"),
+        ("sqrt(log(1 + log(x))/x) + x/n", "x >= 3"),
+        ("log(x)*log(log(x))/x + x/n", "x >= 3"),
     ],
 )
 def test_a_log_with_no_range_is_large(bound, far):
@@ -46,7 +53,31 @@ def test_a_log_with_no_range_is_large(bound, far):
     assert not notes_on(bound, require=far)
 
 
+def test_a_sum_of_logs_does_not_vanish_with_a_kept_symbol():
+    bound = "sqrt((log(log(x)) + log(1/delta))/x) + x/n"
+    assert rate_of(bound) == "(log(log(n))/n)^(1/3)"
+    assert "log(log(" in rate_of(bound, keep="delta")
+
+
+@pytest.mark.parametrize(
+    ("bound", "added", "rate"),
+    [
+        ("r(n)", "sqrt(log(x)/x) + x/n", "(log(n)/n)^(1/3)"),
+        ("r(n) + x/n", "sqrt(log(log(x))/x)", "(log(log(n))/n)^(1/3)"),
+        ("sqrt(log(x))*r(n) + x/n", "1/x", "log(n)^(1/4)/sqrt(n)"),
+    ],
+)
+def test_a_log_in_or_beside_a_recursion_is_large(bound, added, rate):
+    assert rate_of(bound, recursion=[f"r(t+1) <= r(t)/2 + {added}", "r(0) <= 1"]) == rate
+
+
+def test_optimize_refuses_the_zero_of_an_iterated_log():
+    with pytest.raises(symrates.InputError, match=r"log\(log\(x\)\) vanish"):
+        symrates.optimize(problem("sqrt(log(log(x))/x) + x/n"), set={"n": 1000})
+
+
 def test_a_log_in_a_condition_is_large():
+    assert rate_of("x", require="log(log(x))/x <= 1/n") == "n*log(log(n))"
     assert rate_of("x", require="log(x)/x <= 1/n") == "n*log(n)"
     assert rate_of("x", require="sqrt(log(x)/x) <= 1/n") == "n^2*log(n)"
 
@@ -80,6 +111,14 @@ def test_a_log_whose_zero_is_meant_stays():
         ("sqrt(log(x)/x) + 1/n", {"require": "x >= 1", "cost": "x"}),
         ("x + (n - x)*sqrt(log(x)/x)", {"require": "1 <= x <= n/2"}),
         ("log(x)^2/x + x/n", {}),
+        ("sqrt(log(log(x))/x) + x/n", {"require": "x >= exp(1)"}),
+        (
+            "r(n)",
+            {
+                "require": "x <= 1",
+                "recursion": ["r(t+1) <= (1-x)*r(t) + x^2*log(1/x)", "r(0) <= 1"],
+            },
+        ),
         ("x^2*abs(log(x)) + 1/(n*x)", {}),
         ("f(x) + x/n", {"define": {"f(y)": "sqrt(log(y)/y)"}}),
     ],
@@ -95,7 +134,7 @@ def test_a_large_log_keeps_its_domain():
 
 
 def test_a_log_of_a_large_log_does_not_vanish():
-    assert judged("log(x)*log(log(x))/x + x/n", {"rate": "1/n"}).verdict == "undecided"
+    assert judged("log(x)*log(log(x))/x + x/n", {"rate": "1/n"}).verdict == "false"
 
 
 def test_a_claimed_tuning_may_choose_the_zero():

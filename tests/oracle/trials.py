@@ -54,6 +54,8 @@ def as_printed(entries, derivation):
     problem = derivation.problem
     if not any("is taken to be at least 1" in note for note in problem.notes):
         return entries
+    if problem.recursion:
+        entries = entries | {"recursion": [plain(step.written) for step in problem.recursion]}
     return entries | {
         "bound": plain(problem.bound.written),
         "require": [plain(condition.written) for condition in problem.require],
