@@ -13,6 +13,7 @@ from symrates.deadline import Deadline
 from symrates.engine.checking.at_most import judge_at_most
 from symrates.engine.checking.caveats import place_of, with_caveats
 from symrates.engine.checking.complexity import judge_complexity, judge_complexity_at
+from symrates.engine.checking.leading import with_leading_constant
 from symrates.engine.checking.lower_terms import lower_terms
 from symrates.engine.checking.rates import Hearing, judge_order, worst
 from symrates.engine.checking.remainders import judge_remainder
@@ -194,7 +195,8 @@ def _findings(hearing: Hearing, tuning: dict[sp.Expr, sp.Expr]) -> Iterator[Judg
             found = judge_value(hearing, formula.value, tuning)
         else:
             found = _order(hearing.about(key), key, formula.value, tuning)
-        yield from with_caveats(hearing, key, found)
+        found = with_caveats(hearing, key, found)
+        yield from with_leading_constant(hearing, found) if key == "rate" else found
 
 
 def _order(

@@ -156,6 +156,7 @@ def _claim(reader: Reader, key: Key, claim: Any) -> Claim:
         **{name: reader.at((*key, name), reader.formula, claim[name]) for name in stated},
         tuning=_table(reader.head, claim.get("tuning"), reader.formula, *key, "tuning"),
         caveats=getattr(claim, "caveats", ()),
+        leading=getattr(claim, "leading", None),
     )
 
 

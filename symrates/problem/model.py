@@ -80,6 +80,16 @@ class Caveat:
 
 
 @dataclass(frozen=True)
+class Leading:
+    r"""That a rate is meant with its leading constant, as in `\min_x ... \sim \sqrt{2n}`."""
+
+    #: Whether it is said of the optimum, and not only of some tuning.
+    is_of_the_optimum: bool
+    #: The relative error that the rounding of a decimal allows.
+    rounding: sp.Rational = sp.S.Zero
+
+
+@dataclass(frozen=True)
 class Claim:
     """What someone says the answer is. `derive` never reads it."""
 
@@ -95,6 +105,7 @@ class Claim:
     complexity: Formula | None = None
     excess: Formula | None = None
     caveats: tuple[Caveat, ...] = ()
+    leading: Leading | None = None
 
     @property
     def statements(self) -> dict[str, Formula]:
@@ -105,6 +116,7 @@ class Claim:
         return Claim(
             when=change(("when",), self.when),
             caveats=self.caveats,
+            leading=self.leading,
             **{key: change((key,), formula) for key, formula in self.statements.items()},
             tuning={x: change(("tuning", key_of(x)), f) for x, f in self.tuning.items()},
         )

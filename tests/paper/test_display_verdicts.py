@@ -95,6 +95,22 @@ Ch + \frac{C}{nh} \le C\sqrt 2/\sqrt n :: --tune h :: false
 1/h + hT \le (\sqrt 2 + o(1)) \sqrt T :: --tune h --scale T :: false
 h^4 + \frac{1}{nh} \asymp n^{-4/5} :: --tune h --scale n :: tight
 h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
+\min_h (h + n/h) \sim \sqrt{2n} :: --scale n :: false
+\min_h (h + n/h) \sim 3\sqrt n ::  :: false
+\min_h (h + n/h + \log n) \sim 2\sqrt n + 5 :: --scale n :: tight
+\min_h (h + h^2 + \epsilon/h) \sim \sqrt{2\epsilon} :: --scale 1/epsilon :: false
+\min_h (h + n \log(h)/h) \sim \sqrt{2n \log n} :: --scale n --require 'h >= 3' :: tight
+\min_h (h + n \log(h)/h) \sim \sqrt{n \log_2 n} :: --scale n --require 'h >= 3' :: tight; only the order
+\min_h (h^2 + n/h) \sim 1.89 n^{2/3} :: --scale n :: tight; rounded
+\min_h (h^2 + n/h) \sim 1.5 n^{2/3} :: --scale n :: false
+\min_h (ah + n/h) \sim 2\sqrt n :: --scale n :: undecided; sqrt(a) times
+\min_h (h + n e^{-h}) \sim 2\log n :: --scale n :: undecided; constant was not judged
+\max_h (nh - h^2) \sim n^2/2 :: --scale n :: false
+\min_h (h + n/h) \le 3\sqrt n \sim \sqrt{2n} :: --scale n :: tight false
+R \lesssim \min_h (h + n/h) \sim \sqrt{2n} :: --scale n :: tight; only the order
+h + n/h \sim \sqrt{2n} :: --tune h --scale n :: false
+h + n/h \sim 3\sqrt n :: --tune h --scale n :: tight; depends on the tuning
+h + n/h \sim 2n :: --tune h --scale n :: loose
 h^4 + \frac{1}{nh} \lesssim n^{-2/3} \asymp 2 n^{-2/3} :: --tune h --scale n :: loose loose
 1/h + hT \asymp T^{2/3} \quad \text{for } h = T^{-1/3} :: --tune h --scale T :: loose
 1/h + hT \asymp T^{2/3} :: --tune h --scale T --tuning 'h=T^(-1/3)' :: loose

@@ -46,7 +46,7 @@ def _stands(hearing: Hearing, key: str, finding: Judgement, unless: str | None) 
     scale = problem.scale_symbol
     if hearing.claim.tuning or hearing.claim.when.value.has(scale):
         return False
-    if (optimum := _closed_form(hearing)) is None:
+    if (optimum := closed_form(hearing)) is None:
         return False
     others = {x: value for x, value in example.values.items() if x != scale}
     ratio = (optimum / hearing.claim.statements[key].value).xreplace(others)
@@ -55,7 +55,7 @@ def _stands(hearing: Hearing, key: str, finding: Judgement, unless: str | None) 
     return bool((ratio - 1).is_nonzero if key == "value" else (worse * (ratio - 1)).is_positive)
 
 
-def _closed_form(hearing: Hearing) -> sp.Expr | None:
+def closed_form(hearing: Hearing) -> sp.Expr | None:
     """The optimum, if one formula gives it at all values."""
     deadline = Deadline(hearing.deadline.remaining() / 2)
     with suppress(TimeoutError, Obstacle):

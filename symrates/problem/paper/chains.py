@@ -41,6 +41,8 @@ class Later:
     is_two_sided: bool = False
     #: Whether a sign such as ∼ leads to it, by which some authors mean a ratio that tends to 1.
     is_asymptotic: bool = False
+    #: Whether ∼ leads to it, and nothing on the way drops a constant.
+    is_equivalent: bool = False
     #: Why it cannot be a claim.
     obstacle: str = ""
 
@@ -188,16 +190,15 @@ def later_members(
     chain: Chain, index: int, goal: str | None, scope: Scope, is_optimum: bool = False
 ) -> Iterator[Later]:
     """Those after the member at `index`. `is_optimum` says that it has a min over the tuning."""
-    is_literal, is_up_to_a_constant = True, False
-    signs: set[str] = set()
+    has_an_order = False
+    signs: set[str] = set()  # those that hold only up to a constant
     sides: set[str] = set()
     for i in range(index + 1, len(chain.members)):
         link, member = chain.links[i - 1], chain.members[i]
         sides |= {_GOALS[link]} if link in _GOALS else set()
-        signs.add(member.link.text if isinstance(member, LatexMember) and member.link else link)
-        is_up_to_a_constant |= "~" in link
-        is_literal = is_literal and not is_up_to_a_constant
-        is_literal = is_literal and not re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed)
+        if "~" in link:
+            signs.add(member.link.text if isinstance(member, LatexMember) and member.link else link)
+        has_an_order |= bool(re.search(r"(?<![a-zA-Z])O\b|Theta|Omega", member.typed))
         is_equal = not sides and r"\approx" not in signs
         if _only_names(chain, i):
             continue
@@ -206,10 +207,11 @@ def later_members(
         yield Later(
             i + 1,
             member,
-            is_literal,
-            is_up_to_a_constant,
+            is_literal=not (signs or has_an_order),
+            is_up_to_a_constant=bool(signs),
             is_reversed=bool(sides - {goal or "min"}),
-            is_two_sided=is_equal and (is_optimum or (is_up_to_a_constant and not scope.tuned)),
-            is_asymptotic=not sides and not signs.isdisjoint({r"\sim", r"\approx"}),
+            is_two_sided=is_equal and (is_optimum or bool(signs and not scope.tuned)),
+            is_asymptotic=not sides and not signs.isdisjoint({r"\sim", r"\approx", "~"}),
+            is_equivalent=signs == {r"\sim"} and not has_an_order,
             obstacle=obstacle,
         )

@@ -85,6 +85,7 @@ class Claims:
         for member, claim in self._judged(later, self.facts, Stated(shared or {})):
             claims.append(self._at_the_best(claim))
             how = "up to a constant" if claim.keys().isdisjoint(LITERAL) else ""
+            how = "with its leading constant" if claim.leading else how
             self.scope.note(
                 f"Member {member.number} is claim {len(claims)}, which `check` judges "
                 f"{how or 'with its constants'}."

@@ -12,7 +12,7 @@ from symrates.errors import InputError
 from symrates.problem.latex.scope import Scope
 from symrates.problem.latex.text import symbols_in
 from symrates.problem.messages import shown
-from symrates.problem.model import Caveat, Problem
+from symrates.problem.model import Caveat, Leading, Problem
 from symrates.problem.nodes import renamed
 from symrates.problem.paper import Translated
 from symrates.problem.paper.chains import CONSTANT, Later
@@ -30,10 +30,11 @@ class Stated(dict[str, Any]):
     """The table of a claim, with what its verdict must add."""
 
     caveats: tuple[Caveat, ...] = ()
+    leading: Leading | None = None
 
     def changed(self, *caveats: Caveat, **entries: Any) -> Stated:
         made = Stated(self, **entries)
-        made.caveats = (*self.caveats, *caveats)
+        made.caveats, made.leading = (*self.caveats, *caveats), self.leading
         return made
 
 
@@ -61,12 +62,19 @@ def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool
         later.is_literal and not new_symbols(formula, problem) and not ORDER.search(formula)
     )
     caveats = []
-    if is_literal and (hides_constants or problem.hides_constants or problem.up_to_logs):
+    hides_constants = hides_constants or problem.hides_constants or problem.up_to_logs
+    if later.is_equivalent and not later.is_reversed and _has_a_number(formula, problem):
+        claim = _order(later, formula, problem)
+        if hides_constants:
+            return claim.changed(only_the_order("the bound hides constants"))
+        claim.leading = Leading(later.is_two_sided, _rounding(formula))
+        return claim
+    if is_literal and hides_constants:
         is_literal = False
         caveats.append(only_the_order("the bound hides constants"))
     elif is_near_one and _is_near_one(formula):
         caveats.append(Caveat("the 1 + o(1) in it was taken for any constant", ("tight", "loose")))
-    elif later.is_asymptotic:
+    elif later.is_asymptotic or later.is_equivalent:
         caveats.append(only_the_order("the sign does not say that the constant counts"))
     if not is_literal:
         return _order(later, formula, problem).changed(*caveats)
@@ -75,6 +83,28 @@ def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool
     # A decimal is rounded, and so no exact value.
     key = "value" if later.is_two_sided and not re.search(r"\d\.\d", formula) else "at_most"
     return _with_leading_constant(formula, key) if is_near_one else Stated({key: formula})
+
+
+def _has_a_number(formula: str, problem: Problem) -> bool:
+    """Whether it states a numerical factor, as `sqrt(2*n)` does, and leaves none open."""
+
+    def has_one(value: sp.Expr) -> bool:
+        if value.is_number and not value.has(sp.log):  # the base of a log is no such factor
+            return bool(abs(value) != 1)
+        if value.is_Pow:
+            return not value.base.is_number and has_one(value.base)
+        return isinstance(value, sp.Add | sp.Mul | sp.Min | sp.Max) and any(
+            map(has_one, value.args)
+        )
+
+    is_open = new_symbols(formula, problem) - {"e"} or ORDER.search(formula)
+    return not is_open and has_one(value_in(formula, problem))
+
+
+def _rounding(formula: str) -> sp.Rational:
+    """One unit in the last place of a leading decimal, relative to it."""
+    decimal = re.match(r"(\d+)\.(\d+)[*/]", formula)
+    return sp.Rational(1, max(1, int(decimal[1] + decimal[2]))) if decimal else sp.S.Zero
 
 
 def _order(later: Later, formula: str, problem: Problem) -> Stated:
