@@ -57,7 +57,11 @@ class Evaluator:
         names: Mapping[sp.Expr, sp.Basic],
         any_exponent: bool = False,
         tuned: Sequence[sp.Symbol] = (),
+        signed: Sequence[sp.Expr] = (),
     ) -> None:
+        #: The fixed factors that were split from a vanishing one under a root. No `signed` one is.
+        self.split_off: dict[sp.Expr, None] = {}
+        self._signed = signed
         self._tuned = {x.name for x in tuned}
         self._names = {name: tree for name, tree in names.items() if name.is_Symbol}
         self._functions = {f.func: (f.args, tree) for f, tree in names.items() if not f.is_Symbol}
@@ -218,7 +222,11 @@ class Evaluator:
         # A log or a difference of constants is left in sight, to be assumed positive.
         is_signed = any(self._moves(x) or not x.is_positive for x in symbols)
         is_tuned = any(x.name in self._tuned for x in symbols)
-        if not (vanishing and (is_tuned or (is_signed and any(map(self._moves, vanishing))))):
+        is_moved = any(map(self._moves, vanishing))
+        is_signed = is_signed or sp.Mul(*signed) in self._signed
+        if not (vanishing and (is_tuned or (is_signed and is_moved))):
+            if is_moved and symbols:
+                self.split_off[sp.Mul(*signed)] = None
             return base
         return sp.Mul(*rest, node(sp.Min, [sp.Mul(*kept), sp.Mul(2, *kept)]))
 

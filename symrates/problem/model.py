@@ -179,6 +179,8 @@ class Problem(Typeset):
     declared_constant: tuple[sp.Symbol, ...] = ()
     #: What was assumed for the user, since the bound makes sense only so. It ends `assume` too.
     implied: tuple[Formula, ...] = ()
+    #: Factors under a root that may be negative, so that the root has a value only at a zero.
+    signed_factors: tuple[sp.Expr, ...] = ()
     #: The symbols that stand for a norm, an expectation or a call: as written, by name.
     quantities: Mapping[str, str] = field(default_factory=dict)
     #: Sentences on how the input was read, which every answer prints.
@@ -248,7 +250,9 @@ class Problem(Typeset):
     def evaluator(self) -> Evaluator:
         written = {name: part.written for name, part in {**self.define, **self.functions}.items()}
         # A size that is set may be a large exponent, as in (1 - mu*gamma)^T.
-        return Evaluator({**written, **self.fixed}, any_exponent=bool(self.fixed), tuned=self.tune)
+        return Evaluator(
+            {**written, **self.fixed}, bool(self.fixed), self.tune, self.signed_factors
+        )
 
     def evaluate(self, node: sp.Basic) -> sp.Basic:
         """The `value` view of any part of a `written` tree; memoised."""

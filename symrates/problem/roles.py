@@ -14,8 +14,10 @@ from symrates.problem.evaluate import Evaluator
 from symrates.problem.exponent_counts import counts_in_exponents
 from symrates.problem.messages import Key, KeyedError, at, closest, suggestion
 from symrates.problem.model import Formula, Problem, key_of
+from symrates.problem.nodes import node
 from symrates.problem.operators import BY_HEAD, BigOmega, BigTheta, Index
 from symrates.problem.plain import plain
+from symrates.problem.points import facts_of, may_hold
 
 
 def measure(problem: Problem) -> None:
@@ -223,7 +225,22 @@ def complete(problem: Problem) -> Problem:
     )
     facts = tuple(f for f in finished.assume if f.written is not sp.true)
     finished = with_domains(_with_evaluator(replace(finished, assume=facts), evaluator))
+    if signed := _signed_factors(finished, evaluator):
+        return complete(replace(problem, signed_factors=(*problem.signed_factors, *signed)))
     return _with_evaluator(finished, evaluator)
+
+
+def _signed_factors(problem: Problem, evaluator: Evaluator) -> list[sp.Expr]:
+    """u - 2 in `sqrt((x - 1)^2*(u - 2))`, unless it is assumed positive.
+
+    Split off in a condition, it would rule out x = 1 too. In the bound it only leaves a gap.
+    """
+    return [
+        factor
+        for factor in evaluator.split_off
+        if any(f.value.has(*sp.Mul.make_args(factor)) for f in problem.require)
+        and may_hold(problem, facts_of(problem), node(sp.Lt, [factor, sp.S.Zero]))
+    ]
 
 
 def _with_evaluator(problem: Problem, evaluator: Evaluator) -> Problem:
