@@ -77,6 +77,8 @@ class Caveat:
     outcome: str | None = None
     #: It leaves a claim false that the optimum has beaten, or whose failure lasts at every scale.
     unless: Literal["beaten", "lasting"] | None = None
+    #: It leaves a rate true if the tuning keeps one of these products bounded. Symbols go by name.
+    unless_bounded: tuple[sp.Expr, ...] = ()
 
 
 @dataclass(frozen=True)

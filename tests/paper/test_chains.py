@@ -164,7 +164,9 @@ R \overset{\frac{1}{1 - h} \le e^{2h}}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{L + \mu \le 2/h}{\le} \frac{1}{\mu h} + h :: --tune h :: bound 1/(mu*h) + h; require L + mu <= 2/h
 R \overset{L \le (1 - \beta)/h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require L <= (1 - beta)/h
 R \overset{e^{-nh/8} \le \frac{1}{nh}}{\le} \frac{1}{nh} + h :: --tune h :: bound 1/(n*h) + h
-R \overset{e^h - 1 \lesssim h}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{e^h - 1 \lesssim h}{\le} 1/h + h :: --tune h :: bound 1/h + h; require h <~ 1
+R \overset{\log h \le h^{1/10}}{\le} 1/h + h :: --tune h :: bound 1/h + h
+R \overset{\log h \lesssim h^{1/100}}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{\frac{e^{-h}}{(1 - e^{-h})^2} \le \frac{1}{h^2}}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{\|Q - Q^*\|_\infty \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h
 R \overset{\|V_t^{-1}\| \le 1/h}{\le} 1/h + h :: --tune h :: bound 1/h + h

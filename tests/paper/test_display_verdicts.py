@@ -43,6 +43,24 @@ R \overset{\log(1 + h) \ge h/2}{\le} \frac{2}{hT} + \frac{h}{T^3} \lesssim 1/T^2
 R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume 'T >= log(K)' :: tight
 R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '3*T >= log(K)' :: tight
 R \overset{e^h \le 1 + h + h^2}{\le} \frac{\log K}{h} + hT \le 2\sqrt{T \log K} :: --tune h --assume '4*T >= log(K)' :: false
+R \overset{e^h - 1 \lesssim h}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: false
+R \overset{e^h - 1 \lesssim h}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{e^h = 1 + h + O(h^2)}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: false
+R \overset{e^h - 1 \asymp h}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: false
+R \overset{\log(1 + h) \lesssim h}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
+R \overset{e^{hT} - 1 \lesssim hT}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: false
+R \overset{e^{hb} \le 1 + 2hb}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: undecided; may limit the tuning
+R \overset{e^{hb} \le 1 + 2hb}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{e^{hb} \le 1 + 2hb}{\le} \frac{1}{hT} + h \le 2/\sqrt T :: --tune h --scale T :: undecided; what b is
+R \overset{1 - hb \le e^{-hb}}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
+R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: undecided; what x is
+R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T --define x=2*h :: tight
+R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T --define x=h*T :: false
+R \overset{1 + x \le e^x}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
+R \overset{\delta^2 \le \delta}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{\log(1 + h) \le 2\log h}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: undecided; may limit the tuning
+R \overset{\log(1 + h) \le 2\log h}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
+R \le \frac{1}{hT} + h \lesssim 1/\sqrt T \quad \text{(since $e^x \le 1 + 2x$ for $x \le 1$)} :: --tune h --scale T :: undecided; what x is
 R \overset{h - h^2 L \ge h/2}{\le} \frac{1}{hT} + h \le \frac{L}{10T} + \frac{2}{\sqrt T} :: --tune h --keep L :: false
 R \overset{\tau \le m}{\le} T/m + m \lesssim \tau + \sqrt T :: --tune m --scale T --keep tau :: tight
 R \le T/m + m + K \overset{K \le m}{\le} T/m + 2m \lesssim \sqrt T :: --tune m --scale T --keep K :: false

@@ -13,6 +13,7 @@ from symrates.engine.checking.rates import Hearing
 from symrates.engine.exact.covering import Covering
 from symrates.kernel.exact import is_literal
 from symrates.obstacles import Obstacle
+from symrates.problem.nodes import renamed
 from symrates.prose import EQUAL, Reason, Words, chain, listed
 from symrates.results import Counterexample, Judgement
 
@@ -20,6 +21,8 @@ from symrates.results import Counterexample, Judgement
 def with_caveats(hearing: Hearing, key: str, findings: Iterator[Judgement]) -> Iterator[Judgement]:
     outcomes = {None, *(case.outcome for case in hearing.derivation.cases)}
     caveats = [x for x in hearing.claim.caveats if key in x.keys and x.outcome in outcomes]
+    if key == "rate":
+        caveats = [x for x in caveats if not any(_is_bounded(hearing, y) for y in x.unless_bounded)]
     for finding in itertools.chain(findings, [hearing.finding("tight", "")] * bool(caveats)):
         for caveat in (x for x in caveats if finding.verdict in x.voids):
             if not _stands(hearing, key, finding, caveat.unless):
@@ -29,6 +32,23 @@ def with_caveats(hearing: Hearing, key: str, findings: Iterator[Judgement]) -> I
                 return
         yield finding
     yield from (hearing.finding("tight", x.text) for x in caveats if not x.voids)
+
+
+def _is_bounded(hearing: Hearing, product: sp.Expr) -> bool:
+    """Whether it is so at the claim's tuning, or else at the best one. Strangers are constants."""
+    problem = hearing.problem
+    value = problem.evaluate(renamed(product, lambda x: problem.symbols.get(x.name, sp.S.One)))
+    if hearing.derivation.gaps or not value.has(*problem.tune):
+        return False
+    claimed = {x: formula.value for x, formula in hearing.claim.tuning.items()}
+    for case in hearing.derivation.cases:
+        inside = hearing.only_where(case.when)
+        if inside.applies_to(problem):
+            best = {x: choice.order for x, choice in case.tuning.items()}
+            there = value.xreplace({**best, **claimed})
+            if there.has(*problem.tune) or not inside.is_dominated(there, sp.S.One):
+                return False
+    return True
 
 
 def _stands(hearing: Hearing, key: str, finding: Judgement, unless: str | None) -> bool:

@@ -7,8 +7,10 @@ r"""Whether the reason for a step limits the tuning, or holds whatever the tunin
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 
 import sympy as sp
 
@@ -18,11 +20,13 @@ from symrates.problem.latex.calls import is_lone_name
 from symrates.problem.latex.layout import BARS, Node, Row, split, texts
 from symrates.problem.latex.quantities import names_held
 from symrates.problem.latex.scope import Scope
-from symrates.problem.latex.signs import RANGED, RELATIONS
+from symrates.problem.latex.signs import LINKS, RANGED, RELATIONS
 from symrates.problem.latex.source import Refusal
 from symrates.problem.latex.symbols import held, name_of
 from symrates.problem.latex.translate import Reader
-from symrates.problem.paper.lemmas import range_of_lemma
+from symrates.problem.nodes import node, parts_of, rebuilt
+from symrates.problem.operators import BigO
+from symrates.problem.paper.lemmas import Lemma
 from symrates.problem.paper.locating import Located
 from symrates.problem.paper.statements import Statement
 from symrates.problem.syntax import parse
@@ -51,6 +55,30 @@ def _is_a_tuned_name(row: Row, scope: Scope) -> bool:
     return name in scope.tuned or name.rpartition("_")[0] in scope.tuned & scope.functions
 
 
+def _stated(first: sp.Basic, link: str, second: sp.Basic) -> Iterator[Lemma]:
+    """`exp(h) = 1 + O(h)` states that `abs(exp(h) - 1) <~ h`."""
+    if link.startswith(">"):
+        first, link, second = second, link.replace(">", "<"), first
+    small, large = value_of(first), value_of(second)
+    if link in ("=", "<", "<=") and any(isinstance(x, BigO) for x in parts_of(second)):
+        main = value_of(_without_orders(second))
+        excess = _size(small - main) if link == "=" else small - main
+        yield Lemma(excess, _size(large - main), is_literal=False)
+    elif link.startswith("<"):
+        yield Lemma(small, large, is_literal=link != "<~")
+    elif link == "~":
+        small, large = _size(small), _size(large)
+        yield from (Lemma(small, large, is_literal=False), Lemma(large, small, is_literal=False))
+
+
+def _size(value: sp.Expr) -> sp.Expr:
+    return node(sp.Max, [value, -value])
+
+
+def _without_orders(tree: sp.Basic) -> sp.Basic:
+    return sp.S.Zero if isinstance(tree, BigO) else rebuilt(tree, _without_orders)
+
+
 class StepReason:
     """`symbols` are those of the bound."""
 
@@ -60,6 +88,7 @@ class StepReason:
         self._symbols = scope.written_out(symbols)
         self._sides, signs = split(statement.nodes, RELATIONS)
         self._sign, self._subject = signs[0].text, self._sides[0]
+        self._links = [LINKS.get(sign.text, "") for sign in signs]
         self._others = [node for side in self._sides[1:] for node in side]
         #: The symbols of its first side that the bound lacks.
         self._foreign = held(self._subject) - self._symbols
@@ -96,11 +125,48 @@ class StepReason:
         return is_plain and self._is_traded_for_the_tuning()
 
     def range_as_a_lemma(self) -> sp.Basic | None:
-        """Where it holds, if it is a lemma on exp or log of the bound's symbols that can fail."""
-        small, large = self._small_and_large
-        is_own = {x.name for x in small.free_symbols} <= self._symbols
-        is_lemma = self._statement.is_reason and is_own and self._is_a_lemma(small, large)
-        return range_of_lemma(small, large) if is_lemma else None
+        """Where it holds, if it is a lemma in the problem's symbols, for small values alone."""
+        lemmas = self._lemmas if self._statement.is_reason and len(self._sides) == 2 else []
+        own = (x for x in lemmas if self._is_a_lemma(x.small, x.large) and not self.strangers(x))
+        return next((limit for x in own if (limit := x.range()) is not None), None)
+
+    def failing_lemma(self) -> Lemma | None:
+        """A lemma in it that some tuning may break."""
+        scale = self._scope.scale
+        for lemma in self._lemmas:
+            if not self.moves_with_the_tuning(lemma):
+                # Its x may stand for anything, if it reads as a Taylor bound.
+                is_taylor = sp.Tuple(lemma.small, lemma.large).has(sp.Add, sp.exp)
+                if is_taylor and self.strangers(lemma) and lemma.range() is not None:
+                    return lemma
+            elif self._is_a_lemma(lemma.small, lemma.large) and (
+                lemma.range() is not None or (self._is_an_inequality and lemma.may_fail(scale))
+            ):
+                return lemma
+        return None
+
+    def strangers(self, lemma: Lemma) -> list[str]:
+        """Its symbols that the bound lacks, and that have no role."""
+        names = {x.name for x in lemma.small.free_symbols} - self._symbols
+        return sorted(x for x in names if not self._scope.has_role(x))
+
+    def moves_with_the_tuning(self, lemma: Lemma) -> bool:
+        return self._moves(lemma.small)
+
+    @property
+    def _is_an_inequality(self) -> bool:
+        r"""With `\asymp`, it may as well be the equation that chooses the tuning."""
+        return any(link[:1] in ("<", ">") for link in self._links)
+
+    @cached_property
+    def _lemmas(self) -> list[Lemma]:
+        """What its links state, where both sides are in the same symbols."""
+        trees = map(self._tree, self._sides)
+        found: list[Lemma] = []
+        for link, (first, second) in zip(self._links, pairwise(trees), strict=False):
+            with suppress(InputError):
+                found += _stated(first, link, second)
+        return [x for x in found if x.small.free_symbols == x.large.free_symbols != set()]
 
     @cached_property
     def _small_and_large(self) -> tuple[sp.Expr, sp.Expr]:
@@ -190,8 +256,13 @@ class StepReason:
 
     def _value(self, row: Row) -> sp.Expr:
         """nan if it cannot be read."""
+        with suppress(InputError):
+            return value_of(self._tree(row))
+        return sp.nan
+
+    def _tree(self, row: Row) -> sp.Basic:
         with suppress(Refusal, InputError), self._scope.trial():
-            return value_of(parse(Reader(self._source, self._scope, row).expression(row, 0).text))
+            return parse(Reader(self._source, self._scope, row).expression(row, 0).text)
         return sp.nan
 
     def _moves(self, value: sp.Expr) -> bool:

@@ -133,15 +133,27 @@ def _take(
             scope.note(f"Passed over beside the bound: the words about {shown(typed)}.")
         return
     # A label such as \le h under a brace bounds a part, and limits nothing.
-    if not is_tuned(nodes, scope) or nodes[0].text in RELATIONS:
+    if nodes[0].text in RELATIONS:
+        return
+    is_own = is_beside or not any(
+        statement is x for other in located.siblings for x in other.beside
+    )
+    is_used = is_own and not _serves_a_later_bound(statement, located, scope)
+    if not is_tuned(nodes, scope):
+        is_remark = is_beside or statement.is_reason
+        if is_used and is_remark and scope.tuned and split(nodes, RELATIONS)[1]:
+            remarks.caveats += _doubts(StepReason(statement, located, symbols, scope), typed)
         return
     first, second = sorted((statement.nodes, located.statement.nodes), key=lambda row: row[0].start)
     shares_row = "\\\\" not in source.text[first[-1].end : second[0].start]
     is_short = is_side_condition if shares_row or is_beside else is_about_one_symbol
     is_condition = is_short(statement, scope) or not statement.stands_alone
-    is_own = is_beside or not any(
-        statement is x for other in located.siblings for x in other.beside
-    )
+    is_limiting = is_used and is_condition
+    reason = StepReason(statement, located, symbols, scope)
+    if is_limiting and (limit := reason.range_as_a_lemma()) is not None:
+        remarks.require.append(plain(limit))
+        scope.note(f"The remark {shown(typed)} fails for large values, so it limits the tuning.")
+        return
     is_choice = RELATIONS.intersection(texts(nodes)) <= _CHOICES and r"\dots" not in texts(nodes)
     if is_choice:
         if is_own and is_condition:
@@ -149,12 +161,7 @@ def _take(
             remarks.choices += [typed] * (
                 r"\to" not in texts(nodes) and is_about_one_symbol(statement, scope)
             )
-        return
-    is_limiting = is_own and is_condition and not _serves_a_later_bound(statement, located, scope)
-    reason = StepReason(statement, located, symbols, scope)
-    if is_limiting and (limit := reason.range_as_a_lemma()) is not None:
-        remarks.require.append(plain(limit))
-        scope.note(f"The remark {shown(typed)} fails for large values, so it limits the tuning.")
+        remarks.caveats += _doubts(reason, typed) if is_used else []
         return
     if not is_limiting or reason.is_a_finding():
         if is_beside or is_condition:
@@ -163,6 +170,7 @@ def _take(
             doubt = f"it holds for a free tuning, but {shown(typed)} may limit the tuning"
             keys = LITERAL if scope.scale else STATEMENTS  # without a scale its symbols are kept
             remarks.caveats.append(Caveat(doubt, ("tight", "loose"), keys))
+        remarks.caveats += _doubts(reason, typed) if is_used else []
         return
     try:
         text = condition_in(statement, located, scope)
@@ -177,6 +185,17 @@ def _take(
         if reason.may_be_a_finding():
             doubt = f"but that is with {shown(typed)} as a condition, and it may hold by itself"
             remarks.caveats.append(Caveat(doubt, ("false",)))
+
+
+def _doubts(reason: StepReason, typed: str) -> list[Caveat]:
+    """A lemma that is not required must not be broken by the tuning that makes a claim true."""
+    if (lemma := reason.failing_lemma()) is None:
+        return []
+    text = f"it holds for a free tuning, but {shown(typed)} can fail, and may limit the tuning"
+    if strangers := reason.strangers(lemma):
+        text += f"; say what {strangers[0]} is with --define or --constant"
+    safe = lemma.safe_if_bounded() if reason.moves_with_the_tuning(lemma) else ()
+    return [Caveat(text, ("tight", "loose"), unless_bounded=safe)]
 
 
 def _serves_a_later_bound(statement: Statement, located: Located, scope: Scope) -> bool:
