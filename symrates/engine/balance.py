@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import starmap
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -14,15 +15,20 @@ from symrates.engine.proposals import proposer_at
 from symrates.engine.proposing.calculus import Calculus
 from symrates.engine.proposing.relaxation import ROUGH, Relaxation
 from symrates.engine.prover import Prover
-from symrates.growth.forms import Form, Order, inverse, leaves_of
+from symrates.growth.forms import Form, Order, Variable, inverse, leaves_of
 from symrates.growth.rows import equal, rows_of
 from symrates.growth.terms import Terms
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
-from symrates.problem.nodes import conjuncts
+from symrates.problem.nodes import (
+    conjuncts,
+    parts_of,
+    subtracts,
+)
 from symrates.regions.space import NewAtoms
 from symrates.results import Term
 
+Tuning: TypeAlias = Mapping[Variable, Order]
 _MOST_CELLS, _MOST_TERMS = 3, 400
 
 
@@ -46,13 +52,12 @@ def balance_and_binding(
                 tied = [f for f in forms if _ties(calculus, calculus.at(f, tuning), answer.rate)]
                 fixed = [f for f in tied if not (context.is_tuned(f) or context.is_uniform)]
                 names = _Names(context, calculus, relaxation, piece.facts.algebra.terms)
-                terms |= {
-                    f: names.of(context.problem.bound.written).get(f, ()) for f in fixed or tied
-                }
+                named = names.of(context.problem.bound.written)
+                terms |= {_unrelaxed(calculus, f, tuning): named.get(f, ()) for f in fixed or tied}
                 for row in (r for r in rows_of(relaxation.limits) if context.is_tuned(r.form)):
-                    if _ties(calculus, calculus.at(row.form.without([ROUGH]), tuning), Form()):
+                    if _binds(calculus, row.form.without([ROUGH]), tuning):
                         sources.add(row.source)
-    monomials = {context.notation.monomial(form): names for form, names in terms.items()}
+    monomials = {_as_in_the_bound(context, f): names for f, names in terms.items()}
     balance = [*starmap(Term, monomials.items())]
     balance.sort(key=lambda term: term.names)
     # From below, (1 - x)^n is relaxed to exp(-2*n*x), which is no term of the bound.
@@ -60,6 +65,64 @@ def balance_and_binding(
         balance = []
     binding = (f for f in context.problem.require if not sources.isdisjoint(conjuncts(f.value)))
     return tuple(balance), tuple(binding)
+
+
+def _binds(calculus: Calculus, ratio: Form, tuning: Tuning) -> bool:
+    """As x tends to 0, the ratio exp(x) in `exp(x) <= 1 + 2*x` is near 1 whatever x is."""
+    exponents = {v: calculus.at(v.arguments[0].form, tuning) for v in ratio if v.kind == "exp"}
+    idle = [
+        v
+        for v, exponent in exponents.items()
+        if calculus.dominates(Form(), exponent) and not _ties(calculus, exponent, Form())
+    ]
+    is_tuned = calculus.context.is_tuned(ratio.without(idle))
+    return bool(is_tuned) and _ties(calculus, calculus.at(ratio, tuning), Form())
+
+
+def _unrelaxed(calculus: Calculus, form: Form, tuning: Tuning) -> Form:
+    """`(1 - x)^n` for its estimate `exp(-n*x)`, and x for the `x*exp(x)` of `exp(x) - 1`."""
+    context = calculus.context
+    differences = (x for x in parts_of(context.problem.bound.value) if subtracts(x))
+    cancelling = {
+        term.as_independent(*context.problem.tune, as_Add=False)[1]
+        for difference in differences
+        for term in difference.args
+    }
+    for variable in [v for v in form if v.kind == "exp"]:
+        exponential = context.notation.monomial(Form.of(variable, form[variable]))
+        if exponential in cancelling and context.is_tuned(rest := form.without([variable])):
+            exponent = calculus.at(variable.arguments[0].form, tuning)
+            form = rest if calculus.dominates(Form(), exponent) else form
+    return form.substitute(calculus.originals)
+
+
+def _as_in_the_bound(context: Context, form: Form) -> sp.Expr:
+    """With the bound's own `log(k)` and `(1 + x)^n` for the estimates `log(k + 2)`, `exp(n*x)`."""
+    monomial, bound = context.notation.monomial(form), context.problem.bound.value
+
+    def tuned(tree: sp.Expr, head: type) -> list[sp.Expr]:
+        return [x for x in tree.atoms(head) if x.has(*context.problem.tune)]
+
+    def core(value: sp.Expr) -> sp.Expr:
+        """Without the constant terms, factors and powers inside its logs."""
+        if isinstance(value, sp.log):
+            base, exponent = (inside := core(value.args[0])).as_base_exp()
+            is_fixed = exponent.is_number and exponent.is_positive
+            return sp.log(base if is_fixed else inside, evaluate=False)
+        if value.is_Add or value.is_Mul:
+            return value.func(*(core(x) for x in value.args if context.varying(x)))
+        return value
+
+    own = {}
+    for log in tuned(monomial, sp.log):
+        if len(alike := [x for x in tuned(bound, sp.log) if core(x) == core(log)]) == 1:
+            own[log] = alike[0]
+    powers = [x for x in tuned(bound, sp.Pow) if context.varying(x.exp)] + tuned(bound, sp.exp)
+    factors = (x for term in sp.Add.make_args(bound) for x in sp.Mul.make_args(term))
+    estimates = tuned(monomial, sp.exp)
+    if len(powers) == len(estimates) == 1 and powers[0].is_Pow and powers[0] in factors:
+        own[estimates[0]] = powers[0]
+    return monomial.xreplace(own)
 
 
 def _has_stand_ins(context: Context, rate: Order) -> bool:

@@ -214,6 +214,33 @@ def test_a_log_over_a_tuned_log_is_positive():
     assert [plain(fact.value) for fact in read.implied] == ["K > 1"]
 
 
-def test_a_condition_whose_sides_share_their_order_does_not_bind():
-    (case,) = symrates.derive(problem("1/x + x*n", require="log(1 + x) >= x/2")).cases
-    assert case.binding == ()
+@pytest.mark.parametrize(
+    ("condition", "binds"),
+    [
+        ("log(1 + x) >= x/2", False),
+        ("exp(x) <= 1 + 2*x", False),
+        ("exp(x) <= 1 + 2*x + 1/n", False),
+        ("exp(x) - 1 <~ x", False),
+        ("exp(n*x) <= 1 + 2*n*x", True),
+        ("exp(x) <= 1 + 1/n", True),
+    ],
+)
+def test_a_condition_does_not_bind_just_because_its_sides_share_their_order(condition, binds):
+    (case,) = symrates.derive(problem("1/x + x*n", require=condition)).cases
+    assert bool(case.binding) == binds
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "terms"),
+    [
+        ("log(x)/x + x/n", "x >= 3", {"log(x)/x", "x/n"}),
+        ("log(log(x))/x + x/n", "x >= 3", {"log(log(x))/x", "x/n"}),
+        ("1/(n*x) + exp(x) - 1", [], {"x", "1/(n*x)"}),
+        ("1/(n*x) + x*exp(x) - 1/n^2", [], {"x*exp(x)", "1/(n*x)"}),
+        ("(1 - x)^n/n + x", "x <= 1", {"(1 - x)^n/n", "x"}),
+        ("(1 + x)^n/n + 1/(n^2*x)", [], {"(x + 1)^n/n", "1/(n^2*x)"}),
+    ],
+)
+def test_the_balance_shows_no_estimate_in_place_of_a_term(bound, require, terms):
+    (case,) = symrates.derive(problem(bound, require=require)).cases
+    assert {plain(term.monomial) for term in case.balance} == terms
