@@ -515,3 +515,13 @@ def test_no_constant_is_wasted(bound, require, factor):
     tune = [x for x in "xy" if x in bound]
     derivation = symrates.derive(bound, tune=tune, scale="n", require=require, explicit=True)
     assert max(audit(derivation.problem, derivation.cases[0])) <= factor
+
+
+@pytest.mark.parametrize(
+    ("bound", "require"), [("max(1, log(x))/x + x/n", []), ("log(x)/x + x/n", ["x >= sqrt(2)"])]
+)
+def test_a_limit_on_a_log_is_a_short_number(bound, require):
+    derivation = symrates.derive(bound, tune="x", scale="n", require=require, explicit=True)
+    (case,) = derivation.cases
+    audit(derivation.problem, case)
+    assert max(number.q for number in case.explicit.lower.atoms(sp.Rational)) <= 10**4

@@ -19,6 +19,19 @@ from symrates.obstacles import Obstacle
 if TYPE_CHECKING:
     from symrates.kernel.explicit.known import Known
 
+#: A larger denominator comes from rounding an irrational number, and not from the problem.
+_LONGEST = 10**6
+
+
+def _shortened(limit: fmpq, *, up: bool) -> fmpq:
+    """A short decimal on the given side of a limit above 1. It is above 1 too."""
+    if limit.q <= _LONGEST:
+        return limit
+    unit = fmpq(1)
+    while limit - 1 < 1000 * unit:
+        unit /= 10
+    return unit * ((limit / unit).ceil() if up else (limit / unit).floor())
+
 
 class Definitions:
     def __init__(self, known: Known) -> None:
@@ -102,9 +115,9 @@ class Definitions:
             if new.kind == "sum":
                 yield from self._cached(new, self._of(new))
         if (inverse := multiple([UNIT / y])) is not None and inverse < 1:
-            yield Small(algebra.log(number(1 / inverse)) / v)
+            yield Small(algebra.log(number(_shortened(1 / inverse, up=False))) / v)
         if (most := multiple([y])) is not None and most > 1:
-            yield Small(v / algebra.log(number(most)))
+            yield Small(v / algebra.log(number(_shortened(most, up=True))))
 
     def _between(self, first: Variable, second: Variable) -> Iterator[Small]:
         """If a <= c*b, then exp(a) <= exp(b)^c. If a <= b^k, then log(a) <= k*log(b)."""
