@@ -10,6 +10,14 @@ from symrates.problem.pasted import respelt
 #: only before a bracket.
 CALLS = frozenset({"log", "ln", "exp", "sqrt", "min", "max", "ceil", "floor"})
 RESERVED = CALLS | {"pi", "true", "false", "and", "or"}
+#: Functions that the readers write out. A function or a sequence of the user's hides one.
+HYPERBOLIC = {
+    "cosh": "(exp({x}) + exp(-{x}))/2",
+    "sinh": "(exp({x}) - exp(-{x}))/2",
+    "tanh": "(1 - exp(-2*{x}))/(1 + exp(-2*{x}))",
+}
+#: The longest argument of one, in characters. Each level of nesting doubles it.
+HYPERBOLIC_ARGUMENT = 300
 
 
 def plain_name(name: str) -> str:

@@ -17,9 +17,10 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.messages import closest, pointing, shown
-from symrates.problem.names import CALLS
-from symrates.problem.nodes import is_condition, logarithm, negated, node, ranged
+from symrates.problem.names import CALLS, HYPERBOLIC, HYPERBOLIC_ARGUMENT
+from symrates.problem.nodes import is_condition, logarithm, negated, node, ranged, substituted
 from symrates.problem.operators import BY_NAME, RELATIONS, Ranged
+from symrates.problem.plain import plain
 from symrates.problem.quantities import with_names
 from symrates.problem.vocabulary import Vocabulary
 
@@ -242,7 +243,7 @@ class _Builder:
     def _call(self, name: Token, arguments: list[Tree | Token], depth: int) -> sp.Basic:
         if self._is_users(name):
             return self._users_call(name, arguments, depth)
-        if name not in _FUNCTIONS and name not in _LOG_BASES:
+        if name not in (*_FUNCTIONS, *_LOG_BASES, *HYPERBOLIC):
             raise _unknown_function(name)
         operator = BY_NAME.get(name)
         if operator and issubclass(operator.head, Ranged) and operator.takes(len(arguments)):
@@ -251,6 +252,8 @@ class _Builder:
         self._check_commas(name, arguments)
         if name in _LOG_BASES and len(operands) == 1:
             return logarithm(operands[0], sp.Integer(_LOG_BASES[name]))
+        if name in HYPERBOLIC and len(operands) == 1:
+            return _hyperbolic(name, operands[0])
         if name == "log" and len(operands) == 2:
             return logarithm(*operands)
         if operator and operator.takes(len(operands)):
@@ -307,6 +310,13 @@ class _Builder:
                 self.doubts.append(_Fault(before, cause))
 
 
+def _hyperbolic(name: Token, argument: sp.Basic) -> sp.Basic:
+    if len(plain(argument, written=True)) > HYPERBOLIC_ARGUMENT:
+        raise _Fault(name, f"the argument of {name} is too long: give it a name under define")
+    formula = parse(HYPERBOLIC[name].format(x="x"))
+    return substituted(formula, dict.fromkeys(formula.free_symbols, argument))
+
+
 def _edge(tree: Tree | Token, end: int) -> Token:
     while isinstance(tree, Tree):
         tree = tree.children[end]
@@ -322,13 +332,14 @@ def _infinite(tree: Tree | Token, spellings: tuple[str, ...]) -> sp.Expr | None:
 
 
 def _unknown_function(name: Token) -> _Fault:
-    match = closest(name, _FUNCTIONS) if len(name) > 2 else None
+    functions = sorted({*_FUNCTIONS, *HYPERBOLIC})
+    match = closest(name, functions) if len(name) > 2 else None
     hint = f"did you mean {match}? " if match else ""
     word = shown(name)
     return _Fault(
         name,
         f"{word} is not a function: {hint}for a product, write {word}*(...); for a function, "
-        f'define "{word}(x)". The functions are {", ".join(_FUNCTIONS)}',
+        f'define "{word}(x)". The functions are {", ".join(functions)}',
     )
 
 

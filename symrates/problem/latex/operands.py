@@ -29,6 +29,7 @@ from symrates.problem.latex.symbols import (
 )
 from symrates.problem.latex.text import SUM, Plain, call
 from symrates.problem.messages import shown
+from symrates.problem.names import HYPERBOLIC, HYPERBOLIC_ARGUMENT
 
 if TYPE_CHECKING:
     from symrates.problem.latex.translate import Reader
@@ -180,6 +181,8 @@ def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
         return Operand(order, i + 2, bracket.scripts)
     name = name_of(node, scope.defined)
     is_known = name and (scope.has_role(str(name)) or scope.spelling(name))
+    if hyperbolic := _hyperbolic(reader, row, i):
+        return hyperbolic
     if calls.is_operator(node) and not is_known:
         if (end := calls.operand_end(reader, row, i)) > i + 1:
             # The power in E(X)^2 and in tr A^2 may be inside; that in E[X]^2 and tr(A)^2 is not.
@@ -195,6 +198,37 @@ def _after_letter(reader: Reader, row: Row, i: int) -> Operand:
     if name is None:
         return _quantity(reader, row, i, i + 1, hint=advice.for_terms([node]))
     return _symbol(reader, row, i, name)
+
+
+def _hyperbolic(reader: Reader, row: Row, i: int) -> Operand | None:
+    r"""`\cosh(h)` and `\cosh h`, if h varies. One that is fixed, or has a role, is only a name."""
+    node, scope = row[i], reader.scope
+    if node.text[:1] != "\\" or node.text[1:] not in HYPERBOLIC or not row[i + 1 :]:
+        return None
+    operand, powers = row[i + 1], powers_of(node)
+    is_inverse = texts(node.script("^"))[:1] == ["-"]
+    if is_inverse or len(powers) < len(node.scripts):
+        return None
+    if operand.is_bracket() or (operand.text == "{" and not operand.scripts):
+        argument, outer = operand.inside or [], powers_of(operand)
+    elif calls.operand_end(reader, row, i) == i + 2 and texts(row[i + 2 : i + 3]) != ["/"]:
+        argument, outer = [operand], []
+    else:
+        return None  # how far it reaches is open
+    name = identifier([node, _without(operand, outer)])
+    has_role = scope.reads_names or scope.has_role(name) or scope.spelling_of(name)
+    is_the_users = any(x.partition("_")[0] == node.text[1:] for x in scope.defined)
+    if (
+        has_role
+        or is_the_users
+        or not (scope.varies(held(argument)) or scope.holds_tuned(held(argument)))
+    ):
+        return None
+    text = reader.expression(argument, operand.start).text
+    if len(text) > HYPERBOLIC_ARGUMENT:
+        raise Refusal("this argument is too long: give it a name with --define", operand.start)
+    value = Plain(HYPERBOLIC[node.text[1:]].format(x=f"({text})"), SUM)
+    return Operand(value, i + 2, [*powers, *(operand.scripts if operand.is_bracket() else ())])
 
 
 def _symbol(reader: Reader, row: Row, i: int, name: Name) -> Operand:

@@ -41,6 +41,8 @@ class Scope:
     #: The arguments with which each of `defined` was written.
     arguments: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    #: Whether an entry that gives a role is being read. There `\cosh(h)` is a name.
+    reads_names: bool = False
     #: Where this is a list, a doubtful formula is read as a plain product or power and its fault
     #: is put here, so that a derivation file with such a formula still opens.
     doubts: list[str] | None = None

@@ -62,7 +62,9 @@ class Translation:
         self.bounds = Bounds(self.scope, self.paper, self.entries.get("goal"))
 
     def result(self) -> dict[str, Any]:
+        self.scope.reads_names = True
         self._read_names()
+        self.scope.reads_names = False
         bound = self._read_bound()
         self._read_formulas()
         self._add(bound)
