@@ -66,10 +66,11 @@ def _may_lie_at(zero: large_logs.Zero, case: Case, problem: Problem) -> bool:
     if any(subtracts(part) for order in orders.values() for part in _outside_exponents(order)):
         return True
     choices = product(*map(extreme_members, orders.values()))
-    values = (argument.xreplace(dict(zip(orders, c, strict=True))) for c in choices)
-    # The zero of a sum moves with the kept symbols of its other terms.
-    kept = {*problem.keep} - (set() if zero.within is None else symbols_in(zero.within))
-    return any(symbols_in(x).isdisjoint({problem.scale_symbol, *kept}) for x in values)
+    tunings = [dict(zip(orders, choice, strict=True)) for choice in choices]
+    values = [argument.xreplace(tuning) for tuning in tunings]
+    if zero.within is not None:
+        values += [sp.expand(zero.within.xreplace(tuning)) for tuning in tunings]
+    return any(symbols_in(x).isdisjoint({problem.scale_symbol, *problem.keep}) for x in values)
 
 
 def _outside_exponents(order: sp.Expr) -> set[sp.Basic]:

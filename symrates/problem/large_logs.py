@@ -119,16 +119,19 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
 def ambiguity(zero: Zero) -> InputError:
     log = f"log({shown(plain(zero.argument))})"
     factor = log if zero.within is None else shown(plain(zero.within))
+    far = f"{shown(plain(at_least(zero.large, 2)))} if that log is meant to be large"
+    if zero.within is not None:
+        far = f"{factor} >= 1 if that sum is meant to be large"
     return InputError(
         f"the answer may depend on whether the tuning can make {factor} vanish: require "
-        f"{shown(plain(at_least(zero.large, 2)))} if that log is meant to be large, or write "
-        f"max(0, {f'abs({log})' if zero.is_even else factor}) to allow it"
+        f"{far}, or write max(0, {f'abs({log})' if zero.is_even else factor}) to allow it"
     )
 
 
 class _Search:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._tuned = problem, problem.tune
+        self._varying = {problem.scale_symbol, *problem.keep}
         self._required = [_closed(literally(f.value)) for f in problem.require]
 
     def zeros(self) -> Iterator[Zero]:
@@ -176,13 +179,17 @@ class _Search:
             if not may(sp.Gt, large, _FAR_LOG if is_iterated else _FAR):
                 continue
             is_inside = may(sp.Lt, large, 1 - NEAR)
+            is_free = is_inside and not is_even
             if within is not None:
                 is_reached = is_inside and may(sp.Lt, within, sp.S.Zero)
+                # In log(n) + log(1/x), the second log may be meant to be negative.
+                others = (term for term in within.args if not term.has(sp.log(argument)))
+                is_free &= is_iterated or not any(symbols_in(x) & self._varying for x in others)
             else:
                 is_reached = is_inside or may(sp.Lt, large, 1 + NEAR)
                 is_reached = is_reached or (is_iterated and allows(x, root))
             if is_reached:
-                yield Zero(formula, argument, is_inside and not is_even, is_even, large, within)
+                yield Zero(formula, argument, is_free, is_even, large, within)
 
     def _opposed(self, value: sp.Expr, outside: sp.Expr, is_even: bool = False) -> Iterator[_Log]:
         if isinstance(value, sp.Max) and sp.Add(*value.args) == 0:  # an absolute value
@@ -211,8 +218,7 @@ class _Search:
 
     def _runs(self, argument: sp.Expr) -> bool:
         """Whether it changes from step to step of the recursion, and so has no single zero."""
-        problem = self._problem
-        return problem.index in symbols_in(argument) - {problem.scale_symbol, *problem.keep}
+        return self._problem.index in symbols_in(argument) - self._varying
 
     def _trends(self, cofactor: sp.Expr, x: sp.Symbol) -> set[int]:
         """A sequence may move either way with a symbol of its recursion."""

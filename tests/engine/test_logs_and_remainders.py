@@ -71,6 +71,13 @@ def test_a_log_in_or_beside_a_recursion_is_large(bound, added, rate):
     assert rate_of(bound, recursion=[f"r(t+1) <= r(t)/2 + {added}", "r(0) <= 1"]) == rate
 
 
+def test_a_log_beside_a_growing_term_may_be_negative():
+    with pytest.raises(symrates.Undecided, match="negative"):
+        symrates.derive(problem("x*(log(n) + log(1/x))/n + 1/x"))
+    with pytest.raises(symrates.InputError, match="vanish"):
+        symrates.derive(problem("sqrt(x*(log(n) + log(1/x))/n) + 1/x"))
+
+
 def test_optimize_refuses_the_zero_of_an_iterated_log():
     with pytest.raises(symrates.InputError, match=r"log\(log\(x\)\) vanish"):
         symrates.optimize(problem("sqrt(log(log(x))/x) + x/n"), set={"n": 1000})
