@@ -127,6 +127,21 @@ h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
 \min_h (h + n/h) \le 3\sqrt n \sim \sqrt{2n} :: --scale n :: tight false
 R \lesssim \min_h (h + n/h) \sim \sqrt{2n} :: --scale n :: tight; only the order
 h + n/h \sim \sqrt{2n} :: --tune h --scale n :: false
+\min_h (h^2 + n/h) \sim (2.6 n)^{2/3} :: --scale n :: tight; rounded
+\min_h (h + 1.5^n/h) \sim 2.2 \cdot 1.5^{n/2} :: --scale n :: false
+\min_h (h + n/h) \sim 1.9 \sqrt n :: --scale n :: false
+\min_h (h + n/h) \sim 2.1 \sqrt n + 0.5 :: --scale n :: false
+\min_h (h + n/h) \sim \sqrt{n + 2} :: --scale n :: tight; only the order
+\min_h (h + n(d + 2)/h) \sim \sqrt{n(d + 2)} :: --scale n :: tight; only the order
+\min_h (h + n/h) \sim \sqrt n + 2\log n :: --scale n :: tight; only the order
+\min_h (h + n/h) \sim \sqrt{2n} - \log n :: --scale n :: false
+\min_h (h + n/h) \sim 2\lceil\sqrt n\rceil :: --scale n :: tight
+\min_h (h + n \log(n)/h) \sim 2\sqrt{n \log(n^2 + 1)} :: --scale n :: false
+\min_h (h + n/h) \sim 2n(\sqrt{n + 1} - \sqrt n) :: --scale n :: undecided; main term
+\min_h (h + n/h + d) \sim 2\sqrt n :: --scale n --keep d --assume 'd <= log(n)' :: tight
+\min_h (h + n/h + d) \sim 2\sqrt n :: --scale n --keep d --assume 'd <= sqrt(n)' :: undecided; main term
+\min_h (\frac{1}{h(1 - \gamma)} + hT) \sim 2\sqrt{\frac{T}{1 - \gamma}} :: --scale T :: tight
+\min_h (h + n/h + 1) \sim 2\sqrt n :: --set n=100 :: undecided; no --scale
 h + n/h \sim 3\sqrt n :: --tune h --scale n :: tight; depends on the tuning
 h + n/h \sim 2n :: --tune h --scale n :: loose
 h^4 + \frac{1}{nh} \lesssim n^{-2/3} \asymp 2 n^{-2/3} :: --tune h --scale n :: loose loose

@@ -67,7 +67,7 @@ def claim_of(later: Later, formula: str, problem: Problem, hides_constants: bool
         claim = _order(later, formula, problem)
         if hides_constants:
             return claim.changed(only_the_order("the bound hides constants"))
-        claim.leading = Leading(later.is_two_sided, _rounding(formula))
+        claim.leading = Leading(later.is_two_sided, _rounding(formula, problem))
         return claim
     if is_literal and hides_constants:
         is_literal = False
@@ -93,18 +93,38 @@ def _has_a_number(formula: str, problem: Problem) -> bool:
             return bool(abs(value) != 1)
         if value.is_Pow:
             return not value.base.is_number and has_one(value.base)
-        return isinstance(value, sp.Add | sp.Mul | sp.Min | sp.Max) and any(
-            map(has_one, value.args)
-        )
+        if value.is_Mul:
+            return any(map(has_one, value.args))
+        if not isinstance(value, sp.Add | sp.Min | sp.Max):
+            return False
+        # The 2 in sqrt(n + 2), n + 2*log(n) or n*(2*d + 1) is no factor of the whole.
+        varying = [x for x in value.args if _varies(x, problem)]
+        return bool(varying) and all(map(has_one, varying))
 
-    is_open = new_symbols(formula, problem) - {"e"} or ORDER.search(formula)
-    return not is_open and has_one(value_in(formula, problem))
+    if new_symbols(formula, problem) - {"e"} or ORDER.search(formula):
+        return False
+    # The main term of a sum is written first.
+    end = next((x.start() for x in outside_brackets(r"(?<= )[-+] ", formula)), len(formula))
+    first = value_in(formula[:end], problem)
+    return has_one(first if _varies(first, problem) else value_in(formula, problem))
 
 
-def _rounding(formula: str) -> sp.Rational:
-    """One unit in the last place of a leading decimal, relative to it."""
-    decimal = re.match(r"(\d+)\.(\d+)[*/]", formula)
-    return sp.Rational(1, max(1, int(decimal[1] + decimal[2]))) if decimal else sp.S.Zero
+def _rounding(formula: str, problem: Problem) -> sp.Rational:
+    """The relative error of one unit in the last place of each decimal that is a factor."""
+    error = sp.S.Zero
+    for found in re.finditer(r"(\d+)\.(\d+)", formula):
+        value = value_in(f"{formula[: found.start()]}decimal{formula[found.end() :]}", problem)
+        decimal = symbol_in(value, "decimal")
+        terms = [x for x in sp.Add.make_args(value) if x.has(decimal)]
+        is_added = value.is_Add and not any(_varies(x, problem) for x in terms)
+        orders = (x if _varies(x.exp, problem) else x.exp for x in value.atoms(sp.Pow, sp.exp))
+        if not (is_added or any(x.has(decimal) for x in orders)):
+            error += sp.Rational(1, max(1, int(found[1] + found[2])))
+    return error
+
+
+def _varies(value: sp.Expr, problem: Problem) -> bool:
+    return not value.free_symbols.isdisjoint({problem.scale_symbol, *problem.keep})
 
 
 def _order(later: Later, formula: str, problem: Problem) -> Stated:
