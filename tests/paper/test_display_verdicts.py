@@ -57,6 +57,10 @@ R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h 
 R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T --define x=2*h :: tight
 R \overset{e^x \le 1 + 2x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T --define x=h*T :: false
 R \overset{1 + x \le e^x}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
+R \overset{e^\epsilon - 1 \le 2\epsilon}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{(1 - h)^{t - s} \le e^{-h(t - s)}}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{e^{hx} \le 1 + (e^h - 1)x}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
+R \overset{e^{hb} \le 1 + hb + h^2 b}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: undecided; may limit the tuning
 R \overset{\delta^2 \le \delta}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: tight
 R \overset{\log(1 + h) \le 2\log h}{\le} \frac{1}{hT} + h \lesssim 1/\sqrt T :: --tune h --scale T :: undecided; may limit the tuning
 R \overset{\log(1 + h) \le 2\log h}{\le} \frac{1}{hT} + \frac{h}{T^3} \lesssim 1/T^2 :: --tune h --scale T :: tight
@@ -123,10 +127,6 @@ h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
 \min_h (h^2 + n/h) \sim 1.5 n^{2/3} :: --scale n :: false
 \min_h (ah + n/h) \sim 2\sqrt n :: --scale n :: undecided; sqrt(a) times
 \min_h (h + n e^{-h}) \sim 2\log n :: --scale n :: undecided; constant was not judged
-\max_h (nh - h^2) \sim n^2/2 :: --scale n :: false
-\min_h (h + n/h) \le 3\sqrt n \sim \sqrt{2n} :: --scale n :: tight false
-R \lesssim \min_h (h + n/h) \sim \sqrt{2n} :: --scale n :: tight; only the order
-h + n/h \sim \sqrt{2n} :: --tune h --scale n :: false
 \min_h (h^2 + n/h) \sim (2.6 n)^{2/3} :: --scale n :: tight; rounded
 \min_h (h + 1.5^n/h) \sim 2.2 \cdot 1.5^{n/2} :: --scale n :: false
 \min_h (h + n/h) \sim 1.9 \sqrt n :: --scale n :: false
@@ -142,6 +142,10 @@ h + n/h \sim \sqrt{2n} :: --tune h --scale n :: false
 \min_h (h + n/h + d) \sim 2\sqrt n :: --scale n --keep d --assume 'd <= sqrt(n)' :: undecided; main term
 \min_h (\frac{1}{h(1 - \gamma)} + hT) \sim 2\sqrt{\frac{T}{1 - \gamma}} :: --scale T :: tight
 \min_h (h + n/h + 1) \sim 2\sqrt n :: --set n=100 :: undecided; no --scale
+\max_h (nh - h^2) \sim n^2/2 :: --scale n :: false
+\min_h (h + n/h) \le 3\sqrt n \sim \sqrt{2n} :: --scale n :: tight false
+R \lesssim \min_h (h + n/h) \sim \sqrt{2n} :: --scale n :: tight; only the order
+h + n/h \sim \sqrt{2n} :: --tune h --scale n :: false
 h + n/h \sim 3\sqrt n :: --tune h --scale n :: tight; depends on the tuning
 h + n/h \sim 2n :: --tune h --scale n :: loose
 h^4 + \frac{1}{nh} \lesssim n^{-2/3} \asymp 2 n^{-2/3} :: --tune h --scale n :: loose loose

@@ -5,7 +5,7 @@ They are tried at sample points. That finds where a lemma fails, and proves noth
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -88,8 +88,8 @@ class Lemma:
         product = self.product
         return tuple(product**-x for x in (-1, 1) if product and self._holds_towards(x))
 
-    def may_fail(self, scale: str | None) -> bool:
-        """Whether values were found, with a large `scale`, at which it has a value and fails."""
+    def may_fail(self, scale: str | None, tuned: Collection[str]) -> bool:
+        """Whether values were found, with a large `scale`, at which the tuning makes it fail."""
         terms = sp.Tuple(self.small, self.large).atoms(AppliedUndef)
         names = {term: sp.Dummy(positive=True) for term in terms}
         own = Lemma(self.small.xreplace(names), self.large.xreplace(names), self.is_literal)
@@ -101,7 +101,21 @@ class Lemma:
             for _ in range(_POINTS)
         }
         points = (dict(zip(symbols, draw, strict=True)) for draw in draws)
-        return any(map(own._fails_at if self.is_literal else own._fails_along, points))
+        if not self.is_literal:
+            return any(map(own._fails_along, points))
+        moving = [x for x in symbols if x.name in tuned]
+        # With one such symbol, a few tunings show whether another symbol is to blame instead.
+        is_shared = len(moving) == 1 and any(x.name != scale for x in {*symbols} - {*moving})
+        return any(
+            own._fails_at(point) and not (is_shared and own._never_holds(point, moving[0]))
+            for point in points
+        )
+
+    def _never_holds(self, point: Mapping[sp.Symbol, sp.Expr], tuned: sp.Symbol) -> bool:
+        """As `(1 - h)^(t - s) <= exp(-h*(t - s))` does for t < s, which was not meant."""
+        sizes = (1 / _FAR, *_SIZES, _FAR)
+        balls = (_ball(self.small - self.large, {**point, tuned: size}) for size in sizes)
+        return not any(excess is not None and excess < 0 for excess in balls)
 
     def _holds_towards(self, direction: int) -> bool:
         """Whether it has a value and holds as the product tends to 0, or for 1 to infinity."""

@@ -35,6 +35,8 @@ from symrates.problem.syntax import parse
 _RUNNING = re.compile(r"[ij]|.+_[aijkst](_.*)?")
 #: How a constant that limits a step is read: L, 2*L_max, norm_A.
 _CONSTANT = re.compile(r"(\d+\*)?(norm_)?[a-zA-Z]+(_(\d+|max|op))?")
+#: The usual names of a confidence, an accuracy and a noise level. No lemma has them as a variable.
+_FIXED = re.compile(r"(delta|epsilon|sigma)(_.+)?")
 #: The usual names of a curvature, whose product with a step must be small.
 _SMOOTHNESS = r"L(_(\d+|[fFgi]|max|bar))?|lambda_max(_of_[A-Z])?"
 _CURVATURE = re.compile(rf"{_SMOOTHNESS}|beta|ell|norm_[A-Z](_(2|op|o_p))?")
@@ -132,15 +134,16 @@ class StepReason:
 
     def failing_lemma(self) -> Lemma | None:
         """A lemma in it that some tuning may break."""
-        scale = self._scope.scale
         for lemma in self._lemmas:
-            if not self.moves_with_the_tuning(lemma):
+            if not (tuned := {x.name for x in lemma.small.free_symbols if self._moves(x)}):
                 # Its x may stand for anything, if it reads as a Taylor bound.
                 is_taylor = sp.Tuple(lemma.small, lemma.large).has(sp.Add, sp.exp)
-                if is_taylor and self.strangers(lemma) and lemma.range() is not None:
+                is_open = any(not _FIXED.fullmatch(x) for x in self.strangers(lemma))
+                if is_taylor and is_open and lemma.range() is not None:
                     return lemma
             elif self._is_a_lemma(lemma.small, lemma.large) and (
-                lemma.range() is not None or (self._is_an_inequality and lemma.may_fail(scale))
+                lemma.range() is not None
+                or (self._is_an_inequality and lemma.may_fail(self._scope.scale, tuned))
             ):
                 return lemma
         return None
