@@ -21,6 +21,7 @@ from symrates.problem.even_powers import with_even_powers
 from symrates.problem.hidden import with_hidden_constants
 from symrates.problem.messages import KeyedError, closest, shown, suggestion
 from symrates.problem.model import Problem, key_of
+from symrates.problem.names import HYPERBOLIC
 from symrates.problem.nodes import renamed
 from symrates.problem.operators import BigO, Polylog
 from symrates.problem.quantities import as_identifier, with_quantities
@@ -73,9 +74,21 @@ def assemble(given: Mapping[str, Any]) -> Problem:
     problem = with_names_in_scope(with_running_index(problem))
     problem = with_infinity(problem)
     check_roles(problem)
+    _check_hyperbolic(problem, reader)
     problem = with_signed_indices(with_signs(with_hidden_constants(problem), reader.own))
     problem = with_even_powers(problem)
     return fix(problem, entries["set"]) if entries.get("set") else complete(problem)
+
+
+def _check_hyperbolic(problem: Problem, reader: Reader) -> None:
+    r"""The name that LaTeX makes of `\sinh(a)` would be unrelated to a plain `sinh(a)`."""
+    for name in sorted(problem.quantities.keys() - {x.name for x in problem.define}):
+        for function, held in reader.vocabulary.hyperbolic:
+            if name.startswith(f"{function}_") and all(f"_{x}_" in f"{name}_" for x in held):
+                raise InputError(
+                    f"{problem.quantities[name]} in LaTeX is only a name, and in plain text a "
+                    f"function: write {name}, or give --define '{name}={function}(...)'"
+                )
 
 
 def _by_keyword(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -174,6 +187,11 @@ def with_questions(problem: Problem, given: Mapping[str, Any]) -> Problem:
     measure(problem)
     problem = problem if "oo" in known else with_infinity(problem)
     check_questions(problem)
+    _check_hyperbolic(problem, reader)
+    for name in entries.get("quantities", {}).keys() - known.keys():
+        if name.partition("_")[0] in HYPERBOLIC and problem.bound.value.has(sp.exp):
+            typed = entries["quantities"][name]
+            raise InputError(f"{typed} in LaTeX would be only a name here: type it as plain text")
     return complete(with_signed_indices(with_hidden_constants(problem)))
 
 

@@ -253,6 +253,8 @@ class _Builder:
         if name in _LOG_BASES and len(operands) == 1:
             return logarithm(operands[0], sp.Integer(_LOG_BASES[name]))
         if name in HYPERBOLIC and len(operands) == 1:
+            held = frozenset(map(str, operands[0].free_symbols))
+            self._vocabulary.hyperbolic.add((str(name), held))
             return _hyperbolic(name, operands[0])
         if name == "log" and len(operands) == 2:
             return logarithm(*operands)

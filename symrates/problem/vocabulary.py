@@ -30,5 +30,7 @@ class Vocabulary:
     outside_bars: set[str] = field(default_factory=set)
     #: Filled by the parser, by name.
     quantities: dict[str, Quantity] = field(default_factory=dict)
+    #: Filled by the parser: each cosh, sinh or tanh that it wrote out, with its argument's names.
+    hyperbolic: set[tuple[str, frozenset[str]]] = field(default_factory=set)
     #: Filled by the parser: spots that have a second reading. See `Problem.doubts`.
     doubts: list[str] = field(default_factory=list)

@@ -47,6 +47,22 @@ def test_the_users_own_meaning_comes_first(bound, entries, read):
 
 
 @pytest.mark.parametrize(
+    ("bound", "claim"),
+    [
+        (r"$\sinh(a) x + 1/(nx)$", "sqrt(sinh(a)/n)"),
+        ("sinh(a)*x + 1/(n*x)", r"$\sqrt{\sinh(a)/n}$"),
+    ],
+)
+def test_a_name_is_not_judged_against_its_function(bound, claim):
+    with pytest.raises(symrates.InputError, match="only a name"):
+        symrates.check(bound, tune="x", claim=claim)
+    with pytest.raises(symrates.InputError, match="only a name"):
+        symrates.check(symrates.build_problem(bound, tune="x"), claim=claim)
+    judged = symrates.check(bound, tune="x", claim=claim, define={"sinh_a": "sinh(a)"})
+    assert judged.claims[0].verdict == "tight"
+
+
+@pytest.mark.parametrize(
     "bound", [r"$\sinh x n$", r"$\sinh x/n$", r"$\tanh^{-1}(x)$", "cosh(" * 30 + "x" + ")" * 30]
 )
 def test_what_is_unclear_or_too_long_is_refused(bound):
