@@ -59,7 +59,8 @@ def _may_lie_at(zero: large_logs.Zero, case: Case, problem: Problem) -> bool:
     """Whether the tuning may make the log vanish, or the sum that it stands in."""
     argument = zero.argument
     if case.exact:
-        return bool(sp.expand(zero.factor.xreplace(case.exact.tuning)) == 0)
+        there = sp.expand(zero.factor.xreplace(case.exact.tuning))
+        return bool(there == 0 or (zero.is_iterated and there.is_negative))
     if case.outcome != "rate":
         return case.outcome == "vanishing"
     orders = {x: choice.order for x, choice in case.tuning.items() if x in symbols_in(argument)}

@@ -167,7 +167,8 @@ def _optimum(setting: Setting) -> Optimum:
             "vanishes: add a condition to require that keeps it away from 0"
         )
     for zero in large_logs.zeros_of(problem):
-        if abs(setting.evaluate([zero.factor], found.place)[0]) < float(large_logs.NEAR):
+        there = setting.evaluate([zero.factor], found.place)[0]
+        if (there if zero.is_iterated else abs(there)) < float(large_logs.NEAR):
             raise large_logs.ambiguity(zero)
     for base in poles.crossable(problem):
         if not found.attained or setting.evaluate([base], found.place)[0] < 0:

@@ -60,6 +60,11 @@ class Zero(NamedTuple):
         """What vanishes."""
         return sp.log(self.argument) if self.within is None else self.within
 
+    @property
+    def is_iterated(self) -> bool:
+        """Then a negative value is as little meant as 0, though `k >= 2` allows one."""
+        return bool(self.argument.has(sp.log))
+
 
 class _Log(NamedTuple):
     """A log that may grow as its cofactor falls."""
@@ -124,7 +129,7 @@ def ambiguity(zero: Zero) -> InputError:
         far = f"{factor} >= 1 if that sum is meant to be large"
     return InputError(
         f"the answer may depend on whether the tuning can make {factor} vanish: require "
-        f"{far}, or write max(0, {f'abs({log})' if zero.is_even else factor}) to allow it"
+        f"{far}, or write max(0, {f'abs({factor})' if zero.is_even else factor}) to allow it"
     )
 
 
@@ -199,9 +204,12 @@ class _Search:
                 yield from self._opposed(term, outside)
         elif isinstance(value, sp.Add):
             # The other terms hold up (1 + log(k))/k, until the log is negative enough.
-            if not (is_even or any(looks_negative(x) for x in value.args if x.has(*self._tuned))):
+            is_signed = any(looks_negative(x) for x in value.args if x.has(*self._tuned))
+            if not (is_signed or value.has(Index) or self._runs(value)):
                 logs = (log for term in value.args for log in self._opposed(term, outside))
-                yield from (log._replace(within=value) for log in logs if not log.is_even)
+                yield from (
+                    log._replace(within=value, is_even=is_even) for log in logs if not log.is_even
+                )
         elif isinstance(value, sp.Min | Sum):
             for member in (value.body,) if isinstance(value, Sum) else value.args:
                 yield from self._opposed(member, outside)

@@ -83,6 +83,17 @@ def test_optimize_refuses_the_zero_of_an_iterated_log():
         symrates.optimize(problem("sqrt(log(log(x))/x) + x/n"), set={"n": 1000})
 
 
+def test_optimize_takes_a_log_beside_an_index():
+    bound = "sum(sqrt((t + log(x))/x), t, 1, n)/n + x/n"
+    assert symrates.optimize(problem(bound, require="x >= 1/100"), set={"n": 100}).tuning
+
+
+def test_an_iterated_log_is_not_negative_at_the_end_of_its_range():
+    assert rate_of("log(log(x))/x + x/n", require="x >= 2") == "sqrt(log(log(n))/n)"
+    with pytest.raises(symrates.InputError, match="vanish"):
+        symrates.optimize(problem("log(log(x))/x + x/n", require="x >= 2"), set={"n": 1000})
+
+
 def test_a_log_in_a_condition_is_large():
     assert rate_of("x", require="log(log(x))/x <= 1/n") == "n*log(log(n))"
     assert rate_of("x", require="log(x)/x <= 1/n") == "n*log(n)"
@@ -118,6 +129,7 @@ def test_a_log_whose_zero_is_meant_stays():
         ("sqrt(log(x)/x) + 1/n", {"require": "x >= 1", "cost": "x"}),
         ("x + (n - x)*sqrt(log(x)/x)", {"require": "1 <= x <= n/2"}),
         ("log(x)^2/x + x/n", {}),
+        ("(1 + log(x))^2/x + x/n", {}),
         ("sqrt(log(log(x))/x) + x/n", {"require": "x >= exp(1)"}),
         (
             "r(n)",
