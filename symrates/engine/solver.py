@@ -65,6 +65,8 @@ def _prove(
     theorem = answer.theorem(context)
     if not theorem.tuning and theorem.rate is not None and theorem.rate.has(Ranged, AppliedUndef):
         return None  # it would only repeat the question
+    if any(value.has(AppliedUndef) for value in theorem.tuning.values()):
+        return None  # the terms of the sequence are not known when the tuning is chosen
     return proofs_of(prover, theorem, hints)
 
 
