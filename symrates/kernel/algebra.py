@@ -66,6 +66,10 @@ def is_binomial(terms: Terms) -> bool:
     return len(terms) == 2 and not any(v.arguments or v.height in (LOG, LOG_LOG) for v in variables)
 
 
+def _is_whole(exponent: Exponent) -> bool:
+    return isinstance(exponent, fmpq) and exponent.q == 1
+
+
 class SignOracle(Protocol):
     def __call__(self, terms: Terms, /, *, quickly: bool = False) -> int:
         """A set of signs that includes each sign which the sum can have."""
@@ -118,8 +122,22 @@ class Algebra:
         if node in self.values:
             return self.terms(self.values[node])
         if node.is_Add:
-            return self._paired(collected(t for member in node.args for t in self.terms(member)))
+            return self._paired(collected(self._members(node)))
         return (whole,) if (whole := self.term(node)) else ()
+
+    def _members(self, node: sp.Add) -> list[Term]:
+        """In `exp(x) - 1 - x + 1/(n*x)`, the terms that hold only tuned symbols become one."""
+        parts = [(member, t) for member in node.args for t in self.terms(member)]
+        setting, whole = self.setting, [t for _, t in parts]
+        if not is_difference(whole):
+            return whole
+        own = collected(t for member, t in parts if setting.varying(member) <= setting.tuned)
+        others = [t for member, t in parts if not setting.varying(member) <= setting.tuned]
+        is_curved = any(v.arguments and v.symbols for t in own for v in t.form)
+        may_cancel = others and is_curved and is_difference(own)
+        if may_cancel and self.signs(self.cancelled(own)[1]) == POSITIVE:
+            return [self.summed(own), *others]
+        return whole
 
     def _paired(self, terms: Terms) -> Terms:
         """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
@@ -302,7 +320,7 @@ class Algebra:
     def _expand(self, whole: Term, logs: bool) -> Terms:
         brackets, rest = [], whole
         for variable, exponent in whole.form.items():
-            is_whole = isinstance(exponent, fmpq) and exponent.q == 1 and 0 < exponent <= 8
+            is_whole = _is_whole(exponent) and 0 < exponent <= 8
             # A sum of constants is a mere coefficient.
             if not is_whole or (whole.form.symbols and not variable.symbols):
                 continue
@@ -357,9 +375,15 @@ class Algebra:
             is_power = first not in (1, -1) and all(
                 c in (first, -first) for c in ratio.logarithm.values()
             )
-            if is_power or any(variable.kind == "exp" for variable in powers):
-                with suppress(Obstacle):
+            with suppress(Obstacle):
+                if is_power or any(variable.kind == "exp" for variable in powers):
                     return self.log(ratio)
+                # At x = 1/n, sqrt(1 - x) has become sqrt(n - 1)/sqrt(n).
+                sums = [c for v, c in powers.items() if v.kind == "sum"]
+                for root in (c for c in sums if not _is_whole(c)):
+                    is_plain = all(isinstance(c / root, fmpq) for c in ratio.logarithm.values())
+                    if is_plain and all(_is_whole(c / root) for c in sums):
+                        return self.constant(root) * self.log(ratio ** (ONE / root))
         return None
 
     def logged(self, monomial: Form) -> Term | None:
@@ -464,7 +488,7 @@ class Algebra:
             base = sp.Mul(*(prime.quantity for prime in primes if primes[prime] == c))
             total *= self.point.exponent(power(base, self.setting.notation.exponent(c)))
         for variable, c in constant.form.without(primes).items():
-            if not (isinstance(c, fmpq) and c.q == 1 and abs(c) <= LARGEST_POWER):
+            if not (_is_whole(c) and abs(c) <= LARGEST_POWER):
                 whole = power(variable.quantity, self.setting.notation.exponent(c))
                 total *= self.point.exponent(whole)
             elif variable.kind == "sum":
@@ -495,7 +519,8 @@ class Algebra:
         for first, second in combinations(list(sizes), 2):
             gap = collected([first, -second])
             # Comparing two constants would split the cases for nothing.
-            if first in sizes and second in sizes and (symbols_of(gap) or len(gap) == 1):
+            is_free = symbols_of(gap) or len(gap) == 1 or self.setting.expression(*gap).is_number
+            if first in sizes and second in sizes and is_free:
                 ratio = first / second
                 if ratio.coefficient == 1 and len(ratio.form) == 1 and ratio.form.is_known:
                     # A level is at least 1, and where its power is 0 either member will do.

@@ -20,7 +20,7 @@ from symrates.kernel.algebra import Algebra, UnknownSign, is_binomial
 from symrates.kernel.literal import Comparison, Either, Fact, is_absurd, no_less, variables_of
 from symrates.kernel.orders import Orders
 from symrates.kernel.setting import Setting, without_logs
-from symrates.kernel.taylor import remainder
+from symrates.kernel.taylor import raised, remainder
 from symrates.obstacles import Obstacle, Undefined
 from symrates.regions.point import Point
 from symrates.regions.space import SIGNS, bit, mirror
@@ -255,10 +255,16 @@ class Facts:
         yield self.algebra.with_gap_of_roots(terms)
         rough = self.algebra.approximated(terms, Term(ONE, self.setting.level(CONSTANT)))
         yield from self.algebra.same_sign(rough) if rough != terms else ()
+        rest = self.algebra.cancelled(terms)[1]
+        polynomial = raised(self.algebra, rest, self._vanishes) if self.algebra.units else rest
+        yield from [self.algebra.cancelled(polynomial)[1]] if polynomial != rest else ()
         plus, minus = sides(terms)
         for member in minus if len(plus) == 1 < len(minus) else ():
             if any(v.kind == "exp" and v.symbols for v in (member / plus[0]).form):
                 yield from self.algebra.same_sign((plus[0], -member))
+
+    def _vanishes(self, member: Term) -> bool:
+        return self.orders.outweighs((Form(),), self.orders.size(member))
 
     def by_tuning(self, terms: Terms) -> Terms:
         """A sum of the same sign in which `n - d - x` has the two terms `n - d` and `x`."""

@@ -32,7 +32,7 @@ from symrates.growth.forms import (
 from symrates.growth.rows import Choice, Constraint, Row, any_of, at_most, equal, rows_of
 from symrates.growth.terms import UNIT, Term, Terms, sides
 from symrates.kernel.algebra import Algebra
-from symrates.kernel.taylor import remainder
+from symrates.kernel.taylor import cancellation
 from symrates.obstacles import Obstacle
 
 #: A quantity is within constant factors of the largest of these monomials.
@@ -129,11 +129,7 @@ class Orders:
         plus, minus = sides(variable.arguments)
         if not minus or self.outweighs(self.size(*plus), self.size(*minus)):
             return self.size(*plus)
-        if log := self._algebra.log_of_ratio(variable.arguments):
-            # For a > b, a - b is within a factor of 2 of a*min(1, log(a/b)).
-            near = self.named(smallest([_ONE, self.order(log)]))
-            return tuple(form + near for form in self.size(*plus))
-        if found := remainder(self._algebra, variable.arguments):
+        if found := cancellation(self._algebra, variable.arguments):
             near = self.named(smallest([_ONE, self.order(found.near)])) * (ONE * found.power)
             return tuple(form + near for form in self.size(found.factor))
         self._definitions[variable] = partial(self._difference, variable)

@@ -1,4 +1,4 @@
-"""`exp(w) - 1 - w`, in which two orders cancel near w = 0.
+"""Sums in which the first orders of `exp(w)` cancel near w = 0, above all `exp(w) - 1 - w`.
 
 With w = log(1 + x) or log(1 - x), its multiples include `x - log(1 + x)`, `-log(1 - x) - x` and
 `(1 + x)*log(1 + x) - x`.
@@ -6,12 +6,13 @@ With w = log(1 + x) or log(1 - x), its multiples include `x - log(1 + x)`, `-log
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import permutations
 from typing import TYPE_CHECKING, NamedTuple
 
-from symrates.growth.terms import Term, Terms, collected, scaled
+from symrates.growth.exponents import ONE
+from symrates.growth.terms import Term, Terms, collected, scaled, sides
 from symrates.obstacles import Obstacle
 
 if TYPE_CHECKING:
@@ -28,6 +29,14 @@ class Remainder(NamedTuple):
     power: int
 
 
+def cancellation(algebra: Algebra, difference: Terms) -> Remainder | None:
+    """The size of a positive difference, in terms of what makes it vanish."""
+    if log := algebra.log_of_ratio(difference):
+        # For a > b, a - b is within a factor of 2 of a*min(1, log(a/b)).
+        return Remainder(sides(difference)[0][0], log, 1)
+    return remainder(algebra, difference)
+
+
 def remainder(algebra: Algebra, terms: Terms) -> Remainder | None:
     """What is known of the sum, if it is a multiple of `exp(w) - 1 - w` with w not 0."""
     if len(terms) > _MOST_TERMS:
@@ -40,6 +49,23 @@ def remainder(algebra: Algebra, terms: Terms) -> Remainder | None:
                     return Remainder(multiple * exponential, w, 2)
                 return Remainder(multiple * -w, -w, 1)
     return None
+
+
+def raised(algebra: Algebra, terms: Terms, vanishes: Callable[[Term], bool]) -> Terms:
+    """A sum that is no smaller, with a polynomial for each exp(w) whose exponent tends to 0.
+
+    For |w| <= 1, exp(w) is within |w|^3 of 1 + w + w^2/2.
+    """
+    found = []
+    for member in terms:
+        near_one = member.form.only(lambda v: v.kind == "exp" and vanishes(v.arguments[0]))
+        if len(near_one) != 1:
+            found.append(member)
+            continue
+        ((variable, power),) = near_one.items()
+        rest, w = member / Term(ONE, near_one), algebra.constant(power) * variable.arguments[0]
+        found += [rest, rest * w, rest * w * w * (ONE / 2), abs(rest * w * w * w)]
+    return collected(found)
 
 
 def _guesses(algebra: Algebra, terms: Terms) -> Iterator[tuple[Term, Term, Term]]:

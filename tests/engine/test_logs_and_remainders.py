@@ -208,7 +208,7 @@ def test_an_e_with_a_role_is_a_symbol():
     "remainder",
     ["exp(x) - 1 - x", "exp(-x) - 1 + x", "x - log(1 + x)", "(1 + x)*log(1 + x) - x"],
 )
-@pytest.mark.parametrize("weights", [("1", "n"), ("n", "1")])
+@pytest.mark.parametrize("weights", [("1", "n"), ("n", "1"), ("1/n", "1")])
 def test_a_taylor_remainder_has_the_rate_that_mpmath_finds(remainder, weights):
     bound = "{}/x + {}*({})".format(*weights, remainder)
     x, n = sp.symbols("x n")
@@ -263,3 +263,46 @@ def test_a_condition_does_not_bind_just_because_its_sides_share_their_order(cond
 def test_the_balance_shows_no_estimate_in_place_of_a_term(bound, require, terms):
     (case,) = symrates.derive(problem(bound, require=require)).cases
     assert {plain(term.monomial) for term in case.balance} == terms
+
+
+@pytest.mark.parametrize(
+    "difference",
+    [
+        "1 - sqrt(1 - x)",
+        "1/(1 - x)^2 - 1",
+        "(1 + x)^s - 1",
+        "(exp(x) - 1)/x - 1",
+        "sqrt((1 + x)/(1 - x)) - 1",
+    ],
+)
+def test_a_difference_of_the_first_order_needs_no_brackets(difference):
+    assert rate_of(f"{difference} + 1/(n*x)", require="x < 1") == "n^(-1/2)"
+
+
+@pytest.mark.parametrize(
+    ("condition", "rate"),
+    [
+        ("exp(x) <= 1 + x + x^2", "n^(-1/2)"),
+        ("exp(x) <= 1 + x + (e - 2)*x^2", "n^(-1/2)"),
+        ("1 - exp(-L*x) >= L*x/2", "n^(-1/2)"),
+        ("exp(n*x) <= 1 + n*x + (n*x)^2", "1"),
+    ],
+)
+def test_a_taylor_bound_as_a_condition_holds_only_for_small_exponents(condition, rate):
+    assert rate_of("x + 1/(n*x)", require=condition) == rate
+
+
+def test_advanced_composition_allows_a_root_of_the_number_of_rounds():
+    budget = "sqrt(2*n*log(1/delta))*x + n*x*(exp(x) - 1) <= eps"
+    assert rate_of("x", goal="max", require=budget, assume="delta < 1") == "n^(-1/2)"
+
+
+def test_no_case_splits_on_the_larger_of_two_numbers():
+    cases = symrates.derive(problem("x + 1/(n*x)", require="log(max(x, 2, exp(1))) <= 1")).cases
+    assert [case.when for case in cases] == [sp.true]
+
+
+def test_no_tuning_is_a_term_of_the_sequence():
+    recursion = ["r(t + 1) <= r(t)/2 + 1", "r(0) <= 1"]
+    with pytest.raises(symrates.Undecided, match="may be 0 or negative"):
+        symrates.derive(problem("(r(n) + log(x))/x + x/n", recursion=recursion))

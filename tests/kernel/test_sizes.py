@@ -14,7 +14,7 @@ from symrates.kernel import comparable
 from symrates.kernel.branch import Branch, Statement
 from symrates.kernel.literal import Comparison
 from symrates.kernel.orders import Orders
-from symrates.kernel.taylor import remainder
+from symrates.kernel.taylor import raised, remainder
 from symrates.obstacles import Undefined
 
 pytestmark = pytest.mark.usefixtures("balls")
@@ -22,6 +22,12 @@ pytestmark = pytest.mark.usefixtures("balls")
 FORMULAS = {
     "sum": ["(x + y)^2", "1/(x + y)", "(x + 1/n)^(a - 1)", "n^a + n*log(n)"],
     "difference": ["x - y", "n - log(n)", "x^a - 1", "exp(x) - 1", "sqrt(x + 1) - sqrt(x)"],
+    "root": [
+        "1 - sqrt(1 - 1/x)",
+        "2 - sqrt(1 + x)",
+        "sqrt((x + 1)/(x - 1)) - 1",
+        "(y + 1/x)^a - 1",
+    ],
     "taylor": [
         "exp(x) - 1 - x",
         "exp(-x/y) - 1 + x/y",
@@ -96,6 +102,7 @@ def _main_term_lies_on_the_other_side(self, factor, true=Orders._main_term):
         ("ceil", "_rule", _ceiling_is_its_argument),
         ("log", "_log", _log_is_never_small),
         ("difference", "_sum", _nothing_cancels),
+        ("root", "_sum", _nothing_cancels),
         ("taylor", "_sum", _nothing_cancels),
         ("exponent", "_main_term", _main_term_lies_on_the_other_side),
     ],
@@ -118,6 +125,26 @@ def test_a_taylor_remainder_is_known_with_its_sign(text):
 def test_a_near_miss_is_no_taylor_remainder(text):
     sample = Sample(3, 2)
     assert remainder(sample.algebra, sample.algebra.terms(formula(text))) is None
+
+
+def excesses(vanishes):
+    """By how much the sum with polynomials exceeds each sum, as a share of the cube."""
+    texts = ["exp(x) - 1 - x", "1 - exp(x)", "y*exp(-x) - 1", "exp(x/3) - y*exp(-x)", "exp(-a*x)"]
+    for text, size in product(texts, [TINY, sp.Rational(1, 100), sp.S.Half, 1, 16]):
+        sample = Sample(size, 2, sp.S.Half)
+        terms = sample.algebra.expanded(sample.algebra.terms(formula(text)))
+        polynomial = raised(sample.algebra, terms, lambda w, at=sample: vanishes(at.sum(w)))
+        yield (sample.sum(*polynomial) - sample.sum(*terms)) / sample.formula(formula("x^3"))
+
+
+def test_a_taylor_polynomial_raises_a_sum_by_a_cube_at_most():
+    found = list(excesses(lambda w: not w > 1))
+    assert all(not excess < 0 and excess < 4 for excess in found)
+    assert sum(excess > 0 for excess in found) == 20
+
+
+def test_a_taylor_polynomial_at_a_large_exponent_is_caught():
+    assert any(excess < 0 for excess in excesses(lambda w: True))
 
 
 def check_closed_form(text, pairs, factor=3):

@@ -50,6 +50,8 @@ class Style:
     room: int = 1
     #: Whether a crossing that may lie beyond an end of the range is held to that end.
     capped: bool = False
+    #: Whether a condition such as exp(x) <= 1 + x + x^2 is taken to hold for small exponents.
+    near_zero: bool = False
 
 
 class Calculus:

@@ -57,7 +57,7 @@ class Proposer:
             yield from self._best(self._relaxations(expand=False))
         styles = _FOR_EXPONENTS * (self.has_exponentials and context.problem.scale is not None)
         styles = (Style(capped=True),) * bool(self.calculus.originals) + styles
-        for style in (*styles, Style(room=2), Style(margin=fmpq(1, 16))):
+        for style in (*styles, Style(near_zero=True), Style(room=2), Style(margin=fmpq(1, 16))):
             self.calculus = Calculus(context, self._background, style)
             others = self._relaxations(expand=True)
             if style in styles or [r.limits for r in others] != [r.limits for r in relaxations]:

@@ -42,7 +42,7 @@ from symrates.growth.terms import (
 from symrates.kernel.branch import Branch
 from symrates.kernel.facts import Dominated, Reading
 from symrates.kernel.literal import Either
-from symrates.kernel.taylor import remainder
+from symrates.kernel.taylor import cancellation
 from symrates.obstacles import Obstacle
 from symrates.regions.space import bit
 
@@ -105,8 +105,13 @@ class Relaxation:
             return self._small(mapped(ratio, Form.of(ROUGH).__add__)) if is_tuned else []
         if reading.signs == NEGATIVE | POSITIVE:
             return any_of(self._limits(replace(reading, signs=s)) for s in (POSITIVE, NEGATIVE))
+        exponents = self._tuned_exponents(reading.terms)
+        if exponents and self._calculus.style.near_zero:
+            return self._small(self.above(exponents))
         *_, simplest = self._algebra.same_sign(self._algebra.approximated(reading.terms, UNIT))
-        if len(simplest) > 3 * len(reading.terms):
+        # Multiplied out, x*(exp(x) - 1) no longer shows that it is small.
+        is_opened = len(simplest) > 2 and not exponents and self._tuned_exponents(simplest)
+        if is_opened or len(simplest) > 3 * len(reading.terms):
             simplest = reading.terms
         elif len(simplest) > 2:
             *_, simplest = self._algebra.same_sign(self._facts.by_tuning(simplest))
@@ -121,6 +126,11 @@ class Relaxation:
             if minus:
                 limits += self._small(self._ratio(minus, plus)) if plus else any_of([])
         return limits
+
+    def _tuned_exponents(self, terms: Terms) -> list[Term]:
+        variables = dict.fromkeys(v for t in terms for v in t.form)
+        tuned = self._context.tuned
+        return [v.arguments[0] for v in variables if v.kind == "exp" and v.symbols & tuned]
 
     def _ratio(self, small: Terms, large: Terms) -> Order:
         if len(large) == 1:
@@ -205,9 +215,7 @@ class Relaxation:
             if not (self._expand and is_plain):
                 return own
         if kind == "sum":
-            if log := self._algebra.log_of_ratio(arguments):
-                return _times(estimate(sides(arguments)[0]), smallest([_ONE, estimate([log])]))
-            if found := remainder(self._algebra, arguments):
+            if found := cancellation(self._algebra, arguments):
                 near = estimate([found.near**found.power])
                 return _times(estimate([found.factor]), smallest([_ONE, near]))
             return estimate(arguments)

@@ -40,7 +40,7 @@ _BY_LENS = {
         wider.sums,
         wider.recursions,
     ),
-    NEAR: (edges.tight,),
+    NEAR: (edges.tight, edges.cancellations),
 }
 FAMILIES = {family.__name__: family for group in _BY_LENS.values() for family in group}
 #: The sizes at which each family is examined.

@@ -65,6 +65,43 @@ def poles(rng):
     return draft.entries()
 
 
+def cancellations(rng):
+    """A difference whose first orders cancel at 0: among the terms, or as a condition."""
+    y = rng.choice(("x", "x", "2*x", "c*x", "x^2", "sqrt(x)"))
+    difference = rng.choice(
+        (
+            "exp({0}) - 1 - {0}",
+            "exp(-{0}) - 1 + {0}",
+            "{0} - log(1 + {0})",
+            "(1 + {0})^s - 1",
+            "1 - sqrt(1 - {0})",
+            "1 - (1 - {0})^s",
+            "1/(1 - {0})^2 - 1",
+            "sqrt((1 + {0})/(1 - {0})) - 1",
+            "(exp({0}) - 1)/({0}) - 1",
+            "2 - sqrt(1 + {0})",
+        )
+    ).format(y)
+    share = rng.choice(("1/3", "1/2", "3/5", "1", "2"))
+    condition = rng.choice(
+        (
+            "exp({0}) <= 1 + {0} + {1}*({0})^2",
+            "exp({0}) >= 1 + {0} + {1}*({0})^2",
+            "exp(-{0}) <= 1 - {0} + {1}*({0})^2",
+            "1 - exp(-{0}) >= {1}*{0}",
+            "exp({0}) <= 1 + 2*{1}*{0}",
+            "x*sqrt(n) + n*x*(exp({0}) - 1) <= {1}",
+        )
+    ).format(y, share)
+    falling = f"1/(n^({rng.choice(('1/2', '1', '2'))})*x^({rng.choice(('1/2', '1', '3'))}))"
+    if rng.random() < 0.4:
+        return {"bound": f"x + {falling}", "tune": ["x"], "scale": "n", "require": [condition]}
+    bound = rng.choice(("{} + {}", "{} + {}", "n*({}) + n^2*{}", "x + {1}/({0})"))
+    require = [f"{y} < 1"] * ("1 - " in difference or "2 - " in difference)
+    entries = {"tune": ["x"], "scale": "n", "require": require}
+    return {"bound": bound.format(difference, falling), **entries}
+
+
 def steps(rng):
     """Floors and ceilings of quantities that may be 0, tiny or just whole."""
     draft, x = _single(rng)
