@@ -35,6 +35,7 @@ from symrates.growth.terms import (
 from symrates.kernel import ranged
 from symrates.kernel.comparable import bounded_power, comparable, log_with_counts
 from symrates.kernel.setting import Setting
+from symrates.kernel.taylor import remainder
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
 from symrates.problem.numbers import rounded, sign_of
@@ -122,22 +123,8 @@ class Algebra:
         if node in self.values:
             return self.terms(self.values[node])
         if node.is_Add:
-            return self._paired(collected(self._members(node)))
+            return self._paired(collected(t for member in node.args for t in self.terms(member)))
         return (whole,) if (whole := self.term(node)) else ()
-
-    def _members(self, node: sp.Add) -> list[Term]:
-        """In `exp(x) - 1 - x + 1/(n*x)`, the terms that hold only tuned symbols become one."""
-        parts = [(member, t) for member in node.args for t in self.terms(member)]
-        setting, whole = self.setting, [t for _, t in parts]
-        if not is_difference(whole):
-            return whole
-        own = collected(t for member, t in parts if setting.varying(member) <= setting.tuned)
-        others = [t for member, t in parts if not setting.varying(member) <= setting.tuned]
-        is_curved = any(v.arguments and v.symbols for t in own for v in t.form)
-        may_cancel = others and is_curved and is_difference(own)
-        if may_cancel and self.signs(self.cancelled(own)[1]) == POSITIVE:
-            return [self.summed(own), *others]
-        return whole
 
     def _paired(self, terms: Terms) -> Terms:
         """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
@@ -151,7 +138,7 @@ class Algebra:
         is_opposite = first.coefficient == -second.coefficient
         if is_opposite and [v.kind for v in first.form - second.form] == ["exp"]:
             return True
-        if self._is_gap_of_roots(first, second):
+        if self._is_gap_of_roots(first, second) or remainder(self, (first, second)):
             return True
         if self.setting.is_tuned(first.form) == self.setting.is_tuned(second.form):
             return False
@@ -160,9 +147,10 @@ class Algebra:
         return signs == POSITIVE
 
     def _is_gap_of_roots(self, first: Term, second: Term) -> bool:
-        """As `sqrt(x + 1) - sqrt(x)`, whose leading terms cancel."""
+        """As `sqrt(x + 1) - sqrt(x)` or `(1 + x)^s - 1`, whose leading terms cancel."""
         powers = [c for v, c in (first.form - second.form).items() if v.kind == "sum" and v.symbols]
         is_root = any(isinstance(c, fmpq) and c.q > 1 for c in powers)
+        is_root |= bool(powers) and not (first.form and second.form)
         is_opposite = first.coefficient == -second.coefficient
         return is_root and is_opposite and bool(self.log_of_ratio((first, second)))
 
@@ -379,7 +367,7 @@ class Algebra:
                 if is_power or any(variable.kind == "exp" for variable in powers):
                     return self.log(ratio)
                 # At x = 1/n, sqrt(1 - x) has become sqrt(n - 1)/sqrt(n).
-                sums = [c for v, c in powers.items() if v.kind == "sum"]
+                sums = [c for v, c in powers.items() if v.kind == "sum" and self.values]
                 for root in (c for c in sums if not _is_whole(c)):
                     is_plain = all(isinstance(c / root, fmpq) for c in ratio.logarithm.values())
                     if is_plain and all(_is_whole(c / root) for c in sums):
@@ -518,9 +506,9 @@ class Algebra:
         ties = []
         for first, second in combinations(list(sizes), 2):
             gap = collected([first, -second])
-            # Comparing two constants would split the cases for nothing.
-            is_free = symbols_of(gap) or len(gap) == 1 or self.setting.expression(*gap).is_number
-            if first in sizes and second in sizes and is_free:
+            # Comparing two constants would split the cases for nothing, unless they are numbers.
+            compares = symbols_of(gap) or len(gap) == 1 or self.setting.expression(*gap).is_number
+            if first in sizes and second in sizes and compares:
                 ratio = first / second
                 if ratio.coefficient == 1 and len(ratio.form) == 1 and ratio.form.is_known:
                     # A level is at least 1, and where its power is 0 either member will do.

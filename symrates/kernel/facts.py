@@ -256,14 +256,15 @@ class Facts:
         rough = self.algebra.approximated(terms, Term(ONE, self.setting.level(CONSTANT)))
         yield from self.algebra.same_sign(rough) if rough != terms else ()
         rest = self.algebra.cancelled(terms)[1]
-        polynomial = raised(self.algebra, rest, self._vanishes) if self.algebra.units else rest
+        polynomial = raised(self.algebra, rest, self.vanishes) if self.algebra.units else rest
         yield from [self.algebra.cancelled(polynomial)[1]] if polynomial != rest else ()
         plus, minus = sides(terms)
         for member in minus if len(plus) == 1 < len(minus) else ():
             if any(v.kind == "exp" and v.symbols for v in (member / plus[0]).form):
                 yield from self.algebra.same_sign((plus[0], -member))
 
-    def _vanishes(self, member: Term) -> bool:
+    def vanishes(self, member: Term) -> bool:
+        """Whether the levels alone show that it tends to 0."""
         return self.orders.outweighs((Form(),), self.orders.size(member))
 
     def by_tuning(self, terms: Terms) -> Terms:

@@ -21,23 +21,23 @@ if TYPE_CHECKING:
 _MOST_TERMS = 4
 
 
-class Remainder(NamedTuple):
-    """It has the sign of `factor`, and is within a factor of 4 of `factor*min(1, near)^power`."""
+class Cancellation(NamedTuple):
+    """A sum with the sign of `factor`, within a factor of 4 of `factor*min(1, near)^power`."""
 
     factor: Term
     near: Term
     power: int
 
 
-def cancellation(algebra: Algebra, difference: Terms) -> Remainder | None:
+def cancellation(algebra: Algebra, difference: Terms) -> Cancellation | None:
     """The size of a positive difference, in terms of what makes it vanish."""
     if log := algebra.log_of_ratio(difference):
         # For a > b, a - b is within a factor of 2 of a*min(1, log(a/b)).
-        return Remainder(sides(difference)[0][0], log, 1)
+        return Cancellation(sides(difference)[0][0], log, 1)
     return remainder(algebra, difference)
 
 
-def remainder(algebra: Algebra, terms: Terms) -> Remainder | None:
+def remainder(algebra: Algebra, terms: Terms) -> Cancellation | None:
     """What is known of the sum, if it is a multiple of `exp(w) - 1 - w` with w not 0."""
     if len(terms) > _MOST_TERMS:
         return None
@@ -46,8 +46,8 @@ def remainder(algebra: Algebra, terms: Terms) -> Remainder | None:
             rest = collected([*terms, *scaled([-exponential, w], multiple), multiple])
             if w and not algebra.cancelled(rest)[1]:
                 if w.sign > 0:
-                    return Remainder(multiple * exponential, w, 2)
-                return Remainder(multiple * -w, -w, 1)
+                    return Cancellation(multiple * exponential, w, 2)
+                return Cancellation(multiple * -w, -w, 1)
     return None
 
 

@@ -39,10 +39,14 @@ def crossable(problem: Problem) -> list[sp.Expr]:
     bases = []
     for part in (x for value in values for x in parts_of(value) if x.is_Mul or x.is_Pow):
         below = [x for x in sp.Mul.make_args(part) if x.is_Pow and x.exp.is_Integer and x.exp.p < 0]
-        below = [x for x in below if (len(below) > 1 or x.exp.p % 2 == 0) and changes_sign(x.base)]
-        # Two odd powers may change sign together, as in 1/((1 - x)*(1 - x^2)).
-        bases += [x.base for x in below if len(below) > 1 or x.exp.p % 2 == 0]
+        crossing = [x for x in _may_stay_positive(below) if changes_sign(x.base)]
+        bases += [x.base for x in _may_stay_positive(crossing)]
     return [*dict.fromkeys(bases)]
+
+
+def _may_stay_positive(powers: list[sp.Pow]) -> list[sp.Pow]:
+    """An even power does, and two odd ones may change sign together: 1/((1 - x)*(1 - x^2))."""
+    return [x for x in powers if len(powers) > 1 or x.exp.p % 2 == 0]
 
 
 def before_the_poles(problem: Problem, bases: list[sp.Expr]) -> Problem:

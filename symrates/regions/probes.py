@@ -55,9 +55,9 @@ class _Walls:
     def __init__(self, cube: Cube) -> None:
         monomials: dict[tuple[int, ...], int] = {}
         entries = [
-            (monomials.setdefault(powers, len(monomials)), column, float(c))
+            (monomials.setdefault(powers, len(monomials)), column, float(c) * _side(signs))
             for column, (factor, signs) in enumerate(cube.items())
-            for powers, c in _scaled(factor.polynomial, signs).terms()
+            for powers, c in _scaled(factor.polynomial).terms()
         ]
         rows, columns, values = zip(*entries, strict=True)
         self._powers = np.array([[*map(int, powers[:-1])] for powers in monomials], dtype=float).T
@@ -82,10 +82,13 @@ class _Walls:
         return inside, places[each, first], broken[each, first]
 
 
-def _scaled(polynomial: fmpq_mpoly, signs: int) -> fmpq_mpoly:
-    """Not negative where it has the signs, and with no coefficient too large for a float."""
-    side = bool(signs & POSITIVE) - bool(signs & NEGATIVE)
-    return polynomial * (side / max(map(abs, polynomial.coeffs())))
+def _side(signs: int) -> int:
+    return bool(signs & POSITIVE) - bool(signs & NEGATIVE)
+
+
+def _scaled(polynomial: fmpq_mpoly) -> fmpq_mpoly:
+    """With no coefficient too large for a float."""
+    return polynomial * (1 / max(map(abs, polynomial.coeffs())))
 
 
 @cache

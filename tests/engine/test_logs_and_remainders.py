@@ -306,3 +306,17 @@ def test_no_tuning_is_a_term_of_the_sequence():
     recursion = ["r(t + 1) <= r(t)/2 + 1", "r(0) <= 1"]
     with pytest.raises(symrates.Undecided, match="may be 0 or negative"):
         symrates.derive(problem("(r(n) + log(x))/x + x/n", recursion=recursion))
+
+
+@pytest.mark.parametrize(
+    ("bound", "require", "rate"),
+    [
+        ("(exp(x) - 1) + x + 1/(n*x)", None, "n^(-1/2)"),
+        ("exp(x) - 1 - x + x^3 + 1/(n*x)", None, "n^(-2/3)"),
+        ("exp(x) - x + 1/(n*x)", "exp(x) > x", "1"),
+        ("2^(-s*x)", "d*(2^x + 1) <= n", "n^(-s)"),
+        ("1/(sqrt(1 + x) - x) + 1/(n*x)", "sqrt(1 + x) - x >= 1/2", "1"),
+    ],
+)
+def test_a_difference_keeps_its_order_beside_other_terms(bound, require, rate):
+    assert rate_of(bound, require=require) == rate

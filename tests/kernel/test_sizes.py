@@ -59,6 +59,8 @@ def check_sizes(rule):
     checked = 0
     for i, (text, sizes) in enumerate(product(FORMULAS[rule], PAIRS)):
         sample = Sample(*sizes, (sp.S.Half, 1, 2)[i % 3])
+        # That rule is used only once a tuning is put in.
+        sample.algebra.values = {sp.Dummy(): sp.S.One} if rule == "root" else {}
         try:
             term = sample.algebra.term(formula(text))
         except Undefined:

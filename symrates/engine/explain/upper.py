@@ -16,12 +16,15 @@ from symrates.engine.explain.view import View
 from symrates.growth.forms import Extreme, Form, Order, largest, leaves_of, mapped
 from symrates.growth.terms import sides
 from symrates.kernel.branch import Checked, Hypotheses, Statement
+from symrates.kernel.facts import Facts
+from symrates.kernel.literal import Comparison
 from symrates.kernel.recursion.kinds import scheduled
 from symrates.kernel.recursion.reading import first_index
+from symrates.kernel.taylor import raised
 from symrates.kernel.theorem import attained
 from symrates.obstacles import Obstacle
 from symrates.problem.model import Formula
-from symrates.problem.nodes import conjuncts
+from symrates.problem.nodes import conjuncts, node
 from symrates.problem.operators import UpToConstant
 from symrates.prose import (
     ALIKE,
@@ -29,6 +32,7 @@ from symrates.prose import (
     AT_MOST,
     EQUAL,
     GE,
+    LE,
     TENDS,
     Chain,
     Display,
@@ -114,7 +118,7 @@ class Substitution:
             verdict += words(" for all {} {}", size, problem.scale_symbol)
         if self._has_large:
             verdict += words(", provided that {} is large enough", self._setting.large)
-        if every:
+        if every := every or self._taylor_bound():
             verdict = words("{}, since {}", verdict, every)
         if not reasons:
             return capitalised((*verdict, "."))
@@ -123,6 +127,16 @@ class Substitution:
         if len(rows) == 1 and length(reasons[0].parts[1]) > _INLINE:
             shown = (Display(reasons[0], ","),)
         return words("Then {} so {}.", shown, verdict)
+
+    def _taylor_bound(self) -> Words:
+        """The lemma that decides a condition such as exp(x) <= 1 + x + x^2."""
+        if not any(_needs_taylor(self._steps[s].branch.facts) for s in self._conditions):
+            return ()
+        w = self._ground.problem.fresh_symbol("w", "u", "z")
+        error = node(sp.Add, [sp.exp(w), sp.S.NegativeOne, -w, -(w**2) / 2])
+        size = node(sp.Abs, [w])
+        bound = chain(node(sp.Abs, [error]), LE, node(sp.Pow, [size, sp.Integer(3)]))
+        return words("{} for {}", bound, chain(size, LE, sp.S.One))
 
     def _at_every_step(self) -> Words:
         problem, tuning = self._ground.problem, self._ground.theorem.tuning
@@ -319,3 +333,10 @@ def _is_short(formula: Quantity) -> bool:
 
 def _positive(symbol: sp.Symbol) -> sp.Basic:
     return sp.Gt(symbol, 0, evaluate=False)
+
+
+def _needs_taylor(facts: Facts) -> bool:
+    """Whether the goal compares an exponential that tends to 1 with two terms or more."""
+    goals = (r for r, role, _ in facts.known if role == "goal" and isinstance(r, Comparison))
+    sums = (facts.algebra.cancelled(goal.terms)[1] for goal in goals)
+    return any(len(s) > 2 and raised(facts.algebra, s, facts.vanishes) != s for s in sums)

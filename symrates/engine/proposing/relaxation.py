@@ -105,12 +105,10 @@ class Relaxation:
             return self._small(mapped(ratio, Form.of(ROUGH).__add__)) if is_tuned else []
         if reading.signs == NEGATIVE | POSITIVE:
             return any_of(self._limits(replace(reading, signs=s)) for s in (POSITIVE, NEGATIVE))
-        exponents = self._tuned_exponents(reading.terms)
-        if exponents and self._calculus.style.near_zero:
+        if self._calculus.style.near_zero and (exponents := self._tuned_exponents(reading.terms)):
             return self._small(self.above(exponents))
         *_, simplest = self._algebra.same_sign(self._algebra.approximated(reading.terms, UNIT))
-        # Multiplied out, x*(exp(x) - 1) no longer shows that it is small.
-        is_opened = len(simplest) > 2 and not exponents and self._tuned_exponents(simplest)
+        is_opened = len(reading.terms) > 2 and any(map(self._is_small_product, reading.terms))
         if is_opened or len(simplest) > 3 * len(reading.terms):
             simplest = reading.terms
         elif len(simplest) > 2:
@@ -131,6 +129,12 @@ class Relaxation:
         variables = dict.fromkeys(v for t in terms for v in t.form)
         tuned = self._context.tuned
         return [v.arguments[0] for v in variables if v.kind == "exp" and v.symbols & tuned]
+
+    def _is_small_product(self, member: Term) -> bool:
+        """As x*(exp(x) - 1), which once multiplied out no longer shows that it is small."""
+        moving = [v for v in member.form if v.symbols & self._context.tuned]
+        brackets = (v.arguments for v in moving if v.kind == "sum" and is_difference(v.arguments))
+        return len(moving) > 1 and any(map(self._tuned_exponents, brackets))
 
     def _ratio(self, small: Terms, large: Terms) -> Order:
         if len(large) == 1:
