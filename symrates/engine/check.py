@@ -37,6 +37,7 @@ from symrates.problem.large_logs import zeros_of
 from symrates.problem.model import Claim, Formula, Problem
 from symrates.problem.nodes import substituted
 from symrates.problem.plain import plain
+from symrates.problem.quantities import named_functions
 from symrates.problem.signs import without_infinity
 from symrates.prose import Reason
 from symrates.results import Check, Counterexample, Derivation, Judgement, in_own_symbols
@@ -83,7 +84,7 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     def run() -> None:
         nonlocal derivation
         is_pinned = all(_is_about_the_typed_logs(problem, claim) for claim in problem.claims)
-        derivation = answered(problem, deadline, _DERIVING, logs_as_typed=is_pinned)
+        derivation = answered(problem, deadline, _DERIVING, as_typed=is_pinned)
         for number, claim in enumerate(derivation.problem.claims, 1):
             deadline.remaining()
             judged[number] = _judge(Hearing(claim, derivation, deadline, derive), number)
@@ -137,6 +138,9 @@ def _judge(hearing: Hearing, number: int) -> Judgement | None:
     if (example := judgement.counterexample) and may_be_euler(problem, claim, example.values):
         text = "it fails at {}, but e may be Euler's number: define it as exp(1), or give it a role"
         return hearing.finding("undecided", Reason.of(text, place_of(example)))
+    if example and (names := named_functions(problem, claim, example.values)):
+        text = "it fails at {}, but {} was taken for a free symbol: give it a value with --define"
+        return hearing.finding("undecided", Reason.of(text, place_of(example), names[0]))
     if example:
         return _at_usual_values(hearing, tuning, example)
 

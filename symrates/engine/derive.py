@@ -14,7 +14,7 @@ from symrates.engine.exact import with_exact
 from symrates.engine.explicit import with_explicit
 from symrates.engine.questions import with_questions
 from symrates.engine.rates import derivation_of, out_of_time
-from symrates.engine.readings import before_poles, with_large_logs
+from symrates.engine.readings import before_poles, with_full_averages, with_large_logs
 from symrates.errors import Undecided
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
@@ -55,14 +55,16 @@ def answered(
     deadline: Deadline,
     share: float = 1,
     explicit: bool | Literal["short"] = False,
-    logs_as_typed: bool = False,
+    as_typed: bool = False,
 ) -> Derivation:
     """The rates, and all that goes with them, in the problem's internal symbols.
 
     The search for rates may take this share of the time that is left.
     """
     answer = partial(before_poles, lambda p, part: _answered(p, deadline, part, explicit))
-    return answer(problem, share) if logs_as_typed else with_large_logs(answer, problem, share)
+    if not as_typed:
+        answer = partial(with_large_logs, partial(with_full_averages, answer))
+    return answer(problem, share)
 
 
 def _answered(

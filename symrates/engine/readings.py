@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
-from symrates.problem import large_logs, poles
+from symrates.problem import averages, large_logs, poles
 from symrates.problem.model import Problem
 from symrates.problem.nodes import extreme_members, parts_of, subtracts, symbols_in
 from symrates.results import Case, Derivation, Gap
@@ -27,6 +27,16 @@ def before_poles(answer: Answering, problem: Problem, share: float) -> Derivatio
     if _optima(near) != _optima(anywhere) or any(c.outcome == "vanishing" for c in near.cases):
         raise poles.ambiguity(bases)
     return anywhere if _tunings(near) == _tunings(anywhere) else near
+
+
+def with_full_averages(answer: Answering, problem: Problem, share: float) -> Derivation:
+    """The answer as typed, unless it comes from an average of no terms."""
+    if not (conditions := averages.open_conditions(problem)):
+        return answer(problem, share)
+    meant = answer(averages.with_terms(problem, conditions), share * 2 / 3)
+    typed = answer(problem, share)
+    is_infeasible = all(case.outcome == "infeasible" for case in meant.cases) and not meant.gaps
+    return typed if is_infeasible or _optima(meant) == _optima(typed) else meant
 
 
 def with_large_logs(answer: Answering, problem: Problem, share: float) -> Derivation:
@@ -66,7 +76,9 @@ def _may_lie_at(zero: large_logs.Zero, case: Case, problem: Problem) -> bool:
     orders = {x: choice.order for x, choice in case.tuning.items() if x in symbols_in(argument)}
     if any(subtracts(part) for order in orders.values() for part in _outside_exponents(order)):
         return True
-    choices = product(*map(extreme_members, orders.values()))
+    # 1 + 1/n is as near to 1 as max(1, 1/n) is.
+    members = (extreme_members(order) for order in orders.values())
+    choices = product(*([x for y in own for x in sp.Add.make_args(y)] for own in members))
     tunings = [dict(zip(orders, choice, strict=True)) for choice in choices]
     values = [argument.xreplace(tuning) for tuning in tunings]
     if zero.within is not None:

@@ -89,7 +89,7 @@ class Setting:
         #: The large constant in a tuning.
         self.large = problem.large_constant
         #: Where the infimum is 0, a tuning that depends on this symbol keeps below 1/free.
-        self.free = problem.fresh_symbol("Q", "U", "Y")
+        self.free = problem.endless
         #: Any step of a schedule.
         self.step = AnyStep(problem.index.name if problem.index else "t", positive=True)
         self.tuned = frozenset(problem.tune)

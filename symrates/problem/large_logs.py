@@ -20,9 +20,11 @@ from symrates.problem.nodes import (
     at_least,
     comparisons,
     conjuncts,
+    directions,
     is_condition,
     is_plainly_positive,
     looks_negative,
+    negated,
     node,
     parts_of,
     rebuilt,
@@ -58,7 +60,14 @@ class Zero(NamedTuple):
     @property
     def factor(self) -> sp.Expr:
         """What vanishes."""
-        return sp.log(self.argument) if self.within is None else self.within
+        if self.within is not None:
+            return self.within
+        return -sp.log(self.argument) if self.is_negated else sp.log(self.argument)
+
+    @property
+    def is_negated(self) -> bool:
+        """Whether it stands as in `-x*log(x)`."""
+        return not self.is_even and self.large != self.argument
 
     @property
     def is_iterated(self) -> bool:
@@ -90,20 +99,23 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
     """
     logs: dict[str, None] = {}
 
-    def floored(tree: sp.Basic, arguments: set[sp.Expr], is_squared: bool = False) -> sp.Basic:
+    def floored(tree: sp.Basic, own: dict[sp.Expr, Zero], is_squared: bool = False) -> sp.Basic:
         log = tree.args[0] if isinstance(tree, sp.Abs) else tree
         is_plain = isinstance(log, sp.log) and not log.has(Index)
-        if not (is_plain and _argument(problem.evaluate(log).as_coeff_Mul()[1]) in arguments):
+        zero = own.get(_argument(problem.evaluate(log).as_coeff_Mul()[1])) if is_plain else None
+        if zero is None:
             is_even = bool(tree.is_Pow and tree.exp.is_even)
-            return rebuilt(tree, lambda part: floored(part, arguments, is_even))
-        size = node(sp.Abs, [log]) if is_squared else tree
+            return rebuilt(tree, lambda part: floored(part, own, is_even))
+        is_negated = zero.is_negated and tree is log and not is_squared
+        size = node(sp.Abs, [log]) if is_squared else negated(log) if is_negated else tree
         logs[shown(plain(size))] = None
-        return node(sp.Max, [sp.S.One, size])
+        large = node(sp.Max, [sp.S.One, size])
+        return negated(large) if is_negated else large
 
     def changed(key: Key, tree: sp.Basic) -> sp.Basic:
         is_shared = key[0] == "define" and key[1] in {*map(str, problem.define)}
-        arguments = {x.argument for x in zeros if is_shared or x.formula == key}
-        return floored(tree, arguments) if arguments else tree
+        own = {x.argument: x for x in zeros if is_shared or x.formula == key}
+        return floored(tree, own) if own else tree
 
     read = problem.map_trees(changed)
     own = {sp.log(zero.argument) for zero in zeros}
@@ -122,8 +134,7 @@ def away_from(problem: Problem, zeros: Sequence[Zero]) -> Problem | None:
 
 
 def ambiguity(zero: Zero) -> InputError:
-    log = f"log({shown(plain(zero.argument))})"
-    factor = log if zero.within is None else shown(plain(zero.within))
+    factor = shown(plain(zero.factor))
     far = f"{shown(plain(at_least(zero.large, 2)))} if that log is meant to be large"
     if zero.within is not None:
         far = f"{factor} >= 1 if that sum is meant to be large"
@@ -141,10 +152,7 @@ class _Search:
 
     def zeros(self) -> Iterator[Zero]:
         bound = self._problem.bound.value
-        terms = sp.Add.make_args(bound)
-        if self._problem.goal == "min" and not any(
-            looks_negative(x) for x in terms if x.has(*self._tuned)
-        ):
+        if self._problem.goal == "min" and not self._subtracts(bound):
             yield from self._reached(("bound",), self._opposed(bound, sp.S.One), bound)
             for i, term in self._added_terms():
                 logs = self._opposed(term, sp.S.One)
@@ -155,6 +163,19 @@ class _Search:
                 if hasattr(limit, "lts") and not looks_negative(limit.gts):
                     logs = self._opposed(limit.lts, 1 / limit.gts)
                     yield from self._reached(("require", i), logs, sp.Tuple(bound, limit))
+
+    def _subtracts(self, value: sp.Expr, outside: sp.Expr = sp.S.One) -> bool:
+        """Whether it takes off a tuned term, other than as in `-x*log(x)` or `1 - exp(-x)`."""
+        terms = {x: x.as_independent(*self._tuned, as_Add=False) for x in sp.Add.make_args(value)}
+        # x*log(n) - x*log(x) vanishes at x = n, and not with the second log.
+        weights = {tuned for fixed, tuned in terms.values() if symbols_in(fixed) & self._varying}
+
+        def is_harmless(term: sp.Expr) -> bool:
+            fixed, tuned = terms[term]
+            logs = (sp.log(log.argument) for log in self._negated_logs(term, outside))
+            return -fixed in terms or any(tuned / log not in weights for log in logs)
+
+        return any(looks_negative(x) and x.has(*self._tuned) and not is_harmless(x) for x in terms)
 
     def _added_terms(self) -> Iterator[tuple[int, sp.Expr]]:
         """The terms that give the sequences room, each with the place of its recursion."""
@@ -200,29 +221,49 @@ class _Search:
         if isinstance(value, sp.Max) and sp.Add(*value.args) == 0:  # an absolute value
             yield from self._opposed(value.args[0].as_coeff_Mul()[1], outside, is_even=True)
         elif isinstance(value, sp.Add | sp.Max) and not outside.has(*self._tuned):
-            for term in value.args:
+            is_signed = value.is_Add and self._subtracts(value)
+            for term in (x for x in value.args if not (is_signed and looks_negative(x))):
                 yield from self._opposed(term, outside)
         elif isinstance(value, sp.Add):
             # The other terms hold up (1 + log(k))/k, until the log is negative enough.
-            is_signed = any(looks_negative(x) for x in value.args if x.has(*self._tuned))
-            if not (is_signed or value.has(Index) or self._runs(value)):
+            if not (self._subtracts(value, outside) or value.has(Index) or self._runs(value)):
                 logs = (log for term in value.args for log in self._opposed(term, outside))
                 yield from (
                     log._replace(within=value, is_even=is_even) for log in logs if not log.is_even
                 )
-        elif isinstance(value, sp.Min | Sum):
+        elif isinstance(value, sp.Min | Sum | sp.ceiling | sp.floor):
             for member in (value.body,) if isinstance(value, Sum) else value.args:
                 yield from self._opposed(member, outside)
         elif value.is_Pow and value.exp.is_positive and not value.exp.has(*self._tuned):
             yield from self._opposed(value.base, outside, bool(value.exp.is_even))
-        elif value.is_Mul and not looks_negative(value):
+        elif value.is_Mul and looks_negative(value):
+            yield from self._negated_logs(value, outside)
+        elif value.is_Mul:
             for factor in value.args:
-                others = (x for x in value.args if x != factor and not x.has(sp.log))
+                # Of the other logs, only a divisor outruns one, and only an iterated one.
+                is_slowest = any(x.args[0].has(sp.log) for x in factor.atoms(sp.log))
+                others = (
+                    x
+                    for x in value.args
+                    if x != factor and (not x.has(sp.log) or (is_slowest and _divides_by_a_log(x)))
+                )
                 yield from self._opposed(factor, outside * sp.Mul(*others))
-        elif (argument := _argument(value)) is not None and not self._runs(argument):
-            pairs = ((_directions(argument, x), self._trends(outside, x)) for x in self._tuned)
+        else:
+            yield from (x for x in self._logs(value, outside, is_even) if is_even or x.side > 0)
+
+    def _logs(self, value: sp.Expr, outside: sp.Expr, is_even: bool = False) -> Iterator[_Log]:
+        """If it is a log, with each side to which its argument moves as its cofactor falls."""
+        if (argument := _argument(value)) is not None and not self._runs(argument):
+            pairs = ((directions(argument, x), self._trends(outside, x)) for x in self._tuned)
             sides = {-a * b for own, other in pairs for a in own for b in other}
-            yield from (_Log(argument, x, is_even) for x in sorted(sides) if is_even or x > 0)
+            yield from (_Log(argument, side, is_even) for side in sorted(sides))
+
+    def _negated_logs(self, product: sp.Expr, outside: sp.Expr) -> Iterator[_Log]:
+        """`-x*log(x)` is `x*log(1/x)`."""
+        logs = [x for x in product.args if x.has(sp.log) and x.has(*self._tuned)]
+        if len(logs) == 1:
+            found = self._logs(logs[0], -outside * product / logs[0])
+            yield from (log for log in found if log.side < 0)
 
     def _runs(self, argument: sp.Expr) -> bool:
         """Whether it changes from step to step of the recursion, and so has no single zero."""
@@ -233,7 +274,7 @@ class _Search:
         is_moved = cofactor.has(AppliedUndef) and any(
             formula.value.has(x) for formula in self._problem.recursion
         )
-        return {1, -1} if is_moved else _directions(cofactor, x)
+        return {1, -1} if is_moved else directions(cofactor, x)
 
 
 def _root(argument: sp.Expr, x: sp.Symbol) -> sp.Expr | None:
@@ -275,29 +316,20 @@ def _divides_by_a_log(part: sp.Basic) -> bool:
 
 
 def _argument(value: sp.Expr) -> sp.Expr | None:
-    """That of the log of a product of powers, or of a formula in another log."""
+    """That of the log of a product of powers, of `k - 1`, or of a formula in another log.
+
+    The log of k! vanishes with that of k.
+    """
     if not isinstance(value, sp.log) or value.has(Index, AppliedUndef):
         return None
     (argument,) = value.args
-    powers = sp.Mul.make_args(argument)
-    is_plain = all(_is_a_plain_power(x) for x in powers)
+    argument = argument.args[0] if isinstance(argument, sp.factorial) else argument
+    shift, rest = argument.as_coeff_Add()
+    is_plain = all(map(_is_a_plain_power, sp.Mul.make_args(argument)))
+    is_plain = is_plain or (shift.is_negative and rest.is_Symbol)
     return argument if is_plain or argument.has(sp.log) else None
 
 
 def _is_a_plain_power(factor: sp.Expr) -> bool:
     base = factor.as_base_exp()[0]
     return bool(base.is_NumberSymbol or (base.is_Atom and is_plainly_positive(factor)))
-
-
-def _directions(value: sp.Expr, x: sp.Symbol) -> set[int]:
-    """1 if some part of it rises with x, and -1 if some part falls."""
-    if not value.has(x) or value == x:
-        return {1} if value == x else set()
-    base, exponent = value.as_base_exp()
-    if exponent.has(x):
-        return _directions(exponent, x) if base.is_number and base > 1 else {1, -1}
-    if exponent != 1:
-        signs = {1} if exponent.is_positive else {-1} if exponent.is_negative else {1, -1}
-        return {sign * own for sign in signs for own in _directions(base, x)}
-    sign = -1 if looks_negative(value) else 1
-    return {sign * own for part in value.args for own in _directions(part, x)}

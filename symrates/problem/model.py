@@ -271,6 +271,11 @@ class Problem(Typeset):
         """The C of "for a large constant C", under a name that the problem does not use."""
         return self.fresh_symbol("C", "K", "Z")
 
+    @property
+    def endless(self) -> sp.Symbol:
+        """The Q of a tuning that keeps the bound below 1/Q, for every Q."""
+        return self.fresh_symbol("Q", "U", "Y")
+
     def map_formulas(self, change: Callable[[Key, Formula], Formula]) -> Problem:
         """The problem with `change(key, formula)` in place of each formula."""
         entries = {

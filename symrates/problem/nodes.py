@@ -234,3 +234,17 @@ def _is_inert(factor: sp.Expr) -> bool:
     if not factor.is_Pow:
         return bool(factor.is_Symbol)
     return bool(factor.base.is_Symbol or (symbols_in(factor.exp) and symbols_in(factor.base)))
+
+
+def directions(value: sp.Expr, x: sp.Symbol) -> set[int]:
+    """1 if some part of it rises with x, and -1 if some part falls."""
+    if not value.has(x) or value == x:
+        return {1} if value == x else set()
+    base, exponent = value.as_base_exp()
+    if exponent.has(x):
+        return directions(exponent, x) if base.is_number and base > 1 else {1, -1}
+    if exponent != 1:
+        signs = {1} if exponent.is_positive else {-1} if exponent.is_negative else {1, -1}
+        return {sign * own for sign in signs for own in directions(base, x)}
+    sign = -1 if looks_negative(value) else 1
+    return {sign * own for part in value.args for own in directions(part, x)}

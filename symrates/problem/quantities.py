@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ import sympy as sp
 from symrates.errors import InputError
 from symrates.problem import limits
 from symrates.problem.messages import closest, shown
-from symrates.problem.model import Problem
+from symrates.problem.model import LITERAL, Claim, Problem
 from symrates.problem.operators import BY_NAME
 from symrates.problem.own_latex import checked_latex, name_latex
 from symrates.problem.pasted import respelt
@@ -216,3 +216,15 @@ def with_quantities(problem: Problem, quantities: Mapping[str, Quantity]) -> Pro
 
 def _names(problem: Problem, name: sp.Symbol) -> set[str]:
     return {x.name for x in problem.symbols_in(problem.define[name])}
+
+
+def named_functions(problem: Problem, claim: Claim, values: Iterable[sp.Symbol]) -> list[sp.Symbol]:
+    """The names such as tanh(a) on which a counterexample may rest, at a value that none takes."""
+    decisive = {*problem.keep, *problem.symbols_in(*claim.statements.values())}
+    return [
+        x
+        for x in values
+        if x.name in problem.quantities
+        and re.match(r"(sin|cos|tan)h?_", x.name)
+        and (x in decisive or not claim.statements.keys().isdisjoint(LITERAL))
+    ]

@@ -158,6 +158,16 @@ def _cases(derivation: Derivation) -> list[Fields | Grid]:
     return [table, Fields(labelled(shared), ["In each case"])]
 
 
+def _limits(case: Case, problem: Problem) -> str:
+    """Where the tuning runs off to, since a missing condition is the usual cause."""
+    limits = []
+    for x, value in case.certificate.approach if case.certificate else ():
+        base, power = value.as_independent(problem.endless, as_Add=False)[1].as_base_exp()
+        if base == problem.endless and (power.is_positive or power.is_negative):
+            limits.append(f"{plain(x)} -> {'infinity' if power.is_positive else 0}")
+    return ", ".join(limits)
+
+
 def _answer(case: Case, problem: Problem) -> list[Row]:
     exact = exact_fields(case, problem)
     if exact and case.certificate is None:
@@ -166,6 +176,8 @@ def _answer(case: Case, problem: Problem) -> list[Row]:
     if case.rate is None:
         # A display with >= asks for a maximum, which its author may not have meant.
         hint = [("hint", ["for the least value, give --goal min"])] * (case.outcome == "unbounded")
+        if case.outcome == "vanishing" and not exact and (limits := _limits(case, problem)):
+            hint = [("hint", ["that is as ", Math(limits), "; --require can rule it out"])]
         return [("rate", ["none: ", outcome_of(case, problem)]), *hint, *exact]
     rows: list[Row] = [("rate", [Strong(gathered(case.rate)), *[" up to logs"] * case.up_to_logs])]
     rows += continued(

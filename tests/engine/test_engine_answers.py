@@ -219,7 +219,7 @@ def test_sharp_constants_with_a_kept_log_and_with_an_irrational_coefficient():
 @pytest.mark.parametrize(
     ("bound", "entries", "cause"),
     [
-        ("x + 1/(n - x)", {}, "the bound may be 0 or negative where n < x"),
+        ("x - 1/(x - n)", {}, "the bound may be 0 or negative where x > n"),
         ("x^sqrt(a - 1) + 1/(n*x)", {}, "where a < 1: the exponent sqrt(a - 1) has no real value"),
         ("exp(-x)", {"require": "x <~ log(n)"}, "may depend on constant factors in exp(-x)"),
         ("x + 1/(n*x)", {"require": "x^2 + 1/x <= 1.9"}, "write <~"),

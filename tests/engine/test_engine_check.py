@@ -130,7 +130,7 @@ def test_a_tuning_that_nearly_reaches_a_pole(order):
 def test_claims_where_there_is_no_rate():
     assert judge({"rate": "1"}, "x/n").verdict == "loose"
     assert judge({"rate": "1"}, "x", require=["x <= 1", "x >= n"]).verdict == "false"
-    assert judge({"rate": "1"}, "x + 1/(n - x)").verdict == "undecided"
+    assert judge({"rate": "1"}, "x - 1/(x - n)").verdict == "undecided"
 
 
 def test_a_claim_on_the_feasible_side_of_a_kept_symbol():

@@ -45,6 +45,15 @@ def judged(bound, claim, **entries):
         ("sqrt(log(log2(x))/x) + x/n", "x >= 3"),
         ("sqrt(log(1 + log(x))/x) + x/n", "x >= 3"),
         ("log(x)*log(log(x))/x + x/n", "x >= 3"),
+        ("log(log(x))/log(x) + x/n", "x >= 3"),
+        ("sqrt(log(log(x))/log(x)) + x/n", "x >= 3"),
+        ("-x*log(x) + 1/(n*x)", "x <= 1/3"),
+        ("x*sqrt(-log(x)) + 1/(n*x)", "x <= 1/3"),
+        ("x*(1 - log(x)) + 1/(n*x)", "x <= 1/3"),
+        ("ceil(log2(x))/x + x/n", "x >= 3"),
+        ("log(x - 1)/x + x/n", "x >= 3"),
+        ("log(x!)/x^2 + x/n", "x >= 3"),
+        ("sqrt(log(x)/x) + 1 - exp(-x/n)", "x >= 3"),
     ],
 )
 def test_a_log_with_no_range_is_large(bound, far):
@@ -320,3 +329,21 @@ def test_no_tuning_is_a_term_of_the_sequence():
 )
 def test_a_difference_keeps_its_order_beside_other_terms(bound, require, rate):
     assert rate_of(bound, require=require) == rate
+
+
+@pytest.mark.parametrize(
+    "bound", ["x*log(n) - x*log(x) + sqrt(n)/x", "x*(log(n) - log(x)) + sqrt(n)/x"]
+)
+def test_a_log_that_is_taken_off_another_may_be_positive(bound):
+    with pytest.raises(symrates.Undecided, match="may be 0 or negative"):
+        symrates.derive(problem(bound))
+
+
+def test_a_tuning_just_beside_the_zero_counts_as_the_zero():
+    with pytest.raises(symrates.InputError, match=r"make log\(x\) vanish"):
+        symrates.derive(problem("sqrt(log(x)/x) + 1 - (1 - 1/n)^x", require="x >= 1"))
+
+
+@pytest.mark.parametrize(("bound", "limit"), [("x*exp(-x) + x/n", "x → 0"), ("n/x", "x → ∞")])
+def test_an_infimum_of_0_says_where_the_tuning_goes(bound, limit):
+    assert f"that is as {limit};" in str(symrates.derive(problem(bound)))

@@ -172,7 +172,7 @@ def test_a_tuning_beyond_the_search_is_not_called_infeasible():
         ("a*x + b/(n*x)", 10, "set a, b"),
         ("x + n/x", -1, "not positive"),
         ("x + n/x", "m", "set m"),
-        ("1/(1 - x) + 1/(n*x)", 10, "without limit near x = 1"),
+        ("1/(n*x) - 1/(1 - x)", 10, "without limit near x = 1"),
         ("x + log(1 - n)", 10, "no real value"),
     ],
 )

@@ -88,7 +88,7 @@ def test_a_tuning_beside_a_jump_is_printed_with_the_digits_that_it_needs():
     assert "x = 500.0000000005" in str(optimum("x*floor(n/x)/n + 1/x", "x", "x <= n"))
 
 
-@pytest.mark.parametrize("bound", ["1/(1 - x) + 1/x", "log(x - 1) + x + 1000", "x - 1/(x - 2)^2"])
+@pytest.mark.parametrize("bound", ["1/x - 1/(1 - x)", "log(x - 1) + x + 1000", "x - 1/(x - 2)^2"])
 def test_a_pole_is_no_minimum(bound):
     with pytest.raises(symrates.InputError, match="without limit"):
         optimum(bound)

@@ -50,9 +50,9 @@ def _answers(trial, statement):
 
 
 def as_printed(entries, derivation):
-    """Where the answer says that it takes a log to be at least 1, it is held to that reading."""
+    """Where the answer says that it keeps a log, a sum or a divisor from 0, it is held to that."""
     problem = derivation.problem
-    if not any("is taken to be at least 1" in note for note in problem.notes):
+    if not any("to be at least 1" in x or "It is taken that" in x for x in problem.notes):
         return entries
     if problem.recursion:
         entries = entries | {"recursion": [plain(step.written) for step in problem.recursion]}

@@ -129,6 +129,11 @@ h^4 + \frac{1}{nh} \sim n^{-4/5} :: --tune h --scale n :: tight; only the order
 \min_h (h + n e^{-h}) \sim 2\log n :: --scale n :: undecided; constant was not judged
 \min_h (h^2 + n/h) \sim (2.6 n)^{2/3} :: --scale n :: tight; rounded
 \min_h (h + 1.5^n/h) \sim 2.2 \cdot 1.5^{n/2} :: --scale n :: false
+\min_h (h + 0.1n/h) \sim 3\sqrt{0.1 n} :: --scale n :: false
+\min_h (h + 0.1n/h) \sim 2\sqrt{0.1 n} :: --scale n :: tight
+\min_h (h + 0.5n/h) \sim 2.2\sqrt{0.5 n} :: --scale n :: false
+\min_h (h + n/(10^6h)) \sim 0.1\sqrt{n} :: --scale n :: false
+\min_h (h + n/(2h)) \sim \sqrt{2.2 n} :: --scale n :: false
 \min_h (h + n/h) \sim 1.9 \sqrt n :: --scale n :: false
 \min_h (h + n/h) \sim 2.1 \sqrt n + 0.5 :: --scale n :: false
 \min_h (h + n/h) \sim \sqrt{n + 2} :: --scale n :: tight; only the order

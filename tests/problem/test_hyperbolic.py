@@ -68,3 +68,12 @@ def test_a_name_is_not_judged_against_its_function(bound, claim):
 def test_what_is_unclear_or_too_long_is_refused(bound):
     with pytest.raises(symrates.InputError):
         symrates.derive(bound, tune="x", scale="n")
+
+
+@pytest.mark.parametrize(
+    ("entries", "verdict"),
+    [({"claim": "1/sqrt(n)"}, "undecided"), ({"claim": "1/n", "scale": "n"}, "false")],
+)
+def test_no_claim_fails_at_a_value_that_its_function_never_takes(entries, verdict):
+    for bound in (r"$\tanh(a) x + 1/(nx)$", r"$x \sin\theta + 1/(nx)$"):
+        assert symrates.check(bound, tune="x", **entries).claims[0].verdict == verdict

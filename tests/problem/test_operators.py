@@ -162,7 +162,7 @@ def test_big_o_hides_a_constant_only_where_it_matters(bound, goal, expected):
         ("x + 1/x + log(a)", [], []),
         ("(x*L + log(K))/(1 - exp(-x))", [], ["K > 1"]),
         ("(n + log(a))/x + x", [], []),
-        ("x + log(1/d)/(x - 1)", [], []),
+        ("x + log(1/d)/(x - 1)", [], ["d < 1"]),
         ("x/(1 - b) + 1/(n*x)", [], ["b < 1"]),
         ("x + sqrt(L - m)/(n*x)", [], ["L > m"]),
         ("x/(1 - b)^2 + 1/(n*x)", [], ["b < 1"]),

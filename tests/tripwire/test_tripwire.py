@@ -130,7 +130,7 @@ def test_conditions_are_literal():
 
 
 def test_a_tuning_at_a_pole():
-    assert "no value" in verdict("1/(n*x*(2 - L*x))", "1/n", "2/L")
+    assert "no value" in verdict("1/(n*x*abs(2 - L*x))", "1/n", "2/L")
 
 
 def test_infeasible_cases():

@@ -23,6 +23,7 @@ from symrates.problem.spans import outside_brackets
 ORDER = re.compile(r"\b(O|softO|Theta|Omega|polylog)\(")
 #: How the LaTeX reader gives 1 + o(1), and how it is typed.
 _NEAR_ONE, _SMALL = r"\bTheta\(1\)", re.compile(r"(?<![a-zA-Z\\])o\s*(\\[a-zA-Z]+)?\s*\(\s*1")
+_DECIMAL = re.compile(r"(\d+)\.(\d+)")
 _GENERIC = ("C", "c", "const")
 
 
@@ -110,16 +111,21 @@ def _has_a_number(formula: str, problem: Problem) -> bool:
 
 
 def _rounding(formula: str, problem: Problem) -> sp.Rational:
-    """The relative error of one unit in the last place of each decimal that is a factor."""
+    """The relative error that its decimals allow. One that is copied from the problem is exact."""
     error = sp.S.Zero
-    for found in re.finditer(r"(\d+)\.(\d+)", formula):
+    exact = {x[0] for f in problem.stated for x in _DECIMAL.finditer(f.text)}
+    for found in (x for x in _DECIMAL.finditer(formula) if x[0] not in exact):
         value = value_in(f"{formula[: found.start()]}decimal{formula[found.end() :]}", problem)
         decimal = symbol_in(value, "decimal")
         terms = [x for x in sp.Add.make_args(value) if x.has(decimal)]
         is_added = value.is_Add and not any(_varies(x, problem) for x in terms)
         orders = (x if _varies(x.exp, problem) else x.exp for x in value.atoms(sp.Pow, sp.exp))
         if not (is_added or any(x.has(decimal) for x in orders)):
-            error += sp.Rational(1, max(1, int(found[1] + found[2])))
+            digits = max(1, int(found[1] + found[2]))
+            # A long decimal may be cut off, and a short one is rounded to the nearest.
+            share = sp.Rational(1, digits if digits >= 100 else 2 * digits)
+            power = sp.powsimp(decimal * value.diff(decimal) / value)
+            error += share * (abs(power) if power.is_Rational else 1)
     return error
 
 

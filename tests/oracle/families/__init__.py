@@ -38,6 +38,7 @@ _BY_LENS = {
         wider.tuned_exponents,
         wider.maxima,
         wider.sums,
+        wider.averages,
         wider.recursions,
     ),
     NEAR: (edges.tight, edges.cancellations),

@@ -207,6 +207,19 @@ def sums(rng):
     return draft.entries()
 
 
+def averages(rng):
+    """Mostly with no lower limit on the number of terms, so that the sum could be empty."""
+    draft = _positive(rng, parameters=(0, 1, 1))
+    draft.way["x"] = 1
+    p = draft.exponent()
+    body = draft.pick((f"j^(-({p}))", f"log(1 + j)*j^(-({p}))", f"2^(-({p})*j)", "1/j"))
+    total = f"sum({body}, j, {draft.pick(('1', '1', '2'))}, {draft.pick(('x', 'x', 'x - 1'))})"
+    average = draft.pick((f"{total}/x", f"{total}/(1 + x)", f"sqrt({total})/x", f"{total}/x^2"))
+    draft.terms = [average, draft.variance()]
+    draft.require += draft.pick(([], [], ["x >= 1"], ["x <= n"]))
+    return draft.entries()
+
+
 def recursions(rng):
     """Each step is monotone in the last term, so that equality is the worst case."""
     c, k = rng.choice(("1", "2", "3", "1/2", "a")), rng.choice(("1", "2", "3", "3/2", "a"))

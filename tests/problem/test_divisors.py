@@ -1,0 +1,69 @@
+"""A divisor whose other side would pull the bound, or a condition, below 0."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
+
+import symrates
+from symrates.certificate.checker import verify
+from symrates.problem.plain import plain
+
+SGD = "1/(2*x*(1 - L*x)*n) + x/(1 - L*x)"
+
+
+def read(bound, **entries):
+    return symrates.build_problem(bound, **{"tune": "x", "scale": "n", **entries})
+
+
+def added(bound, **entries):
+    problem = read(bound, **entries)
+    conditions = [plain(formula.value) for formula in problem.require if not formula.text]
+    assert len(problem.notes) == len(conditions)
+    assert all(condition in note for condition, note in zip(conditions, problem.notes, strict=True))
+    return conditions
+
+
+@pytest.mark.parametrize(
+    ("bound", "condition", "rate"),
+    [
+        (SGD, "1 - L*x > 0", "n^(-1/2)"),
+        ("1/(n*(2*x - L*x^2)) + x", "2*x - L*x^2 > 0", "n^(-1/2)"),
+        ("n/(x - 1) + x", "x - 1 > 0", "sqrt(n)"),
+        ("n/log(x) + x^2", "x > 1", "n/log(n)"),
+        ("1/log(1/x) + 1/(n*x)", "x < 1", "1/log(n)"),
+    ],
+)
+def test_it_is_taken_to_be_positive(bound, condition, rate):
+    assert added(bound) == [condition]
+    derivation = symrates.derive(read(bound))
+    verify(derivation)
+    assert [plain(case.rate) for case in derivation.cases] == [rate]
+
+
+@pytest.mark.parametrize(
+    ("bound", "entries"),
+    [
+        (SGD, {"require": "x <= 1/(2*L)"}),
+        (SGD, {"require": "L*x < 1"}),
+        ("x + 1/(1 - x)", {"require": "x > 2"}),
+        ("x + 1/(1 - x)", {"require": "x >= 2 or x <= 1/2"}),
+        ("(1 - x^3)/(1 - x) + n/x", {}),
+        ("1/(1 - x) - x^3/(1 - x) + n/x", {}),
+        ("a/(1 - x) + n/x", {"assume": "a < 0"}),
+        ("n*x/(1 - x)", {"goal": "max"}),
+    ],
+)
+def test_nothing_is_added_where_the_side_is_settled_or_harmless(bound, entries):
+    assert added(bound, **entries) == []
+
+
+def test_a_contraction_factor_is_not_small_by_being_negative():
+    factor = "1/(x*(1 - 2*n*x)*m) + 2*n*x/(1 - 2*n*x) <= 1/2"
+    (case,) = symrates.derive(read("m", tune="m, x", require=factor)).cases
+    assert plain(case.rate) == "n"
+
+
+def test_optimize_agrees_with_a_search_before_the_pole():
+    best = symrates.optimize(read(SGD), set={"n": 10, "L": 2})
+    search = minimize_scalar(lambda x: (1 / (20 * x) + x) / (1 - 2 * x), bounds=(1e-6, 0.5 - 1e-6))
+    assert np.isclose(best.bound, search.fun) and len(best.problem.notes) == 1
