@@ -12,13 +12,18 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz_poly
 
+from symrates.obstacles import Obstacle
+
 _STRETCH = fmpz_poly([1, 2])
 # Roots that this many halvings do not part are taken to coincide.
 _MOST_HALVINGS = 1000
 
 
-class Coincidence(Exception):
+class Coincidence(Obstacle):
     """A sample fell on a root, or two roots could not be told apart. Nothing is concluded."""
+
+    def __init__(self) -> None:
+        super().__init__("two borders between cases are too close to tell apart; set a parameter")
 
 
 class RootOf(NamedTuple):
