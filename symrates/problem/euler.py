@@ -21,7 +21,7 @@ def with_euler(problem: Problem) -> Problem:
     """Define e, if it has no role and its places leave no doubt.
 
     That is if it stands only in claims and as no epsilon would; or only as in `log(e*n/k)`,
-    `log(e + x)` or `(k/e)^k`; or anywhere as in `e - 1` or `1 - 1/e`, with nothing assumed of it.
+    `log(e + x)` or `(k/e)^k`; or as in `e - 1` or `1 - 1/e`, with nothing assumed of it.
     """
     if "e" not in problem.symbols:
         return problem
@@ -29,7 +29,8 @@ def with_euler(problem: Problem) -> Problem:
     holders = [(key, f.written) for key, f in problem.formulas() if f.written.has(_E)]
     trees = [tree for key, tree in holders if key[0] != "claim"]
     is_free = not any(key[0] == "assume" or "when" in key for key, _ in holders)
-    is_a_number = is_free and any(_is_offset(x) for tree in trees for x in parts_of(tree))
+    parts = [x for tree in trees for x in parts_of(tree)]
+    is_a_number = is_free and any(map(_is_offset, parts)) and not any(map(_counts, parts))
     claims = [] if trees else [tree for _, tree in holders]
     is_a_factor = bool(claims) and is_free and not any(map(_may_be_small, claims))
     is_plain = is_a_number or is_a_factor or all(map(_only_pads, trees or claims))
@@ -48,6 +49,11 @@ def _may_be_small(tree: sp.Basic) -> bool:
     sums = (x for x in parts if x.is_Add and x not in padded and not _is_offset(x))
     is_added = any(symbols_in(term) == {_E} for x in sums for term in x.args)
     return is_added or any(x.is_Pow and x.exp.has(_E) for x in parts)
+
+
+def _counts(tree: sp.Basic) -> bool:
+    """Whether e is in the exponent of a symbol, as the edges are in `n^((v - 2)/(e - 1))`."""
+    return bool(tree.is_Pow and tree.exp.has(_E) and symbols_in(tree.base) - {_E})
 
 
 def _is_offset(tree: sp.Basic) -> bool:

@@ -208,6 +208,10 @@ def test_an_e_in_the_place_of_an_epsilon_is_not_eulers_number():
         assert judged("x + 1/(n*x)", {"at_most": f"({factor})/sqrt(n)"}).verdict == "undecided"
 
 
+def test_an_e_in_an_exponent_may_count_edges():
+    assert [x.name for x in problem("x*n^((v - 2)/(e - 1)) + 1/x").parameters] == ["e", "v"]
+
+
 def test_an_e_with_a_role_is_a_symbol():
     claim = {"at_most": "2.63/sqrt(n)"}
     assert judged("(e - 1)*x + 1/(n*x)", claim, constant="e").verdict == "false"
