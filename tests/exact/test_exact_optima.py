@@ -175,7 +175,7 @@ def test_no_exact_optimum_is_given(entries):
 
 
 def test_a_pole_in_the_range_is_not_stepped_over():
-    problem = as_problem("-x*t + x^2/(1 - x)", tune="x")
+    problem = as_problem("-x*t + x^2/(1 - x)", tune="x", require="x <= 2 or x >= 3")
     assert not optima(problem, Deadline(60))
 
 

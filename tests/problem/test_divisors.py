@@ -31,6 +31,8 @@ def added(bound, **entries):
         ("n/(x - 1) + x", "x - 1 > 0", "sqrt(n)"),
         ("n/log(x) + x^2", "x > 1", "n/log(n)"),
         ("1/log(1/x) + 1/(n*x)", "x < 1", "1/log(n)"),
+        ("max(x/(1 - L*x), 1/(n*x))", "1 - L*x > 0", "n^(-1/2)"),
+        ("min(1, x/(1 - L*x) + 1/(n*x))", "1 - L*x > 0", "n^(-1/2)"),
     ],
 )
 def test_it_is_taken_to_be_positive(bound, condition, rate):
@@ -51,6 +53,8 @@ def test_it_is_taken_to_be_positive(bound, condition, rate):
         ("1/(1 - x) - x^3/(1 - x) + n/x", {}),
         ("a/(1 - x) + n/x", {"assume": "a < 0"}),
         ("n*x/(1 - x)", {"goal": "max"}),
+        ("max(1/(x - 1), 1/(1 - x)) + x/n", {}),
+        ("max(0, 1/(1 - x)) + 1/x + x/n", {}),
     ],
 )
 def test_nothing_is_added_where_the_side_is_settled_or_harmless(bound, entries):
@@ -67,3 +71,24 @@ def test_optimize_agrees_with_a_search_before_the_pole():
     best = symrates.optimize(read(SGD), set={"n": 10, "L": 2})
     search = minimize_scalar(lambda x: (1 / (20 * x) + x) / (1 - 2 * x), bounds=(1e-6, 0.5 - 1e-6))
     assert np.isclose(best.bound, search.fun) and len(best.problem.notes) == 1
+
+
+def test_a_condition_with_zero_on_its_large_side_is_guarded_too():
+    (case,) = symrates.derive(read("1/(n*x)", require="x/(1 - L*x) - 1/sqrt(n) <= 0")).cases
+    assert plain(case.rate) == "n^(-1/2)"
+
+
+@pytest.mark.parametrize(
+    ("bound", "goal", "of_exponent"),
+    [
+        ("exp(-x*t + x^2*v/(2*(1 - b*x)))", "min", np.exp),
+        ("-x*t + x^2*v/(2*(1 - b*x))", "min", float),
+        ("x*t - x^2*v/(2*(1 - b*x))", "max", np.negative),
+    ],
+)
+def test_bernsteins_exponent_is_optimised_before_its_pole(bound, goal, of_exponent):
+    (case,) = symrates.derive(bound, tune="x", goal=goal).cases
+    t, v, b = 3, 2, 0.5
+    search = minimize_scalar(lambda x: -x * t + x**2 * v / (2 * (1 - b * x)), bounds=(0, 1.999))
+    values = {x: {"t": t, "v": v, "b": b}[x.name] for x in case.rate.free_symbols}
+    assert np.isclose(float(case.rate.subs(values)), of_exponent(search.fun))
