@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
-from itertools import combinations
+from itertools import chain, combinations
 from itertools import product as combinations_of
 from typing import Protocol
 
@@ -35,7 +35,7 @@ from symrates.growth.terms import (
 from symrates.kernel import ranged
 from symrates.kernel.comparable import bounded_power, comparable, log_with_counts
 from symrates.kernel.setting import Setting
-from symrates.kernel.taylor import remainder
+from symrates.kernel.taylor import cosh_less_one, remainder
 from symrates.obstacles import Obstacle, Undefined
 from symrates.problem.nodes import power
 from symrates.problem.numbers import rounded, sign_of
@@ -128,10 +128,13 @@ class Algebra:
 
     def _paired(self, terms: Terms) -> Terms:
         """SymPy drops the brackets of `x + (exp(x) - 1)` and `x^n + (1 - x)`. They are put back."""
-        for pair in combinations(terms, 2) if len(terms) > 2 and is_difference(terms) else ():
-            if is_difference(pair) and self._is_bracket(*pair):
-                others = (t for t in terms if t not in pair)
-                return self._paired(collected([*others, self.summed(pair)]))
+        if len(terms) < 3 or not is_difference(terms):
+            return terms
+        pairs = (p for p in combinations(terms, 2) if is_difference(p) and self._is_bracket(*p))
+        triples = combinations(terms, 3) if self.units else ()
+        for inside in chain(pairs, (t for t in triples if cosh_less_one(self, t))):
+            others = (t for t in terms if t not in inside)
+            return self._paired(collected([*others, self.summed(inside)]))
         return terms
 
     def _is_bracket(self, first: Term, second: Term) -> bool:
@@ -154,11 +157,11 @@ class Algebra:
         is_opposite = first.coefficient == -second.coefficient
         return is_root and is_opposite and bool(self.log_of_ratio((first, second)))
 
-    def with_gap_of_roots(self, terms: Terms) -> Terms:
-        """The same sum of three terms, with such a difference as one of two."""
+    def with_bracket(self, terms: Terms) -> Terms:
+        """The same sum of three terms, with such a difference or a remainder as one of two."""
         for pair in combinations(terms, 2) if len(terms) == 3 else ():
             with suppress(Obstacle):
-                if self._is_gap_of_roots(*pair):
+                if self._is_gap_of_roots(*pair) or remainder(self, pair):
                     return collected([*(t for t in terms if t not in pair), self.summed(pair)])
         return terms
 

@@ -252,7 +252,7 @@ class Facts:
             return
         yield from self.algebra.same_sign(terms)
         yield from self.algebra.same_sign(self.by_tuning(terms))
-        yield self.algebra.with_gap_of_roots(terms)
+        yield self.algebra.with_bracket(terms)
         rough = self.algebra.approximated(terms, Term(ONE, self.setting.level(CONSTANT)))
         yield from self.algebra.same_sign(rough) if rough != terms else ()
         rest = self.algebra.cancelled(terms)[1]

@@ -1,7 +1,7 @@
 """Sums in which the first orders of `exp(w)` cancel near w = 0, above all `exp(w) - 1 - w`.
 
 With w = log(1 + x) or log(1 - x), its multiples include `x - log(1 + x)`, `-log(1 - x) - x` and
-`(1 + x)*log(1 + x) - x`.
+`(1 + x)*log(1 + x) - x`. `cosh(w) - 1` is the other such sum.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ def cancellation(algebra: Algebra, difference: Terms) -> Cancellation | None:
 
 
 def remainder(algebra: Algebra, terms: Terms) -> Cancellation | None:
-    """What is known of the sum, if it is a multiple of `exp(w) - 1 - w` with w not 0."""
+    """What is known of the sum, if it is a multiple of `exp(w) - 1 - w` or `cosh(w) - 1`."""
     if len(terms) > _MOST_TERMS:
         return None
     with suppress(Obstacle):
@@ -48,6 +48,17 @@ def remainder(algebra: Algebra, terms: Terms) -> Cancellation | None:
                 if w.sign > 0:
                     return Cancellation(multiple * exponential, w, 2)
                 return Cancellation(multiple * -w, -w, 1)
+    return cosh_less_one(algebra, terms)
+
+
+def cosh_less_one(algebra: Algebra, terms: Terms) -> Cancellation | None:
+    """For w > 0, exp(w) - 2 + exp(-w) is exp(w)*(1 - exp(-w))^2."""
+    with suppress(Obstacle):
+        for first, middle, last in _arrangements(algebra, terms):
+            ratio = first * 2 / -middle
+            is_square = _is_exponential(ratio) and ratio == -middle / (last * 2)
+            if is_square and (w := algebra.log(ratio)).sign > 0:
+                return Cancellation(first, w, 2)
     return None
 
 
@@ -77,10 +88,18 @@ def _guesses(algebra: Algebra, terms: Terms) -> Iterator[tuple[Term, Term, Term]
         if len(slope) < len(terms) and len({t.sign for t in slope}) == 1:
             yield -algebra.summed(slope), argument, log
             yield algebra.summed(slope), argument**-1, -log
+    for first, second, _ in _arrangements(algebra, terms):
+        if _is_exponential(ratio := first / -second):
+            yield -second, ratio, algebra.log(ratio)
+
+
+def _arrangements(algebra: Algebra, terms: Terms) -> Iterator[Terms]:
+    """Each order of the terms, if they are three once multiplied out and hold an exponential."""
     inner = (a for t in terms for v in t.form if v.kind == "sum" for a in v.arguments)
     if any(v.kind == "exp" and v.symbols for t in (*terms, *inner) for v in t.form):
         opened = algebra.expanded(terms)
-        for first, second in permutations(opened, 2) if len(opened) == 3 else ():
-            ratio = first / -second
-            if ratio.coefficient == 1 and {v.kind for v in ratio.form} == {"exp"}:
-                yield -second, ratio, algebra.log(ratio)
+        yield from permutations(opened) if len(opened) == 3 else ()
+
+
+def _is_exponential(member: Term) -> bool:
+    return member.coefficient == 1 and {v.kind for v in member.form} == {"exp"}

@@ -10,6 +10,7 @@ import sympy as sp
 from symrates.problem.counts import counts
 from symrates.problem.messages import label
 from symrates.problem.model import Formula, Problem
+from symrates.problem.nodes import extreme_members
 from symrates.problem.plain import plain
 from symrates.render.exact import exact_fields
 from symrates.render.explicit import explicit_fields
@@ -162,10 +163,16 @@ def _limits(case: Case, problem: Problem) -> str:
     """Where the tuning runs off to, since a missing condition is the usual cause."""
     limits = []
     for x, value in case.certificate.approach if case.certificate else ():
-        base, power = value.as_independent(problem.endless, as_Add=False)[1].as_base_exp()
-        if base == problem.endless and (power.is_positive or power.is_negative):
-            limits.append(f"{plain(x)} -> {'infinity' if power.is_positive else 0}")
+        ends = {_end(member, problem.endless) for member in extreme_members(value)}
+        limits += [f"{plain(x)} -> {end}" for end in ends if end and len(ends) == 1]
     return ", ".join(limits)
+
+
+def _end(value: sp.Expr, endless: sp.Symbol) -> str | None:
+    base, power = value.as_independent(endless, as_Add=False)[1].as_base_exp()
+    if base != endless:
+        return None
+    return "infinity" if power.is_positive else "0" if power.is_negative else None
 
 
 def _answer(case: Case, problem: Problem) -> list[Row]:

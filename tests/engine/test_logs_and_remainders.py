@@ -305,6 +305,36 @@ def test_a_taylor_bound_as_a_condition_holds_only_for_small_exponents(condition,
     assert rate_of("x + 1/(n*x)", require=condition) == rate
 
 
+@pytest.mark.parametrize(
+    "remainder", ["exp(x) - 1 - x", "x - log(1 + x)", "(1 + x)*log(1 + x) - x", "cosh(x) - 1"]
+)
+def test_a_remainder_in_a_condition_is_inverted(remainder):
+    assert rate_of("x", require=f"n*({remainder}) >= 1") == "n^(-1/2)"
+    assert rate_of("1/x", require=f"{remainder} <= 1/n") == "sqrt(n)"
+
+
+def test_bennetts_inequality_is_inverted_in_both_regimes():
+    read = problem("x", require="n*((1 + x)*log(1 + x) - x) >= L", keep="L")
+    (case,) = symrates.derive(read).cases
+    rate = sp.lambdify(sp.symbols("n L"), sp.sympify(plain(case.rate)), "mpmath")
+    with mpmath.workdps(60):
+        for level in (mpmath.mpf(10) ** k for k in range(-30, 31, 10)):
+            root = mpmath.findroot(
+                lambda x, level=level: ((1 + x) * mpmath.log1p(x) - x) / level - 1,
+                (rate(1, level) / 4, rate(1, level) * 4),
+                solver="anderson",
+            )
+            assert 1 / 3 < root / rate(1, level) < 3
+
+
+@pytest.mark.parametrize(
+    ("bound", "rate"),
+    [("cosh(x) - 1 + 1/(n*x)", "n^(-2/3)"), ("(n*log(cosh(x)) + log(2))/x", "sqrt(n)")],
+)
+def test_a_cosh_is_quadratic_near_0(bound, rate):
+    assert rate_of(bound) == rate
+
+
 def test_advanced_composition_allows_a_root_of_the_number_of_rounds():
     budget = "sqrt(2*n*log(1/delta))*x + n*x*(exp(x) - 1) <= eps"
     assert rate_of("x", goal="max", require=budget, assume="delta < 1") == "n^(-1/2)"
@@ -348,6 +378,9 @@ def test_a_tuning_just_beside_the_zero_counts_as_the_zero():
         symrates.derive(problem("sqrt(log(x)/x) + 1 - (1 - 1/n)^x", require="x >= 1"))
 
 
-@pytest.mark.parametrize(("bound", "limit"), [("x*exp(-x) + x/n", "x → 0"), ("n/x", "x → ∞")])
+@pytest.mark.parametrize(
+    ("bound", "limit"),
+    [("x*exp(-x) + x/n", "x → 0"), ("x^2*exp(-x) + sqrt(x/n)", "x → 0"), ("n/x", "x → ∞")],
+)
 def test_an_infimum_of_0_says_where_the_tuning_goes(bound, limit):
     assert f"that is as {limit};" in str(symrates.derive(problem(bound)))

@@ -35,6 +35,8 @@ FORMULAS = {
         "(1 + x)*log(1 + x) - x",
         "x - 1 - log(x)",
         "-log(1 - 1/x) - 1/x",
+        "exp(x) + exp(-x) - 2",
+        "exp(2*x/y)/2 - exp(x/y) + 1/2",
     ],
     "min": ["min(x, y)", "1/min(x, n, 2)", "min(n, n^a)"],
     "max": ["max(x, y)", "1/max(x, 1/x)"],
@@ -123,7 +125,14 @@ def test_a_taylor_remainder_is_known_with_its_sign(text):
         assert remainder(sample.algebra, terms).factor.sign == side
 
 
-@pytest.mark.parametrize("text", ["exp(x) - 1 - 2*x", "exp(x) - 1 + x", "2*x - log(1 + x)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("exp(x) - 1 - 2*x", "exp(x) - 1 + x", "2*x - log(1 + x)"),
+        *("exp(x) + exp(-x) - 3", "exp(x) + exp(-2*x) - 2", "exp(x) - exp(-x) - 2"),
+        "exp(x) + exp(-x) + 2",
+    ],
+)
 def test_a_near_miss_is_no_taylor_remainder(text):
     sample = Sample(3, 2)
     assert remainder(sample.algebra, sample.algebra.terms(formula(text))) is None

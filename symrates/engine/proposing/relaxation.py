@@ -6,7 +6,7 @@ constants. Neither loses more than a constant factor where the optimum is likely
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
@@ -42,7 +42,7 @@ from symrates.growth.terms import (
 from symrates.kernel.branch import Branch
 from symrates.kernel.facts import Dominated, Reading
 from symrates.kernel.literal import Either
-from symrates.kernel.taylor import cancellation
+from symrates.kernel.taylor import cancellation, remainder
 from symrates.obstacles import Obstacle
 from symrates.regions.space import bit
 
@@ -109,12 +109,13 @@ class Relaxation:
             return self._small(self.above(exponents))
         *_, simplest = self._algebra.same_sign(self._algebra.approximated(reading.terms, UNIT))
         is_opened = len(reading.terms) > 2 and any(map(self._is_small_product, reading.terms))
+        is_opened = is_opened or any(map(self._has_remainder, reading.terms))
         if is_opened or len(simplest) > 3 * len(reading.terms):
             simplest = reading.terms
         elif len(simplest) > 2:
             *_, simplest = self._algebra.same_sign(self._facts.by_tuning(simplest))
             simplest = self._facts.by_tuning(simplest)
-        if (paired := self._algebra.with_gap_of_roots(reading.terms)) != reading.terms:
+        if (paired := self._algebra.with_bracket(reading.terms)) != reading.terms:
             simplest = paired
         limits: list[Constraint] = []
         for side in (side for side in (1, -1) if not reading.signs & bit(-side)):
@@ -129,6 +130,11 @@ class Relaxation:
         variables = dict.fromkeys(v for t in terms for v in t.form)
         tuned = self._context.tuned
         return [v.arguments[0] for v in variables if v.kind == "exp" and v.symbols & tuned]
+
+    def _has_remainder(self, member: Term) -> bool:
+        """As n*(exp(x) - 1 - x), whose order is known only while it stays in its brackets."""
+        sums = (v for v in member.form if v.kind == "sum" and v.symbols & self._context.tuned)
+        return any(remainder(self._algebra, v.arguments) for v in sums)
 
     def _is_small_product(self, member: Term) -> bool:
         """As x*(exp(x) - 1), which once multiplied out no longer shows that it is small."""
@@ -219,10 +225,7 @@ class Relaxation:
             if not (self._expand and is_plain):
                 return own
         if kind == "sum":
-            if found := cancellation(self._algebra, arguments):
-                near = estimate([found.near**found.power])
-                return _times(estimate([found.factor]), smallest([_ONE, near]))
-            return estimate(arguments)
+            return self._sum(arguments, estimate)
         if kind in ("min", "max"):
             return (smallest if kind == "min" else largest)(estimate([a]) for a in arguments)
         if kind == "ceil":
@@ -232,6 +235,16 @@ class Relaxation:
         if kind == "exp":
             return self._exp(variable, upwards)
         return estimate(scaled(arguments, ONE / (1 if upwards or kind != "floor" else 2)))
+
+    def _sum(self, terms: Terms, estimate: Callable[[Iterable[Term]], Order]) -> Order:
+        if (found := cancellation(self._algebra, terms)) is None:
+            return estimate(terms)
+        if (y := self._algebra.logged(found.near.form)) and remainder(self._algebra, terms):
+            # 1 - 1/y has the order of min(1, log(y)), and its y cancels against the factor.
+            share = self._algebra.positive([y, -UNIT]) / y
+            return estimate([found.factor * share**found.power])
+        near = estimate([found.near**found.power])
+        return _times(estimate([found.factor]), smallest([_ONE, near]))
 
     def _log(self, argument: Term, upwards: bool) -> Order:
         estimate = self.above if upwards else self.below

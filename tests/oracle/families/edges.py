@@ -80,6 +80,7 @@ def cancellations(rng):
             "sqrt((1 + {0})/(1 - {0})) - 1",
             "(exp({0}) - 1)/({0}) - 1",
             "2 - sqrt(1 + {0})",
+            "(1 + {0})*log(1 + {0}) - {0}",
         )
     ).format(y)
     share = rng.choice(("1/3", "1/2", "3/5", "1", "2"))
@@ -94,11 +95,17 @@ def cancellations(rng):
         )
     ).format(y, share)
     falling = f"1/(n^({rng.choice(('1/2', '1', '2'))})*x^({rng.choice(('1/2', '1', '3'))}))"
-    if rng.random() < 0.4:
+    if rng.random() < 0.3:
         return {"bound": f"x + {falling}", "tune": ["x"], "scale": "n", "require": [condition]}
-    bound = rng.choice(("{} + {}", "{} + {}", "n*({}) + n^2*{}", "x + {1}/({0})"))
     require = [f"{y} < 1"] * ("1 - " in difference or "2 - " in difference)
     entries = {"tune": ["x"], "scale": "n", "require": require}
+    if rng.random() < 0.3:
+        bound, relation = rng.choice((("x", ">="), ("1/x", "<=")))
+        require.append(
+            rng.choice(("n*({}) {} {}", "{} {} {}/n")).format(difference, relation, share)
+        )
+        return {"bound": bound, **entries}
+    bound = rng.choice(("{} + {}", "{} + {}", "n*({}) + n^2*{}", "x + {1}/({0})"))
     return {"bound": bound.format(difference, falling), **entries}
 
 
