@@ -4,86 +4,166 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from functools import cache
+from itertools import chain, permutations
+from math import prod
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symrates.problem.messages import shown
-from symrates.problem.model import Problem, formulas_of
+from symrates.problem.model import Formula, Problem, formulas_of
 from symrates.problem.needed_signs import is_never_negative
 from symrates.problem.nodes import conjuncts, looks_negative, node, parts_of, subtracts, symbols_in
-from symrates.problem.operators import Ranged
+from symrates.problem.operators import Index, Ranged, Sum
 from symrates.problem.plain import plain
-from symrates.problem.points import facts_of, literally, rules_out
+from symrates.problem.points import facts_of, has_point, literally, may_hold
 
 
-def with_positive_divisors(problem: Problem) -> Problem:
-    """Require each tuned divisor to be positive whose pole would else be a false optimum.
+def with_sides_of_poles(problem: Problem) -> Problem:
+    """Keep the tuning from the side of each pole that would be a false optimum.
 
     The same goes for the small side of a condition, which would then hold for no good reason.
     """
-    required = [c for formula in problem.require for c in conjuncts(literally(formula.value))]
-    limits = (c for c in required if hasattr(c, "lts") and (c.gts == 0 or is_never_negative(c.gts)))
-    in_limits = {c: [*_divisors(problem, c.lts)] for c in limits}
-    in_bound = _divisors(problem, problem.bound.value, problem.goal == "min")
-    if not (divisors := dict.fromkeys(chain(in_bound, *in_limits.values()))):
+    if not any(_has_pole(problem, f.value) for f in (problem.bound, *problem.require)):
         return problem
-    ranges = [c for c in required if not (in_limits.get(c) or c.has(Ranged, AppliedUndef))]
-    known = [*facts_of(problem), *ranges]
+    sides = formulas_of(*_Search(problem).sides())
+    require, notes = (*problem.require, *sides), (*problem.notes, *map(_note, sides))
+    return replace(problem, require=require, notes=notes, sides_of_poles=sides)
 
-    def is_open(divisor: sp.Expr) -> bool:
+
+def without_sides_of_poles(problem: Problem) -> Problem:
+    if not (sides := problem.sides_of_poles):
+        return problem
+    require = tuple(formula for formula in problem.require if formula not in sides)
+    notes = tuple(note for note in problem.notes if note not in map(_note, sides))
+    return replace(problem, require=require, notes=notes, sides_of_poles=())
+
+
+def _note(side: Formula) -> str:
+    return f"It is taken that {shown(plain(side.written))}, so that no divisor changes sign."
+
+
+class _Search:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._tuned = problem, problem.tune
+        self._required = [c for f in problem.require for c in conjuncts(literally(f.value))]
+        ranges = (c for c in self._required if _is_plain(c) and not _has_pole(problem, c))
+        self._known = [*facts_of(problem), *ranges, *self._domains()]
+        self._sign = cache(self._only_sign)
+
+    def sides(self) -> list[sp.Basic]:
+        """The conditions to add. None of them if they may contradict each other."""
+        in_limits = {c: [*self._in_limit(c)] for c in self._required}
+        in_bound = self._divisors(self._problem.bound.value, self._problem.goal == "min")
+        self._known += [c for c, found in in_limits.items() if _is_plain(c) and not found]
+        divisors = dict.fromkeys(chain(in_bound, *in_limits.values()))
+        sides = [_side(*divisor) for divisor in divisors if self._is_open(*divisor)]
+        together = node(sp.And, [sp.true, *sides])
+        return sides if sides and may_hold(self._problem, self._known, together) else []
+
+    def _domains(self) -> Iterator[sp.Basic]:
+        for part in parts_of(self._problem.bound.value):
+            is_root = part.is_Pow and part.exp.is_Rational and not part.exp.is_Integer
+            if (is_root or isinstance(part, sp.log)) and _is_plain(part):
+                yield from [] if is_never_negative(part.args[0]) else [_has_sign(part.args[0], 1)]
+
+    def _is_open(self, divisor: sp.Expr, sign: int) -> bool:
+        tuned = symbols_in(divisor) & {*self._tuned}
         # With an `or`, the author may have named both sides of the pole.
-        tuned = symbols_in(divisor) & {*problem.tune}
-        has_both = -divisor in divisors or any(c.has(sp.Or) and c.has(*tuned) for c in ranges)
-        if has_both or _positive(divisor) in ranges:
+        if any(c.has(sp.Or) and c.has(*tuned) for c in self._required):
             return False
-        sides = (node(side, [divisor, sp.S.Zero]) for side in (sp.Lt, sp.Gt))
-        return not any(rules_out(problem, known, side) for side in sides)
+        # At extreme sizes, rounding alone can make x - log(1 + x) negative.
+        beyond = _has_sign(divisor, -sign)
+        return has_point([beyond]) and may_hold(self._problem, self._known, beyond)
 
-    conditions = [*map(_positive, filter(is_open, divisors))]
-    texts = (shown(plain(condition)) for condition in conditions)
-    notes = (f"It is taken that {text}, so that no divisor is negative." for text in texts)
-    require = (*problem.require, *formulas_of(*conditions))
-    return replace(problem, require=require, notes=(*problem.notes, *notes))
+    def _in_limit(self, limit: sp.Basic) -> Iterator[tuple[sp.Expr, int]]:
+        pairs = [(limit.lts, limit.gts)] if hasattr(limit, "lts") else []
+        for small, large in permutations(limit.args) if isinstance(limit, sp.Eq) else pairs:
+            if _has_pole(self._problem, small):
+                sign = 1 if large == 0 and pairs else self._sign(large)
+                if sign > 0 or (not sign and large != 0 and self._is_meant_positive(large)):
+                    yield from self._divisors(small, wants_small=True)
+
+    def _divisors(self, value: sp.Expr, wants_small: bool) -> Iterator[tuple[sp.Expr, int]]:
+        """Those that alone decide the sign of a term that the tuning pays for, with their signs."""
+        if not _has_pole(self._problem, value):
+            return
+        if value.is_Add:
+            # The pole of a term that the tuning gains from may cancel that of another.
+            gains = (x for x in value.args if looks_negative(x) == wants_small)
+            if not any(_has_pole(self._problem, x) for x in gains):
+                for term in value.args:
+                    yield from self._divisors(term, wants_small)
+        elif isinstance(value, sp.exp | sp.Max | sp.Min) and 0 not in value.args:
+            for member in value.args:  # in max(0, ...) the author has allowed for either sign
+                yield from self._divisors(member, wants_small)
+        elif isinstance(value, Sum):
+            yield from self._divisors(value.body, wants_small)
+        elif value.is_Mul:
+            yield from self._in_product(value, wants_small)
+        elif wants_small and _is_pole(self._problem, value):
+            yield value.base, 1
+
+    def _in_product(self, product: sp.Expr, wants_small: bool) -> Iterator[tuple[sp.Expr, int]]:
+        unsure = [x for x in product.args if not self._sign(x)]
+        unsure = [x for x in unsure if not self._is_a_weight(x, product / x)]
+        sign = prod(self._sign(x) or 1 for x in product.args)
+        is_subtracted = sign < 0 and looks_negative(product)
+        for factor in unsure if len(unsure) == 1 else () if unsure else product.args:
+            if sign > 0 or is_subtracted:
+                yield from self._divisors(factor, wants_small != is_subtracted)
+            elif wants_small and _is_pole(self._problem, factor) and factor.base.func is sp.log:
+                yield from [(factor.base, -1)] if unsure else []  # as in log(epsilon)/log(rho)
+
+    def _only_sign(self, value: sp.Expr) -> int:
+        """1 or -1 if the conditions leave it no other sign, and else 0."""
+        if is_never_negative(value):
+            return 1
+        signs = (1, -1) if _is_plain(value) else ()
+        return sum(s for s in signs if may_hold(self._problem, self._known, _has_sign(value, s)))
+
+    def _is_meant_positive(self, value: sp.Expr) -> bool:
+        """As `log(K)` and `1 - beta` are, though nothing says so."""
+        is_fixed = not value.has(*self._tuned, AppliedUndef, Index) and not looks_negative(value)
+        return is_fixed and all(x.is_positive for x in symbols_in(value))
+
+    def _is_a_weight(self, factor: sp.Expr, rest: sp.Expr) -> bool:
+        """Not so in `(1 - q)/(1 - q^k)` or `log(delta)/log(q)`, where both signs turn at once."""
+        divisors = [x.base for x in parts_of(rest) if _is_pole(self._problem, x)]
+        is_bare_log = isinstance(factor, sp.log) and sp.denom(factor.args[0]) == 1
+        is_tied = any(
+            symbols_in(factor) & symbols_in(x) or (is_bare_log and isinstance(x, sp.log))
+            for x in divisors
+        )
+        return self._is_meant_positive(factor) and not is_tied
 
 
-def _divisors(problem: Problem, value: sp.Expr, wants_small: bool = True) -> Iterator[sp.Expr]:
-    """Those whose sign alone decides the sign of a term that the tuning pays for."""
-    if wants_small and _divides_by_signed(problem, value):
-        yield value.base
-    elif value.is_Add:
-        # The pole of a term that the tuning gains from may cancel that of another.
-        gains = (x for x in value.args if looks_negative(x) == wants_small)
-        if not any(_divides_by_signed(problem, part) for x in gains for part in parts_of(x)):
-            for term in value.args:
-                yield from _divisors(problem, term, wants_small)
-    elif isinstance(value, sp.exp | sp.Max | sp.Min) and 0 not in value.args:
-        for member in value.args:  # in max(0, ...) the author has allowed for either sign
-            yield from _divisors(problem, member, wants_small)
-    elif value.is_Mul:
-        unsure = [x for x in value.args if not (is_never_negative(x) or _is_plain(problem, x))]
-        for factor in unsure if len(unsure) == 1 else () if unsure else value.args:
-            yield from _divisors(problem, factor, wants_small != looks_negative(value))
+def _has_pole(problem: Problem, tree: sp.Basic) -> bool:
+    return any(_is_pole(problem, part) for part in parts_of(tree))
 
 
-def _divides_by_signed(problem: Problem, value: sp.Basic) -> bool:
+def _is_pole(problem: Problem, value: sp.Basic) -> bool:
     """Whether it is an odd negative power of a tuned difference or log."""
     if not (value.is_Pow and value.exp.is_Integer and value.exp.p % 2 and value.exp.p < 0):
         return False
     base = value.base
     is_signed = subtracts(base) or isinstance(base, sp.log)
-    return is_signed and base.has(*problem.tune) and not base.has(Ranged, AppliedUndef)
+    return is_signed and base.has(*problem.tune) and _is_plain(base)
 
 
-def _is_plain(problem: Problem, factor: sp.Expr) -> bool:
-    """Whether it is meant to be positive, as `log(n)` and `1 - beta` are."""
-    is_fixed = not factor.has(*problem.tune, AppliedUndef)
-    return is_fixed and all(x.is_positive for x in symbols_in(factor))
+def _is_plain(tree: sp.Basic) -> bool:
+    """Whether the search for values can work it out."""
+    return not tree.has(Ranged, AppliedUndef, Index)
 
 
-def _positive(divisor: sp.Expr) -> sp.Basic:
+def _has_sign(value: sp.Expr, sign: int) -> sp.Basic:
+    return node(sp.Gt if sign > 0 else sp.Lt, [value, sp.S.Zero])
+
+
+def _side(divisor: sp.Expr, sign: int) -> sp.Basic:
+    """As a person would write it: `x < 1` for a positive `log(1/x)`."""
     if not isinstance(divisor, sp.log):
-        return node(sp.Gt, [divisor, sp.S.Zero])
-    above, below = sp.fraction(divisor.args[0])
-    return node(sp.Lt, [below, above]) if above.is_number else node(sp.Gt, [above, below])
+        return _has_sign(divisor, sign)
+    large, small = sp.fraction(divisor.args[0])[::sign]
+    return node(sp.Lt, [small, large]) if large.is_number else node(sp.Gt, [large, small])

@@ -11,7 +11,7 @@ from sympy.core.function import AppliedUndef
 from symrates.errors import InputError
 from symrates.problem.cancelled import Limit, cancelled, is_ordered
 from symrates.problem.counts import counts, facts_on_counts
-from symrates.problem.divisors import with_positive_divisors
+from symrates.problem.divisors import with_sides_of_poles
 from symrates.problem.implied import with_implied_facts
 from symrates.problem.messages import shown
 from symrates.problem.model import Formula, Problem
@@ -76,7 +76,7 @@ def _with_conditions(problem: Problem) -> Problem:
     require = tuple(_guarded(problem, f) if f in alternatives else f for f in problem.require)
     known = [f.value for f in require]
     require += tuple(Formula(c, c) for c in lost if _is_tuned(problem, c) and c not in known)
-    problem = with_positive_divisors(replace(problem, assume=assume, require=require))
+    problem = with_sides_of_poles(replace(problem, assume=assume, require=require))
     problem = with_implied_facts(problem)
     for condition in (*lost, *of_cost):
         if _is_tuned(problem, condition) or not _may_fail(problem, condition):

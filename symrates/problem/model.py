@@ -181,6 +181,8 @@ class Problem(Typeset):
     declared_constant: tuple[sp.Symbol, ...] = ()
     #: What was assumed for the user, since the bound makes sense only so. It ends `assume` too.
     implied: tuple[Formula, ...] = ()
+    #: What was required for the user, so that no divisor changes sign. It is in `require` too.
+    sides_of_poles: tuple[Formula, ...] = ()
     #: Factors under a root that may be negative, so that the root has a value only at a zero.
     signed_factors: tuple[sp.Expr, ...] = ()
     #: The symbols that stand for a norm, an expectation or a call: as written, by name.

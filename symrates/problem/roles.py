@@ -8,6 +8,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symrates.errors import InputError
+from symrates.problem.divisors import without_sides_of_poles
 from symrates.problem.domains import with_domains
 from symrates.problem.euler import check_euler
 from symrates.problem.evaluate import Evaluator
@@ -176,6 +177,7 @@ def complete(problem: Problem) -> Problem:
     if problem.implied:  # they are worked out again, since `--set` may have changed the logs
         given = tuple(fact for fact in problem.assume if fact not in problem.implied)
         problem = replace(problem, assume=given, implied=())
+    problem = without_sides_of_poles(problem)
     measure(problem)
     evaluator = problem.evaluator
     fixed = {}

@@ -55,6 +55,14 @@ def test_it_is_taken_to_be_positive(bound, condition, rate):
         ("n*x/(1 - x)", {"goal": "max"}),
         ("max(1/(x - 1), 1/(1 - x)) + x/n", {}),
         ("max(0, 1/(1 - x)) + 1/x + x/n", {}),
+        ("(1 - q)/(1 - q^x) + x/n", {}),
+        ("(1 - q)/(1 - q^x) + x/n", {"set": {"q": 2}}),
+        ("(a - 1)/(1 - x^(1 - a)) + x/n", {"require": "x >= 2"}),
+        ("log(delta)/log(x) + 1/x", {}),
+        ("log(1/n)/log(x) + 1/x + 1/sqrt(1 - x)", {}),
+        ("x + 1/(n*((1 + x)*log(1 + x) - x))", {}),
+        ("1/(x - n) + x/n^2", {"require": "n < x <= 2*n"}),
+        ("n/x + x/r", {"define": {"r": "1 - L*x"}, "set": {"r": "1/2"}}),
     ],
 )
 def test_nothing_is_added_where_the_side_is_settled_or_harmless(bound, entries):
@@ -92,3 +100,31 @@ def test_bernsteins_exponent_is_optimised_before_its_pole(bound, goal, of_expone
     search = minimize_scalar(lambda x: -x * t + x**2 * v / (2 * (1 - b * x)), bounds=(0, 1.999))
     values = {x: {"t": t, "v": v, "b": b}[x.name] for x in case.rate.free_symbols}
     assert np.isclose(float(case.rate.subs(values)), of_exponent(search.fun))
+
+
+@pytest.mark.parametrize(
+    "accuracy",
+    [
+        "x/(1 - L*x) <= (1 - 1/n)/n",
+        "x/(1 - L*x) <= (1 - gamma)/n",
+        "x/(1 - L*x) = 1/n",
+        "x*log(T)/(1 - L*x) <= 1/n",
+        "sum(x/(1 - L*x), t, 1, T)/T <= 1/n",
+    ],
+)
+def test_an_accuracy_is_not_reached_beyond_a_pole(accuracy):
+    require = [f"1/(x*T) + {accuracy}", "T >= 2"]
+    assert added("T", tune="T, x", require=require) == ["1 - L*x > 0"]
+
+
+def test_the_log_of_a_contraction_factor_is_negative():
+    steps = "k >= log(epsilon)/log(rho)"
+    problem = read("k/rho", tune="k, rho", scale="1/epsilon", require=steps)
+    assert plain(problem.require[-1].value) == "rho < 1"
+    assert [plain(case.rate) for case in symrates.derive(problem).cases] == ["log(1/epsilon)"]
+
+
+def test_a_value_that_is_set_later_removes_the_side():
+    problem = read("n/x + x/r", define={"r": "1 - L*x"})
+    best = symrates.optimize(problem, set={"n": 100, "r": 0.5})
+    assert np.isclose(best.tuning["x"], 50**0.5) and not best.problem.notes
