@@ -29,9 +29,11 @@ from symrates.engine.checking.values import judge_value
 from symrates.engine.context import both
 from symrates.engine.derive import DEFAULT_TIMEOUT, answered
 from symrates.engine.rates import derivation_of, out_of_time
+from symrates.engine.readings import with_full_averages, with_large_logs
 from symrates.errors import InputError, NothingToCheck
 from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
+from symrates.problem.averages import averages_of
 from symrates.problem.euler import may_be_euler
 from symrates.problem.large_logs import zeros_of
 from symrates.problem.model import Claim, Formula, Problem
@@ -83,8 +85,9 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
 
     def run() -> None:
         nonlocal derivation
-        is_pinned = all(_is_about_the_typed_logs(problem, claim) for claim in problem.claims)
-        derivation = answered(problem, deadline, _DERIVING, as_typed=is_pinned)
+        pins = {with_full_averages: _has_few_terms, with_large_logs: _is_about_the_typed_logs}
+        readings = [x for x in pins if not all(pins[x](problem, c) for c in problem.claims)]
+        derivation = answered(problem, deadline, _DERIVING, readings=readings)
         for number, claim in enumerate(derivation.problem.claims, 1):
             deadline.remaining()
             judged[number] = _judge(Hearing(claim, derivation, deadline, derive), number)
@@ -102,6 +105,13 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
     if not judgements:
         raise NothingToCheck("no claim applies to the values that are set")
     return in_own_symbols(Check(derivation, tuple(judgements)), problem.own_symbols)
+
+
+def _has_few_terms(problem: Problem, claim: Claim) -> bool:
+    """Whether its tuning gives an average a number of terms at which it is still 0."""
+    tuning = {x: formula.value for x, formula in claim.tuning.items()}
+    gaps = (x.count.xreplace(tuning) - x.start for x in averages_of(problem) if x.start is not None)
+    return any(gap.is_Rational and gap < 0 for gap in gaps)
 
 
 def _is_about_the_typed_logs(problem: Problem, claim: Claim) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from symrates.engine.exact import with_exact
 from symrates.engine.explicit import with_explicit
 from symrates.engine.questions import with_questions
 from symrates.engine.rates import derivation_of, out_of_time
-from symrates.engine.readings import before_poles, with_full_averages, with_large_logs
+from symrates.engine.readings import Reading, before_poles, with_full_averages, with_large_logs
 from symrates.errors import Undecided
 from symrates.problem import as_problem
 from symrates.problem.model import Problem
@@ -55,15 +56,15 @@ def answered(
     deadline: Deadline,
     share: float = 1,
     explicit: bool | Literal["short"] = False,
-    as_typed: bool = False,
+    readings: Sequence[Reading] = (with_full_averages, with_large_logs),
 ) -> Derivation:
     """The rates, and all that goes with them, in the problem's internal symbols.
 
     The search for rates may take this share of the time that is left.
     """
     answer = partial(before_poles, lambda p, part: _answered(p, deadline, part, explicit))
-    if not as_typed:
-        answer = partial(with_large_logs, partial(with_full_averages, answer))
+    for reading in readings:
+        answer = partial(reading, answer)
     return answer(problem, share)
 
 

@@ -16,6 +16,8 @@ from symrates.results import Case, Derivation, Gap
 
 #: Answers a problem within a share of its time.
 Answering: TypeAlias = Callable[[Problem, float], Derivation]
+#: Picks between the answers to a problem as it is typed and as it may be meant.
+Reading: TypeAlias = Callable[[Answering, Problem, float], Derivation]
 
 
 def before_poles(answer: Answering, problem: Problem, share: float) -> Derivation:
@@ -31,12 +33,24 @@ def before_poles(answer: Answering, problem: Problem, share: float) -> Derivatio
 
 def with_full_averages(answer: Answering, problem: Problem, share: float) -> Derivation:
     """The answer as typed, unless it comes from an average of no terms."""
-    if not (conditions := averages.open_conditions(problem)):
+    found = averages.averages_of(problem)
+    started, counted = (averages.conditions(problem, found, started=x) for x in (True, False))
+    if not (started or counted):
         return answer(problem, share)
-    meant = answer(averages.with_terms(problem, conditions), share * 2 / 3)
-    typed = answer(problem, share)
-    is_infeasible = all(case.outcome == "infeasible" for case in meant.cases) and not meant.gaps
-    return typed if is_infeasible or _optima(meant) == _optima(typed) else meant
+    typed = answer(problem, share / 3)
+    for conditions in filter(None, [started] if started == counted else [started, counted]):
+        meant = answer(averages.with_terms(problem, conditions), share / 2)
+        if _optima(meant) == _optima(typed):
+            return typed
+        if all(case.outcome == "infeasible" for case in meant.cases) and not meant.gaps:
+            continue
+        if conditions == counted:
+            return meant
+        # Where many terms do no better than a few, as under k <= 10, none may well be best.
+        few = answer(averages.with_few_terms(meant.problem, found), share / 2)
+        if _optima(few) != _optima(meant):
+            return meant
+    return typed
 
 
 def with_large_logs(answer: Answering, problem: Problem, share: float) -> Derivation:

@@ -25,7 +25,7 @@ from symrates.measure.argmin.finishing import DIGITS, Method, Minimum
 from symrates.measure.argmin.task import Clock, OutOfTime
 from symrates.measure.numeric import Number, Values, as_number
 from symrates.measure.setting import FINISHING_SECONDS, Setting, by_name, is_literal, settle
-from symrates.problem import as_problem, large_logs, poles
+from symrates.problem import as_problem, averages, large_logs, poles
 from symrates.problem.model import Problem
 from symrates.problem.nodes import comparisons
 from symrates.problem.plain import plain
@@ -170,6 +170,10 @@ def _optimum(setting: Setting) -> Optimum:
         there = setting.evaluate([zero.factor], found.place)[0]
         if (there if zero.is_iterated else abs(there)) < float(large_logs.NEAR):
             raise large_logs.ambiguity(zero)
+    for condition in averages.conditions(problem, averages.averages_of(problem), started=True):
+        small, large = setting.evaluate([condition.lts, condition.gts], found.place)
+        if large < small * (1 - 1e-9):
+            raise averages.emptiness(condition)
     for base in poles.crossable(problem):
         if not found.attained or setting.evaluate([base], found.place)[0] < 0:
             raise poles.ambiguity([base])

@@ -1,16 +1,17 @@
 """`sum(1/t, t, 1, k)/k` is 0 below k = 1, but whoever tunes k means an average of some terms.
 
-This finds the conditions that keep such a sum from being empty. `engine/readings.py` picks a
-reading.
+This finds the conditions that keep such a sum from being 0. `engine/readings.py` picks a reading.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
+from symrates.errors import InputError
 from symrates.problem.messages import shown
 from symrates.problem.model import LITERAL, Caveat, Problem, formulas_of
 from symrates.problem.nodes import (
@@ -19,7 +20,9 @@ from symrates.problem.nodes import (
     directions,
     looks_negative,
     node,
+    parts_of,
     substituted,
+    subtracts,
     symbols_in,
 )
 from symrates.problem.operators import Index, Integral, Sum
@@ -27,20 +30,49 @@ from symrates.problem.plain import plain
 from symrates.problem.points import literally
 
 
-def open_conditions(problem: Problem) -> list[sp.Basic]:
-    """Those of the conditions that `require` does not state."""
+class Average(NamedTuple):
+    """A sum or an integral that something divides which grows with its range."""
+
+    #: What the range grows with: k, if it ends at k - 1.
+    count: sp.Expr
+    #: Whether the sum is empty while the count is below 1.
+    needs_one: bool
+    #: If it is small for many terms but still 0 at a count of 1, the count at which it has left 0.
+    start: sp.Expr | None = None
+
+    def condition(self, *, started: bool) -> sp.Basic | None:
+        if started and self.start is not None:
+            return node(sp.Ge, [self.count, self.start])
+        return at_least(self.count, 1) if self.needs_one else None
+
+
+def averages_of(problem: Problem) -> list[Average]:
     if not (problem.tune and problem.has(Sum | Integral)):
         return []
-    required = [literally(formula.value) for formula in problem.require]
-    limits = (c for whole in required for c in comparisons(whole) if hasattr(c, "lts"))
+    limits = (c for whole in _required(problem) for c in comparisons(whole) if hasattr(c, "lts"))
     small = [(c.lts, 1 / c.gts) for c in limits if c.gts != 0]
     small += [(problem.bound.value, sp.S.One)] if problem.goal == "min" else []
     totals = (found for pair in small for found in _totals(*pair))
-    needed = [c for pair in totals if (c := _condition(problem, *pair)) is not None]
-    return [c for c in dict.fromkeys(needed) if c not in required]
+    return [x for x in dict.fromkeys(_average(problem, *pair) for pair in totals) if x]
 
 
-def with_terms(problem: Problem, conditions: list[sp.Basic]) -> Problem:
+def conditions(problem: Problem, averages: Sequence[Average], *, started: bool) -> list[sp.Basic]:
+    """That each count of terms is at least 1, or that each average has `started`.
+
+    Those that `require` states are left out.
+    """
+    needed = dict.fromkeys(x.condition(started=started) for x in averages)
+    return [c for c in needed if c is not None and c not in _required(problem)]
+
+
+def emptiness(condition: sp.Basic) -> InputError:
+    return InputError(
+        f"the best tuning makes an average 0 for lack of terms: require {shown(plain(condition))}, "
+        "or write max(0, ...) around the sum or the integral to allow it"
+    )
+
+
+def with_terms(problem: Problem, conditions: Sequence[sp.Basic]) -> Problem:
     listed = " and ".join(shown(plain(condition)) for condition in conditions)
     note = f"It is taken that {listed}, so that no average vanishes for lack of terms."
     caveat = Caveat(f"but that is with {listed} taken for granted", ("false",), LITERAL)
@@ -52,23 +84,39 @@ def with_terms(problem: Problem, conditions: list[sp.Basic]) -> Problem:
     )
 
 
+def with_few_terms(problem: Problem, averages: Sequence[Average]) -> Problem:
+    """With each average kept near its start."""
+    few = (node(sp.Le, [x.count, 2 * x.start]) for x in averages if x.start is not None)
+    return replace(problem, require=(*problem.require, *formulas_of(*few)))
+
+
+def _required(problem: Problem) -> list[sp.Basic]:
+    return [literally(formula.value) for formula in problem.require]
+
+
 def _totals(value: sp.Expr, cofactor: sp.Expr) -> Iterator[tuple[Sum | Integral, sp.Expr]]:
     """The sums and integrals with which the value rises, each with all that multiplies it."""
     if isinstance(value, Sum | Integral):
         yield value, cofactor
-    elif isinstance(value, sp.Add | sp.Max | sp.Min):
+    elif isinstance(value, sp.Add | sp.Max | sp.Min) and 0 not in value.args:
         for member in value.args:
             yield from _totals(member, cofactor)
     elif value.is_Pow and value.exp.is_positive:
         yield from _totals(value.base, cofactor ** (1 / value.exp))
     elif value.is_Mul and not looks_negative(value):
         for factor in value.args:
-            others = (x for x in value.args if x != factor and not x.has(Sum, Integral))
+            others = (_as_its_count(x) for x in value.args if x != factor)
             yield from _totals(factor, cofactor * sp.Mul(*others))
 
 
-def _condition(problem: Problem, total: Sum | Integral, cofactor: sp.Expr) -> sp.Basic | None:
-    """As `a >= b`. None unless something divides the total that grows with its range."""
+def _as_its_count(factor: sp.Expr) -> sp.Expr:
+    """A sum of weights below the line grows with its upper limit."""
+    if factor.is_Pow and isinstance(factor.base, Sum | Integral) and factor.exp.is_negative:
+        return factor.base.high**factor.exp
+    return sp.S.One if factor.has(Sum, Integral) else factor
+
+
+def _average(problem: Problem, total: Sum | Integral, cofactor: sp.Expr) -> Average | None:
     low, high, tuned = total.low, total.high, problem.tune
     if not (high - low).has(*tuned) or (high - low).has(Index, sp.oo, -sp.oo):
         return None
@@ -78,16 +126,24 @@ def _condition(problem: Problem, total: Sum | Integral, cofactor: sp.Expr) -> sp
         # A tail may be meant to be empty, unless it is divided by its length.
         divisors = (x.base for x in factors if x.is_Pow and looks_negative(x.exp))
         if own := [x for x in divisors if sp.expand_mul(x - length).is_Rational]:
-            return node(sp.Ge, [own[0], sp.S.One])
-    count = length if low.has(*tuned) else high.as_coeff_Add()[1]
+            return Average(own[0], needs_one=True)
+    is_window = low.has(*tuned) or (high.is_Add and not length.is_Add)
+    count = length if is_window else high.as_coeff_Add()[1]
     if count.is_Add or count.has(sp.log) or not _is_opposed(problem, count, sp.Mul(*factors)):
         return None
-    start = None if low.has(*tuned) else _start(problem, total)
-    if start is not None and _falls(problem, total, count, cofactor):
-        least = start - (high - count)
-        if not (least.is_Rational and least <= 1):
-            return node(sp.Ge, [count, least])
-    return at_least(count, 1) if total.is_discrete else None
+    if low.has(*tuned):
+        return Average(count, needs_one=True) if total.is_discrete else None
+    offset, falls = high - count, _falls(problem, total, count, cofactor)
+    if total.is_discrete:
+        first, start = low - offset, _first_limit(problem, total) - offset
+        needs_one = not (first.is_Rational and first <= 0)
+        is_late = falls and not (start.is_Rational and start <= int(needs_one))
+        return Average(count, needs_one, start if is_late else None)
+    # Beside k - 1, the author of integral(1/t, t, 1, k) has its zero in mind.
+    parts = (x for formula in problem.stated for x in parts_of(formula.value))
+    is_marked = any(subtracts(x) and symbols_in(x) & symbols_in(count) for x in parts)
+    is_plain = low.is_number and low.is_positive and not (offset or is_marked)
+    return Average(count, needs_one=False, start=2 * low) if is_plain and falls else None
 
 
 def _falls(problem: Problem, total: Sum | Integral, count: sp.Expr, cofactor: sp.Expr) -> bool:
@@ -95,10 +151,21 @@ def _falls(problem: Problem, total: Sum | Integral, count: sp.Expr, cofactor: sp
 
     `sum(t, t, 1, k - 1)/k` rises from its zero, and k = 1 may well be the best.
     """
-    powers = (x for x in sp.Mul.make_args(total.body) if x.as_base_exp()[0].func is not sp.log)
-    if along := directions(sp.Mul(*powers), total.index):
-        return along == {-1}
-    whole = count * cofactor
+    power = sp.S.One
+    for factor in sp.Mul.make_args(total.body):
+        base, exponent = factor.as_base_exp()
+        if not factor.has(total.index):
+            cofactor *= factor
+        elif exponent.has(total.index):
+            is_contraction = base.is_Symbol or subtracts(base)
+            if not (is_contraction or directions(factor, total.index) == {-1}):
+                return False
+            power = -sp.oo
+        elif base.func is not sp.log:
+            if exponent.is_negative and not exponent.is_Rational:
+                exponent = sp.S.NegativeOne  # some values of the parameter may make it fall
+            power += exponent
+    whole = count ** sp.Max(power, 0) * cofactor
     return _is_opposed(problem, count, whole) and not _is_opposed(problem, 1 / count, whole)
 
 
@@ -107,10 +174,8 @@ def _is_opposed(problem: Problem, count: sp.Expr, factor: sp.Expr) -> bool:
     return any(-a in directions(factor, x) for x in problem.tune for a in directions(count, x))
 
 
-def _start(problem: Problem, total: Sum | Integral) -> sp.Expr | None:
-    """An upper limit at which the total has left 0."""
-    if not total.is_discrete:
-        return 2 * total.low if total.low.is_positive else None
-    is_plain = symbols_in(total.body).isdisjoint(problem.tune)
+def _first_limit(problem: Problem, total: Sum) -> sp.Expr:
+    """The least upper limit at which the sum is not 0."""
     first = substituted(total.body, {total.index: total.low})
+    is_plain = symbols_in(total.body).isdisjoint(problem.tune)
     return total.low + int(is_plain and problem.evaluate(first) == 0)

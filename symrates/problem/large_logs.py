@@ -254,6 +254,7 @@ class _Search:
     def _logs(self, value: sp.Expr, outside: sp.Expr, is_even: bool = False) -> Iterator[_Log]:
         """If it is a log, with each side to which its argument moves as its cofactor falls."""
         if (argument := _argument(value)) is not None and not self._runs(argument):
+            outside *= argument if value.has(sp.factorial) else 1  # log(k!) is about k*log(k)
             pairs = ((directions(argument, x), self._trends(outside, x)) for x in self._tuned)
             sides = {-a * b for own, other in pairs for a in own for b in other}
             yield from (_Log(argument, side, is_even) for side in sorted(sides))
@@ -326,7 +327,8 @@ def _argument(value: sp.Expr) -> sp.Expr | None:
     argument = argument.args[0] if isinstance(argument, sp.factorial) else argument
     shift, rest = argument.as_coeff_Add()
     is_plain = all(map(_is_a_plain_power, sp.Mul.make_args(argument)))
-    is_plain = is_plain or (shift.is_negative and rest.is_Symbol)
+    slope, symbol = rest.as_coeff_Mul()
+    is_plain = is_plain or (shift.is_negative and slope.is_positive and symbol.is_Symbol)
     return argument if is_plain or argument.has(sp.log) else None
 
 

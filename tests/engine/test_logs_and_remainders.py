@@ -156,6 +156,11 @@ def test_the_zero_of_a_log_is_not_taken_unasked(bound, entries):
         symrates.derive(problem(bound, **entries))
 
 
+def test_a_shifted_log_is_large_and_a_rising_factorial_stays():
+    assert notes_on("sqrt(log(2*x - 1)/x) + x/n")
+    assert rate_of("log(x!)/x + 1/(x*n)", require="x >= 1") == "1/n"
+
+
 def test_a_large_log_keeps_its_domain():
     assert rate_of("sqrt(x*log(n^(1/4)/x)/n) + 1/x") == "n^(-1/4)"
     assert rate_of("x*log(p/x)/n + 1/x") == "1"

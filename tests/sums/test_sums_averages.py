@@ -51,6 +51,10 @@ def test_the_rate_is_that_of_a_search_over_whole_counts(average, by_count, condi
         ("sum(1/t, t, k, 2*k)/k + k/n", {}, "n^(-1/2)"),
         ("k*sum(1/t, t, 1, 1/k) + 1/(n*k)", {}, "sqrt(log(n)/n)"),
         ("k", {"require": "sum(1/sqrt(t), t, 1, k)/k <= 1/n"}, "n^2"),
+        ("sum(1/sqrt(t), t, n + 1, n + k)/k + k/n", {}, "n^(-1/2)"),
+        ("sum(q^t, t, 1, k - 1)/k + k/n", {"assume": "q < 1"}, "n^(-1/2)"),
+        ("sum(1/(k - t), t, 1, k - 1)/k + k/n", {}, "sqrt(log(n)/n)"),
+        ("sum(log(t)/t, t, 1, k)/sum(1/sqrt(t), t, 1, k) + k/n", {}, "(log(n)^4/n)^(1/3)"),
     ],
 )
 def test_tails_windows_steps_and_conditions(bound, entries, rate):
@@ -67,6 +71,14 @@ def test_tails_windows_steps_and_conditions(bound, entries, rate):
         ("sum(t, t, 1, k - 1)/k + k/n", ["k >= 1"], "1/n"),
         ("sum(1, t, 1, k - 1)/(k + 1) + k/n", ["k >= 1"], "1/n"),
         ("k*sum(t^(-2), t, k + 1, n) + k/n^2", ["k >= 1"], "1/n"),
+        ("sum(1/sqrt(t), t, 1, k - 1)/sqrt(k) + 1/(n*k)", ["k >= 1"], "1/n"),
+        ("sum(1/t, t, 1, k - 1)*(1 + 1/k) + 1/(n*k)", ["k >= 1"], "1/n"),
+        ("sum(1/t, t, 1, k - 1)/k + 1/(n*k)", ["k >= 1", "k <= 10"], "1/n"),
+        ("sum(t, t, 0, k)/(k + 1) + k/n + 1/n", [], "1/n"),
+        ("max(0, sum(1/t, t, 1, k - 1))/k + k/n", ["k >= 1"], "1/n"),
+        # Nor do these vanish.
+        ("integral(1/t, t, n, k)/(k - n) + (k - n)", ["k > n"], "1/n"),
+        ("integral(1/t, t, 1, k)/k + 1/(n*(k - 1))", ["k > 1", "k <= 3"], "n^(-1/2)"),
     ],
 )
 def test_nothing_is_added_where_it_is_not_needed(bound, required, rate):
@@ -82,3 +94,33 @@ def test_claims_are_judged_on_the_same_reading():
         "sum(1/sqrt(t), t, 1, k)/k + k/n", tune="k", scale="n", claims=claims
     )
     assert [claim.verdict for claim in symrates.check(problem).claims] == ["tight", "false"]
+
+
+@pytest.mark.parametrize(
+    ("total", "require", "claim"),
+    [
+        ("sum(1/sqrt(t), t, 1, k)", [], {"at_most": "3*n^(-1/3)", "tuning": {"k": "n^(2/3)"}}),
+        ("sum(1/t, t, 2, k)", ["k >= 1"], {"rate": "1/n", "tuning": {"k": "1"}}),
+    ],
+)
+def test_a_claimed_tuning_says_which_reading_is_meant(total, require, claim):
+    entries = {"tune": "k", "scale": "n", "require": require, "claims": [claim]}
+    problem = symrates.build_problem(f"{total}/k + k/n", **entries)
+    assert [claim.verdict for claim in symrates.check(problem).claims] == ["tight"]
+
+
+def test_a_drift_that_only_rises_may_have_no_term_in_any_regime():
+    bound = "a*sum(t, t, 1, k - 1)/k + b/k"
+    assert conditions_of(derived(bound, scale=None, require="k >= 1")) == ["k >= 1"]
+
+
+def test_optimize_does_not_take_an_empty_average_unasked():
+    def best(average, **entries):
+        entries |= {"tune": "k", "scale": "n", "set": {"n": 1000}, "rule": False}
+        return symrates.optimize(f"{average}/k + k/n", **entries).tuning["k"]
+
+    total, k = "sum(1/t, t, 1, k - 1)", np.arange(2, 1000)
+    with pytest.raises(symrates.InputError, match="require k >= 2"):
+        best(total)
+    assert best(total, require="k >= 2") == k[np.argmin(np.cumsum(1 / (k - 1)) / k + k / 1000)]
+    assert best(f"max(0, {total})") == 1
