@@ -128,3 +128,8 @@ def test_a_value_that_is_set_later_removes_the_side():
     problem = read("n/x + x/r", define={"r": "1 - L*x"})
     best = symrates.optimize(problem, set={"n": 100, "r": 0.5})
     assert np.isclose(best.tuning["x"], 50**0.5) and not best.problem.notes
+
+
+def test_with_a_scale_bernsteins_bound_is_one_exact_case():
+    (case,) = symrates.derive(read("exp(-n*x + n*v*x^2/(2*(1 - b*x)))")).cases
+    assert plain(case.exact.value) == "exp(-n/(b + v + sqrt(v*(2*b + v))))"

@@ -17,9 +17,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import sympy as sp
+
 from symrates.deadline import Deadline
 from symrates.engine.proposing.crossings import contraction
 from symrates.problem.model import Problem
+from symrates.problem.nodes import parts_of, subtracts, symbols_in
 from symrates.prose import length
 from symrates.results import Derivation
 
@@ -28,9 +31,10 @@ def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Dead
     """The rates, with the exact optimum if the problem keeps every symbol and it is found.
 
     With a scale or with `keep`, the exact optimum is sought only where the rates fall short
-    or cannot be read, and for a contraction, in which every constant counts anyway.
+    or cannot be read, and for a contraction or a Chernoff bound with a pole, in which every
+    constant counts anyway.
     """
-    if not problem.keeps_all and contraction(problem):
+    if not problem.keeps_all and (contraction(problem) or _has_pole_in_exponent(problem)):
         from symrates.engine.exact.joining import in_place_of
 
         if (found := in_place_of(Derivation(problem, ()), deadline)).cases:
@@ -41,6 +45,17 @@ def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Dead
     from symrates.engine.exact.joining import in_place_of, joined
 
     return in_place_of(derivation, deadline) if derivation else joined(problem, rates, deadline)
+
+
+def _has_pole_in_exponent(problem: Problem) -> bool:
+    """Whether its tuned part is exponential in the scale, as `exp(-n*x + n*x^2/(1 - x))`."""
+    factors = [x for x in sp.Mul.make_args(problem.bound.value) if x.has(*problem.tune)]
+    divisors = (x.base for f in factors for x in parts_of(f) if x.is_Pow and x.exp.is_negative)
+    has_pole = any(subtracts(x) and x.has(*problem.tune) for x in divisors)
+    if not (has_pole and all(isinstance(x, sp.exp) for x in factors)):
+        return False
+    terms = (term for x in factors for term in sp.Add.make_args(x.args[0]))
+    return all(problem.scale_symbol in symbols_in(term) for term in terms)
 
 
 def _is_tangled(derivation: Derivation) -> bool:
