@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -29,7 +30,7 @@ from symrates.engine.checking.values import judge_value
 from symrates.engine.context import both
 from symrates.engine.derive import DEFAULT_TIMEOUT, answered
 from symrates.engine.rates import derivation_of, out_of_time
-from symrates.engine.readings import with_full_averages, with_large_logs
+from symrates.engine.readings import Reading, with_full_averages, with_large_logs
 from symrates.errors import InputError, NothingToCheck
 from symrates.kernel.questions import Question, problems_for
 from symrates.problem import as_problem
@@ -85,8 +86,10 @@ def check(bound: Any = None, *, timeout: float = DEFAULT_TIMEOUT, **entries: Any
 
     def run() -> None:
         nonlocal derivation
-        pins = {with_full_averages: _has_few_terms, with_large_logs: _is_about_the_typed_logs}
-        readings = [x for x in pins if not all(pins[x](problem, c) for c in problem.claims)]
+        allows_zero = all(_has_few_terms(problem, claim) for claim in problem.claims)
+        readings: list[Reading] = [partial(with_full_averages, allows_zero=allows_zero)]
+        if not all(_is_about_the_typed_logs(problem, claim) for claim in problem.claims):
+            readings.append(with_large_logs)
         derivation = answered(problem, deadline, _DERIVING, readings=readings)
         for number, claim in enumerate(derivation.problem.claims, 1):
             deadline.remaining()

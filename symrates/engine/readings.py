@@ -31,10 +31,17 @@ def before_poles(answer: Answering, problem: Problem, share: float) -> Derivatio
     return anywhere if _tunings(near) == _tunings(anywhere) else near
 
 
-def with_full_averages(answer: Answering, problem: Problem, share: float) -> Derivation:
-    """The answer as typed, unless it comes from an average of no terms."""
+def with_full_averages(
+    answer: Answering, problem: Problem, share: float, allows_zero: bool = False
+) -> Derivation:
+    """The answer as typed, unless it comes from an average of no terms.
+
+    With `allows_zero` a count is still at least 1, but the average may be 0 there.
+    """
     found = averages.averages_of(problem)
-    started, counted = (averages.conditions(problem, found, started=x) for x in (True, False))
+    started, counted = (
+        averages.conditions(problem, found, started=x) for x in (not allows_zero, False)
+    )
     if not (started or counted):
         return answer(problem, share)
     typed = answer(problem, share / 3)

@@ -34,6 +34,8 @@ from symrates.results import Case
 DEFAULT_TIMEOUT = 10
 #: Sides of a condition that agree to this, relatively, bind.
 BINDING = 1e-9
+#: An average below this counts as having no terms.
+_VANISHED = 1e-6
 #: However short the timeout, the optimum gets this many seconds.
 _LEAST_SECONDS = 1.0
 
@@ -170,10 +172,11 @@ def _optimum(setting: Setting) -> Optimum:
         there = setting.evaluate([zero.factor], found.place)[0]
         if (there if zero.is_iterated else abs(there)) < float(large_logs.NEAR):
             raise large_logs.ambiguity(zero)
-    for condition in averages.conditions(problem, averages.averages_of(problem), started=True):
-        small, large = setting.evaluate([condition.lts, condition.gts], found.place)
-        if large < small * (1 - 1e-9):
-            raise averages.emptiness(condition)
+    for average in averages.unlimited(problem):
+        if (condition := average.condition(started=True)) is not None:
+            is_met, total = setting.evaluate([condition, average.total], found.place)
+            if not is_met and total < _VANISHED:
+                raise averages.emptiness(average, condition)
     for base in poles.crossable(problem):
         if not found.attained or setting.evaluate([base], found.place)[0] < 0:
             raise poles.ambiguity([base])

@@ -17,6 +17,7 @@ from symrates.problem.model import LITERAL, Caveat, Problem, formulas_of
 from symrates.problem.nodes import (
     at_least,
     comparisons,
+    conjuncts,
     directions,
     looks_negative,
     node,
@@ -27,12 +28,15 @@ from symrates.problem.nodes import (
 )
 from symrates.problem.operators import Index, Integral, Sum
 from symrates.problem.plain import plain
-from symrates.problem.points import literally
+from symrates.problem.points import facts_of, literally, rules_out
+
+_SLIGHT = sp.Rational(1, 1000)
 
 
 class Average(NamedTuple):
     """A sum or an integral that something divides which grows with its range."""
 
+    total: Sum | Integral
     #: What the range grows with: k, if it ends at k - 1.
     count: sp.Expr
     #: Whether the sum is empty while the count is below 1.
@@ -65,10 +69,21 @@ def conditions(problem: Problem, averages: Sequence[Average], *, started: bool) 
     return [c for c in needed if c is not None and c not in _required(problem)]
 
 
-def emptiness(condition: sp.Basic) -> InputError:
+def unlimited(problem: Problem) -> list[Average]:
+    """Those whose count has no limit in `require`, except one that grows with the scale."""
+    limits = (c for whole in _required(problem) for c in conjuncts(whole))
+    ranges = (
+        c for c in limits if not (c.has(Sum, Integral) or problem.scale_symbol in symbols_in(c))
+    )
+    limited = {x for c in ranges for x in symbols_in(c) if x in problem.tune}
+    return [x for x in averages_of(problem) if symbols_in(x.count).isdisjoint(limited)]
+
+
+def emptiness(average: Average, condition: sp.Basic) -> InputError:
+    total = shown(plain(average.total))
     return InputError(
-        f"the best tuning makes an average 0 for lack of terms: require {shown(plain(condition))}, "
-        "or write max(0, ...) around the sum or the integral to allow it"
+        f"the best tuning leaves {total} with no terms: require {shown(plain(condition))}, "
+        f"or write max(0, {total}) to allow that"
     )
 
 
@@ -126,24 +141,26 @@ def _average(problem: Problem, total: Sum | Integral, cofactor: sp.Expr) -> Aver
         # A tail may be meant to be empty, unless it is divided by its length.
         divisors = (x.base for x in factors if x.is_Pow and looks_negative(x.exp))
         if own := [x for x in divisors if sp.expand_mul(x - length).is_Rational]:
-            return Average(own[0], needs_one=True)
+            return Average(total, own[0], needs_one=True)
     is_window = low.has(*tuned) or (high.is_Add and not length.is_Add)
     count = length if is_window else high.as_coeff_Add()[1]
     if count.is_Add or count.has(sp.log) or not _is_opposed(problem, count, sp.Mul(*factors)):
         return None
     if low.has(*tuned):
-        return Average(count, needs_one=True) if total.is_discrete else None
-    offset, falls = high - count, _falls(problem, total, count, cofactor)
+        return Average(total, count, needs_one=True) if total.is_discrete else None
+    # With an `or`, the author may have named the count at which it is 0.
+    is_named = any(c.has(sp.Or) and symbols_in(c) & symbols_in(count) for c in _required(problem))
+    offset, falls = high - count, not is_named and _falls(problem, total, count, cofactor)
     if total.is_discrete:
         first, start = low - offset, _first_limit(problem, total) - offset
         needs_one = not (first.is_Rational and first <= 0)
         is_late = falls and not (start.is_Rational and start <= int(needs_one))
-        return Average(count, needs_one, start if is_late else None)
+        return Average(total, count, needs_one, start if is_late else None)
     # Beside k - 1, the author of integral(1/t, t, 1, k) has its zero in mind.
     parts = (x for formula in problem.stated for x in parts_of(formula.value))
     is_marked = any(subtracts(x) and symbols_in(x) & symbols_in(count) for x in parts)
     is_plain = low.is_number and low.is_positive and not (offset or is_marked)
-    return Average(count, needs_one=False, start=2 * low) if is_plain and falls else None
+    return Average(total, count, needs_one=False, start=2 * low) if is_plain and falls else None
 
 
 def _falls(problem: Problem, total: Sum | Integral, count: sp.Expr, cofactor: sp.Expr) -> bool:
@@ -157,13 +174,13 @@ def _falls(problem: Problem, total: Sum | Integral, count: sp.Expr, cofactor: sp
         if not factor.has(total.index):
             cofactor *= factor
         elif exponent.has(total.index):
-            is_contraction = base.is_Symbol or subtracts(base)
-            if not (is_contraction or directions(factor, total.index) == {-1}):
+            first, second = (substituted(factor, {total.index: sp.S(i)}) for i in (1, 2))
+            if not rules_out(problem, facts_of(problem), node(sp.Gt, [second, first])):
                 return False
             power = -sp.oo
         elif base.func is not sp.log:
             if exponent.is_negative and not exponent.is_Rational:
-                exponent = sp.S.NegativeOne  # some values of the parameter may make it fall
+                exponent = -_SLIGHT  # it must fall for every value of the parameter
             power += exponent
     whole = count ** sp.Max(power, 0) * cofactor
     return _is_opposed(problem, count, whole) and not _is_opposed(problem, 1 / count, whole)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import chain, permutations
+from itertools import chain
 from math import prod
+from typing import TypeAlias
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -18,6 +19,10 @@ from symrates.problem.nodes import conjuncts, looks_negative, node, parts_of, su
 from symrates.problem.operators import Index, Ranged, Sum
 from symrates.problem.plain import plain
 from symrates.problem.points import facts_of, has_point, literally, may_hold
+
+#: A divisor, and the sign that it is meant to have.
+_Divisor: TypeAlias = tuple[sp.Expr, int]
+_TINY = sp.Rational(1, 10**100)
 
 
 def with_sides_of_poles(problem: Problem) -> Problem:
@@ -54,8 +59,8 @@ class _Search:
 
     def sides(self) -> list[sp.Basic]:
         """The conditions to add. None of them if they may contradict each other."""
-        in_limits = {c: [*self._in_limit(c)] for c in self._required}
-        in_bound = self._divisors(self._problem.bound.value, self._problem.goal == "min")
+        in_limits = {c: self._in_limit(c) for c in self._required}
+        in_bound = self._harmful(self._problem.bound.value, self._problem.goal == "min")
         self._known += [c for c, found in in_limits.items() if _is_plain(c) and not found]
         divisors = dict.fromkeys(chain(in_bound, *in_limits.values()))
         sides = [_side(*divisor) for divisor in divisors if self._is_open(*divisor)]
@@ -77,15 +82,27 @@ class _Search:
         beyond = _has_sign(divisor, -sign)
         return has_point([beyond]) and may_hold(self._problem, self._known, beyond)
 
-    def _in_limit(self, limit: sp.Basic) -> Iterator[tuple[sp.Expr, int]]:
-        pairs = [(limit.lts, limit.gts)] if hasattr(limit, "lts") else []
-        for small, large in permutations(limit.args) if isinstance(limit, sp.Eq) else pairs:
-            if _has_pole(self._problem, small):
-                sign = 1 if large == 0 and pairs else self._sign(large)
-                if sign > 0 or (not sign and large != 0 and self._is_meant_positive(large)):
-                    yield from self._divisors(small, wants_small=True)
+    def _in_limit(self, limit: sp.Basic) -> list[_Divisor]:
+        if not (hasattr(limit, "lts") and _has_pole(self._problem, limit.lts)):
+            return []
+        sign = 1 if limit.gts == 0 else self._sign(limit.gts)
+        is_positive = sign > 0 or (not sign and self._is_meant_positive(limit.gts))
+        return self._harmful(limit.lts, wants_small=True) if is_positive else []
 
-    def _divisors(self, value: sp.Expr, wants_small: bool) -> Iterator[tuple[sp.Expr, int]]:
+    def _harmful(self, value: sp.Expr, wants_small: bool) -> list[_Divisor]:
+        """A max or an exp stays positive, so there the far side must at least be near 0."""
+        shields = [x for x in parts_of(value) if isinstance(x, sp.exp | sp.Max)]
+        tiny = node(sp.Lt, [value * (self._problem.scale or 1) ** 50, _TINY])
+
+        def is_harmful(divisor: sp.Expr, sign: int) -> bool:
+            if not any(x.has(divisor) for x in shields):
+                return True
+            beyond = node(sp.And, [_has_sign(divisor, -sign), tiny])
+            return wants_small and may_hold(self._problem, self._known, beyond)
+
+        return [found for found in self._divisors(value, wants_small) if is_harmful(*found)]
+
+    def _divisors(self, value: sp.Expr, wants_small: bool) -> Iterator[_Divisor]:
         """Those that alone decide the sign of a term that the tuning pays for, with their signs."""
         if not _has_pole(self._problem, value):
             return
@@ -105,7 +122,7 @@ class _Search:
         elif wants_small and _is_pole(self._problem, value):
             yield value.base, 1
 
-    def _in_product(self, product: sp.Expr, wants_small: bool) -> Iterator[tuple[sp.Expr, int]]:
+    def _in_product(self, product: sp.Expr, wants_small: bool) -> Iterator[_Divisor]:
         unsure = [x for x in product.args if not self._sign(x)]
         unsure = [x for x in unsure if not self._is_a_weight(x, product / x)]
         sign = prod(self._sign(x) or 1 for x in product.args)
@@ -131,11 +148,11 @@ class _Search:
     def _is_a_weight(self, factor: sp.Expr, rest: sp.Expr) -> bool:
         """Not so in `(1 - q)/(1 - q^k)` or `log(delta)/log(q)`, where both signs turn at once."""
         divisors = [x.base for x in parts_of(rest) if _is_pole(self._problem, x)]
-        is_bare_log = isinstance(factor, sp.log) and sp.denom(factor.args[0]) == 1
-        is_tied = any(
-            symbols_in(factor) & symbols_in(x) or (is_bare_log and isinstance(x, sp.log))
-            for x in divisors
-        )
+        powers = (x for divisor in divisors for x in parts_of(divisor) if x.has(*self._tuned))
+        turning = (x for x in powers if not x.as_base_exp()[1].is_Rational)
+        is_tied = any(symbols_in(factor) & symbols_in(x) for x in turning)
+        if isinstance(factor, sp.log) and not sp.numer(factor.args[0]).is_number:
+            is_tied = is_tied or any(isinstance(x, sp.log) for x in divisors)
         return self._is_meant_positive(factor) and not is_tied
 
 

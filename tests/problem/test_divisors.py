@@ -59,6 +59,11 @@ def test_it_is_taken_to_be_positive(bound, condition, rate):
         ("(1 - q)/(1 - q^x) + x/n", {"set": {"q": 2}}),
         ("(a - 1)/(1 - x^(1 - a)) + x/n", {"require": "x >= 2"}),
         ("log(delta)/log(x) + 1/x", {}),
+        ("n*log(epsilon/D)/log(x) + 1/x", {}),
+        ("max(n/x, x, 1/(1 - x))", {}),
+        ("1/(n*x) + max(x, x^2/log(x))", {}),
+        ("n/x + x*exp(1/(1 - x))", {}),
+        ("n/x + x*c", {"tune": "x, c", "require": "c = 1 + 1/(1 - x)"}),
         ("log(1/n)/log(x) + 1/x + 1/sqrt(1 - x)", {}),
         ("x + 1/(n*((1 + x)*log(1 + x) - x))", {}),
         ("1/(x - n) + x/n^2", {"require": "n < x <= 2*n"}),
@@ -107,7 +112,6 @@ def test_bernsteins_exponent_is_optimised_before_its_pole(bound, goal, of_expone
     [
         "x/(1 - L*x) <= (1 - 1/n)/n",
         "x/(1 - L*x) <= (1 - gamma)/n",
-        "x/(1 - L*x) = 1/n",
         "x*log(T)/(1 - L*x) <= 1/n",
         "sum(x/(1 - L*x), t, 1, T)/T <= 1/n",
     ],
@@ -115,6 +119,11 @@ def test_bernsteins_exponent_is_optimised_before_its_pole(bound, goal, of_expone
 def test_an_accuracy_is_not_reached_beyond_a_pole(accuracy):
     require = [f"1/(x*T) + {accuracy}", "T >= 2"]
     assert added("T", tune="T, x", require=require) == ["1 - L*x > 0"]
+
+
+def test_a_weight_may_share_a_constant_with_the_divisor():
+    (case,) = symrates.derive(read("(1 - beta)*x/(1 - beta - L*x) + 1/(n*x)")).cases
+    assert plain(case.rate) == "n^(-1/2)"
 
 
 def test_the_log_of_a_contraction_factor_is_negative():

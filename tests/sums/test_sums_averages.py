@@ -53,6 +53,8 @@ def test_the_rate_is_that_of_a_search_over_whole_counts(average, by_count, condi
         ("k", {"require": "sum(1/sqrt(t), t, 1, k)/k <= 1/n"}, "n^2"),
         ("sum(1/sqrt(t), t, n + 1, n + k)/k + k/n", {}, "n^(-1/2)"),
         ("sum(q^t, t, 1, k - 1)/k + k/n", {"assume": "q < 1"}, "n^(-1/2)"),
+        ("sum(0.9^t, t, 1, k - 1)/k + k/n", {}, "n^(-1/2)"),
+        ("sum((1 + mu)^(-t), t, 1, k - 1)/k + k/n", {}, "n^(-1/2)"),
         ("sum(1/(k - t), t, 1, k - 1)/k + k/n", {}, "sqrt(log(n)/n)"),
         ("sum(log(t)/t, t, 1, k)/sum(1/sqrt(t), t, 1, k) + k/n", {}, "(log(n)^4/n)^(1/3)"),
     ],
@@ -76,6 +78,7 @@ def test_tails_windows_steps_and_conditions(bound, entries, rate):
         ("sum(1/t, t, 1, k - 1)/k + 1/(n*k)", ["k >= 1", "k <= 10"], "1/n"),
         ("sum(t, t, 0, k)/(k + 1) + k/n + 1/n", [], "1/n"),
         ("max(0, sum(1/t, t, 1, k - 1))/k + k/n", ["k >= 1"], "1/n"),
+        ("sum(rho^t, t, 1, k - 1)/k + k/n", ["k >= 1"], "1/n"),
         # Nor do these vanish.
         ("integral(1/t, t, n, k)/(k - n) + (k - n)", ["k > n"], "1/n"),
         ("integral(1/t, t, 1, k)/k + 1/(n*(k - 1))", ["k > 1", "k <= 3"], "n^(-1/2)"),
@@ -101,6 +104,7 @@ def test_claims_are_judged_on_the_same_reading():
     [
         ("sum(1/sqrt(t), t, 1, k)", [], {"at_most": "3*n^(-1/3)", "tuning": {"k": "n^(2/3)"}}),
         ("sum(1/t, t, 2, k)", ["k >= 1"], {"rate": "1/n", "tuning": {"k": "1"}}),
+        ("sum(1/t, t, 2, k)", ["k <= 10"], {"rate": "1/n", "tuning": {"k": "1"}}),
     ],
 )
 def test_a_claimed_tuning_says_which_reading_is_meant(total, require, claim):
@@ -121,6 +125,6 @@ def test_optimize_does_not_take_an_empty_average_unasked():
 
     total, k = "sum(1/t, t, 1, k - 1)", np.arange(2, 1000)
     with pytest.raises(symrates.InputError, match="require k >= 2"):
-        best(total)
+        best(total, require="k <= n")
     assert best(total, require="k >= 2") == k[np.argmin(np.cumsum(1 / (k - 1)) / k + k / 1000)]
-    assert best(f"max(0, {total})") == 1
+    assert best(f"max(0, {total})") == best(total, require="1 <= k <= 10") == 1
