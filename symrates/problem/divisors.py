@@ -87,7 +87,10 @@ class _Search:
             return []
         sign = 1 if limit.gts == 0 else self._sign(limit.gts)
         is_positive = sign > 0 or (not sign and self._is_meant_positive(limit.gts))
-        return self._harmful(limit.lts, wants_small=True) if is_positive else []
+        found = self._harmful(limit.lts, wants_small=True) if is_positive else []
+        # One that holds only on the far side, as 1/(1 - x) < 0 does, is meant there.
+        near = [limit, *(_has_sign(*divisor) for divisor in found)]
+        return [] if found and _is_plain(limit) and not has_point(near) else found
 
     def _harmful(self, value: sp.Expr, wants_small: bool) -> list[_Divisor]:
         """A max or an exp stays positive, so there the far side must at least be near 0."""

@@ -61,6 +61,8 @@ def test_it_is_taken_to_be_positive(bound, condition, rate):
         ("log(delta)/log(x) + 1/x", {}),
         ("n*log(epsilon/D)/log(x) + 1/x", {}),
         ("max(n/x, x, 1/(1 - x))", {}),
+        ("n/x + x", {"require": "x/(1 - x) <= 0"}),
+        ("n/x + x", {"require": "1/(1 - x) + 2 <= 3/2"}),
         ("1/(n*x) + max(x, x^2/log(x))", {}),
         ("n/x + x*exp(1/(1 - x))", {}),
         ("n/x + x*c", {"tune": "x, c", "require": "c = 1 + 1/(1 - x)"}),
