@@ -89,8 +89,9 @@ class _Search:
         is_positive = sign > 0 or (not sign and self._is_meant_positive(limit.gts))
         found = self._harmful(limit.lts, wants_small=True) if is_positive else []
         # One that holds only on the far side, as 1/(1 - x) < 0 does, is meant there.
-        near = [limit, *(_has_sign(*divisor) for divisor in found)]
-        return [] if found and _is_plain(limit) and not has_point(near) else found
+        poles = {x: sp.S.Zero for x in parts_of(limit.lts) if _is_pole(self._problem, x)}
+        has_room = node(sp.Lt, [limit.lts.xreplace(poles), limit.gts])
+        return [] if found and _is_plain(has_room) and not has_point([has_room]) else found
 
     def _harmful(self, value: sp.Expr, wants_small: bool) -> list[_Divisor]:
         """A max or an exp stays positive, so there the far side must at least be near 0."""

@@ -114,6 +114,7 @@ def test_bernsteins_exponent_is_optimised_before_its_pole(bound, goal, of_expone
     [
         "x/(1 - L*x) <= (1 - 1/n)/n",
         "x/(1 - L*x) <= (1 - gamma)/n",
+        "x/(1 - L*x) <= 1/n - 1/n^2",
         "x*log(T)/(1 - L*x) <= 1/n",
         "sum(x/(1 - L*x), t, 1, T)/T <= 1/n",
     ],
