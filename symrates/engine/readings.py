@@ -39,25 +39,27 @@ def with_full_averages(
     With `allows_zero` a count is still at least 1, but the average may be 0 there.
     """
     found = averages.averages_of(problem)
-    started, counted = (
-        averages.conditions(problem, found, started=x) for x in (not allows_zero, False)
-    )
+    counted = averages.conditions(problem, found, started=False)
+    started = counted if allows_zero else averages.conditions(problem, found, started=True)
     if not (started or counted):
         return answer(problem, share)
     typed = answer(problem, share / 3)
-    for conditions in filter(None, [started] if started == counted else [started, counted]):
-        meant = answer(averages.with_terms(problem, conditions), share / 2)
+    if started and started != counted:
+        meant = answer(averages.with_terms(problem, started), share / 2)
         if _optima(meant) == _optima(typed):
             return typed
-        if all(case.outcome == "infeasible" for case in meant.cases) and not meant.gaps:
-            continue
-        if conditions == counted:
+        # Where many terms do no better than a few, as under k <= 10, the best may be no term.
+        few = averages.with_few_terms(meant.problem, found)
+        if not _is_infeasible(meant) and _optima(answer(few, share / 2)) != _optima(meant):
             return meant
-        # Where many terms do no better than a few, as under k <= 10, none may well be best.
-        few = answer(averages.with_few_terms(meant.problem, found), share / 2)
-        if _optima(few) != _optima(meant):
-            return meant
-    return typed
+    if not counted:
+        return typed
+    meant = answer(averages.with_terms(problem, counted), share / 2)
+    return typed if _is_infeasible(meant) or _optima(meant) == _optima(typed) else meant
+
+
+def _is_infeasible(derivation: Derivation) -> bool:
+    return not derivation.gaps and all(case.outcome == "infeasible" for case in derivation.cases)
 
 
 def with_large_logs(answer: Answering, problem: Problem, share: float) -> Derivation:

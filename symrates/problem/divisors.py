@@ -22,6 +22,7 @@ from symrates.problem.points import facts_of, has_point, literally, may_hold
 
 #: A divisor, and the sign that it is meant to have.
 _Divisor: TypeAlias = tuple[sp.Expr, int]
+#: What counts as 0 beyond a pole, once multiplied by a high power of the scale.
 _TINY = sp.Rational(1, 10**100)
 
 
@@ -30,7 +31,7 @@ def with_sides_of_poles(problem: Problem) -> Problem:
 
     The same goes for the small side of a condition, which would then hold for no good reason.
     """
-    if not any(_has_pole(problem, f.value) for f in (problem.bound, *problem.require)):
+    if not any(_poles(problem, f.value) for f in (problem.bound, *problem.require)):
         return problem
     sides = formulas_of(*_Search(problem).sides())
     require, notes = (*problem.require, *sides), (*problem.notes, *map(_note, sides))
@@ -53,7 +54,7 @@ class _Search:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._tuned = problem, problem.tune
         self._required = [c for f in problem.require for c in conjuncts(literally(f.value))]
-        ranges = (c for c in self._required if _is_plain(c) and not _has_pole(problem, c))
+        ranges = (c for c in self._required if _is_plain(c) and not _poles(problem, c))
         self._known = [*facts_of(problem), *ranges, *self._domains()]
         self._sign = cache(self._only_sign)
 
@@ -83,15 +84,16 @@ class _Search:
         return has_point([beyond]) and may_hold(self._problem, self._known, beyond)
 
     def _in_limit(self, limit: sp.Basic) -> list[_Divisor]:
-        if not (hasattr(limit, "lts") and _has_pole(self._problem, limit.lts)):
+        if not (hasattr(limit, "lts") and _poles(self._problem, limit.lts)):
             return []
         sign = 1 if limit.gts == 0 else self._sign(limit.gts)
         is_positive = sign > 0 or (not sign and self._is_meant_positive(limit.gts))
-        found = self._harmful(limit.lts, wants_small=True) if is_positive else []
+        if not (is_positive and (found := self._harmful(limit.lts, wants_small=True))):
+            return []
         # One that holds only on the far side, as 1/(1 - x) < 0 does, is meant there.
-        poles = {x: sp.S.Zero for x in parts_of(limit.lts) if _is_pole(self._problem, x)}
-        has_room = node(sp.Lt, [limit.lts.xreplace(poles), limit.gts])
-        return [] if found and _is_plain(has_room) and not has_point([has_room]) else found
+        at_zero = limit.lts.xreplace(dict.fromkeys(_poles(self._problem, limit.lts), sp.S.Zero))
+        has_room = node(sp.Lt, [at_zero, limit.gts])
+        return [] if _is_plain(has_room) and not has_point([has_room]) else found
 
     def _harmful(self, value: sp.Expr, wants_small: bool) -> list[_Divisor]:
         """A max or an exp stays positive, so there the far side must at least be near 0."""
@@ -108,12 +110,12 @@ class _Search:
 
     def _divisors(self, value: sp.Expr, wants_small: bool) -> Iterator[_Divisor]:
         """Those that alone decide the sign of a term that the tuning pays for, with their signs."""
-        if not _has_pole(self._problem, value):
+        if not _poles(self._problem, value):
             return
         if value.is_Add:
             # The pole of a term that the tuning gains from may cancel that of another.
             gains = (x for x in value.args if looks_negative(x) == wants_small)
-            if not any(_has_pole(self._problem, x) for x in gains):
+            if not any(_poles(self._problem, x) for x in gains):
                 for term in value.args:
                     yield from self._divisors(term, wants_small)
         elif isinstance(value, sp.exp | sp.Max | sp.Min) and 0 not in value.args:
@@ -131,11 +133,14 @@ class _Search:
         unsure = [x for x in unsure if not self._is_a_weight(x, product / x)]
         sign = prod(self._sign(x) or 1 for x in product.args)
         is_subtracted = sign < 0 and looks_negative(product)
-        for factor in unsure if len(unsure) == 1 else () if unsure else product.args:
-            if sign > 0 or is_subtracted:
+        if len(unsure) > 1:
+            return
+        if sign > 0 or is_subtracted:
+            for factor in unsure or product.args:
                 yield from self._divisors(factor, wants_small != is_subtracted)
-            elif wants_small and _is_pole(self._problem, factor) and factor.base.func is sp.log:
-                yield from [(factor.base, -1)] if unsure else []  # as in log(epsilon)/log(rho)
+        elif wants_small:  # as in log(epsilon)/log(rho)
+            divisors = (x.base for x in unsure if _is_pole(self._problem, x))
+            yield from ((x, -1) for x in divisors if isinstance(x, sp.log))
 
     def _only_sign(self, value: sp.Expr) -> int:
         """1 or -1 if the conditions leave it no other sign, and else 0."""
@@ -151,7 +156,7 @@ class _Search:
 
     def _is_a_weight(self, factor: sp.Expr, rest: sp.Expr) -> bool:
         """Not so in `(1 - q)/(1 - q^k)` or `log(delta)/log(q)`, where both signs turn at once."""
-        divisors = [x.base for x in parts_of(rest) if _is_pole(self._problem, x)]
+        divisors = [x.base for x in _poles(self._problem, rest)]
         powers = (x for divisor in divisors for x in parts_of(divisor) if x.has(*self._tuned))
         turning = (x for x in powers if not x.as_base_exp()[1].is_Rational)
         is_tied = any(symbols_in(factor) & symbols_in(x) for x in turning)
@@ -160,8 +165,8 @@ class _Search:
         return self._is_meant_positive(factor) and not is_tied
 
 
-def _has_pole(problem: Problem, tree: sp.Basic) -> bool:
-    return any(_is_pole(problem, part) for part in parts_of(tree))
+def _poles(problem: Problem, tree: sp.Basic) -> list[sp.Pow]:
+    return [part for part in parts_of(tree) if _is_pole(problem, part)]
 
 
 def _is_pole(problem: Problem, value: sp.Basic) -> bool:

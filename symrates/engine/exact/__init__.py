@@ -50,12 +50,12 @@ def with_exact(problem: Problem, rates: Callable[[], Derivation], deadline: Dead
 def _has_pole_in_exponent(problem: Problem) -> bool:
     """Whether its tuned part is exponential in the scale, as `exp(-n*x + n*x^2/(1 - x))`."""
     factors = [x for x in sp.Mul.make_args(problem.bound.value) if x.has(*problem.tune)]
-    divisors = (x.base for f in factors for x in parts_of(f) if x.is_Pow and x.exp.is_negative)
-    has_pole = any(subtracts(x) and x.has(*problem.tune) for x in divisors)
-    if not (has_pole and all(isinstance(x, sp.exp) for x in factors)):
+    if not all(isinstance(x, sp.exp) for x in factors):
         return False
     terms = (term for x in factors for term in sp.Add.make_args(x.args[0]))
-    return all(problem.scale_symbol in symbols_in(term) for term in terms)
+    divisors = (x.base for f in factors for x in parts_of(f) if x.is_Pow and x.exp.is_negative)
+    has_pole = any(subtracts(x) and x.has(*problem.tune) for x in divisors)
+    return has_pole and all(problem.scale_symbol in symbols_in(term) for term in terms)
 
 
 def _is_tangled(derivation: Derivation) -> bool:
